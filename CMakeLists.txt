@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(Sunda VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(SUNDA_WERROR "Treat warnings as errors" OFF)
+option(SUNDA_TESTS "Build the tests" ON)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${SUNDA_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+include(cmake/Folders.cmake)
+include(cmake/Llvm.cmake)
+
+add_subdirectory(native)
+
+if(SUNDA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,2 @@
+add_subdirectory(bytecode)
+add_subdirectory(kernel)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "ir/program.h"
+
+namespace llvm {
+class Module;
+}
+
+namespace sunda::codegen {
+
+struct Target {
+  enum class Architecture : uint8_t { Host, Nvptx, Amdgpu };
+
+  Architecture architecture = Architecture::Host;
+  std::string processor;    ///< "sm_90", "gfx90a"; empty for the host's own.
+  std::string features;     ///< In LLVM's spelling: "+sramecc,-xnack".
+  uint32_t groupThreads = 1;  ///< The threads of a warp or wavefront.
+};
+
+/// Receives each form of the kernel as it is made, with its file extension.
+using Dump = std::function<void(std::string_view extension, std::string_view text)>;
+
+/// PTX text for Nvptx, otherwise a relocatable ELF object. Throws Declined, also after a fatal error in LLVM.
+[[nodiscard]] std::string compile(const ir::Program& program, const Target& target, const Dump& dump = {});
+
+/// Shows `visit` the optimised module, on LLVM's own thread.
+void withOptimisedModule(const ir::Program& program, const Target& target,
+                         const std::function<void(llvm::Module&)>& visit);
+
+/// Runs `task` on a thread with a large stack and waits. LLVM's handler of fatal errors must not return, so it parks
+/// that thread, and this throws Declined. Every use of LLVM or lld that may fail fatally goes through here.
+void onCompilerThread(const std::function<void()>& task);
+
+}  // namespace sunda::codegen

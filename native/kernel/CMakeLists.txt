@@ -1,0 +1,1 @@
+sunda_folder(kernel PUBLIC sunda_bytecode)

@@ -1,0 +1,111 @@
+// The places where an item can leave a kernel, and how the JVM's frames are rebuilt from the record it leaves.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bytecode/classes.h"
+#include "kernel/object_layout.h"
+
+namespace sunda {
+
+enum class Reason : uint8_t {
+  Null,
+  Bounds,
+  Zero,
+  Overflow,
+  NegativeSize,
+  Cast,
+  ArrayStore,
+  Throw,
+  Unlinked,
+  Uninitialised,
+  Receiver,
+  Synchronized,
+  Native,
+  Dynamic,
+  Volatile,
+  ReferenceStore,
+  Arena,
+  Stack,
+  Poll,
+  Unsupported,
+  Forced,
+  Unwind,  ///< Not an exit of its own: the frames of a caller whose out-of-line callee has exited.
+};
+
+/// One word, as reports count exits by: "null", "bounds".
+[[nodiscard]] std::string_view nameOf(Reason reason);
+
+/// Whether a recompile can make the exit go away: with a class now initialised, or one added to Profile::classes.
+[[nodiscard]] bool isLearnable(Reason reason);
+
+struct BytecodePosition {
+  const Method* method = nullptr;
+  uint32_t bci = 0;
+  auto operator<=>(const BytecodePosition&) const = default;
+};
+
+/// Where a live value comes from.
+struct Operand {
+  enum class Kind : uint8_t {
+    Dead,      ///< Also the upper half of a long or double, and a `new` whose constructor has not been called.
+    Constant,  ///< `value` itself.
+    Argument,  ///< The argument numbered `value`.
+    Word,      ///< Word `value` of the record's payload. A reference may point into the item's arena.
+    Virtual,   ///< State::objects[value].
+  };
+
+  Kind kind = Kind::Dead;
+  Type type = Type::Void;
+  uint64_t value = 0;
+};
+
+/// The alias of an object that exists nowhere yet. No object has this address.
+inline constexpr Reference kFresh = 1;
+
+/// An object that lived only in registers. Its fields may refer to others, in cycles too.
+struct VirtualObject {
+  struct Member {
+    uint32_t offset = 0;
+    Operand value;  ///< With the field's or element's own type, which may be narrower than int.
+  };
+
+  const Class* type = nullptr;
+  int32_t length = 0;
+  /// Unless Dead or kFresh, nothing is built: the object is this reference, which may be null.
+  Operand alias;
+  std::vector<Member> members;
+};
+
+struct FrameLayout {
+  BytecodePosition position;
+  std::vector<Operand> locals;  ///< By slot.
+  std::vector<Operand> stack;   ///< By slot, bottom first.
+};
+
+/// The JVM's view of an item at one point.
+struct State {
+  /// Outermost first. The item's innermost frame runs its bytecode from the start. Every other frame is inside its
+  /// call, with the arguments popped, and takes the result or the exception. No frames: the item has had no effect,
+  /// and starts again.
+  std::vector<FrameLayout> frames;
+  std::vector<VirtualObject> objects;
+};
+
+struct Exit {
+  Reason reason = Reason::Unsupported;
+  /// The bytecode that could not go on. The state may be an earlier one, with no effect in between.
+  BytecodePosition cause;
+  std::string line;    ///< The innermost line of the user's own code, as "Batting.java:28".
+  std::string detail;  ///< The method and construct: "Batting.lambda$run$0 calls the native method System.nanoTime".
+  uint32_t state = 0;  ///< In KernelInfo::states.
+  /// For Reason::Receiver: the payload's word that holds the unexpected object, whose class belongs in
+  /// Profile::classes[cause].
+  std::optional<uint32_t> receiverWord;
+};
+
+}  // namespace sunda

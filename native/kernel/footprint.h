@@ -1,0 +1,82 @@
+// What a kernel can reach in the heap, as a graph that a walker follows from the arguments.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "bytecode/classes.h"
+
+namespace sunda {
+
+/// A sum of products of integer arguments.
+struct Polynomial {
+  struct Term {
+    int64_t coefficient = 0;
+    std::vector<uint32_t> arguments;
+    bool operator==(const Term&) const = default;
+  };
+  std::vector<Term> terms;
+
+  /// Nothing on overflow.
+  [[nodiscard]] std::optional<int64_t> evaluate(std::span<const uint64_t> arguments) const;
+  bool operator==(const Polynomial&) const = default;
+};
+
+/// Item i touches only the indices from `scale * i + low` to `scale * i + high`, both included, provided that those
+/// lie within the range of int. They may lie outside the array: the item then exits.
+struct Window {
+  Polynomial scale;
+  Polynomial low;
+  Polynomial high;
+  bool operator==(const Window&) const = default;
+};
+
+struct Footprint {
+  static constexpr uint32_t kNoNode = UINT32_MAX;
+
+  struct Access {
+    Type type = Type::Void;
+    bool read = false;
+    bool written = false;  ///< Never a reference.
+    /// Changed only by atomic additions whose results are unused; to be committed by adding the difference.
+    bool added = false;
+    uint32_t target = kNoNode;  ///< For a reference that is followed, the node that its object belongs to.
+  };
+
+  struct FieldAccess : Access {
+    uint32_t offset = 0;
+  };
+
+  struct ElementAccess : Access {
+    /// All elements if empty. Otherwise those in any of these windows.
+    std::vector<Window> windows;
+    /// There is one window, and each item that leaves no record writes all of it, if `low <= high`.
+    bool overwritten = false;
+  };
+
+  /// Objects of exactly this class belong to `target` as well.
+  struct Case {
+    const Class* type = nullptr;
+    uint32_t target = kNoNode;
+  };
+
+  /// A set of objects that the kernel treats alike. Their headers (class and length) are always read. An object may
+  /// belong to several nodes, and nodes may form cycles. Every object that gets here has these fields or elements.
+  struct Node {
+    std::vector<FieldAccess> fields;
+    std::optional<ElementAccess> elements;
+    std::vector<Case> cases;
+  };
+
+  struct Root {
+    uint32_t argument = 0;
+    uint32_t node = 0;
+  };
+
+  std::vector<Node> nodes;
+  std::vector<Root> roots;
+};
+
+}  // namespace sunda

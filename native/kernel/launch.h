@@ -1,0 +1,95 @@
+// The memory that a kernel and its host share. Every device runs the same protocol.
+//
+// The items [first, end) are cut into runs of `runLength` neighbours. A group of threads (a warp, a wavefront, or one
+// CPU thread) takes `grab` runs for each of its threads from Control::nextRun, until none is left, Control::stop is
+// raised or the records reach their limit. So when the kernel has ended, every item of the runs below `nextRun` is
+// finished or has a record, and no later one was begun.
+#pragma once
+
+#include <cstdint>
+
+namespace sunda {
+
+inline constexpr const char* kItemsEntry = "sunda_items";
+/// Only in kernels that fold. Thread t folds the partials [t * runLength, (t + 1) * runLength) at `source`, of which
+/// there are `end`, into partial t at `partials`. If the operator exits, it sets Control::failed instead.
+inline constexpr const char* kCombineEntry = "sunda_combine";
+
+/// Threads in a block or workgroup on a GPU. The CPU's entries are `void(const LaunchHeader*, uint64_t thread)`.
+inline constexpr uint32_t kBlockThreads = 128;
+
+/// Stack that out-of-line calls may use before an item exits, and room for the frame that notices.
+inline constexpr uint32_t kCallStackBytes = 6 * 1024;
+inline constexpr uint32_t kCallStackReserve = 2 * 1024;
+/// The deepest nest of out-of-line calls.
+inline constexpr uint32_t kCallDepth = 64;
+
+/// A GPU entry's one parameter, by value: this, followed by KernelInfo::slots argument words. Addresses are the
+/// device's.
+struct LaunchHeader {
+  uint64_t base = 0;  ///< Added to a Reference, gives the object's address.
+  int64_t first = 0;
+  int64_t end = 0;
+  int64_t runLength = 1;
+  int64_t grab = 1;
+  uint64_t control = 0;
+  /// Room for `recordLimit` words, and beyond them, for each thread, KernelInfo::recordWords, the words of its arena
+  /// and `grab` Skipped records.
+  uint64_t records = 0;
+  uint64_t recordLimit = 0;
+  /// One partial for each run that was taken: a word that is zero if no item gave a value, and KernelInfo::foldWords.
+  uint64_t partials = 0;
+  uint64_t source = 0;
+  uint64_t arenas = 0;  ///< `arenaBytes` for each thread, a multiple of 16.
+  uint64_t arenaBytes = 0;
+  uint64_t seed = 0;  ///< Fresh random bits for each launch.
+  /// 2 to this power of threads share each item; see KernelInfo::spread. Runs then count threads, not items:
+  /// there are `(end - first) << laneShift`, and `runLength` must be one.
+  uint64_t laneShift = 0;
+};
+
+/// Zeroed before a launch.
+struct Control {
+  static constexpr uint32_t kTakeNoMore = 1;  ///< Finish the runs in hand.
+  static constexpr uint32_t kLeaveNow = 2;    ///< Exit at the next loop poll, and skip the rest of the runs in hand.
+
+  uint32_t stop = 0;
+  uint32_t failed = 0;
+  uint64_t nextRun = 0;  ///< May overshoot the number of runs.
+  uint64_t recordWords = 0;
+};
+
+/// The start of each record. One item's records lie in the order in which they were made, with others' in between:
+/// at most one exit and an Unwind exit for each out-of-line caller, inner ones first; then its arena.
+struct RecordHeader {
+  /// Payload: the number of items, from this one on, that were taken but not begun.
+  static constexpr uint32_t kSkipped = UINT32_MAX;
+  /// Payload: the fold of the values since the run began or since its last such record, all of items before this
+  /// one. The run's own partial comes after all of its records.
+  static constexpr uint32_t kPartial = UINT32_MAX - 1;
+  /// Payload: an ArenaHeader and the arena's used bytes. With no exit, the item is finished but for its stores.
+  static constexpr uint32_t kArena = UINT32_MAX - 2;
+
+  uint32_t kind = 0;          ///< One of the above, or an index in KernelInfo::exits.
+  uint32_t payloadWords = 0;  ///< Words that follow this header.
+  int64_t item = 0;
+};
+
+/// An item's temporaries have HotSpot's layout, except that a reference which would stand at `offset` is a whole
+/// Reference at `arenaCell(offset)`, before the object: a compressed one could not point into the arena.
+constexpr int64_t arenaCell(int64_t offset) { return -2 * offset; }
+
+struct ArenaHeader {
+  uint64_t start = 0;      ///< The Reference of the arena's first byte.
+  uint64_t lastStore = 0;  ///< The Reference of the last DeferredStore, or zero.
+};
+
+/// A store of a reference into the heap, which the JVM makes on the item's behalf. Its type has been checked.
+struct DeferredStore {
+  uint64_t previous = 0;
+  uint64_t holder = 0;
+  uint64_t offset = 0;
+  uint64_t value = 0;
+};
+
+}  // namespace sunda

@@ -1,0 +1,16 @@
+find_package(Catch2 2 REQUIRED)
+
+add_library(catch_main OBJECT main.cpp)
+target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+target_compile_options(catch_main PRIVATE -O0)
+
+# One test program for the sources in a folder of this one, linked with the libraries that follow.
+function(sunda_native_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_compile_options(${folder}_test PRIVATE -O0)
+  target_include_directories(${folder}_test PRIVATE .)
+  target_link_libraries(${folder}_test PRIVATE catch_main ${ARGN})
+  add_test(NAME ${folder} COMMAND ${folder}_test)
+endfunction()
+
