@@ -1,0 +1,70 @@
+// The JVM's side of the GC gate.
+#pragma once
+
+#include <jni.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+#include "jni/jni_support.h"
+#include "kernel/object_layout.h"
+#include "runtime/gate.h"
+
+namespace sunda::jni {
+
+/// Objects stand still while this lives. Make every handle first: its thread must not call JNI or JVMTI, nor wait for a
+/// Java thread, until it is gone. One thread cannot have two.
+class HeapAccess {
+ public:
+  explicit HeapAccess(JNIEnv* env);
+
+  [[nodiscard]] const Gate::Pass& pass() const { return pass_; }
+
+  /// What a local or global handle refers to; zero for a null handle. Not for weak handles.
+  [[nodiscard]] Reference read(jobject handle) const;
+  [[nodiscard]] Reference read(Object object) const { return read(handleOf(object)); }
+  /// Makes a handle that holds some object hold this one instead, which is not null: -Xcheck:jni rejects a handle to null.
+  void write(const Global& handle, Reference reference) const;
+
+  [[nodiscard]] std::byte* address(Reference reference) const {
+    return reinterpret_cast<std::byte*>(heapBase_ + reference);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+ private:
+  /// Holds off those collections of older JVMs that send no event.
+  class CriticalSection {
+   public:
+    explicit CriticalSection(JNIEnv* env);
+    CriticalSection(const CriticalSection&) = delete;
+    CriticalSection& operator=(const CriticalSection&) = delete;
+    ~CriticalSection();
+
+   private:
+    JNIEnv* env_;
+    void* elements_ = nullptr;
+  };
+
+  uint64_t heapBase_;
+  CriticalSection critical_;
+  Gate::Pass pass_;
+};
+
+/// How long collections have waited for threads to leave the gate.
+struct GateWaits {
+  uint64_t collections = 0;  ///< All since the first parallel stream, whether they had to wait or not.
+  std::chrono::nanoseconds total{};
+  std::chrono::nanoseconds longest{};
+};
+
+[[nodiscard]] GateWaits gateWaits();
+
+/// Makes collections close the gate from now on.
+void watchCollections(JNIEnv* env);
+void JNICALL collectionStarts(jvmtiEnv* jvmti);
+void JNICALL collectionEnds(jvmtiEnv* jvmti);
+
+/// Waits for all inside to leave, and lets nobody in again.
+void closeGateForGood();
+
+}  // namespace sunda::jni
