@@ -1,0 +1,44 @@
+package java.util.stream;
+
+import java.util.Spliterator;
+import java.util.function.IntFunction;
+
+/**
+ * Stands in for four calls that {@link AbstractPipeline} makes for parallel streams, each with the receiver first. This is
+ * the only class defined when the JVM starts, so it must verify without the others.
+ */
+final class SundaHook {
+    private static volatile boolean started;
+
+    private SundaHook() {
+    }
+
+    static <E, R> R evaluateParallel(TerminalOp<E, R> op, PipelineHelper<E> helper, Spliterator<?> source) {
+        return op.evaluateParallel(helper, source);
+    }
+
+    static <E> Node<E> evaluateToNode(AbstractPipeline<?, E, ?> self, PipelineHelper<E> helper, Spliterator<?> source,
+            boolean flatten, IntFunction<E[]> generator) {
+        return self.evaluateToNode(helper, source, flatten, generator);
+    }
+
+    static <E> Node<E> opEvaluateParallel(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper,
+            Spliterator<?> source, IntFunction<E[]> generator) {
+        return stage.opEvaluateParallel(helper, source, generator);
+    }
+
+    static <E> Spliterator<E> opEvaluateParallelLazy(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper,
+            Spliterator<?> source) {
+        return stage.opEvaluateParallelLazy(helper, source);
+    }
+
+    private static boolean ready() {
+        if (!started && start()) {
+            started = true;
+        }
+        return started;
+    }
+
+    /** Defines the other classes, once. False if this JVM cannot offload. */
+    private static native boolean start();
+}
