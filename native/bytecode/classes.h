@@ -104,6 +104,8 @@ class Classes {
   /// never initialised. Null if that fails.
   [[nodiscard]] virtual const Class* find(const Class* from, std::string_view name) = 0;
   [[nodiscard]] virtual bool isInitialised(const Class& type) = 0;
+  /// Only for Sunda's own classes: when the program's are initialised is the program's business.
+  virtual void initialise(const Class& type) = 0;
   /// Null for a native or abstract method.
   [[nodiscard]] virtual const Code* code(const Method& method) = 0;
   /// An entry of the pool that `method`'s code refers to.

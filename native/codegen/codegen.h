@@ -27,6 +27,10 @@ using Dump = std::function<void(std::string_view extension, std::string_view tex
 /// PTX text for Nvptx, otherwise a relocatable ELF object. Throws Declined, also after a fatal error in LLVM.
 [[nodiscard]] std::string compile(const ir::Program& program, const Target& target, const Dump& dump = {});
 
+/// The same for the runtime's own small kernels, written as LLVM IR. Every `define void` that is not internal becomes
+/// an entry, and `i64 @sunda.thread()` is the thread's number in the launch (on the host, the entry's last parameter).
+[[nodiscard]] std::string compileIr(std::string_view text, const Target& target);
+
 /// Shows `visit` the optimised module, on LLVM's own thread.
 void withOptimisedModule(const ir::Program& program, const Target& target,
                          const std::function<void(llvm::Module&)>& visit);

@@ -1,5 +1,7 @@
 #include "kernel/footprint.h"
 
+#include <algorithm>
+
 namespace sunda {
 
 std::optional<int64_t> Polynomial::evaluate(std::span<const uint64_t> arguments) const {
@@ -12,6 +14,25 @@ std::optional<int64_t> Polynomial::evaluate(std::span<const uint64_t> arguments)
     if (__builtin_add_overflow(sum, product, &sum)) return std::nullopt;
   }
   return sum;
+}
+
+std::optional<Window::Cover> Window::cover(std::span<const uint64_t> arguments, int64_t first, int64_t end) const {
+  for (const Polynomial& proviso : provisos) {
+    const auto value = proviso.evaluate(arguments);
+    if (!value || *value < 0 || *value > INT32_MAX) return std::nullopt;
+  }
+  const auto step = scale.evaluate(arguments);
+  const auto from = low.evaluate(arguments);
+  const auto to = high.evaluate(arguments);
+  if (!step || !from || !to) return std::nullopt;
+  if (*to < *from || end <= first) return Cover{};
+
+  using Wide = __int128;
+  const auto [least, most] = std::minmax({Wide{*step} * first, Wide{*step} * (end - 1)});
+  if (least + *from < INT32_MIN || most + *to > INT32_MAX) return std::nullopt;
+  const Wide width = Wide{*to} - *from + 1;
+  return Cover{static_cast<int64_t>(least + *from), static_cast<int64_t>(most + *to + 1),
+               end - first == 1 || (*step <= width && -Wide{*step} <= width)};
 }
 
 }  // namespace sunda

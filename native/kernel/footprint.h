@@ -24,12 +24,23 @@ struct Polynomial {
   bool operator==(const Polynomial&) const = default;
 };
 
-/// Item i touches only the indices from `scale * i + low` to `scale * i + high`, both included, provided that those
-/// lie within the range of int. They may lie outside the array: the item then exits.
+/// Item i touches only the indices from `scale * i + low` to `scale * i + high`, both included. They may lie outside
+/// the array: the item then exits.
 struct Window {
+  struct Cover {
+    int64_t first = 0;
+    int64_t end = 0;
+    bool dense = false;  ///< The items' windows leave no gap between them.
+  };
+
   Polynomial scale;
   Polynomial low;
   Polynomial high;
+  /// Trip counts and strides that the window assumes to be ints which are not negative.
+  std::vector<Polynomial> provisos;
+
+  /// The indices that the items [first, end) touch. Nothing where the program's arithmetic may wrap: then any index.
+  [[nodiscard]] std::optional<Cover> cover(std::span<const uint64_t> arguments, int64_t first, int64_t end) const;
   bool operator==(const Window&) const = default;
 };
 
@@ -52,7 +63,7 @@ struct Footprint {
   struct ElementAccess : Access {
     /// All elements if empty. Otherwise those in any of these windows.
     std::vector<Window> windows;
-    /// There is one window, and each item that leaves no record writes all of it, if `low <= high`.
+    /// There is one window, and each item that leaves no record writes all of it, if it has a cover.
     bool overwritten = false;
   };
 
