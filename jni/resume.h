@@ -1,0 +1,50 @@
+// The way of one slice's records out of the GC gate and into Java.
+#pragma once
+
+#include <jni.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "jni/heap_access.h"
+#include "kernel/kernel_info.h"
+
+namespace sunda::jni {
+
+/// Used in this order: `reserve`; inside the gate `Kernel::run`, with `capture` as its `mayCommit`, and `capture` of
+/// the result; outside again `receivers` and `toJava`. It must be made and destroyed outside the gate.
+class Handover {
+ public:
+  struct Receiver {
+    uint32_t exit = 0;
+    const Class* type = nullptr;
+  };
+
+  /// `info` must outlive this.
+  Handover(JNIEnv* env, const KernelInfo& info);
+  Handover(const Handover&) = delete;
+  Handover& operator=(const Handover&) = delete;
+  ~Handover();
+
+  /// Outside the gate: makes room for `Kernel::referencesAtRisk`, and for all that a refused `capture` needed.
+  void reserve(uint64_t referencesAtRisk);
+
+  /// Decodes the records and keeps their references in handles. False if there are too few: drop the slice, leave the
+  /// gate, `reserve` and try again. Once it has succeeded it does nothing more, so a slice is decoded only once.
+  [[nodiscard]] bool capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
+                             const HeapAccess& heap);
+
+  /// The distinct classes that each Reason::Receiver exit met.
+  [[nodiscard]] std::vector<Receiver> receivers() const;
+
+  /// A sunda.runtime.ResumeBatch, or null if the records leave nothing to store or resume. Not for a dropped slice.
+  [[nodiscard]] jobject toJava() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace sunda::jni
