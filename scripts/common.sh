@@ -24,10 +24,14 @@ supported_jdks() {
   done
 }
 
+has_nvidia_card() {
+  [[ -e /dev/nvidiactl ]]
+}
+
 # The devices that tests run on, joined by commas. SUNDA_DEVICES replaces them.
 test_devices() {
   local devices=cpu,cpu:mirrored
-  if [[ -e /dev/nvidiactl ]]; then devices+=,cuda; fi
+  if has_nvidia_card; then devices+=,cuda; fi
   echo "${SUNDA_DEVICES:-$devices}"
 }
 
@@ -44,4 +48,53 @@ step() {
 finish() {
   echo "$passed passed, $failed failed, $skipped skipped"
   ((failed == 0))
+}
+
+# tally NAME COMMAND...: runs a command whose last line gives totals as `finish` does, and adds them to ours.
+tally() {
+  local start=$SECONDS status=0 log totals='^([0-9]+) passed, ([0-9]+) failed, ([0-9]+) skipped$'
+  log=$(mktemp)
+  "${@:2}" | tee "$log" || status=$?
+  if [[ $(tail -n 1 "$log") =~ $totals ]] && ((status == 0 || BASH_REMATCH[2] > 0)); then
+    passed=$((passed + BASH_REMATCH[1])) failed=$((failed + BASH_REMATCH[2])) skipped=$((skipped + BASH_REMATCH[3]))
+  else
+    failed=$((failed + 1))
+    echo "$1 broke off (exit status $status)"
+  fi
+  rm "$log"
+  echo "== $1 ($((SECONDS - start)) s)"
+}
+
+# install_packages STAGE...: installs what packages.txt lists for these stages and the machine lacks.
+install_packages() {
+  local stage package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian: install the equivalents of $root/scripts/packages.txt yourself." >&2
+    return
+  fi
+  while read -r stage package; do
+    [[ " $* " == *" $stage "* ]] || continue
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done <"$root/scripts/packages.txt"
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    as_root=(sudo)
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+  fi
+  echo "Installing${as_root[*]:+ with sudo}: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# compile CMAKE_OPTION...: builds everything that the options enable. A folder that is already configured keeps its
+# compiler and flags.
+compile() {
+  local fresh=()
+  [[ -f $build/build.ninja ]] || fresh=(-G Ninja -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
+    -DCMAKE_CXX_FLAGS=-O2 -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld)
+  cmake -S "$root" -B "$build" --log-level=WARNING "${fresh[@]}" ${SUNDA_WERROR:+"-DSUNDA_WERROR=$SUNDA_WERROR"} "$@"
+  cmake --build "$build" --parallel "$(nproc)"
 }

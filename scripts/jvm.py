@@ -1,0 +1,178 @@
+"""Compiles and runs Java programs, on the stock JVM and under Sunda, in a checkout or in an unpacked bundle."""
+import argparse
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SUNDA_BUILD", ROOT / "build")).resolve()
+
+Site = dict[str, Any]  # an entry of the report's "sites"
+
+
+def digest(parts: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
+def cuda_tool(name: str) -> str | None:
+    return shutil.which(name) or shutil.which(name, path="/usr/local/cuda/bin")
+
+
+def default_jdk() -> Path | None:
+    if (ROOT / "runtime").is_dir():
+        return ROOT / "runtime"
+    if home := os.environ.get("JAVA_HOME"):
+        return Path(home)
+    java = shutil.which("java")
+    return Path(java).resolve().parent.parent if java else None
+
+
+def javac(sources: Sequence[Path], classes: Path, *options: str) -> subprocess.CompletedProcess[str]:
+    home = os.environ.get("JAVA_HOME")
+    compiler = shutil.which("javac", path=f"{home}/bin" if home else None)
+    if compiler is None:
+        sys.exit(f"there is no javac to compile {sources[0]}")
+    command = [compiler, "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-encoding", "UTF-8", "--release", "17"]
+    return subprocess.run([*command, *options, "-d", classes, *sources], capture_output=True, text=True, check=False)
+
+
+def compiled(folder: Path) -> Path:
+    """The classes of a folder's sources. They are compiled only when the text changes, so a bundle needs no javac."""
+    sources = sorted(folder.glob("*.java"))
+    if not sources:
+        sys.exit(f"there are no Java sources in {folder}")
+    classes = BUILD / "classes" / folder.resolve().name
+    stamp, version = classes / "sources.sha256", digest(source.read_text(encoding="utf-8") for source in sources)
+    if not stamp.exists() or stamp.read_text() != version:
+        shutil.rmtree(classes, ignore_errors=True)
+        strict = ["-Xlint:all", "-Werror"] if os.environ.get("SUNDA_WERROR") == "ON" else []
+        result = javac(sources, classes, *strict)
+        if result.returncode != 0:
+            sys.exit(result.stderr)
+        stamp.write_text(version)
+    return classes
+
+
+@dataclass(frozen=True)
+class Items:
+    device: int = 0
+    resumed: int = 0
+    jvm: int = 0
+
+    @staticmethod
+    def of(sites: Iterable[Site]) -> "Items":
+        return sum((Items(s["items"]["device"], s["items"]["resumed"], s["items"]["jvm"]) for s in sites), Items())
+
+    def __add__(self, other: "Items") -> "Items":
+        return Items(self.device + other.device, self.resumed + other.resumed, self.jvm + other.jvm)
+
+    @property
+    def total(self) -> int:
+        return self.device + self.resumed + self.jvm
+
+    def __str__(self) -> str:
+        whole = self.total or 1
+        return f"{self.device / whole:.1%} device, {self.resumed / whole:.1%} resumed, {self.jvm / whole:.1%} JVM"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one JVM left. The status is None if it was stopped for taking too long."""
+    status: int | None
+    stdout: str
+    stderr: str
+    sites: list[Site] | None = None
+    crash_log: str = ""
+
+    def trouble(self) -> str | None:
+        if self.status is None:
+            return "timed out"
+        if self.crash_log:
+            lines = self.crash_log.splitlines()
+            frames = [after for line, after in zip(lines, lines[1:]) if "Problematic frame" in line]
+            return "crashed " + " ".join(frames).lstrip("# ")
+        return f"exit status {self.status}" if self.status else None
+
+
+@dataclass(frozen=True)
+class Jvm:
+    home: Path
+    agent: Path
+    timeout: float
+    flags: list[str] = field(default_factory=list)
+    switches: list[str] = field(default_factory=list)
+
+    @staticmethod
+    def add_options(parser: argparse.ArgumentParser, timeout: float) -> None:
+        parser.add_argument("--jdk", type=Path, default=default_jdk(), help="the home of the JDK to run on")
+        parser.add_argument("--agent", type=Path, default=BUILD / "libsunda.so")
+        parser.add_argument("--policy", default="always", help="GPUOffloadPolicy (default: always)")
+        parser.add_argument("--flag", action="append", default=[], help="for both JVMs, as --flag=-XX:+UseG1GC")
+        parser.add_argument("--switch", action="append", default=[], help="for Sunda, as --switch=+TraceGPUOffload")
+        parser.add_argument("--timeout", type=float, default=timeout, help=f"seconds for one JVM (default: {timeout})")
+
+    @staticmethod
+    def from_options(args: argparse.Namespace, *flags: str) -> "Jvm":
+        if args.jdk is None or not (args.jdk / "bin/java").exists():
+            sys.exit(f"there is no bin/java in {args.jdk}" if args.jdk else "there is no java: give --jdk")
+        switches = [f"GPUOffloadPolicy={args.policy}", "GPUOffloadCache=off", *args.switch]
+        return Jvm(args.jdk.resolve(), args.agent.resolve(), args.timeout, [*flags, *args.flag], switches)
+
+    def release(self) -> str:
+        return (self.home / "release").read_text(encoding="utf-8").split('JAVA_VERSION="')[1].split('"')[0]
+
+    def stock(self, classes: Path, *program: str) -> Outcome:
+        return self._run(classes, program, None)
+
+    def sunda(self, device: str, classes: Path, *program: str, switches: Sequence[str] = ()) -> Outcome:
+        if not self.agent.exists():
+            sys.exit(f"there is no {self.agent}: run scripts/build")
+        return self._run(classes, program, [f"GPUOffloadDevice={device}", *self.switches, *switches])
+
+    def _run(self, classes: Path, program: Sequence[str], switches: list[str] | None) -> Outcome:
+        with tempfile.TemporaryDirectory() as folder:
+            report, crash_log = Path(folder, "report.json"), Path(folder, "crash.log")
+            command = [str(self.home / "bin/java"), f"-XX:ErrorFile={crash_log}", "-XX:-CreateCoredumpOnCrash"]
+            if switches is not None:
+                command.append(f"-agentpath:{self.agent}=GPUOffloadReport={report},{','.join(switches)}")
+            command += [*self.flags, "-cp", str(classes.resolve()), *program]
+            try:
+                done = subprocess.run(command, capture_output=True, timeout=self.timeout, cwd=folder, check=False)
+            except subprocess.TimeoutExpired as late:
+                return Outcome(None, _text(late.stdout), _text(late.stderr))
+            sites = json.loads(report.read_bytes())["sites"] if report.exists() and report.stat().st_size else None
+            crash = _text(crash_log.read_bytes()) if crash_log.exists() else ""
+            return Outcome(done.returncode, _text(done.stdout), _text(done.stderr), sites, crash)
+
+
+def _text(output: bytes | None) -> str:
+    return (output or b"").decode(errors="backslashreplace")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive whole number")
+    return int(text)
+
+
+def names(text: str) -> list[str]:
+    """A list as typed on a command line: 'a,b' or 'a, b,'."""
+    return text.replace(",", " ").split()
+
+
+def totals(passed: int, failed: int, skipped: int = 0) -> int:
+    """Prints the line that scripts/test adds up, and returns the exit status."""
+    print(f"{passed} passed, {failed} failed, {skipped} skipped")
+    return 1 if failed else 0
