@@ -1,2 +1,3 @@
 add_subdirectory(bytecode)
 add_subdirectory(kernel)
+add_subdirectory(runtime)

@@ -1,0 +1,40 @@
+// The one helper kernel. It does all the small and scattered work on a mirror, so that a thousand pieces cost one
+// launch.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace sunda {
+
+/// The work of one block of threads. Addresses are the device's. The moves of one launch run in any order.
+struct Move {
+  enum class Kind : uint32_t {
+    Copy64,  ///< `count` words of this size from `source` to `target`.
+    Copy32,
+    /// Word i of `source` goes to `target + (objects[i] << extra)`, where `other` is the address of `objects`, which
+    /// are words of the same size.
+    Scatter64,
+    Scatter32,
+    /// Byte i at `extra` gets a bit for each byte in which the 64-bit words i of `source` and `other` differ. If there
+    /// is any, word i of `source` goes to `target`.
+    Compare,
+  };
+
+  Kind kind = Kind::Copy64;
+  uint32_t count = 0;
+  uint64_t source = 0;
+  uint64_t target = 0;
+  uint64_t other = 0;
+  uint64_t extra = 0;
+};
+
+inline constexpr const char* kMoveEntry = "sunda_move";
+
+/// For codegen::compileIr: `void sunda_move(i64 table)`, for blocks of kBlockThreads threads.
+[[nodiscard]] std::string_view moveKernelIr();
+
+/// The same, for a device whose addresses are the host's.
+void carryOut(const Move& move);
+
+}  // namespace sunda

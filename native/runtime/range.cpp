@@ -1,0 +1,28 @@
+#include "runtime/range.h"
+
+#include <algorithm>
+
+namespace sunda {
+
+void coalesce(std::vector<Range>& ranges) {
+  const auto before = [](const Range& left, const Range& right) { return left.start < right.start; };
+  if (!std::is_sorted(ranges.begin(), ranges.end(), before)) std::sort(ranges.begin(), ranges.end(), before);
+  size_t kept = 0;
+  for (const Range range : ranges) {
+    if (range.empty()) continue;
+    if (kept > 0 && range.start <= ranges[kept - 1].end) {
+      ranges[kept - 1].end = std::max(ranges[kept - 1].end, range.end);
+    } else {
+      ranges[kept++] = range;
+    }
+  }
+  ranges.resize(kept);
+}
+
+uint64_t totalSize(const std::vector<Range>& ranges) {
+  uint64_t total = 0;
+  for (const Range& range : ranges) total += range.size();
+  return total;
+}
+
+}  // namespace sunda
