@@ -19,6 +19,9 @@ include(cmake/Folders.cmake)
 include(cmake/Llvm.cmake)
 
 add_subdirectory(native)
+add_subdirectory(java)
+add_subdirectory(jni)
+add_subdirectory(launcher)
 
 if(SUNDA_TESTS)
   enable_testing()

@@ -23,8 +23,8 @@ namespace sunda::jni {
 /// Valid once SundaHook.start has returned true.
 [[nodiscard]] const ObjectLayout& objectLayout();
 
-/// Those that GPUOffloadDevice names, in its order. For `auto`, every GPU or else the CPU: the first call then loads the
-/// drivers, which takes a while, so make it only when a stream needs a device. Never empty. Calls no JNI.
+/// Those that GPUOffloadDevice names, in its order. For `auto`, every GPU or else the CPU: the first call then loads
+/// the drivers, which takes a while, so make it only when a stream needs a device. Never empty. Calls no JNI.
 [[nodiscard]] std::span<Device* const> devices();
 
 /// Writes "[sunda] ", the text and a newline to stderr, in one piece.

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "jni/jni_support.h"
 #include "kernel/object_layout.h"
@@ -19,12 +20,13 @@ class HeapAccess {
  public:
   explicit HeapAccess(JNIEnv* env);
 
-  [[nodiscard]] const Gate::Pass& pass() const { return pass_; }
+  [[nodiscard]] const Gate::Pass& pass() const { return *pass_; }  // NOLINT(bugprone-unchecked-optional-access)
 
   /// What a local or global handle refers to; zero for a null handle. Not for weak handles.
   [[nodiscard]] Reference read(jobject handle) const;
   [[nodiscard]] Reference read(Object object) const { return read(handleOf(object)); }
-  /// Makes a handle that holds some object hold this one instead, which is not null: -Xcheck:jni rejects a handle to null.
+  /// Makes a handle that holds some object hold this one instead, which is not null: -Xcheck:jni rejects a handle to
+  /// null.
   void write(const Global& handle, Reference reference) const;
 
   [[nodiscard]] std::byte* address(Reference reference) const {
@@ -42,12 +44,12 @@ class HeapAccess {
 
    private:
     JNIEnv* env_;
-    void* elements_ = nullptr;
+    void* elements_;
   };
 
   uint64_t heapBase_;
-  CriticalSection critical_;
-  Gate::Pass pass_;
+  std::optional<CriticalSection> critical_;
+  std::optional<Gate::Pass> pass_;
 };
 
 /// How long collections have waited for threads to leave the gate.

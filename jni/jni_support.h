@@ -92,7 +92,8 @@ class Global {
   jobject handle_ = nullptr;
 };
 
-/// Makes `error` a pending java.lang.InternalError (OutOfMemoryError for std::bad_alloc), unless one is pending already.
+/// Makes `error` a pending java.lang.InternalError (OutOfMemoryError for std::bad_alloc), unless one is pending
+/// already.
 void throwToJava(JNIEnv* env, const std::exception& error) noexcept;
 
 template <auto Function>

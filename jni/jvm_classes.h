@@ -15,6 +15,7 @@ class JvmClasses final : public Classes {
 
   [[nodiscard]] const Class* find(const Class* from, std::string_view name) override;
   [[nodiscard]] bool isInitialised(const Class& type) override;
+  void initialise(const Class& type) override;
   [[nodiscard]] const MethodBody* code(const Method& method) override;
   [[nodiscard]] Constant constant(const Method& method, uint16_t index) override;
   [[nodiscard]] const Class* lambdaClass(const Method& method, uint16_t index) override;

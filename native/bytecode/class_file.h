@@ -81,10 +81,20 @@ class ConstantPool {
   [[nodiscard]] Constant constant(uint16_t index) const;
 
  private:
+  static constexpr uint32_t kNoEntry = UINT32_MAX;
+
   [[nodiscard]] ByteReader bodyOf(uint16_t index) const;
 
   std::vector<uint8_t> bytes_;
   std::vector<uint32_t> offsets_;
+};
+
+/// A class file up to its fields.
+struct ClassHeader {
+  explicit ClassHeader(ByteReader& reader);
+
+  ConstantPool pool;
+  std::vector<std::string> supertypes;  ///< The superclass, and then the interfaces.
 };
 
 struct BootstrapMethod {
@@ -92,28 +102,15 @@ struct BootstrapMethod {
   std::vector<uint16_t> arguments;
 };
 
-struct LocalVariable {
-  uint16_t start = 0;
-  uint16_t length = 0;
-  uint16_t name = 0;
-  uint16_t descriptor = 0;
-  uint16_t slot = 0;
-};
-
 /// What the methods of a class share.
 struct ClassConstants {
-  uint16_t majorVersion = 0;
   ConstantPool pool;
   std::vector<BootstrapMethod> bootstrapMethods;
 };
 
-/// All of a method's Code attribute.
+/// What it takes to write a method out again.
 struct MethodBody : Code {
   uint16_t maxStack = 0;
-  /// The contents of StackMapTable, from `number_of_entries` on. Empty if there is none, which is also so for the boot
-  /// loader's classes when the JVM has dropped what it does not verify.
-  std::vector<uint8_t> stackMapTable;
-  std::vector<LocalVariable> localVariables;
 };
 
 }  // namespace sunda

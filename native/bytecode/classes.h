@@ -56,7 +56,7 @@ struct Class {
   Type elementType = Type::Void;        ///< Void unless this is an array class.
   const Class* elementClass = nullptr;  ///< Null unless the elements are references.
   std::vector<Field> fields;            ///< Those it declares, in the order of its class file.
-  std::vector<Method> methods;          ///< Likewise.
+  std::vector<Method> methods;          ///< Those it declares, in an order that is the same in every run.
   uint64_t classWord = 0;               ///< What ObjectLayout::classWordOf gives for its instances.
 
   [[nodiscard]] bool isArray() const { return elementType != Type::Void; }

@@ -1,0 +1,21 @@
+# The Java half, compiled as if it were part of java.base, and turned into a table of bytes for the agent to define.
+find_package(Java 17 REQUIRED COMPONENTS Development)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS java/*.java sunda/*.java)
+set(classes "${CMAKE_CURRENT_BINARY_DIR}/classes")
+set(table "${CMAKE_CURRENT_BINARY_DIR}/class_table.cpp")
+
+# Inline concatenation needs no bootstrap method, which would cost milliseconds at its first use.
+add_custom_command(
+  OUTPUT "${table}"
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${classes}"
+  COMMAND "${Java_JAVAC_EXECUTABLE}" -J-XX:TieredStopAtLevel=1 -d "${classes}" -g -encoding UTF-8 -XDstringConcat=inline
+          --patch-module "java.base=${CMAKE_CURRENT_SOURCE_DIR}" --add-modules java.desktop --add-reads java.base=java.desktop
+          -Xlint:all $<$<BOOL:${SUNDA_WERROR}>:-Werror> ${sources}
+  COMMAND "${CMAKE_COMMAND}" "-DCLASSES=${classes}" "-DTABLE=${table}" -P "${PROJECT_SOURCE_DIR}/cmake/EmbedClasses.cmake"
+  DEPENDS ${sources} "${PROJECT_SOURCE_DIR}/cmake/EmbedClasses.cmake"
+  COMMENT "Compiling and embedding the Java classes"
+  COMMAND_EXPAND_LISTS VERBATIM)
+
+add_library(sunda_java STATIC "${table}")
+target_include_directories(sunda_java PRIVATE "${PROJECT_SOURCE_DIR}/jni")

@@ -1,0 +1,194 @@
+// The agent's life. Loading reads the switches, VMInit patches the hook in, and all else waits for a parallel stream.
+#include "jni/agent.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include "jni/device_choice.h"
+#include "jni/embedded_classes.h"
+#include "jni/heap_access.h"
+#include "jni/heap_layout.h"
+#include "jni/jni_support.h"
+#include "jni/self_test.h"
+#include "jni/stream_hook.h"
+#include "jni/vm_structs.h"
+#include "options/parser.h"
+
+namespace sunda::jni {
+namespace {
+
+constexpr int kOldestJava = 17;
+constexpr int kNewestJava = 25;
+
+struct Agent {
+  JavaVM* vm = nullptr;
+  jvmtiEnv* jvmti = nullptr;
+  Options options = defaultOptions();
+  ObjectLayout layout;
+  std::vector<void (*)(JNIEnv*)> atDeath;
+
+  /// Recursive, because another agent's transformer may run a stream while Sunda defines its classes.
+  std::recursive_mutex starting;
+  bool triedToStart = false;
+  bool started = false;
+};
+
+Agent& agent() {
+  static auto& instance = *new Agent;
+  return instance;
+}
+
+std::string causeOf(JNIEnv* env, const std::exception& error) {
+  return env->ExceptionCheck() != JNI_FALSE ? takeException(env) : error.what();
+}
+
+void standAside(JNIEnv* env, const std::exception& error) {
+  say(fmt::format("Parallel streams stay on the JVM: {}", causeOf(env, error)));
+}
+
+/// An error code from Agent_OnLoad would add the JVM's own lines, on stdout.
+[[noreturn]] void stopLaunch(const std::exception& error) {
+  say(error.what());
+  std::_Exit(EXIT_FAILURE);
+}
+
+jboolean start(JNIEnv* env, jclass /*hook*/) {
+  const std::lock_guard lock(agent().starting);
+  if (!std::exchange(agent().triedToStart, true)) {
+    try {
+      requireStillObjects();
+      defineRuntimeClasses(env);
+      agent().layout = readObjectLayout(env);
+      watchCollections(env);
+      selfTest(env);
+      agent().started = true;
+    } catch (const std::exception& error) {
+      standAside(env, error);
+    }
+  }
+  return agent().started ? JNI_TRUE : JNI_FALSE;
+}
+
+void requireKnownJvm() {
+  if (!vm::hasStructs()) throw JvmError("this JVM is not HotSpot");
+  if (javaVersion() < kOldestJava || javaVersion() > kNewestJava) {
+    throw JvmError(fmt::format("this is JDK {}, and Sunda knows {} to {}", javaVersion(), kOldestJava, kNewestJava));
+  }
+}
+
+void addCapabilities() {
+  jvmtiCapabilities capabilities{};
+  capabilities.can_generate_garbage_collection_events = 1;
+  capabilities.can_get_bytecodes = 1;
+  capabilities.can_get_constant_pool = 1;
+  capabilities.can_get_line_numbers = 1;
+  capabilities.can_get_source_file_name = 1;
+  capabilities.can_tag_objects = 1;
+  check(jvmti()->AddCapabilities(&capabilities), "AddCapabilities");
+}
+
+void JNICALL vmStarts(jvmtiEnv* /*jvmti*/, JNIEnv* env, jthread /*thread*/) noexcept {
+  if (!options().offload) return;
+  try {
+    requireKnownJvm();
+    if (!options().devices.empty()) (void)devices();
+    addCapabilities();
+    defineHookClass(env);
+    installStreamHook(env);
+  } catch (const DeviceError& error) {
+    stopLaunch(error);
+  } catch (const std::exception& error) {
+    standAside(env, error);
+  }
+}
+
+void JNICALL vmDies(jvmtiEnv* /*jvmti*/, JNIEnv* env) noexcept {
+  if (!options().offload) return;
+  closeGateForGood();
+  for (const auto action : agent().atDeath) {
+    try {
+      action(env);
+    } catch (const std::exception& error) {
+      say(causeOf(env, error));
+    }
+  }
+}
+
+/// The JVM's own command line comes last, so that it can override an agent string in JAVA_TOOL_OPTIONS.
+void readSwitches(const char* agentString) {
+  if (agentString) applyAgentString(agent().options, agentString);
+  if (!vm::hasStructs()) return;
+  for (const std::string_view word : vm::arguments()) {
+    if (isSundaArgument(word)) applyArgument(agent().options, word);
+  }
+}
+
+void listen(JavaVM* vm) {
+  agent().vm = vm;
+  if (vm->GetEnv(reinterpret_cast<void**>(&agent().jvmti), JVMTI_VERSION_1_2) != JNI_OK) {
+    throw JvmError("This JVM has no JVMTI");
+  }
+  jvmtiEventCallbacks callbacks{};
+  callbacks.VMInit = vmStarts;
+  callbacks.VMDeath = vmDies;
+  callbacks.GarbageCollectionStart = collectionStarts;
+  callbacks.GarbageCollectionFinish = collectionEnds;
+  check(jvmti()->SetEventCallbacks(&callbacks, sizeof callbacks), "SetEventCallbacks");
+  for (const jvmtiEvent event : {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH}) {
+    check(jvmti()->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr), "SetEventNotificationMode");
+  }
+}
+
+}  // namespace
+
+const Options& options() { return agent().options; }
+JavaVM* javaVm() { return agent().vm; }
+jvmtiEnv* jvmti() { return agent().jvmti; }
+const ObjectLayout& objectLayout() { return agent().layout; }
+
+int javaVersion() {
+  static const int version = [] {
+    jint number = 0;
+    check(jvmti()->GetVersionNumber(&number), "GetVersionNumber");
+    return (number & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+  }();
+  return version;
+}
+
+std::span<Device* const> devices() {
+  static const auto& chosen = *[] {
+    std::vector<Device*> kept;
+    for (auto& device : chooseDevices(options().devices, readHeapRange())) kept.push_back(device.release());
+    return new std::vector(std::move(kept));
+  }();
+  return chosen;
+}
+
+void say(std::string_view text) {
+  const std::string line = fmt::format("[sunda] {}\n", text);
+  (void)std::fwrite(line.data(), 1, line.size(), stderr);  // There is nowhere to report that stderr failed.
+}
+
+AtVmDeath::AtVmDeath(void (*action)(JNIEnv*)) noexcept { agent().atDeath.push_back(action); }
+
+}  // namespace sunda::jni
+
+/// Runs once for each -agentpath that names this library; later switches override earlier ones.
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options, void* /*reserved*/) {
+  using namespace sunda::jni;
+  try {
+    readSwitches(options);
+    if (!javaVm()) listen(vm);
+    return JNI_OK;
+  } catch (const std::exception& error) {
+    stopLaunch(error);
+  }
+}
+
+/// Found by name: RegisterNatives on a class of java.base, with no Java frame on the stack, prints a warning.
+extern "C" JNIEXPORT jboolean JNICALL Java_java_util_stream_SundaHook_start(JNIEnv* env, jclass hook) {
+  return sunda::jni::Guarded<sunda::jni::start>::call(env, hook);
+}

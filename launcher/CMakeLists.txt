@@ -1,0 +1,4 @@
+add_executable(launcher main.cpp)
+target_link_libraries(launcher PRIVATE sunda_options)
+target_compile_definitions(launcher PRIVATE SUNDA_VERSION="${PROJECT_VERSION}")
+set_target_properties(launcher PROPERTIES OUTPUT_NAME sunda RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,1 @@
+sunda_folder(options PUBLIC fmt)

@@ -1,0 +1,162 @@
+#include "options/parser.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "options/spelling.h"
+
+namespace sunda {
+namespace {
+
+constexpr std::string_view kPrefix = "-XX:";
+constexpr std::string_view kSeparators = ", \t\r\n";
+constexpr std::string_view kNameEnds = "=, \t\r\n";
+
+/// A switch as it was typed.
+struct Setting {
+  std::string_view sign;
+  std::string_view name;
+  std::optional<std::string> value;
+};
+
+void skip(std::string_view& text, std::string_view characters) {
+  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
+}
+
+bool hasPrefix(std::string_view text) { return lowerCase(text.substr(0, kPrefix.size())) == "-xx:"; }
+
+/// Takes "-XX:+Name" or a shorter form from the front of `text`.
+Setting takeName(std::string_view& text) {
+  if (hasPrefix(text)) text.remove_prefix(kPrefix.size());
+  Setting setting;
+  if (text.starts_with('+') || text.starts_with('-')) setting.sign = text.substr(0, 1);
+  text.remove_prefix(setting.sign.size());
+  setting.name = text.substr(0, text.find_first_of(kNameEnds));
+  text.remove_prefix(setting.name.size());
+  return setting;
+}
+
+const Switch* switchNamed(std::string_view name) {
+  const auto all = switches();
+  const auto found = std::ranges::find(all, name, &Switch::name);
+  return found == all.end() ? nullptr : &*found;
+}
+
+/// None of HotSpot's own flags comes this close.
+bool resemblesSwitch(std::string_view name) {
+  if (name.find_first_of("./*") != std::string_view::npos) return false;
+  return lowerCase(name).find("gpuoffload") != std::string::npos ||
+         std::ranges::any_of(switches(), [&](const Switch& entry) { return editDistance(name, entry.name) <= 3; });
+}
+
+/// Whether the separator at the front of `rest` ends a value, or is a part of it.
+bool endsValue(std::string_view rest, bool inList) {
+  const bool comma = rest.starts_with(',');
+  if (comma && !inList) return true;
+  skip(rest, kSeparators);
+  if (rest.empty() || hasPrefix(rest)) return true;
+  const Setting next = takeName(rest);
+  return resemblesSwitch(next.name) || (comma && (!next.sign.empty() || rest.starts_with('=')));
+}
+
+/// Inside quotes, a doubled quote stands for itself.
+std::string takeQuoted(std::string_view& text, std::string_view name) {
+  const char quote = text.front();
+  std::string value;
+  while (true) {
+    const size_t close = text.find(quote, 1);
+    if (close == std::string_view::npos) throw BadSwitch(fmt::format("Missing closing quote in the value of {}", name));
+    value += text.substr(1, close - 1);
+    text.remove_prefix(close + 1);
+    if (!text.starts_with(quote)) return value;
+    value += quote;
+  }
+}
+
+std::string takeValue(std::string_view& text, std::string_view name) {
+  if (const std::string_view rest = trimmed(text); rest.starts_with('"') || rest.starts_with('\'')) {
+    return takeQuoted(text = rest, name);
+  }
+  const Switch* entry = switchNamed(name);
+  size_t end = text.find_first_of(kSeparators);
+  while (end != std::string_view::npos && !endsValue(text.substr(end), entry && entry->takesList)) {
+    end = text.find_first_of(kSeparators, end + 1);
+  }
+  const std::string_view value = text.substr(0, end);
+  text.remove_prefix(value.size());
+  return std::string(trimmed(value));
+}
+
+std::string suggestionFor(const Setting& setting) {
+  std::vector<std::string_view> names;
+  for (const Switch& entry : switches()) {
+    if (!entry.isHidden() || entry.name == setting.name) names.push_back(entry.name);
+  }
+  const Switch& entry = *switchNamed(nearest(setting.name, names));
+  if (!entry.isBoolean())
+    return fmt::format("{}={}", entry.name, setting.value.value_or(std::string(entry.placeholder)));
+  const std::string value = lowerCase(setting.value.value_or(""));
+  const bool off = setting.sign == "-" || value == "false" || value == "off" || value == "no" || value == "0";
+  return fmt::format("{}{}", off ? '-' : '+', entry.name);
+}
+
+void apply(Options& options, const Setting& setting) {
+  const Switch* entry = switchNamed(setting.name);
+  if (!entry) {
+    throw BadSwitch(fmt::format("Unknown switch '{}'. Did you mean '{}'?", setting.name, suggestionFor(setting)));
+  }
+  if (entry->isBoolean() == setting.sign.empty() || entry->isBoolean() == setting.value.has_value()) {
+    throw BadSwitch(fmt::format("Wrong form of {}: it takes {}. Did you mean '{}'?", entry->name,
+                                entry->isBoolean() ? "+ or - and no value" : "a value and no + or -",
+                                suggestionFor(setting)));
+  }
+  const std::string value = setting.value.value_or(std::string(setting.sign));
+  try {
+    entry->apply(options, value);
+  } catch (const BadSwitch& cause) {
+    throw BadSwitch(fmt::format("Bad value '{}' for {}: {}", value, entry->name, cause.what()));
+  }
+}
+
+Setting settingIn(std::string_view word) {
+  Setting setting = takeName(word);
+  skip(word, kSpaces);
+  if (word.starts_with('=')) {
+    setting.value = trimmed(word.substr(1));
+  } else if (!split(word, kSeparators).empty()) {
+    throw BadSwitch(fmt::format("Unexpected '{}' after {}: give each switch its own -XX:", word, setting.name));
+  }
+  return setting;
+}
+
+}  // namespace
+
+void applyAgentString(Options& options, std::string_view text) {
+  for (skip(text, kSeparators); !text.empty(); skip(text, kSeparators)) {
+    Setting setting = takeName(text);
+    skip(text, kSpaces);
+    if (text.starts_with('=')) {
+      text.remove_prefix(1);
+      setting.value = takeValue(text, setting.name);
+    }
+    apply(options, setting);
+  }
+}
+
+bool isSundaArgument(std::string_view word) {
+  return word.starts_with(kPrefix) && resemblesSwitch(takeName(word).name);
+}
+
+void applyArgument(Options& options, std::string_view word) { apply(options, settingIn(word)); }
+
+std::string asAgentString(std::string_view word) {
+  const Setting setting = settingIn(word);
+  std::string text = fmt::format("{}{}", setting.sign, setting.name);
+  if (!setting.value) return text;
+  text += "=\"";
+  for (const char c : *setting.value) text.append(c == '"' ? 2 : 1, c);
+  return text + '"';
+}
+
+}  // namespace sunda
