@@ -1,0 +1,66 @@
+"""Bodies in which an item is a row, and a loop visits its cells: with and without what forbids spreading that loop."""
+from dataclasses import replace
+
+from .bodies import Bodies, Scope, Variable
+from .data import ARRAYS, Data
+from .tree import OPTIONAL, Definition, Node, fixed
+
+
+class Rows:
+    def __init__(self, bodies: Bodies, data: Data, row: str) -> None:
+        self.bodies, self.data, self.rng, self.row = bodies, data, bodies.rng, row
+        self.element = self.rng.choice(["int", "double", "double", "float", "long"])
+        width = self.rng.choice([3, 17, 32, 64, 100, 257])
+        data.definitions.append(Definition("w", setup=f"int w = {width}{self.rng.choice(['', ' + round'])};\n"))
+
+    def matrix(self, height: str, shown: bool = False, ragged: bool = False) -> tuple[str, str]:
+        """Its name, and how a cell is written, with R for the row and C for the column."""
+        if self.bodies.chance(0.4) and not ragged:
+            name = self.data.array(self.element, f"{height} * w", shown)
+            return name, f"{name}[R * w + C]"
+        cells = ARRAYS[self.element].replace("N", "k % 7 == 5 ? w / 2 : w" if ragged else "w").replace("S", "S + k")
+        name = self.data.define(f"{self.element}[][]", f"filled(new {self.element}[{height}][], k -> {cells})", shown)
+        return name, f"{name}[R][C]"
+
+    def cell(self, pattern: str, row: str, column: str, assignable: bool = False) -> Variable:
+        text = pattern.replace("R", row).replace("C", column)
+        return Variable(self.element, text, assignable, capturable=False)
+
+    def dependences(self, name: str, pattern: str, column: str) -> list[Variable]:
+        """Other cells of the row that is being written, directly or under another name."""
+        if self.bodies.chance(0.4):
+            java = self.element + ("[][]" if "][" in pattern else "[]")
+            copy = f"filled({name}.clone(), k -> {name}[k].clone())" if "][" in pattern else f"{name}.clone()"
+            pattern = pattern.replace(name, self.data.alias(java, name, copy))
+        at = self.rng.choice([f"{column} - 1", f"{column} + 1", "0", f"w - 1 - {column}", f"{column} / 2", column])
+        return [self.cell(pattern, self.row, at, assignable=self.bodies.chance(0.3))]
+
+    def loop(self, scope: Scope) -> Node:
+        bodies, j, k = self.bodies, self.bodies.name(), self.bodies.name()
+        throws = "throws" in bodies.features
+        name, pattern = self.matrix("n", shown=True, ragged=throws and bodies.chance(0.3))
+        target = self.cell(pattern, self.row, j, assignable=True)
+        inner = replace(scope if bodies.chance(0.25) else scope.frozen(), loops=1).plus(
+            Variable("int", j, capturable=False), self.cell(self.matrix("n", ragged=throws)[1], self.row, j))
+        header = self.rng.choice(["int J = 0; J < w; J++"] * 3 + ["int J = 0; J < w; J += 2", "int J = w; --J >= 0;",
+                                                                  f"int J = {self.row}; J < w; J++"])
+        if bodies.chance(0.4):
+            header = self.rng.choice(["int J = 1; J < w - 1; J++", "int J = w - 2; J > 0; J--"])
+            inner = inner.plus(*self.dependences(name, pattern, j))
+        if bodies.chance(0.15):
+            inner = inner.plus(Variable("inloop", ""))
+        over_columns, over_terms = f"for ({header.replace('J', j)}) {{\n", f"for (int {k} = 0; {k} < 9; {k}++) {{\n"
+        term = replace(inner, loops=2).plus(Variable("int", k, capturable=False), self.cell(self.matrix("9")[1], k, j))
+        shape = self.rng.choice(["cells", "cells", "i-k-j", "i-j-k"])
+        if shape == "cells":
+            block, inner = bodies.statements(inner.plus(target), self.rng.randint(0, 2), 1)
+            return Node(OPTIONAL, [over_columns, block, bodies.assignment(target, inner), "}\n"])
+        product = bodies.expand(self.element, f"(#{self.element} * #{self.element})", term, 2)
+        if shape == "i-k-j":
+            return Node(OPTIONAL, [over_terms, over_columns, f"{target.text} += ", product, ";\n}\n}\n"])
+        total = bodies.name()
+        return Node(OPTIONAL, [over_columns, f"{self.element} {total} = 0;\n", over_terms, f"{total} += ", product,
+                               f";\n}}\n{target.text} = {total};\n}}\n"])
+
+    def loops(self, scope: Scope) -> Node:
+        return fixed(*(self.loop(scope) for _ in range(self.rng.choice([1, 1, 1, 2]))))
