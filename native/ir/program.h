@@ -4,21 +4,24 @@
 #include <string>
 #include <vector>
 
+#include "ir/graph.h"
 #include "kernel/kernel_info.h"
+#include "kernel/profile.h"
 
 namespace sunda::ir {
 
-class Function;
-
-/// One kernel, for any target.
+/// One kernel, for any target with these capabilities.
 struct Program {
-  Program();
-  Program(Program&&) noexcept;
-  ~Program();
-
   KernelInfo info;
+  Capabilities capabilities;
+  std::unique_ptr<Pool> pool = std::make_unique<Pool>();
   /// The item first; then the fold's operator, if there is one; then the methods that are called out of line.
   std::vector<std::unique_ptr<Function>> functions;
+
+  template <class Visit>
+  void forEachNode(const Visit& visit) const {
+    for (const auto& function : functions) function->forEachNode(visit);
+  }
 };
 
 [[nodiscard]] std::string print(const Program& program);

@@ -1,0 +1,1 @@
+sunda_folder(ir PUBLIC sunda_kernel)

@@ -1,0 +1,142 @@
+// Typed SSA with frame states. Values are Int, Long, Float, Double or Reference; conditions are Boolean.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ir/operations.h"
+#include "kernel/exit.h"
+
+namespace sunda::ir {
+
+struct Block;
+class Function;
+
+/// What is known of a reference. The default describes null.
+struct Stamp {
+  const Class* type = nullptr;  ///< Unknown if null. Never an interface: the verifier does not vouch for those.
+  bool exact = false;
+  bool nonNull = false;
+  bool heap = false;   ///< May point into the heap.
+  bool arena = false;  ///< May point into the item's arena.
+
+  [[nodiscard]] bool isObject() const { return heap || arena; }
+  [[nodiscard]] Stamp join(const Stamp& other) const;
+  auto operator<=>(const Stamp&) const = default;
+};
+
+struct Node {
+  Op op = Op::Constant;
+  Type type = Type::Void;
+  uint32_t id = 0;  ///< Grows in the order of creation.
+  Block* block = nullptr;
+  std::vector<Node*> in;
+  int64_t value = 0;
+  Stamp stamp;
+
+  Type memory = Type::Void;      ///< The type of the field or element.
+  const Field* field = nullptr;  ///< Null for an element.
+  bool isVolatile = false;
+  bool nullGivesZero = false;  ///< Of a Load.
+  bool noWrap = false;         ///< Proved not to overflow.
+  int32_t likely = -1;         ///< Of a Length: what all samples had.
+  std::vector<const Class*> classes;
+  Function* callee = nullptr;
+  BytecodePosition position;  ///< Of a memory access, for a pass that finds that it must be an exit.
+
+  /// Of a node that can exit. The state's Word operands index `live`.
+  std::shared_ptr<const sunda::Exit> exit;
+  std::shared_ptr<const State> state;
+  std::vector<Node*> live;
+
+  /// Set by a pass; Function::applyReplacements redirects the uses and removes this node.
+  Node* replacement = nullptr;
+
+  [[nodiscard]] bool isConstant() const { return op == Op::Constant; }
+  [[nodiscard]] bool is(int64_t constant) const { return isConstant() && value == constant; }
+  [[nodiscard]] bool accessesMemory() const { return op >= Op::Load && op <= Op::CompareAndSet; }
+  [[nodiscard]] bool writesMemory() const { return op >= Op::Store && op <= Op::CompareAndSet; }
+  [[nodiscard]] Node* holder() const { return in.front(); }
+  [[nodiscard]] Node* index() const { return field ? nullptr : in.at(1); }
+  [[nodiscard]] Node* receiver() const;
+
+  template <class Visit>
+  void forEachOperand(const Visit& visit) {
+    for (Node*& operand : in) visit(operand);
+    for (Node*& operand : live) visit(operand);
+  }
+};
+
+/// Follows replacements.
+[[nodiscard]] Node* resolved(Node* node);
+
+/// Whether two accesses can touch one place, going by their types.
+[[nodiscard]] bool mayAlias(const Node& a, const Node& b);
+
+struct Block {
+  uint32_t id = 0;
+  std::vector<Node*> nodes;  ///< Phis first, a terminator last.
+  std::vector<Block*> predecessors;
+  std::vector<Block*> successors;
+
+  [[nodiscard]] Node* terminator() const { return nodes.back(); }
+  [[nodiscard]] std::vector<Node*> phis() const;
+  [[nodiscard]] size_t indexOfPredecessor(const Block* block) const;
+  void addSuccessor(Block* successor);
+  /// With its operand of each phi.
+  void removePredecessor(const Block* block);
+};
+
+/// Owns a program's nodes and blocks, those that passes have discarded too.
+class Pool {
+ public:
+  Node* make(Op op, Type type, std::vector<Node*> in = {});
+  Node* copy(const Node& node);
+  /// Interned, so equal constants are one node.
+  Node* constant(Type type, int64_t value);
+  Block* block();
+  [[nodiscard]] uint32_t nextId() const { return nodes_.size(); }
+
+ private:
+  std::deque<Node> nodes_;
+  std::deque<Block> blocks_;
+  std::map<std::pair<Type, int64_t>, Node*> constants_;
+};
+
+class Function {
+ public:
+  enum class Role : uint8_t { Item, Combine, Callee };
+
+  Function(Pool& pool, Role role, std::string name) : pool(pool), role(role), name(std::move(name)) {}
+
+  Block* addBlock();
+  [[nodiscard]] Block* entry() const { return blocks.front(); }
+  void applyReplacements();
+  /// Drops the blocks that cannot be reached, and puts the rest in reverse post-order.
+  void sortBlocks();
+
+  template <class Visit>
+  void forEachNode(const Visit& visit) const {
+    for (const Block* block : blocks) {
+      for (Node* node : block->nodes) visit(*node);
+    }
+  }
+
+  Pool& pool;
+  Role role;
+  std::string name;
+  std::vector<Type> parameters;
+  std::vector<Type> results;
+  std::vector<Block*> blocks;
+};
+
+[[nodiscard]] std::string print(const Function& function);
+
+/// Throws std::logic_error unless the blocks are well formed and every definition dominates its uses.
+void verify(Function& function);
+
+}  // namespace sunda::ir

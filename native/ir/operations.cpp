@@ -1,0 +1,23 @@
+#include "ir/operations.h"
+
+#include <array>
+
+namespace sunda::ir {
+namespace {
+
+struct Operation {
+  std::string_view name;
+  Kind kind;
+};
+
+#define SUNDA_OPERATION(name, kind) Operation{#name, Kind::kind},
+constexpr std::array kOperations{SUNDA_OPERATIONS(SUNDA_OPERATION)};
+#undef SUNDA_OPERATION
+
+}  // namespace
+
+Kind kindOf(Op op) { return kOperations.at(static_cast<size_t>(op)).kind; }
+
+std::string_view nameOf(Op op) { return kOperations.at(static_cast<size_t>(op)).name; }
+
+}  // namespace sunda::ir

@@ -1,0 +1,71 @@
+// The one table of the IR's operations. Arithmetic is Java's. Nothing checks anything by itself: the front end puts a
+// Guard before each operation that could fail.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace sunda::ir {
+
+enum class Kind : uint8_t {
+  Floating,    ///< Belongs to no block.
+  Pure,        ///< Depends on its operands alone.
+  Reads,       ///< Depends on memory or on where it stands; dead if unused.
+  Acts,        ///< Never dead.
+  Terminates,  ///< Ends a block.
+};
+
+// clang-format off
+#define SUNDA_OPERATIONS(X)                                                                                           \
+  X(Constant, Floating)     /* `value` is its word */                                                                 \
+  X(Argument, Floating)     /* KernelInfo::arguments[value] */                                                        \
+  X(Virtual, Floating)      /* the front end's name for an object in registers; never an operand */                   \
+  X(Parameter, Reads)       /* the function's parameter numbered `value` */                                           \
+  X(Phi, Reads)             /* one operand for each predecessor */                                                    \
+  X(Item, Pure)             /* the item's number */                                                                   \
+  X(Lane, Pure)             /* this thread's number among those that share the item */                                \
+  X(Lanes, Pure)            /* how many share it */                                                                   \
+  X(Add, Pure) X(Sub, Pure) X(Mul, Pure) X(Div, Pure) X(Rem, Pure) X(Neg, Pure)                                       \
+  X(Shl, Pure) X(Shr, Pure) X(Ushr, Pure) X(And, Pure) X(Or, Pure) X(Xor, Pure) X(Not, Pure)                          \
+  X(Min, Pure) X(Max, Pure) X(Abs, Pure) X(Sqrt, Pure) X(Floor, Pure) X(Ceil, Pure) X(Rint, Pure) X(Fma, Pure)        \
+  X(MulHigh, Pure) X(LeadingZeros, Pure) X(TrailingZeros, Pure) X(BitCount, Pure) X(Reverse, Pure)                    \
+  X(ReverseBytes, Pure) X(AddOverflows, Pure) X(SubOverflows, Pure) X(MulOverflows, Pure)                             \
+  X(Convert, Pure)          /* Java's cast to `memory`, which may be narrower than int */                             \
+  X(Bits, Pure)             /* the same bits as another type */                                                       \
+  X(Equal, Pure) X(Less, Pure) /* false for NaN */                                                                    \
+  X(Below, Pure)            /* unsigned Less */                                                                       \
+  X(Select, Pure)                                                                                                     \
+  X(Refine, Reads)          /* its operand, known here to be null or of one of `classes` */                           \
+  X(ClassWord, Reads)       /* zero for null */                                                                       \
+  X(Length, Reads)                                                                                                    \
+  X(Load, Reads)            /* `field` of an object, or (array, index) */                                             \
+  X(Store, Acts)            /* the same place, then the value; a reference into the heap is deferred */               \
+  X(AtomicAdd, Acts)        /* the same place, then the addend; gives the old value */                                \
+  X(CompareAndSet, Acts)    /* the same place, then the expected and the new value */                                 \
+  X(Snapshot, Acts)         /* marks where a volatile was read from the arguments */                                  \
+  X(ArenaHas, Reads)        /* whether so many bytes are free */                                                      \
+  X(New, Acts)              /* a zeroed temporary of the stamp's class: (bytes before it, size, class word[, length]) */ \
+  X(ArenaMark, Reads) X(ArenaRelease, Acts)                                                                           \
+  X(StackHasRoom, Reads)                                                                                              \
+  X(Call, Acts)             /* of `callee`; if that exits, so does the caller */                                      \
+  X(Random, Acts)                                                                                                     \
+  X(Guard, Acts)            /* exits unless its first operand holds; a second is the unexpected receiver */           \
+  X(Poll, Acts)             /* exits if the host asks; looks only now and then */                                     \
+  X(Spend, Acts)            /* brings the next look closer, by so many iterations that have no poll */                \
+  X(Jump, Terminates)                                                                                                 \
+  X(Branch, Terminates)     /* to the first successor if its operand holds */                                         \
+  X(Switch, Terminates)     /* (value, keys...), to the key's successor, else to the last */                          \
+  X(Return, Terminates)     /* with the result, or the words that an item or the fold's operator gives */             \
+  X(Exit, Terminates)       /* an operand is the unexpected receiver */
+
+enum class Op : uint8_t {
+#define SUNDA_OPERATION(name, kind) name,
+  SUNDA_OPERATIONS(SUNDA_OPERATION)
+#undef SUNDA_OPERATION
+};
+// clang-format on
+
+[[nodiscard]] Kind kindOf(Op op);
+[[nodiscard]] std::string_view nameOf(Op op);
+
+}  // namespace sunda::ir
