@@ -6,6 +6,7 @@ cmake_path(SET jdk_headers NORMALIZE "${javac}/../../include")
 sunda_folder(jni PUBLIC
   sunda_java
   sunda_options
+  sunda_resume
   sunda_runtime
 )
 target_include_directories(sunda_jni SYSTEM PUBLIC "${jdk_headers}" "${jdk_headers}/linux")

@@ -149,8 +149,6 @@ const Class* JvmClasses::lambdaClass(const Method& method, uint16_t index) {
   });
 }
 
-bool JvmClasses::canResume(const Method& /*method*/) { return false; }
-
 Object JvmClasses::mirror(const Class& type) {
   jclass held = mirrorEvenIfRedefined(type);
   return held && isCurrent(env_, live(type)) ? objectOf(held) : nullptr;

@@ -1,5 +1,6 @@
 add_subdirectory(bytecode)
 add_subdirectory(kernel)
 add_subdirectory(options)
+add_subdirectory(resume)
 add_subdirectory(runtime)
 add_subdirectory(ir)

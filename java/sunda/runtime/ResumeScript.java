@@ -1,0 +1,160 @@
+package sunda.runtime;
+
+import java.lang.reflect.Array;
+import java.util.Arrays;
+import jdk.internal.misc.Unsafe;
+
+/** Rebuilds items' objects, makes their stores and fills their frames. native/resume/script.h defines the steps. */
+final class ResumeScript {
+    private static final int END = 0;
+    private static final int NEW = 1;
+    private static final int NEW_ARRAY = 2;
+    private static final int SELECT = 3;
+    private static final int PUT = 4;
+    private static final int PUT_REFERENCE = 5;
+    private static final int COPY = 6;
+    private static final int FRAME = 7;
+    private static final int SLOT = 8;
+    private static final int STEP_BITS = 4;
+    private static final int STEP_MASK = (1 << STEP_BITS) - 1;
+
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    /** Comes from the agent, because the constant for it in Unsafe changed its type in JDK 25. */
+    private static final long FIRST_INT = firstIntOffset();
+
+    private final int[] steps;
+    private final Object[] references;
+    private final Class<?>[] classes;
+    private final Class<?>[] owners;
+    private final long[] methods;
+    private final int[] positions;
+    private final ResumePoint[] points;
+
+    /** Called by the agent. The last three arrays describe the frames' points, as {@link ResumePoint#at} takes them. */
+    ResumeScript(int[] steps, Object[] references, Class<?>[] classes, Class<?>[] owners, long[] methods, int[] positions) {
+        this.steps = steps;
+        this.references = references;
+        this.classes = classes;
+        this.owners = owners;
+        this.methods = methods;
+        this.positions = positions;
+        this.points = new ResumePoint[methods.length];
+    }
+
+    private static native int firstIntOffset();
+
+    /** Runs the steps of neighbouring items that have no frames. */
+    void runItems(int start, int end) {
+        Reader reader = new Reader(start);
+        while (reader.at < end) reader.runItem();
+    }
+
+    /** Runs the steps of one item, and gives its outermost frame. */
+    ResumeFrame runItem(int start) {
+        return new Reader(start).runItem();
+    }
+
+    private ResumePoint point(int index) {
+        ResumePoint point = points[index];
+        if (point == null) {
+            point = ResumePoint.at(owners[index], methods[index], positions[index]);
+            points[index] = point;
+        }
+        return point;
+    }
+
+    private final class Reader {
+        private int at;
+        private Object[] objects = new Object[8];
+
+        Reader(int start) {
+            at = start;
+        }
+
+        ResumeFrame runItem() {
+            int made = 0;
+            Object holder = null;
+            while (true) {
+                int instruction = steps[at++];
+                int operand = instruction >> STEP_BITS;
+                switch (instruction & STEP_MASK) {
+                    case NEW -> keep(made++, allocate(classes[operand]));
+                    case NEW_ARRAY -> keep(made++, Array.newInstance(classes[operand].getComponentType(), steps[at++]));
+                    case SELECT -> holder = object(operand);
+                    case PUT -> put(holder, operand, steps[at++]);
+                    // A release, as at the end of a constructor, for threads that find a new object through a race.
+                    case PUT_REFERENCE -> UNSAFE.putReferenceRelease(holder, nextLong(), object(operand));
+                    case COPY -> copy(holder, operand, steps[at++]);
+                    case FRAME -> {
+                        at--;
+                        return readFrames();
+                    }
+                    case END -> {
+                        return null;
+                    }
+                    default -> throw new InternalError("Sunda: unknown step " + instruction);
+                }
+            }
+        }
+
+        private ResumeFrame readFrames() {
+            ResumeFrame outermost = null;
+            ResumeFrame caller = null;
+            while (steps[at] != END) {
+                ResumePoint point = point(steps[at++] >> STEP_BITS);
+                ResumeFrame frame = point == ResumePoint.PASSES_ON ? null : new ResumeFrame(point, caller);
+                while ((steps[at] & STEP_MASK) == SLOT) readSlot(frame);
+                if (frame != null) caller = frame;
+                if (outermost == null) outermost = frame;
+            }
+            return outermost;
+        }
+
+        private void readSlot(ResumeFrame frame) {
+            int slot = steps[at++] >> STEP_BITS;
+            int type = steps[at++];
+            long value = nextLong();
+            if (frame == null) return;
+            if (type == ResumePoint.REFERENCE) {
+                frame.set(slot, object((int) value));
+            } else {
+                frame.set(slot, type, value);
+            }
+        }
+
+        private long nextLong() {
+            return Integer.toUnsignedLong(steps[at++]) | (long) steps[at++] << Integer.SIZE;
+        }
+
+        private Object object(int name) {
+            return name >= 0 ? references[name] : objects[~name];
+        }
+
+        private Object allocate(Class<?> type) {
+            try {
+                return UNSAFE.allocateInstance(type);
+            } catch (InstantiationException e) {
+                throw new InternalError("Sunda cannot rebuild an object of " + type, e);
+            }
+        }
+
+        private void keep(int index, Object object) {
+            if (index == objects.length) objects = Arrays.copyOf(objects, 2 * index);
+            objects[index] = object;
+        }
+
+        private void put(Object holder, int size, long offset) {
+            switch (size) {
+                case Byte.BYTES -> UNSAFE.putByte(holder, offset, (byte) steps[at++]);
+                case Short.BYTES -> UNSAFE.putShort(holder, offset, (short) steps[at++]);
+                case Integer.BYTES -> UNSAFE.putInt(holder, offset, steps[at++]);
+                default -> UNSAFE.putLong(holder, offset, nextLong());
+            }
+        }
+
+        private void copy(Object array, int offset, int bytes) {
+            UNSAFE.copyMemory(steps, FIRST_INT + (long) at * Integer.BYTES, array, offset, bytes);
+            at += (bytes + Integer.BYTES - 1) / Integer.BYTES;
+        }
+    }
+}

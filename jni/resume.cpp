@@ -1,0 +1,182 @@
+#include "jni/resume.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "jni/jvm_classes.h"
+#include "resume/script.h"
+
+namespace sunda::jni {
+namespace {
+
+/// Global handles through which references leave the gate, where none can be made. Between uses they all hold one
+/// object that nobody minds keeping. They are pooled, since one costs far more to make than to use.
+class Handles {
+ public:
+  explicit Handles(JNIEnv* env) : env_(env) {
+    const std::scoped_lock lock(pool().mutex);
+    if (pool().idle.empty()) return;
+    handles_ = std::move(pool().idle.back());
+    pool().idle.pop_back();
+  }
+
+  Handles(const Handles&) = delete;
+  Handles& operator=(const Handles&) = delete;
+
+  ~Handles() {
+    if (used_ > 0) {
+      const HeapAccess heap(env_);
+      const Reference filler = heap.read(filler_);
+      for (size_t i = 0; i < used_; i++) heap.write(handles_[i], filler);
+    }
+    if (handles_.size() > kMostKept) handles_.resize(kMostKept);
+    const std::scoped_lock lock(pool().mutex);
+    if (pool().idle.size() < kMostIdleSets) pool().idle.push_back(std::move(handles_));
+  }
+
+  void reserve(size_t count) {
+    while (handles_.size() < count) handles_.emplace_back(env_, filler_);
+  }
+
+  [[nodiscard]] bool hold(std::span<const Reference> references, const HeapAccess& heap) {
+    if (references.size() > handles_.size()) return false;
+    for (const Reference reference : references) heap.write(handles_[used_++], reference);
+    return true;
+  }
+
+  [[nodiscard]] jobject operator[](size_t index) const { return handles_[index].get(); }
+
+ private:
+  /// Every collection visits every handle, at a few milliseconds a million.
+  static constexpr size_t kMostKept = 1 << 19;
+  static constexpr size_t kMostIdleSets = 4;
+
+  struct Pool {
+    std::mutex mutex;
+    std::vector<std::vector<Global>> idle;
+  };
+
+  /// Never destroyed: the JVM is gone by then.
+  static Pool& pool() {
+    static Pool& pool = *new Pool;
+    return pool;
+  }
+
+  static jobject filler(JNIEnv* env) {
+    static jclass filler = bootClass(env, "java/lang/Object");
+    return filler;
+  }
+
+  JNIEnv* env_;
+  jobject filler_ = filler(env_);
+  std::vector<Global> handles_;
+  size_t used_ = 0;
+};
+
+jintArray intArray(JNIEnv* env, const std::vector<jint>& values) {
+  jintArray array = checked(env, env->NewIntArray(static_cast<jsize>(values.size())));
+  env->SetIntArrayRegion(array, 0, static_cast<jsize>(values.size()), values.data());
+  return array;
+}
+
+jlongArray longArray(JNIEnv* env, const std::vector<jlong>& values) {
+  jlongArray array = checked(env, env->NewLongArray(static_cast<jsize>(values.size())));
+  env->SetLongArrayRegion(array, 0, static_cast<jsize>(values.size()), values.data());
+  return array;
+}
+
+jobjectArray classArray(JNIEnv* env, const std::vector<const Class*>& classes) {
+  static jclass type = bootClass(env, "java/lang/Class");
+  jobjectArray array = checked(env, env->NewObjectArray(static_cast<jsize>(classes.size()), type, nullptr));
+  for (jsize i = 0; i < std::ssize(classes); i++) {
+    const LocalFrame frame(env);
+    env->SetObjectArrayElement(array, i, JvmClasses(env).mirrorEvenIfRedefined(*classes[i]));
+  }
+  return array;
+}
+
+}  // namespace
+
+struct Handover::Parts {
+  JNIEnv* env;
+  const KernelInfo& info;
+  Handles handles{env};
+  size_t needed = 0;
+  std::optional<resume::Script> script;
+
+  [[nodiscard]] jobjectArray references() const {
+    static jclass type = bootClass(env, "java/lang/Object");
+    const auto count = static_cast<jsize>(script->references.size());
+    jobjectArray array = checked(env, env->NewObjectArray(count + 1, type, nullptr));
+    for (jsize i = 0; i < count; i++) env->SetObjectArrayElement(array, i + 1, handles[i]);
+    return array;
+  }
+
+  [[nodiscard]] jobject javaScript() const {
+    static jclass type = bootClass(env, "sunda/runtime/ResumeScript");
+    static jmethodID make =
+        methodId(env, type, "<init>", "([I[Ljava/lang/Object;[Ljava/lang/Class;[Ljava/lang/Class;[J[I)V");
+    std::vector<const Class*> owners;
+    std::vector<jlong> methods;
+    std::vector<jint> positions;
+    for (const auto& [position, calling] : script->points) {
+      owners.push_back(position.method->owner);
+      methods.push_back(reinterpret_cast<jlong>(position.method));
+      positions.push_back(static_cast<jint>(calling ? ~position.bci : position.bci));
+    }
+    return checked(
+        env, env->NewObject(type, make, intArray(env, script->steps), references(), classArray(env, script->classes),
+                            classArray(env, owners), longArray(env, methods), intArray(env, positions)));
+  }
+};
+
+Handover::Handover(JNIEnv* env, const KernelInfo& info) : parts_(new Parts{env, info}) {}
+
+Handover::~Handover() = default;
+
+void Handover::reserve(uint64_t referencesAtRisk) {
+  // A state may name any argument, and most slices that can be dropped need few handles. The next try of a refused
+  // one may take more items.
+  constexpr size_t kUsuallyEnough = 1024;
+  const size_t wanted = std::max({referencesAtRisk, parts_->needed + parts_->needed / 4, kUsuallyEnough});
+  parts_->handles.reserve(wanted + parts_->info.arguments.size());
+}
+
+bool Handover::capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records, const HeapAccess& heap) {
+  if (parts_->script) return true;
+  resume::Script script = resume::writeScript(parts_->info, arguments, records);
+  parts_->needed = script.references.size();
+  if (!parts_->handles.hold(script.references, heap)) return false;
+  parts_->script = std::move(script);
+  return true;
+}
+
+std::vector<Handover::Receiver> Handover::receivers() const {
+  std::vector<Receiver> distinct;
+  for (const auto& [exit, object, known] : parts_->script.value().receivers) {
+    const LocalFrame frame(parts_->env);
+    const Class* type = known ? known : &JvmClasses(parts_->env).classOf(objectOf(parts_->handles[object - 1]));
+    auto same = [&](const Receiver& other) { return other.exit == exit && other.type == type; };
+    if (std::ranges::none_of(distinct, same)) distinct.push_back({exit, type});
+  }
+  return distinct;
+}
+
+jobject Handover::toJava() const {
+  JNIEnv* env = parts_->env;
+  const resume::Script& script = parts_->script.value();
+  if (script.stretches.empty() && script.resumed.empty()) return nullptr;
+  static jclass type = bootClass(env, "sunda/runtime/ResumeBatch");
+  static jmethodID make = methodId(env, type, "<init>", "(Lsunda/runtime/ResumeScript;[I[J[I)V");
+  std::vector<jlong> items;
+  std::vector<jint> starts;
+  for (const auto& [item, start] : script.resumed) {
+    items.push_back(item);
+    starts.push_back(start);
+  }
+  LocalFrame frame(env);
+  return frame.leaveWith(checked(env, env->NewObject(type, make, parts_->javaScript(), intArray(env, script.stretches),
+                                                     longArray(env, items), intArray(env, starts))));
+}
+
+}  // namespace sunda::jni

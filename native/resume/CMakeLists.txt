@@ -1,0 +1,1 @@
+sunda_folder(resume PUBLIC sunda_kernel)

@@ -1,0 +1,317 @@
+#include "resume/script.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <map>
+#include <unordered_map>
+
+#include "bytecode/linking.h"
+#include "resume/records.h"
+
+namespace sunda::resume {
+namespace {
+
+/// Names an object, as Step says.
+using Name = int32_t;
+
+constexpr int64_t kLargestOperand = INT32_MAX >> kStepBits;
+constexpr uint32_t kReceiversPerExit = 256;
+
+/// An item that left by an exit.
+struct Departure {
+  std::vector<Record> exits;  ///< Innermost first.
+  Arena arena;
+};
+
+class ScriptWriter {
+ public:
+  ScriptWriter(const KernelInfo& info, std::span<const uint64_t> arguments)
+      : info_(info), arguments_(arguments), receiverCounts_(info.exits.size()) {}
+
+  Script write(std::span<const uint64_t> records) && {
+    script_.steps.reserve(records.size());
+    std::unordered_map<int64_t, Departure> departures;
+    while (!records.empty()) {
+      const Record record = Record::take(records);
+      if (record.kind == RecordHeader::kArena) {
+        const auto departure = departures.find(record.item);
+        departure != departures.end() ? void(departure->second.arena = Arena(record)) : writeFinished(Arena(record));
+      } else if (record.kind < info_.exits.size()) {
+        departures[record.item].exits.push_back(record);
+      } else if (record.kind != RecordHeader::kSkipped && record.kind != RecordHeader::kPartial) {
+        throw MalformedRecord("a record names no exit of its kernel");
+      }
+    }
+    endStretchLongerThan(0);
+    for (const auto& [item, departure] : departures) script_.resumed.push_back({item, writeResumed(departure)});
+    std::ranges::sort(script_.resumed, {}, &Script::Resumed::item);
+    if (script_.steps.size() > INT32_MAX) throw MalformedRecord("a slice has too many records");
+    return std::move(script_);
+  }
+
+ private:
+  /// A class whose instances the script makes.
+  struct Shape {
+    const Class* type;
+    int32_t number;
+    std::vector<const Field*> fields;
+  };
+
+  struct Unfilled {
+    Reference object;
+    const Shape* shape;
+  };
+
+  struct Write {
+    Name holder;
+    uint64_t offset;
+    Type type;
+    uint64_t value;
+  };
+
+  void emit(Step step, int64_t operand, auto... more) {
+    if (operand > kLargestOperand || operand < -kLargestOperand) throw MalformedRecord("a slice has too many objects");
+    script_.steps.push_back(static_cast<int32_t>(operand << kStepBits | static_cast<int64_t>(step)));
+    (script_.steps.push_back(static_cast<int32_t>(more)), ...);
+  }
+
+  void endStretchLongerThan(size_t ints) {
+    const size_t start = script_.stretches.empty() ? 0 : script_.stretches.back();
+    if (script_.steps.size() - start > ints) script_.stretches.push_back(static_cast<int32_t>(script_.steps.size()));
+  }
+
+  void beginItem(const Arena& arena) {
+    for (const Unfilled& each : found_) arenaNames_[arena_.offsetOf(each.object) / 8] = 0;
+    found_.clear();
+    stores_.clear();
+    objects_ = 0;
+    selected_ = 0;
+    arena_ = arena;
+    if (arenaNames_.size() < arena.size() / 8) arenaNames_.resize(arena.size() / 8);
+  }
+
+  void writeFinished(const Arena& arena) {
+    if (arena.lastStore() == 0) return;
+    beginItem(arena);
+    writeObjects();
+    emit(Step::End, 0);
+    endStretchLongerThan(kStretchInts);
+  }
+
+  int32_t writeResumed(const Departure& departure) {
+    beginItem(departure.arena);
+    sampleReceiver(departure.exits.front());
+    if (std::ranges::any_of(departure.exits, [&](const Record& exit) { return stateOf(exit).frames.empty(); })) {
+      return Script::kRestart;
+    }
+    const auto start = static_cast<int32_t>(script_.steps.size());
+    // Naming a frame's objects writes the steps that make them, and those must come first.
+    frames_.clear();
+    for (auto exit = departure.exits.rbegin(); exit != departure.exits.rend(); ++exit) {
+      const State& state = stateOf(*exit);
+      virtualNames_.assign(state.objects.size(), std::nullopt);
+      for (const FrameLayout& frame : state.frames) {
+        const bool innermost = &*exit == &departure.exits.front() && &frame == &state.frames.back();
+        gatherFrame(frame, !innermost, *exit);
+      }
+    }
+    writeObjects();
+    script_.steps.insert(script_.steps.end(), frames_.begin(), frames_.end());
+    emit(Step::End, 0);
+    return start;
+  }
+
+  [[nodiscard]] const State& stateOf(const Record& exit) const { return info_.states.at(info_.exits[exit.kind].state); }
+
+  void sampleReceiver(const Record& exit) {
+    const std::optional<uint32_t> word = info_.exits[exit.kind].receiverWord;
+    if (!word || exit.word(*word) == 0 || receiverCounts_[exit.kind]++ >= kReceiversPerExit) return;
+    const Reference object = exit.word(*word);
+    script_.receivers.push_back(arena_.contains(object) ? Script::Receiver{exit.kind, 0, shapeAt(object).type}
+                                                        : Script::Receiver{exit.kind, nameInHeap(object)});
+  }
+
+  void gatherFrame(const FrameLayout& frame, bool calling, const Record& exit) {
+    auto instruction = [](Step step, int32_t operand) { return operand << kStepBits | static_cast<int32_t>(step); };
+    const Script::Point point{frame.position, calling};
+    const auto [known, isNew] = points_.try_emplace(point, script_.points.size());
+    if (isNew) script_.points.push_back(point);
+    frames_.push_back(instruction(Step::Frame, known->second));
+
+    auto gather = [&](int32_t slot, const Operand& operand) {
+      if (operand.kind == Operand::Kind::Dead) return;
+      const uint64_t value = valueOf(operand, exit);
+      frames_.insert(frames_.end(), {instruction(Step::Slot, slot), static_cast<int32_t>(widened(operand.type)),
+                                     static_cast<int32_t>(value), static_cast<int32_t>(value >> 32)});
+    };
+    for (int32_t slot = 0; slot < std::ssize(frame.locals); slot++) gather(slot, frame.locals[slot]);
+    for (int32_t slot = 0; slot < std::ssize(frame.stack); slot++) gather(~slot, frame.stack[slot]);
+  }
+
+  [[nodiscard]] uint64_t bitsOf(const Operand& operand, const Record& exit) const {
+    if (operand.kind == Operand::Kind::Word) return exit.word(operand.value);
+    if (operand.kind != Operand::Kind::Argument) return operand.value;
+    if (operand.value >= arguments_.size()) throw MalformedRecord("a state names no argument of its kernel");
+    return arguments_[operand.value];
+  }
+
+  /// A primitive's bits, or an object's name.
+  uint64_t valueOf(const Operand& operand, const Record& exit) {
+    if (operand.kind == Operand::Kind::Virtual) return nameOfVirtual(operand.value, exit);
+    return operand.type == Type::Reference ? nameOf(bitsOf(operand, exit)) : bitsOf(operand, exit);
+  }
+
+  Name nameOfVirtual(size_t index, const Record& exit) {
+    if (virtualNames_.at(index)) return *virtualNames_[index];
+    const VirtualObject& object = stateOf(exit).objects[index];
+    const Operand& alias = object.alias;
+    if (alias.kind == Operand::Kind::Virtual) return virtualNames_[index].emplace(nameOfVirtual(alias.value, exit));
+    if (alias.kind != Operand::Kind::Dead && bitsOf(alias, exit) != kFresh) {
+      return virtualNames_[index].emplace(nameOf(bitsOf(alias, exit)));
+    }
+    const Name name = virtualNames_[index].emplace(make(shapeOf(*object.type), object.length));
+    for (const auto& [offset, operand] : object.members) {
+      if (operand.kind != Operand::Kind::Dead) initialise({name, offset, operand.type, valueOf(operand, exit)});
+    }
+    return name;
+  }
+
+  Name nameOf(Reference reference) {
+    if (!arena_.contains(reference)) return nameInHeap(reference);
+    Name& name = arenaNames_[arena_.offsetOf(reference) / 8];
+    if (name == 0) {
+      const Shape& shape = shapeAt(reference);
+      name = make(shape, shape.type->isArray() ? lengthAt(reference) : 0);
+      found_.push_back({reference, &shape});
+    }
+    return name;
+  }
+
+  /// Two names for one object do no harm, so a small cache is enough to spare the handles for those that recur.
+  Name nameInHeap(Reference reference) {
+    if (reference == 0) return 0;
+    constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+    Name& recent = recent_[reference * kGoldenRatio >> (64 - std::countr_zero(recent_.size()))];
+    if (recent == 0 || script_.references[recent - 1] != reference) {
+      script_.references.push_back(reference);
+      recent = static_cast<Name>(script_.references.size());
+    }
+    return recent;
+  }
+
+  const Shape& shapeOf(const Class& type) {
+    const auto [known, isNew] = shapes_.try_emplace(type.classWord);
+    if (isNew) {
+      known->second = {&type, static_cast<int32_t>(script_.classes.size()), instanceFields(type)};
+      script_.classes.push_back(&type);
+    }
+    return known->second;
+  }
+
+  const Shape& shapeAt(Reference object) {
+    const ObjectLayout& layout = info_.layout;
+    const uint64_t word =
+        layout.classWordOf(arena_.bytes(object, layout.classWordOffset + layout.classWordBytes).data());
+    if (const auto known = shapes_.find(word); known != shapes_.end()) return known->second;
+    const auto type = std::ranges::find(info_.classes, word, &Class::classWord);
+    if (type == info_.classes.end()) throw MalformedRecord("a temporary has no class of its kernel");
+    return shapeOf(**type);
+  }
+
+  [[nodiscard]] int32_t lengthAt(Reference array) const {
+    return arena_.read<int32_t>(array + info_.layout.lengthOffset);
+  }
+
+  Name make(const Shape& shape, int32_t length) {
+    shape.type->isArray() ? emit(Step::NewArray, shape.number, length) : emit(Step::New, shape.number);
+    return ~objects_++;
+  }
+
+  void select(Name holder) {
+    if (holder != selected_) emit(Step::Select, holder);
+    selected_ = holder;
+  }
+
+  void put(const Write& write) {
+    select(write.holder);
+    if (write.type == Type::Reference) {
+      return emit(Step::PutReference, static_cast<Name>(write.value), write.offset, write.offset >> 32);
+    }
+    const uint32_t size = info_.layout.sizeOf(write.type);
+    emit(Step::Put, size, write.offset, write.value);
+    if (size == 8) script_.steps.push_back(static_cast<int32_t>(write.value >> 32));
+  }
+
+  void initialise(const Write& write) {
+    if (write.value != 0) put(write);
+  }
+
+  void copyMember(Reference object, Name name, uint32_t offset, Type type) {
+    uint64_t value = 0;
+    if (type == Type::Reference) {
+      value = nameOf(arena_.read<Reference>(object + arenaCell(offset)));
+    } else {
+      value = info_.layout.load(arena_.bytes(object + offset, info_.layout.sizeOf(type)).data(), type);
+    }
+    initialise({name, offset, type, value});
+  }
+
+  void fill(Unfilled each) {
+    const Name name = nameOf(each.object);
+    for (const Field* field : each.shape->fields) copyMember(each.object, name, field->offset, field->type);
+    const Type type = each.shape->type->elementType;
+    if (type == Type::Void) return;
+    const uint32_t first = info_.layout.firstElement(type);
+    const uint32_t size = info_.layout.sizeOf(type);
+    const auto elements = arena_.bytes(each.object + first, static_cast<size_t>(lengthAt(each.object)) * size);
+    if (type == Type::Reference) {
+      for (uint32_t at = 0; at < elements.size(); at += size) copyMember(each.object, name, first + at, type);
+    } else if (!elements.empty()) {
+      select(name);
+      emit(Step::Copy, first, elements.size());
+      const size_t start = script_.steps.size();
+      script_.steps.resize(start + (elements.size() + 3) / 4);
+      std::memcpy(&script_.steps[start], elements.data(), elements.size());
+    }
+  }
+
+  /// Completes every object before the first store publishes one.
+  void writeObjects() {
+    for (Reference at = arena_.lastStore(); at != 0;) {
+      if (stores_.size() > arena_.size() / sizeof(DeferredStore)) throw MalformedRecord("stores form a cycle");
+      const auto store = arena_.read<DeferredStore>(at);
+      stores_.push_back(
+          {nameOf(store.holder), store.offset, Type::Reference, static_cast<uint64_t>(nameOf(store.value))});
+      at = store.previous;
+    }
+    for (size_t next = 0; next < found_.size(); next++) fill(found_[next]);
+    std::for_each(stores_.rbegin(), stores_.rend(), [this](const Write& store) { put(store); });
+  }
+
+  const KernelInfo& info_;
+  std::span<const uint64_t> arguments_;
+  Script script_;
+  std::map<uint64_t, Shape> shapes_;
+  std::map<Script::Point, int32_t> points_;
+  std::array<Name, 1024> recent_{};
+  std::vector<uint32_t> receiverCounts_;
+
+  // Of the current item.
+  Arena arena_;
+  std::vector<Name> arenaNames_;  ///< By offset, in words; zero for an object not yet met.
+  std::vector<std::optional<Name>> virtualNames_;
+  std::vector<Unfilled> found_;
+  std::vector<Write> stores_;  ///< Last first.
+  std::vector<int32_t> frames_;
+  int32_t objects_ = 0;
+  Name selected_ = 0;
+};
+
+}  // namespace
+
+Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments, std::span<const uint64_t> records) {
+  return ScriptWriter(info, arguments).write(records);
+}
+
+}  // namespace sunda::resume
