@@ -1,1 +1,2 @@
 add_subdirectory(native)
+add_subdirectory(hsa-sim)
