@@ -22,6 +22,7 @@ add_subdirectory(native)
 add_subdirectory(java)
 add_subdirectory(jni)
 add_subdirectory(launcher)
+include(cmake/Packages.cmake)
 
 if(SUNDA_TESTS)
   enable_testing()

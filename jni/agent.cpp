@@ -96,8 +96,9 @@ void JNICALL vmStarts(jvmtiEnv* /*jvmti*/, JNIEnv* env, jthread /*thread*/) noex
     requireKnownJvm();
     if (!options().devices.empty()) (void)devices();
     addCapabilities();
-    defineHookClass(env);
+    defineEarly(env, kHookClass);
     installStreamHook(env);
+    if (options().check) defineEarly(env, "sunda/agent/MachineCheck");
   } catch (const DeviceError& error) {
     stopLaunch(error);
   } catch (const std::exception& error) {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "jni/agent.h"
+#include "options/device_list.h"
 
 namespace sunda::jni {
 namespace {
@@ -77,6 +78,18 @@ Devices chooseDevices(std::span<const std::string> names, const HeapRange& heap)
   if (!names.empty()) return namedDevices(names, heap);
   Devices gpus = everyGpu(heap);
   return gpus.empty() ? namedDevices(std::vector<std::string>{"cpu"}, heap) : std::move(gpus);
+}
+
+extern "C" JNIEXPORT void sunda_list_devices(DeviceListener listener, void* context) noexcept {
+  for (const Kind& kind : kKinds) {
+    try {
+      for (const auto& device : devicesOfKind(kind.name, HeapRange{})) {
+        listener(context, device->name().c_str(), true, device->description().c_str());
+      }
+    } catch (const std::exception& error) {
+      listener(context, std::string(kind.name).c_str(), false, error.what());
+    }
+  }
 }
 
 }  // namespace sunda::jni

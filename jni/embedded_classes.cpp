@@ -78,9 +78,9 @@ void wireModules(JNIEnv* env) {
 
 }  // namespace
 
-void defineHookClass(JNIEnv* env) {
-  const EmbeddedClass* hook = embedded(kHookClass);
-  if (!hook || !definitions().define(env, *hook)) throw JvmError(fmt::format("cannot define {}", kHookClass));
+void defineEarly(JNIEnv* env, std::string_view name) {
+  const EmbeddedClass* type = embedded(name);
+  if (!type || !definitions().define(env, *type)) throw JvmError(fmt::format("cannot define {}", name));
 }
 
 void defineRuntimeClasses(JNIEnv* env) {

@@ -10,8 +10,8 @@ namespace sunda::jni {
 inline constexpr std::string_view kHookClass = "java/util/stream/SundaHook";
 inline constexpr std::string_view kSubstitutesPackage = "sunda/substitutes/";
 
-/// At start-up.
-void defineHookClass(JNIEnv* env);
+/// At start-up, a class that needs no other.
+void defineEarly(JNIEnv* env, std::string_view name);
 
 /// At the first parallel stream: all else but the substitutes, with the module edges that it needs.
 void defineRuntimeClasses(JNIEnv* env);

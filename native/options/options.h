@@ -24,6 +24,7 @@ struct Options {
   std::string dump;    ///< Empty, or a folder that may not exist yet.
   std::string cache;   ///< Likewise; empty for `off`.
   std::optional<uint32_t> forcedExit;  ///< For CompileOptions::forcedExit.
+  bool check = false;                  ///< Define the program that `sunda --check` runs.
 };
 
 /// Whether one of the patterns of GPUOffloadInclude or GPUOffloadExclude names this method. `className` has dots or

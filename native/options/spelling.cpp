@@ -1,7 +1,6 @@
 #include "options/spelling.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace sunda {
@@ -34,16 +33,17 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 size_t editDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replace = diagonal + (lower(c) == lower(b[j - 1]) ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replace, row[j] + 1, row[j - 1] + 1}));
+  std::vector cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  auto same = [&](size_t i, size_t j) { return lower(a[i - 1]) == lower(b[j - 1]); };
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t j = 0; j <= b.size(); ++j) {
+      cost[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
     }
   }
-  return row.back();
+  return cost.back().back();
 }
 
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates) {

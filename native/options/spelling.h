@@ -16,7 +16,7 @@ inline constexpr std::string_view kSpaces = " \t\r\n";
 /// The pieces between any of the separators, without empty ones.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
-/// The insertions, deletions and replacements that turn one word into the other, ignoring case.
+/// The insertions, deletions, replacements and swaps that turn one word into the other, ignoring case.
 [[nodiscard]] size_t editDistance(std::string_view a, std::string_view b);
 
 [[nodiscard]] std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);

@@ -129,6 +129,7 @@ constexpr std::array kSwitches{
              options.cache = lowerCase(value) == "off" ? "" : pathIn(value);
            }},
     Switch{"GPUOffloadForcedExit", "COUNT", "", "", setForcedExit},
+    Switch{"GPUOffloadCheck", "", "", "", [](Options& options, std::string_view sign) { options.check = sign == "+"; }},
 };
 
 std::string spelled(const Switch& entry) {

@@ -14,3 +14,6 @@ function(sunda_native_test folder)
   add_test(NAME ${folder} COMMAND ${folder}_test)
 endfunction()
 
+sunda_native_test(class_file sunda_bytecode)
+sunda_native_test(options sunda_options)
+target_compile_definitions(options_test PRIVATE SUNDA_DOCS="${PROJECT_SOURCE_DIR}/docs")

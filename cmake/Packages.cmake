@@ -1,0 +1,19 @@
+# `cmake --install`, and the .tar.gz and .deb of `cpack`. The launcher looks for the library in ../lib.
+install(TARGETS agent LIBRARY DESTINATION lib)
+install(TARGETS launcher RUNTIME DESTINATION bin)
+install(FILES README.md DESTINATION share/doc/sunda OPTIONAL)
+install(DIRECTORY docs DESTINATION share/doc/sunda)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_NAME sunda)
+set(CPACK_PACKAGE_CONTACT "The Sunda project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Runs unmodified Java parallel streams on a GPU")
+set(CPACK_PACKAGE_DESCRIPTION "An agent for a stock HotSpot JVM, and a launcher that loads it.")
+set(CPACK_PACKAGE_FILE_NAME "sunda-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION java)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Any vendor's JDK will do, and need not be a package.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS java17-runtime-headless)
+include(CPack)

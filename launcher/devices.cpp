@@ -1,0 +1,96 @@
+#include "devices.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "java.h"
+#include "options/device_list.h"
+
+namespace sunda {
+namespace {
+
+struct Listed {
+  std::string name;
+  bool present = false;
+  std::string text;
+};
+
+std::vector<Listed> findDevices() {
+  void* library = dlopen(findLibrary().c_str(), RTLD_LAZY);
+  const auto list = reinterpret_cast<ListDevices>(library ? dlsym(library, "sunda_list_devices") : nullptr);
+  if (!list) throw std::runtime_error(dlerror());  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
+  std::vector<Listed> devices;
+  list([](void* context, const char* name, bool present,
+          const char* text) { static_cast<std::vector<Listed>*>(context)->push_back({name, present, text}); },
+       &devices);
+  return devices;
+}
+
+void print(const Listed& device, std::string_view verdict = {}) {
+  fmt::print("{:<14}{}{}{}\n", device.name, device.present ? "" : "none: ", device.text, verdict);
+  (void)std::fflush(stdout);  // A child's messages stand beside the device that they are about.
+}
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "sunda-check-XXXXXX") {
+    if (!mkdtemp(path_.data())) throw std::system_error(errno, std::generic_category(), "Cannot create " + path_);
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code leftToTheSystem;
+    std::filesystem::remove_all(path_, leftToTheSystem);
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+/// Empty if the device works.
+std::string faultOf(const std::string& device) {
+  const TemporaryFolder folder;
+  const std::string report = folder.path() + "/report.json";
+  const std::vector<std::string> words{"-XX:GPUOffloadDevice=" + device, "-XX:GPUOffloadPolicy=always",
+                                       "-XX:GPUOffloadCache=off",        "-XX:GPUOffloadReport=" + report,
+                                       "-XX:+GPUOffloadCheck",           "sunda.agent.MachineCheck"};
+  if (!runJava(words)) return "the test program failed";
+  const nlohmann::json sites = nlohmann::json::parse(std::ifstream(report)).at("sites");
+  if (sites.empty()) return "this JVM offloads nothing";
+  for (const nlohmann::json& site : sites) {
+    if (site.at("declined").is_string()) return site.at("declined");
+    if (site.at("items").at("device") == 0) return "it finished no item";
+  }
+  return "";
+}
+
+}  // namespace
+
+int listDevices() {
+  for (const Listed& device : findDevices()) print(device);
+  return EXIT_SUCCESS;
+}
+
+int checkDevices() {
+  int status = EXIT_SUCCESS;
+  for (const Listed& device : findDevices()) {
+    if (!device.present) {
+      print(device);
+    } else if (const std::string fault = faultOf(device.name); fault.empty()) {
+      print(device, ": passed");
+    } else {
+      print(device, ": FAILED, " + fault);
+      status = EXIT_FAILURE;
+    }
+  }
+  return status;
+}
+
+}  // namespace sunda
