@@ -15,6 +15,7 @@ option(SUNDA_TESTS "Build the tests" ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${SUNDA_WERROR}>:-Werror>)
 
 find_package(Threads REQUIRED)
+include(cmake/Fmt.cmake)
 include(cmake/Folders.cmake)
 include(cmake/Llvm.cmake)
 
