@@ -9,6 +9,7 @@ import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import java.util.function.IntUnaryOperator;
 import sunda.test.Check;
@@ -127,6 +128,12 @@ final class Frames {
         compare("lambdas", () -> pupil.capture(5), start(Pupil.class, "capture", pupil, 5));
     }
 
+    static void hiddenClass() throws Exception {
+        Consumer<String> add = SEEN::add;
+        Continuations.Code accept = new Continuations.Code(add.getClass(), "accept", "(Ljava/lang/Object;)V", List.of());
+        compare("a lambda's own class", () -> add.accept("x"), Continuations.frame(null, accept, 0, List.of(add, "x")));
+    }
+
     static void unfinishedObjects() throws Exception {
         Continuations.Code build = Continuations.method(Frames.class, "build");
         Continuations.Code heavy = Continuations.method(Frames.class, "heavy");
@@ -175,6 +182,7 @@ final class Frames {
 
     public static void main(String[] args) throws Exception {
         access();
+        hiddenClass();
         unfinishedObjects();
         exceptions();
         refusals();
