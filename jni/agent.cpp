@@ -12,6 +12,7 @@
 #include "jni/heap_access.h"
 #include "jni/heap_layout.h"
 #include "jni/jni_support.h"
+#include "jni/library_image.h"
 #include "jni/self_test.h"
 #include "jni/stream_hook.h"
 #include "jni/vm_structs.h"
@@ -178,11 +179,12 @@ AtVmDeath::AtVmDeath(void (*action)(JNIEnv*)) noexcept { agent().atDeath.push_ba
 }  // namespace sunda::jni
 
 /// Runs once for each -agentpath that names this library; later switches override earlier ones.
-JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options, void* /*reserved*/) {
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* switches, void* /*reserved*/) {
   using namespace sunda::jni;
   try {
-    readSwitches(options);
+    readSwitches(switches);
     if (!javaVm()) listen(vm);
+    if (options().policy != sunda::Options::Policy::Always) releaseLoadedPages();
     return JNI_OK;
   } catch (const std::exception& error) {
     stopLaunch(error);
