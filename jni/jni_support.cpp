@@ -83,6 +83,12 @@ jstring toJava(JNIEnv* env, std::string_view text) {
       frame.leaveWith(checked(env, env->NewObject(stringClass(env), make, bytes, utf8Charset(env)))));
 }
 
+jlongArray longArray(JNIEnv* env, const std::vector<jlong>& values) {
+  jlongArray array = checked(env, env->NewLongArray(static_cast<jsize>(values.size())));
+  env->SetLongArrayRegion(array, 0, static_cast<jsize>(values.size()), values.data());
+  return array;
+}
+
 jclass bootClass(JNIEnv* env, const char* name) {
   const LocalFrame frame(env);
   return static_cast<jclass>(env->NewGlobalRef(checked(env, env->FindClass(name))));

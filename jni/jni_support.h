@@ -53,6 +53,9 @@ inline Object objectOf(jobject handle) { return reinterpret_cast<Object>(handle)
 [[nodiscard]] std::string toUtf8(JNIEnv* env, jstring text);
 [[nodiscard]] jstring toJava(JNIEnv* env, std::string_view text);
 
+/// Throws PendingException.
+[[nodiscard]] jlongArray longArray(JNIEnv* env, const std::vector<jlong>& values);
+
 /// These four throw PendingException. The class is the boot loader's, is initialised, and is held for ever.
 [[nodiscard]] jclass bootClass(JNIEnv* env, const char* name);
 [[nodiscard]] jmethodID methodId(JNIEnv* env, jclass type, const char* name, const char* descriptor);

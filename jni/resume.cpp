@@ -40,7 +40,8 @@ class Handles {
 
   [[nodiscard]] bool hold(std::span<const Reference> references, const HeapAccess& heap) {
     if (references.size() > handles_.size()) return false;
-    for (const Reference reference : references) heap.write(handles_[used_++], reference);
+    for (size_t i = 0; i < references.size(); i++) heap.write(handles_[i], references[i]);
+    used_ = std::max(used_, references.size());
     return true;
   }
 
@@ -79,12 +80,6 @@ jintArray intArray(JNIEnv* env, const std::vector<jint>& values) {
   return array;
 }
 
-jlongArray longArray(JNIEnv* env, const std::vector<jlong>& values) {
-  jlongArray array = checked(env, env->NewLongArray(static_cast<jsize>(values.size())));
-  env->SetLongArrayRegion(array, 0, static_cast<jsize>(values.size()), values.data());
-  return array;
-}
-
 jobjectArray classArray(JNIEnv* env, const std::vector<const Class*>& classes) {
   static jclass type = bootClass(env, "java/lang/Class");
   jobjectArray array = checked(env, env->NewObjectArray(static_cast<jsize>(classes.size()), type, nullptr));
@@ -103,6 +98,7 @@ struct Handover::Parts {
   Handles handles{env};
   size_t needed = 0;
   std::optional<resume::Script> script;
+  size_t recordWords = 0;  ///< Of the records that `script` was made from.
 
   [[nodiscard]] jobjectArray references() const {
     static jclass type = bootClass(env, "java/lang/Object");
@@ -140,14 +136,16 @@ void Handover::reserve(uint64_t referencesAtRisk) {
   constexpr size_t kUsuallyEnough = 1024;
   const size_t wanted = std::max({referencesAtRisk, parts_->needed + parts_->needed / 4, kUsuallyEnough});
   parts_->handles.reserve(wanted + parts_->info.arguments.size());
+  parts_->script.reset();
 }
 
 bool Handover::capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records, const HeapAccess& heap) {
-  if (parts_->script) return true;
+  if (parts_->script && parts_->recordWords == records.size()) return true;
   resume::Script script = resume::writeScript(parts_->info, arguments, records);
   parts_->needed = script.references.size();
   if (!parts_->handles.hold(script.references, heap)) return false;
   parts_->script = std::move(script);
+  parts_->recordWords = records.size();
   return true;
 }
 

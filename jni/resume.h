@@ -28,11 +28,12 @@ class Handover {
   Handover& operator=(const Handover&) = delete;
   ~Handover();
 
-  /// Outside the gate: makes room for `Kernel::referencesAtRisk`, and for all that a refused `capture` needed.
+  /// Outside the gate, before each attempt: forgets what was captured, and makes room for `Kernel::referencesAtRisk`,
+  /// and for all that a refused `capture` needed.
   void reserve(uint64_t referencesAtRisk);
 
   /// Decodes the records and keeps their references in handles. False if there are too few: drop the slice, leave the
-  /// gate, `reserve` and try again. Once it has succeeded it does nothing more, so a slice is decoded only once.
+  /// gate, `reserve` and try again. A slice's records may grow from call to call; the same are decoded only once.
   [[nodiscard]] bool capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
                              const HeapAccess& heap);
 

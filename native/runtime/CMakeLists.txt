@@ -1,6 +1,4 @@
 find_package(asmjit REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
 
-sunda_folder(runtime PUBLIC sunda_kernel $<TARGET_NAME_IF_EXISTS:sunda_ir> Threads::Threads PRIVATE fmt asmjit::asmjit)
-if(NOT TARGET sunda_ir)
-  target_include_directories(sunda_runtime PUBLIC ..)
-endif()
+sunda_folder(runtime PUBLIC sunda_ir sunda_options Threads::Threads fmt PRIVATE asmjit::asmjit nlohmann_json::nlohmann_json)

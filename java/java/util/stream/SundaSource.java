@@ -1,0 +1,275 @@
+package java.util.stream;
+
+import java.util.ConcurrentModificationException;
+import java.util.List;
+import java.util.Spliterator;
+import java.util.Spliterators;
+
+/** Elements that can be fetched by position. Kernels inline {@link #push} and {@link #element}. */
+abstract class SundaSource {
+    final long size;
+
+    SundaSource(long size) {
+        this.size = size;
+    }
+
+    /** Gives one element to a sink that has been through {@link #wrap}. */
+    abstract void push(long index, Sink<Object> sink);
+
+    /** The elements [from, to), which are at least one, as a source of their own. */
+    abstract SundaSource part(long from, long to);
+
+    /** A stock spliterator of all the elements. */
+    abstract Spliterator<?> spliterator();
+
+    Sink<Object> wrap(Sink<Object> sink) {
+        return sink;
+    }
+
+    /** The element's value, where that says more than its position and no code of the program is needed. */
+    String describe(long index) {
+        return null;
+    }
+
+    abstract static class OfObjects extends SundaSource {
+        OfObjects(long size) {
+            super(size);
+        }
+
+        abstract Object element(long index);
+
+        @Override
+        final void push(long index, Sink<Object> sink) {
+            sink.accept(element(index));
+        }
+    }
+
+    static final class IntRange extends SundaSource {
+        private final int first;
+
+        IntRange(int first, long size) {
+            super(size);
+            this.first = first;
+        }
+
+        @Override
+        void push(long index, Sink<Object> sink) {
+            sink.accept(first + (int) index);
+        }
+
+        @Override
+        SundaSource part(long from, long to) {
+            return new IntRange(first + (int) from, to - from);
+        }
+
+        @Override
+        Spliterator<?> spliterator() {
+            return new Streams.RangeIntSpliterator(first, first + (int) (size - 1), true);
+        }
+
+        @Override
+        String describe(long index) {
+            return Integer.toString(first + (int) index);
+        }
+    }
+
+    static final class LongRange extends SundaSource {
+        private final long first;
+
+        LongRange(long first, long size) {
+            super(size);
+            this.first = first;
+        }
+
+        @Override
+        void push(long index, Sink<Object> sink) {
+            sink.accept(first + index);
+        }
+
+        @Override
+        SundaSource part(long from, long to) {
+            return new LongRange(first + from, to - from);
+        }
+
+        @Override
+        Spliterator<?> spliterator() {
+            return new Streams.RangeLongSpliterator(first, first + size - 1, true);
+        }
+
+        @Override
+        String describe(long index) {
+            return Long.toString(first + index);
+        }
+    }
+
+    static final class IntArray extends SundaSource {
+        private final int[] array;
+        private final int start;
+
+        IntArray(int[] array, int start, long size) {
+            super(size);
+            this.array = array;
+            this.start = start;
+        }
+
+        @Override
+        void push(long index, Sink<Object> sink) {
+            sink.accept(array[start + (int) index]);
+        }
+
+        @Override
+        SundaSource part(long from, long to) {
+            return new IntArray(array, start + (int) from, to - from);
+        }
+
+        @Override
+        Spliterator<?> spliterator() {
+            return Spliterators.spliterator(array, start, start + (int) size, Spliterator.ORDERED);
+        }
+    }
+
+    static final class LongArray extends SundaSource {
+        private final long[] array;
+        private final int start;
+
+        LongArray(long[] array, int start, long size) {
+            super(size);
+            this.array = array;
+            this.start = start;
+        }
+
+        @Override
+        void push(long index, Sink<Object> sink) {
+            sink.accept(array[start + (int) index]);
+        }
+
+        @Override
+        SundaSource part(long from, long to) {
+            return new LongArray(array, start + (int) from, to - from);
+        }
+
+        @Override
+        Spliterator<?> spliterator() {
+            return Spliterators.spliterator(array, start, start + (int) size, Spliterator.ORDERED);
+        }
+    }
+
+    static final class DoubleArray extends SundaSource {
+        private final double[] array;
+        private final int start;
+
+        DoubleArray(double[] array, int start, long size) {
+            super(size);
+            this.array = array;
+            this.start = start;
+        }
+
+        @Override
+        void push(long index, Sink<Object> sink) {
+            sink.accept(array[start + (int) index]);
+        }
+
+        @Override
+        SundaSource part(long from, long to) {
+            return new DoubleArray(array, start + (int) from, to - from);
+        }
+
+        @Override
+        Spliterator<?> spliterator() {
+            return Spliterators.spliterator(array, start, start + (int) size, Spliterator.ORDERED);
+        }
+    }
+
+    static final class ObjectArray extends OfObjects {
+        private final Object[] array;
+        private final int start;
+
+        ObjectArray(Object[] array, int start, long size) {
+            super(size);
+            this.array = array;
+            this.start = start;
+        }
+
+        @Override
+        Object element(long index) {
+            return array[start + (int) index];
+        }
+
+        @Override
+        SundaSource part(long from, long to) {
+            return new ObjectArray(array, start + (int) from, to - from);
+        }
+
+        @Override
+        Spliterator<?> spliterator() {
+            return Spliterators.spliterator(array, start, start + (int) size, Spliterator.ORDERED);
+        }
+    }
+
+    static final class RandomAccessList extends OfObjects {
+        private final List<?> list;
+        private final int start;
+
+        RandomAccessList(List<?> list, int start, long size) {
+            super(size);
+            this.list = list;
+            this.start = start;
+        }
+
+        @Override
+        Object element(long index) {
+            try {
+                return list.get(start + (int) index);
+            } catch (IndexOutOfBoundsException shrunk) {
+                throw new ConcurrentModificationException();
+            }
+        }
+
+        @Override
+        SundaSource part(long from, long to) {
+            return new RandomAccessList(list, start + (int) from, to - from);
+        }
+
+        @Override
+        Spliterator<?> spliterator() {
+            return LongStream.range(0, size).mapToObj(this::element).spliterator();
+        }
+    }
+
+    /** What {@code skip} and {@code limit} keep of a source, seen through the stages before them, which keep its size. */
+    static final class Staged extends SundaSource {
+        private final SundaSource inner;
+        private final PipelineHelper<Object> stages;
+
+        Staged(SundaSource inner, PipelineHelper<Object> stages) {
+            super(inner.size);
+            this.inner = inner;
+            this.stages = stages;
+        }
+
+        @Override
+        void push(long index, Sink<Object> sink) {
+            inner.push(index, sink);
+        }
+
+        @Override
+        SundaSource part(long from, long to) {
+            return new Staged(inner.part(from, to), stages);
+        }
+
+        @Override
+        Spliterator<?> spliterator() {
+            return stages.wrapSpliterator(inner.spliterator());
+        }
+
+        @Override
+        Sink<Object> wrap(Sink<Object> sink) {
+            return inner.wrap(stages.wrapSink(sink));
+        }
+
+        @Override
+        String describe(long index) {
+            return inner.describe(index);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package java.util.stream;
+
+import java.util.List;
+import java.util.Spliterator;
+import jdk.internal.misc.Unsafe;
+import sunda.runtime.Pipeline;
+
+/** A look at the stages between a spliterator and the operation that consumes them. It changes nothing. */
+final class SundaStages {
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    private static final long PREVIOUS_STAGE = UNSAFE.objectFieldOffset(AbstractPipeline.class, "previousStage");
+    private static final long DEPTH = UNSAFE.objectFieldOffset(AbstractPipeline.class, "depth");
+
+    Pipeline pipeline = Pipeline.EMPTY;
+    /** The innermost spliterator. */
+    Spliterator<?> origin;
+    /** Some stage may pass on no value for an item. */
+    boolean filters;
+    /** Some stage may pass on another value than it was given. */
+    boolean maps;
+    /** Some stage may pass on several values for an item. */
+    boolean multiplies;
+    /** The elements come from a stateful stage, not from the stream's source. */
+    boolean followsBarrier;
+
+    private final List<Class<?>> functions;
+
+    /** {@code functions}, unless null, receives the program's functions as {@link Pipeline#thenFunctionsOf} lists them. */
+    SundaStages(AbstractPipeline<?, ?, ?> last, Spliterator<?> source, List<Class<?>> functions) {
+        this.functions = functions;
+        visit(last, source);
+        if (followsBarrier) {
+            pipeline = pipeline.then(Node.class);
+        }
+    }
+
+    private void visit(AbstractPipeline<?, ?, ?> stage, Spliterator<?> source) {
+        AbstractPipeline<?, ?, ?> previous = previousOf(stage);
+        if (UNSAFE.getInt(stage, DEPTH) == 0) {
+            followsBarrier |= previous != null && (SundaOrigin.slicedBy(source) == null || hasBarrier(stage));
+            visit(source);
+            return;
+        }
+        visit(previous, source);
+        // A filter loses the size, a map loses distinctness, and flatMap and mapMulti lose both.
+        boolean losesSize = (stage.sourceOrOpFlags & StreamOpFlag.NOT_SIZED) != 0;
+        boolean losesDistinct = (stage.sourceOrOpFlags & StreamOpFlag.NOT_DISTINCT) != 0;
+        filters |= losesSize;
+        maps |= losesDistinct;
+        multiplies |= losesSize && losesDistinct;
+        pipeline = pipeline.thenFunctionsOf(stage, functions);
+    }
+
+    private static AbstractPipeline<?, ?, ?> previousOf(AbstractPipeline<?, ?, ?> stage) {
+        return (AbstractPipeline<?, ?, ?>) UNSAFE.getReference(stage, PREVIOUS_STAGE);
+    }
+
+    /** Whether this or an earlier stage is stateful, other than skip and limit, which can pass the source's own items on. */
+    private static boolean hasBarrier(AbstractPipeline<?, ?, ?> stage) {
+        AbstractPipeline<?, ?, ?> previous = previousOf(stage);
+        return previous != null
+                && (stage.opIsStateful() && (stage.sourceOrOpFlags & StreamOpFlag.IS_SIZE_ADJUSTING) == 0 || hasBarrier(previous));
+    }
+
+    private void visit(Spliterator<?> source) {
+        pipeline = pipeline.then(source.getClass());
+        Spliterator<?> sliced = SundaOrigin.slicedBy(source);
+        if (sliced == null) {
+            origin = source;
+            return;
+        }
+        AbstractPipeline<?, ?, ?> earlier = SundaOrigin.stagesOf(sliced);
+        if (earlier == null) {
+            visit(sliced);
+        } else {
+            maps = true;
+            visit(earlier, SundaOrigin.wrappedBy(sliced));
+        }
+    }
+}

@@ -1,0 +1,311 @@
+package java.util.stream;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.Spliterator;
+import java.util.function.IntFunction;
+import jdk.internal.misc.Unsafe;
+import sunda.runtime.Call;
+import sunda.runtime.Fields;
+import sunda.runtime.Item;
+import sunda.runtime.Pipeline;
+
+/** One parallel evaluation, on its way to Sunda or back to the stock implementation. */
+abstract class SundaStreams {
+    static {
+        // A kernel must not meet these uninitialised, or its first items would exit.
+        Unsafe.getUnsafe().ensureClassInitialized(Item.class);
+        Unsafe.getUnsafe().ensureClassInitialized(Collectors.class);
+    }
+
+    final AbstractPipeline<?, Object, ?> last;
+    final Spliterator<?> spliterator;
+
+    @SuppressWarnings("unchecked")
+    private SundaStreams(PipelineHelper<?> helper, Spliterator<?> spliterator) {
+        last = (AbstractPipeline<?, Object, ?>) helper;
+        this.spliterator = spliterator;
+    }
+
+    @SuppressWarnings("unchecked")
+    static <E, R> R evaluate(TerminalOp<E, R> op, PipelineHelper<E> helper, Spliterator<?> source) {
+        SundaOps.Kind kind = SundaOps.kindOf(op);
+        if (kind == null || kind == SundaOps.Kind.COUNT && helper.exactOutputSizeIfKnown(source) >= 0) {
+            return op.evaluateParallel(helper, source);
+        }
+        return (R) new Operation((TerminalOp<Object, ?>) op, helper, source).evaluate();
+    }
+
+    @SuppressWarnings("unchecked")
+    static <E> Node<E> evaluateToNode(PipelineHelper<E> helper, Spliterator<?> source, boolean flatten, IntFunction<E[]> generator) {
+        return (Node<E>) new ToNode(helper, source, flatten, generator).evaluate();
+    }
+
+    /** The stateful stage is the last of a pipeline that ends in {@code toArray}. */
+    @SuppressWarnings("unchecked")
+    static <E> Node<E> evaluateStateful(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper, Spliterator<?> source,
+            IntFunction<E[]> generator) {
+        if (isSlice(stage) && helper.exactOutputSizeIfKnown(source) > 0 && source.hasCharacteristics(Spliterator.SUBSIZED)) {
+            return evaluateToNode(stage, stage.opEvaluateParallelLazy(helper, source), true, generator);
+        }
+        if (isOrderedDistinct(stage, helper)) {
+            return distinct(helper, source);
+        }
+        return isOrderedCut(stage, helper)
+                ? (Node<E>) new Cut(stage, helper, source, generator).evaluate()
+                : stage.opEvaluateParallel(helper, source, generator);
+    }
+
+    /** Only ordered stages take all their values at once. {@code sorted} asks for its own through {@link #evaluateToNode}. */
+    @SuppressWarnings("unchecked")
+    static <E> Spliterator<E> evaluateStatefulLazily(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper, Spliterator<?> source) {
+        if (isOrderedDistinct(stage, helper)) {
+            return distinct(helper, source).spliterator();
+        }
+        boolean slicesSource = isSlice(stage) && helper.exactOutputSizeIfKnown(source) >= 0;
+        return !slicesSource && isOrderedCut(stage, helper)
+                ? (Spliterator<E>) new Cut(stage, helper, source, null).evaluate()
+                : stage.opEvaluateParallelLazy(helper, source);
+    }
+
+    private static boolean isSlice(AbstractPipeline<?, ?, ?> stage) {
+        return (stage.sourceOrOpFlags & StreamOpFlag.IS_SIZE_ADJUSTING) != 0;
+    }
+
+    private static boolean isOrderedCut(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper) {
+        return (isSlice(stage) || stage.getClass().getNestHost() == WhileOps.class)
+                && StreamOpFlag.ORDERED.isKnown(helper.getStreamAndOpFlags());
+    }
+
+    private static boolean isOrderedDistinct(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper) {
+        int flags = helper.getStreamAndOpFlags();
+        return stage.getClass().getNestHost() == DistinctOps.class && StreamOpFlag.ORDERED.isKnown(flags)
+                && !StreamOpFlag.DISTINCT.isKnown(flags);
+    }
+
+    private static <E> Node<E> distinct(PipelineHelper<E> helper, Spliterator<?> source) {
+        TerminalOp<E, Set<E>> toSet = ReduceOps.<E, Set<E>>makeRef(LinkedHashSet::new, Set::add, Set::addAll);
+        return Nodes.node(evaluate(toSet, helper, source));
+    }
+
+    /** The stages' pipeline, followed by this operation. */
+    abstract Pipeline pipeline(SundaStages stages, List<Class<?>> functions);
+
+    /** Whether a device can do more than the stages. */
+    abstract boolean endsOnDevice(SundaStages stages);
+
+    abstract SundaTerminal terminal(SundaStages stages, SundaSource source);
+
+    abstract Object runStock();
+
+    boolean takesSeveralValuesOfAnItem() {
+        return false;
+    }
+
+    boolean ranAllItems(Object stockResult) {
+        return true;
+    }
+
+    final Object evaluate() {
+        SundaStages stages = new SundaStages(last, spliterator, null);
+        Pipeline pipeline = pipeline(stages, null);
+        if (!pipeline.isDefined() && !pipeline.isIgnored()) {
+            define(pipeline);
+        }
+        if (pipeline.isIgnored()) {
+            return runStock();
+        }
+        long size = spliterator.getExactSizeIfKnown();
+        Pipeline.Plan plan = pipeline.plan(size);
+        SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD ? SundaOrigin.take(spliterator) : null;
+        if (origin != null) {
+            try (Call call = pipeline.open(size)) {
+                Object result = terminal(stages, origin.source).run(call, last, origin.source);
+                origin.checkUnmodified();
+                return result;
+            }
+        }
+        long started = plan == Pipeline.Plan.STOCK_TIMED ? System.nanoTime() : 0;
+        Object result = runStock();
+        pipeline.ranOnJvm(size, ranAllItems(result), plan == Pipeline.Plan.STOCK_TIMED ? System.nanoTime() - started : -1);
+        return result;
+    }
+
+    private void define(Pipeline pipeline) {
+        List<Class<?>> functions = new ArrayList<>();
+        SundaStages stages = new SundaStages(last, spliterator, functions);
+        boolean stagesHaveFunction = !functions.isEmpty();
+        pipeline(stages, functions);
+        String refusal = refusal(stages, stagesHaveFunction);
+        // What follows a stateful stage is no site of its own unless a device could run a function of the program there.
+        if (stages.followsBarrier && (refusal != null || functions.isEmpty())) {
+            pipeline.ignore();
+        } else {
+            pipeline.define(functions, operationName(), refusal);
+        }
+    }
+
+    String refusal(SundaStages stages, boolean stagesHaveFunction) {
+        if (!SundaOrigin.knows(stages.origin)) {
+            return "the source, a " + stages.origin.getClass().getName() + ", is not a range, an array or a random-access list";
+        } else if (stages.multiplies && !takesSeveralValuesOfAnItem()) {
+            return "flatMap and mapMulti run on a device only before forEach, not before " + operationName();
+        } else if (!stagesHaveFunction && !endsOnDevice(stages)) {
+            return operationName() + " runs on the JVM, and no function comes before it";
+        }
+        return null;
+    }
+
+    /** The method of the stream that the program has called. */
+    private static String operationName() {
+        String name = null;
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            if (!frame.getClassName().startsWith("java.util.stream.")) {
+                break;
+            }
+            name = frame.getMethodName();
+        }
+        return name != null ? name : "stream";
+    }
+
+    private static final class Operation extends SundaStreams {
+        private final TerminalOp<Object, ?> op;
+
+        Operation(TerminalOp<Object, ?> op, PipelineHelper<?> helper, Spliterator<?> source) {
+            super(helper, source);
+            this.op = op;
+        }
+
+        @Override
+        Pipeline pipeline(SundaStages stages, List<Class<?>> functions) {
+            Pipeline pipeline = stages.pipeline.thenFunctionsOf(op, functions);
+            if (op instanceof ForEachOps.ForEachOp) {
+                return SundaOps.isUnorderedForEach(op) ? pipeline : pipeline.then(ForEachOps.ForEachOrderedTask.class);
+            }
+            Object seed = SundaOps.kindOf(op) == SundaOps.Kind.REDUCE_FROM_SEED ? Fields.reference(op, "val$seed") : null;
+            return seed instanceof Number ? pipeline.then(seed.getClass()) : pipeline;
+        }
+
+        @Override
+        boolean endsOnDevice(SundaStages stages) {
+            return SundaOps.onDevice(op, stages, null) != null;
+        }
+
+        @Override
+        SundaTerminal terminal(SundaStages stages, SundaSource source) {
+            SundaTerminal terminal = SundaOps.onDevice(op, stages, source);
+            return terminal != null ? terminal : SundaOps.afterDevice(op, last, stages.filters);
+        }
+
+        @Override
+        Object runStock() {
+            return op.evaluateParallel(last, spliterator);
+        }
+
+        @Override
+        boolean takesSeveralValuesOfAnItem() {
+            return SundaOps.isUnorderedForEach(op);
+        }
+
+        @Override
+        boolean ranAllItems(Object stockResult) {
+            return SundaOps.ranAllItems(op, stockResult);
+        }
+    }
+
+    private static final class ToNode extends SundaStreams {
+        private final boolean flatten;
+        private final IntFunction<Object[]> generator;
+
+        @SuppressWarnings("unchecked")
+        ToNode(PipelineHelper<?> helper, Spliterator<?> source, boolean flatten, IntFunction<?> generator) {
+            super(helper, source);
+            this.flatten = flatten;
+            this.generator = (IntFunction<Object[]>) generator;
+        }
+
+        @Override
+        Pipeline pipeline(SundaStages stages, List<Class<?>> functions) {
+            return stages.pipeline.then(ToNode.class);
+        }
+
+        @Override
+        boolean endsOnDevice(SundaStages stages) {
+            return last.getOutputShape() != StreamShape.REFERENCE;
+        }
+
+        @Override
+        SundaTerminal terminal(SundaStages stages, SundaSource source) {
+            return new SundaWindows.ToNode(last, stages.filters, generator);
+        }
+
+        @Override
+        Object runStock() {
+            return last.evaluateToNode(last, spliterator, flatten, generator);
+        }
+    }
+
+    /** {@code skip} or {@code dropWhile} on the values that a device has made; or {@code limit} or {@code takeWhile}. */
+    private static final class Cut extends SundaStreams implements SundaTerminal {
+        private final AbstractPipeline<?, Object, ?> stage;
+        /** Null if a spliterator is wanted, not a node. */
+        private final IntFunction<Object[]> generator;
+        private boolean filters;
+
+        @SuppressWarnings("unchecked")
+        Cut(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper, Spliterator<?> source, IntFunction<?> generator) {
+            super(helper, source);
+            this.stage = (AbstractPipeline<?, Object, ?>) stage;
+            this.generator = (IntFunction<Object[]>) generator;
+        }
+
+        private boolean stopsEarly() {
+            return (stage.sourceOrOpFlags & StreamOpFlag.IS_SHORT_CIRCUIT) != 0;
+        }
+
+        @Override
+        Pipeline pipeline(SundaStages stages, List<Class<?>> functions) {
+            return stages.pipeline.then(stopsEarly() ? AbstractShortCircuitTask.class : Cut.class);
+        }
+
+        @Override
+        String refusal(SundaStages stages, boolean stagesHaveFunction) {
+            return stopsEarly()
+                    ? "takeWhile, and limit after a filter, may need only the first few items"
+                    : super.refusal(stages, stagesHaveFunction);
+        }
+
+        @Override
+        boolean endsOnDevice(SundaStages stages) {
+            return false;
+        }
+
+        @Override
+        SundaTerminal terminal(SundaStages stages, SundaSource source) {
+            filters = stages.filters;
+            return this;
+        }
+
+        @Override
+        public Object run(Call call, PipelineHelper<Object> stages, SundaSource source) {
+            Node<?> values = (Node<?>) new SundaWindows.ToNode(last, filters, Nodes.castingArray()).run(call, stages, source);
+            return cut(SundaWindows.headLike(last), values.spliterator());
+        }
+
+        @Override
+        Object runStock() {
+            return cut(last, spliterator);
+        }
+
+        @Override
+        boolean ranAllItems(Object stockResult) {
+            return !stopsEarly();
+        }
+
+        private Object cut(PipelineHelper<Object> helper, Spliterator<?> values) {
+            return generator == null ? stage.opEvaluateParallelLazy(helper, values) : stage.opEvaluateParallel(helper, values, generator);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+package sunda.runtime;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.RecursiveAction;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The threads of the caller's pool, taking chunks of a range from one cursor. Unlike the stock tree of tasks, what they have
+ * done is always a prefix of the range, so they can stop and leave the rest to a device.
+ */
+public abstract class Crew {
+    private static final long SHORTEST_CHUNK_NANOS = 500_000;
+    /** Chunks may take this fraction of the time so far, which keeps a long call's chunks few. */
+    private static final int CHUNKS_IN_ELAPSED = 64;
+
+    private final AtomicLong cursor = new AtomicLong();
+    private final AtomicLong finished = new AtomicLong();
+    private final List<Piece> pieces = new ArrayList<>();
+    private volatile boolean stopped;
+    private long end;
+    private long started;
+    private int takers;
+
+    /** The threads that a stock parallel stream would use here. */
+    static int parallelism() {
+        ForkJoinPool pool = ForkJoinTask.getPool();
+        return pool != null ? pool.getParallelism() : ForkJoinPool.getCommonPoolParallelism() + 1;
+    }
+
+    /** Runs one chunk, and returns its value or null. An exception stops the crew. */
+    protected abstract long[] run(long from, long to);
+
+    /** Called on the starting thread after each of its chunks. */
+    void progressed() {
+    }
+
+    /** No new chunk is begun. */
+    final void stop() {
+        stopped = true;
+    }
+
+    /** The items of the chunks that have returned. */
+    final long finished() {
+        return finished.get();
+    }
+
+    /** The end of the last chunk that was taken. */
+    final long reached() {
+        return cursor.get();
+    }
+
+    /** Runs [0, count), in which no chunk gives a value. */
+    public final void runAll(long count) {
+        for (Piece piece : take(0, count)) {
+            piece.throwIfFailed();
+        }
+    }
+
+    /** Runs [from, to) or, if stopped, a prefix of it. Returns the chunks' values and exceptions, in no order. Works once. */
+    final List<Piece> take(long from, long to) {
+        cursor.set(from);
+        end = to;
+        started = System.nanoTime();
+        // As many as the stock stream has leaves: items that block may make the pool add threads.
+        takers = (int) Math.min(to - from, 4L * parallelism());
+        if (takers > 0) {
+            new Taker(0).compute();
+        }
+        return pieces;
+    }
+
+    private boolean hasWork() {
+        return !stopped && cursor.get() < end;
+    }
+
+    private void takeChunks(boolean isStarter) {
+        long wanted = 1;
+        long now = System.nanoTime();
+        while (!stopped) {
+            long from = cursor.get();
+            if (from >= end) {
+                return;
+            }
+            long to = from + Math.max(1, Math.min(wanted, (end - from) / takers));
+            if (cursor.compareAndSet(from, to)) {
+                runChunk(from, to);
+                long before = now;
+                now = System.nanoTime();
+                wanted = resized(to - from, now - before, Math.max(SHORTEST_CHUNK_NANOS, (now - started) / CHUNKS_IN_ELAPSED));
+                if (isStarter) {
+                    progressed();
+                }
+            }
+        }
+    }
+
+    private static long resized(long items, long nanos, long wantedNanos) {
+        return (long) (items * Math.min(8.0, (double) wantedNanos / Math.max(1, nanos)));
+    }
+
+    private void runChunk(long from, long to) {
+        Piece piece;
+        try {
+            long[] value = run(from, to);
+            finished.addAndGet(to - from);
+            piece = value == null ? null : Piece.of(from, value);
+        } catch (Throwable failure) {
+            stop();
+            piece = Piece.failed(from, failure);
+        }
+        if (piece != null) {
+            synchronized (pieces) {
+                pieces.add(piece);
+            }
+        }
+    }
+
+    @SuppressWarnings("serial")
+    private final class Taker extends RecursiveAction {
+        private final int number;
+
+        Taker(int number) {
+            this.number = number;
+        }
+
+        @Override
+        protected void compute() {
+            Taker left = helper(2 * number + 1);
+            Taker right = helper(2 * number + 2);
+            takeChunks(number == 0);
+            if (right != null) {
+                right.join();
+            }
+            if (left != null) {
+                left.join();
+            }
+        }
+
+        private Taker helper(int helperNumber) {
+            if (helperNumber >= takers || !hasWork()) {
+                return null;
+            }
+            Taker helper = new Taker(helperNumber);
+            helper.fork();
+            return helper;
+        }
+    }
+}

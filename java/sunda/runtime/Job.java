@@ -1,0 +1,15 @@
+package sunda.runtime;
+
+/** A {@link Work} with what the JVM needs to take a share of it. */
+public abstract class Job extends Work {
+    public abstract long size();
+
+    /** Runs the items [from, to) on this thread as the stock stream would, and returns the fold of their values, or null. */
+    public abstract long[] runOnJvm(long from, long to);
+
+    /** Whether the first value is the result, which makes all later items needless. */
+    public abstract boolean stopsAtFirstValue();
+
+    /** Names an item for the trace and the report, without running any of the program's code. */
+    public abstract String describe(long index);
+}

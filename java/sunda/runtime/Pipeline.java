@@ -1,0 +1,187 @@
+package sunda.runtime;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import jdk.internal.misc.Unsafe;
+
+/**
+ * All calls whose source, stages, terminal and function objects have the same classes. They share kernels and a policy.
+ * Functions that other functions have captured count too, since libraries send many loops through one wrapper.
+ *
+ * <p>Pipelines form a tree, with one step for each object. It refers to no class, so classes can be unloaded.
+ */
+public final class Pipeline {
+    public static final Pipeline EMPTY = new Pipeline();
+
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    /** Composed functions can be nested without limit, and each depth would be a pipeline. */
+    private static final int DEEPEST_CAPTURE = 4;
+    private static final ClassValue<Part> PARTS = new ClassValue<>() {
+        @Override
+        protected Part computeValue(Class<?> type) {
+            return new Part(type);
+        }
+    };
+
+    private final Map<Object, Pipeline> longer = new ConcurrentHashMap<>(2);
+    private volatile long handle;
+    private volatile boolean ignored;
+    // Threads race for these two. At worst a call asks the policy once too often, or once too seldom.
+    private int callsWithoutAsking;
+    private long largestWithoutAsking;
+
+    private Pipeline() {
+    }
+
+    /** This pipeline, followed by an object of which only the class matters. */
+    public Pipeline then(Class<?> type) {
+        return then(PARTS.get(type));
+    }
+
+    /**
+     * This pipeline, followed by a stage or terminal and the functions that it holds.
+     *
+     * @param functions unless null, receives the interface and the class of each function that is not the JDK's own
+     */
+    public Pipeline thenFunctionsOf(Object holder, List<Class<?>> functions) {
+        Part part = PARTS.get(holder.getClass());
+        return then(part).thenCaptured(holder, part, functions, DEEPEST_CAPTURE);
+    }
+
+    private Pipeline thenCaptured(Object holder, Part holderPart, List<Class<?>> functions, int depth) {
+        Pipeline pipeline = this;
+        for (Capture capture : holderPart.captures) {
+            Object value = UNSAFE.getReference(holder, capture.offset);
+            Part part = value == null ? null : PARTS.get(value.getClass());
+            if (part != null && (capture.isFunction || part.isClosure)) {
+                if (functions != null && value.getClass().getClassLoader() != null) {
+                    functions.add(capture.type);
+                    functions.add(value.getClass());
+                }
+                pipeline = pipeline.then(part);
+                if (depth > 1) {
+                    pipeline = pipeline.thenCaptured(value, part, functions, depth - 1);
+                }
+            }
+        }
+        return pipeline;
+    }
+
+    private Pipeline then(Part part) {
+        Pipeline known = longer.get(part.key);
+        if (known == null) {
+            longer.putIfAbsent(part.key, new Pipeline());
+            known = longer.get(part.key);
+        }
+        return known;
+    }
+
+    public boolean isDefined() {
+        return handle != 0;
+    }
+
+    /** Leaves all its calls to the stock implementation, and out of the report. */
+    public void ignore() {
+        ignored = true;
+    }
+
+    public boolean isIgnored() {
+        return ignored;
+    }
+
+    /**
+     * Makes the pipeline known to the agent, before its first call.
+     *
+     * @param functions as {@link #thenFunctionsOf} lists them
+     * @param refusal why it can never leave the JVM, or null
+     */
+    public synchronized void define(List<Class<?>> functions, String terminal, String refusal) {
+        if (handle == 0) {
+            handle = define(functions.toArray(new Class<?>[0]), terminal, refusal);
+        }
+    }
+
+    /** How a call of this size is to run. A size below zero is unknown. */
+    public Plan plan(long items) {
+        if (callsWithoutAsking > 0 && items <= largestWithoutAsking) {
+            callsWithoutAsking--;
+            return Plan.STOCK;
+        }
+        int calls = plan(handle, items);
+        if (calls == 0) {
+            return Plan.OFFLOAD;
+        }
+        callsWithoutAsking = calls - 1;
+        largestWithoutAsking = Math.min(items, Long.MAX_VALUE / 4) * 2 + 1;
+        return Plan.STOCK_TIMED;
+    }
+
+    /** After a call that the stock implementation ran. {@code nanos} is below zero if it was not timed. */
+    public void ranOnJvm(long items, boolean ranAll, long nanos) {
+        if (nanos >= 0 || Call.REPORTING) {
+            ranOnJvm(handle, items, ranAll, nanos);
+        }
+    }
+
+    public Call open(long items) {
+        return new Call(handle, items);
+    }
+
+    private static native long define(Class<?>[] functions, String terminal, String refusal);
+
+    /** Zero to offload. Otherwise so many calls of about this size are the stock implementation's, and the first is timed. */
+    private static native int plan(long pipeline, long items);
+
+    private static native void ranOnJvm(long pipeline, long items, boolean ranAll, long nanos);
+
+    public enum Plan { OFFLOAD, STOCK, STOCK_TIMED }
+
+    /** A field that may hold a function. */
+    private static final class Capture {
+        final long offset;
+        final Class<?> type;
+        final boolean isFunction;
+
+        Capture(Field field) {
+            offset = UNSAFE.objectFieldOffset(field);
+            type = field.getType();
+            isFunction = type == Comparator.class || type.getPackageName().equals("java.util.function")
+                    || type.getName().endsWith("MapMultiConsumer");
+        }
+    }
+
+    private static final class Part {
+        final Object key = new Object();
+        final boolean isClosure;
+        final Capture[] captures;
+
+        Part(Class<?> type) {
+            isClosure = type.isHidden() || Character.isDigit(type.getName().charAt(type.getName().lastIndexOf('$') + 1));
+            captures = capturesOf(type).toArray(new Capture[0]);
+        }
+
+        /** A combiner comes last, so that a site is named after the function that sees the elements. */
+        private static List<Capture> capturesOf(Class<?> type) {
+            List<Capture> captures = new ArrayList<>();
+            List<Capture> combiners = new ArrayList<>();
+            try {
+                for (Field field : type.getDeclaredFields()) {
+                    int modifiers = field.getModifiers();
+                    if (Modifier.isFinal(modifiers) && !Modifier.isStatic(modifiers) && field.getType().isInterface()) {
+                        (field.getName().equals("val$combiner") ? combiners : captures).add(new Capture(field));
+                    }
+                }
+            } catch (LinkageError absentFieldType) {
+                // A program may run with such a class. Its kernels are then told apart by their guards alone.
+                return List.of();
+            }
+            captures.addAll(combiners);
+            return captures;
+        }
+    }
+}

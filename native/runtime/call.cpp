@@ -1,0 +1,236 @@
+#include "runtime/call.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace sunda {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Other threads can keep changing what a kernel expects, and collections can keep dropping slices.
+constexpr int kMostCompilationsForASlice = 4;
+constexpr uint32_t kMostDrops = 32;
+/// Fewer wasted items than this cost too little to decide by.
+constexpr int64_t kWasteWorthGivingBack = 1024;
+/// Each skipped range that is offered again costs a launch, and they run one after another.
+constexpr size_t kMostRangesToRetry = 64;
+constexpr auto kNegligibleRetry = 10ms;
+
+std::string describe(const Exit& exit) {
+  return fmt::format("{} ({}): {}", exit.line, nameOf(exit.reason), exit.detail);
+}
+
+}  // namespace
+
+/// One slice, through all the tries that it takes.
+struct Call::Attempt {
+  int64_t first = 0;
+  int64_t end = 0;
+  uint32_t drops = 0;
+  bool wasCut = false;
+  std::shared_ptr<Variant> variant;
+  SliceRequest request;
+  SliceResult result;
+};
+
+Call::Call(Pipeline& pipeline, int64_t items, uint32_t parallelism) : pipeline_(pipeline), parallelism_(parallelism) {
+  if (pipeline.policy() != nullptr) course_.emplace(*pipeline.policy(), items, now());
+  pipeline.site().update([](SiteStatistics& site) { site.calls++; });
+}
+
+Advice Call::advise(int64_t itemsDone) {
+  if (givenBack_) return {Advice::Taker::JvmToTheEnd};
+  if (!course_) return {Advice::Taker::Device};
+  itemsDone_ = itemsDone;
+  const Advice advice = course_->advise(itemsDone, now());
+  longestSlice_ = advice.items;
+  return advice;
+}
+
+std::optional<Call::Slice> Call::step(Host& host, Object work, int64_t first, int64_t end) {
+  if (givenBack_) return std::nullopt;
+  Attempt attempt{.first = first, .end = first + std::min(end - first, longestSlice_)};
+  try {
+    return run(host, work, attempt);
+  } catch (const Declined& declined) {
+    giveBack(declined.what());
+  } catch (const DeviceError& error) {
+    giveBack(error.what());
+    if (error.heapInDoubt) throw;
+  }
+  return std::nullopt;
+}
+
+std::optional<Call::Slice> Call::run(Host& host, Object work, Attempt& attempt) {
+  for (int compilations = 0; compilations <= kMostCompilationsForASlice;) {
+    const Device& device = pipeline_.device();
+    const auto seen = pipeline_.variants().list();
+    Outcome outcome = Outcome::Mismatch;
+    for (auto variant = seen->begin(); variant != seen->end() && outcome == Outcome::Mismatch; ++variant) {
+      attempt.variant = *variant;
+      if (&attempt.variant->device == &device) outcome = tryVariant(host, work, attempt);
+    }
+    if (outcome == Outcome::Committed) return conclude(host, attempt);
+    if (outcome == Outcome::Dropped) {
+      if (attempt.drops > kMostDrops) throw Declined(fmt::format("{} slices in a row were dropped", attempt.drops));
+    } else if (course_) {
+      pipeline_.policy()->needsPreparing(false);
+      course_->deviceRefused(itemsDone_, now());
+      return std::nullopt;
+    } else {
+      compile(host, work, seen, outcome == Outcome::AsksForBetter ? attempt.variant.get() : nullptr);
+      compilations++;
+    }
+  }
+  throw Declined("another thread keeps changing the objects that it uses");
+}
+
+void Call::compile(Host& host, Object work, const std::shared_ptr<const Variants::List>& seen, Variant* better) {
+  const auto started = now();
+  pipeline_.variants().compile(host.classes(), work, pipeline_.device(), seen, better);
+  costs_.compile += now() - started;
+}
+
+Call::Outcome Call::tryVariant(Host& host, Object work, Attempt& attempt) {
+  const Variant& variant = *attempt.variant;
+  const auto roots = ArgumentRoots::hold(variant.info(), work, host.classes());
+  if (!roots) {
+    pipeline_.variants().drop(variant);
+    return Outcome::Mismatch;
+  }
+  const Variants::Limits limits = pipeline_.variants().limits(variant);
+  attempt.request = {.first = attempt.first,
+                     .end = attempt.first + std::min(attempt.end - attempt.first, limits.items),
+                     .arenaBytes = limits.arenaBytes,
+                     .recordLimit = limits.recordWords,
+                     .parallelism = parallelism_,
+                     .drops = attempt.drops};
+  if (variant.kernel) host.expectRecords(variant.info(), variant.kernel->referencesAtRisk(attempt.request));
+  Outcome outcome = Outcome::Mismatch;
+  host.insideGate([&](const Gate::Pass& pass) { outcome = launch(host, pass, *roots, attempt); });
+  return outcome;
+}
+
+Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoots& roots, Attempt& attempt) {
+  Variant& variant = *attempt.variant;
+  Variants& variants = pipeline_.variants();
+  const KernelInfo& info = variant.info();
+  const auto arguments = roots.read(host, pass);
+  if (!arguments) return Outcome::Mismatch;
+  if (!variant.kernel) throw Declined("every item would exit at " + describe(info.exits[info.certainExit.value_or(0)]));
+  if (!std::exchange(argumentsNoted_, true)) variants.called(variant, *arguments);
+  if (variants.asksForBetter(variant)) {
+    if (!course_) return Outcome::AsksForBetter;
+    pipeline_.policy()->needsPreparing(true);
+  }
+
+  std::optional<int64_t> cut;
+  attempt.request.arguments = *arguments;
+  attempt.request.mayCommit = [&](std::span<const uint64_t> records) {
+    cut = variants.cutBefore(variant, Tally(info, records));
+    return !cut && host.keep(*arguments, records, pass);
+  };
+  attempt.result = variant.kernel->run(attempt.request, pass);
+  costs_ += CallCosts{attempt.result.costs};
+
+  if (attempt.result.end > attempt.first) {
+    if (!host.keep(*arguments, attempt.result.records, pass)) {
+      throw DeviceError(variant.device.name() + " committed a slice with more references than it had announced", true);
+    }
+    return Outcome::Committed;
+  }
+  if (cut) {
+    attempt.end = *cut;
+    attempt.wasCut = true;
+  } else {
+    attempt.drops++;
+  }
+  return Outcome::Dropped;
+}
+
+Call::Slice Call::conclude(Host& host, Attempt& attempt) {
+  Variant& variant = *attempt.variant;
+  SliceResult& result = attempt.result;
+  Tally tally(variant.info(), result.records);
+  const int64_t itemsBegun = result.end - attempt.first - tally.skippedItems;
+  count(variant, tally, itemsBegun);
+  watchForWaste(variant.info(), tally, itemsBegun);
+  const auto receivers = tally.exitedItems > 0 ? host.receivers() : std::vector<Receiver>();
+  pipeline_.variants().ran(variant, {tally, receivers, itemsBegun, result.records.size(), result.costs.kernel,
+                                     attempt.wasCut && result.end == attempt.end});
+
+  const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * tally.skippedItems * parallelism_;
+  const int64_t worthRetrying = tally.skipped.size() > kMostRangesToRetry ? INT64_MAX
+                                : skippedTime < kNegligibleRetry          ? 1
+                                                                          : int64_t{4} * parallelism_;
+  return {attempt.variant, result.end, std::move(result.partials), std::move(tally.skipped), worthRetrying};
+}
+
+void Call::count(const Variant& variant, const Tally& tally, int64_t itemsBegun) {
+  device_ = variant.device.name();
+  begun_ += itemsBegun;
+  resumed_ += tally.exitedItems;
+  pipeline_.site().update([&](SiteStatistics& site) {
+    site.finishedOnDevice += itemsBegun - tally.exitedItems;
+    site.resumed += tally.exitedItems;
+    site.begunByDevice[device_] += itemsBegun;
+    for (const auto& [number, items] : tally.itemsByExit) {
+      const Exit& exit = variant.info().exits[number];
+      site.exits[{exit.line, exit.reason, exit.detail}] += items.size();
+    }
+  });
+  if (!pipeline_.dispatcher().options().trace) return;
+  for (const auto& [number, items] : tally.itemsByExit) {
+    exitsForTrace_[describe(variant.info().exits[number])] += std::ssize(items);
+  }
+}
+
+void Call::watchForWaste(const KernelInfo& info, const Tally& tally, int64_t itemsBegun) {
+  const Exit* commonest = nullptr;
+  size_t most = 0;
+  int64_t wasted = 0;
+  for (const auto& [number, items] : tally.itemsByExit) {
+    const Exit& exit = info.exits[number];
+    if (!wastesItem(info, exit) || pipeline_.variants().canAvoid(exit)) continue;
+    wasted += std::ssize(items);
+    if (items.size() > most) {
+      most = items.size();
+      commonest = &exit;
+    }
+  }
+  wasted_ += wasted;
+  if (commonest != nullptr && wasted_ >= kWasteWorthGivingBack && 2 * wasted_ > begun_ && 2 * wasted > itemsBegun) {
+    giveBack("most items exit with nothing gained, at " + describe(*commonest));
+  }
+}
+
+void Call::giveBack(const std::string& reason) {
+  givenBack_ = true;
+  pipeline_.giveBack(reason);
+}
+
+void Call::close(const Ending& ending) {
+  if (course_ && ending.itemsDone && !givenBack_) course_->finish(*ending.itemsDone, now());
+  if (begun_ > 0 && !givenBack_) pipeline_.succeeded();
+  costs_.jvm = ending.jvm;
+  costs_.resume = ending.resume;
+  pipeline_.site().update([&](SiteStatistics& site) {
+    site.onJvm += ending.itemsOnJvm;
+    site.lastCall = costs_;
+    // Compilations count themselves, since some belong to no call.
+    site.total += costs_;
+    site.total.compile -= costs_.compile;
+  });
+  if (begun_ == 0) return;
+  for (const auto& [exit, count] : exitsForTrace_) pipeline_.trace("{} resumed after {}", count, exit);
+  pipeline_.trace(
+      "{} items finished on {}, {} resumed, {} on the JVM; ms: walk {:.3f}, copy {:.3f}, kernel {:.3f}, commit {:.3f}, "
+      "resume {:.3f}",
+      begun_ - resumed_, device_, resumed_, ending.itemsOnJvm, millisOf(costs_.walk), millisOf(costs_.copy),
+      millisOf(costs_.kernel), millisOf(costs_.commit), millisOf(costs_.resume));
+}
+
+}  // namespace sunda

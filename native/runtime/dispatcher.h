@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "options/options.h"
+#include "runtime/device.h"
+#include "runtime/function_object.h"
+#include "runtime/site.h"
+
+namespace sunda {
+
+class Pipeline;
+
+/// All pipelines and sites of the process, and what they share.
+class Dispatcher {
+ public:
+  struct Services {
+    /// Never empty. Asked only once a pipeline needs a device.
+    std::function<std::span<Device* const>()> devices;
+    /// The front end. `dump` is empty unless GPUOffloadDump is set. Throws Declined.
+    std::function<std::shared_ptr<const ir::Program>(Classes&, Object work, const Profile&, const CompileOptions&,
+                                                     const Device::Dump& dump)>
+        compile;
+    std::function<void(std::string_view)> say;
+    std::function<std::chrono::nanoseconds()> clock;
+  };
+
+  Dispatcher(const Options& options, const ObjectLayout& layout, Services services);
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+  ~Dispatcher();
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const ObjectLayout& layout() const { return layout_; }
+  [[nodiscard]] const Services& services() const { return services_; }
+
+  /// A new pipeline, which lives as long as this. `refusal` says why it can never leave the JVM.
+  [[nodiscard]] Pipeline& define(Classes& classes, std::span<const FunctionObject> functions,
+                                 const std::string& terminal, std::optional<std::string> refusal);
+
+  /// In the order of their first calls.
+  [[nodiscard]] std::vector<SiteStatistics> statistics() const;
+
+  /// Receives the forms of a new kernel of this site. Empty unless GPUOffloadDump is set.
+  [[nodiscard]] Device::Dump newDump(const Site& site);
+
+  /// Called after each compilation. Now and then frees the kernels whose classes are gone.
+  void compiled(Classes& classes);
+
+ private:
+  const Options& options_;
+  ObjectLayout layout_;
+  Services services_;
+  std::atomic<uint64_t> dumps_ = 0;
+  std::atomic<uint64_t> compilations_ = 0;
+
+  mutable std::mutex mutex_;
+  std::list<Site> sites_;
+  std::map<std::string, Site*> sitesByName_;
+  std::vector<std::unique_ptr<Pipeline>> pipelines_;
+};
+
+}  // namespace sunda

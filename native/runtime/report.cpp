@@ -1,0 +1,56 @@
+#include "runtime/report.h"
+
+#include <nlohmann/json.hpp>
+
+namespace sunda {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double millis(std::chrono::nanoseconds time) { return static_cast<double>(time.count()) / 1e6; }
+
+Json describe(const CallCosts& costs) {
+  return {{"compile", millis(costs.compile)}, {"walk", millis(costs.walk)},     {"copy", millis(costs.copy)},
+          {"kernel", millis(costs.kernel)},   {"commit", millis(costs.commit)}, {"resume", millis(costs.resume)},
+          {"jvm", millis(costs.jvm)}};
+}
+
+Json describe(const SiteStatistics& site) {
+  Json exits = Json::array();
+  for (const auto& [exit, count] : site.exits) {
+    const auto& [line, reason, detail] = exit;
+    exits.push_back({{"reason", nameOf(reason)}, {"line", line}, {"detail", detail}, {"count", count}});
+  }
+  Json thrown = Json::array();
+  for (const auto& [element, exception] : site.thrown) {
+    thrown.push_back({{"element", element}, {"exception", exception}});
+  }
+  return {{"site", site.name},
+          {"calls", site.calls},
+          {"items", {{"device", site.finishedOnDevice}, {"resumed", site.resumed}, {"jvm", site.onJvm}}},
+          {"devices", site.begunByDevice},
+          {"declined", site.declined.empty() ? Json() : Json(site.declined.begin()->second)},
+          {"compilations", site.compilations},
+          {"bytesCopied", site.total.bytesCopied},
+          {"millis", describe(site.total)},
+          {"lastCallBytesCopied", site.lastCall.bytesCopied},
+          {"lastCall", describe(site.lastCall)},
+          {"exits", exits},
+          {"thrown", thrown}};
+}
+
+}  // namespace
+
+std::string jsonReport(std::span<const SiteStatistics> sites, const CollectionWaits& waits) {
+  Json report = {{"version", 1},
+                 {"sites", Json::array()},
+                 {"gate",
+                  {{"collections", waits.collections},
+                   {"totalWaitMillis", millis(waits.total)},
+                   {"longestWaitMillis", millis(waits.longest)}}}};
+  for (const SiteStatistics& site : sites) report["sites"].push_back(describe(site));
+  // Names from class files are in modified UTF-8, which is not always valid.
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace sunda

@@ -1,0 +1,200 @@
+#include "runtime/variants.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/pipeline.h"
+
+namespace sunda {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kMostVariants = 24;
+/// Compiling loads classes, and a class loader may need a lock that the waiting thread holds.
+constexpr auto kLongestWaitForAnother = 30s;
+
+/// A class loader may itself run a parallel stream.
+class NotReentrant {
+ public:
+  NotReentrant() {
+    if (active) throw Declined("it was called by a class loader during a compilation");
+    active = true;
+  }
+  NotReentrant(const NotReentrant&) = delete;
+  NotReentrant& operator=(const NotReentrant&) = delete;
+  ~NotReentrant() { active = false; }
+
+ private:
+  static inline thread_local bool active = false;
+};
+
+bool isDead(const Variant& variant, Classes& classes) {
+  return std::ranges::any_of(variant.info().classes,
+                             [&](const Class* type) { return type->loader && classes.mirror(*type) == nullptr; });
+}
+
+}  // namespace
+
+Variant::Variant(std::shared_ptr<const ir::Program> program, Profile profile, Device& device, const Lessons& lessons)
+    : program(std::move(program)),
+      profile(std::move(profile)),
+      device(device),
+      exits(info(), lessons, device.capabilities().spreads),
+      arguments(info()) {}
+
+std::shared_ptr<const Variants::List> Variants::list() const {
+  const std::lock_guard lock(mutex_);
+  return list_;
+}
+
+void Variants::compile(Classes& classes, Object work, Device& device, const std::shared_ptr<const List>& seen,
+                       Variant* better) {
+  const NotReentrant notReentrant;
+  const std::unique_lock turn(compiling_, kLongestWaitForAnother);
+  if (!turn) throw Declined("another thread is taking too long to compile it");
+  if (list() != seen) return;
+  try {
+    add(build(classes, work, device, nextProfile(better)), better);
+  } catch (const std::exception& error) {
+    const std::lock_guard lock(mutex_);
+    if (better == nullptr) {
+      if (device.usable()) refusal_ = error.what();
+      throw Declined(error.what());
+    }
+    pipeline_.trace("keeps its kernel, since a better one failed: {}", error.what());
+    if (better->outdated) lessons_.stopRecompiling();
+    specialisationsLeft_ = 0;
+    better->outdated = false;
+    better->toBeFixed.clear();
+  }
+  pipeline_.dispatcher().compiled(classes);
+}
+
+Profile Variants::nextProfile(const Variant* better) {
+  const std::lock_guard lock(mutex_);
+  if (better == nullptr && refusal_) throw Declined(*refusal_);
+  if (list_->size() >= kMostVariants && (better == nullptr || !better->outdated)) {
+    throw Declined(fmt::format("its {} kernels are all for other classes of objects", kMostVariants));
+  }
+  Profile profile = lessons_.profile();
+  if (better != nullptr) {
+    profile.constants = better->profile.constants;
+    if (!better->outdated) profile.constants.insert(better->toBeFixed.begin(), better->toBeFixed.end());
+  }
+  return profile;
+}
+
+std::shared_ptr<Variant> Variants::build(Classes& classes, Object work, Device& device, Profile profile) {
+  Dispatcher& dispatcher = pipeline_.dispatcher();
+  const auto started = dispatcher.services().clock();
+  const Device::Dump dump = dispatcher.newDump(pipeline_.site());
+  const CompileOptions options{.layout = dispatcher.layout(),
+                               .capabilities = device.capabilities(),
+                               .exactMath = dispatcher.options().exactMath,
+                               .forcedExit = dispatcher.options().forcedExit};
+  auto program = dispatcher.services().compile(classes, work, profile, options, dump);
+
+  std::unique_lock lock(mutex_);
+  auto variant = std::make_shared<Variant>(std::move(program), std::move(profile), device, lessons_);
+  const KernelInfo& info = variant->info();
+  const bool isUseless = info.certainExit && !lessons_.canAvoid(info.exits[*info.certainExit]);
+  lock.unlock();
+  if (!isUseless) variant->kernel = device.load(variant->program, dump);
+
+  const auto time = dispatcher.services().clock() - started;
+  pipeline_.site().update([&](SiteStatistics& site) {
+    site.compilations++;
+    site.total.compile += time;
+  });
+  const auto& fixed = variant->profile.constants;
+  pipeline_.trace("compiled for {} in {:.1f} ms, with {} arguments and {} exits{}{}", device.name(), millisOf(time),
+                  info.arguments.size(), info.exits.size(), fixed.empty() ? "" : ", fixing ", fmt::join(fixed, ", "));
+  return variant;
+}
+
+void Variants::add(const std::shared_ptr<Variant>& variant, Variant* better) {
+  const std::lock_guard lock(mutex_);
+  List list = *list_;
+  if (better != nullptr && better->outdated) {
+    lessons_.recompiled();
+    const auto place = std::ranges::find(list, better, &List::value_type::get);
+    list.insert(place == list.end() ? place : list.erase(place), variant);
+  } else {
+    list.insert(list.begin(), variant);
+  }
+  if (better != nullptr) better->toBeFixed.clear();
+  list_ = std::make_shared<const List>(std::move(list));
+}
+
+void Variants::drop(const Variant& variant) {
+  auto before = list();  // Frees the kernel after the lock.
+  const std::lock_guard lock(mutex_);
+  List list = *list_;
+  if (std::erase_if(list, [&](const auto& other) { return other.get() == &variant; }) == 0) return;
+  list_ = std::make_shared<const List>(std::move(list));
+  refusal_.reset();
+  pipeline_.trace("drops a kernel, since a class that it uses was unloaded or redefined");
+}
+
+void Variants::dropDead(Classes& classes) {
+  const auto variants = list();
+  for (const auto& variant : *variants) {
+    if (isDead(*variant, classes)) drop(*variant);
+  }
+}
+
+void Variants::called(Variant& variant, std::span<const uint64_t> arguments) {
+  const std::lock_guard lock(mutex_);
+  if (specialisationsLeft_ == 0 || !variant.toBeFixed.empty()) return;
+  variant.toBeFixed = variant.arguments.takeSteady(arguments);
+  if (!variant.toBeFixed.empty()) specialisationsLeft_--;
+  variant.arguments.called(arguments);
+}
+
+bool Variants::asksForBetter(const Variant& variant) const {
+  const std::lock_guard lock(mutex_);
+  return variant.outdated || !variant.toBeFixed.empty();
+}
+
+Variants::Limits Variants::limits(const Variant& variant) const {
+  const std::lock_guard lock(mutex_);
+  return {variant.exits.longestSlice(), variant.exits.recordLimit(),
+          variant.info().usesArena ? lessons_.arenaBytes() : 0};
+}
+
+std::optional<int64_t> Variants::cutBefore(const Variant& variant, const Tally& tally) const {
+  const std::lock_guard lock(mutex_);
+  return variant.exits.cutBefore(tally, lessons_);
+}
+
+bool Variants::canAvoid(const Exit& exit) const {
+  const std::lock_guard lock(mutex_);
+  return lessons_.canAvoid(exit);
+}
+
+void Variants::ran(Variant& variant, const SliceSummary& slice) {
+  const std::vector<Exit>& exits = variant.info().exits;
+  const std::lock_guard lock(mutex_);
+  variant.arguments.ran(slice.kernelTime);
+  for (const Receiver& receiver : slice.receivers) lessons_.saw(exits[receiver.exit], *receiver.type);
+  if (variant.outdated) return;
+
+  std::set<std::pair<BytecodePosition, Reason>> learnt;
+  for (const uint32_t number :
+       variant.exits.frequentExits(slice.tally, slice.itemsBegun, slice.recordWords, slice.wasCut, lessons_)) {
+    const Exit& exit = exits[number];
+    const bool isArena = exit.reason == Reason::Arena;
+    if (!learnt.emplace(isArena ? BytecodePosition{} : exit.cause, exit.reason).second) continue;
+    if (lessons_.learn(exit, variant.profile)) {
+      variant.outdated = true;
+      pipeline_.trace("is to be compiled again, since items often exit at {}: {}", exit.line, exit.detail);
+    } else if (isArena) {
+      pipeline_.trace("gives each item {} KB for its temporaries, after exits at {}", lessons_.arenaBytes() / 1024,
+                      exit.line);
+    }
+  }
+}
+
+}  // namespace sunda

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/device.h"
+#include "runtime/host.h"
+#include "runtime/learning.h"
+
+namespace sunda {
+
+class Pipeline;
+
+/// One kernel of a pipeline, for the calls whose arguments are as it expects.
+struct Variant {
+  Variant(std::shared_ptr<const ir::Program> program, Profile profile, Device& device, const Lessons& lessons);
+
+  [[nodiscard]] const KernelInfo& info() const { return program->info; }
+
+  const std::shared_ptr<const ir::Program> program;
+  const Profile profile;
+  Device& device;
+  /// Null if every item would leave at KernelInfo::certainExit, which nothing can avoid.
+  std::unique_ptr<Kernel> kernel;
+
+  // The rest belongs to Variants, under its lock.
+  ExitWatch exits;
+  ArgumentWatch arguments;
+  bool outdated = false;            ///< A kernel compiled with what has been learnt since is to replace it.
+  std::set<std::string> toBeFixed;  ///< If any, a kernel with these arguments compiled in is to stand before it.
+};
+
+/// The kernels of a pipeline. Any number of threads may use them; one at a time compiles.
+class Variants {
+ public:
+  using List = std::vector<std::shared_ptr<Variant>>;
+
+  /// How the next slice of a kernel is to be cut.
+  struct Limits {
+    int64_t items = 0;
+    uint64_t recordWords = 0;
+    uint64_t arenaBytes = 0;
+  };
+
+  struct SliceSummary {
+    const Tally& tally;
+    std::span<const Receiver> receivers;
+    int64_t itemsBegun = 0;
+    uint64_t recordWords = 0;
+    std::chrono::nanoseconds kernelTime{};
+    bool wasCut = false;
+  };
+
+  explicit Variants(Pipeline& pipeline) : pipeline_(pipeline) {}
+
+  /// Newest first, so that a specialised kernel comes before the general one. Any change makes a new list.
+  [[nodiscard]] std::shared_ptr<const List> list() const;
+
+  /// Adds a kernel for `work` on `device`, unless the list is no longer `seen`. With `better`, that is the kernel which
+  /// this one has asked for, and if there can be none, it stops asking. Otherwise throws Declined or DeviceError.
+  void compile(Classes& classes, Object work, Device& device, const std::shared_ptr<const List>& seen, Variant* better);
+
+  void drop(const Variant& variant);
+  void dropDead(Classes& classes);
+
+  /// Once for each call, with its arguments, before the kernel runs.
+  void called(Variant& variant, std::span<const uint64_t> arguments);
+  [[nodiscard]] bool asksForBetter(const Variant& variant) const;
+  [[nodiscard]] Limits limits(const Variant& variant) const;
+  [[nodiscard]] std::optional<int64_t> cutBefore(const Variant& variant, const Tally& tally) const;
+  [[nodiscard]] bool canAvoid(const Exit& exit) const;
+  /// Learns from a committed slice.
+  void ran(Variant& variant, const SliceSummary& slice);
+
+ private:
+  [[nodiscard]] std::shared_ptr<Variant> build(Classes& classes, Object work, Device& device, Profile profile);
+  [[nodiscard]] Profile nextProfile(const Variant* better);
+  void add(const std::shared_ptr<Variant>& variant, Variant* better);
+
+  Pipeline& pipeline_;
+  std::timed_mutex compiling_;
+
+  /// Never held around JNI, so that it can be taken inside the gate.
+  mutable std::mutex mutex_;
+  std::shared_ptr<const List> list_ = std::make_shared<const List>();
+  Lessons lessons_;
+  int specialisationsLeft_ = 3;
+  /// Why the last call that needed a new kernel got none. No more are tried.
+  std::optional<std::string> refusal_;
+};
+
+}  // namespace sunda
