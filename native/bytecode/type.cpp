@@ -10,7 +10,8 @@ Type typeOf(std::string_view descriptor) {
 }
 
 std::string_view nameOf(Type type) {
-  static constexpr std::array kNames{"void", "boolean", "byte", "char", "short", "int", "long", "float", "double", "ref"};
+  static constexpr std::array kNames{"void", "boolean", "byte",  "char",   "short",
+                                     "int",  "long",    "float", "double", "ref"};
   return kNames.at(static_cast<size_t>(type));
 }
 

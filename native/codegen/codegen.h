@@ -16,8 +16,8 @@ struct Target {
   enum class Architecture : uint8_t { Host, Nvptx, Amdgpu };
 
   Architecture architecture = Architecture::Host;
-  std::string processor;    ///< "sm_90", "gfx90a"; empty for the host's own.
-  std::string features;     ///< In LLVM's spelling: "+sramecc,-xnack".
+  std::string processor;      ///< "sm_90", "gfx90a"; empty for the host's own.
+  std::string features;       ///< In LLVM's spelling: "+sramecc,-xnack".
   uint32_t groupThreads = 1;  ///< The threads of a warp or wavefront.
 };
 

@@ -39,7 +39,8 @@ void ControlFlow::addLoop(const Function& function, Block* header) {
   for (std::vector<const Block*> pending{loop.latch()}; !pending.empty();) {
     const Block* block = pending.back();
     pending.pop_back();
-    if (loop.members.insert(block).second) pending.insert(pending.end(), block->predecessors.begin(), block->predecessors.end());
+    if (loop.members.insert(block).second)
+      pending.insert(pending.end(), block->predecessors.begin(), block->predecessors.end());
   }
   for (Block* block : function.blocks) {
     if (!loop.contains(block)) continue;

@@ -47,8 +47,9 @@ class Verifier {
   void checkUse(const Node& user, const Node* operand, const Node& at) const {
     require(operand && operand->op != Op::Virtual && operand->type != Type::Void, user, "uses what is no value");
     if (kindOf(operand->op) == Kind::Floating) return;
-    require(order_.contains(operand) && order_.at(operand) < order_.at(&at) && flow_.dominates(operand->block, at.block),
-            user, "is not dominated by its operand");
+    require(
+        order_.contains(operand) && order_.at(operand) < order_.at(&at) && flow_.dominates(operand->block, at.block),
+        user, "is not dominated by its operand");
   }
 
   Function& function_;

@@ -18,7 +18,8 @@ uint64_t ObjectLayout::load(const std::byte* slot, Type type) const {
     case Type::Short: return loadAs<int16_t>(slot);
     case Type::Int: return loadAs<int32_t>(slot);
     case Type::Float: return loadAs<uint32_t>(slot);
-    case Type::Reference: return referenceBytes == 4 ? loadAs<uint32_t>(slot) << referenceShift : loadAs<uint64_t>(slot);
+    case Type::Reference:
+      return referenceBytes == 4 ? loadAs<uint32_t>(slot) << referenceShift : loadAs<uint64_t>(slot);
     default: return loadAs<uint64_t>(slot);
   }
 }

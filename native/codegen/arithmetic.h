@@ -1,0 +1,10 @@
+#pragma once
+
+#include "codegen/emitter.h"
+
+namespace sunda::codegen {
+
+/// A pure operation on operands, with Java's result on every target.
+Value* lowerArithmetic(Emitter& emit, const ir::Node& node, llvm::ArrayRef<Value*> in);
+
+}  // namespace sunda::codegen

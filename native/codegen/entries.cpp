@@ -1,0 +1,283 @@
+// The loops that take a thread through its items, as launch.h lays them down.
+#include "codegen/functions.h"
+#include "kernel/launch.h"
+
+namespace sunda::codegen {
+namespace {
+
+using Odds = Emitter::Odds;
+using Words = std::vector<Value*>;
+
+llvm::Function& declareEntry(const char* name, const KernelInfo& info, const Target& target, llvm::Module& module) {
+  llvm::LLVMContext& context = module.getContext();
+  llvm::Type* word = llvm::Type::getInt64Ty(context);
+  llvm::Type* block = llvm::ArrayType::get(word, sizeof(LaunchHeader) / sizeof(uint64_t) + info.slots);
+  constexpr unsigned kAmdgpuConstantSpace = 4;
+  const bool amdgpu = target.architecture == Target::Architecture::Amdgpu;
+  std::vector<llvm::Type*> parameters{llvm::PointerType::get(context, amdgpu ? kAmdgpuConstantSpace : 0)};
+  if (target.architecture == Target::Architecture::Host) parameters.push_back(word);
+
+  auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context), parameters, false);
+  auto* entry = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
+  if (parameters.size() == 1)
+    entry->addParamAttr(0,
+                        llvm::Attribute::get(context, amdgpu ? llvm::Attribute::ByRef : llvm::Attribute::ByVal, block));
+  entry->addParamAttr(0, llvm::Attribute::getWithAlignment(context, llvm::Align(8)));
+  makeEntry(*entry, target);
+  return *entry;
+}
+
+class Entry {
+ public:
+  Entry(const char* name, const ir::Program& program, const Target& target, llvm::ArrayRef<llvm::Function*> functions)
+      : info_(program.info),
+        functions_(functions),
+        emit_(target, declareEntry(name, info_, target, *functions.front()->getParent())),
+        state_(ThreadState::allocate(emit_)) {
+    program.forEachNode([&](const ir::Node& node) { usesRandom_ = usesRandom_ || node.op == ir::Op::Random; });
+    for (size_t i = 0; i < sizeof(LaunchHeader) / sizeof(uint64_t) + info_.slots; i++) {
+      block_.push_back(emit_.CreateLoad(
+          emit_.getInt64Ty(), emit_.CreateConstInBoundsGEP1_64(emit_.getInt64Ty(), emit_.function().getArg(0), i)));
+    }
+    folded_ = emit_.variable(emit_.getFalse());
+    for (uint32_t i = 0; i < info_.foldWords; i++) fold_.push_back(emit_.variable(emit_.word(0)));
+    state_.set(ThreadState::kBase, header(offsetof(LaunchHeader, base)));
+    state_.set(ThreadState::kControl, header(offsetof(LaunchHeader, control)));
+    state_.set(ThreadState::kRecords, header(offsetof(LaunchHeader, records)));
+    state_.set(ThreadState::kFuel, emit_.getInt32(ThreadState::kFullTank));
+    state_.set(ThreadState::kStackStart, emit_.CreatePtrToInt(emit_.stackSlot(emit_.getInt32Ty()), emit_.getInt64Ty()));
+  }
+
+  void runItems() {
+    Value* bytes = header(offsetof(LaunchHeader, arenaBytes));
+    Value* arena = emit_.CreateAdd(header(offsetof(LaunchHeader, arenas)), emit_.CreateMul(emit_.thread(), bytes));
+    setArena(emit_.CreateSub(arena, header(offsetof(LaunchHeader, base))), bytes);
+
+    Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
+    Value* runs = info_.spread ? emit_.CreateShl(items, header(offsetof(LaunchHeader, laneShift))) : items;
+    Value* group = emit_.word(emit_.target.groupThreads);
+    Value* position = emit_.CreateURem(emit_.thread(), group);
+    Value* grab = header(offsetof(LaunchHeader, grab));
+    skipping_ = emit_.variable(emit_.getFalse());
+    Value* start = nullptr;
+    // Comparing items rather than runs saves a 64-bit division.
+    auto exists = [&](Value* run) {
+      return emit_.CreateICmpULT(emit_.CreateMul(run, header(offsetof(LaunchHeader, runLength))), runs);
+    };
+    emit_.repeatWhile(
+        [&] {
+          start = takeRuns(position, emit_.CreateMul(group, grab));
+          return emit_.CreateAnd(emit_.CreateIsNotNeg(start), exists(start));
+        },
+        [&] {
+          emit_.forEach(emit_.word(0), grab, [&](Value* turn) {
+            Value* run = emit_.CreateAdd(emit_.CreateAdd(start, position), emit_.CreateMul(turn, group));
+            emit_.when(exists(run), Odds::Even, [&] { runOne(run); });
+          });
+        });
+    emit_.CreateRetVoid();
+  }
+
+  void combinePartials() {
+    setArena(emit_.word(0), emit_.word(0));
+    Value* thread = emit_.thread();
+    state_.set(ThreadState::kItem, thread);
+    state_.set(ThreadState::kRandom, mixBits(emit_, emit_.CreateAdd(header(offsetof(LaunchHeader, seed)), thread)));
+    Value* from = emit_.CreateMul(thread, header(offsetof(LaunchHeader, runLength)));
+    Value* to = endOfRun(from);
+    emit_.forEach(from, to, [&](Value* i) {
+      auto read = [&](uint32_t word) {
+        return emit_.CreateLoad(emit_.getInt64Ty(), partialWord(offsetof(LaunchHeader, source), i, word));
+      };
+      emit_.when(emit_.CreateIsNotNull(read(0)), Odds::Even, [&] {
+        Words words;
+        for (uint32_t word = 1; word <= info_.foldWords; word++) words.push_back(read(word));
+        fold(words, [&] { emit_.CreateStore(emit_.getInt32(1), state_.control(offsetof(Control, failed))); });
+      });
+    });
+    emit_.when(emit_.CreateICmpSLT(from, to), Odds::Even, [&] { storePartial(thread); });
+    emit_.CreateRetVoid();
+  }
+
+ private:
+  Value* header(size_t offset) { return block_.at(offset / sizeof(uint64_t)); }
+
+  void setArena(Value* start, Value* bytes) {
+    state_.set(ThreadState::kArenaStart, start);
+    state_.set(ThreadState::kArenaTop, start);
+    state_.set(ThreadState::kArenaEnd, emit_.CreateAdd(start, bytes));
+  }
+
+  Value* endOfRun(Value* from) {
+    return emit_.CreateBinaryIntrinsic(llvm::Intrinsic::smin,
+                                       emit_.CreateAdd(from, header(offsetof(LaunchHeader, runLength))),
+                                       header(offsetof(LaunchHeader, end)));
+  }
+
+  Value* mustStop(uint32_t level) {
+    Value* used = emit_.loadShared(emit_.getInt64Ty(), state_.control(offsetof(Control, recordWords)));
+    Value* full = emit_.CreateAnd(emit_.CreateIsNotNull(used),
+                                  emit_.CreateICmpUGE(used, header(offsetof(LaunchHeader, recordLimit))));
+    return emit_.CreateOr(full, emit_.CreateICmpUGE(state_.stop(), emit_.getInt32(level)));
+  }
+
+  /// The first of the group's next runs, or -1.
+  Value* takeRuns(Value* position, Value* count) {
+    const auto start = emit_.variable(emit_.word(-1));
+    emit_.when(emit_.CreateIsNull(position), Odds::Even, [&] {
+      emit_.when(emit_.CreateNot(mustStop(Control::kTakeNoMore)), Odds::Even,
+                 [&] { emit_.set(start, emit_.addShared(state_.control(offsetof(Control, nextRun)), count)); });
+    });
+    return emit_.broadcast(emit_.get(start));
+  }
+
+  void runOne(Value* run) {
+    Value* position = emit_.CreateMul(run, header(offsetof(LaunchHeader, runLength)));
+    if (info_.spread) {
+      Value* shift = header(offsetof(LaunchHeader, laneShift));
+      Value* lanes = emit_.CreateShl(emit_.word(1), shift);
+      state_.set(ThreadState::kLanes, lanes);
+      state_.set(ThreadState::kLane, emit_.CreateAnd(run, emit_.CreateSub(lanes, emit_.word(1))));
+      position = emit_.CreateLShr(position, shift);
+    }
+    Value* from = emit_.CreateAdd(header(offsetof(LaunchHeader, first)), position);
+    Value* to = endOfRun(from);
+    emit_.set(folded_, emit_.getFalse());
+    const auto next = emit_.variable(from);
+    emit_.repeatWhile(
+        [&] {
+          return emit_.CreateAnd(emit_.CreateICmpSLT(emit_.get(next), to), emit_.CreateNot(emit_.get(skipping_)));
+        },
+        [&] {
+          runItem(emit_.get(next));
+          emit_.set(next, emit_.CreateNSWAdd(emit_.get(next), emit_.word(1)));
+        });
+    emit_.when(emit_.CreateICmpSLT(emit_.get(next), to), Odds::Rarely, [&] {
+      state_.set(ThreadState::kItem, emit_.get(next));
+      recordFold();
+      state_.record(emit_.getInt32(RecordHeader::kSkipped), {emit_.CreateSub(to, emit_.get(next))});
+    });
+    if (info_.foldWords > 0) storePartial(run);
+  }
+
+  void runItem(Value* item) {
+    state_.set(ThreadState::kItem, item);
+    state_.set(ThreadState::kArenaTop, state_.get(ThreadState::kArenaStart));
+    state_.set(ThreadState::kLastStore, emit_.word(0));
+    if (usesRandom_)
+      state_.set(ThreadState::kRandom,
+                 mixBits(emit_, emit_.CreateAdd(header(offsetof(LaunchHeader, seed)), mixBits(emit_, item))));
+    Value* outcome = call(0, {});
+    Value* exited = has(outcome, Status::Exited);
+    auto recorded = [&] { emit_.set(skipping_, mustStop(Control::kLeaveNow)); };
+    if (info_.usesArena) {
+      Value* used = emit_.CreateSub(state_.get(ThreadState::kArenaTop), state_.get(ThreadState::kArenaStart));
+      Value* needed = emit_.CreateOr(emit_.CreateIsNotNull(state_.get(ThreadState::kLastStore)),
+                                     emit_.CreateAnd(exited, emit_.CreateIsNotNull(used)));
+      emit_.when(needed, Odds::Even, [&] {
+        recordArena(emit_.CreateLShr(used, 3));
+        recorded();
+      });
+    }
+    auto breakFold = [&] {
+      recordFold();
+      recorded();
+    };
+    emit_.when(exited, Odds::Rarely, breakFold);
+    if (info_.foldWords > 0)
+      emit_.when(has(outcome, Status::Value), Odds::Even, [&] { fold(resultsOf(outcome), breakFold); });
+  }
+
+  Value* call(size_t function, Words parameters) {
+    parameters.insert(parameters.begin(), {state_.address(), emit_.getInt32(0)});
+    parameters.insert(parameters.end(), block_.end() - info_.slots, block_.end());
+    return emit_.CreateCall(functions_[function], parameters);
+  }
+
+  Value* has(Value* outcome, Status status) {
+    return emit_.CreateICmpEQ(emit_.CreateExtractValue(outcome, 0), emit_.getInt32(static_cast<uint32_t>(status)));
+  }
+
+  Words resultsOf(Value* outcome) {
+    Words words;
+    for (uint32_t i = 1; i <= info_.foldWords; i++) words.push_back(emit_.CreateExtractValue(outcome, i));
+    return words;
+  }
+
+  Words foldSoFar() {
+    Words words;
+    for (const Emitter::Variable& word : fold_) words.push_back(emit_.get(word));
+    return words;
+  }
+
+  /// If the operator exits, the fold starts afresh with `words`, after `failed`.
+  void fold(const Words& words, const std::function<void()>& failed) {
+    llvm::BasicBlock* done = emit_.newBlock();
+    auto keep = [&](const Words& result) {
+      for (size_t i = 0; i < result.size(); i++) emit_.set(fold_[i], result[i]);
+      emit_.set(folded_, emit_.getTrue());
+      emit_.CreateBr(done);
+    };
+    emit_.when(emit_.get(folded_), Odds::Even, [&] {
+      Words both = foldSoFar();
+      both.insert(both.end(), words.begin(), words.end());
+      if (info_.usesArena) state_.set(ThreadState::kArenaTop, state_.get(ThreadState::kArenaStart));
+      Value* outcome = call(1, both);
+      emit_.when(has(outcome, Status::Value), Odds::Even, [&] { keep(resultsOf(outcome)); });
+      failed();
+    });
+    keep(words);
+    emit_.SetInsertPoint(done);
+  }
+
+  void recordFold() {
+    if (info_.foldWords == 0) return;
+    emit_.when(emit_.get(folded_), Odds::Even,
+               [&] { state_.record(emit_.getInt32(RecordHeader::kPartial), foldSoFar()); });
+    emit_.set(folded_, emit_.getFalse());
+  }
+
+  void recordArena(Value* words) {
+    llvm::Type* word = emit_.getInt64Ty();
+    Value* payload = state_.record(emit_.getInt32(RecordHeader::kArena),
+                                   emit_.CreateAdd(words, emit_.word(sizeof(ArenaHeader) / sizeof(uint64_t))));
+    emit_.CreateStore(state_.get(ThreadState::kArenaStart), emit_.offset(payload, offsetof(ArenaHeader, start)));
+    emit_.CreateStore(state_.get(ThreadState::kLastStore), emit_.offset(payload, offsetof(ArenaHeader, lastStore)));
+    Value* from = emit_.pointer(emit_.CreateAdd(state_.get(ThreadState::kBase), state_.get(ThreadState::kArenaStart)));
+    Value* to = emit_.offset(payload, sizeof(ArenaHeader));
+    emit_.forEach(emit_.word(0), words, [&](Value* i) {
+      emit_.CreateStore(emit_.CreateLoad(word, emit_.CreateGEP(word, from, i)), emit_.CreateGEP(word, to, i));
+    });
+  }
+
+  Value* partialWord(size_t buffer, Value* partial, uint32_t word) {
+    Value* index = emit_.CreateAdd(emit_.CreateMul(partial, emit_.word(info_.foldWords + 1)), emit_.word(word));
+    return emit_.CreateGEP(emit_.getInt64Ty(), emit_.pointer(header(buffer)), index);
+  }
+
+  void storePartial(Value* partial) {
+    Words words = foldSoFar();
+    words.insert(words.begin(), emit_.CreateZExt(emit_.get(folded_), emit_.getInt64Ty()));
+    for (uint32_t i = 0; i < words.size(); i++)
+      emit_.CreateStore(words[i], partialWord(offsetof(LaunchHeader, partials), partial, i));
+  }
+
+  const KernelInfo& info_;
+  llvm::ArrayRef<llvm::Function*> functions_;
+  Emitter emit_;
+  ThreadState state_;
+  Words block_;  ///< The LaunchHeader, then the slots.
+  bool usesRandom_ = false;
+  Emitter::Variable skipping_;
+  Emitter::Variable folded_;  ///< Whether `fold_` holds anything.
+  std::vector<Emitter::Variable> fold_;
+};
+
+}  // namespace
+
+void addEntries(const ir::Program& program, const Target& target, llvm::ArrayRef<llvm::Function*> functions) {
+  Entry(kItemsEntry, program, target, functions).runItems();
+  if (program.info.foldWords > 0) Entry(kCombineEntry, program, target, functions).combinePartials();
+}
+
+}  // namespace sunda::codegen

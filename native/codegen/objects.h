@@ -1,0 +1,39 @@
+#pragma once
+
+#include "codegen/thread_state.h"
+
+namespace sunda::codegen {
+
+/// Lowers what touches objects, in HotSpot's own layout: in the heap, its mirror or the arena.
+class Objects {
+ public:
+  Objects(Emitter& emit, ThreadState& state, const ir::Program& program);
+
+  /// Null for a node without a value.
+  Value* lower(const ir::Node& node, llvm::ArrayRef<Value*> in);
+
+ private:
+  Value* address(Value* reference, Value* offset);
+  Value* offsetOf(const ir::Node& access, llvm::ArrayRef<Value*> in);
+  Value* cell(Value* reference, Value* offset);
+  Value* inArena(const ir::Node& access, Value* reference);
+  llvm::Type* slotType(Type type);
+  template <class Instruction>
+  Instruction* tag(Instruction* instruction, const ir::Node& node);
+  Value* orZeroForNull(const ir::Node& node, Value* reference, const std::function<Value*()>& load);
+
+  Value* loadHeader(const ir::Node& node, Value* reference, uint32_t offset, uint32_t bytes);
+  Value* load(const ir::Node& node, Value* reference, Value* offset);
+  void store(const ir::Node& node, Value* reference, Value* offset, Value* value);
+  Value* bump(Value* bytes);
+  Value* allocate(llvm::ArrayRef<Value*> in);
+
+  Emitter& emit_;
+  ThreadState& state_;
+  const ir::Program& program_;
+  const ObjectLayout& layout_;
+  Value* base_;
+  std::vector<const ir::Node*> writes_;
+};
+
+}  // namespace sunda::codegen

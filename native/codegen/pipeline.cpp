@@ -1,0 +1,110 @@
+#include "codegen/pipeline.h"
+
+#include <llvm-c/Target.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/SubtargetFeature.h>
+
+#include <mutex>
+
+namespace sunda::codegen {
+namespace {
+
+using enum Target::Architecture;
+
+void registerTargets() {
+  for (auto* initialise : {LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC,
+                           LLVMInitializeX86AsmPrinter, LLVMInitializeNVPTXTargetInfo, LLVMInitializeNVPTXTarget,
+                           LLVMInitializeNVPTXTargetMC, LLVMInitializeNVPTXAsmPrinter, LLVMInitializeAMDGPUTargetInfo,
+                           LLVMInitializeAMDGPUTarget, LLVMInitializeAMDGPUTargetMC, LLVMInitializeAMDGPUAsmPrinter}) {
+    initialise();
+  }
+}
+
+std::string featuresOf(const Target& target) {
+  llvm::SubtargetFeatures features(target.features);
+  if (target.architecture == Host && target.processor.empty()) {
+    for (const auto& feature : llvm::sys::getHostCPUFeatures()) features.AddFeature(feature.first(), feature.second);
+  }
+  // The first version with synchronising shuffles; newer processors raise it themselves.
+  if (target.architecture == Nvptx && target.processor < "sm_70") features.AddFeature("ptx60");
+  if (target.architecture == Amdgpu && target.groupThreads > 1)
+    features.AddFeature("wavefrontsize" + std::to_string(target.groupThreads));
+  return features.getString();
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Target& target) {
+  static std::once_flag registered;
+  std::call_once(registered, registerTargets);
+  const std::string triple = target.architecture == Host    ? "x86_64-unknown-linux-gnu"
+                             : target.architecture == Nvptx ? "nvptx64-nvidia-cuda"
+                                                            : "amdgcn-amd-amdhsa";
+  const std::string processor = target.processor.empty() ? llvm::sys::getHostCPUName().str() : target.processor;
+  std::string error;
+  const llvm::Target* backEnd = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!backEnd) throw Declined(error);
+  if (!std::unique_ptr<llvm::MCSubtargetInfo>(backEnd->createMCSubtargetInfo(triple, "", ""))
+           ->isCPUStringValid(processor)) {
+    throw Declined("LLVM does not know the processor " + processor);
+  }
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  machine_.reset(backEnd->createTargetMachine(triple, processor, featuresOf(target), options, llvm::Reloc::PIC_,
+                                              std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+}
+
+Pipeline::~Pipeline() = default;
+
+void Pipeline::prepare(llvm::Module& module) const {
+  module.setTargetTriple(machine_->getTargetTriple().str());
+  module.setDataLayout(machine_->createDataLayout());
+  if (machine_->getTargetTriple().isAMDGPU())
+    module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);
+}
+
+void Pipeline::optimise(llvm::Module& module) const {
+  std::string faults;
+  llvm::raw_string_ostream stream(faults);
+  if (llvm::verifyModule(module, &stream)) throw Declined("a fault in Sunda's compiler: " + faults);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    function.addFnAttr(llvm::Attribute::NoUnwind);
+    if (!machine_->getTargetTriple().isX86()) function.setConvergent();
+  }
+
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager callGraph;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopVectorization = tuning.LoopInterleaving = tuning.SLPVectorization = machine_->getTargetTriple().isX86();
+  llvm::PassBuilder builder(machine_.get(), tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(callGraph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+}
+
+std::string Pipeline::emit(llvm::Module& module, bool asText) const {
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager passes;
+  if (machine_->addPassesToEmitFile(passes, stream, nullptr,
+                                    asText ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile)) {
+    throw Declined("LLVM cannot write code for " + machine_->getTargetCPU().str());
+  }
+  passes.run(module);
+  return bytes.str().str();
+}
+
+}  // namespace sunda::codegen

@@ -1,0 +1,1 @@
+sunda_folder(frontend PUBLIC sunda_ir PRIVATE sunda_passes)

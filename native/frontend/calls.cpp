@@ -1,0 +1,189 @@
+// Finding a call's targets, and inlining them.
+#include "frontend/calls.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "bytecode/linking.h"
+#include "frontend/intrinsics.h"
+#include "frontend/join.h"
+#include "frontend/library.h"
+#include "frontend/linkage.h"
+#include "frontend/memory.h"
+#include "frontend/outlining.h"
+#include "frontend/parser.h"
+#include "frontend/temporaries.h"
+#include "frontend/type_tests.h"
+
+namespace sunda::frontend {
+namespace {
+
+size_t argumentCount(const Method& method) {
+  return Signature(method.descriptor).parameters.size() + (method.flags.isStatic() ? 0 : 1);
+}
+
+std::vector<Path> parseActivation(Path path, const MethodFlow& flow, const std::vector<Node*>& arguments) {
+  Compilation& unit = path.unit();
+  const uint32_t sizeBefore = unit.size;
+  if (!isLibrary(*flow.method.owner)) unit.programMethods++;
+  unit.activations.push_back(activationOf(path, flow.method, arguments));
+  path.enter(flow, arguments);
+  std::vector<Path> returned = parseMethod(std::move(path));
+  unit.activations.pop_back();
+  unit.inlined[&flow.method] += unit.size - sizeBefore;
+  return returned;
+}
+
+void parseInline(Path& path, const MethodFlow& flow, const std::vector<Node*>& arguments) {
+  const Method& method = flow.method;
+  if (method.name == "<init>" || !path.unit().classes.canResume(method)) path.beginRegion();
+  if (Virtual* object = method.name == "<init>" ? path.virtualOf(arguments.front()) : nullptr)
+    object->constructed = true;
+  path.replace(arguments.size(), nullptr);
+  path = merge(parseActivation(std::move(path), flow, arguments));
+}
+
+/// A call into the JDK that never returns on a device, and runs none of the program's code, is best left whole.
+void parseLibraryCall(Path& path, const MethodFlow& flow, const std::vector<Node*>& arguments) {
+  Compilation& unit = path.unit();
+  const Compilation::Mark mark = unit.mark(path.function(), path.block);
+  const uint32_t programMethods = unit.programMethods;
+  Path before = path;
+  try {
+    parseInline(path, flow, arguments);
+  } catch (const PathEnded&) {
+    const auto inner = unit.lastExit;
+    if (unit.programMethods != programMethods || !inner || isLearnable(inner->reason)) throw;
+    unit.rollBack(mark);
+    before.exit(inner->reason, fmt::format("calls {}, where {}", displayName(flow.method), inner->detail));
+  }
+}
+
+/// Whether the call comes from `substitute` itself or its helpers, which is how a substitute gives up.
+bool isGivingUp(const Path& path, const Method& substitute) {
+  const auto& activations = path.unit().activations;
+  for (auto each = activations.rbegin(); each != activations.rend(); ++each) {
+    if (each->method == &substitute) return true;
+    if (!each->method->owner->name.starts_with("sunda/substitutes/")) break;
+  }
+  return false;
+}
+
+void call(Path& path, const Method& target, const Method* substitute, const std::vector<Node*>& arguments) {
+  Compilation& unit = path.unit();
+  auto refuse = [&](Reason reason, std::string_view what) {
+    path.exit(reason, fmt::format("calls {}{}", what, displayName(target)));
+  };
+  if (unit.options.exactMath && isInexact(target)) refuse(Reason::Unsupported, "the inexact ");
+  if (const auto result = compileIntrinsic(path, target, arguments)) {
+    path.replace(arguments.size(), *result);
+    return path.frame().moveTo(path.frame().at + 1);
+  }
+  if (substitute ? isGivingUp(path, *substitute) : belongsOnJvm(target)) refuse(Reason::Unsupported, "");
+
+  const Method& method = substitute ? *substitute : target;
+  if (method.flags.isStatic()) requireInitialised(path, *method.owner);
+  if (method.flags.isSynchronized()) refuse(Reason::Synchronized, "the synchronized method ");
+  const MethodFlow* flow = unit.flowOf(method);
+  if (!flow) refuse(Reason::Native, method.flags.isNative() ? "the native method " : "the abstract method ");
+  if (!flow->reducible) refuse(Reason::Unsupported, "a method with a jump into a loop, ");
+
+  unit.dependOn(*target.owner);
+  if (!shouldInline(path, *flow, arguments)) return callOutOfLine(path, *flow, arguments);
+  const bool entersLibrary = isLibrary(*method.owner) && !isLibrary(*path.method().owner);
+  return entersLibrary ? parseLibraryCall(path, *flow, arguments) : parseInline(path, *flow, arguments);
+}
+
+struct Target {
+  const Method* method = nullptr;  ///< Null if the JVM would throw.
+  const Method* substitute = nullptr;
+  std::vector<const Class*> classes;
+};
+
+std::vector<Target> targetsFor(Path& path, const Method& resolved, const std::vector<const Class*>& classes) {
+  std::vector<Target> targets;
+  for (const Class* type : classes) {
+    const Method* method = isSubtype(*type, *resolved.owner) ? selectMethod(*type, resolved) : nullptr;
+    const Method* substitute = method ? substituteFor(path.unit().classes, *method, type) : nullptr;
+    auto target = std::ranges::find_if(
+        targets, [&](const Target& each) { return each.method == method && each.substitute == substitute; });
+    if (target == targets.end()) target = targets.insert(target, {method, substitute, {}});
+    target->classes.push_back(type);
+  }
+  return targets;
+}
+
+void callTarget(Path& path, const Target& target, std::vector<Node*> arguments) {
+  if (!target.method) path.exit(Reason::Unlinked, "calls a method that its receiver does not implement");
+  Node* receiver = arguments.front();
+  arguments.front() = refine(path, receiver, target.classes);
+  if (arguments.front() != receiver) arguments.front()->stamp.nonNull = true;
+  call(path, *target.method, target.substitute, arguments);
+}
+
+void dispatch(Path& path, const Class& declared, const Method& resolved, const std::vector<Node*>& arguments) {
+  const std::vector<Target> targets = targetsFor(path, resolved, guardClasses(path, arguments.front(), &declared));
+  if (targets.size() == 1) return callTarget(path, targets.front(), arguments);
+
+  std::vector<Path> returned;
+  for (const Target& target : targets) {
+    Path taken = path;
+    if (&target != &targets.back()) {
+      path.ir().append(Op::Branch, Type::Void, {isOneOf(path, arguments.front(), target.classes)});
+      taken = path.fork();
+      path = path.fork();
+    }
+    try {
+      callTarget(taken, target, arguments);
+      returned.push_back(std::move(taken));
+    } catch (const PathEnded&) {
+      continue;
+    }
+  }
+  path = merge(std::move(returned));
+}
+
+/// The method that `super.m()` means starts from the caller's superclass, whichever ancestor the reference names.
+const Method& specialTarget(Path& path, const Class& declared, const Method& resolved) {
+  const Class* parent = path.method().owner->super;
+  if (resolved.name == "<init>" || declared.flags.isInterface() || &declared == path.method().owner || !parent)
+    return resolved;
+  const Method* method = resolveMethod(*parent, resolved.name, resolved.descriptor);
+  return method ? *method : resolved;
+}
+
+void makeLambda(Path& path, const Constant& site, uint16_t index) {
+  const Class* type = path.unit().classes.lambdaClass(path.method(), index);
+  if (!type) path.exit(Reason::Dynamic, fmt::format("uses invokedynamic ({})", site.name));
+  const std::vector<Node*> captured = path.peek(Signature(site.descriptor).parameters.size());
+  Node* lambda = newVirtual(path, *type);
+  std::ranges::copy(captured, path.virtualOf(lambda)->members.begin() + 1);
+  path.replace(captured.size(), lambda);
+}
+
+}  // namespace
+
+void invoke(Path& path, const Bytecode& bytecode) {
+  Classes& classes = path.unit().classes;
+  const Constant reference = classes.constant(path.method(), bytecode.index);
+  if (bytecode.opcode == Opcode::Invokedynamic) return makeLambda(path, reference, bytecode.index);
+
+  const Method& resolved = linkMethod(path, reference, bytecode.opcode == Opcode::Invokestatic);
+  const Class& declared = linkClass(path, reference.className);
+  const std::vector<Node*> arguments = path.peek(argumentCount(resolved));
+  if (resolved.flags.isStatic()) return call(path, resolved, substituteFor(classes, resolved, nullptr), arguments);
+
+  checkNotNull(path, arguments.front());
+  const bool special = bytecode.opcode == Opcode::Invokespecial;
+  const bool sealed = resolved.flags.isPrivate() || resolved.flags.isFinal() || declared.isArray();
+  if (!special && !sealed) return dispatch(path, declared, resolved, arguments);
+  const Method& target = special ? specialTarget(path, declared, resolved) : resolved;
+  call(path, target, substituteFor(classes, target, nullptr), arguments);
+}
+
+void parseRoot(Path path, const MethodFlow& flow, const std::vector<Node*>& arguments) {
+  parseActivation(std::move(path), flow, arguments);
+}
+
+}  // namespace sunda::frontend

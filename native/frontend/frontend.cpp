@@ -1,0 +1,86 @@
+#include "frontend/frontend.h"
+
+#include "bytecode/linking.h"
+#include "frontend/calls.h"
+#include "frontend/temporaries.h"
+#include "passes/passes.h"
+
+namespace sunda::frontend {
+namespace {
+
+using Role = ir::Function::Role;
+
+const MethodFlow& methodOf(Compilation& unit, const Node* work, std::string_view name, std::string_view descriptor) {
+  const Method* method = resolveMethod(*work->stamp.type, name, descriptor);
+  const MethodFlow* flow = method ? unit.flowOf(*method) : nullptr;
+  if (!flow) throw Declined(displayName(*work->stamp.type) + " has no method " + std::string(name));
+  return *flow;
+}
+
+void parseItem(Compilation& unit, Node* work) {
+  const Path path(unit, unit.addFunction(Role::Item, "item"));
+  parseRoot(path, methodOf(unit, work, "item", "(J)V"), {work, path.ir().pure(Op::Item, Type::Long, {})});
+}
+
+void parseCombine(Compilation& unit, Node* work) {
+  const auto words = static_cast<int32_t>(unit.program.info.foldWords);
+  ir::Function& function = unit.addFunction(Role::Combine, "combine");
+  unit.program.functions.front()->results.assign(words, Type::Long);
+  function.results.assign(words, Type::Long);
+
+  Path path(unit, function);
+  std::vector<Node*> arguments{work};
+  for (int side = 0; side < 2; side++) {
+    arguments.push_back(newVirtual(path, *unit.classes.find(nullptr, "[J"), words));
+    for (int32_t i = 1; i <= words; i++) {
+      Node* word = path.ir().append(Op::Parameter, Type::Long);
+      word->value = static_cast<int64_t>(function.parameters.size());
+      function.parameters.push_back(Type::Long);
+      path.virtualOf(arguments.back())->members[i] = word;
+    }
+  }
+  parseRoot(path, methodOf(unit, work, "combine", "([J[J)[J"), arguments);
+  auto& functions = unit.program.functions;
+  std::swap(functions[1], functions.back());
+}
+
+/// Throws Retry.
+ir::Program attempt(Compilation& unit, Object object) {
+  Node* work = unit.arguments.work(object);
+  parseItem(unit, work);
+  if (unit.program.info.foldWords > 0) parseCombine(unit, work);
+
+  passes::tidy(unit.program);
+  const std::vector<passes::Refusal> refusals = passes::checkOrdering(unit.program);
+  for (const passes::Refusal& refusal : refusals)
+    unit.lessons.exits[refusal.position] = {refusal.reason, refusal.construct};
+  if (!refusals.empty()) throw Retry{};
+
+  for (const Argument& argument : unit.program.info.arguments) {
+    if (argument.expectedClass) unit.dependOn(*argument.expectedClass);
+  }
+  passes::optimise(unit.program);
+  return std::move(unit.program);
+}
+
+}  // namespace
+
+ir::Program compile(Classes& classes, Object work, const Profile& profile, const CompileOptions& options) {
+  constexpr int kAttempts = 64;
+  Lessons lessons;
+  for (int i = 0; i < kAttempts; i++) {
+    try {
+      Compilation unit(classes, profile, options, lessons);
+      return attempt(unit, work);
+    } catch (const Retry&) {
+      continue;
+    } catch (const MalformedClass& error) {
+      throw Declined(std::string("a method cannot be read: ") + error.what());
+    } catch (const std::logic_error& error) {
+      throw Declined(std::string("a fault in Sunda's compiler: ") + error.what());
+    }
+  }
+  throw Declined("the kernel's writes and exits did not settle in " + std::to_string(kAttempts) + " attempts");
+}
+
+}  // namespace sunda::frontend

@@ -1,0 +1,162 @@
+#include "frontend/intrinsics.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "bytecode/linking.h"
+#include "frontend/linkage.h"
+#include "frontend/memory.h"
+#include "frontend/parser.h"
+#include "frontend/temporaries.h"
+#include "frontend/type_tests.h"
+
+namespace sunda::frontend {
+namespace {
+
+using Values = std::vector<Node*>;
+using Result = std::optional<Node*>;
+using Intrinsic = Result (*)(Path&, const Method&, const Values&);
+
+Type resultOf(const Method& method) { return widened(typeOf(Signature(method.descriptor).result)); }
+
+template <Op op>
+Result operation(Path& path, const Method& method, const Values& in) {
+  return path.ir().pure(op, resultOf(method), in);
+}
+
+template <Op op, Op overflows>
+Result exactly(Path& path, const Method& method, const Values& in) {
+  ir::Builder ir = path.ir();
+  Node* b = ir.convert(in[1], resultOf(method));
+  path.guard(ir.negate(ir.test(overflows, in[0], b)), Reason::Overflow, "overflows in " + displayName(method));
+  return ir.binary(op, in[0], b);
+}
+
+/// Small values have one shared box each, which is only looked up if the new one's identity comes to matter.
+Result box(Path& path, const Method& method, const Values& in) {
+  if (in.size() != 1 || in[0]->type == Type::Reference) return std::nullopt;
+  Classes& classes = path.unit().classes;
+  const Class& type = *method.owner;
+  const Class& cache = linkClass(path, type.name + "$" + type.name.substr(type.name.rfind('/') + 1) + "Cache");
+  classes.initialise(cache);
+  const Field* table = resolveField(cache, "cache", "[L" + type.name + ";");
+  if (!table) return std::nullopt;
+
+  ir::Builder ir = path.ir();
+  Node* boxes = loadField(path, mirrorOf(path, cache), *table);
+  checkNotNull(path, boxes);
+  const int64_t lowest = type.name == "java/lang/Character" ? 0 : -128;
+  Node* index = ir.binary(Op::Sub, in[0], ir.constant(in[0]->type, lowest));
+  Node* cached = ir.test(Op::Below, index, ir.convert(lengthOf(path, boxes), index->type));
+  Node* shared =
+      load(path, {boxes, nullptr, ir.select(cached, ir.convert(index, Type::Int), ir.intConstant(0)), Type::Reference});
+  shared->stamp.nonNull = true;
+  Node* result = newVirtual(path, type);
+  path.virtualOf(result)->members = {ir.select(cached, shared, ir.constant(Type::Reference, kFresh)), in[0]};
+  return result;
+}
+
+Result getClass(Path& path, const Method& /*method*/, const Values& in) {
+  const std::vector<const Class*> classes = guardClasses(path, in[0], nullptr);
+  Node* mirror = mirrorOf(path, *classes.back());
+  for (size_t i = 0; i + 1 < classes.size(); i++) {
+    mirror = path.ir().select(isOneOf(path, in[0], {classes[i]}), mirrorOf(path, *classes[i]), mirror);
+  }
+  return mirror;
+}
+
+Result clone(Path& path, const Method& /*method*/, const Values& in) {
+  const std::vector<const Class*> classes = guardClasses(path, in[0], nullptr);
+  const Class& type = *classes.front();
+  if (classes.size() > 1 || !isSubtype(type, linkClass(path, "java/lang/Cloneable"))) return std::nullopt;
+  Node* original = refine(path, in[0], classes);
+  if (type.isArray()) return cloneArray(path, type, original);
+  if (resolveMethod(type, "finalize", "()V")->owner->super) return std::nullopt;
+  Node* copy = newVirtual(path, type);
+  for (const Field* field : path.unit().fieldsOf(type)) {
+    store(path, fieldPlace(path, copy, *field), load(path, fieldPlace(path, original, *field)));
+  }
+  return copy;
+}
+
+Result componentType(Path& path, const Method& /*method*/, const Values& in) {
+  const Class* type = path.unit().arguments.mirrored(in[0]);
+  return type && type->elementClass ? Result(mirrorOf(path, *type->elementClass)) : std::nullopt;
+}
+
+Result newArrayOf(Path& path, const Method& /*method*/, const Values& in) {
+  const Class* element = path.unit().arguments.mirrored(in[0]);
+  return element ? Result(newArray(path, arrayOf(path, *element), std::span(in).subspan(1))) : std::nullopt;
+}
+
+Result nothing(Path& /*path*/, const Method& /*method*/, const Values& /*in*/) { return nullptr; }
+
+Result itemIndex(Path& path, const Method& /*method*/, const Values& /*in*/) {
+  return path.ir().pure(Op::Item, Type::Long, {});
+}
+
+Result emit(Path& path, const Method& /*method*/, const Values& in) { returnWords(path, in[0]); }
+
+Result randomBits(Path& path, const Method& /*method*/, const Values& /*in*/) {
+  return path.ir().append(Op::Random, Type::Long);
+}
+
+struct Entry {
+  std::vector<std::string_view> classes;
+  std::string_view name;
+  Intrinsic compile;
+};
+
+const std::vector<Entry>& intrinsics() {
+  static const std::vector<std::string_view> kMath{"java/lang/Math", "java/lang/StrictMath"};
+  static const std::vector<std::string_view> kIntegers{"java/lang/Integer", "java/lang/Long"};
+  static const std::vector<Entry> kEntries{
+      {kMath, "sqrt", operation<Op::Sqrt>},
+      {kMath, "abs", operation<Op::Abs>},
+      {kMath, "min", operation<Op::Min>},
+      {kMath, "max", operation<Op::Max>},
+      {kMath, "floor", operation<Op::Floor>},
+      {kMath, "ceil", operation<Op::Ceil>},
+      {kMath, "rint", operation<Op::Rint>},
+      {kMath, "fma", operation<Op::Fma>},
+      {kMath, "multiplyHigh", operation<Op::MulHigh>},
+      {kMath, "addExact", exactly<Op::Add, Op::AddOverflows>},
+      {kMath, "subtractExact", exactly<Op::Sub, Op::SubOverflows>},
+      {kMath, "multiplyExact", exactly<Op::Mul, Op::MulOverflows>},
+      {kIntegers, "numberOfLeadingZeros", operation<Op::LeadingZeros>},
+      {kIntegers, "numberOfTrailingZeros", operation<Op::TrailingZeros>},
+      {kIntegers, "bitCount", operation<Op::BitCount>},
+      {kIntegers, "reverse", operation<Op::Reverse>},
+      {kIntegers, "reverseBytes", operation<Op::ReverseBytes>},
+      {{"java/lang/Float"}, "floatToRawIntBits", operation<Op::Bits>},
+      {{"java/lang/Float"}, "intBitsToFloat", operation<Op::Bits>},
+      {{"java/lang/Double"}, "doubleToRawLongBits", operation<Op::Bits>},
+      {{"java/lang/Double"}, "longBitsToDouble", operation<Op::Bits>},
+      {{"java/lang/Integer", "java/lang/Long", "java/lang/Short", "java/lang/Character"}, "valueOf", box},
+      {{"java/lang/Object"}, "getClass", getClass},
+      {{"java/lang/Object"}, "clone", clone},
+      {{"java/lang/Class"}, "getComponentType", componentType},
+      {{"java/lang/reflect/Array"}, "newArray", newArrayOf},
+      {{"java/lang/ref/Reference"}, "reachabilityFence", nothing},
+      {{"sunda/runtime/Item"}, "index", itemIndex},
+      {{"sunda/runtime/Item"}, "emit", emit},
+      {{"sunda/runtime/Item"}, "randomBits", randomBits},
+  };
+  return kEntries;
+}
+
+}  // namespace
+
+Result compileIntrinsic(Path& path, const Method& method, const Values& arguments) {
+  if (!isLibrary(*method.owner)) return std::nullopt;
+  if (method.owner->name == "jdk/internal/misc/Unsafe") return compileUnsafe(path, method, arguments);
+  for (const Entry& entry : intrinsics()) {
+    if (entry.name == method.name && std::ranges::count(entry.classes, method.owner->name) > 0) {
+      return entry.compile(path, method, arguments);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace sunda::frontend

@@ -1,0 +1,195 @@
+#include "frontend/join.h"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+#include <stdexcept>
+
+#include "frontend/temporaries.h"
+
+namespace sunda::frontend {
+namespace {
+
+using Place = Differences::Place;
+
+/// Ends the widening of a list that grows in a loop: a frame, a slot, and three levels of objects.
+constexpr size_t kDeepestPlace = 5;
+
+Node*& slotOf(Frame& frame, uint32_t slot) {
+  return slot < frame.locals.size() ? frame.locals[slot] : frame.stack.at(slot - frame.locals.size());
+}
+
+/// Visits the values in frames until `visit` returns false, and says whether it got through.
+bool forEachSlot(Path& path, const std::function<bool(Place&, Node*&)>& visit) {
+  for (uint32_t number = 0; number < path.frames.size(); number++) {
+    Frame& frame = path.frames[number];
+    for (uint32_t slot = 0; slot < frame.locals.size() + frame.stack.size(); slot++) {
+      Place place{number, slot};
+      if (slotOf(frame, slot) && !visit(place, slotOf(frame, slot))) return false;
+    }
+  }
+  return true;
+}
+
+/// The same, and each virtual object's members at the first place that leads to it. Gives the objects met.
+std::optional<std::set<int64_t>> forEachValue(Path& path, const std::function<bool(const Place&, Node*&)>& visit) {
+  std::set<int64_t> met;
+  const std::function<bool(Place&, Node*&)> descend = [&](Place& place, Node*& value) {
+    if (!visit(place, value)) return false;
+    Virtual* object = path.virtualOf(value);
+    if (!object || !met.insert(value->value).second) return true;
+    for (uint32_t i = 0; i < object->members.size(); i++) {
+      place.push_back(i);
+      if (!descend(place, object->members[i])) return false;
+      place.pop_back();
+    }
+    return true;
+  };
+  return forEachSlot(path, descend) ? std::optional(met) : std::nullopt;
+}
+
+bool isAlias(const Place& place) { return place.size() > 2 && place.back() == 0; }
+
+}  // namespace
+
+Join::Join(Path& first, Differences& differences, bool mayPeel)
+    : differences_(differences), mayPeel_(mayPeel), path_(first) {
+  while (!prepare(first)) {
+  }
+  path_ = first;
+  path_.block = first.function().pool.block();
+  if (differences.effects) path_.lastEffect = nullptr;
+  if (differences.effectsInRegion) path_.region = nullptr;
+  const auto met = forEachValue(path_, [&](const Place& place, Node*& value) {
+    const auto found = differences.values.find(place);
+    if (value->op == Op::Virtual || found == differences.values.end() || !found->second.varies) return true;
+    Node* phi = path_.ir().phi(value->type);
+    phi->stamp = value->stamp.join(found->second.stamp.value_or(value->stamp));
+    firstInputs_[phi] = std::exchange(value, phi);
+    return true;
+  });
+  std::erase_if(path_.objects, [&](const auto& entry) { return !met->contains(entry.first); });
+}
+
+// Stops at the first object that has to move, since that may change any other place.
+bool Join::prepare(Path& first) {
+  auto visit = [&](const Place& place, Node*& value) {
+    const auto found = differences_.values.find(place);
+    if (found == differences_.values.end() || value->type != Type::Reference) return true;
+    const Differences::Value& known = found->second;
+    if (value->op == Op::Virtual) {
+      if (known.real) materialise(first, value);
+      return !known.real;
+    }
+    if (known.virtualType && !known.real && canVirtualise(first, value, *known.virtualType)) {
+      value = virtualise(first, value, *known.virtualType, known.virtualLength);
+    }
+    return true;
+  };
+  return forEachValue(first, visit).has_value();
+}
+
+bool Join::fits(Path& edge) {
+  Match worst = Match::EdgeChanged;
+  while (worst == Match::EdgeChanged) {
+    worst = Match::Fits;
+    inputs_.clear();
+    partners_.clear();
+    edgePartners_.clear();
+    forEachSlot(path_, [&](Place& place, Node* here) {
+      worst = std::max(worst, match(edge, place, here, slotOf(edge.frames.at(place[0]), place[1])));
+      return worst != Match::EdgeChanged;
+    });
+  }
+  const bool effects = path_.lastEffect && path_.lastEffect != edge.lastEffect;
+  const bool effectsInRegion = path_.region && path_.region != edge.region;
+  differences_.effects |= effects;
+  differences_.effectsInRegion |= effectsInRegion;
+  return worst == Match::Fits && !effects && !effectsInRegion;
+}
+
+Join::Match Join::match(Path& edge, Place& place, Node* here, Node*& there) {
+  if (!there || there->type != here->type) throw std::logic_error("paths meet with different frames");
+  return here->op == Op::Virtual ? matchVirtual(edge, place, here, there) : matchReal(edge, place, here, there);
+}
+
+Join::Match Join::matchVirtual(Path& edge, Place& place, Node* here, Node*& there) {
+  const Virtual& object = *path_.virtualOf(here);
+  auto giveUp = [&](const Place& at) {
+    differences_.values[at].real = true;
+    return Match::Differs;
+  };
+  if (there->op != Op::Virtual) {
+    if (!canVirtualise(edge, there, *object.type) || place.size() > 2 * kDeepestPlace) return giveUp(place);
+    there = virtualise(edge, there, *object.type, object.length);
+  }
+  Virtual& other = *edge.virtualOf(there);
+  if (other.type != object.type || other.length != object.length) return giveUp(place);
+
+  // Identity is kept only if the two sides' objects pair off.
+  const auto [partner, isNew] = partners_.try_emplace(here, there, place);
+  const auto edgePartner = edgePartners_.try_emplace(there, here, place).first;
+  if (partner->second.first != there && mayPeel_) {
+    differences_.peel = true;
+    return Match::Differs;
+  }
+  if (partner->second.first != there || edgePartner->second.first != here) return giveUp(place);
+
+  Match worst = Match::Fits;
+  for (uint32_t i = 0; isNew && i < object.members.size() && worst != Match::EdgeChanged; i++) {
+    place.push_back(i);
+    worst = std::max(worst, match(edge, place, object.members[i], other.members[i]));
+    place.pop_back();
+  }
+  return worst;
+}
+
+Join::Match Join::matchReal(Path& edge, const Place& place, Node* here, Node* there) {
+  const auto phi = firstInputs_.find(here);
+  if (const Virtual* object = edge.virtualOf(there)) {
+    Differences::Value& known = differences_.values[place];
+    const Node* first = phi == firstInputs_.end() ? here : phi->second;
+    if (known.real || known.virtualType || place.size() > kDeepestPlace || isAlias(place) ||
+        !canVirtualise(path_, first, *object->type)) {
+      materialise(edge, there);
+      return Match::EdgeChanged;
+    }
+    known.virtualType = object->type;
+    known.virtualLength = object->length;
+    return Match::Differs;
+  }
+  const ir::Stamp stamp = here->stamp.join(there->stamp);
+  if (phi != firstInputs_.end() ? stamp == here->stamp : here == there) {
+    if (phi != firstInputs_.end()) inputs_[here] = there;
+    return Match::Fits;
+  }
+  Differences::Value& known = differences_.values[place];
+  known.varies = true;
+  known.stamp = stamp.join(known.stamp.value_or(stamp));
+  return Match::Differs;
+}
+
+void Join::link(Path& edge) {
+  if (path_.block->predecessors.empty()) path_.function().blocks.push_back(path_.block);
+  for (Node* phi : path_.block->phis()) phi->in.push_back(inputs_.at(phi));
+  edge.ir().jump(path_.block);
+  path_.looped |= edge.looped;
+}
+
+Path merge(std::vector<Path> paths) {
+  if (paths.empty()) throw PathEnded{};
+  if (paths.size() == 1) return std::move(paths.front());
+  for (Differences differences;;) {
+    Join join(paths.front(), differences, false);
+    bool all = true;
+    for (Path& path : paths) all = join.fits(path) && all;
+    if (!all) continue;
+    for (Path& path : paths) {
+      if (!join.fits(path)) throw std::logic_error("a path no longer fits its join");
+      join.link(path);
+    }
+    return join.path();
+  }
+}
+
+}  // namespace sunda::frontend

@@ -1,0 +1,84 @@
+#include "frontend/library.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "bytecode/linking.h"
+
+namespace sunda::frontend {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array kOnJvm{"java/io/Print"sv,
+                            "java/io/File"sv,
+                            "java/io/Buffered"sv,
+                            "java/net/"sv,
+                            "java/nio/file/"sv,
+                            "java/nio/channels/"sv,
+                            "java/text/"sv,
+                            "java/security/"sv,
+                            "java/lang/invoke/"sv,
+                            "java/lang/ThreadLocal"sv,
+                            "java/lang/StringBuilder"sv,
+                            "java/lang/StringBuffer"sv,
+                            "java/util/Formatter"sv,
+                            "java/util/regex/"sv,
+                            "java/util/logging/"sv,
+                            "java/util/concurrent/locks/"sv,
+                            "java/util/concurrent/ForkJoin"sv,
+                            "java/util/stream/ReferencePipeline$Head"sv,
+                            "java/util/stream/StreamSupport"sv};
+
+constexpr std::array kInexact{"sin"sv,   "cos"sv,   "tan"sv,   "asin"sv, "acos"sv, "atan"sv,
+                              "atan2"sv, "sinh"sv,  "cosh"sv,  "tanh"sv, "exp"sv,  "expm1"sv,
+                              "log"sv,   "log10"sv, "log1p"sv, "pow"sv,  "cbrt"sv, "hypot"sv};
+
+bool standsIn(Classes& classes, const Method& substitute, const Method& method, const Class& receiver) {
+  if (substitute.name != method.name || !substitute.flags.isStatic() || !substitute.flags.isPublic()) return false;
+  if (method.flags.isStatic()) return substitute.descriptor == method.descriptor;
+  const Signature signature(substitute.descriptor);
+  if (signature.parameters.empty() || typeOf(signature.parameters.front()) != Type::Reference) return false;
+  if (substitute.descriptor.substr(1 + signature.parameters.front().size()) != method.descriptor.substr(1))
+    return false;
+  const Class* first = classes.find(nullptr, classNameIn(signature.parameters.front()));
+  return first && isSubtype(receiver, *first);
+}
+
+const Method* substituteIn(Classes& classes, const Class& type, const Method& method) {
+  if (!isLibrary(type) || type.isArray() || type.hidden || type.name.starts_with("sunda/")) return nullptr;
+  std::string name = type.name.substr(type.name.rfind('/') + 1);
+  std::erase(name, '$');
+  const Class* substitutes = classes.find(nullptr, fmt::format("sunda/substitutes/{}Substitutes", name));
+  if (!substitutes) return nullptr;
+  const auto found = std::ranges::find_if(substitutes->methods,
+                                          [&](const Method& each) { return standsIn(classes, each, method, type); });
+  return found == substitutes->methods.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+bool belongsOnJvm(const Class& type) {
+  return isLibrary(type) &&
+         std::ranges::any_of(kOnJvm, [&](std::string_view prefix) { return type.name.starts_with(prefix); });
+}
+
+bool belongsOnJvm(const Method& method) {
+  const bool formats = method.owner->name == "java/lang/String" && method.name.starts_with("format");
+  return formats || belongsOnJvm(*method.owner);
+}
+
+bool isInexact(const Method& method) {
+  return method.owner->name == "java/lang/Math" && std::ranges::count(kInexact, method.name) > 0;
+}
+
+const Method* substituteFor(Classes& classes, const Method& method, const Class* receiver) {
+  for (const Class* type = receiver; type && type != method.owner; type = type->super) {
+    if (const Method* substitute = substituteIn(classes, *type, method)) return substitute;
+  }
+  return substituteIn(classes, *method.owner, method);
+}
+
+}  // namespace sunda::frontend

@@ -1,0 +1,19 @@
+// What the compiler knows about the JDK besides its bytecode and the intrinsics.
+#pragma once
+
+#include "frontend/path.h"
+
+namespace sunda::frontend {
+
+/// Code that is bound to end in input, output, a lock or the JVM's internals: compiling up to there would be wasted.
+[[nodiscard]] bool belongsOnJvm(const Class& type);
+[[nodiscard]] bool belongsOnJvm(const Method& method);
+
+/// A method of Math whose last bit this JVM is free to choose.
+[[nodiscard]] bool isInexact(const Method& method);
+
+/// The static method in sunda.substitutes that stands in for `method` on an object of the class `receiver`, or of
+/// the method's own. Null if there is none.
+[[nodiscard]] const Method* substituteFor(Classes& classes, const Method& method, const Class* receiver);
+
+}  // namespace sunda::frontend

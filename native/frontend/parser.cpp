@@ -1,0 +1,231 @@
+// Control flow. Blocks are compiled in reverse post-order, each loop as a whole when its header is reached, so every
+// path into a block but a loop's back edge is known before the block is.
+#include "frontend/parser.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "bytecode/linking.h"
+#include "frontend/join.h"
+#include "frontend/memory.h"
+#include "frontend/temporaries.h"
+
+namespace sunda::frontend {
+namespace {
+
+using enum Opcode;
+
+/// Bounds on compile time: the bytecodes in a kernel, and the nodes made on the way there.
+constexpr uint32_t kLargestKernel = 60'000;
+constexpr uint32_t kMostNodes = 1'500'000;
+
+Node* conditionOf(Path& path, Opcode opcode) {
+  ir::Builder ir = path.ir();
+  if (opcode == Ifnull || opcode == Ifnonnull) {
+    Node* null = isNull(path, path.pop());
+    return opcode == Ifnull ? null : ir.negate(null);
+  }
+  Node* b = opcode <= Ifle ? ir.intConstant(0) : path.pop();
+  Node* a = path.pop();
+  // The conditions come in pairs, each the negation of the other: eq and ne, lt and ge, gt and le.
+  const int step = (opcode - Ifeq) % 6;
+  Node* holds = opcode >= IfAcmpeq ? isSame(path, a, b)
+                : step < 2         ? ir.test(Op::Equal, a, b)
+                : step < 4         ? ir.test(Op::Less, a, b)
+                                   : ir.test(Op::Less, b, a);
+  return step % 2 == 0 ? holds : ir.negate(holds);
+}
+
+class MethodParser {
+ public:
+  explicit MethodParser(Path entry) : unit_(entry.unit()), flow_(*entry.frame().flow) {
+    pending_[0].push_back(std::move(entry));
+  }
+
+  std::vector<Path> run() {
+    parseBlocks(nullptr, 0);
+    return std::move(pending_[kReturned]);
+  }
+
+ private:
+  static constexpr uint32_t kReturned = UINT32_MAX;
+
+  /// The blocks of the method, or those of a loop but for its header.
+  void parseBlocks(const MethodFlow::Loop* loop, uint32_t header) {
+    for (const uint32_t block : flow_.blocks) {
+      if (loop && (block == header || !loop->contains[block])) continue;
+      const auto waiting = pending_.find(block);
+      if (waiting == pending_.end() || waiting->second.empty()) continue;
+      Path path = merge(std::exchange(waiting->second, {}));
+      if (flow_.loopAt(block)) {
+        parseLoop(std::move(path), block);
+      } else {
+        parseBlock(std::move(path));
+      }
+    }
+  }
+
+  /// Gives the path back to the header, if there is one.
+  std::optional<Path> parseIteration(Path path, uint32_t header) {
+    parseBlock(std::move(path));
+    parseBlocks(flow_.loopAt(header), header);
+    if (pending_[header].empty()) return std::nullopt;
+    return merge(std::exchange(pending_[header], {}));
+  }
+
+  Differences& differencesAt(const Path& entry, uint32_t header) {
+    std::vector<BytecodePosition> context;
+    for (const Frame& frame : entry.frames) context.push_back(frame.position());
+    Differences& differences = unit_.lessons.loops[context];
+    const std::vector<bool>& stored = flow_.loopAt(header)->storesLocal;
+    for (uint32_t local = 0; local < stored.size(); local++) {
+      if (stored[local]) differences.values[{static_cast<uint32_t>(context.size() - 1), local}].varies = true;
+    }
+    return differences;
+  }
+
+  void parseLoop(Path entry, uint32_t header) {
+    Differences& differences = differencesAt(entry, header);
+    for (bool peeled = false;;) {
+      if (differences.peel && !peeled) {
+        auto again = parseIteration(std::move(entry), header);
+        if (!again) return;
+        entry = std::move(*again);
+        peeled = true;
+      }
+      Join join(entry, differences, !peeled);
+      if (join.fits(entry) && tryLoop(join, entry, header)) return;
+    }
+  }
+
+  bool tryLoop(Join& join, Path& entry, uint32_t header) {
+    const Compilation::Mark mark = unit_.mark(entry.function(), entry.block);
+    std::map<uint32_t, size_t> waiting;
+    for (const auto& [block, paths] : pending_) waiting[block] = paths.size();
+
+    join.link(entry);
+    Path path = join.path();
+    path.looped = true;
+    path.exitHere(path.ir().append(Op::Poll, Type::Void), Reason::Poll, "was asked to leave a loop");
+    auto back = parseIteration(std::move(path), header);
+    if (!back) return true;
+    if (join.fits(*back)) {
+      join.link(*back);
+      return true;
+    }
+    unit_.rollBack(mark);
+    for (auto& [block, paths] : pending_)
+      paths.erase(paths.begin() + static_cast<ptrdiff_t>(waiting[block]), paths.end());
+    return false;
+  }
+
+  void parseBlock(Path path) {
+    try {
+      // What leads up to a throw (its message, mostly) is not worth compiling.
+      if (flow_.isDoomed(path.frame().at) && path.frame().at != 0) path.exit(Reason::Throw, "throws");
+      for (uint32_t at = path.frame().at;; at++) {
+        const Bytecode& bytecode = flow_.bytecodes[at];
+        path.frame().at = at;
+        begin(path);
+        if (bytecode.hasTarget() || !bytecode.fallsThrough()) return transfer(std::move(path), bytecode);
+        interpret(path, bytecode);
+        if (flow_.startsBlock(at + 1)) return goTo(std::move(path), at + 1);
+      }
+    } catch (const PathEnded&) {
+      return;
+    }
+  }
+
+  void begin(Path& path) {
+    if (unit_.size > kLargestKernel || unit_.program.pool->nextId() > kMostNodes) {
+      throw Declined(fmt::format("{} at {}: the kernel grows too large, with all that it calls",
+                                 displayName(flow_.method),
+                                 sourceLine(flow_.method, flow_.code, path.frame().position().bci)));
+    }
+    if (unit_.size++ == unit_.options.forcedExit) {
+      ir::Builder ir = path.ir();
+      Node* rest = ir.binary(Op::Rem, ir.pure(Op::Item, Type::Long, {}), ir.longConstant(3));
+      Node* stays = ir.negate(ir.test(Op::Equal, rest, ir.longConstant(0)));
+      path.exitHere(ir.append(Op::Guard, Type::Void, {stays}), Reason::Forced, "is made to exit");
+    }
+    const auto lesson = unit_.lessons.exits.find(path.frame().position());
+    if (lesson != unit_.lessons.exits.end()) path.exit(lesson->second.first, lesson->second.second);
+  }
+
+  void goTo(Path path, uint32_t block) {
+    path.frame().moveTo(block);
+    pending_[block].push_back(std::move(path));
+  }
+
+  void transfer(Path path, const Bytecode& bytecode) {
+    const Opcode opcode = bytecode.opcode;
+    if (opcode == Athrow) path.exit(Reason::Throw, "throws");
+    if (opcode == Jsr || opcode == Ret) path.exit(Reason::Unsupported, "uses a subroutine");
+    if (isBetween(opcode, Ireturn, Return)) return leave(std::move(path), opcode != Return);
+    if (opcode == Lookupswitch) return parseSwitch(std::move(path), bytecode);
+
+    const uint32_t target = flow_.indexOf(bytecode.target);
+    const uint32_t next = path.frame().at + 1;
+    Node* taken = opcode == Goto ? path.ir().truth(true) : conditionOf(path, opcode);
+    if (taken->isConstant()) return goTo(std::move(path), taken->is(1) ? target : next);
+    path.ir().append(Op::Branch, Type::Void, {taken});
+    goTo(path.fork(), target);
+    goTo(path.fork(), next);
+  }
+
+  void parseSwitch(Path path, const Bytecode& bytecode) {
+    Node* key = path.pop();
+    if (key->isConstant()) {
+      const auto found = std::ranges::find(bytecode.cases, key->value, &Bytecode::Case::key);
+      return goTo(std::move(path), flow_.indexOf(found == bytecode.cases.end() ? bytecode.target : found->target));
+    }
+    Node* choice = path.ir().append(Op::Switch, Type::Void, {key});
+    for (const Bytecode::Case& each : bytecode.cases) {
+      if (each.target == bytecode.target) continue;
+      choice->in.push_back(path.ir().intConstant(each.key));
+      goTo(path.fork(), flow_.indexOf(each.target));
+    }
+    goTo(path.fork(), flow_.indexOf(bytecode.target));
+  }
+
+  void leave(Path path, bool withResult) {
+    Node* result = withResult ? path.peek(1).front() : nullptr;
+    if (path.frames.size() > 1) {
+      path.leave(result);
+      pending_[kReturned].push_back(std::move(path));
+    } else if (path.function().role == ir::Function::Role::Combine) {
+      returnWords(path, result);
+    } else {
+      std::vector<Node*> results;
+      if (result) results.push_back(materialise(path, result));
+      path.ir().append(Op::Return, Type::Void, results);
+    }
+  }
+
+  Compilation& unit_;
+  const MethodFlow& flow_;
+  std::map<uint32_t, std::vector<Path>> pending_;  ///< By block.
+};
+
+}  // namespace
+
+std::vector<Path> parseMethod(Path path) { return MethodParser(std::move(path)).run(); }
+
+void returnWords(Path& path, Node* array) {
+  checkNotNull(path, array);
+  uint32_t& count = path.unit().program.info.foldWords;
+  Node* length = lengthOf(path, array);
+  if (count == 0 && length->isConstant()) count = length->value;
+  if (count == 0 || path.function().role == ir::Function::Role::Callee) {
+    path.exit(Reason::Unsupported, "gives a value that a kernel cannot fold");
+  }
+  std::vector<Node*> words;
+  for (uint32_t i = 0; i < count; i++) {
+    words.push_back(load(path, elementPlace(path, array, path.ir().intConstant(i), Type::Long)));
+  }
+  path.ir().append(Op::Return, Type::Void, words);
+  throw PathEnded{};
+}
+
+}  // namespace sunda::frontend

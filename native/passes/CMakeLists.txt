@@ -1,0 +1,1 @@
+sunda_folder(passes PUBLIC sunda_ir)

@@ -1,0 +1,159 @@
+// A footprint node is a set of the IR's references that can hold one and the same object, closed under the flow
+// through phis, selects and calls. Following a field from all of them gives the next set, as in making an automaton
+// deterministic. Sets are never unified, so an object is only ever asked for what its own path proves it to have.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "passes/passes.h"
+#include "passes/windows.h"
+
+namespace sunda::passes {
+namespace {
+
+using namespace ir;
+
+constexpr size_t kMostNodes = 512;
+
+struct ById {
+  bool operator()(const Node* a, const Node* b) const { return a->id < b->id; }
+};
+
+using Values = std::set<const Node*, ById>;
+
+class FootprintFinder {
+ public:
+  explicit FootprintFinder(Program& program)
+      : windows_(*program.functions.front()), footprint_(program.info.footprint) {
+    program.functions.front()->forEachNode([&](const Node& node) { inItem_.insert(&node); });
+    program.forEachNode([&](const Node& node) { record(node); });
+  }
+
+  void run() {
+    for (const Node* argument : arguments_) {
+      const uint32_t node = nodeFor({argument});
+      if (node != Footprint::kNoNode) footprint_.roots.push_back({static_cast<uint32_t>(argument->value), node});
+    }
+    for (size_t next = 0; next < sets_.size(); next++) {
+      Footprint::Node node = describe(Values(sets_[next]));
+      footprint_.nodes.push_back(std::move(node));
+    }
+  }
+
+ private:
+  void record(const Node& node) {
+    for (const Node* operand : node.in) {
+      if (operand->op == Op::Argument && operand->type == Type::Reference) arguments_.insert(operand);
+    }
+    if (node.op == Op::Phi || node.op == Op::Select) {
+      for (const Node* input : node.in) flows_[input].push_back(&node);
+    } else if (node.op == Op::Call) {
+      node.callee->forEachNode([&](const Node& inner) {
+        if (inner.op == Op::Parameter) flows_[node.in.at(inner.value)].push_back(&inner);
+        if (inner.op == Op::Return && !inner.in.empty()) flows_[inner.in[0]].push_back(&node);
+      });
+    } else if (node.op == Op::Store && node.memory == Type::Reference) {
+      if (node.holder()->stamp.arena) arenaStores_.push_back(&node);
+    } else if (node.accessesMemory() || node.op == Op::Length || node.op == Op::ClassWord || node.op == Op::Refine) {
+      uses_[node.holder()].push_back(&node);
+      if (node.op == Op::Load && node.type == Type::Reference && node.holder()->stamp.arena)
+        arenaLoads_.push_back(&node);
+    }
+  }
+
+  [[nodiscard]] Values closure(Values values) {
+    for (std::vector<const Node*> pending(values.begin(), values.end()); !pending.empty();) {
+      const Node* value = pending.back();
+      pending.pop_back();
+      std::vector<const Node*> next = flows_[value];
+      for (const Node* store : arenaStores_) {
+        if (store->in.back() != value) continue;
+        std::ranges::copy_if(arenaLoads_, std::back_inserter(next),
+                             [&](const Node* load) { return mayAlias(*store, *load); });
+      }
+      std::ranges::copy_if(next, std::back_inserter(pending),
+                           [&](const Node* each) { return values.insert(each).second; });
+    }
+    std::erase_if(values, [&](const Node* value) { return !uses_.contains(value); });
+    return values;
+  }
+
+  uint32_t nodeFor(const Values& sources) {
+    const Values values = closure(sources);
+    if (values.empty()) return Footprint::kNoNode;
+    const auto found = std::ranges::find(sets_, values);
+    if (found != sets_.end()) return found - sets_.begin();
+    if (sets_.size() == kMostNodes) throw Declined("the kernel reaches objects in too many different ways");
+    sets_.push_back(values);
+    return sets_.size() - 1;
+  }
+
+  void describe(const std::vector<const Node*>& accesses, Footprint::Access& result) {
+    Values loaded;
+    for (const Node* access : accesses) {
+      result.type = access->memory;
+      result.read |= access->op == Op::Load || access->op == Op::CompareAndSet;
+      result.written |= access->op == Op::Store || access->op == Op::CompareAndSet;
+      result.added |= access->op == Op::AtomicAdd;
+      if (access->type == Type::Reference) loaded.insert(access);
+    }
+    result.target = nodeFor(loaded);
+  }
+
+  Footprint::ElementAccess describeElements(const std::vector<const Node*>& accesses) {
+    Footprint::ElementAccess result;
+    describe(accesses, result);
+    for (const Node* access : accesses) {
+      const auto found = inItem_.contains(access) ? windows_.of(*access) : std::nullopt;
+      if (!found) return {result, {}, false};
+      if (std::ranges::count(result.windows, found->window) == 0) result.windows.push_back(found->window);
+      result.overwritten |= found->complete && access->op == Op::Store && access->holder()->op == Op::Argument;
+    }
+    result.overwritten = result.overwritten && result.windows.size() == 1;
+    return result;
+  }
+
+  Footprint::Node describe(const Values& values) {
+    std::map<uint32_t, std::vector<const Node*>> fields;
+    std::vector<const Node*> elements;
+    std::vector<std::pair<const Class*, Values>> cases;
+    bool isArray = false;
+    for (const Node* value : values) {
+      for (const Node* use : uses_.at(value)) {
+        isArray = isArray || use->op == Op::Length;
+        if (use->accessesMemory()) (use->field ? fields[use->field->offset] : elements).push_back(use);
+        for (const Class* type : use->classes) {
+          auto known = std::ranges::find(cases, type, &std::pair<const Class*, Values>::first);
+          (known == cases.end() ? cases.emplace_back(type, Values{}) : *known).second.insert(use);
+        }
+      }
+    }
+    Footprint::Node node;
+    for (const auto& [offset, accesses] : fields) {
+      describe(accesses, node.fields.emplace_back());
+      node.fields.back().offset = offset;
+    }
+    if (!elements.empty()) node.elements = describeElements(elements);
+    if (elements.empty() && isArray) node.elements.emplace().type = Type::Byte;
+    for (const auto& [type, refined] : cases) {
+      if (const uint32_t target = nodeFor(refined); target != Footprint::kNoNode) node.cases.push_back({type, target});
+    }
+    return node;
+  }
+
+  Windows windows_;
+  Footprint& footprint_;
+  std::unordered_set<const Node*> inItem_;
+  Values arguments_;
+  std::unordered_map<const Node*, std::vector<const Node*>> flows_;
+  std::unordered_map<const Node*, std::vector<const Node*>> uses_;
+  std::vector<const Node*> arenaStores_;
+  std::vector<const Node*> arenaLoads_;
+  std::vector<Values> sets_;
+};
+
+}  // namespace
+
+void findFootprint(Program& program) { FootprintFinder(program).run(); }
+
+}  // namespace sunda::passes

@@ -1,0 +1,33 @@
+// The passes that need to know Java. Everything else is LLVM's.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/program.h"
+
+namespace sunda::passes {
+
+/// Folds, numbers values, turns branches to a throw into guards, and removes what is dead.
+void tidy(ir::Program& program);
+
+/// A bytecode that has to be an exit.
+struct Refusal {
+  BytecodePosition position;
+  Reason reason;
+  std::string construct;
+};
+
+/// Finds the accesses that a device would put in an order which Java forbids.
+[[nodiscard]] std::vector<Refusal> checkOrdering(ir::Program& program);
+
+void findFootprint(ir::Program& program);
+void releaseTemporaries(ir::Function& function);
+void predicateLoops(ir::Function& function);
+/// Fills in the rest of KernelInfo. A node that can exit gets its exit's number as its `value`.
+void describe(ir::Program& program);
+
+/// All of the above that change the program, in their order.
+void optimise(ir::Program& program);
+
+}  // namespace sunda::passes

@@ -1,0 +1,156 @@
+#include "passes/windows.h"
+
+#include <algorithm>
+
+namespace sunda::passes {
+
+using namespace ir;
+
+Expansion::Expansion(int64_t constant) { add({}, constant); }
+
+Expansion::Expansion(const Node* node, int depth) {
+  auto operand = [&](size_t i) { return Expansion(node->in[i], depth - 1); };
+  const Op op = depth > 0 && !isFloating(node->type) ? node->op : Op::Phi;
+  if (node->isConstant()) {
+    add({}, node->value);
+  } else if (op == Op::Add || op == Op::Sub || op == Op::Mul) {
+    *this = op == Op::Add ? operand(0) + operand(1) : op == Op::Sub ? operand(0) - operand(1) : operand(0) * operand(1);
+  } else if (op == Op::Neg) {
+    *this = Expansion() - operand(0);
+  } else if (op == Op::Shl && node->in[1]->isConstant() && node->in[1]->value >= 0 && node->in[1]->value < 31) {
+    *this = operand(0) * Expansion(int64_t{1} << node->in[1]->value);
+  } else if (op == Op::Convert && node->memory == node->type && !isFloating(node->in[0]->type)) {
+    *this = operand(0);
+  } else {
+    add({node}, 1);
+  }
+  constexpr size_t kMostTerms = 16;
+  if (terms_.size() > kMostTerms) terms_ = {{{node}, 1}};
+}
+
+void Expansion::add(const Factors& factors, uint32_t coefficient) {
+  int32_t& sum = terms_[factors];
+  sum = static_cast<int32_t>(static_cast<uint32_t>(sum) + coefficient);
+  if (sum == 0) terms_.erase(factors);
+}
+
+Expansion Expansion::operator+(const Expansion& other) const {
+  Expansion sum = *this;
+  for (const auto& [factors, coefficient] : other.terms_) sum.add(factors, coefficient);
+  return sum;
+}
+
+Expansion Expansion::operator-(const Expansion& other) const { return *this + other * Expansion(-1); }
+
+Expansion Expansion::operator*(const Expansion& other) const {
+  Expansion product;
+  for (const auto& [left, a] : terms_) {
+    for (const auto& [right, b] : other.terms_) {
+      Factors factors;
+      std::ranges::merge(left, right, std::back_inserter(factors), {}, &Node::id, &Node::id);
+      product.add(factors, static_cast<uint32_t>(a) * static_cast<uint32_t>(b));
+    }
+  }
+  return product;
+}
+
+std::optional<Expansion> Expansion::extract(const Node* factor) {
+  Expansion quotient;
+  for (const auto& [factors, coefficient] : std::exchange(terms_, {})) {
+    Factors others = factors;
+    const size_t count = std::erase(others, factor);
+    if (count > 1) return std::nullopt;
+    (count == 1 ? quotient : *this).add(others, coefficient);
+  }
+  return quotient;
+}
+
+std::optional<Polynomial> Expansion::overArguments() const {
+  Polynomial polynomial;
+  for (const auto& [factors, coefficient] : terms_) {
+    Polynomial::Term& term = polynomial.terms.emplace_back(Polynomial::Term{coefficient, {}});
+    for (const Node* factor : factors) {
+      if (factor->op != Op::Argument) return std::nullopt;
+      term.arguments.push_back(factor->value);
+    }
+  }
+  std::ranges::sort(polynomial.terms, {}, &Polynomial::Term::arguments);
+  return polynomial;
+}
+
+struct Windows::Bounds {
+  Expansion low;
+  Expansion high;
+  std::vector<Polynomial> provisos;
+  bool complete = true;
+};
+
+Windows::Windows(Function& item) : flow_(item) {
+  item.forEachNode([&](const Node& node) {
+    if (node.op == Op::Item && !item_) item_ = &node;
+    if (node.op == Op::Return) returns_.push_back(node.block);
+  });
+  for (const Loop& loop : flow_.loops()) counters_[&loop] = findCounter(flow_, loop);
+}
+
+/// Replaces the loop's counter by the ends of its range.
+bool Windows::eliminate(const Loop& loop, const Node& access, Bounds& bounds) const {
+  const auto& counted = counters_.at(&loop);
+  if (!counted || counted->counter->type != Type::Int) {
+    bounds.complete = false;
+    return true;
+  }
+  const auto stride = bounds.low.extract(counted->counter);
+  if (!stride || stride != bounds.high.extract(counted->counter)) return false;
+  if (stride->terms().empty()) {
+    bounds.complete = false;
+    return true;
+  }
+  // Any other counter might step over its limit, and wrap.
+  const bool unitStep = counted->step->is(1) || counted->step->is(-1);
+  const bool inclusive = counted->test == CountedLoop::Test::Inclusive;
+  if (!unitStep || !flow_.dominates(counted->body, access.block)) return false;
+
+  const Expansion direction(counted->down ? -1 : 1);
+  const Expansion first(counted->start());
+  const Expansion last = Expansion(counted->limit) - (inclusive ? Expansion() : direction);
+  const auto trips = ((last - first) * direction + Expansion(1)).overArguments();
+  const auto strideSize = stride->overArguments();
+  // An inclusive limit at the very end of int is never passed.
+  const auto room = (Expansion(INT32_MAX - 1) - last * direction).overArguments();
+  if (!trips || !strideSize || (inclusive && !room)) return false;
+  bounds.provisos.push_back(*trips);
+  if (inclusive && !(counted->limit->isConstant() && std::abs(counted->limit->value) < INT32_MAX))
+    bounds.provisos.push_back(*room);
+
+  const bool negative = stride->terms().begin()->second < 0;
+  bounds.provisos.push_back(*(*stride * Expansion(negative ? -1 : 1)).overArguments());
+  const bool rises = negative == counted->down;
+  bounds.complete = bounds.complete &&
+                    *stride * Expansion(negative ? -1 : 1) == bounds.high - bounds.low + Expansion(1) &&
+                    runsToItsLimit(loop, *counted);
+  bounds.low = bounds.low + *stride * (rises ? first : last);
+  bounds.high = bounds.high + *stride * (rises ? last : first);
+  return true;
+}
+
+std::optional<Windows::Result> Windows::of(const Node& access) const {
+  Bounds bounds{Expansion(access.index()), Expansion(access.index())};
+  const Block* always = access.block;
+  for (const Loop* loop = flow_.loopOf(access.block); loop; loop = loop->parent) {
+    if (!eliminate(*loop, access, bounds)) return std::nullopt;
+    bounds.complete = bounds.complete && flow_.dominates(always, loop->latch());
+    always = loop->header;
+  }
+  const auto scale = bounds.low.extract(item_);
+  if (!scale || scale != bounds.high.extract(item_)) return std::nullopt;
+  const auto step = scale->overArguments();
+  const auto low = bounds.low.overArguments();
+  const auto high = bounds.high.overArguments();
+  if (!step || !low || !high) return std::nullopt;
+  const bool complete =
+      bounds.complete && std::ranges::all_of(returns_, [&](const Block* end) { return flow_.dominates(always, end); });
+  return Result{{*step, *low, *high, bounds.provisos}, complete};
+}
+
+}  // namespace sunda::passes
