@@ -155,7 +155,7 @@ class Entry {
     emit_.when(emit_.CreateICmpSLT(emit_.get(next), to), Odds::Rarely, [&] {
       state_.set(ThreadState::kItem, emit_.get(next));
       recordFold();
-      state_.record(emit_.getInt32(RecordHeader::kSkipped), {emit_.CreateSub(to, emit_.get(next))});
+      state_.record(emit_.getInt32(RecordHeader::kSkipped), Words{emit_.CreateSub(to, emit_.get(next))});
     });
     if (info_.foldWords > 0) storePartial(run);
   }

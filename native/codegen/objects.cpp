@@ -63,7 +63,7 @@ Instruction* Objects::tag(Instruction* instruction, const Node& node) {
 
   // In place, other threads may write at any time, and LLVM must not read twice what Java reads once.
   const bool still =
-      node.op != Op::Load || (!program_.capabilities.sharedAtomics &&
+      node.op != Op::Load || (program_.capabilities.spreads &&
                               std::ranges::none_of(writes_, [&](const Node* write) { return mayAlias(*write, node); }));
   if (llvm::isa<llvm::LoadInst>(instruction) && still && !(node.holder()->stamp.arena && program_.info.usesArena)) {
     instruction->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(emit_.getContext(), {}));
@@ -86,7 +86,7 @@ Value* Objects::load(const Node& node, Value* reference, Value* offset) {
     llvm::LoadInst* slot = tag(emit_.CreateLoad(slotType(node.memory), address(reference, offset)), node);
     if (node.isVolatile) {
       slot->setAtomic(AtomicOrdering::SequentiallyConsistent);
-    } else if (node.memory == Type::Reference && program_.capabilities.sharedAtomics) {
+    } else if (node.memory == Type::Reference && !program_.capabilities.spreads) {
       slot->setAtomic(AtomicOrdering::Unordered);
     }
     if (isFloating(node.memory)) return slot;

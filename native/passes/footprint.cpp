@@ -134,7 +134,7 @@ class FootprintFinder {
       node.fields.back().offset = offset;
     }
     if (!elements.empty()) node.elements = describeElements(elements);
-    if (elements.empty() && isArray) node.elements.emplace().type = Type::Byte;
+    if (elements.empty() && isArray) node.elements = Footprint::ElementAccess{{.type = Type::Byte}};
     for (const auto& [type, refined] : cases) {
       if (const uint32_t target = nodeFor(refined); target != Footprint::kNoNode) node.cases.push_back({type, target});
     }
