@@ -24,6 +24,7 @@ struct Options {
   std::string dump;    ///< Empty, or a folder that may not exist yet.
   std::string cache;   ///< Likewise; empty for `off`.
   std::optional<uint32_t> forcedExit;  ///< For CompileOptions::forcedExit.
+  uint32_t forcedExitStep = 0;         ///< Each call of a pipeline moves that exit on by this many bytecodes.
   bool check = false;                  ///< Define the program that `sunda --check` runs.
 };
 

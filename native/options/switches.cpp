@@ -103,6 +103,11 @@ void setForcedExit(Options& options, std::string_view value) {
   if (!options.forcedExit) throw BadSwitch("it must be a count of bytecodes");
 }
 
+void setForcedExitStep(Options& options, std::string_view value) {
+  options.forcedExitStep = numberIn(value).value_or(0);
+  if (options.forcedExitStep == 0) throw BadSwitch("it must be a count of bytecodes, and not zero");
+}
+
 constexpr std::array kSwitches{
     Switch{"GPUOffload", "", "on", "Off: the agent changes nothing.",
            [](Options& options, std::string_view sign) { options.offload = sign == "+"; }},
@@ -129,6 +134,7 @@ constexpr std::array kSwitches{
              options.cache = lowerCase(value) == "off" ? "" : pathIn(value);
            }},
     Switch{"GPUOffloadForcedExit", "COUNT", "", "", setForcedExit},
+    Switch{"GPUOffloadForcedExitStep", "COUNT", "", "", setForcedExitStep},
     Switch{"GPUOffloadCheck", "", "", "", [](Options& options, std::string_view sign) { options.check = sign == "+"; }},
 };
 

@@ -39,6 +39,7 @@ struct Call::Attempt {
 Call::Call(Pipeline& pipeline, int64_t items, uint32_t parallelism) : pipeline_(pipeline), parallelism_(parallelism) {
   if (pipeline.policy() != nullptr) course_.emplace(*pipeline.policy(), items, now());
   pipeline.site().update([](SiteStatistics& site) { site.calls++; });
+  if (const uint32_t step = pipeline.dispatcher().options().forcedExitStep) pipeline.variants().moveForcedExit(step);
 }
 
 Advice Call::advise(int64_t itemsDone) {

@@ -90,10 +90,11 @@ std::shared_ptr<Variant> Variants::build(Classes& classes, Object work, Device& 
   Dispatcher& dispatcher = pipeline_.dispatcher();
   const auto started = dispatcher.services().clock();
   const Device::Dump dump = dispatcher.newDump(pipeline_.site());
-  const CompileOptions options{.layout = dispatcher.layout(),
-                               .capabilities = device.capabilities(),
-                               .exactMath = dispatcher.options().exactMath,
-                               .forcedExit = dispatcher.options().forcedExit};
+  CompileOptions options{.layout = dispatcher.layout(),
+                         .capabilities = device.capabilities(),
+                         .exactMath = dispatcher.options().exactMath,
+                         .forcedExit = dispatcher.options().forcedExit};
+  if (options.forcedExit) *options.forcedExit += forcedExitShift_;
   auto program = dispatcher.services().compile(classes, work, profile, options, dump);
 
   std::unique_lock lock(mutex_);
@@ -143,6 +144,20 @@ void Variants::dropDead(Classes& classes) {
   for (const auto& variant : *variants) {
     if (isDead(*variant, classes)) drop(*variant);
   }
+}
+
+void Variants::moveForcedExit(uint32_t step) {
+  constexpr int kPastTheEnd = 4;  // A single one may have been in code that was found to be dead.
+  const auto before = list();
+  const std::lock_guard lock(mutex_);
+  if (before->empty() || kernelsWithoutForcedExit_ == kPastTheEnd) return;
+  const bool wasForced = std::ranges::count(before->front()->info().exits, Reason::Forced, &Exit::reason) > 0;
+  kernelsWithoutForcedExit_ = wasForced ? 0 : kernelsWithoutForcedExit_ + 1;
+  if (kernelsWithoutForcedExit_ == kPastTheEnd) {
+    return pipeline_.trace("has had exits forced throughout its {} bytecodes", forcedExitShift_.load());
+  }
+  forcedExitShift_ += step;
+  list_ = std::make_shared<const List>();
 }
 
 void Variants::called(Variant& variant, std::span<const uint64_t> arguments) {

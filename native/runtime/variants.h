@@ -69,6 +69,8 @@ class Variants {
 
   void drop(const Variant& variant);
   void dropDead(Classes& classes);
+  /// For tests: drops the kernels, so that the next one has its forced exit further on, until none is left to force.
+  void moveForcedExit(uint32_t step);
 
   /// Once for each call, with its arguments, before the kernel runs.
   void called(Variant& variant, std::span<const uint64_t> arguments);
@@ -92,6 +94,8 @@ class Variants {
   std::shared_ptr<const List> list_ = std::make_shared<const List>();
   Lessons lessons_;
   int specialisationsLeft_ = 3;
+  std::atomic<uint32_t> forcedExitShift_ = 0;
+  int kernelsWithoutForcedExit_ = 0;  ///< In a row.
   /// Why the last call that needed a new kernel got none. No more are tried.
   std::optional<std::string> refusal_;
 };
