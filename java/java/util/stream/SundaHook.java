@@ -14,29 +14,35 @@ final class SundaHook {
     }
 
     static <E, R> R evaluateParallel(TerminalOp<E, R> op, PipelineHelper<E> helper, Spliterator<?> source) {
-        return op.evaluateParallel(helper, source);
+        return ready() ? SundaStreams.evaluate(op, helper, source) : op.evaluateParallel(helper, source);
     }
 
     static <E> Node<E> evaluateToNode(AbstractPipeline<?, E, ?> self, PipelineHelper<E> helper, Spliterator<?> source,
             boolean flatten, IntFunction<E[]> generator) {
-        return self.evaluateToNode(helper, source, flatten, generator);
+        return ready()
+                ? SundaStreams.evaluateToNode(self, source, flatten, generator)
+                : self.evaluateToNode(helper, source, flatten, generator);
     }
 
     static <E> Node<E> opEvaluateParallel(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper,
             Spliterator<?> source, IntFunction<E[]> generator) {
-        return stage.opEvaluateParallel(helper, source, generator);
+        return ready()
+                ? SundaStreams.evaluateStateful(stage, helper, source, generator)
+                : stage.opEvaluateParallel(helper, source, generator);
     }
 
     static <E> Spliterator<E> opEvaluateParallelLazy(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper,
             Spliterator<?> source) {
-        return stage.opEvaluateParallelLazy(helper, source);
+        return ready() ? SundaStreams.evaluateStatefulLazily(stage, helper, source) : stage.opEvaluateParallelLazy(helper, source);
     }
 
+    /** A security manager could refuse our reflection, on behalf of a program that never asked for it. */
+    @SuppressWarnings("removal")
     private static boolean ready() {
         if (!started && start()) {
             started = true;
         }
-        return started;
+        return started && System.getSecurityManager() == null;
     }
 
     /** Defines the other classes, once. False if this JVM cannot offload. */

@@ -1,0 +1,152 @@
+// The native methods of sunda.runtime.Pipeline and Call. Their handles are the addresses of the objects of those names.
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "jni/agent.h"
+#include "jni/calls_dispatcher.h"
+#include "jni/heap_access.h"
+#include "jni/jvm_classes.h"
+#include "jni/resume.h"
+#include "runtime/call.h"
+
+namespace sunda::jni {
+namespace {
+
+using std::chrono::nanoseconds;
+
+template <class T>
+T& at(jlong handle) {
+  return *reinterpret_cast<T*>(handle);  // NOLINT(performance-no-int-to-ptr)
+}
+
+class JvmHost final : public Host {
+ public:
+  explicit JvmHost(JNIEnv* env) : env_(env), classes_(env) {}
+
+  Classes& classes() override { return classes_; }
+
+  void insideGate(const std::function<void(const Gate::Pass&)>& task) override {
+    const HeapAccess heap(env_);
+    heap_ = &heap;
+    task(heap.pass());
+  }
+
+  Reference read(Object object, const Gate::Pass& /*pass*/) override { return heap_->read(object); }
+
+  void expectRecords(const KernelInfo& info, uint64_t referencesAtRisk) override {
+    if (std::exchange(info_, &info) != &info) handover_ = std::make_unique<Handover>(env_, info);
+    handover_->reserve(referencesAtRisk);
+  }
+
+  bool keep(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
+            const Gate::Pass& /*pass*/) override {
+    return handover_->capture(arguments, records, *heap_);
+  }
+
+  std::vector<Receiver> receivers() override {
+    std::vector<Receiver> receivers;
+    for (const auto& [exit, type] : handover_->receivers()) receivers.push_back({exit, type});
+    return receivers;
+  }
+
+  [[nodiscard]] jobject resumeBatch() const { return handover_->toJava(); }
+
+ private:
+  JNIEnv* env_;
+  JvmClasses classes_;
+  const HeapAccess* heap_ = nullptr;  ///< Valid for those who have a pass.
+  const KernelInfo* info_ = nullptr;
+  std::unique_ptr<Handover> handover_;
+};
+
+jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject batch) {
+  static jclass type = bootClass(env, "sunda/runtime/Slice");
+  static jmethodID make = methodId(env, type, "<init>", "(J[JJI[JLsunda/runtime/ResumeBatch;)V");
+  std::vector<jlong> skipped;
+  for (const auto& [from, to] : slice.skipped) skipped.insert(skipped.end(), {from, to});
+  std::vector<jlong> partials;
+  for (const Partial& partial : slice.partials) {
+    partials.push_back(partial.before);
+    partials.insert(partials.end(), partial.words.begin(), partial.words.end());
+  }
+  const auto foldWords = static_cast<jint>(slice.variant->info().foldWords);
+  return checked(env, env->NewObject(type, make, jlong{slice.end}, longArray(env, skipped), jlong{slice.worthRetrying},
+                                     foldWords, longArray(env, partials), batch));
+}
+
+jlong define(JNIEnv* env, jclass /*type*/, jobjectArray interfacesAndClasses, jstring terminal, jstring refusal) {
+  JvmClasses classes(env);
+  const auto classAt = [&](jsize index) -> const Class& {
+    const LocalFrame frame(env);
+    return classes.classFor(static_cast<jclass>(env->GetObjectArrayElement(interfacesAndClasses, index)));
+  };
+  std::optional<std::string> reason;
+  if (refusal != nullptr) reason = toUtf8(env, refusal);
+  const std::string name = toUtf8(env, terminal);
+  try {
+    std::vector<FunctionObject> functions;
+    for (jsize i = 0; i < env->GetArrayLength(interfacesAndClasses); i += 2) {
+      functions.emplace_back(classes, classAt(i), classAt(i + 1));
+    }
+    return reinterpret_cast<jlong>(&dispatcher().define(classes, functions, name, reason));
+  } catch (const JvmError& error) {
+    return reinterpret_cast<jlong>(&dispatcher().define(classes, {}, name, error.what()));
+  }
+}
+
+jint plan(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items) { return at<Pipeline>(pipeline).plan(items); }
+
+void ranOnJvm(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jboolean ranAll, jlong nanos) {
+  at<Pipeline>(pipeline).ranStock(items, ranAll != 0, nanos < 0 ? std::nullopt : std::optional(nanoseconds(nanos)));
+}
+
+jboolean isReporting(JNIEnv* /*env*/, jclass /*type*/) { return options().report.empty() ? JNI_FALSE : JNI_TRUE; }
+
+jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jint parallelism) {
+  return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), items, parallelism).release());
+}
+
+jint advise(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsDone) {
+  constexpr jint kPrepare = 4;
+  const Advice advice = at<Call>(call).advise(itemsDone);
+  return static_cast<jint>(advice.taker) | (advice.prepare ? kPrepare : 0);
+}
+
+jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to) {
+  JvmHost host(env);
+  const auto slice = at<Call>(call).step(host, objectOf(work), from, to);
+  return slice ? toJava(env, *slice, host.resumeBatch()) : nullptr;
+}
+
+void close(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsDone, jlong itemsOnJvm, jlong jvmNanos,
+           jlong resumeNanos) {
+  const std::unique_ptr<Call> owned(&at<Call>(call));
+  owned->close({.itemsDone = itemsDone < 0 ? std::nullopt : std::optional<int64_t>(itemsDone),
+                .itemsOnJvm = itemsOnJvm,
+                .jvm = nanoseconds(jvmNanos),
+                .resume = nanoseconds(resumeNanos)});
+}
+
+void prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work) {
+  JvmHost host(env);
+  at<Pipeline>(pipeline).prepare(host, objectOf(work));
+}
+
+void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstring exception) {
+  at<Pipeline>(pipeline).threw(toUtf8(env, element), toUtf8(env, exception));
+}
+
+const Natives kPipelineNatives("sunda/runtime/Pipeline",
+                               {native<define>("define", "([Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"),
+                                native<plan>("plan", "(JJ)I"), native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
+
+const Natives kCallNatives("sunda/runtime/Call",
+                           {native<isReporting>("isReporting", "()Z"), native<open>("open", "(JJI)J"),
+                            native<advise>("advise", "(JJ)I"),
+                            native<step>("step", "(JLsunda/runtime/Work;JJ)Lsunda/runtime/Slice;"),
+                            native<close>("close", "(JJJJJ)V"), native<prepare>("prepare", "(JLsunda/runtime/Work;)V"),
+                            native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
+
+}  // namespace
+}  // namespace sunda::jni
