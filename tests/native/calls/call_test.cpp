@@ -1,0 +1,154 @@
+#include <catch2/catch.hpp>
+#include <thread>
+
+#include "calls/bench.h"
+#include "runtime/report.h"
+
+namespace sunda::test {
+namespace {
+
+using Catch::Contains;
+
+void expectClass(KernelInfo& info, const Class& type) {
+  info.arguments[0].expect = Argument::Expect::OfClass;
+  info.arguments[0].expectedClass = &type;
+  info.classes.push_back(&type);
+}
+
+TEST_CASE("a kernel is compiled once, for all calls and threads") {
+  Bench bench;
+  bench.compiler = [](auto&&...) { std::this_thread::sleep_for(20ms); };
+  {
+    std::vector<std::jthread> threads;
+    for (int i = 0; i < 4; i++) threads.emplace_back([&] { bench.call(1000); });
+  }
+  bench.call(77);
+  CHECK(bench.site().compilations == 1);
+  CHECK(bench.site().calls == 5);
+  CHECK(bench.site().finishedOnDevice == 4077);
+}
+
+TEST_CASE("kernels are keyed by what their arguments expect") {
+  Bench bench;
+  std::vector<Class> classes(40);
+  for (size_t i = 0; i < classes.size(); i++) classes[i].classWord = i + 1;
+  const Class* present = nullptr;
+  const auto use = [&](size_t number) { bench.host.setClass(*(present = &classes[number])); };
+  bench.compiler = [&](KernelInfo& info, const Profile&) { expectClass(info, *present); };
+
+  SECTION("each is found again") {
+    for (const size_t number : {0, 1, 0, 1}) {
+      use(number);
+      bench.call(10);
+    }
+    CHECK(bench.site().compilations == 2);
+    CHECK(bench.site().finishedOnDevice == 40);
+  }
+  SECTION("a change in mid-call gets another") {
+    use(0);
+    bench.device.longestSlice = 60;
+    bench.afterSlice = [&] { use(1); };
+    bench.call(100);
+    CHECK(bench.site().compilations == 2);
+    CHECK(bench.site().finishedOnDevice == 100);
+  }
+  SECTION("there are only so many") {
+    for (size_t number = 0; number < classes.size(); number++) {
+      use(number);
+      bench.call(10);
+    }
+    CHECK(bench.site().compilations == 24);
+    CHECK(bench.site().onJvm == 160);
+    CHECK_THAT(bench.declined(), Contains("24 kernels"));
+  }
+  SECTION("one whose class is gone is dropped") {
+    use(0);
+    bench.call(10);
+    bench.host.unloaded.insert(present);
+    classes[1].classWord = classes[0].classWord;
+    use(1);
+    bench.call(10);
+    CHECK(bench.site().compilations == 2);
+    CHECK(bench.pipeline.variants().list()->size() == 1);
+  }
+}
+
+TEST_CASE("arguments are read anew for each slice") {
+  Bench bench;
+  bench.compiler = [](KernelInfo& info, const Profile&) {
+    info.arguments.push_back(
+        {.source = Argument::Source::Field, .type = Type::Int, .offset = FakeHost::kField, .isVolatile = true});
+  };
+  std::vector<int64_t> seen;
+  bench.device.longestSlice = 5;
+  bench.device.beforeSlice = [&](const SliceRequest& request) {
+    seen.push_back(static_cast<int64_t>(request.arguments[1]));
+  };
+  bench.afterSlice = [&] { bench.host.setField(static_cast<uint32_t>(-3)); };
+  bench.call(10);
+  CHECK(seen == std::vector<int64_t>{0, -3});
+}
+
+TEST_CASE("what a device cannot do goes to the JVM, and every item is counted once") {
+  Bench bench;
+  SECTION("a declined kernel is not tried again") {
+    int tries = 0;
+    bench.compiler = [&](auto&&...) {
+      tries++;
+      throw Declined("Main.run uses jsr");
+    };
+    for (int i = 0; i < 20; i++) bench.call(10);
+    CHECK(tries == 1);
+    CHECK(bench.site().onJvm == 200);
+    CHECK(bench.trace == std::vector<std::string>{"sum: stays on the JVM: Main.run uses jsr"});
+  }
+  SECTION("an error in mid-call costs that call's rest") {
+    bench.device.longestSlice = 40;
+    bench.device.beforeSlice = [&](const SliceRequest& request) {
+      if (request.first == 80) throw DeviceError("out of memory");
+    };
+    bench.call(100);
+    CHECK(bench.site().finishedOnDevice == 80);
+    CHECK(bench.site().onJvm == 20);
+    CHECK(bench.declined() == "out of memory");
+    bench.call(50);
+    CHECK(bench.site().finishedOnDevice == 130);
+    CHECK(bench.declined().empty());
+  }
+  SECTION("a heap in doubt is the caller's to know") {
+    bench.device.beforeSlice = [](const SliceRequest&) { throw DeviceError("fault", true); };
+    CHECK_THROWS_AS(bench.call(10), DeviceError);
+  }
+  SECTION("dropped slices are tried again, but not for ever") {
+    std::vector<uint32_t> drops;
+    bench.device.beforeSlice = [&](const SliceRequest& request) { drops.push_back(request.drops); };
+    bench.device.slicesToDrop = 2;
+    bench.call(10);
+    CHECK(drops == std::vector<uint32_t>{0, 1, 2});
+    bench.device.slicesToDrop = 1000;
+    bench.call(7);
+    CHECK(bench.site().finishedOnDevice == 10);
+    CHECK(bench.site().onJvm == 7);
+  }
+}
+
+TEST_CASE("a tally joins skipped ranges and counts an unwound item once") {
+  KernelInfo info;
+  Bench::addExit(info, Reason::Stack, 1);
+  Bench::addExit(info, Reason::Unwind, 2);
+  const uint64_t skipped = RecordHeader::kSkipped | uint64_t{1} << 32;
+  const uint64_t arena = RecordHeader::kArena | uint64_t{2} << 32;
+  const Tally tally(info,
+                    std::vector<uint64_t>{skipped, 20, 5, 0, 3, skipped, 10, 10, 1, 3, arena, 4, 0, 0, skipped, 30, 1});
+  CHECK(tally.exitedItems == 1);
+  CHECK(tally.skippedItems == 16);
+  CHECK(tally.skipped == std::vector<std::pair<int64_t, int64_t>>{{10, 25}, {30, 31}});
+}
+
+TEST_CASE("names stay text in the report") {
+  const SiteStatistics site{.name = "A\"\n\xC0\x80.java:1"};
+  CHECK_THAT(jsonReport({&site, 1}, {}), Contains(R"("site": "A\"\n)") && Contains(R"("declined": null)"));
+}
+
+}  // namespace
+}  // namespace sunda::test
