@@ -1,11 +1,13 @@
 #include "runtime/range.h"
 
-#include <algorithm>
-
 namespace sunda {
+namespace {
+
+constexpr auto before = [](const Range& left, const Range& right) { return left.start < right.start; };
+
+}  // namespace
 
 void coalesce(std::vector<Range>& ranges) {
-  const auto before = [](const Range& left, const Range& right) { return left.start < right.start; };
   if (!std::is_sorted(ranges.begin(), ranges.end(), before)) std::sort(ranges.begin(), ranges.end(), before);
   size_t kept = 0;
   for (const Range range : ranges) {
@@ -17,6 +19,14 @@ void coalesce(std::vector<Range>& ranges) {
     }
   }
   ranges.resize(kept);
+}
+
+void unite(std::vector<Range>& ranges, const std::vector<Range>& more) {
+  if (more.empty()) return;
+  std::vector<Range> merged(ranges.size() + more.size());
+  std::ranges::merge(ranges, more, merged.begin(), before);
+  ranges.swap(merged);
+  coalesce(ranges);
 }
 
 uint64_t totalSize(const std::vector<Range>& ranges) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -24,8 +25,15 @@ constexpr Range roundOut(Range range, uint64_t unit) {
   return {roundDown(range.start, unit), roundUp(range.end, unit)};
 }
 
+constexpr Range overlap(Range left, Range right) {
+  return {std::max(left.start, right.start), std::min(left.end, right.end)};
+}
+
 /// Sorts the ranges, and joins those that touch or overlap.
 void coalesce(std::vector<Range>& ranges);
+
+/// Adds `more` to `ranges`. Both must be coalesced, and the result is.
+void unite(std::vector<Range>& ranges, const std::vector<Range>& more);
 
 [[nodiscard]] uint64_t totalSize(const std::vector<Range>& ranges);
 

@@ -1,0 +1,277 @@
+#include "runtime/commit.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "runtime/heap_copy.h"
+#include "runtime/workers.h"
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kShareBytes = 256 << 10;
+/// The bytes whose bits fill one word of masks.
+constexpr uint64_t kGroupBytes = 64;
+
+uint64_t loadWord(const std::byte* from, uint32_t width = 8) {
+  uint64_t word = 0;
+  std::memcpy(&word, from, width);
+  return word;
+}
+
+template <class Word>
+void storeAs(std::byte* target, const std::byte* source) {
+  __atomic_store_n(reinterpret_cast<Word*>(target), *reinterpret_cast<const Word*>(source), __ATOMIC_RELAXED);
+}
+
+void storeElement(std::byte* target, const std::byte* source, uint32_t width) {
+  switch (width) {
+    case 1: return storeAs<uint8_t>(target, source);
+    case 2: return storeAs<uint16_t>(target, source);
+    case 4: return storeAs<uint32_t>(target, source);
+    default: return storeAs<uint64_t>(target, source);
+  }
+}
+
+template <class Word>
+void addAs(std::byte* target, uint64_t amount) {
+  __atomic_fetch_add(reinterpret_cast<Word*>(target), static_cast<Word>(amount), __ATOMIC_SEQ_CST);
+}
+
+/// Shows `take` the offset and size of each changed element within these offsets of a landing, or of a whole group
+/// of them at once.
+template <class Take>
+void forEachChange(const std::byte* masks, Range offsets, uint32_t width, Take take) {
+  const uint64_t firstBytes = UINT64_MAX / ((uint64_t{1} << width) - 1);
+  for (uint64_t group = roundDown(offsets.start, kGroupBytes); group < offsets.end; group += kGroupBytes) {
+    uint64_t changed = loadWord(masks + group / 8);
+    if (changed == 0) continue;
+    if (group < offsets.start) changed &= UINT64_MAX << (offsets.start - group);
+    if (group + kGroupBytes > offsets.end) changed &= UINT64_MAX >> (group + kGroupBytes - offsets.end);
+    for (uint32_t step = 1; step < width; step *= 2) changed |= changed >> step;
+    changed &= firstBytes;
+    if (changed == firstBytes) {
+      take(group, kGroupBytes);
+      continue;
+    }
+    for (; changed != 0; changed &= changed - 1) take(group + std::countr_zero(changed), width);
+  }
+}
+
+/// The first of some ascending landings that ends after `reference`.
+template <class Landings>
+auto landingFrom(const Landings& landings, Reference reference) {
+  return std::ranges::upper_bound(landings, reference, {}, [](const auto& landing) { return landing.cards.end; });
+}
+
+bool mayChange(const Footprint::Access& access) { return access.written || access.added; }
+
+}  // namespace
+
+Range Commit::Backlog::take(uint64_t most) {
+  const Range& range = ranges[next];
+  const Range piece{range.start + offset, std::min(range.end, range.start + offset + most)};
+  offset += piece.size();
+  if (piece.end == range.end) {
+    next++;
+    offset = 0;
+  }
+  return piece;
+}
+
+Commit::Commit(const Mirror& mirror, Conveyor& conveyor, uint32_t threads)
+    : mirror_(mirror),
+      layout_(mirror.walk.walker().layout()),
+      conveyor_(conveyor),
+      threads_(threads),
+      toCompare_{mirror.walk.written()},
+      twin_(mirror.twin) {
+  for (const Walker::Node& node : mirror.walk.walker().nodes()) {
+    adds_ =
+        adds_ || (node.elements && node.elements->added) || std::ranges::any_of(node.fields, &Footprint::Access::added);
+  }
+  sortProven();
+  divideChanges();
+}
+
+void Commit::sortProven() {
+  const uint64_t heapBase = layout_.heapBase;
+  for (const Range& proven : mirror_.walk.proven()) {
+    mirror_.pinned.split({heapBase + proven.start, heapBase + proven.end}, [&](Range part, uint64_t address) {
+      const Range place{part.start - heapBase, part.end - heapBase};
+      if (address != 0) return deliveries_.push_back({place, address});
+      toReceive_.ranges.push_back(roundOut(place, CardTable::kCardBytes));
+      for (Reference start = place.start; start < place.end; start = stagedProven_.back().end) {
+        stagedProven_.push_back({start, std::min(place.end, roundDown(start, kShareBytes) + kShareBytes)});
+      }
+    });
+  }
+  coalesce(toReceive_.ranges);
+}
+
+void Commit::divideChanges() {
+  for (const Visit& visit : mirror_.walk.visits()) {
+    if (std::ranges::any_of(mirror_.walk.walker().nodes()[visit.node].fields, mayChange)) {
+      shares_.push_back({.visit = &visit, .fields = true});
+    }
+    for (std::span<const Visit::Span> rest = visit.spans; !rest.empty();) {
+      size_t count = 0;
+      for (uint64_t bytes = 0; count < rest.size() && bytes + rest[count].place.size() <= kShareBytes; count++) {
+        bytes += rest[count].place.size();
+      }
+      if (count > 0) {
+        shares_.push_back({.visit = &visit, .spans = rest.first(count)});
+      } else {
+        const Range all = roundOut(rest.front().place, kShareBytes);
+        for (Reference start = all.start; start < all.end; start += kShareBytes) {
+          shares_.push_back({.visit = &visit, .spans = rest.first(1), .within = {start, start + kShareBytes}});
+        }
+      }
+      rest = rest.subspan(std::max<size_t>(count, 1));
+    }
+  }
+}
+
+uint64_t Commit::bytesToStage() const {
+  return totalSize(toCompare_.ranges) * (adds_ ? 2 : 1) + totalSize(toReceive_.ranges);
+}
+
+void Commit::rewind() {
+  for (Backlog* backlog : {&toCompare_, &toReceive_}) backlog->next = backlog->offset = 0;
+  twin_ = mirror_.twin;
+}
+
+void Commit::fetch() {
+  compared_.clear();
+  received_.clear();
+  const auto room = [this](uint64_t pieces) { return roundDown(conveyor_.room() / pieces, CardTable::kCardBytes); };
+  while (!toCompare_.empty() && room(adds_ ? 2 : 1) > 0) {
+    const Range cards = toCompare_.take(room(adds_ ? 2 : 1));
+    compared_.push_back({cards, conveyor_.compare(mirror_.base + cards.start, twin_, cards.size()),
+                         adds_ ? conveyor_.receive(twin_, cards.size()) : nullptr});
+    twin_ += cards.size();
+  }
+  while (!toReceive_.empty() && room(1) > 0) {
+    const Range cards = toReceive_.take(room(1));
+    received_.push_back({cards, {conveyor_.receive(mirror_.base + cards.start, cards.size())}});
+  }
+}
+
+uint64_t Commit::apply() {
+  for (;;) {
+    storeChanges();
+    storeProven();
+    conveyor_.recycle();
+    if (toCompare_.empty() && toReceive_.empty()) break;
+    fetch();
+    conveyor_.wait();
+  }
+  for (const auto& [place, address] : deliveries_) {
+    conveyor_.deliverPinned(mirror_.base + place.start, address, place.size());
+  }
+  conveyor_.wait();
+  add();
+  return totalSize(mirror_.walk.written()) + totalSize(mirror_.walk.proven());
+}
+
+void Commit::storeChanges() {
+  if (compared_.empty()) return;
+  const bool little = twin_ - mirror_.twin < kShareBytes;
+  Workers::forEach(shares_.size(), little ? 1 : threads_, [this](size_t index) {
+    std::vector<Addition> additions;
+    if (shares_[index].fields) storeFields(*shares_[index].visit, additions);
+    storeSpans(shares_[index], additions);
+    if (additions.empty()) return;
+    const std::lock_guard lock(additionsMutex_);
+    additions_.insert(additions_.end(), additions.begin(), additions.end());
+  });
+}
+
+void Commit::storeFields(const Visit& visit, std::vector<Addition>& additions) const {
+  for (const Footprint::FieldAccess& field : mirror_.walk.walker().nodes()[visit.node].fields) {
+    if (!mayChange(field)) continue;
+    const uint32_t width = layout_.sizeOf(field.type);
+    const uint32_t bytes = (1U << width) - 1;
+    Landing landing;
+    for (uint64_t row = 0; row < visit.rows; row++) {
+      const Reference cell = referenceAt(layout_, visit.objects(), row) + field.offset;
+      if (cell - landing.cards.start >= landing.cards.size()) {
+        const auto found = landingFrom(compared_, cell);
+        if (found == compared_.end() || found->cards.start > cell) continue;
+        landing = *found;
+      }
+      const uint64_t offset = cell - landing.cards.start;
+      if ((std::to_integer<uint32_t>(landing.changes.masks[offset / 8]) >> offset % 8 & bytes) == 0) continue;
+      const std::byte* value = landing.changes.values + offset;
+      if (field.added) {
+        additions.push_back({cell, width, loadWord(value, width) - loadWord(landing.before + offset, width)});
+      } else {
+        storeElement(hostAddress(layout_, cell), value, width);
+      }
+    }
+  }
+}
+
+void Commit::storeSpans(const Share& share, std::vector<Addition>& additions) const {
+  for (const Visit::Span& span : share.spans) {
+    const bool added = mirror_.walk.walker().nodes()[share.visit->node].elements->added;
+    const uint32_t width = span.width;
+    const Range place = overlap(span.place, share.within);
+    for (auto landing = landingFrom(compared_, place.start);
+         landing != compared_.end() && landing->cards.start < place.end; ++landing) {
+      const Reference start = landing->cards.start;
+      const Range part = overlap(place, landing->cards);
+      const Range offsets{part.start - start, part.end - start};
+      const std::byte* values = landing->changes.values;
+      std::byte* heap = hostAddress(layout_, start);
+      if (added) {
+        forEachChange(landing->changes.masks, offsets, width, [&](uint64_t first, uint64_t size) {
+          for (uint64_t at = first; at < first + size; at += width) {
+            additions.push_back(
+                {start + at, width, loadWord(values + at, width) - loadWord(landing->before + at, width)});
+          }
+        });
+        continue;
+      }
+      forEachChange(landing->changes.masks, offsets, width, [=](uint64_t offset, uint64_t size) {
+        if (size == width) return storeElement(heap + offset, values + offset, width);
+        for (uint64_t at = offset; at < offset + kGroupBytes; at += 8) storeAs<uint64_t>(heap + at, values + at);
+      });
+    }
+  }
+}
+
+void Commit::storeProven() {
+  if (received_.empty()) return;
+  const Range landed{received_.front().cards.start, received_.back().cards.end};
+  const auto first = std::ranges::upper_bound(stagedProven_, landed.start, {}, &Range::end);
+  const auto end = std::ranges::lower_bound(stagedProven_, landed.end, {}, &Range::start);
+  const bool little = landed.size() < 2 * kShareBytes;
+  Workers::forEach(end - first, little ? 1 : threads_, [&](size_t index) {
+    const Range place = first[static_cast<ptrdiff_t>(index)];
+    for (auto landing = landingFrom(received_, place.start);
+         landing != received_.end() && landing->cards.start < place.end; ++landing) {
+      const Range part = overlap(place, landing->cards);
+      (little ? copyWhole : streamWhole)(hostAddress(layout_, part.start),
+                                         landing->changes.values + (part.start - landing->cards.start), part.size());
+    }
+  });
+}
+
+void Commit::add() {
+  // A cell that was reached along several paths has been listed for each.
+  std::ranges::sort(additions_, {}, &Addition::cell);
+  const auto repeats = std::ranges::unique(additions_, {}, &Addition::cell);
+  additions_.erase(repeats.begin(), repeats.end());
+  for (const auto& [cell, width, amount] : additions_) {
+    switch (std::byte* target = hostAddress(layout_, cell); width) {
+      case 1: addAs<uint8_t>(target, amount); break;
+      case 2: addAs<uint16_t>(target, amount); break;
+      case 4: addAs<uint32_t>(target, amount); break;
+      default: addAs<uint64_t>(target, amount);
+    }
+  }
+}
+
+}  // namespace sunda

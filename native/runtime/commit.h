@@ -1,0 +1,93 @@
+// Brings a kernel's writes from the mirror into the heap.
+//
+// The device compares the written cards with their twin, and sends the words that differ with a bit for each byte.
+// The host knows from the walk where each field and element lies, and stores just those that changed, each whole:
+// the bytes around them belong to other threads.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "runtime/mirror.h"
+
+namespace sunda {
+
+class Commit {
+ public:
+  Commit(const Mirror& mirror, Conveyor& conveyor, uint32_t threads);
+
+  /// How much will pass through the staging buffer.
+  [[nodiscard]] uint64_t bytesToStage() const;
+  /// Asks for as much as the staging buffer holds. The heap is not touched.
+  void fetch();
+  /// Forgets what was fetched.
+  void rewind();
+  /// After `fetch` and a wait. Returns the bytes that came back. If it throws, the heap is in doubt.
+  [[nodiscard]] uint64_t apply();
+
+ private:
+  /// Some cards, as they have come into the staging buffer.
+  struct Landing {
+    Range cards;
+    Conveyor::Changes changes;
+    const std::byte* before = nullptr;  ///< The twin, if anything is added to.
+  };
+
+  /// Ranges that are fetched a piece at a time.
+  struct Backlog {
+    std::vector<Range> ranges;
+    size_t next = 0;
+    uint64_t offset = 0;
+
+    [[nodiscard]] bool empty() const { return next == ranges.size(); }
+    [[nodiscard]] Range take(uint64_t most);
+  };
+
+  struct Addition {
+    Reference cell = 0;
+    uint32_t width = 0;
+    uint64_t amount = 0;
+  };
+
+  struct Delivery {
+    Range place;
+    uint64_t address = 0;
+  };
+
+  /// One host thread's piece of work.
+  struct Share {
+    const Visit* visit = nullptr;
+    bool fields = false;
+    std::span<const Visit::Span> spans;
+    Range within{0, UINT64_MAX};
+  };
+
+  void sortProven();
+  void divideChanges();
+  void storeChanges();
+  void storeFields(const Visit& visit, std::vector<Addition>& additions) const;
+  void storeSpans(const Share& share, std::vector<Addition>& additions) const;
+  void storeProven();
+  void add();
+
+  const Mirror& mirror_;
+  const ObjectLayout& layout_;
+  Conveyor& conveyor_;
+  const uint32_t threads_;
+  bool adds_ = false;
+
+  Backlog toCompare_;
+  uint64_t twin_ = 0;
+  std::vector<Landing> compared_;
+  std::vector<Share> shares_;
+
+  std::vector<Delivery> deliveries_;  ///< Proven, and pinned.
+  std::vector<Range> stagedProven_;
+  Backlog toReceive_;
+  std::vector<Landing> received_;
+
+  std::mutex additionsMutex_;
+  std::vector<Addition> additions_;
+};
+
+}  // namespace sunda

@@ -1,0 +1,189 @@
+#include "runtime/conveyor.h"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "kernel/launch.h"
+#include "runtime/heap_copy.h"
+#include "runtime/workers.h"
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kLeastStagingBytes = 256 << 10;
+constexpr uint64_t kMostStagingBytes = 32 << 20;
+constexpr uint64_t kAlignment = 64;
+/// From this size on, a copy of its own takes longer than asking for it.
+constexpr uint64_t kLongBytes = 128 << 10;
+/// One host thread's share of filling the staging buffer.
+constexpr uint64_t kFillBytes = 128 << 10;
+/// So much is staged before the device starts on it.
+constexpr uint64_t kFlushBytes = 4 << 20;
+
+/// A thread's accesses across the bus wait for each other, so in short pieces each thread gets only one.
+uint64_t wordsPerMove(uint64_t words) { return words <= 16 * kBlockThreads ? kBlockThreads : 8 * kBlockThreads; }
+
+}  // namespace
+
+Conveyor::Conveyor(Driver& driver) : driver_(driver), queue_(driver.newQueue()) {}
+
+void Conveyor::prepare(uint64_t bytes, uint32_t threads) {
+  threads_ = threads;
+  used_ = 0;
+  const uint64_t capacity = std::bit_ceil(std::clamp(bytes + bytes / 2, kLeastStagingBytes, kMostStagingBytes));
+  if (capacity <= capacity_) return;
+  staging_.reset();
+  staging_ = driver_.allocateHost(capacity);
+  capacity_ = capacity;
+}
+
+uint64_t Conveyor::room() const {
+  // Beside its data, a piece may need an eighth for masks, and a move for every 512 bytes.
+  const uint64_t taken = used_ + moves_.size() * sizeof(Move) + 16 * kAlignment;
+  return taken >= capacity_ ? 0 : roundDown((capacity_ - taken) / 5 * 4, 512);
+}
+
+void Conveyor::makeRoom(uint64_t bytes) {
+  if (room() >= bytes) return;
+  wait();
+  recycle();
+}
+
+uint64_t Conveyor::take(uint64_t bytes) {
+  return staging_->address + std::exchange(used_, used_ + roundUp(bytes, kAlignment));
+}
+
+void Conveyor::send(const std::byte* source, uint64_t target, uint64_t bytes) {
+  for (uint64_t done = 0; done < bytes;) {
+    makeRoom(std::min(bytes - done, kLongBytes));
+    const uint64_t piece = std::min({bytes - done, room(), kFlushBytes});
+    const uint64_t staged = take(piece);
+    for (uint64_t offset = 0; offset < piece; offset += kFillBytes) {
+      fills_.push_back({onHost(staged) + offset, source + done + offset, std::min(kFillBytes, piece - offset)});
+    }
+    transfer({Queue::Direction::ToDevice, target + done, staged, piece});
+    done += piece;
+    fillBytes_ += piece;
+    if (fillBytes_ >= kFlushBytes) flush();
+  }
+}
+
+void Conveyor::sendPinned(uint64_t source, uint64_t target, uint64_t bytes) {
+  transferPinned({Queue::Direction::ToDevice, target, source, bytes});
+}
+
+void Conveyor::deliverPinned(uint64_t source, uint64_t target, uint64_t bytes) {
+  transferPinned({Queue::Direction::ToHost, target, source, bytes});
+}
+
+void Conveyor::transferPinned(const Copy& copy) {
+  makeRoom(std::min(copy.bytes, kLongBytes) / 8 + 1);
+  transfer(copy);
+}
+
+void Conveyor::transfer(const Copy& copy) {
+  if (copy.bytes >= kLongBytes || (copy.source | copy.target | copy.bytes) % 4 != 0) {
+    copies_.push_back(copy);
+  } else {
+    addCopyMoves(copy.source, copy.target, copy.bytes);
+  }
+}
+
+void Conveyor::copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes) {
+  for (uint64_t done = 0; done < bytes; done += kLongBytes) {
+    const uint64_t piece = std::min(bytes - done, kLongBytes);
+    makeRoom(piece / 8 + 1);
+    addCopyMoves(source + done, target + done, piece);
+  }
+}
+
+void Conveyor::addCopyMoves(uint64_t source, uint64_t target, uint64_t bytes) {
+  const uint64_t width = (source | target | bytes) % 8 == 0 ? 8 : 4;
+  const uint64_t step = wordsPerMove(bytes / width) * width;
+  for (uint64_t offset = 0; offset < bytes; offset += step) {
+    moves_.push_back({width == 8 ? Move::Kind::Copy64 : Move::Kind::Copy32,
+                      static_cast<uint32_t>(std::min(step, bytes - offset) / width), source + offset, target + offset});
+  }
+}
+
+void Conveyor::scatter(const std::byte* objects, const std::byte* values, uint64_t count, uint32_t width,
+                       uint64_t target, uint32_t shift) {
+  const uint64_t step = wordsPerMove(count);
+  for (uint64_t done = 0; done < count; done += step) {
+    const uint64_t words = std::min(step, count - done);
+    makeRoom(2 * words * width);
+    const Move move{width == 8 ? Move::Kind::Scatter64 : Move::Kind::Scatter32,
+                    static_cast<uint32_t>(words),
+                    take(words * width),
+                    target,
+                    take(words * width),
+                    shift};
+    fills_.push_back({onHost(move.source), values + done * width, words * width});
+    fills_.push_back({onHost(move.other), objects + done * width, words * width});
+    fillBytes_ += 2 * words * width;
+    moves_.push_back(move);
+  }
+}
+
+const std::byte* Conveyor::receive(uint64_t source, uint64_t bytes) {
+  const uint64_t staged = take(bytes);
+  transfer({Queue::Direction::ToHost, staged, source, bytes});
+  return onHost(staged);
+}
+
+Conveyor::Changes Conveyor::compare(uint64_t source, uint64_t twin, uint64_t bytes) {
+  const uint64_t values = take(bytes);
+  const uint64_t masks = take(bytes / 8);
+  const uint64_t step = wordsPerMove(bytes / 8) * 8;
+  for (uint64_t offset = 0; offset < bytes; offset += step) {
+    moves_.push_back({Move::Kind::Compare, static_cast<uint32_t>(std::min(step, bytes - offset) / 8), source + offset,
+                      values + offset, twin + offset, masks + offset / 8});
+  }
+  return {onHost(values), onHost(masks)};
+}
+
+void Conveyor::read(std::span<const Range> sources, std::byte* target) {
+  std::vector<std::span<const std::byte>> landed;
+  const auto drain = [&] {
+    wait();
+    for (const auto piece : landed) target = std::ranges::copy(piece, target).out;
+    landed.clear();
+    recycle();
+  };
+  for (Range rest : sources) {
+    while (!rest.empty()) {
+      if (room() == 0) drain();
+      const uint64_t bytes = std::min(rest.size(), room());
+      landed.emplace_back(receive(rest.start, bytes), bytes);
+      rest.start += bytes;
+    }
+  }
+  drain();
+}
+
+void Conveyor::flush() {
+  const uint64_t shares = std::min<uint64_t>(divideUp(fillBytes_, kFillBytes), fills_.size());
+  Workers::forEach(shares, shares > 2 ? threads_ : 1, [&](size_t share) {
+    for (size_t i = fills_.size() * share / shares; i < fills_.size() * (share + 1) / shares; i++) {
+      copyWhole(fills_[i].target, fills_[i].source, fills_[i].bytes);
+    }
+  });
+  fills_.clear();
+  fillBytes_ = 0;
+  busy_ = busy_ || !copies_.empty() || !moves_.empty();
+  for (const Copy& copy : copies_) queue_->copy(copy.direction, copy.target, copy.source, copy.bytes);
+  copies_.clear();
+  if (moves_.empty()) return;
+  const uint64_t table = take(moves_.size() * sizeof(Move));
+  std::memcpy(onHost(table), moves_.data(), moves_.size() * sizeof(Move));
+  queue_->move(table, static_cast<uint32_t>(moves_.size()));
+  moves_.clear();
+}
+
+void Conveyor::wait(const std::function<void()>& tick) {
+  flush();
+  if (std::exchange(busy_, false)) queue_->wait(tick);
+}
+
+}  // namespace sunda

@@ -1,0 +1,93 @@
+// Moves data between the host and the device. Long pieces go by the driver's copies, and short ones are gathered into
+// one launch of the move kernel. What is not pinned passes through a staging buffer of bounded size.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "runtime/driver.h"
+#include "runtime/move.h"
+
+namespace sunda {
+
+/// What is asked for between two flushes happens in any order. Addresses that are numbers are the device's. Sizes are
+/// multiples of four bytes unless it says otherwise.
+class Conveyor {
+ public:
+  /// Compare's results for some words.
+  struct Changes {
+    const std::byte* values = nullptr;
+    const std::byte* masks = nullptr;
+  };
+
+  explicit Conveyor(Driver& driver);
+
+  /// Before a slice: it will stage about `bytes`, with so many host threads.
+  void prepare(uint64_t bytes, uint32_t threads);
+
+  // These wait for the queue when the staging buffer is full, and then reuse it. Host memory is read at the next flush.
+  void send(const std::byte* source, uint64_t target, uint64_t bytes);
+  void sendPinned(uint64_t source, uint64_t target, uint64_t bytes);
+  /// Of any size. Writes each aligned element whole.
+  void deliverPinned(uint64_t source, uint64_t target, uint64_t bytes);
+  void copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes);
+  /// See Move::Kind::Scatter32.
+  void scatter(const std::byte* objects, const std::byte* values, uint64_t count, uint32_t width, uint64_t target,
+               uint32_t shift);
+  /// Waits for the data. Ends the life of all that was received.
+  void read(std::span<const Range> sources, std::byte* target);
+
+  // These must fit in `room`. What they return is there after `wait`, and until `recycle`.
+  [[nodiscard]] const std::byte* receive(uint64_t source, uint64_t bytes);
+  [[nodiscard]] Changes compare(uint64_t source, uint64_t twin, uint64_t bytes);
+  /// The most bytes that can be received or compared in one more piece.
+  [[nodiscard]] uint64_t room() const;
+  /// Waits and recycles if there is less.
+  void makeRoom(uint64_t bytes);
+
+  void flush();
+  void wait(const std::function<void()>& tick = {});
+  /// Only when nothing has been asked for since the last wait.
+  void recycle() { used_ = 0; }
+
+  /// Flushes first.
+  [[nodiscard]] Queue& queue() {
+    flush();
+    busy_ = true;
+    return *queue_;
+  }
+
+ private:
+  struct Fill {
+    std::byte* target;
+    const std::byte* source;
+    uint64_t bytes;
+  };
+  struct Copy {
+    Queue::Direction direction;
+    uint64_t target;
+    uint64_t source;
+    uint64_t bytes;
+  };
+
+  [[nodiscard]] uint64_t take(uint64_t bytes);
+  [[nodiscard]] std::byte* onHost(uint64_t staged) const { return staging_->host + (staged - staging_->address); }
+  void transfer(const Copy& copy);
+  void transferPinned(const Copy& copy);
+  void addCopyMoves(uint64_t source, uint64_t target, uint64_t bytes);
+
+  Driver& driver_;
+  std::unique_ptr<Memory> staging_;
+  uint64_t capacity_ = 0;
+  uint64_t used_ = 0;
+  uint32_t threads_ = 1;
+  std::vector<Fill> fills_;
+  uint64_t fillBytes_ = 0;
+  std::vector<Copy> copies_;
+  std::vector<Move> moves_;
+  bool busy_ = false;
+  std::unique_ptr<Queue> queue_;  ///< Last, so that it has stopped before the staging buffer goes.
+};
+
+}  // namespace sunda

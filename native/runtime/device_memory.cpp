@@ -1,0 +1,112 @@
+#include "runtime/device_memory.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kAlignment = 256;
+
+std::vector<Range> granulesOf(const std::vector<Range>& extent, uint64_t granule) {
+  std::vector<Range> granules;
+  for (const Range& range : extent) {
+    if (granules.empty() || range.end > granules.back().end) granules.push_back(roundOut(range, granule));
+  }
+  coalesce(granules);
+  return granules;
+}
+
+}  // namespace
+
+OutOfDeviceMemory::OutOfDeviceMemory(const Driver& driver, uint64_t bytes)
+    : DeviceError(fmt::format("{} has no room for {} MB", driver.name(), divideUp(bytes, 1 << 20))) {}
+
+void DeviceMemory::Refund::operator()(Memory* memory) const {
+  delete memory;
+  owner->used_ -= bytes;
+}
+
+DeviceMemory::Block DeviceMemory::allocate(uint64_t bytes) {
+  return obtain(bytes, [&] { return driver.allocate(bytes); });
+}
+
+DeviceMemory::Block DeviceMemory::map(Range addresses) {
+  return obtain(addresses.size(), [&] { return driver.map(addresses); });
+}
+
+DeviceMemory::Block DeviceMemory::obtain(uint64_t bytes, const std::function<std::unique_ptr<Memory>()>& ask) {
+  for (const bool again : {false, true}) {
+    if (again) freeIdle_();
+    if (used_ + bytes > traits.memoryBytes) continue;
+    if (std::unique_ptr<Memory> memory = ask()) {
+      used_ += bytes;
+      return {memory.release(), {this, bytes}};
+    }
+  }
+  throw OutOfDeviceMemory(driver, bytes);
+}
+
+uint64_t DeviceBuffer::hold(uint64_t bytes) {
+  if (!block_ || block_.get_deleter().bytes < bytes) {
+    block_.reset();
+    // Some room to spare, so that a size which creeps up does not allocate every time.
+    block_ = memory_.allocate(roundUp(bytes + 1, std::max<uint64_t>(4096, std::bit_floor(bytes) / 8)));
+  }
+  return block_->address;
+}
+
+uint64_t MirrorSpace::bytesFor(const DriverTraits& traits, const std::vector<Range>& extent) {
+  if (extent.empty()) return 0;
+  if (traits.mapGranule == 0) return extent.back().end - extent.front().start;
+  return totalSize(granulesOf(extent, traits.mapGranule));
+}
+
+uint64_t MirrorSpace::back(const std::vector<Range>& extent) {
+  const uint64_t granule = memory_.traits.mapGranule;
+  if (granule == 0) {
+    const Range span = extent.empty() ? references_ : roundOut({extent.front().start, extent.back().end}, kAlignment);
+    return span_.hold(extent.empty() ? 0 : span.size()) - span.start;
+  }
+  if (!reservation_) {
+    const Range all = roundOut(references_, granule);
+    reservation_ = memory_.driver.reserve(all.size());
+    base_ = reservation_->address - all.start;
+  }
+  const std::vector<Range> granules = granulesOf(extent, granule);
+  largestFootprint_ = std::max(largestFootprint_, totalSize(granules));
+  if (totalSize(mapped_) > std::max(2 * largestFootprint_, memory_.traits.memoryBytes / 64)) {
+    mappings_.clear();
+    mapped_.clear();
+  }
+  mapMissing(granules);
+  return base_;
+}
+
+void MirrorSpace::mapMissing(const std::vector<Range>& granules) {
+  const size_t before = mappings_.size();
+  auto mapped = mapped_.begin();
+  for (Range rest : granules) {
+    while (!rest.empty()) {
+      while (mapped != mapped_.end() && mapped->end <= rest.start) ++mapped;
+      if (mapped != mapped_.end() && mapped->start <= rest.start) {
+        rest.start = mapped->end;
+        continue;
+      }
+      const uint64_t end = mapped == mapped_.end() ? rest.end : std::min(rest.end, mapped->start);
+      mappings_.push_back(memory_.map({base_ + rest.start, base_ + end}));
+      rest.start = end;
+    }
+  }
+  if (mappings_.size() != before) unite(mapped_, granules);
+}
+
+void MirrorSpace::vacate() {
+  if (!memory_.traits.scrubs) return;
+  span_.release();
+  mappings_.clear();
+  mapped_.clear();
+}
+
+}  // namespace sunda

@@ -1,0 +1,87 @@
+// The device's memory, within the bound that its driver states.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "runtime/driver.h"
+
+namespace sunda {
+
+/// A smaller slice might still fit.
+class OutOfDeviceMemory : public DeviceError {
+ public:
+  OutOfDeviceMemory(const Driver& driver, uint64_t bytes);
+};
+
+class DeviceMemory {
+ public:
+  struct Refund {
+    DeviceMemory* owner;
+    uint64_t bytes;
+    void operator()(Memory* memory) const;
+  };
+  using Block = std::unique_ptr<Memory, Refund>;
+
+  /// `freeIdle` is asked to give back what is only being kept for later.
+  DeviceMemory(Driver& driver, const DriverTraits& traits, std::function<void()> freeIdle)
+      : driver(driver), traits(traits), freeIdle_(std::move(freeIdle)) {}
+
+  /// Both throw OutOfDeviceMemory.
+  [[nodiscard]] Block allocate(uint64_t bytes);
+  [[nodiscard]] Block map(Range addresses);
+
+  Driver& driver;
+  const DriverTraits& traits;
+
+ private:
+  [[nodiscard]] Block obtain(uint64_t bytes, const std::function<std::unique_ptr<Memory>()>& ask);
+
+  std::function<void()> freeIdle_;
+  std::atomic<uint64_t> used_ = 0;
+};
+
+/// An allocation that is kept from one slice to the next, and grows as needed.
+class DeviceBuffer {
+ public:
+  explicit DeviceBuffer(DeviceMemory& memory) : memory_(memory) {}
+
+  /// The address of at least so many bytes. What it held may be lost.
+  [[nodiscard]] uint64_t hold(uint64_t bytes);
+  void release() { block_.reset(); }
+
+ private:
+  DeviceMemory& memory_;
+  DeviceMemory::Block block_;
+};
+
+/// Device addresses that lie as far apart as the heap's do, with memory behind those of a footprint.
+class MirrorSpace {
+ public:
+  MirrorSpace(DeviceMemory& memory, Range references) : memory_(memory), references_(references), span_(memory) {}
+
+  /// The memory that `back` needs for these ascending ranges of References.
+  [[nodiscard]] static uint64_t bytesFor(const DriverTraits& traits, const std::vector<Range>& extent);
+
+  /// Returns the mirror's LaunchHeader::base.
+  [[nodiscard]] uint64_t back(const std::vector<Range>& extent);
+  /// The slice is over. Mapping is slow, so the memory stays where it is unless the driver scrubs.
+  void vacate();
+
+ private:
+  void mapMissing(const std::vector<Range>& granules);
+
+  DeviceMemory& memory_;
+  const Range references_;
+  DeviceBuffer span_;
+  std::unique_ptr<Memory> reservation_;
+  uint64_t base_ = 0;
+  std::vector<Range> mapped_;
+  std::vector<DeviceMemory::Block> mappings_;
+  uint64_t largestFootprint_ = 0;
+};
+
+}  // namespace sunda

@@ -1,0 +1,100 @@
+// Device and Kernel, for any driver.
+#include "runtime/driven_device.h"
+
+#include "runtime/slice.h"
+
+namespace sunda {
+namespace {
+
+class DrivenKernel final : public Kernel {
+ public:
+  DrivenKernel(const std::shared_ptr<OpenDevice>& device, const std::shared_ptr<const KernelInfo>& info,
+               std::unique_ptr<Module> module, uint32_t residentThreads)
+      // An arena's References must differ from those of all objects that the kernel meets. They do if the arena
+      // lies outside the mirror's addresses, which without a reservation span the footprint only.
+      : kernel_{device, info, std::move(module),
+                Walker(*info, info->usesArena && !device->traits.inPlace && device->traits.mapGranule == 0),
+                Shaper(*info, device->traits, residentThreads)},
+        pace_(kernel_.shaper, device->traits.inPlace
+                                  ? Pace::Habits{}
+                                  : Pace::Habits{true, kernel_.walker.slides(), kernel_.walker.slidesOverObjects()}) {}
+
+  uint64_t referencesAtRisk(const SliceRequest& request) const override {
+    return kernel_.device->traits.inPlace ? kernel_.shaper.mostReferences(request) : 0;
+  }
+
+  SliceResult run(const SliceRequest& request, const Gate::Pass& pass) override {
+    if (!kernel_.device->driver->usable()) throw DeviceError(kernel_.device->driver->name() + " has been retired");
+    if (request.end <= request.first) return {.end = request.first};
+    Patience patience(pass, request.drops);
+    std::optional<std::pair<Plan, Outcome>> earlier;
+    SliceCosts wasted;
+    for (Plan plan = pace_.plan(request);;) {
+      Slice slice(kernel_, request, plan, pass, patience);
+      slice.result.costs = wasted;
+      slice.run();
+      pace_.learn(plan, slice.outcome);
+      if (slice.result.end > request.first) return std::move(slice.result);
+      const std::optional<Plan> modest = pace_.retreat(plan, slice.outcome, earlier);
+      if (!modest && slice.shortage) std::rethrow_exception(slice.shortage);
+      if (!modest || patience.runOut()) return std::move(slice.result);
+      earlier = {plan, slice.outcome};
+      wasted = slice.result.costs;
+      plan = *modest;
+    }
+  }
+
+ private:
+  const LoadedKernel kernel_;
+  Pace pace_;
+};
+
+class DrivenDevice final : public Device {
+ public:
+  DrivenDevice(std::unique_ptr<Driver> driver, const HeapRange& heap) : driver_(std::move(driver)), heap_(heap) {}
+
+  std::string name() const override { return driver_->name(); }
+  std::string description() const override { return driver_->description(); }
+  Capabilities capabilities() const override { return driver_->capabilities(); }
+  bool usable() const override { return driver_->usable(); }
+
+  std::unique_ptr<Kernel> load(std::shared_ptr<const ir::Program> program, const Dump& dump) override {
+    const std::shared_ptr<OpenDevice> device = open();
+    std::unique_ptr<Module> module = driver_->load(*program, dump);
+    return makeKernel(device, {program, &program->info}, std::move(module));
+  }
+
+ private:
+  std::shared_ptr<OpenDevice> open() {
+    const std::lock_guard lock(mutex_);
+    if (!opened_) opened_ = std::make_shared<OpenDevice>(driver_, heap_);
+    return opened_;
+  }
+
+  const std::shared_ptr<Driver> driver_;
+  const HeapRange heap_;
+  std::mutex mutex_;
+  std::shared_ptr<OpenDevice> opened_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<OpenDevice>& device,
+                                   const std::shared_ptr<const KernelInfo>& info, std::unique_ptr<Module> module) {
+  const uint32_t residentThreads = module->residentThreads();
+  return std::make_unique<DrivenKernel>(device, info, std::move(module), residentThreads);
+}
+
+std::unique_ptr<Device> makeDevice(std::unique_ptr<Driver> driver, const HeapRange& heap) {
+  return std::make_unique<DrivenDevice>(std::move(driver), heap);
+}
+
+std::unique_ptr<Memory> Driver::reserve(uint64_t /*bytes*/) { throw DeviceError(name() + " cannot reserve addresses"); }
+
+std::unique_ptr<Memory> Driver::map(Range /*addresses*/) { throw DeviceError(name() + " cannot map memory"); }
+
+std::unique_ptr<Memory> Driver::pin(Range /*pages*/) { return nullptr; }
+
+uint64_t Driver::share(const Gate::Pass& /*pass*/, const FootprintPages& /*footprint*/) { return 0; }
+
+}  // namespace sunda

@@ -1,0 +1,97 @@
+#include "runtime/launch_shape.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernel/launch.h"
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kSkippedWords = sizeof(RecordHeader) / 8 + 1;
+/// The records of the items in flight when the limit is reached. The host must be able to hold them, and for a slice
+/// that cannot be dropped it needs handles for them beforehand.
+constexpr uint64_t kMostOverflowWords = 24 << 20;
+constexpr uint64_t kMostOverflowWordsInPlace = 256 << 10;
+/// A run in hand is finished before a thread looks at the stop flag again.
+constexpr int64_t kLongestRun = 4096;
+constexpr double kHostRunNanos = 50'000;
+constexpr int64_t kMostGrab = 16;
+/// A thread that takes fewer turns than this leaves the others idle at the end.
+constexpr uint64_t kTurnsPerThread = 8;
+constexpr uint64_t kLanesIfUnknown = 256;
+
+}  // namespace
+
+uint64_t Shaper::arenaBytes(const SliceRequest& request) const {
+  return info_.usesArena ? roundUp(request.arenaBytes, 16) : 0;
+}
+
+uint32_t Shaper::mostThreads(const SliceRequest& request) const {
+  const uint64_t overflow =
+      std::min(traits_.inPlace ? kMostOverflowWordsInPlace : kMostOverflowWords, traits_.memoryBytes / 8 / 16);
+  uint64_t threads = overflow / (info_.recordWords + arenaBytes(request) / 8 + kSkippedWords);
+  threads = std::min<uint64_t>({threads, residentThreads_, onHost() ? request.parallelism : UINT32_MAX});
+  return std::max<uint64_t>(roundDown(threads, traits_.blockThreads), traits_.blockThreads);
+}
+
+uint64_t Shaper::mostRuns(const Plan& plan) const {
+  // Partials between records cannot be combined on the device, and may all have to come to the host.
+  const uint64_t most = onHost() || traits_.inPlace || plan.recordsLikely ? 1 << 18 : 1 << 22;
+  return std::clamp<uint64_t>(traits_.memoryBytes / 16 / (8 * (1 + info_.foldWords)), 1, most);
+}
+
+int64_t Shaper::hostRunLength(const Plan& plan) const {
+  if (plan.nanosPerItem <= 0) return info_.hasLoops ? 4 : 1024;
+  return static_cast<int64_t>(std::clamp<double>(kHostRunNanos / plan.nanosPerItem, 1, kLongestRun));
+}
+
+int64_t Shaper::mostItems(const Plan& plan) const {
+  if (info_.foldWords == 0) return int64_t{1} << 40;
+  if (plan.laneShift > 0) return std::max<int64_t>(static_cast<int64_t>(mostRuns(plan) >> plan.laneShift), 1);
+  return static_cast<int64_t>(mostRuns(plan)) * (onHost() ? hostRunLength(plan) : kLongestRun);
+}
+
+uint32_t Shaper::laneShift(const SliceRequest& request) const {
+  const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
+  if (!info_.spread || traits_.inPlace || items >= wave()) return 0;
+  const auto& iterations = info_.spread->iterations;
+  const int64_t known = (iterations ? iterations->evaluate(request.arguments) : std::nullopt).value_or(kLanesIfUnknown);
+  const uint64_t enough = divideUp(4 * kTurnsPerThread * wave(), items);
+  return std::bit_width(std::clamp<uint64_t>(std::max<int64_t>(known, 1), 1, enough) - 1);
+}
+
+LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t items, uint32_t laneShift) const {
+  LaunchShape shape{.threads = mostThreads(request), .laneShift = laneShift, .arenaBytes = arenaBytes(request)};
+  const uint64_t units = static_cast<uint64_t>(items) << laneShift;
+  const auto perTurn = static_cast<int64_t>(std::max<uint64_t>(units / (kTurnsPerThread * shape.threads), 1));
+  // On a GPU, neighbouring threads should touch neighbouring memory, so runs are as short as the partials allow.
+  if (onHost() && laneShift == 0) shape.runLength = std::min(hostRunLength(plan), perTurn);
+  if (info_.foldWords > 0 && laneShift == 0) {
+    shape.runLength = std::max(shape.runLength, static_cast<int64_t>(divideUp(units, mostRuns(plan))));
+  }
+  shape.runs = divideUp(units, shape.runLength);
+  if (!onHost()) {
+    // Light items would otherwise queue up at the one counter.
+    const int64_t mostGrab = info_.hasLoops ? kMostGrab / 4 : kMostGrab;
+    shape.grab = std::clamp<int64_t>(std::min(perTurn / 2, mostGrab) / shape.runLength, 1, kMostGrab);
+  }
+  shape.threads = std::min<uint64_t>(shape.threads, roundUp(shape.runs, traits_.blockThreads));
+
+  const uint64_t itemWords = info_.recordWords + shape.arenaBytes / 8;
+  const uint64_t overflow = shape.threads * (itemWords + shape.grab * kSkippedWords);
+  const uint64_t all = std::min<uint64_t>(units, UINT32_MAX) * (itemWords + kSkippedWords);
+  // One record is enough to spoil a spread launch.
+  shape.recordLimit = laneShift > 0 ? 1 : std::clamp<uint64_t>(request.recordLimit, 1, all);
+  shape.recordRoom = shape.recordLimit + overflow;
+  return shape;
+}
+
+uint64_t Shaper::mostReferences(const SliceRequest& request) const {
+  const uint64_t perItem = info_.recordReferences + arenaBytes(request) / 8;
+  const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
+  return std::min(std::min<uint64_t>(items, UINT32_MAX) * perItem,
+                  request.recordLimit + mostThreads(request) * perItem);
+}
+
+}  // namespace sunda

@@ -1,0 +1,61 @@
+// How many threads a launch has, and how they share its items.
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/kernel_info.h"
+#include "runtime/driver.h"
+
+namespace sunda {
+
+/// What is decided about a slice before its footprint is known.
+struct Plan {
+  int64_t items = 0;
+  uint32_t chunks = 1;
+  uint32_t laneShift = 0;
+  bool prove = false;        ///< See Walk::Request.
+  bool boundsCommit = true;  ///< Take fewer items if a collection could otherwise wait too long for the commit.
+  bool recordsLikely = false;
+  double nanosPerItem = 0;  ///< Zero if unknown.
+};
+
+struct LaunchShape {
+  uint32_t threads = 0;
+  int64_t runLength = 1;
+  int64_t grab = 1;
+  uint32_t laneShift = 0;
+  uint64_t runs = 0;
+  uint64_t arenaBytes = 0;
+  uint64_t recordLimit = 0;
+  uint64_t recordRoom = 0;  ///< In words.
+};
+
+/// Shapes the launches of one kernel on one device.
+class Shaper {
+ public:
+  Shaper(const KernelInfo& info, const DriverTraits& traits, uint32_t residentThreads)
+      : info_(info), traits_(traits), residentThreads_(residentThreads) {}
+
+  [[nodiscard]] LaunchShape shape(const SliceRequest& request, const Plan& plan, int64_t items,
+                                  uint32_t laneShift) const;
+  /// The most items that a launch can take, for the sake of its partials.
+  [[nodiscard]] int64_t mostItems(const Plan& plan) const;
+  /// For KernelInfo::spread; zero if the items alone fill the device.
+  [[nodiscard]] uint32_t laneShift(const SliceRequest& request) const;
+  /// The threads that keep the device busy.
+  [[nodiscard]] uint32_t wave() const { return std::max(residentThreads_, 1024U); }
+  [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
+
+ private:
+  [[nodiscard]] bool onHost() const { return traits_.blockThreads == 1; }
+  [[nodiscard]] uint64_t arenaBytes(const SliceRequest& request) const;
+  [[nodiscard]] uint32_t mostThreads(const SliceRequest& request) const;
+  [[nodiscard]] uint64_t mostRuns(const Plan& plan) const;
+  [[nodiscard]] int64_t hostRunLength(const Plan& plan) const;
+
+  const KernelInfo& info_;
+  const DriverTraits& traits_;
+  const uint32_t residentThreads_;
+};
+
+}  // namespace sunda

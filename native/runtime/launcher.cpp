@@ -1,0 +1,172 @@
+#include "runtime/launcher.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <random>
+#include <utility>
+
+namespace sunda {
+namespace {
+
+constexpr size_t kHeaderWords = sizeof(LaunchHeader) / 8;
+constexpr size_t kRecordHeaderWords = sizeof(RecordHeader) / 8;
+/// The JVM folds so many partials in less time than another launch takes.
+constexpr uint64_t kTopPartials = 48;
+
+uint64_t freshSeed() {
+  thread_local std::mt19937_64 generator = [] {
+    std::random_device entropy;
+    std::seed_seq seeds{entropy(), entropy(), entropy(), entropy()};
+    return std::mt19937_64(seeds);
+  }();
+  return generator();
+}
+
+}  // namespace
+
+Launcher::Launcher(const Job& job, Workspace& workspace)
+    : job_(job), conveyor_(workspace.conveyor), parameters_(kHeaderWords + job.info.slots) {
+  const LaunchShape& shape = job.shape;
+  header_ = {.base = job.base,
+             .first = job.first,
+             .end = job.end,
+             .runLength = shape.runLength,
+             .grab = shape.grab,
+             .control = workspace.control.hold(sizeof(Control)),
+             .records = workspace.records.hold(shape.recordRoom * 8),
+             .recordLimit = shape.recordLimit,
+             .arenaBytes = shape.arenaBytes,
+             .seed = freshSeed(),
+             .laneShift = shape.laneShift};
+  if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.threads * shape.arenaBytes);
+  if (job.info.foldWords > 0)
+    header_.partials = workspace.partials.hold(FoldTree(shape.runs, 1).nodes() * partialBytes());
+  for (size_t i = 0; i < job.info.arguments.size(); i++) {
+    const int32_t slot = job.info.arguments[i].slot;
+    if (slot >= 0) parameters_[kHeaderWords + slot] = job.arguments[i];
+  }
+}
+
+void Launcher::reset() {
+  static constexpr Control kZero;
+  conveyor_.send(reinterpret_cast<const std::byte*>(&kZero), header_.control, sizeof kZero);
+}
+
+void Launcher::launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& header) {
+  std::memcpy(parameters_.data(), &header, sizeof header);
+  conveyor_.queue().launch(job_.module, entry, threads, parameters_);
+}
+
+void Launcher::run(const std::function<void()>& meanwhile, const Supervisor& supervisor) {
+  conveyor_.makeRoom(4096);
+  launch(Queue::Entry::Items, job_.shape.threads, header_);
+  supervise(meanwhile, supervisor);
+}
+
+void Launcher::supervise(const std::function<void()>& meanwhile, const Supervisor& supervisor) {
+  Queue& queue = conveyor_.queue();
+  const auto start = Clock::now();
+  const auto raise = [&](uint32_t stop) {
+    stop_ = std::max(stop_, stop);
+    // Again at every tick: an earlier store may have come before the one that zeroes Control.
+    if (stop_ != 0) queue.raise(header_.control + offsetof(Control, stop), stop_);
+  };
+  const std::byte* control = conveyor_.receive(header_.control, sizeof(Control));
+  try {
+    meanwhile();
+    conveyor_.flush();
+  } catch (...) {
+    // The kernel may be running, and only this can keep it from running for ever.
+    queue.wait([&] { raise(Control::kLeaveNow); });
+    throw;
+  }
+  conveyor_.wait([&] { raise(supervisor(Clock::now() - start)); });
+  std::memcpy(&control_, control, sizeof control_);
+}
+
+int64_t Launcher::itemAfter(uint64_t runs) const {
+  const uint64_t items = runs * job_.shape.runLength >> job_.shape.laneShift;
+  return job_.first + std::min(static_cast<int64_t>(items), job_.end - job_.first);
+}
+
+int64_t Launcher::end() const { return itemAfter(runsTaken()); }
+
+void Launcher::collect(SliceResult& result, const Supervisor& supervisor) {
+  result.end = end();
+  if (hasRecords()) {
+    if (control_.recordWords > job_.shape.recordRoom) throw DeviceError("a kernel overran its buffer of records");
+    result.records.resize(control_.recordWords);
+    const Range records{header_.records, header_.records + control_.recordWords * 8};
+    conveyor_.read({&records, 1}, reinterpret_cast<std::byte*>(result.records.data()));
+  }
+  if (job_.info.foldWords > 0) collectPartials(result, supervisor);
+}
+
+FoldTree Launcher::combine(size_t breaks, const Supervisor& supervisor) {
+  FoldTree leaves(runsTaken(), UINT64_MAX);
+  FoldTree tree(runsTaken(), kTopPartials);
+  if (tree.levels().size() == 1 || breaks * FoldTree::kFanIn > runsTaken()) return leaves;
+
+  // A raised flag would make an operator with a loop leave at once.
+  stop_ = 0;
+  const Control items = control_;
+  reset();
+  conveyor_.makeRoom(4096);
+  for (size_t level = 1; level < tree.levels().size(); level++) {
+    const FoldTree::Level& below = tree.levels()[level - 1];
+    const FoldTree::Level& above = tree.levels()[level];
+    LaunchHeader header = header_;
+    header.first = 0;
+    header.end = static_cast<int64_t>(below.count);
+    header.runLength = FoldTree::kFanIn;
+    header.source = header_.partials + below.start * partialBytes();
+    header.partials = header_.partials + above.start * partialBytes();
+    header.laneShift = 0;
+    launch(Queue::Entry::Combine, roundUp(above.count, job_.traits.blockThreads), header);
+  }
+  supervise([] {}, [&](Clock::duration running) { return supervisor(running) & Control::kLeaveNow; });
+  return std::exchange(control_, items).failed != 0 ? leaves : tree;
+}
+
+void Launcher::collectPartials(SliceResult& result, const Supervisor& supervisor) {
+  const size_t foldWords = job_.info.foldWords;
+  std::vector<uint64_t> breaks;
+  std::multimap<int64_t, const uint64_t*> recorded;
+  for (size_t at = 0; at < result.records.size();) {
+    RecordHeader record;
+    std::memcpy(static_cast<void*>(&record), &result.records[at], sizeof record);
+    const uint64_t* payload = result.records.data() + at + kRecordHeaderWords;
+    if (record.kind == RecordHeader::kPartial) recorded.emplace(record.item, payload);
+    // A run's own partial comes after its records, so it can be joined to the runs after it, but not to those before.
+    breaks.push_back((record.item - job_.first) / job_.shape.runLength);
+    at += kRecordHeaderWords + record.payloadWords;
+  }
+  std::ranges::sort(breaks);
+  auto next = recorded.begin();
+  const auto addRecorded = [&](int64_t upTo) {
+    for (; next != recorded.end() && next->first <= upTo; ++next) {
+      result.partials.push_back({next->first, {next->second, next->second + foldWords}});
+    }
+  };
+
+  const std::vector<FoldTree::Stretch> stretches = combine(breaks.size(), supervisor).cover(breaks);
+  std::vector<Range> sources;
+  for (const FoldTree::Stretch& stretch : stretches) {
+    sources.push_back({header_.partials + stretch.nodes.start * partialBytes(),
+                       header_.partials + stretch.nodes.end * partialBytes()});
+  }
+  std::vector<uint64_t> words(totalSize(sources) / 8);
+  conveyor_.read(sources, reinterpret_cast<std::byte*>(words.data()));
+  const uint64_t* partial = words.data();
+  for (const FoldTree::Stretch& stretch : stretches) {
+    for (uint64_t node = 1; node <= stretch.nodes.size(); node++, partial += 1 + foldWords) {
+      const int64_t before = itemAfter(std::min(stretch.firstLeaf + node * stretch.leavesPerNode, runsTaken()));
+      addRecorded(before - 1);
+      if (partial[0] != 0) result.partials.push_back({before, {partial + 1, partial + 1 + foldWords}});
+    }
+  }
+  addRecorded(INT64_MAX);
+}
+
+}  // namespace sunda

@@ -1,0 +1,65 @@
+// The host's side of the protocol in kernel/launch.h.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "kernel/launch.h"
+#include "runtime/fold_tree.h"
+#include "runtime/launch_shape.h"
+#include "runtime/open_device.h"
+#include "runtime/workers.h"
+
+namespace sunda {
+
+/// One launch of the items, and those that fold its partials.
+class Launcher {
+ public:
+  /// What Control::stop should be, for a kernel that has run for so long.
+  using Supervisor = std::function<uint32_t(Clock::duration running)>;
+
+  struct Job {
+    const KernelInfo& info;
+    const Module& module;
+    const DriverTraits& traits;
+    std::span<const uint64_t> arguments;
+    int64_t first = 0;
+    int64_t end = 0;
+    uint64_t base = 0;
+    LaunchShape shape;
+  };
+
+  Launcher(const Job& job, Workspace& workspace);
+
+  /// Asks for Control to be zeroed.
+  void reset();
+  /// `meanwhile` may queue more behind the kernel. Returns when all of that has ended.
+  void run(const std::function<void()>& meanwhile, const Supervisor& supervisor);
+
+  /// The items below this are finished or have records.
+  [[nodiscard]] int64_t end() const;
+  [[nodiscard]] bool hasRecords() const { return control_.recordWords > 0; }
+  /// The highest that Control::stop was raised to.
+  [[nodiscard]] uint32_t stop() const { return stop_; }
+
+  /// Fills in the end, the records and the partials.
+  void collect(SliceResult& result, const Supervisor& supervisor);
+
+ private:
+  void launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& header);
+  void supervise(const std::function<void()>& meanwhile, const Supervisor& supervisor);
+  [[nodiscard]] uint64_t runsTaken() const { return std::min(control_.nextRun, job_.shape.runs); }
+  [[nodiscard]] int64_t itemAfter(uint64_t runs) const;
+  [[nodiscard]] uint64_t partialBytes() const { return 8 * (1 + uint64_t{job_.info.foldWords}); }
+  [[nodiscard]] FoldTree combine(size_t breaks, const Supervisor& supervisor);
+  void collectPartials(SliceResult& result, const Supervisor& supervisor);
+
+  const Job job_;
+  Conveyor& conveyor_;
+  LaunchHeader header_;
+  std::vector<uint64_t> parameters_;
+  Control control_;
+  uint32_t stop_ = 0;
+};
+
+}  // namespace sunda

@@ -1,0 +1,99 @@
+// What the kernels of one device share. Concurrent slices share no buffer: each borrows its own from a pool.
+#pragma once
+
+#include <array>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "runtime/conveyor.h"
+#include "runtime/device_memory.h"
+#include "runtime/pins.h"
+#include "runtime/walk.h"
+
+namespace sunda {
+
+template <class T>
+class Pool {
+ public:
+  /// A slice that ends in an exception leaves what it borrowed in an unknown state, so that is destroyed.
+  struct Return {
+    Pool* pool;
+    int exceptions = std::uncaught_exceptions();
+
+    void operator()(T* borrowed) const {
+      std::unique_ptr<T> owned(borrowed);
+      if (std::uncaught_exceptions() > exceptions) return;
+      const std::lock_guard lock(pool->mutex_);
+      pool->idle_.push_back(std::move(owned));
+    }
+  };
+  using Loan = std::unique_ptr<T, Return>;
+
+  /// The one that came back last, or else a new one made of these.
+  template <class... Parts>
+  [[nodiscard]] Loan borrow(Parts&&... parts) {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) {
+      lock.unlock();
+      return Loan(new T(std::forward<Parts>(parts)...), {this});
+    }
+    Loan loan(idle_.back().release(), {this});
+    idle_.pop_back();
+    return loan;
+  }
+
+  void freeIdle() {
+    std::vector<std::unique_ptr<T>> idle;
+    const std::lock_guard lock(mutex_);
+    idle.swap(idle_);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<T>> idle_;
+};
+
+/// All that one chunk needs but its mirror.
+struct Workspace {
+  explicit Workspace(DeviceMemory& memory)
+      : twin(memory), control(memory), records(memory), arenas(memory), partials(memory), conveyor(memory.driver) {}
+
+  std::optional<Walk> walk;
+  DeviceBuffer twin;
+  DeviceBuffer control;
+  DeviceBuffer records;
+  DeviceBuffer arenas;
+  DeviceBuffer partials;
+  Conveyor conveyor;  ///< Last, so that its queue has stopped before the buffers go.
+};
+
+inline constexpr uint32_t kMostChunks = 12;
+
+struct OpenDevice {
+  OpenDevice(std::shared_ptr<Driver> opened, const HeapRange& heap)
+      : driver(std::move(opened)),
+        heap(heap),
+        traits(driver->open()),
+        memory(*driver, traits, [this] { freeIdle(); }),
+        pins(*driver, heap) {}
+
+  void freeIdle() {
+    workspaces.freeIdle();
+    for (auto& pool : mirrors) pool.freeIdle();
+  }
+
+  const std::shared_ptr<Driver> driver;
+  const HeapRange heap;
+  const DriverTraits traits;
+  DeviceMemory memory;
+  Pins pins;
+  /// By the chunk's place in its slice, so that a repeated call finds the same addresses mapped.
+  std::array<Pool<MirrorSpace>, kMostChunks> mirrors;
+  Pool<Workspace> workspaces;
+  std::atomic<uint64_t> slices = 0;
+};
+
+}  // namespace sunda

@@ -1,0 +1,144 @@
+#include "runtime/pace.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "runtime/open_device.h"
+#include "runtime/patience.h"
+
+namespace sunda {
+namespace {
+
+using Fate = Outcome::Fate;
+
+constexpr int64_t kAnyItems = int64_t{1} << 40;
+/// Bounds the lists of a first walk.
+constexpr int64_t kFirstObjectItems = 4 << 20;
+/// A slice that is of no use unless it runs to its end should be well within its time.
+constexpr double kFragileNanos = 200e6;
+constexpr double kLeastChunkedBytes = 8 << 20;
+/// What a chunk costs apart from its data, as bytes that could be copied in that time.
+constexpr double kChunkOverheadBytes = 512 << 10;
+constexpr uint32_t kTrialChunks = 4;
+
+int64_t scaled(int64_t items, double factor) {
+  return static_cast<int64_t>(std::clamp(static_cast<double>(items) * factor, 1.0, static_cast<double>(kAnyItems)));
+}
+
+double ratio(int64_t items, int64_t otherItems) { return static_cast<double>(items) / static_cast<double>(otherItems); }
+
+bool within(double factor, double bound) { return factor < bound && factor * bound > 1; }
+
+}  // namespace
+
+Pace::Pace(const Shaper& shaper, Habits habits)
+    : shaper_(shaper), habits_(habits), mostItems_(habits.slidesOverObjects ? kFirstObjectItems : kAnyItems) {}
+
+Plan Pace::plan(const SliceRequest& request) const {
+  const std::lock_guard lock(mutex_);
+  Plan plan{.boundsCommit = boundsCommit_ && habits_.slides, .recordsLikely = recordsLikely_};
+  if (!recordsLikely_ && request.drops < kDropsBeforeInsisting) plan.laneShift = shaper_.laneShift(request);
+  plan.nanosPerItem = nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0);
+  const uint64_t asked = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
+  plan.items = static_cast<int64_t>(std::min<uint64_t>(asked, std::min(mostItems_, shaper_.mostItems(plan))));
+  if (!habits_.mirrored) return plan;
+
+  const auto limit = [&](int64_t items) { plan.items = std::min(plan.items, std::max(items, leastItems(plan))); };
+  const int64_t brief = plan.nanosPerItem > 0 ? scaled(1, kFragileNanos / plan.nanosPerItem) : 0;
+  if (plan.laneShift > 0 && brief > 0) limit(brief);
+  if (habits_.slides || plan.laneShift > 0) limit(plan.items >> 2 * std::min(request.drops, 8U));
+  if (request.drops == 0 && plan.items <= brief) {
+    plan.prove = !recordsLikely_;
+    plan.chunks = chunksFor(plan);
+  }
+  return plan;
+}
+
+uint32_t Pace::chunksFor(const Plan& plan) const {
+  if (!habits_.slides || wholeItems_ == 0) return 1;
+  const double growth = ratio(plan.items, wholeItems_);
+  const double shared = sharedBytes_.value_or(0);
+  const double bytes = shared + (wholeBytes_ - shared) * growth;
+  if (bytes < kLeastChunkedBytes || (!sharedBytes_ && !within(growth, 1.25))) return 1;
+  // Of k chunks, the first and last overlap with nothing, which costs bytes / k; and each copies what is shared.
+  const double best = sharedBytes_ ? std::round(std::sqrt(bytes / (shared + kChunkOverheadBytes))) : kTrialChunks;
+  const double filling = 4 * ratio(plan.items, leastItems(plan));
+  return static_cast<uint32_t>(std::clamp<double>(std::min({best, filling, ratio(plan.items, 1)}), 1, kMostChunks));
+}
+
+void Pace::learn(const Plan& plan, const Outcome& outcome) {
+  const std::lock_guard lock(mutex_);
+  if (outcome.itemsRun > 0 || outcome.hadRecords) recordsLikely_ = outcome.hadRecords;
+  if (outcome.itemsRun > 0) {
+    const std::chrono::duration<double, std::nano> nanos = outcome.kernelTime;
+    nanosPerItem_.at(outcome.spread ? 1 : 0) = nanos.count() / static_cast<double>(outcome.itemsRun);
+  }
+  if (!habits_.slides) return;
+  if (outcome.fate == Fate::Whole) {
+    const double load = std::max({outcome.memoryLoad, plan.boundsCommit ? outcome.commitLoad : 0, 1 / 16.0});
+    mostItems_ = std::max(mostItems_, scaled(plan.items, std::max(0.9 / load, 1.0)));
+    learnSharing(plan, outcome);
+  } else if (outcome.fate == Fate::Stopped) {
+    // Or each slice would walk and copy the data of all the items that are left.
+    mostItems_ = std::max<int64_t>(2 * outcome.itemsRun, shaper_.wave());
+  }
+}
+
+void Pace::learnSharing(const Plan& plan, const Outcome& outcome) {
+  const auto bytes = static_cast<double>(outcome.footprintBytes);
+  const double growth = wholeItems_ == 0 ? 1 : ratio(plan.items, wholeItems_);
+  if (plan.chunks == 1) {
+    const double shared = sharedBytes_.value_or(0);
+    if (!within(bytes / (shared + (wholeBytes_ - shared) * growth + 1), 2)) sharedBytes_.reset();
+    wholeItems_ = plan.items;
+    wholeBytes_ = bytes;
+    if (sharedBytes_) sharedBytes_ = std::min(shared, bytes);
+  } else if (within(growth, 1.25)) {
+    sharedBytes_ = std::clamp((bytes - wholeBytes_ * growth) / (plan.chunks - 1), 0.0, wholeBytes_);
+  }
+}
+
+std::optional<Plan> Pace::retreat(Plan plan, const Outcome& outcome,
+                                  const std::optional<std::pair<Plan, Outcome>>& earlier) {
+  const std::lock_guard lock(mutex_);
+  const uint32_t chunks = std::exchange(plan.chunks, 1);
+  const bool proved = std::exchange(plan.prove, false);
+  switch (outcome.fate) {
+    case Fate::Spoilt:
+      plan.recordsLikely = true;
+      plan.laneShift = 0;
+      break;
+    case Fate::Overran:
+      if (!outcome.spread || plan.items <= leastItems(plan)) plan.laneShift = 0;
+      if (plan.laneShift > 0) plan.items = std::max(std::min(outcome.itemsRun, plan.items) / 4, leastItems(plan));
+      break;
+    case Fate::TooLarge:
+      if (chunks > 1) sharedBytes_ = wholeBytes_;
+      if (chunks > 1) break;
+      if (plan.items == 1 || (!habits_.slides && outcome.memoryLoad > 1)) return std::nullopt;
+      plan.items = scaled(plan.items, std::min(0.8 / outcome.memoryLoad, 0.5));
+      plan.prove = proved;
+      if (habits_.slides) mostItems_ = plan.items;
+      break;
+    case Fate::TooCostly: {
+      const bool before = earlier && earlier->second.fate == Fate::TooCostly && earlier->first.chunks == 1;
+      if (plan.items == 1 || (before && outcome.commitLoad > 0.75 * earlier->second.commitLoad)) {
+        // All items write the same data, and fewer at a time would only copy it more often.
+        plan.boundsCommit = boundsCommit_ = false;
+        if (before) plan.items = earlier->first.items;
+      } else if (chunks == 1) {
+        plan.items = scaled(plan.items, std::min(0.9 / outcome.commitLoad, 0.5));
+      }
+      plan.prove = proved;
+      mostItems_ = plan.items;
+      break;
+    }
+    default: return std::nullopt;
+  }
+  if (plan.laneShift == 0) plan.nanosPerItem = nanosPerItem_[0];
+  plan.items = std::min(plan.items, shaper_.mostItems(plan));
+  return plan;
+}
+
+}  // namespace sunda

@@ -1,0 +1,73 @@
+// Chooses the size and form of a kernel's slices from how its earlier ones went.
+#pragma once
+
+#include <array>
+#include <mutex>
+#include <optional>
+
+#include "runtime/launch_shape.h"
+#include "runtime/workers.h"
+
+namespace sunda {
+
+/// How a slice went.
+struct Outcome {
+  /// What became of its first chunk that was not committed whole.
+  enum class Fate : uint8_t {
+    Whole,
+    Stopped,    ///< Committed as far as it got.
+    Dropped,    ///< For a collection, or at the caller's word.
+    Spoilt,     ///< It was spread, or counted on every item to finish, and left a record.
+    Overran,    ///< Likewise, and ran out of time.
+    TooLarge,   ///< For the device's memory.
+    TooCostly,  ///< For a collection to wait for its commit, or for the host to hold its lists.
+  };
+
+  Fate fate = Fate::Whole;
+  int64_t itemsRun = 0;  ///< Committed or not.
+  bool hadRecords = false;
+  bool spread = false;
+  Clock::duration kernelTime{};
+  uint64_t footprintBytes = 0;  ///< Over all chunks.
+  /// The share of what is allowed, had all chunks been like the largest.
+  double memoryLoad = 0;
+  double commitLoad = 0;
+};
+
+class Pace {
+ public:
+  struct Habits {
+    bool mirrored = false;
+    bool slides = false;  ///< See Walker.
+    bool slidesOverObjects = false;
+  };
+
+  Pace(const Shaper& shaper, Habits habits);
+
+  [[nodiscard]] Plan plan(const SliceRequest& request) const;
+  void learn(const Plan& plan, const Outcome& outcome);
+  /// For a slice of which nothing was committed: a plan that is sure to be more modest, if one could do better.
+  /// `earlier` is the plan and outcome before that, if there was one.
+  [[nodiscard]] std::optional<Plan> retreat(Plan plan, const Outcome& outcome,
+                                            const std::optional<std::pair<Plan, Outcome>>& earlier);
+
+ private:
+  [[nodiscard]] uint32_t chunksFor(const Plan& plan) const;
+  void learnSharing(const Plan& plan, const Outcome& outcome);
+  [[nodiscard]] int64_t leastItems(const Plan& plan) const { return std::max(shaper_.wave() >> plan.laneShift, 1U); }
+
+  const Shaper& shaper_;
+  const Habits habits_;
+
+  mutable std::mutex mutex_;
+  int64_t mostItems_;
+  bool boundsCommit_ = true;
+  bool recordsLikely_ = false;
+  std::array<double, 2> nanosPerItem_{};  ///< With one thread an item, and spread.
+  // The last footprint that was measured in one piece, and how much of it every chunk needs.
+  int64_t wholeItems_ = 0;
+  double wholeBytes_ = 0;
+  std::optional<double> sharedBytes_;
+};
+
+}  // namespace sunda

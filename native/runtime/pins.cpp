@@ -1,0 +1,90 @@
+#include "runtime/pins.h"
+
+#include <unistd.h>
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kPageBytes = 4096;
+constexpr uint64_t kLeastBytes = 256 << 10;
+/// A collection may have to wait while this much is pinned.
+constexpr uint64_t kMostBytesAtOnce = 64 << 20;
+/// Pages are pinned if the footprint has at least one byte in so many of them.
+constexpr uint64_t kMostWaste = 32;
+
+}  // namespace
+
+Pins::Pins(Driver& driver, const HeapRange& heap)
+    : driver_(driver), heap_(heap), mostBytes_(static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * kPageBytes / 4) {}
+
+std::vector<Range> Pins::worthPinning(const std::vector<Range>& extent, uint64_t heapBase) const {
+  const uint64_t granule = std::max(heap_.commitGranule, kPageBytes);
+  std::vector<Range> worth;
+  Range pages;
+  uint64_t used = 0;
+  const auto close = [&] {
+    if (used >= kLeastBytes && used * kMostWaste >= pages.size()) worth.push_back(pages);
+  };
+  for (const Range& range : extent) {
+    const Range next = roundOut({heapBase + range.start, heapBase + range.end}, granule);
+    if (next.start > pages.end) {
+      close();
+      pages.start = next.start;
+      used = 0;
+    }
+    pages.end = next.end;
+    used += range.size();
+  }
+  close();
+  return worth;
+}
+
+PinnedPages Pins::acquire(const std::vector<Range>& extent, uint64_t heapBase, uint64_t slice, const Gate::Pass& pass) {
+  const std::vector<Range> wanted = worthPinning(extent, heapBase);
+  PinnedPages found;
+  const std::lock_guard lock(mutex_);
+  if (!dropStale(pass)) return found;
+  for (Range rest : wanted) {
+    while (!rest.empty()) {
+      auto next = pins_.upper_bound(rest.start);
+      auto pin = next == pins_.begin() ? pins_.end() : std::prev(next);
+      if (pin == pins_.end() || pin->second.end <= rest.start) {
+        const uint64_t free = next == pins_.end() ? rest.end : next->first;
+        const Range gap{rest.start, std::min({rest.end, free, rest.start + kMostBytesAtOnce})};
+        rest.start = gap.end;
+        if (!wantedBefore(gap, slice) || pass.wanted() || bytes_ + gap.size() > mostBytes_) continue;
+        pin = pins_.emplace(gap.start, Pin{gap.end, driver_.pin(gap)}).first;
+        bytes_ += gap.size();
+      }
+      const auto& [end, memory] = pin->second;
+      const bool listed = !found.pieces.empty() && found.pieces.back().pages.end == end;
+      if (memory && !listed) found.pieces.push_back({{pin->first, end}, memory->address});
+      rest.start = end;
+    }
+  }
+  return found;
+}
+
+bool Pins::dropStale(const Gate::Pass& pass) {
+  if (heap_.fixed || epoch_ == pass.epoch()) return true;
+  while (!pins_.empty()) {
+    if (pass.wanted()) return false;
+    pins_.erase(pins_.begin());
+  }
+  bytes_ = 0;
+  firstWanted_.clear();
+  epoch_ = pass.epoch();
+  return true;
+}
+
+bool Pins::wantedBefore(Range pages, uint64_t slice) {
+  uint64_t blocks = 0;
+  uint64_t known = 0;
+  for (uint64_t block = pages.start / kLeastBytes; block < divideUp(pages.end, kLeastBytes); block++) {
+    blocks++;
+    if (firstWanted_.try_emplace(block, slice).first->second != slice) known++;
+  }
+  return 2 * known > blocks;
+}
+
+}  // namespace sunda

@@ -1,0 +1,71 @@
+// Heap pages that the device can copy from and to without staging.
+//
+// Pinning costs as much as staging once, so pages are pinned only when a second slice wants them. A collector may give
+// pages back and take new ones at the same address, which would leave a pin on the old ones unnoticed. So only blocks
+// with live objects are pinned, and unless the heap is fixed, every collection ends all pins.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/driver.h"
+
+namespace sunda {
+
+/// Some pinned host addresses, in ascending order. Valid while the gate is held.
+class PinnedPages {
+ public:
+  struct Piece {
+    Range pages;
+    uint64_t address = 0;  ///< The device's for their start.
+  };
+
+  /// Cuts a range of host addresses into parts, and shows `take` each with its device address, or zero.
+  template <class Take>
+  void split(Range range, Take take) const {
+    auto piece = std::ranges::upper_bound(pieces, range.start, {}, [](const Piece& each) { return each.pages.end; });
+    for (; piece != pieces.end() && piece->pages.start < range.end; ++piece) {
+      const Range pinned = overlap(range, piece->pages);
+      if (range.start < pinned.start) take(Range{range.start, pinned.start}, uint64_t{0});
+      take(pinned, piece->address + (pinned.start - piece->pages.start));
+      range.start = pinned.end;
+    }
+    if (!range.empty()) take(range, uint64_t{0});
+  }
+
+  std::vector<Piece> pieces;
+};
+
+class Pins {
+ public:
+  Pins(Driver& driver, const HeapRange& heap);
+
+  /// The pins for a footprint, whose ascending `extent` starts from the host address `heapBase`. The chunks of one
+  /// slice give the same `slice`.
+  [[nodiscard]] PinnedPages acquire(const std::vector<Range>& extent, uint64_t heapBase, uint64_t slice,
+                                    const Gate::Pass& pass);
+
+ private:
+  struct Pin {
+    uint64_t end = 0;
+    std::unique_ptr<Memory> memory;  ///< Null if the driver refused.
+  };
+
+  [[nodiscard]] std::vector<Range> worthPinning(const std::vector<Range>& extent, uint64_t heapBase) const;
+  [[nodiscard]] bool dropStale(const Gate::Pass& pass);
+  [[nodiscard]] bool wantedBefore(Range pages, uint64_t slice);
+
+  Driver& driver_;
+  const HeapRange heap_;
+  const uint64_t mostBytes_;
+
+  std::mutex mutex_;
+  uint64_t epoch_ = 0;
+  uint64_t bytes_ = 0;
+  std::map<uint64_t, Pin> pins_;
+  std::unordered_map<uint64_t, uint64_t> firstWanted_;  ///< The slice, by block.
+};
+
+}  // namespace sunda

@@ -1,0 +1,324 @@
+#include "runtime/slice.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/commit.h"
+
+namespace sunda {
+namespace {
+
+using Fate = Outcome::Fate;
+
+/// One each to walk, copy in, run and commit.
+constexpr uint32_t kMostChunksAtOnce = 4;
+/// Up to this size, waiting between the stages would cost more than they do.
+constexpr uint64_t kLittleBytes = 128 << 10;
+/// What one host thread stores in about ten milliseconds, and what the bus brings in five.
+constexpr uint64_t kCommitBytesPerThread = 24 << 20;
+constexpr uint64_t kMostCommitBytes = 300 << 20;
+constexpr uint64_t kMostListBytes = 128 << 20;
+
+double share(uint64_t bytes, uint64_t allowed) { return static_cast<double>(bytes) / static_cast<double>(allowed); }
+
+/// For a failure after the heap may have been written to.
+template <class Work>
+void pastReturn(Work work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    throw DeviceError(error.what(), true);
+  }
+}
+
+}  // namespace
+
+struct Slice::Chunk {
+  size_t index = 0;
+  int64_t first = 0;
+  int64_t end = 0;
+  SliceResult result;
+  Outcome outcome;
+  Clock::time_point start = Clock::now();
+  Clock::time_point lapStart = start;
+
+  Clock::duration lap() {
+    const auto before = std::exchange(lapStart, Clock::now());
+    return lapStart - before;
+  }
+};
+
+void Slice::Turn::await(size_t index) const {
+  if (next_ >= index) return;
+  for (const auto start = Clock::now(); next_ < index;) backOff(start);
+}
+
+void Slice::Turn::pass(size_t index) {
+  await(index);
+  next_.compare_exchange_strong(index, index + 1);
+}
+
+Slice::Slice(const LoadedKernel& kernel, const SliceRequest& request, const Plan& plan, const Gate::Pass& pass,
+             Patience& patience)
+    : result{.end = request.first},
+      kernel_(kernel),
+      device_(*kernel.device),
+      request_(request),
+      plan_(plan),
+      pass_(pass),
+      patience_(patience),
+      number_(device_.slices++),
+      chunksAtOnce_(std::clamp(request.parallelism, 1U, std::min(plan.chunks, kMostChunksAtOnce))) {}
+
+void Slice::run() {
+  if (device_.traits.inPlace) {
+    Chunk chunk{.first = request_.first, .end = request_.first + plan_.items};
+    runInPlace(chunk);
+    result = std::move(chunk.result);
+    outcome = chunk.outcome;
+    return;
+  }
+  const auto start = Clock::now();
+  Workers::forEach(plan_.chunks, chunksAtOnce_, [this](size_t index) { runChunk(index); });
+  // Otherwise the next slice meets the failure again, if it lasts.
+  if (failure_ && result.end == request_.first) std::rethrow_exception(failure_);
+
+  // Stages that overlapped share the time between them.
+  SliceCosts& costs = result.costs;
+  const std::chrono::duration<double> sum = costs.walk + costs.copy + costs.kernel + costs.commit;
+  const double scale = plan_.chunks > 1 ? std::min((Clock::now() - start) / sum, 1.0) : 1;
+  for (auto* cost : {&costs.walk, &costs.copy, &costs.kernel, &costs.commit}) {
+    *cost = std::chrono::duration_cast<std::chrono::nanoseconds>(*cost * scale);
+  }
+}
+
+void Slice::runInPlace(Chunk& chunk) {
+  const auto workspace = device_.workspaces.borrow(device_.memory);
+  const uint64_t heapBase = kernel_.info->layout.heapBase;
+  const uint64_t shift = device_.driver->share(pass_, [&] {
+    static_cast<void>(walk(chunk, *workspace));
+    std::vector<Range> pages;
+    for (const Range& cards : workspace->walk->extent()) {
+      pages.push_back(roundOut({heapBase + cards.start, heapBase + cards.end}, 4096));
+    }
+    coalesce(pages);
+    return pages;
+  });
+  workspace->conveyor.prepare(0, 1);
+  Launcher launcher(job(chunk, heapBase + shift, 0), *workspace);
+  launcher.reset();
+  workspace->conveyor.flush();
+  chunk.result.costs.copy = chunk.lap();
+
+  const Patience::Terms terms{.preparation = chunk.lapStart - chunk.start};
+  const auto supervisor = [&](Clock::duration running) { return patience_.stopFor(terms, running); };
+  pastReturn([&] {
+    launcher.run([] {}, supervisor);
+    chunk.outcome.kernelTime = Clock::now() - chunk.lapStart;
+    launcher.collect(chunk.result, supervisor);
+  });
+  chunk.result.costs.kernel = chunk.lap();
+  chunk.outcome.fate = chunk.result.end == chunk.end ? Fate::Whole : Fate::Stopped;
+  chunk.outcome.itemsRun = chunk.result.end - chunk.first;
+  chunk.outcome.hadRecords = launcher.hasRecords();
+}
+
+void Slice::runChunk(size_t index) {
+  const auto boundary = [this](size_t before) {
+    const uint64_t items = static_cast<uint64_t>(plan_.items) * before / plan_.chunks;
+    const bool round = before < plan_.chunks && plan_.items / plan_.chunks >= 16 * kBlockThreads;
+    return request_.first + static_cast<int64_t>(round ? roundDown(items, kBlockThreads) : items);
+  };
+  Chunk chunk{.index = index, .first = boundary(index), .end = boundary(index + 1)};
+  chunk.outcome.fate = Fate::Dropped;
+  try {
+    if (index == 0 || (index < firstLost_ && !patience_.wanted())) chunk.outcome.fate = runMirrored(chunk);
+  } catch (const OutOfDeviceMemory&) {
+    chunk.outcome.fate = Fate::TooLarge;
+    if (index == 0) shortage = std::current_exception();
+  } catch (const DeviceError& error) {
+    if (index == 0) failure_ = std::current_exception();
+    if (error.heapInDoubt) {
+      finish(chunk);
+      throw;
+    }
+  } catch (...) {
+    if (index == 0) failure_ = std::current_exception();
+  }
+  finish(chunk);
+}
+
+void Slice::finish(Chunk& chunk) {
+  const Outcome& own = chunk.outcome;
+  {
+    const std::lock_guard lock(mutex_);
+    if (own.fate != Fate::Whole && chunk.index < firstLost_) {
+      firstLost_ = chunk.index + 1;
+      outcome.fate = own.fate;
+    }
+    outcome.itemsRun += own.itemsRun;
+    outcome.hadRecords = outcome.hadRecords || own.hadRecords;
+    outcome.spread = outcome.spread || own.spread;
+    outcome.kernelTime += own.kernelTime;
+    outcome.footprintBytes += own.footprintBytes;
+    outcome.memoryLoad = std::max(outcome.memoryLoad, own.memoryLoad);
+    outcome.commitLoad = std::max(outcome.commitLoad, own.commitLoad);
+    const SliceCosts& costs = chunk.result.costs;
+    result.costs.walk += costs.walk;
+    result.costs.copy += costs.copy;
+    result.costs.kernel += costs.kernel;
+    result.costs.commit += costs.commit;
+    result.costs.bytesCopied += costs.bytesCopied;
+  }
+  copyTurn_.pass(chunk.index);
+  commitTurn_.pass(chunk.index);
+}
+
+Fate Slice::runMirrored(Chunk& chunk) {
+  const ObjectLayout& layout = kernel_.info->layout;
+  const uint64_t lowest = device_.heap.start - layout.heapBase;
+  const auto space = device_.mirrors.at(chunk.index).borrow(device_.memory, Range{lowest, lowest + device_.heap.bytes});
+  const auto workspace = device_.workspaces.borrow(device_.memory);
+  if (!walk(chunk, *workspace)) return Fate::Dropped;
+  const Walk& walk = *workspace->walk;
+  if (const auto fate = refusal(chunk, walk)) return *fate;
+
+  Mirror mirror{
+      .walk = walk, .base = space->back(walk.extent()), .twin = workspace->twin.hold(totalSize(walk.written()))};
+  if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
+    mirror.pinned = device_.pins.acquire(walk.extent(), layout.heapBase, number_, pass_);
+  }
+  const Fate fate = launchAndCommit(chunk, *workspace, mirror);
+  space->vacate();
+  return fate;
+}
+
+bool Slice::walk(Chunk& chunk, Workspace& workspace) {
+  const uint64_t lowest = device_.heap.start - kernel_.info->layout.heapBase;
+  if (!workspace.walk) workspace.walk.emplace(Range{lowest, lowest + device_.heap.bytes});
+  const auto giveUp = [&] { return !device_.traits.inPlace && (patience_.runOut() || chunk.index >= firstLost_); };
+  const bool complete = workspace.walk->run(
+      kernel_.walker, {request_.arguments, chunk.first, chunk.end, plan_.prove, request_.parallelism, giveUp});
+  chunk.result.costs.walk = chunk.lap();
+  return complete;
+}
+
+std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk) {
+  const DriverTraits& traits = device_.traits;
+  const uint64_t written = totalSize(walk.written());
+  const uint64_t needed = MirrorSpace::bytesFor(traits, walk.extent()) + written;
+  const uint64_t threads = std::min(request_.parallelism, Workers::processors());
+  const uint64_t mostCommit = std::clamp(threads * kCommitBytesPerThread, kCommitBytesPerThread, kMostCommitBytes);
+  Outcome& own = chunk.outcome;
+  own.footprintBytes = totalSize(walk.extent());
+  // The rest is for records, arenas and partials.
+  own.memoryLoad = plan_.chunks * share(needed, traits.memoryBytes / 4 * 3);
+  own.commitLoad = plan_.chunks * std::max(share(written + totalSize(walk.proven()), mostCommit),
+                                           share(walk.listBytes(), kMostListBytes));
+  if (own.memoryLoad > 1) {
+    if (chunk.index == 0) shortage = std::make_exception_ptr(OutOfDeviceMemory(*device_.driver, needed));
+    return Fate::TooLarge;
+  }
+  if (own.commitLoad > 1 && plan_.boundsCommit && chunk.index == 0) return Fate::TooCostly;
+  return std::nullopt;
+}
+
+uint32_t Slice::laneShiftFor(const Walk& walk) const {
+  if (plan_.laneShift == 0) return 0;
+  const auto aliased = [&](const auto& nodes) { return walk.shareAnObject(nodes.first, nodes.second); };
+  return std::ranges::any_of(kernel_.info->spread->disjoint, aliased) ? 0 : plan_.laneShift;
+}
+
+Launcher::Job Slice::job(const Chunk& chunk, uint64_t base, uint32_t laneShift) const {
+  LaunchShape shape = kernel_.shaper.shape(request_, plan_, chunk.end - chunk.first, laneShift);
+  if (device_.traits.blockThreads == 1) shape.threads = std::max(shape.threads / chunksAtOnce_, 1U);
+  return {*kernel_.info, *kernel_.module, device_.traits, request_.arguments, chunk.first, chunk.end, base, shape};
+}
+
+bool Slice::copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor) {
+  SliceCosts& costs = chunk.result.costs;
+  costs.copy = chunk.lap();
+  copyTurn_.await(chunk.index);
+  chunk.lap();
+  const auto giveUp = [&] { return patience_.runOut() || chunk.index >= firstLost_; };
+  const auto bytes = giveUp() ? std::nullopt : mirror.copyCards(conveyor, giveUp);
+  if (bytes) launcher.reset();
+  if (!bytes || *bytes > kLittleBytes) conveyor.wait();
+  conveyor.flush();
+  copyTurn_.pass(chunk.index);
+  if (bytes) {
+    costs.bytesCopied = *bytes + mirror.restoreReferences(conveyor);
+    mirror.fillTwin(conveyor);
+  }
+  costs.copy += chunk.lap();
+  return bytes.has_value();
+}
+
+Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror) {
+  Conveyor& conveyor = workspace.conveyor;
+  Outcome& own = chunk.outcome;
+  const uint32_t laneShift = laneShiftFor(mirror.walk);
+  Launcher launcher(job(chunk, mirror.base, laneShift), workspace);
+  Commit commit(mirror, conveyor, request_.parallelism);
+  conveyor.prepare(std::max(mirror.bytesToStage(), commit.bytesToStage()), request_.parallelism);
+  if (!copyIn(chunk, mirror, launcher, conveyor)) return Fate::Dropped;
+
+  own.spread = laneShift > 0;
+  const Patience::Terms terms{.fragile = own.spread || !mirror.walk.proven().empty(),
+                              .smallest = own.spread && plan_.items <= std::max(kernel_.shaper.wave() >> laneShift, 1U),
+                              .preparation = chunk.lapStart - chunk.start};
+  const auto supervisor = [&](Clock::duration running) {
+    return chunk.index >= firstLost_ ? Control::kLeaveNow : patience_.stopFor(terms, running);
+  };
+  // Most launches leave no record, and a small one is then over after a single wait.
+  const bool early = commit.bytesToStage() < kLittleBytes && kernel_.info->foldWords == 0 && !plan_.recordsLikely;
+  launcher.run(
+      [&] {
+        if (early) commit.fetch();
+        conveyor.flush();
+        workspace.walk->tidy();
+      },
+      supervisor);
+  own.kernelTime = chunk.result.costs.kernel = chunk.lap();
+  own.itemsRun = launcher.end() - chunk.first;
+  const bool told = launcher.stop() == Control::kLeaveNow;
+  own.hadRecords = launcher.hasRecords() && !told;
+
+  const bool whole = launcher.end() == chunk.end;
+  if (!whole || launcher.hasRecords()) {
+    if (chunk.index >= firstLost_ || (told && patience_.wanted() && !patience_.insists())) return Fate::Dropped;
+    if (terms.fragile) return told ? Fate::Overran : Fate::Spoilt;
+  }
+  const bool fetched = early && !launcher.hasRecords();
+  launcher.collect(chunk.result, supervisor);
+  chunk.result.costs.kernel += chunk.lap();
+  if (!fetched) {
+    conveyor.recycle();
+    commit.rewind();
+    commit.fetch();
+    conveyor.wait();
+  }
+  chunk.result.costs.commit = chunk.lap();
+  if (!accept(chunk)) return Fate::Dropped;
+  chunk.lap();
+  pastReturn([&] { chunk.result.costs.bytesCopied += commit.apply(); });
+  chunk.result.costs.commit += chunk.lap();
+  return whole ? Fate::Whole : Fate::Stopped;
+}
+
+bool Slice::accept(Chunk& chunk) {
+  commitTurn_.await(chunk.index);
+  const size_t before = result.records.size();
+  if (result.end != chunk.first || chunk.result.end == chunk.first) return false;
+  if (before > 0 && before >= request_.recordLimit) return false;
+  std::vector<uint64_t>& records = chunk.result.records;
+  records.insert(records.begin(), result.records.begin(), result.records.end());
+  if (request_.mayCommit && !request_.mayCommit(records)) return false;
+  result.records = std::move(records);
+  result.end = chunk.result.end;
+  std::ranges::move(chunk.result.partials, std::back_inserter(result.partials));
+  commitTurn_.pass(chunk.index);
+  return true;
+}
+
+}  // namespace sunda

@@ -1,0 +1,84 @@
+// One attempt at some items.
+//
+// A mirrored slice may be cut into chunks, each a transaction with a mirror of its own and a thread that takes it
+// from walk to commit. They take turns to copy in and to commit, in order, so one chunk's copy overlaps the kernel of
+// the one before, and what has been committed is always the start of the slice.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <optional>
+
+#include "runtime/launcher.h"
+#include "runtime/mirror.h"
+#include "runtime/pace.h"
+#include "runtime/patience.h"
+
+namespace sunda {
+
+/// A kernel on its device.
+struct LoadedKernel {
+  std::shared_ptr<OpenDevice> device;
+  std::shared_ptr<const KernelInfo> info;
+  std::unique_ptr<Module> module;
+  Walker walker;
+  Shaper shaper;
+};
+
+class Slice {
+ public:
+  Slice(const LoadedKernel& kernel, const SliceRequest& request, const Plan& plan, const Gate::Pass& pass,
+        Patience& patience);
+
+  /// Throws DeviceError if nothing was committed, or if the heap is in doubt.
+  void run();
+
+  SliceResult result;
+  Outcome outcome;
+  std::exception_ptr shortage;  ///< For Fate::TooLarge.
+
+ private:
+  struct Chunk;
+
+  /// Lets chunks through in order.
+  class Turn {
+   public:
+    void await(size_t index) const;
+    /// Does nothing if the chunk has had its turn.
+    void pass(size_t index);
+
+   private:
+    std::atomic<size_t> next_ = 0;
+  };
+
+  void runInPlace(Chunk& chunk);
+  void runChunk(size_t index);
+  [[nodiscard]] Outcome::Fate runMirrored(Chunk& chunk);
+  [[nodiscard]] bool walk(Chunk& chunk, Workspace& workspace);
+  [[nodiscard]] std::optional<Outcome::Fate> refusal(Chunk& chunk, const Walk& walk);
+  [[nodiscard]] uint32_t laneShiftFor(const Walk& walk) const;
+  [[nodiscard]] Launcher::Job job(const Chunk& chunk, uint64_t base, uint32_t laneShift) const;
+  [[nodiscard]] bool copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor);
+  [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror);
+  [[nodiscard]] bool accept(Chunk& chunk);
+  void finish(Chunk& chunk);
+
+  const LoadedKernel& kernel_;
+  OpenDevice& device_;
+  const SliceRequest& request_;
+  const Plan& plan_;
+  const Gate::Pass& pass_;
+  Patience& patience_;
+  const uint64_t number_;
+  const uint32_t chunksAtOnce_;
+
+  Turn copyTurn_;
+  Turn commitTurn_;
+  /// Chunks from this one on can no longer be committed.
+  std::atomic<size_t> firstLost_ = SIZE_MAX;
+  std::mutex mutex_;
+  std::exception_ptr failure_;  ///< The first chunk's.
+};
+
+}  // namespace sunda

@@ -1,0 +1,137 @@
+#include "runtime/workers.h"
+
+#include <immintrin.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <exception>
+#include <thread>
+
+namespace sunda {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The stages of one call follow each other within this time.
+constexpr auto kWorkerSpin = 300us;
+constexpr auto kPollSpin = 20ms;
+
+void relax() {
+  for (int i = 0; i < 16; i++) _mm_pause();
+}
+
+/// With few processors, a spinning thread would stand in the way of the one that it waits for.
+template <class Predicate>
+void spinUntil(Predicate done) {
+  if (Workers::processors() < 4) return;
+  const auto deadline = Clock::now() + kWorkerSpin;
+  while (!done() && Clock::now() < deadline) relax();
+}
+
+}  // namespace
+
+struct Workers::Job {
+  const Task& task;
+  const size_t count;
+  uint32_t seats;
+  std::atomic<size_t> next = 0;
+  std::atomic<uint32_t> helpers = 0;
+  std::atomic_flag failed;
+  std::exception_ptr failure;
+
+  void work() {
+    try {
+      for (size_t index = next++; index < count; index = next++) task(index);
+    } catch (...) {
+      next = count;
+      if (!failed.test_and_set()) failure = std::current_exception();
+    }
+  }
+};
+
+uint32_t Workers::processors() {
+  static const uint32_t count = [] {
+    cpu_set_t allowed;
+    const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    return std::max(1U, known ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency());
+  }();
+  return count;
+}
+
+void Workers::forEach(size_t count, uint32_t threads, const Task& task) {
+  threads = static_cast<uint32_t>(std::min<size_t>({count, threads, processors()}));
+  if (threads <= 1) {
+    for (size_t index = 0; index < count; index++) task(index);
+    return;
+  }
+  // Never destroyed: the threads may still be at work while the process exits.
+  static auto* const workers = new Workers;
+  Job job{task, count, threads - 1};
+  workers->run(job);
+  if (job.failure) std::rethrow_exception(job.failure);
+}
+
+Workers::Workers() {
+  for (uint32_t i = 1; i < processors(); i++) std::thread([this] { serve(); }).detach();
+}
+
+std::unique_lock<std::mutex> Workers::lock() {
+  for (int attempt = 0; attempt < 200; attempt++) {
+    if (mutex_.try_lock()) return {mutex_, std::adopt_lock};
+    _mm_pause();
+  }
+  return std::unique_lock(mutex_);
+}
+
+void Workers::run(Job& job) {
+  {
+    const auto held = lock();
+    jobs_.push_back(&job);
+    wanted_ = true;
+  }
+  posted_.notify_one();
+  job.work();
+  {
+    const auto held = lock();
+    std::erase(jobs_, &job);
+    wanted_ = !jobs_.empty();
+  }
+  const auto alone = [&job] { return job.helpers == 0; };
+  spinUntil(alone);
+  if (alone()) return;
+  auto held = lock();
+  finished_.wait(held, alone);
+}
+
+void Workers::serve() {
+  pthread_setname_np(pthread_self(), "Sunda worker");
+  for (;;) {
+    spinUntil([this] { return wanted_.load(); });
+    auto held = lock();
+    posted_.wait(held, [this] { return !jobs_.empty(); });
+    Job& job = *jobs_.front();
+    job.helpers++;
+    if (--job.seats == 0 || job.next >= job.count) jobs_.erase(jobs_.begin());
+    const bool more = !jobs_.empty();
+    wanted_ = more;
+    held.unlock();
+    // Each wakes a few more, so that the caller pays for one only.
+    for (int i = 0; more && i < 3; i++) posted_.notify_one();
+    job.work();
+    held = lock();
+    if (--job.helpers == 0) finished_.notify_all();
+  }
+}
+
+void backOff(Clock::time_point start) {
+  const auto waited = Clock::now() - start;
+  if (waited > kPollSpin) {
+    std::this_thread::sleep_for(100us);
+  } else if (waited > 50us) {
+    std::this_thread::yield();
+  }
+  relax();
+}
+
+}  // namespace sunda

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <vector>
+
+namespace sunda {
+
+using Clock = std::chrono::steady_clock;
+
+/// Native threads for work inside the gate, where no Java thread may be waited for. There is one for each processor
+/// but the caller's, and they last as long as the process.
+class Workers {
+ public:
+  using Task = std::function<void(size_t index)>;
+
+  /// Runs the tasks [0, count), begun in that order, on the calling thread and on idle workers: `threads` at most in
+  /// all. Tasks may call it too. Throws what the first task to fail threw, once the others have ended.
+  static void forEach(size_t count, uint32_t threads, const Task& task);
+
+  /// The processors that this process may use.
+  [[nodiscard]] static uint32_t processors();
+
+ private:
+  struct Job;
+
+  Workers();
+  void run(Job& job);
+  [[noreturn]] void serve();
+  [[nodiscard]] std::unique_lock<std::mutex> lock();
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::condition_variable finished_;
+  std::vector<Job*> jobs_;  ///< Those that want more threads.
+  std::atomic<bool> wanted_ = false;
+};
+
+/// One step of polling for something that has been awaited since `start`. It spins at first, as waking a sleeping
+/// thread takes longer than a small kernel.
+void backOff(Clock::time_point start);
+
+}  // namespace sunda
