@@ -5,6 +5,8 @@ cmake_path(SET jdk_headers NORMALIZE "${javac}/../../include")
 
 sunda_folder(jni PUBLIC
   sunda_frontend
+  sunda_cpu
+  sunda_cuda
   sunda_java
   sunda_options
   sunda_resume

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "cpu/cpu.h"
+#include "cuda/cuda.h"
 #include "jni/agent.h"
 #include "options/device_list.h"
 
@@ -18,7 +20,7 @@ struct Kind {
   DeviceFinder find;
 };
 
-constexpr std::initializer_list<Kind> kKinds{};
+constexpr std::initializer_list<Kind> kKinds{{"cpu", cpu::findDevices}, {"cuda", cuda::findDevices}};
 
 /// Throws DeviceError instead of finding none.
 Devices devicesOfKind(std::string_view kind, const HeapRange& heap) {

@@ -1,0 +1,1 @@
+sunda_folder(cpu PUBLIC sunda_runtime PRIVATE sunda_codegen)

@@ -1,0 +1,84 @@
+// Generates code for the host and links it with LLVM's ORC.
+#include "cpu/cpu.h"
+
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "codegen/codegen.h"
+#include "cpu/host_driver.h"
+
+namespace sunda::cpu {
+namespace {
+
+namespace orc = llvm::orc;
+
+void check(llvm::Error error) {
+  if (error) throw DeviceError("ORC cannot link the kernel: " + llvm::toString(std::move(error)));
+}
+
+template <class T>
+T checked(llvm::Expected<T> value) {
+  check(value.takeError());
+  return std::move(*value);
+}
+
+/// Has a session of its own, so that its code goes with it.
+class LinkedModule final : public HostModule {
+ public:
+  LinkedModule() : session_(checked(orc::SelfExecutorProcessControl::Create())), layer_(session_) {
+    session_.setErrorReporter([this](llvm::Error error) { problems_ += llvm::toString(std::move(error)) + "; "; });
+  }
+
+  // All that can fail here is giving back the code's pages, and there is nobody left to tell.
+  ~LinkedModule() override { llvm::consumeError(session_.endSession()); }
+
+  void link(const std::string& object, bool folds) {
+    orc::JITDylib& library = session_.createBareJITDylib("kernel");
+    // Code calls memcpy, fmod, floor and their like. A lookup in the C maths library covers the C library too.
+    library.addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load("libm.so.6", '\0')));
+    check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
+    items = find(library, kItemsEntry);
+    if (folds) combine = find(library, kCombineEntry);
+  }
+
+ private:
+  Entry find(orc::JITDylib& library, const char* name) {
+    auto symbol = session_.lookup(orc::makeJITDylibSearchOrder(&library, orc::JITDylibLookupFlags::MatchAllSymbols),
+                                  session_.intern(name));
+    if (!symbol) throw DeviceError("ORC cannot link the kernel: " + problems_ + llvm::toString(symbol.takeError()));
+    return symbol->getAddress().toPtr<Entry>();
+  }
+
+  std::string problems_;
+  orc::ExecutionSession session_;
+  orc::ObjectLinkingLayer layer_;
+};
+
+class CpuDriver final : public HostDriver {
+ public:
+  using HostDriver::HostDriver;
+
+  std::unique_ptr<Module> load(const ir::Program& program, const Device::Dump& dump) override {
+    const std::string object = codegen::compile(program, {}, dump);
+    std::unique_ptr<LinkedModule> module;
+    codegen::onCompilerThread([&] {
+      module = std::make_unique<LinkedModule>();
+      module->link(object, program.info.foldWords > 0);
+    });
+    return module;
+  }
+};
+
+}  // namespace
+
+std::vector<std::unique_ptr<Device>> findDevices(const HeapRange& heap) {
+  std::vector<std::unique_ptr<Device>> devices;
+  for (const auto placement : {HostDriver::Placement::InPlace, HostDriver::Placement::Mirrored}) {
+    devices.push_back(makeDevice(std::make_unique<CpuDriver>(placement), heap));
+  }
+  return devices;
+}
+
+}  // namespace sunda::cpu

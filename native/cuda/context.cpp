@@ -1,0 +1,67 @@
+#include "cuda/context.h"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/device.h"
+
+namespace sunda::cuda {
+namespace {
+
+/// After these, the driver fails every call for the rest of the process: it is shutting down, memory is corrupt, a
+/// kernel has faulted or timed out, or the context is gone.
+constexpr std::array kLastingErrors{4, 214, 220, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 999};
+
+}  // namespace
+
+Context::Context(std::shared_ptr<const Api> api, int device) : api(*api), device(device), owner_(std::move(api)) {
+  const Status status = owner_->retainContext.function(&handle_, device);
+  if (status != Status::Success) fail(owner_->retainContext.name, status);
+}
+
+// The context is left to the process's end if the driver will not take it back.
+Context::~Context() { api.releaseContext.function(device); }
+
+Context::Undo Context::quietly(Undo undo) {
+  return {undo.release(), [this, plain = undo.get_deleter()](void* token) {
+            const Quiet quiet(*this);
+            plain(token);
+          }};
+}
+
+void Context::fail(const char* call, Status status, const std::string& detail) {
+  std::string message = api.describe(call, status) + (detail.empty() ? "" : ": " + detail);
+  if (std::ranges::count(kLastingErrors, static_cast<int>(status)) > 0) retire(message);
+  const std::lock_guard lock(mutex_);
+  if (retired_ && firstFault_ != message) message += ", after " + firstFault_;
+  throw DeviceError(message);
+}
+
+void Context::retire(const std::string& cause) {
+  const std::lock_guard lock(mutex_);
+  if (!retired_.exchange(true)) firstFault_ = cause;
+}
+
+Context::Running::Running(Context& context) : context_(context) {
+  std::unique_lock lock(context_.mutex_);
+  context_.changed_.wait(lock, [this] { return context_.quiet_ == 0; });
+  context_.running_++;
+}
+
+Context::Running::~Running() {
+  const std::lock_guard lock(context_.mutex_);
+  if (--context_.running_ == 0 && context_.quiet_ > 0) context_.changed_.notify_all();
+}
+
+Context::Quiet::Quiet(Context& context) : context_(context) {
+  std::unique_lock lock(context_.mutex_);
+  context_.quiet_++;
+  context_.changed_.wait(lock, [this] { return context_.running_ == 0; });
+}
+
+Context::Quiet::~Quiet() {
+  const std::lock_guard lock(context_.mutex_);
+  if (--context_.quiet_ == 0) context_.changed_.notify_all();
+}
+
+}  // namespace sunda::cuda

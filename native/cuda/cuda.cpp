@@ -1,0 +1,173 @@
+#include "cuda/cuda.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "codegen/codegen.h"
+#include "cuda/stream.h"
+#include "kernel/launch.h"
+#include "runtime/move.h"
+
+namespace sunda::cuda {
+namespace {
+
+constexpr uint32_t kWarpThreads = 32;
+/// Those that LLVM knows. The driver compiles PTX for an earlier architecture to any later one.
+constexpr std::array kArchitectures{90, 89, 87, 86, 80, 75, 72, 70, 62, 61, 60};
+/// Each mapping costs several calls into the kernel's driver, whatever its size.
+constexpr uint64_t kLeastMapGranule = 8 << 20;
+
+class OwnedMemory final : public Memory {
+ public:
+  OwnedMemory(Address address, void* host, Context::Undo undo)
+      : Memory(address, static_cast<std::byte*>(host)), undo_(std::move(undo)) {}
+
+ private:
+  Context::Undo undo_;
+};
+
+/// For the calls that need no context.
+template <class... Parameters>
+void check(const Api& api, const Call<Parameters...>& call, std::type_identity_t<Parameters>... arguments) {
+  const Status status = call.function(arguments...);
+  if (status != Status::Success) throw DeviceError(api.describe(call.name, status));
+}
+
+class CudaDriver final : public Driver {
+ public:
+  CudaDriver(std::shared_ptr<const Api> api, int number) : owner_(std::move(api)), api_(*owner_), number_(number) {
+    check(api_, api_.device, &device_, number);
+    std::array<char, 256> text{};
+    check(api_, api_.deviceName, text.data(), text.size() - 1, device_);
+    description_ = text.data();
+  }
+
+  std::string name() const override { return fmt::format("cuda:{}", number_); }
+  std::string description() const override { return description_; }
+  Capabilities capabilities() const override { return {.spreads = true}; }
+  bool usable() const override { return !opened_ || !context_->retired(); }
+
+  DriverTraits open() override {
+    target_ = target();
+    Context& context = context_.emplace(owner_, device_);
+    size_t granule = 0;
+    if (attribute(DeviceAttribute::VirtualMemory) != 0) {
+      const PhysicalProperties properties{.location = {.device = device_}};
+      context(api_.granularity, &granule, &properties, 0);
+      granule = std::max(granule, kLeastMapGranule);
+    }
+    size_t free = 0;
+    size_t total = 0;
+    context(api_.memoryInfo, &free, &total);
+    commons_.emplace(context, codegen::compileIr(moveKernelIr(), target_));
+    granule_ = granule;
+    opened_ = true;
+    return {.groupThreads = kWarpThreads,
+            .blockThreads = kBlockThreads,
+            .memoryBytes = free / 8 * 7,
+            .mapGranule = granule,
+            .pins = true};
+  }
+
+  std::unique_ptr<Module> load(const ir::Program& program, const Device::Dump& dump) override {
+    const PtxModule::Entries entries{kItemsEntry, program.info.foldWords > 0 ? kCombineEntry : nullptr,
+                                     program.info.usesCalls ? kCallStackBytes + kCallStackReserve : 0};
+    return std::make_unique<PtxModule>(*context_, codegen::compile(program, target_, dump), entries);
+  }
+
+  std::unique_ptr<Queue> newQueue() override { return std::make_unique<Stream>(*commons_); }
+
+  std::unique_ptr<Memory> allocate(uint64_t bytes) override {
+    Address address = 0;
+    if (!context_->unless(Status::OutOfMemory, api_.allocate, &address, bytes)) return nullptr;
+    return std::make_unique<OwnedMemory>(address, nullptr, context_->quietly(context_->undo(api_.free, address)));
+  }
+
+  std::unique_ptr<Memory> allocateHost(uint64_t bytes) override {
+    void* host = nullptr;
+    (*context_)(api_.allocateHost, &host, bytes, kMappedToDevice);
+    return hostMemory(host, context_->undo(api_.freeHost, host));
+  }
+
+  std::unique_ptr<Memory> reserve(uint64_t bytes) override {
+    Address address = 0;
+    (*context_)(api_.reserve, &address, bytes, granule_, 0, 0);
+    return std::make_unique<OwnedMemory>(address, nullptr, context_->undo(api_.unreserve, address, bytes));
+  }
+
+  std::unique_ptr<Memory> map(Range addresses) override {
+    Context& context = *context_;
+    const PhysicalProperties properties{.location = {.device = device_}};
+    PhysicalHandle physical = 0;
+    if (!context.unless(Status::OutOfMemory, api_.createPhysical, &physical, addresses.size(), &properties, 0)) {
+      return nullptr;
+    }
+    // The mapping keeps the memory alive.
+    const Context::Undo release = context.undo(api_.releasePhysical, physical);
+    context(api_.map, addresses.start, addresses.size(), 0, physical, 0);
+    Context::Undo unmap = context.quietly(context.undo(api_.unmap, addresses.start, addresses.size()));
+    const AccessDescription access{properties.location};
+    context(api_.setAccess, addresses.start, addresses.size(), &access, 1);
+    return std::make_unique<OwnedMemory>(addresses.start, nullptr, std::move(unmap));
+  }
+
+  std::unique_ptr<Memory> pin(Range pages) override {
+    auto* host = reinterpret_cast<void*>(pages.start);
+    // Refused for a heap on a file, for pages that another card or library has pinned, and beyond the system's limit.
+    if (context_->attempt(api_.registerHost, host, pages.size(), kMappedToDevice) != Status::Success) return nullptr;
+    return hostMemory(host, context_->undo(api_.unregisterHost, host));
+  }
+
+ private:
+  [[nodiscard]] int attribute(DeviceAttribute which) const {
+    int value = 0;
+    check(api_, api_.deviceAttribute, &value, which, device_);
+    return value;
+  }
+
+  [[nodiscard]] codegen::Target target() const {
+    const int version = 10 * attribute(DeviceAttribute::MajorVersion) + attribute(DeviceAttribute::MinorVersion);
+    const auto* known = std::ranges::find_if(kArchitectures, [&](int each) { return each <= version; });
+    if (known == kArchitectures.end()) {
+      throw DeviceError(fmt::format("{} is sm_{}, and sm_{} is needed", description_, version, kArchitectures.back()));
+    }
+    return {codegen::Target::Architecture::Nvptx, fmt::format("sm_{}", *known), "", kWarpThreads};
+  }
+
+  std::unique_ptr<Memory> hostMemory(void* host, Context::Undo undo) {
+    undo = context_->quietly(std::move(undo));
+    Address address = 0;
+    (*context_)(api_.deviceAddress, &address, host, 0);
+    return std::make_unique<OwnedMemory>(address, host, std::move(undo));
+  }
+
+  const std::shared_ptr<const Api> owner_;
+  const Api& api_;
+  const int number_;
+  int device_ = 0;
+  std::string description_;
+
+  codegen::Target target_;
+  uint64_t granule_ = 0;
+  std::optional<Context> context_;
+  std::optional<QueueCommons> commons_;
+  std::atomic<bool> opened_ = false;
+};
+
+}  // namespace
+
+std::vector<std::unique_ptr<Device>> findDevices(const HeapRange& heap) {
+  const auto api = std::make_shared<const Api>();
+  check(*api, api->initialise, 0);
+  int count = 0;
+  check(*api, api->deviceCount, &count);
+  std::vector<std::unique_ptr<Device>> devices;
+  devices.reserve(count);
+  for (int number = 0; number < count; number++) {
+    devices.push_back(makeDevice(std::make_unique<CudaDriver>(api, number), heap));
+  }
+  return devices;
+}
+
+}  // namespace sunda::cuda

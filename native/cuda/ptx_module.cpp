@@ -1,0 +1,62 @@
+#include "cuda/ptx_module.h"
+
+#include <array>
+
+#include "kernel/launch.h"
+
+namespace sunda::cuda {
+namespace {
+
+/// The slow part of loading, kept apart because other kernels may run meanwhile.
+std::string assemble(Context& context, const std::string& ptx) {
+  const Api& api = context.api;
+  std::array<char, 2048> log{};
+  std::array options{LinkOption::ErrorLog, LinkOption::ErrorLogBytes};
+  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  LinkHandle link = nullptr;
+  context(api.createLink, options.size(), options.data(), values.data(), &link);
+  const Context::Undo destroy = context.undo(api.destroyLink, link);
+
+  Status status =
+      context.attempt(api.addToLink, link, kPtxInput, ptx.c_str(), ptx.size() + 1, "kernel", 0, nullptr, nullptr);
+  if (status != Status::Success) context.fail(api.addToLink.name, status, log.data());
+  void* image = nullptr;
+  size_t bytes = 0;
+  status = context.attempt(api.completeLink, link, &image, &bytes);
+  if (status != Status::Success) context.fail(api.completeLink.name, status, log.data());
+  return {static_cast<const char*>(image), bytes};
+}
+
+/// The driver cannot tell how deep calls go, and would otherwise grow the stack in a launch, which needs Quiet.
+void provideStack(Context& context, FunctionHandle function, uint32_t callStackBytes) {
+  int localBytes = 0;
+  context(context.api.functionAttribute, &localBytes, kLocalBytesAttribute, function);
+  size_t present = 0;
+  context(context.api.limit, &present, kStackLimit);
+  const size_t needed = static_cast<size_t>(localBytes) + callStackBytes;
+  if (needed > present) context(context.api.setLimit, kStackLimit, roundUp(needed, 1024));
+}
+
+}  // namespace
+
+PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& entries) {
+  const Api& api = context.api;
+  const std::string image = assemble(context, ptx);
+  const Context::Quiet quiet(context);
+  ModuleHandle module = nullptr;
+  context(api.loadModule, &module, image.data());
+  unload_ = context.quietly(context.undo(api.unloadModule, module));
+  for (const auto& [function, name] : {std::pair{&main, entries.main}, {&combine, entries.combine}}) {
+    if (name == nullptr) continue;
+    context(api.function, function, module, name);
+    provideStack(context, *function, entries.callStackBytes);
+  }
+
+  int blocks = 0;
+  int multiprocessors = 0;
+  context(api.occupancy, &blocks, main, kBlockThreads, 0);
+  context(api.deviceAttribute, &multiprocessors, DeviceAttribute::Multiprocessors, context.device);
+  residentThreads_ = std::max(blocks, 1) * multiprocessors * kBlockThreads;
+}
+
+}  // namespace sunda::cuda

@@ -1,0 +1,63 @@
+#include "cuda/stream.h"
+
+#include "kernel/launch.h"
+#include "runtime/move.h"
+#include "runtime/workers.h"
+
+namespace sunda::cuda {
+namespace {
+
+constexpr std::chrono::microseconds kTick{200};
+
+}  // namespace
+
+QueueCommons::QueueCommons(Context& context, const std::string& movePtx)
+    : context(context), mover(context, movePtx, {kMoveEntry}) {
+  int lowest = 0;
+  int highest = 0;
+  context(context.api.priorities, &lowest, &highest);
+  context(context.api.createStream, &urgent, kNonBlockingStream, highest);
+  destroyUrgent = context.undo(context.api.destroyStream, urgent);
+}
+
+Stream::Stream(const QueueCommons& commons) : commons_(commons), context_(commons.context), api_(context_.api) {
+  context_(api_.createStream, &handle_, kNonBlockingStream, 0);
+  destroy_ = context_.undo(api_.destroyStream, handle_);
+}
+
+Stream::~Stream() { context_.undo(api_.awaitStream, handle_).reset(); }
+
+void Stream::copy(Direction /*direction*/, uint64_t target, uint64_t source, uint64_t bytes) {
+  context_(api_.copy, target, source, bytes, handle_);
+}
+
+void Stream::move(uint64_t table, uint32_t count) { launch(commons_.mover.main, count, &table); }
+
+void Stream::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {
+  const auto& code = static_cast<const PtxModule&>(module);
+  if (!running_) running_.emplace(context_);
+  launch(entry == Entry::Items ? code.main : code.combine, threads / kBlockThreads, parameters.data());
+}
+
+void Stream::launch(FunctionHandle function, uint32_t blocks, const void* parameter) {
+  // The driver only reads it.
+  void* parameters = const_cast<void*>(parameter);
+  context_(api_.launch, function, blocks, 1, 1, kBlockThreads, 1, 1, 0, handle_, &parameters, nullptr);
+}
+
+void Stream::wait(const std::function<void()>& tick) {
+  const auto start = Clock::now();
+  for (auto ticked = start; !context_.unless(Status::NotReady, api_.queryStream, handle_); backOff(start)) {
+    if (!tick || Clock::now() - ticked < kTick) continue;
+    tick();
+    ticked = Clock::now();
+  }
+  running_.reset();
+}
+
+void Stream::raise(uint64_t address, uint32_t stop) {
+  context_(api_.copyToDevice, address, &stop, sizeof stop, commons_.urgent);
+  context_(api_.awaitStream, commons_.urgent);
+}
+
+}  // namespace sunda::cuda

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "cuda/ptx_module.h"
+
+namespace sunda::cuda {
+
+/// What the queues of one card share.
+struct QueueCommons {
+  explicit QueueCommons(Context& context, const std::string& movePtx);
+
+  Context& context;
+  const PtxModule mover;
+  /// For stop flags. Its priority gives it a hardware queue of its own, where nothing waits for a kernel.
+  StreamHandle urgent = nullptr;
+  Context::Undo destroyUrgent;
+};
+
+class Stream final : public Queue {
+ public:
+  explicit Stream(const QueueCommons& commons);
+  ~Stream() override;
+
+  void copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) override;
+  void move(uint64_t table, uint32_t count) override;
+  void launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) override;
+  void wait(const std::function<void()>& tick) override;
+  void raise(uint64_t address, uint32_t stop) override;
+
+ private:
+  void launch(FunctionHandle function, uint32_t blocks, const void* parameter);
+
+  const QueueCommons& commons_;
+  Context& context_;
+  const Api& api_;
+  StreamHandle handle_ = nullptr;
+  Context::Undo destroy_;
+  std::optional<Context::Running> running_;
+};
+
+}  // namespace sunda::cuda
