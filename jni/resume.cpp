@@ -38,9 +38,10 @@ class Handles {
     while (handles_.size() < count) handles_.emplace_back(env_, filler_);
   }
 
-  [[nodiscard]] bool hold(std::span<const Reference> references, const HeapAccess& heap) {
+  /// The references before `first` are held already.
+  [[nodiscard]] bool hold(std::span<const Reference> references, size_t first, const HeapAccess& heap) {
     if (references.size() > handles_.size()) return false;
-    for (size_t i = 0; i < references.size(); i++) heap.write(handles_[i], references[i]);
+    for (size_t i = first; i < references.size(); i++) heap.write(handles_[i], references[i]);
     used_ = std::max(used_, references.size());
     return true;
   }
@@ -97,12 +98,17 @@ struct Handover::Parts {
   const KernelInfo& info;
   Handles handles{env};
   size_t needed = 0;
-  std::optional<resume::Script> script;
+  resume::Script script;
   size_t recordWords = 0;  ///< Of the records that `script` was made from.
+
+  void forget() {
+    script = {};
+    recordWords = 0;
+  }
 
   [[nodiscard]] jobjectArray references() const {
     static jclass type = bootClass(env, "java/lang/Object");
-    const auto count = static_cast<jsize>(script->references.size());
+    const auto count = static_cast<jsize>(script.references.size());
     jobjectArray array = checked(env, env->NewObjectArray(count + 1, type, nullptr));
     for (jsize i = 0; i < count; i++) env->SetObjectArrayElement(array, i + 1, handles[i]);
     return array;
@@ -115,13 +121,13 @@ struct Handover::Parts {
     std::vector<const Class*> owners;
     std::vector<jlong> methods;
     std::vector<jint> positions;
-    for (const auto& [position, calling] : script->points) {
+    for (const auto& [position, calling] : script.points) {
       owners.push_back(position.method->owner);
       methods.push_back(reinterpret_cast<jlong>(position.method));
       positions.push_back(static_cast<jint>(calling ? ~position.bci : position.bci));
     }
     return checked(
-        env, env->NewObject(type, make, intArray(env, script->steps), references(), classArray(env, script->classes),
+        env, env->NewObject(type, make, intArray(env, script.steps), references(), classArray(env, script.classes),
                             classArray(env, owners), longArray(env, methods), intArray(env, positions)));
   }
 };
@@ -136,22 +142,24 @@ void Handover::reserve(uint64_t referencesAtRisk) {
   constexpr size_t kUsuallyEnough = 1024;
   const size_t wanted = std::max({referencesAtRisk, parts_->needed + parts_->needed / 4, kUsuallyEnough});
   parts_->handles.reserve(wanted + parts_->info.arguments.size());
-  parts_->script.reset();
+  parts_->forget();
 }
 
 bool Handover::capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records, const HeapAccess& heap) {
-  if (parts_->script && parts_->recordWords == records.size()) return true;
-  resume::Script script = resume::writeScript(parts_->info, arguments, records);
-  parts_->needed = script.references.size();
-  if (!parts_->handles.hold(script.references, heap)) return false;
-  parts_->script = std::move(script);
+  if (records.size() < parts_->recordWords) parts_->forget();
+  std::vector<Reference>& references = parts_->script.references;
+  const size_t held = references.size();
+  resume::extend(parts_->script, parts_->info, arguments, records.subspan(parts_->recordWords));
   parts_->recordWords = records.size();
-  return true;
+  parts_->needed = std::max(parts_->needed, references.size());
+  if (parts_->handles.hold(references, held, heap)) return true;
+  parts_->forget();
+  return false;
 }
 
 std::vector<Handover::Receiver> Handover::receivers() const {
   std::vector<Receiver> distinct;
-  for (const auto& [exit, object, known] : parts_->script.value().receivers) {
+  for (const auto& [exit, object, known] : parts_->script.receivers) {
     const LocalFrame frame(parts_->env);
     const Class* type = known ? known : &JvmClasses(parts_->env).classOf(objectOf(parts_->handles[object - 1]));
     auto same = [&](const Receiver& other) { return other.exit == exit && other.type == type; };
@@ -162,7 +170,7 @@ std::vector<Handover::Receiver> Handover::receivers() const {
 
 jobject Handover::toJava() const {
   JNIEnv* env = parts_->env;
-  const resume::Script& script = parts_->script.value();
+  const resume::Script& script = parts_->script;
   if (script.stretches.empty() && script.resumed.empty()) return nullptr;
   static jclass type = bootClass(env, "sunda/runtime/ResumeBatch");
   static jmethodID make = methodId(env, type, "<init>", "(Lsunda/runtime/ResumeScript;[I[J[I)V");

@@ -33,7 +33,7 @@ class Handover {
   void reserve(uint64_t referencesAtRisk);
 
   /// Decodes the records and keeps their references in handles. False if there are too few: drop the slice, leave the
-  /// gate, `reserve` and try again. A slice's records may grow from call to call; the same are decoded only once.
+  /// gate, `reserve` and try again. A slice's records may grow at their end from call to call.
   [[nodiscard]] bool capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
                              const HeapAccess& heap);
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "bytecode/linking.h"
 #include "resume/records.h"
@@ -26,11 +27,11 @@ struct Departure {
 
 class ScriptWriter {
  public:
-  ScriptWriter(const KernelInfo& info, std::span<const uint64_t> arguments)
-      : info_(info), arguments_(arguments), receiverCounts_(info.exits.size()) {}
+  ScriptWriter(Script& script, const KernelInfo& info, std::span<const uint64_t> arguments)
+      : script_(script), info_(info), arguments_(arguments), stretchStart_(script.steps.size()) {}
 
-  Script write(std::span<const uint64_t> records) && {
-    script_.steps.reserve(records.size());
+  void write(std::span<const uint64_t> records) {
+    if (script_.steps.empty()) script_.steps.reserve(records.size());
     std::unordered_map<int64_t, Departure> departures;
     while (!records.empty()) {
       const Record record = Record::take(records);
@@ -44,10 +45,10 @@ class ScriptWriter {
       }
     }
     endStretchLongerThan(0);
+    const size_t earlier = script_.resumed.size();
     for (const auto& [item, departure] : departures) script_.resumed.push_back({item, writeResumed(departure)});
-    std::ranges::sort(script_.resumed, {}, &Script::Resumed::item);
+    std::ranges::sort(std::span(script_.resumed).subspan(earlier), {}, &Script::Resumed::item);
     if (script_.steps.size() > INT32_MAX) throw MalformedRecord("a slice has too many records");
-    return std::move(script_);
   }
 
  private:
@@ -77,8 +78,9 @@ class ScriptWriter {
   }
 
   void endStretchLongerThan(size_t ints) {
-    const size_t start = script_.stretches.empty() ? 0 : script_.stretches.back();
-    if (script_.steps.size() - start > ints) script_.stretches.push_back(static_cast<int32_t>(script_.steps.size()));
+    if (script_.steps.size() - stretchStart_ <= ints) return;
+    script_.stretches.push_back(static_cast<int32_t>(std::exchange(stretchStart_, script_.steps.size())));
+    script_.stretches.push_back(static_cast<int32_t>(stretchStart_));
   }
 
   void beginItem(const Arena& arena) {
@@ -289,13 +291,14 @@ class ScriptWriter {
     std::for_each(stores_.rbegin(), stores_.rend(), [this](const Write& store) { put(store); });
   }
 
+  Script& script_;
   const KernelInfo& info_;
   std::span<const uint64_t> arguments_;
-  Script script_;
+  size_t stretchStart_;
   std::map<uint64_t, Shape> shapes_;
   std::map<Script::Point, int32_t> points_;
   std::array<Name, 1024> recent_{};
-  std::vector<uint32_t> receiverCounts_;
+  std::map<uint32_t, uint32_t> receiverCounts_;
 
   // Of the current item.
   Arena arena_;
@@ -310,8 +313,9 @@ class ScriptWriter {
 
 }  // namespace
 
-Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments, std::span<const uint64_t> records) {
-  return ScriptWriter(info, arguments).write(records);
+void extend(Script& script, const KernelInfo& info, std::span<const uint64_t> arguments,
+            std::span<const uint64_t> records) {
+  if (!records.empty()) ScriptWriter(script, info, arguments).write(records);
 }
 
 }  // namespace sunda::resume

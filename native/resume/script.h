@@ -52,7 +52,7 @@ struct Script {
   static constexpr int32_t kRestart = -1;
 
   std::vector<int32_t> steps;
-  /// The items that lack only their stores come first in `steps`. These are the ends of stretches of whole items.
+  /// The start and the end, in `steps`, of each stretch of items that lack only their stores.
   std::vector<int32_t> stretches;
   std::vector<Resumed> resumed;  ///< By item.
   std::vector<Reference> references;
@@ -65,8 +65,9 @@ class MalformedRecord : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Reads nothing but what it is given. Throws MalformedRecord.
-[[nodiscard]] Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments,
-                                 std::span<const uint64_t> records);
+/// Adds all the records of some items, which come after those that the script has. Reads nothing but what it is given.
+/// Throws MalformedRecord.
+void extend(Script& script, const KernelInfo& info, std::span<const uint64_t> arguments,
+            std::span<const uint64_t> records);
 
 }  // namespace sunda::resume

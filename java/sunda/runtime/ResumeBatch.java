@@ -7,21 +7,22 @@ final class ResumeBatch {
     private static final int RESTART = -1;
 
     private final ResumeScript script;
-    private final int[] stretchEnds;
+    /** The start and end of each stretch of items that lack only their stores. */
+    private final int[] stretches;
     private final long[] items;
     private final int[] starts;
 
     /** Called by the agent. */
-    ResumeBatch(ResumeScript script, int[] stretchEnds, long[] items, int[] starts) {
+    ResumeBatch(ResumeScript script, int[] stretches, long[] items, int[] starts) {
         this.script = script;
-        this.stretchEnds = stretchEnds;
+        this.stretches = stretches;
         this.items = items;
         this.starts = starts;
     }
 
     /** Completes the items that lack only their stores, in parallel in the current pool. */
     void makeStores() {
-        if (stretchEnds.length > 0) new Stores(0, stretchEnds.length).invoke();
+        if (stretches.length > 0) new Stores(0, stretches.length / 2).invoke();
     }
 
     /** The number of items that exited. */
@@ -61,7 +62,7 @@ final class ResumeBatch {
         @Override
         protected void compute() {
             if (end - first == 1) {
-                script.runItems(first == 0 ? 0 : stretchEnds[first - 1], stretchEnds[first]);
+                script.runItems(stretches[2 * first], stretches[2 * first + 1]);
             } else {
                 int middle = (first + end) >>> 1;
                 invokeAll(new Stores(first, middle), new Stores(middle, end));

@@ -108,7 +108,11 @@ struct Slice {
     record(RecordHeader::kArena, item, std::exchange(arena, {}));
   }
 
-  [[nodiscard]] Script script() const { return writeScript(info, arguments, records); }
+  [[nodiscard]] Script script() const {
+    Script script;
+    extend(script, info, arguments, records);
+    return script;
+  }
 };
 
 }  // namespace
@@ -187,9 +191,26 @@ TEST_CASE_METHOD(Slice, "many finished items share one handle, in stretches of w
   }
   const Script result = script();
   CHECK(result.references.size() == 1);
-  REQUIRE(result.stretches.size() > 2);
+  REQUIRE(result.stretches.size() > 4);
   CHECK(result.stretches.back() == std::ssize(result.steps));
-  CHECK_THAT(listing(result, result.stretches[0]), Catch::StartsWith("new Node; "));
+  CHECK_THAT(listing(result, result.stretches[2]), Catch::StartsWith("new Node; "));
+}
+
+TEST_CASE_METHOD(Slice, "a script grows by the records of later items") {
+  const uint32_t exit = addExit({{{{&method, 0}, {word(0)}}}});
+  record(exit, 1, {kHolder});
+  Script result = script();
+  records.clear();
+  record(exit, 3, {kOther});
+  store(kOther, 16, newNode(0));
+  recordArena(2);
+  extend(result, info, arguments, records);
+
+  REQUIRE(result.resumed.size() == 2);
+  CHECK(listing(result, result.resumed[0].start) == "at 0; l0:0x1000; ");
+  CHECK(listing(result, result.resumed[1].start) == "at 0; l0:0x2000; ");
+  REQUIRE(result.stretches.size() == 2);
+  CHECK(listing(result, result.stretches[0]) == "new Node; in 0x2000; 16=#0; ");
 }
 
 TEST_CASE_METHOD(Slice, "damaged records are refused") {
