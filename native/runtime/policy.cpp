@@ -28,7 +28,12 @@ constexpr double kProbeShare = 0.02;
 constexpr double kMostCredit = 60'000 * kMillisecond;
 constexpr int64_t kCallsBetweenProbes = 8;
 constexpr int kMostCallsUntimed = 1024;
-constexpr int64_t kProbeFraction = 16;
+/// The first probe of a long call takes one item in so many.
+constexpr int64_t kProbeFraction = 1024;
+/// A device that is too slow costs about this share of a long call before that is clear.
+constexpr double kProbedShare = 1.0 / 64;
+/// Probes that lose are made larger only while they have cost less than this share of the JVM's time for the rest.
+constexpr double kMostLossInACall = 0.35;
 
 size_t indexOf(int64_t items) { return static_cast<size_t>(std::bit_width(static_cast<uint64_t>(items))); }
 double nanos(Policy::Time time) { return static_cast<double>(time.count()); }
@@ -69,6 +74,13 @@ std::optional<double> Policy::deviceTime(int64_t items) const {
   return std::nullopt;
 }
 
+double Policy::leastDeviceTime(int64_t items) const {
+  for (size_t other = indexOf(items); other > 0; other--) {
+    if (const auto rate = classes_.at(other).device.get()) return *rate * real(int64_t{1} << (other - 1));
+  }
+  return deviceTime(items).value_or(0);
+}
+
 bool Policy::mayProbe(int64_t items, double winner, double loser, double loss) {
   const SizeClass& sized = classOf(items);
   if (!sized.jvm.get() || !sized.device.get()) return credit_ + kOverdraft > loss;
@@ -88,7 +100,9 @@ Policy::Choice Policy::choose(int64_t items) {
     const double loss = (*jvm - *device) * std::min(1.0, kShortestStint / *jvm);
     return mayProbe(items, *device, *jvm, loss) ? Choice::ProbeJvm : Choice::Device;
   }
-  const double loss = (*device - *jvm) / (*jvm > kWholeProbe ? kProbeFraction : 1);
+  // What a smaller call took may have been all fixed cost.
+  const double loss = classOf(items).device.get() ? (*device - *jvm) * (*jvm > kWholeProbe ? kProbedShare : 1)
+                                                  : std::max(0.0, leastDeviceTime(items) - *jvm);
   return mayProbe(items, *jvm, *device, loss) ? Choice::ProbeDevice : Choice::Jvm;
 }
 
@@ -223,7 +237,7 @@ Advice Policy::Course::startOnDevice(int64_t itemsDone, Time now, bool isProbe) 
   stintFirst_ = itemsDone;
   probeEnd_ = INT64_MAX;
   if (isProbe && policy_.jvmTime(items_).value_or(0) * real(left) / real(items_) > kWholeProbe) {
-    probeEnd_ = itemsDone + std::max<int64_t>(1, left / kProbeFraction * (probes_++ == 0 ? 1 : 4));
+    probeEnd_ = itemsDone + std::max<int64_t>(1, left / kProbeFraction);
   }
   return {Advice::Taker::Device, probeEnd_ - itemsDone};
 }
@@ -234,12 +248,25 @@ Advice Policy::Course::whileOnDevice(int64_t itemsDone, Time now) {
   if (itemsDone < probeEnd_) return {Advice::Taker::Device, probeEnd_ - itemsDone};
   const double jvmRate = policy_.jvmTime(items_).value_or(0) / real(items_);
   const double time = nanos(now - stintStart_);
-  const bool won = time < jvmRate * real(itemsDone - stintFirst_);
-  // A device that has threads to spare takes four times the items in the same time.
-  const bool mayWinMore = probes_ < 2 && time < 4 * jvmRate * real(itemsDone - stintFirst_);
-  if (won || !mayWinMore) endStint(itemsDone, now);
-  if (won || mayWinMore) return startOnDevice(itemsDone, now, !won);
-  return {Advice::Taker::JvmToTheEnd};
+  const int64_t probed = itemsDone - stintFirst_;
+  if (time < jvmRate * real(probed)) {
+    endStint(itemsDone, now);
+    return startOnDevice(itemsDone, now, false);
+  }
+  // A device with threads to spare, or with a large fixed cost, takes many more items in little more time.
+  const bool isFirst = probesLost_ == 0;
+  const bool hasRoom = time < 2 * std::exchange(lastProbe_, time);
+  lostInProbes_ += time;
+  if (!(isFirst || hasRoom) || lostInProbes_ > kMostLossInACall * jvmRate * real(items_ - itemsDone)) {
+    endStint(itemsDone, now);
+    return {Advice::Taker::JvmToTheEnd};
+  }
+  stintStart_ = now;
+  stintFirst_ = itemsDone;
+  // The first probe also paid for starting up, so the second only seems to have room.
+  const int64_t growth = ++probesLost_ <= 2 ? 4 : 16;
+  probeEnd_ = itemsDone + std::min(probed, (items_ - itemsDone) / growth + 1) * growth;
+  return {Advice::Taker::Device, probeEnd_ - itemsDone};
 }
 
 void Policy::Course::deviceRefused(int64_t itemsDone, Time now) {
@@ -260,7 +287,7 @@ void Policy::Course::finish(int64_t itemsDone, Time now) {
   if (handingOver_) return;
   if (stintFirst_ == 0) {
     endStint(items_, now);
-  } else if (itemsDone - stintFirst_ > items_ / kProbeFraction) {
+  } else if (itemsDone - stintFirst_ > items_ / 16) {
     endStint(itemsDone, now);
   }
 }

@@ -69,7 +69,9 @@ class Policy {
     Time stintStart_;
     int64_t stintFirst_ = 0;
     int64_t probeEnd_ = INT64_MAX;
-    int probes_ = 0;
+    int probesLost_ = 0;
+    double lastProbe_ = 0;
+    double lostInProbes_ = 0;
   };
 
  private:
@@ -101,6 +103,7 @@ class Policy {
   [[nodiscard]] SizeClass& classOf(int64_t items);
   [[nodiscard]] std::optional<double> jvmTime(int64_t items) const;
   [[nodiscard]] std::optional<double> deviceTime(int64_t items) const;
+  [[nodiscard]] double leastDeviceTime(int64_t items) const;
   [[nodiscard]] Choice choose(int64_t items);
   [[nodiscard]] bool mayProbe(int64_t items, double winner, double loser, double loss);
   [[nodiscard]] bool takePreparing(double callTime, double unrecorded);

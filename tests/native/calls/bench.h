@@ -111,7 +111,8 @@ class Bench {
 
   /// One call, as the Java half makes it.
   void call(int64_t items) {
-    if (pipeline.plan(items) != 0) return pipeline.ranStock(items, true, 1ms);
+    if (stockCalls_ == 0) stockCalls_ = pipeline.plan(items);
+    if (stockCalls_ > 0 && stockCalls_-- > 0) return pipeline.ranStock(items, true, 1ms);
     Call call(pipeline, items, 2);
     int64_t at = 0;
     while (at < items && call.advise(at).taker == Advice::Taker::Device) {
@@ -159,6 +160,7 @@ class Bench {
             .clock = [] { return 0ns; }};
   }
 
+  std::atomic<int> stockCalls_ = 0;
   std::mutex traceMutex_;
   Options options_;
   std::array<Device*, 1> devices_{&device};

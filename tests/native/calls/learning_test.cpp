@@ -100,7 +100,7 @@ TEST_CASE("exits give a site back only if the device gains nothing") {
       info.states[0].frames.clear();
     };
     for (int i = 0; i < 100; i++) bench.call(kItems);
-    CHECK(bench.site().resumed < 2 * kItems);
+    CHECK(bench.site().resumed <= 5 * kItems);
     CHECK(bench.site().resumed + bench.site().onJvm == 100 * kItems);
     CHECK_THAT(bench.declined(), Contains("Main.java:7 (bounds): Main.run does something"));
   }

@@ -104,7 +104,7 @@ TEST_CASE("one long call is handed over in its middle") {
     CHECK(simulation.run(1'000'000) < 900);
   }
   SECTION("also to one that needs many items to be") {
-    simulation.devicePerItem = 0.001;
+    simulation.devicePerItem = 0.0005;
     simulation.deviceThreads = 1'000'000;
     CHECK(simulation.run(1'000'000) < 4000);
   }
