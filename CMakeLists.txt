@@ -20,6 +20,7 @@ include(cmake/Folders.cmake)
 include(cmake/Llvm.cmake)
 
 add_subdirectory(native)
+add_subdirectory(hsail_backend)
 add_subdirectory(java)
 add_subdirectory(jni)
 add_subdirectory(launcher)

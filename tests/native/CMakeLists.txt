@@ -20,3 +20,4 @@ target_compile_definitions(options_test PRIVATE SUNDA_DOCS="${PROJECT_SOURCE_DIR
 sunda_native_test(resume sunda_resume)
 sunda_native_test(calls sunda_runtime)
 sunda_native_test(runtime sunda_cpu)
+add_subdirectory(hsa)

@@ -9,6 +9,8 @@
 #include <deque>
 #include <mutex>
 #include <span>
+#include <utility>
+#include <vector>
 
 namespace {
 
@@ -16,6 +18,8 @@ struct Event : HsaEvent {
   uint64_t mailbox = 0;
   bool manualReset = false;
   bool raised = false;
+  /// The flags of the threads that are waiting for it.
+  std::vector<bool*> waiters;
 };
 
 struct Events {
@@ -24,8 +28,10 @@ struct Events {
   /// By id. None is freed, so that an interrupt may come after its signal is gone, as it may on hardware.
   std::deque<Event> all;
 
+  /// Wakes every thread that is waiting; if there is none, the next that comes does not wait.
   void raise(Event& event) {
-    event.raised = true;
+    event.raised = event.manualReset || event.waiters.empty();
+    for (bool* woken : event.waiters) *woken = true;
     changed.notify_all();
   }
 };
@@ -33,13 +39,6 @@ struct Events {
 Events& events() {
   static Events& instance = *new Events;
   return instance;
-}
-
-bool take(HsaEvent* handle) {
-  auto& event = static_cast<Event&>(*handle);
-  const bool raised = event.raised;
-  event.raised = raised && event.manualReset;
-  return raised;
 }
 
 }  // namespace
@@ -90,10 +89,16 @@ HSAKMT_STATUS hsaKmtSetEvent(HsaEvent* event) {
 HSAKMT_STATUS hsaKmtWaitOnMultipleEvents(HsaEvent* handles[], HSAuint32 count, bool all, HSAuint32 milliseconds) {
   if (all && count > 1) return HSAKMT_STATUS_NOT_SUPPORTED;
   std::unique_lock lock(events().mutex);
-  const bool raised = events().changed.wait_for(lock, std::chrono::milliseconds(milliseconds), [&] {
-    return std::ranges::count_if(std::span(handles, count), take) > 0;
-  });
-  return raised ? HSAKMT_STATUS_SUCCESS : HSAKMT_STATUS_WAIT_TIMEOUT;
+  bool woken = false;
+  for (HsaEvent* handle : std::span(handles, count)) {
+    auto& event = static_cast<Event&>(*handle);
+    woken |= std::exchange(event.raised, event.raised && event.manualReset);
+    event.waiters.push_back(&woken);
+  }
+  // The runtime rounds short waits down to nothing, and would then spin on a core that the simulated GPU needs.
+  events().changed.wait_for(lock, std::chrono::milliseconds(std::max(milliseconds, 1U)), [&] { return woken; });
+  for (HsaEvent* handle : std::span(handles, count)) std::erase(static_cast<Event&>(*handle).waiters, &woken);
+  return woken ? HSAKMT_STATUS_SUCCESS : HSAKMT_STATUS_WAIT_TIMEOUT;
 }
 
 HSAKMT_STATUS hsaKmtWaitOnEvent(HsaEvent* event, HSAuint32 milliseconds) {

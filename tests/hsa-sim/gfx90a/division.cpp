@@ -44,8 +44,11 @@ Flagged<F> scale(F value, F denominator, F numerator) {
 /// The last step, scaled back before its one rounding. The size of the quotient tells which way.
 template <class F>
 F scaledFma(F a, F b, F quotient) {
-  const auto factor = std::ldexp(1.0, std::abs(quotient) >= 2 ? Format<F>::kScale : -Format<F>::kScale);
-  return static_cast<F>((static_cast<__float128>(a) * b + quotient) * factor);
+  const int by = std::abs(quotient) >= 2 ? Format<F>::kScale : -Format<F>::kScale;
+  const F result = std::ldexp(std::fma(a, b, quotient), by);
+  if (std::abs(result) > std::numeric_limits<F>::min()) return result;
+  // A denormal has fewer digits, so that was a second rounding.
+  return static_cast<F>((static_cast<__float128>(a) * b + quotient) * std::ldexp(1.0, by));
 }
 
 template <class F>

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "hsa/agent.h"
+#include "hsa/executable.h"
+#include "hsa/handle.h"
+#include "runtime/driver.h"
+
+namespace sunda::hsa {
+
+/// An AQL queue with one command in flight, a kernel or a copy, which must be awaited before the next. No command waits
+/// on the device for another: after a queue error no signal fires again, and it would block a shared engine for good.
+class Channel {
+ public:
+  /// Far longer than a kernel is left to run before it is told to leave.
+  static constexpr std::chrono::seconds kPatience{30};
+
+  explicit Channel(const Agent& agent, hsa_amd_queue_priority_t priority = HSA_AMD_QUEUE_PRIORITY_NORMAL);
+
+  /// In workgroups of kBlockThreads.
+  void dispatch(const LoadedKernel& kernel, uint32_t threads, std::span<const uint64_t> arguments);
+  void copy(Queue::Direction direction, uint64_t target, uint64_t source, uint64_t bytes);
+
+  /// Calls `tick` about once a millisecond. Whatever it throws, the kernel has then been stopped, and the channel is
+  /// of no more use.
+  void await(const std::function<void()>& tick = {}, std::chrono::nanoseconds patience = kPatience);
+
+ private:
+  struct DestroyQueue {
+    void operator()(hsa_queue_t* queue) const { api().hsa_queue_destroy(queue); }
+  };
+
+  void begin();
+  [[nodiscard]] bool finishesSoon() const;
+  void checkHealth() const;
+
+  const Agent& agent_;
+  uint64_t ticksPerMillisecond_ = 0;
+  std::unique_ptr<Memory> arguments_;
+  uint64_t argumentCapacity_ = 0;
+  Handle<hsa_signal_t, &Api::hsa_signal_destroy> done_;
+  std::atomic<hsa_status_t> error_ = HSA_STATUS_SUCCESS;
+  bool dispatching_ = false;
+  /// Last, so that its waves are stopped before anything that they use is freed.
+  std::unique_ptr<hsa_queue_t, DestroyQueue> queue_;
+};
+
+}  // namespace sunda::hsa

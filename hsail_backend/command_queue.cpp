@@ -1,0 +1,97 @@
+#include "hsa/command_queue.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "hsa/isa.h"
+#include "hsa/linker.h"
+#include "hsa/memory.h"
+#include "kernel/launch.h"
+#include "runtime/move.h"
+
+namespace sunda::hsa {
+namespace {
+
+struct StoreOrder {
+  Move move;
+  uint32_t value;
+};
+
+/// Kernels keep their place until the slice ends, so one block's place is left free for Services::store.
+uint32_t threadsToLaunch(const Agent& agent, const codegen::Target& target, const LoadedKernel& kernel) {
+  const uint32_t waves = agent.simds * std::min(agent.wavesPerSimd, wavesThatFit(target, kernel.vectorRegisters));
+  return (std::max(waves * agent.wavefrontThreads / kBlockThreads, 2U) - 1) * kBlockThreads;
+}
+
+}  // namespace
+
+LoadedModule::LoadedModule(const Agent& agent, const codegen::Target& target, const KernelInfo& info,
+                           std::string codeObject)
+    : executable_(agent, std::move(codeObject)) {
+  const uint32_t stackBytes = info.usesCalls ? kCallStackBytes + kCallStackReserve : 0;
+  items_ = executable_.kernel(kItemsEntry, stackBytes);
+  if (info.foldWords > 0) combine_ = executable_.kernel(kCombineEntry, stackBytes);
+  residentThreads_ = threadsToLaunch(agent, target, items_);
+}
+
+Services::Services(const Agent& agent, const codegen::Target& target)
+    : executable_(agent, link(codegen::compileIr(moveKernelIr(), target))),
+      move_(executable_.kernel(kMoveEntry)),
+      order_(allocateOnHost(agent, agent.hostPool, sizeof(StoreOrder))),
+      urgent_(agent, HSA_AMD_QUEUE_PRIORITY_HIGH) {}
+
+void Services::store(uint64_t address, uint32_t value) {
+  const std::lock_guard lock(mutex_);
+  const uint64_t source = order_->address + offsetof(StoreOrder, value);
+  new (order_->host) StoreOrder{{.kind = Move::Kind::Copy32, .count = 1, .source = source, .target = address}, value};
+  urgent_.dispatch(move_, kBlockThreads, std::array{order_->address});
+  urgent_.await();
+}
+
+CommandQueue::~CommandQueue() {
+  try {
+    if (busy_) channel_.await();
+  } catch (const DeviceError&) {
+    failed_ = true;
+  }
+}
+
+void CommandQueue::copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) {
+  submit([=, this] { channel_.copy(direction, target, source, bytes); });
+}
+
+void CommandQueue::move(uint64_t table, uint32_t count) {
+  if (count > 0) submit([=, this] { channel_.dispatch(services_.move(), count * kBlockThreads, std::array{table}); });
+}
+
+void CommandQueue::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {
+  submit([this, &kernel = static_cast<const LoadedModule&>(module).kernel(entry), threads,
+          words = std::vector(parameters.begin(), parameters.end())] { channel_.dispatch(kernel, threads, words); });
+}
+
+void CommandQueue::submit(std::function<void()> start) {
+  if (busy_) {
+    waiting_.push_back(std::move(start));
+  } else {
+    start();
+    busy_ = true;
+  }
+}
+
+void CommandQueue::wait(const std::function<void()>& tick) {
+  const auto rest = std::exchange(waiting_, {});
+  try {
+    if (std::exchange(busy_, false)) channel_.await(tick);
+    for (const auto& start : rest) {
+      start();
+      channel_.await(tick);
+    }
+  } catch (...) {
+    failed_ = true;
+    throw;
+  }
+}
+
+}  // namespace sunda::hsa
