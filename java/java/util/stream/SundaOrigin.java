@@ -77,7 +77,7 @@ final class SundaOrigin {
             case LONG_RANGE -> takeLongRange(from, size);
             case ARRAY -> takeIndexed(from, Fields.reference(from, "array"), null);
             case ARRAY_LIST -> takeArrayList(from, Fields.reference(from, "this$0"));
-            case SUB_LIST -> takeArrayList(from, Fields.reference(Fields.reference(from, "this$1"), "root"));
+            case SUB_LIST -> takeArrayList(from, Fields.reference(Fields.reference(from, "this$0"), "root"));
             case VECTOR -> takeIndexed(from, Fields.reference(from, "array"), Fields.reference(from, "this$0"));
             case RANDOM_ACCESS -> takeIndexed(from, Fields.reference(from, "list"), Fields.reference(from, "alist"));
             case SLICE -> takeSlice((StreamSpliterators.SliceSpliterator<?, ?>) from);

@@ -128,9 +128,16 @@ abstract class SundaStreams {
             }
         }
         long started = plan == Pipeline.Plan.STOCK_TIMED ? System.nanoTime() : 0;
-        Object result = runStock();
-        pipeline.ranOnJvm(size, ranAllItems(result), plan == Pipeline.Plan.STOCK_TIMED ? System.nanoTime() - started : -1);
-        return result;
+        long nanos = -1;
+        boolean ranAll = false;
+        try {
+            Object result = runStock();
+            nanos = plan == Pipeline.Plan.STOCK_TIMED ? System.nanoTime() - started : -1;
+            ranAll = ranAllItems(result);
+            return result;
+        } finally {
+            pipeline.ranOnJvm(size, ranAll, nanos);
+        }
     }
 
     private void define(Pipeline pipeline) {
