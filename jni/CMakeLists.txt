@@ -7,6 +7,8 @@ sunda_folder(jni PUBLIC
   sunda_frontend
   sunda_cpu
   sunda_cuda
+  sunda_hsa
+  sunda_hsail
   sunda_java
   sunda_options
   sunda_resume

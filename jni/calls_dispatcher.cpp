@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "frontend/frontend.h"
+#include "hsail/hsail.h"
 #include "jni/agent.h"
 #include "jni/heap_access.h"
 #include "runtime/report.h"
@@ -21,7 +22,10 @@ std::atomic<const Dispatcher*> started = nullptr;
 std::shared_ptr<const ir::Program> compile(Classes& classes, Object work, const Profile& profile,
                                            const CompileOptions& options, const Device::Dump& dump) {
   auto program = std::make_shared<const ir::Program>(frontend::compile(classes, work, profile, options));
-  if (dump) dump("ir", ir::print(*program));
+  if (dump) {
+    dump("ir", ir::print(*program));
+    dump("hsail", hsail::textOrRefusal(*program));
+  }
   return program;
 }
 

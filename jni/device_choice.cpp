@@ -7,6 +7,7 @@
 
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
+#include "hsa/devices.h"
 #include "jni/agent.h"
 #include "options/device_list.h"
 
@@ -20,7 +21,8 @@ struct Kind {
   DeviceFinder find;
 };
 
-constexpr std::initializer_list<Kind> kKinds{{"cpu", cpu::findDevices}, {"cuda", cuda::findDevices}};
+constexpr std::initializer_list<Kind> kKinds{
+    {"cpu", cpu::findDevices}, {"cuda", cuda::findDevices}, {"hsa", hsa::findDevices}};
 
 /// Throws DeviceError instead of finding none.
 Devices devicesOfKind(std::string_view kind, const HeapRange& heap) {

@@ -207,4 +207,12 @@ std::string compile(const ir::Program& program) {
   return text;
 }
 
+std::string textOrRefusal(const ir::Program& program) {
+  try {
+    return compile(program);
+  } catch (const Declined& refusal) {
+    return fmt::format("// {}\n", refusal.what());
+  }
+}
+
 }  // namespace sunda::hsail

@@ -15,7 +15,10 @@ namespace sunda::hsail {
 /// Throws Declined, with the name of what HSAIL cannot express.
 [[nodiscard]] std::string compile(const ir::Program& program);
 
-/// The same for a module that was made for AMDGPU, which it changes.
+/// For dumps: a refusal becomes a comment.
+[[nodiscard]] std::string textOrRefusal(const ir::Program& program);
+
+/// As `compile`, for a module that was made for AMDGPU, which it changes.
 [[nodiscard]] std::string print(llvm::Module& module);
 
 }  // namespace sunda::hsail
