@@ -59,7 +59,7 @@ public class ClassLifeTest {
             }
         }
 
-        public static void premain(String options, Instrumentation given) throws Exception {
+        public static void premain(String options, Instrumentation given) {
             instrumentation = given;
         }
 
@@ -70,7 +70,7 @@ public class ClassLifeTest {
                 redefine(type);
                 printSum(model);
             }
-            instrumentation.retransformClasses(Object.class, BaseStream.class, Class.forName("java.util.stream.AbstractPipeline"));
+            instrumentation.retransformClasses(Object.class, BaseStream.class);
             printSum(model);
 
             for (int round = 0; round < 2; round++) {
