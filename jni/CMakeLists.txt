@@ -4,6 +4,7 @@ file(REAL_PATH "${Java_JAVAC_EXECUTABLE}" javac)
 cmake_path(SET jdk_headers NORMALIZE "${javac}/../../include")
 
 sunda_folder(jni PUBLIC
+  sunda_codegen
   sunda_frontend
   sunda_cpu
   sunda_cuda

@@ -101,7 +101,7 @@ void ranOnJvm(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jbo
   at<Pipeline>(pipeline).ranStock(items, ranAll != 0, nanos < 0 ? std::nullopt : std::optional(nanoseconds(nanos)));
 }
 
-jboolean isReporting(JNIEnv* /*env*/, jclass /*type*/) { return options().report.empty() ? JNI_FALSE : JNI_TRUE; }
+jboolean countsAll(JNIEnv* /*env*/, jclass /*type*/) { return options().report.empty() ? JNI_FALSE : JNI_TRUE; }
 
 jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jint parallelism) {
   return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), items, parallelism).release());
@@ -139,11 +139,11 @@ void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstrin
 
 const Natives kPipelineNatives("sunda/runtime/Pipeline",
                                {native<define>("define", "([Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"),
-                                native<plan>("plan", "(JJ)I"), native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
+                                native<countsAll>("countsAll", "()Z"), native<plan>("plan", "(JJ)I"),
+                                native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
 
 const Natives kCallNatives("sunda/runtime/Call",
-                           {native<isReporting>("isReporting", "()Z"), native<open>("open", "(JJI)J"),
-                            native<advise>("advise", "(JJ)I"),
+                           {native<open>("open", "(JJI)J"), native<advise>("advise", "(JJ)I"),
                             native<step>("step", "(JLsunda/runtime/Work;JJ)Lsunda/runtime/Slice;"),
                             native<close>("close", "(JJJJJ)V"), native<prepare>("prepare", "(JLsunda/runtime/Work;)V"),
                             native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "codegen/codegen.h"
 #include "frontend/frontend.h"
 #include "hsail/hsail.h"
 #include "jni/agent.h"
@@ -19,13 +20,27 @@ namespace {
 /// Null until a stream has run.
 std::atomic<const Dispatcher*> started = nullptr;
 
+/// So that anyone can read what a card would run. A card that loads the kernel then writes its own code over this.
+void dumpForAllTargets(const ir::Program& program, const Device::Dump& dump) {
+  const auto dumpFor = [&](const codegen::Target& target) {
+    try {
+      (void)codegen::compile(program, target, [&](std::string_view extension, std::string_view text) {
+        dump(extension == "ll" ? target.processor + ".ll" : std::string(extension), text);
+      });
+    } catch (const Declined& declined) {
+      dump(target.processor + ".declined", declined.what());
+    }
+  };
+  dump("ir", ir::print(program));
+  dumpFor({codegen::Target::Architecture::Nvptx, "sm_90", "", 32});
+  dumpFor({codegen::Target::Architecture::Amdgpu, "gfx90a", "", 64});
+  dump("hsail", hsail::textOrRefusal(program));
+}
+
 std::shared_ptr<const ir::Program> compile(Classes& classes, Object work, const Profile& profile,
                                            const CompileOptions& options, const Device::Dump& dump) {
   auto program = std::make_shared<const ir::Program>(frontend::compile(classes, work, profile, options));
-  if (dump) {
-    dump("ir", ir::print(*program));
-    dump("hsail", hsail::textOrRefusal(*program));
-  }
+  if (dump) dumpForAllTargets(*program, dump);
   return program;
 }
 

@@ -10,8 +10,6 @@ import jdk.internal.misc.InnocuousThread;
  * runs above a native frame or inside the GC gate.
  */
 public final class Call implements AutoCloseable {
-    static final boolean REPORTING = isReporting();
-
     // The values of sunda::Advice::Taker, and a flag beside them.
     private static final int DEVICE = 0;
     private static final int JVM_TO_THE_END = 2;
@@ -160,8 +158,6 @@ public final class Call implements AutoCloseable {
             }
         }
     }
-
-    private static native boolean isReporting();
 
     private static native long open(long pipeline, long items, int parallelism);
 

@@ -1,8 +1,10 @@
 package sunda.runtime;
 
+import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -13,14 +15,17 @@ import jdk.internal.misc.Unsafe;
  * All calls whose source, stages, terminal and function objects have the same classes. They share kernels and a policy.
  * Functions that other functions have captured count too, since libraries send many loops through one wrapper.
  *
- * <p>Pipelines form a tree, with one step for each object. It refers to no class, so classes can be unloaded.
+ * <p>Pipelines form a tree, with one step for each object. It keeps no class from being unloaded.
  */
 public final class Pipeline {
-    public static final Pipeline EMPTY = new Pipeline();
+    public static final Pipeline EMPTY = new Pipeline(null);
+    /** Whether there is a report, for which even the calls that the policy need not hear of are counted. */
+    public static final boolean COUNTS_ALL = countsAll();
 
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     /** Composed functions can be nested without limit, and each depth would be a pipeline. */
     private static final int DEEPEST_CAPTURE = 4;
+    private static final int MOST_SHORTCUTS = 16;
     private static final ClassValue<Part> PARTS = new ClassValue<>() {
         @Override
         protected Part computeValue(Class<?> type) {
@@ -28,19 +33,28 @@ public final class Pipeline {
         }
     };
 
-    private final Map<Object, Pipeline> longer = new ConcurrentHashMap<>(2);
+    private final Part last;
+    private final Map<Part, Pipeline> longer = new ConcurrentHashMap<>(2);
+    /** The same as {@link #longer}, but quick enough to go unnoticed by the smallest streams. */
+    private volatile Shortcut[] shortcuts = {};
     private volatile long handle;
     private volatile boolean ignored;
     // Threads race for these two. At worst a call asks the policy once too often, or once too seldom.
     private int callsWithoutAsking;
     private long largestWithoutAsking;
 
-    private Pipeline() {
+    private Pipeline(Part last) {
+        this.last = last;
     }
 
     /** This pipeline, followed by an object of which only the class matters. */
     public Pipeline then(Class<?> type) {
-        return then(PARTS.get(type));
+        for (Shortcut shortcut : shortcuts) {
+            if (shortcut.type == type) {
+                return shortcut.pipeline;
+            }
+        }
+        return thenSlowly(type);
     }
 
     /**
@@ -49,36 +63,47 @@ public final class Pipeline {
      * @param functions unless null, receives the interface and the class of each function that is not the JDK's own
      */
     public Pipeline thenFunctionsOf(Object holder, List<Class<?>> functions) {
-        Part part = PARTS.get(holder.getClass());
-        return then(part).thenCaptured(holder, part, functions, DEEPEST_CAPTURE);
+        return then(holder.getClass()).thenCaptured(holder, functions, DEEPEST_CAPTURE);
     }
 
-    private Pipeline thenCaptured(Object holder, Part holderPart, List<Class<?>> functions, int depth) {
+    private Pipeline thenCaptured(Object holder, List<Class<?>> functions, int depth) {
         Pipeline pipeline = this;
-        for (Capture capture : holderPart.captures) {
+        for (Capture capture : last.captures) {
             Object value = UNSAFE.getReference(holder, capture.offset);
-            Part part = value == null ? null : PARTS.get(value.getClass());
-            if (part != null && (capture.isFunction || part.isClosure)) {
+            if (value != null && (capture.isFunction || PARTS.get(value.getClass()).isClosure)) {
                 if (functions != null && value.getClass().getClassLoader() != null) {
-                    functions.add(capture.type);
+                    functions.add(capture.type.get());
                     functions.add(value.getClass());
                 }
-                pipeline = pipeline.then(part);
-                if (depth > 1) {
-                    pipeline = pipeline.thenCaptured(value, part, functions, depth - 1);
+                pipeline = pipeline.then(value.getClass());
+                if (depth > 1 && pipeline.last.captures.length > 0) {
+                    pipeline = pipeline.thenCaptured(value, functions, depth - 1);
                 }
             }
         }
         return pipeline;
     }
 
-    private Pipeline then(Part part) {
-        Pipeline known = longer.get(part.key);
-        if (known == null) {
-            longer.putIfAbsent(part.key, new Pipeline());
-            known = longer.get(part.key);
+    private Pipeline thenSlowly(Class<?> type) {
+        Part part = PARTS.get(type);
+        Pipeline known = longer.get(part);
+        if (known != null) {
+            return known;
         }
-        return known;
+        synchronized (longer) {
+            if (longer.putIfAbsent(part, new Pipeline(part)) == null && shortcuts.length < MOST_SHORTCUTS && isNeverUnloaded(type)) {
+                Shortcut[] more = Arrays.copyOf(shortcuts, shortcuts.length + 1);
+                more[shortcuts.length] = new Shortcut(type, longer.get(part));
+                shortcuts = more;
+            }
+        }
+        return longer.get(part);
+    }
+
+    /** A lambda's class lives as long as its loader. */
+    private static boolean isNeverUnloaded(Class<?> type) {
+        ClassLoader loader = type.getClassLoader();
+        return (loader == null || loader == ClassLoader.getSystemClassLoader()) && (!type.isHidden() || type.isSynthetic());
     }
 
     public boolean isDefined() {
@@ -123,14 +148,14 @@ public final class Pipeline {
 
     /** After a call that the stock implementation ran. {@code nanos} is below zero if it was not timed. */
     public void ranOnJvm(long items, boolean ranAll, long nanos) {
-        if (nanos >= 0 || Call.REPORTING) {
-            ranOnJvm(handle, items, ranAll, nanos);
-        }
+        ranOnJvm(handle, items, ranAll, nanos);
     }
 
     public Call open(long items) {
         return new Call(handle, items);
     }
+
+    private static native boolean countsAll();
 
     private static native long define(Class<?>[] functions, String terminal, String refusal);
 
@@ -141,22 +166,32 @@ public final class Pipeline {
 
     public enum Plan { OFFLOAD, STOCK, STOCK_TIMED }
 
+    private static final class Shortcut {
+        final Class<?> type;
+        final Pipeline pipeline;
+
+        Shortcut(Class<?> type, Pipeline pipeline) {
+            this.type = type;
+            this.pipeline = pipeline;
+        }
+    }
+
     /** A field that may hold a function. */
     private static final class Capture {
         final long offset;
-        final Class<?> type;
+        final WeakReference<Class<?>> type;
         final boolean isFunction;
 
         Capture(Field field) {
             offset = UNSAFE.objectFieldOffset(field);
-            type = field.getType();
-            isFunction = type == Comparator.class || type.getPackageName().equals("java.util.function")
-                    || type.getName().endsWith("MapMultiConsumer");
+            Class<?> declared = field.getType();
+            type = new WeakReference<>(declared);
+            isFunction = declared == Comparator.class || declared.getPackageName().equals("java.util.function")
+                    || declared.getName().endsWith("MapMultiConsumer");
         }
     }
 
     private static final class Part {
-        final Object key = new Object();
         final boolean isClosure;
         final Capture[] captures;
 

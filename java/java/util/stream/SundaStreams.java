@@ -35,7 +35,7 @@ abstract class SundaStreams {
         if (kind == null || kind == SundaOps.Kind.COUNT && helper.exactOutputSizeIfKnown(source) >= 0) {
             return op.evaluateParallel(helper, source);
         }
-        return (R) new Operation((TerminalOp<Object, ?>) op, helper, source).evaluate();
+        return (R) new Operation((TerminalOp<Object, ?>) op, kind, helper, source).evaluate();
     }
 
     @SuppressWarnings("unchecked")
@@ -119,20 +119,27 @@ abstract class SundaStreams {
         }
         long size = spliterator.getExactSizeIfKnown();
         Pipeline.Plan plan = pipeline.plan(size);
-        SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD ? SundaOrigin.take(spliterator) : null;
-        if (origin != null) {
-            try (Call call = pipeline.open(size)) {
-                Object result = terminal(stages, origin.source).run(call, last, origin.source);
-                origin.checkUnmodified();
-                return result;
-            }
+        if (plan == Pipeline.Plan.STOCK && !Pipeline.COUNTS_ALL) {
+            return runStock();
         }
-        long started = plan == Pipeline.Plan.STOCK_TIMED ? System.nanoTime() : 0;
+        SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD ? SundaOrigin.take(spliterator) : null;
+        if (origin == null) {
+            return runStockAndCount(pipeline, size, plan == Pipeline.Plan.STOCK_TIMED);
+        }
+        try (Call call = pipeline.open(size)) {
+            Object result = terminal(stages, origin.source).run(call, last, origin.source);
+            origin.checkUnmodified();
+            return result;
+        }
+    }
+
+    private Object runStockAndCount(Pipeline pipeline, long size, boolean isTimed) {
+        long started = System.nanoTime();
         long nanos = -1;
         boolean ranAll = false;
         try {
             Object result = runStock();
-            nanos = plan == Pipeline.Plan.STOCK_TIMED ? System.nanoTime() - started : -1;
+            nanos = isTimed ? System.nanoTime() - started : -1;
             ranAll = ranAllItems(result);
             return result;
         } finally {
@@ -179,19 +186,21 @@ abstract class SundaStreams {
 
     private static final class Operation extends SundaStreams {
         private final TerminalOp<Object, ?> op;
+        private final SundaOps.Kind kind;
 
-        Operation(TerminalOp<Object, ?> op, PipelineHelper<?> helper, Spliterator<?> source) {
+        Operation(TerminalOp<Object, ?> op, SundaOps.Kind kind, PipelineHelper<?> helper, Spliterator<?> source) {
             super(helper, source);
             this.op = op;
+            this.kind = kind;
         }
 
         @Override
         Pipeline pipeline(SundaStages stages, List<Class<?>> functions) {
             Pipeline pipeline = stages.pipeline.thenFunctionsOf(op, functions);
-            if (op instanceof ForEachOps.ForEachOp) {
+            if (kind == SundaOps.Kind.FOR_EACH) {
                 return SundaOps.isUnorderedForEach(op) ? pipeline : pipeline.then(ForEachOps.ForEachOrderedTask.class);
             }
-            Object seed = SundaOps.kindOf(op) == SundaOps.Kind.REDUCE_FROM_SEED ? Fields.reference(op, "val$seed") : null;
+            Object seed = kind == SundaOps.Kind.REDUCE_FROM_SEED ? Fields.reference(op, "val$seed") : null;
             return seed instanceof Number ? pipeline.then(seed.getClass()) : pipeline;
         }
 

@@ -1,0 +1,108 @@
+import java.util.Arrays;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import sunda.test.Check;
+import sunda.test.Launch;
+import sunda.test.Run;
+
+/*
+ * @test
+ * @summary Even a first call learns its way past exits that all items would take, and gives up where it gains nothing.
+ * @library /lib
+ * @build sunda.test.*
+ * @run main LearningTest
+ */
+public class LearningTest {
+    static final int N = 20_000;
+
+    static class Program {
+        enum Suit { CLUBS, HEARTS, SPADES }
+
+        static class First {
+            static final int[] TABLE = {3, 1, 4};
+        }
+
+        static class Second {
+            static final int[] TABLE = {2, 7};
+        }
+
+        record Scale(int factor) implements IntUnaryOperator {
+            @Override
+            public int applyAsInt(int value) {
+                return value * factor;
+            }
+        }
+
+        record Shift(int bits) implements IntUnaryOperator {
+            @Override
+            public int applyAsInt(int value) {
+                return value >> bits;
+            }
+        }
+
+        static IntStream items() {
+            return IntStream.range(0, N).parallel();
+        }
+
+        static void initialise(Suit[] suits) {
+            System.out.println(items().map(i -> {
+                int value = First.TABLE[i % 3] * Second.TABLE[i % 2]; // site: classes
+                return switch (suits[i % 3]) {
+                    case CLUBS -> value;
+                    case HEARTS -> -value;
+                    default -> i;
+                };
+            }).sum());
+        }
+
+        static void apply(IntUnaryOperator[] operators) {
+            System.out.println(items().map(i -> operators[i].applyAsInt(i)).sum()); // site: receivers
+        }
+
+        static void largeTemporaries(int length) {
+            System.out.println(items().map(i -> {
+                int[] scratch = new int[length]; // site: arena
+                scratch[i % length] = i;
+                return scratch[i * 7 % length];
+            }).sum());
+        }
+
+        static synchronized int locked(int value) {
+            return value + 1;
+        }
+
+        static void exits() {
+            System.out.println(items().map(i -> locked(i)).sum()); // site: certain
+            int[] cells = new int[N];
+            items().forEach(i -> {
+                int state = i; // site: heavy
+                for (int step = 0; step < 100 + i % 2; step++) state = state * 31 + (state >>> 7);
+                cells[i] = locked(state);
+            });
+            System.out.println(Arrays.hashCode(cells));
+        }
+
+        public static void main(String[] args) {
+            initialise(Suit.values());
+            IntUnaryOperator[] operators = new IntUnaryOperator[N];
+            Arrays.fill(operators, new Scale(3));
+            apply(operators);
+            Arrays.fill(operators, N / 3, N, new Shift(2));
+            apply(operators);
+            largeTemporaries(5000);
+            exits();
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        for (Run run : Launch.of(Program.class).compareOnEachDevice()) {
+            Check.equal((long) N, run.site("classes").items().assertOffloaded().assertSomeResumed().total(), "items");
+            run.site("receivers").items().assertDeviceShareAbove(0.97).assertSomeResumed();
+            run.site("arena").items().assertOffloaded().assertSomeResumed();
+            run.site("certain").items().assertExactly(0, 0, N);
+            Check.that(run.site("certain").declined().contains("Program.locked"), run.site("certain").declined());
+            run.site("heavy").items().assertExactly(0, N, 0);
+            Check.equal(null, run.site("heavy").declined(), "declined");
+        }
+    }
+}
