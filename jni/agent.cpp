@@ -56,11 +56,18 @@ void standAside(JNIEnv* env, const std::exception& error) {
   std::_Exit(EXIT_FAILURE);
 }
 
+void requireNoSecurityManager(JNIEnv* env) {
+  jclass system = bootClass(env, "java/lang/System");
+  jmethodID manager = staticMethodId(env, system, "getSecurityManager", "()Ljava/lang/SecurityManager;");
+  if (checked(env, env->CallStaticObjectMethod(system, manager))) throw JvmError("a security manager is installed");
+}
+
 jboolean start(JNIEnv* env, jclass /*hook*/) {
   const std::lock_guard lock(agent().starting);
   if (!std::exchange(agent().triedToStart, true)) {
     try {
       requireStillObjects();
+      requireNoSecurityManager(env);
       defineRuntimeClasses(env);
       agent().layout = readObjectLayout(env);
       watchCollections(env);
