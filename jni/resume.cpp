@@ -91,6 +91,14 @@ jobjectArray classArray(JNIEnv* env, const std::vector<const Class*>& classes) {
   return array;
 }
 
+jlong addressOf(const void* pointer) { return reinterpret_cast<jlong>(pointer); }
+
+void release(JNIEnv* /*env*/, jclass /*type*/, jlong script) {
+  delete reinterpret_cast<resume::Script*>(script);  // NOLINT(performance-no-int-to-ptr)
+}
+
+const Natives kNatives("sunda/runtime/ResumeBatch", {native<release>("release", "(J)V")});
+
 }  // namespace
 
 struct Handover::Parts {
@@ -117,17 +125,17 @@ struct Handover::Parts {
   [[nodiscard]] jobject javaScript() const {
     static jclass type = bootClass(env, "sunda/runtime/ResumeScript");
     static jmethodID make =
-        methodId(env, type, "<init>", "([I[Ljava/lang/Object;[Ljava/lang/Class;[Ljava/lang/Class;[J[I)V");
+        methodId(env, type, "<init>", "(J[Ljava/lang/Object;[Ljava/lang/Class;[Ljava/lang/Class;[J[I)V");
     std::vector<const Class*> owners;
     std::vector<jlong> methods;
     std::vector<jint> positions;
     for (const auto& [position, calling] : script.points) {
       owners.push_back(position.method->owner);
-      methods.push_back(reinterpret_cast<jlong>(position.method));
+      methods.push_back(addressOf(position.method));
       positions.push_back(static_cast<jint>(calling ? ~position.bci : position.bci));
     }
     return checked(
-        env, env->NewObject(type, make, intArray(env, script.steps), references(), classArray(env, script.classes),
+        env, env->NewObject(type, make, addressOf(script.steps.data()), references(), classArray(env, script.classes),
                             classArray(env, owners), longArray(env, methods), intArray(env, positions)));
   }
 };
@@ -168,21 +176,22 @@ std::vector<Handover::Receiver> Handover::receivers() const {
   return distinct;
 }
 
-jobject Handover::toJava() const {
+jobject Handover::toJava() {
   JNIEnv* env = parts_->env;
-  const resume::Script& script = parts_->script;
-  if (script.stretches.empty() && script.resumed.empty()) return nullptr;
+  if (parts_->script.stretches.empty() && parts_->script.resumed.empty()) return nullptr;
   static jclass type = bootClass(env, "sunda/runtime/ResumeBatch");
-  static jmethodID make = methodId(env, type, "<init>", "(Lsunda/runtime/ResumeScript;[I[J[I)V");
-  std::vector<jlong> items;
-  std::vector<jint> starts;
-  for (const auto& [item, start] : script.resumed) {
-    items.push_back(item);
-    starts.push_back(start);
-  }
+  static jmethodID make = methodId(env, type, "<init>", "(JLsunda/runtime/ResumeScript;[IJI)V");
+  static_assert(sizeof(resume::Script::Resumed) == 16 && offsetof(resume::Script::Resumed, start) == 8);
+
   LocalFrame frame(env);
-  return frame.leaveWith(checked(env, env->NewObject(type, make, parts_->javaScript(), intArray(env, script.stretches),
-                                                     longArray(env, items), intArray(env, starts))));
+  jobject steps = parts_->javaScript();
+  auto script = std::make_unique<resume::Script>(std::move(parts_->script));  // Its vectors' elements stay in place.
+  parts_->forget();
+  jobject batch = env->NewObject(type, make, addressOf(script.get()), steps, intArray(env, script->stretches),
+                                 addressOf(script->resumed.data()), static_cast<jint>(script->resumed.size()));
+  check(env);
+  std::ignore = script.release();
+  return frame.leaveWith(batch);
 }
 
 }  // namespace sunda::jni

@@ -40,8 +40,9 @@ class Handover {
   /// The distinct classes that each Reason::Receiver exit met.
   [[nodiscard]] std::vector<Receiver> receivers() const;
 
-  /// A sunda.runtime.ResumeBatch, or null if the records leave nothing to store or resume. Not for a dropped slice.
-  [[nodiscard]] jobject toJava() const;
+  /// A sunda.runtime.ResumeBatch, or null if the records leave nothing to store or resume. It takes what was captured,
+  /// and must be closed.
+  [[nodiscard]] jobject toJava();
 
  private:
   struct Parts;

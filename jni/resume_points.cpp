@@ -179,16 +179,11 @@ jboolean hasMessage(JNIEnv* env, jclass /*type*/, jobject thrown) {
   return checked(env, env->CallObjectMethod(thrown, analyse)) != nullptr;
 }
 
-jint firstIntOffset(JNIEnv* /*env*/, jclass /*type*/) {
-  return static_cast<jint>(objectLayout().firstElement(Type::Int));
-}
-
 const Natives kPoint("sunda/runtime/ResumePoint",
                      {native<define>("define", "(JIZ)Lsunda/runtime/ResumePoint;"),
                       native<find>("find", "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")});
 const Natives kOrigin("sunda/runtime/ResumeOrigin", {native<numberOf>("numberOf", "(J)I"),
                                                      native<hasMessage>("hasMessage", "(Ljava/lang/Throwable;)Z")});
-const Natives kScript("sunda/runtime/ResumeScript", {native<firstIntOffset>("firstIntOffset", "()I")});
 
 }  // namespace
 

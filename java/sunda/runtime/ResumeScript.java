@@ -19,10 +19,9 @@ final class ResumeScript {
     private static final int STEP_MASK = (1 << STEP_BITS) - 1;
 
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
-    /** Comes from the agent, because the constant for it in Unsafe changed its type in JDK 25. */
-    private static final long FIRST_INT = firstIntOffset();
 
-    private final int[] steps;
+    /** The address of the first. */
+    private final long steps;
     private final Object[] references;
     private final Class<?>[] classes;
     private final Class<?>[] owners;
@@ -31,7 +30,7 @@ final class ResumeScript {
     private final ResumePoint[] points;
 
     /** Called by the agent. The last three arrays describe the frames' points, as {@link ResumePoint#at} takes them. */
-    ResumeScript(int[] steps, Object[] references, Class<?>[] classes, Class<?>[] owners, long[] methods, int[] positions) {
+    ResumeScript(long steps, Object[] references, Class<?>[] classes, Class<?>[] owners, long[] methods, int[] positions) {
         this.steps = steps;
         this.references = references;
         this.classes = classes;
@@ -40,8 +39,6 @@ final class ResumeScript {
         this.positions = positions;
         this.points = new ResumePoint[methods.length];
     }
-
-    private static native int firstIntOffset();
 
     /** Runs the steps of neighbouring items that have no frames. */
     void runItems(int start, int end) {
@@ -75,16 +72,16 @@ final class ResumeScript {
             int made = 0;
             Object holder = null;
             while (true) {
-                int instruction = steps[at++];
+                int instruction = next();
                 int operand = instruction >> STEP_BITS;
                 switch (instruction & STEP_MASK) {
                     case NEW -> keep(made++, allocate(classes[operand]));
-                    case NEW_ARRAY -> keep(made++, Array.newInstance(classes[operand].getComponentType(), steps[at++]));
+                    case NEW_ARRAY -> keep(made++, Array.newInstance(classes[operand].getComponentType(), next()));
                     case SELECT -> holder = object(operand);
-                    case PUT -> put(holder, operand, steps[at++]);
+                    case PUT -> put(holder, operand, next());
                     // A release, as at the end of a constructor, for threads that find a new object through a race.
                     case PUT_REFERENCE -> UNSAFE.putReferenceRelease(holder, nextLong(), object(operand));
-                    case COPY -> copy(holder, operand, steps[at++]);
+                    case COPY -> copy(holder, operand, next());
                     case FRAME -> {
                         at--;
                         return readFrames();
@@ -100,10 +97,10 @@ final class ResumeScript {
         private ResumeFrame readFrames() {
             ResumeFrame outermost = null;
             ResumeFrame caller = null;
-            while (steps[at] != END) {
-                ResumePoint point = point(steps[at++] >> STEP_BITS);
+            while (peek() != END) {
+                ResumePoint point = point(next() >> STEP_BITS);
                 ResumeFrame frame = point == ResumePoint.PASSES_ON ? null : new ResumeFrame(point, caller);
-                while ((steps[at] & STEP_MASK) == SLOT) readSlot(frame);
+                while ((peek() & STEP_MASK) == SLOT) readSlot(frame);
                 if (frame != null) caller = frame;
                 if (outermost == null) outermost = frame;
             }
@@ -111,8 +108,8 @@ final class ResumeScript {
         }
 
         private void readSlot(ResumeFrame frame) {
-            int slot = steps[at++] >> STEP_BITS;
-            int type = steps[at++];
+            int slot = next() >> STEP_BITS;
+            int type = next();
             long value = nextLong();
             if (frame == null) return;
             if (type == ResumePoint.REFERENCE) {
@@ -122,8 +119,22 @@ final class ResumeScript {
             }
         }
 
+        private long address() {
+            return steps + (long) at * Integer.BYTES;
+        }
+
+        private int peek() {
+            return UNSAFE.getInt(address());
+        }
+
+        private int next() {
+            int step = peek();
+            at++;
+            return step;
+        }
+
         private long nextLong() {
-            return Integer.toUnsignedLong(steps[at++]) | (long) steps[at++] << Integer.SIZE;
+            return Integer.toUnsignedLong(next()) | (long) next() << Integer.SIZE;
         }
 
         private Object object(int name) {
@@ -145,15 +156,15 @@ final class ResumeScript {
 
         private void put(Object holder, int size, long offset) {
             switch (size) {
-                case Byte.BYTES -> UNSAFE.putByte(holder, offset, (byte) steps[at++]);
-                case Short.BYTES -> UNSAFE.putShort(holder, offset, (short) steps[at++]);
-                case Integer.BYTES -> UNSAFE.putInt(holder, offset, steps[at++]);
+                case Byte.BYTES -> UNSAFE.putByte(holder, offset, (byte) next());
+                case Short.BYTES -> UNSAFE.putShort(holder, offset, (short) next());
+                case Integer.BYTES -> UNSAFE.putInt(holder, offset, next());
                 default -> UNSAFE.putLong(holder, offset, nextLong());
             }
         }
 
         private void copy(Object array, int offset, int bytes) {
-            UNSAFE.copyMemory(steps, FIRST_INT + (long) at * Integer.BYTES, array, offset, bytes);
+            UNSAFE.copyMemory(null, address(), array, offset, bytes);
             at += (bytes + Integer.BYTES - 1) / Integer.BYTES;
         }
     }

@@ -37,8 +37,10 @@ final class Slice {
             pieces.add(Piece.partial(partials[at], Arrays.copyOfRange(partials, at + 1, at + 1 + foldWords)));
         }
         if (batch != null) {
-            batch.makeStores();
-            pieces.addAll(resume(call, job));
+            try (batch) {
+                batch.makeStores();
+                pieces.addAll(resume(call, job));
+            }
         }
         if (skipped.length > 0) {
             pieces.addAll(runSkipped(call, job, mayRetry));

@@ -78,6 +78,7 @@ public class ContinuationTest {
                 "java.util.concurrent.ConcurrentHashMap", "java.util.stream.Collectors", "java.lang.ClassLoader", "java.math.BigInteger",
                 "org.apache.commons.math3.linear.EigenDecomposition", "org.apache.commons.math3.linear.BlockRealMatrix",
                 "org.ejml.dense.row.decomposition.svd.SvdImplicitQrDecompose_DDRM");
-        sweep(Launch.of("Sweep", real.toArray(String[]::new)).classPath("/usr/share/java/commons-math3.jar", "/usr/share/java/ejml-all.jar"), 3000);
+        sweep(Launch.of("Sweep", real.toArray(String[]::new))
+                .classPath("/usr/share/java/commons-math3.jar", "/usr/share/java/ejml-core.jar", "/usr/share/java/ejml-ddense.jar"), 3000);
     }
 }

@@ -41,8 +41,8 @@ public class ExitCountTest {
         static void references() {
             int[][] rows = new int[50_000][1];
             WeakReference<int[]> last = new WeakReference<>(rows[rows.length - 1]);
-            Arrays.stream(rows).parallel().forEach(row -> { // site: references
-                for (int k = 0; k < 3 + row[0] % 2; k++) row[0] += k;
+            Arrays.stream(rows).parallel().forEach(row -> {
+                for (int k = 0; k < 3 + row[0] % 2; k++) row[0] += k; // site: references
                 add(row[0]);
                 row[0]++;
             });

@@ -45,8 +45,8 @@ public class SafepointTest {
 
     /** Odd states stay odd, so an item with the goal zero never ends. */
     static void seek(long[] states, long goal) {
-        IntStream.range(0, states.length).parallel().forEach(i -> { // site: seek
-            long state = states[i]++ | 1;
+        IntStream.range(0, states.length).parallel().forEach(i -> {
+            long state = states[i]++ | 1; // site: seek
             while (state != goal) state = state * 6364136223846793005L + 2;
             states[i] = state;
         });
@@ -74,8 +74,8 @@ public class SafepointTest {
                 System.gc();
                 released = true;
             });
-            IntStream.range(0, visits.length).parallel().forEach(i -> { // site: spin
-                visits[i]++;
+            IntStream.range(0, visits.length).parallel().forEach(i -> {
+                visits[i]++; // site: spin
                 while (!released) continue;
                 visits[i] += 10;
             });
@@ -86,8 +86,8 @@ public class SafepointTest {
         /** The rows are new, so that every collection moves them. */
         static int churn(int rounds) {
             long[][] rows = new long[400][2];
-            IntStream.range(0, rows.length).parallel().forEach(i -> { // site: churn
-                long[] row = rows[i];
+            IntStream.range(0, rows.length).parallel().forEach(i -> {
+                long[] row = rows[i]; // site: churn
                 row[0]++;
                 for (int k = 0; k < rounds; k++) row[1] = row[1] * 31 + (row[1] >>> 9) + k + i;
             });
