@@ -190,6 +190,8 @@ STATEMENTS = {
         for (int ~j:int = 1; ~j < $reals.length; ~j++) $reals[~j] = $reals[~j - 1] + #double;
         {↵int ~j:int = #int & 7;↵do #loop while (~j-- > 0);↵}
         ~out:label:↵for (int ~j:int = 0; ~j < 4; ~j++) {↵#block↵for (int ~k:int = ~j; ~k < 4; ~k++) #loop↵}
+        for (int ~j:int = #int & 1; ~j <= $table.length - 2; ~j++) @int += $table[~j + 1] * #int;
+        for (int ~j:int = $table.length / 2 - 1; ~j >= 0; ~j--) @long ^= $table[2 * ~j + 1] + #long;
         if (#boolean) break $label; ¦ if (#boolean) continue $label;""",
     "switches": """
         switch (#int & 3) {↵case 0: #block↵case 1: #block↵break;↵default: #block↵case 3: #block↵}
@@ -222,6 +224,9 @@ STATEMENTS = {
         try #block catch (IndexOutOfBoundsException | NullPointerException ~e) {↵@int += note(~e);↵}
         try #block catch (Mishap ~e) {↵@int += ~e.code;↵} ¦ try #block finally #block
         if ((#int & 63) == 5) throw new Mishap(#int); ¦ if (#int % 50 == 7) throw new IllegalStateException("" + #int);
+        for (int ~j:int = 0; ~j < 3 + (#int % 32 == 5 ? 9 : 0); ~j++) $ints[~j] += #int;
+        for (int ~j:int = 2, ~end = #int % 32 == 5 ? -2 : 0; ~j >= ~end; ~j--) @int += $table[~j];
+        for (int ~j:int = 0, ~by = #int % 32 == 5 ? Integer.MAX_VALUE : 1; ~j < 2; ~j++) $ints[~j + ~by] ^= #int;
         if ((#int & 7) == 1) ((Object[]) new Number[1])[0] = #Object;""",
 }
 

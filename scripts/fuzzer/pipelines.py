@@ -47,7 +47,7 @@ class Generator:
         features = {name for name in FEATURES if self.rng.random() < (0.7 if name == "loops" else 0.25)}
         self.bodies = Bodies(self.rng, features - set(without))
         self.features = self.bodies.features
-        self.data = Data(self.bodies, [2, 9, 40] if "rows" in self.features else [1, 33, 257, 600, 600, 1025, 2500])
+        self.data = Data(self.bodies, self.sizes())
         self.scope = Scope(tuple(shared.variable for shared in self.data.shared))
         self.effects = True
         self.index: str | None = None  # the item's position, computed from the element, until a stage replaces that
@@ -56,6 +56,13 @@ class Generator:
                 self.helper(recursive=False)
         if "recursion" in self.features:
             self.helper(recursive=True)
+
+    def sizes(self) -> list[int]:
+        if "rows" in self.features:
+            return [2, 9, 40]
+        # Enough for several slices and a full record buffer, where items and their data are cheap.
+        large = [] if self.features & {"objects", "stores", "throws", "helpers", "recursion", "nested"} else [70_001]
+        return [1, 33, 257, 600, 600, 1025, 2500, *large]
 
     def helper(self, recursive: bool) -> None:
         bodies, name, static = self.bodies, self.bodies.name("h"), self.bodies.chance(0.5)
@@ -103,13 +110,13 @@ class Generator:
                                Variable("int", index))
         scope = replace(scope.plus(*self.data.atomics()) if self.effects else scope.frozen(), result=result)
         owned = [v for v in scope.variables if v.owned and v.assignable and v.type in (*PRIMITIVE, "float", "byte")]
+        rows = "rows" in self.features and self.index and self.effects
         declarations = []
         for type_ in ["int", *[None] * self.rng.randint(0, 3)]:
-            node, variable = bodies.declaration(scope, type_)
+            node, variable = bodies.declaration(scope.frozen() if rows else scope, type_)
             declarations.append(node)
             scope = scope.plus(variable)
-        rows = "rows" in self.features and self.index and self.effects
-        block, scope = bodies.statements(scope, self.rng.randint(0, 1) if rows else self.rng.randint(1, 5), 2)
+        block, scope = bodies.statements(scope, int(bodies.chance(0.2)) if rows else self.rng.randint(1, 5), 2)
         body = fixed(*declarations, block)
         if rows:
             self.features.discard("rows")
@@ -233,7 +240,9 @@ class Generator:
             stream = self.set_all() if choice < 0.1 else self.for_each() if choice < 0.5 else self.query()
             if self.bodies.chance(0.08):
                 stream = fixed("inOwnPool(() -> {\n", stream, "});\n")
-        rounds = fixed(*(Node(OPTIONAL, [f"{number}, "]) for number in range(self.rng.choice([1, 2, 2, 3]))))
+        # A round that repeats invites the compiler to count on its values, which the next round then changes.
+        numbers = self.rng.choice(["0", "01", "01", "012", "012", "000012", "111110"])
+        rounds = fixed(*(Node(OPTIONAL, [f"{number}, "]) for number in numbers))
         return Program(self.data.definitions, stream, rounds, shows_state=not fails)
 
 

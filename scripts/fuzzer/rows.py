@@ -14,9 +14,9 @@ class Rows:
         data.definitions.append(Definition("w", setup=f"int w = {width}{self.rng.choice(['', ' + round'])};\n"))
 
     def matrix(self, height: str, shown: bool = False, ragged: bool = False) -> tuple[str, str]:
-        """Its name, and how a cell is written, with R for the row and C for the column."""
-        if self.bodies.chance(0.4) and not ragged:
-            name = self.data.array(self.element, f"{height} * w", shown)
+        """Its name, and how a cell is written, with R for the row and C for the column. A ragged one lacks cells."""
+        if self.bodies.chance(0.4):
+            name = self.data.array(self.element, f"{height} * w{' - 2' if ragged else ''}", shown)
             return name, f"{name}[R * w + C]"
         cells = ARRAYS[self.element].replace("N", "k % 7 == 5 ? w / 2 : w" if ragged else "w").replace("S", "S + k")
         name = self.data.define(f"{self.element}[][]", f"filled(new {self.element}[{height}][], k -> {cells})", shown)
@@ -42,6 +42,9 @@ class Rows:
         target = self.cell(pattern, self.row, j, assignable=True)
         inner = replace(scope if bodies.chance(0.25) else scope.frozen(), loops=1).plus(
             Variable("int", j, capturable=False), self.cell(self.matrix("n", ragged=throws)[1], self.row, j))
+        if bodies.chance(0.3):
+            above, beside = f"Math.max({self.row} - 1, 0)", f"Math.min({j} + 1, w - 1)"
+            inner = inner.plus(self.cell(self.matrix("n")[1], above, beside))
         header = self.rng.choice(["int J = 0; J < w; J++"] * 3 + ["int J = 0; J < w; J += 2", "int J = w; --J >= 0;",
                                                                   f"int J = {self.row}; J < w; J++"])
         if bodies.chance(0.4):

@@ -1,0 +1,43 @@
+"""The runners must fail when Sunda does, and say what is wrong with their own arguments."""
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from jvm import ROOT
+
+PRINTS_ITS_PROCESS = """// expect: any
+public class Unsteady {
+    public static void main(String[] args) { System.out.println(ProcessHandle.current().pid()); }
+}
+"""
+
+
+class RunnersTest(unittest.TestCase):
+    def assert_fails(self, complaint: str, script: str, *arguments: str) -> None:
+        done = subprocess.run([ROOT / "scripts" / script, *arguments], capture_output=True, text=True, check=False)
+        self.assertNotEqual(done.returncode, 0, done.stdout)
+        self.assertIn(complaint, done.stdout + done.stderr)
+
+    def test_a_case_that_stays_on_the_jvm_fails(self) -> None:
+        self.assert_fails("items on a device", "cases", "WideningMultiply", "--switch=GPUOffloadExclude=Widening*")
+
+    def test_a_case_with_other_output_fails(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            cases = Path(folder, "unsteady cases")
+            cases.mkdir()
+            (cases / "Unsteady.java").write_text(PRINTS_ITS_PROCESS, encoding="utf-8")
+            self.assert_fails("output differs at line 1", "cases", "--dir", str(cases))
+
+    def test_fuzzing_that_offloads_nothing_fails(self) -> None:
+        self.assert_fails("Nothing was offloaded", "fuzz", "--count", "2", "--device", "cpu", "--switch=-GPUOffload")
+
+    def test_a_benchmark_whose_jvm_fails_has_no_result(self) -> None:
+        self.assert_fails("NO RESULT from sunda", "benchmark", "blur", "--columns", "sunda", "--device", "abacus")
+
+    def test_wrong_arguments_are_named(self) -> None:
+        self.assert_fails("there is no case Absent", "cases", "Absent")
+        self.assert_fails("'blurr' is not one of", "benchmark", "blurr")
+        self.assert_fails("'0' is not a positive", "benchmark", "--rounds", "0")
+        self.assert_fails("'loop' is not one of", "fuzz", "--without", "loop")
+        self.assert_fails("no bin/jlink in", "bundle", "--runtime", str(ROOT / "docs"))
