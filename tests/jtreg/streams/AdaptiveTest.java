@@ -1,0 +1,43 @@
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import sunda.test.Check;
+import sunda.test.Items;
+import sunda.test.Launch;
+import sunda.test.Run;
+
+/*
+ * @test
+ * @summary The default policy hands a long call over in its middle, and compiles nothing for streams that cannot repay it.
+ * @library /lib
+ * @build sunda.test.*
+ * @run main AdaptiveTest
+ */
+public class AdaptiveTest {
+    static final long N = 300_000_000;
+
+    static class Program {
+        /** Joins two ranges that meet, each packed as its start and end. An item that is lost, repeated or misplaced spoils it. */
+        static long join(long left, long right) {
+            return (int) left == right >> 32 ? left >> 32 << 32 | right & 0xFFFFFFFFL : -1;
+        }
+
+        public static void main(String[] args) {
+            long all = LongStream.range(0, N).parallel().map(i -> i << 32 | i + 1).reduce(Program::join).orElseThrow(); // site: long
+            System.out.println(all + " " + IntStream.range(0, 100).parallel().map(i -> i * 2).sum()); // site: short
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        // The interpreter would take minutes, so that any device wins on any machine.
+        Launch launch = Launch.of(Program.class).flags("-Xint").switches("GPUOffloadPolicy=adaptive", "+TraceGPUOffload");
+        for (String device : new String[] {"cpu", "cpu:mirrored"}) {
+            Run run = launch.on(device);
+            Check.equal(N + " 9900", run.output().assertSuccess().stdout().strip(), "output");
+            Items items = run.site("long").items().assertDeviceShareAbove(0.5);
+            Check.that(items.jvm() > 0 && items.total() == N, "the JVM begins, and each item counts once: " + items);
+            Check.that(run.output().stderr().contains("goes to the device: " + N + " items take"), run.output().stderr());
+            run.site("short").items().assertExactly(0, 0, 100);
+            Check.equal(0, run.site("short").json().get("compilations").getAsInt(), "compilations");
+        }
+    }
+}
