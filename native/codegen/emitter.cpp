@@ -85,17 +85,20 @@ Value* Emitter::choose(Value* condition, const std::function<Value*()>& yes, con
   return get(result);
 }
 
+void Emitter::adviseLoop(llvm::Instruction* backEdge, const char* advice) {
+  llvm::Metadata* property = llvm::MDNode::get(getContext(), llvm::MDString::get(getContext(), advice));
+  llvm::MDNode* loop = llvm::MDNode::getDistinct(getContext(), {nullptr, property});
+  loop->replaceOperandWith(0, loop);
+  backEdge->setMetadata(llvm::LLVMContext::MD_loop, loop);
+}
+
 void Emitter::repeatWhile(const std::function<Value*()>& condition, const std::function<void()>& body) {
   BasicBlock* header = newBlock();
   CreateBr(header);
   SetInsertPoint(header);
   when(condition(), Odds::Even, [&] {
     body();
-    llvm::Metadata* noUnrolling =
-        llvm::MDNode::get(getContext(), llvm::MDString::get(getContext(), "llvm.loop.unroll.disable"));
-    llvm::MDNode* loop = llvm::MDNode::getDistinct(getContext(), {nullptr, noUnrolling});
-    loop->replaceOperandWith(0, loop);
-    CreateBr(header)->setMetadata(llvm::LLVMContext::MD_loop, loop);
+    adviseLoop(CreateBr(header), "llvm.loop.unroll.disable");
   });
 }
 

@@ -131,13 +131,34 @@ class Entry {
     return emit_.broadcast(emit_.get(start));
   }
 
+  /// Renumbers the runs of each full stretch of eight items so that a group of 32 takes four lanes of each. It then
+  /// reads from twelve rows at a time instead of 33.
+  Value* untile(Value* run, Value* laneShift) {
+    constexpr uint64_t kLaneBits = 2;
+    constexpr uint64_t kItemBits = 3;
+    auto bits = [&](Value* value, Value* count) {
+      return emit_.CreateAnd(value, emit_.CreateNot(emit_.CreateShl(emit_.word(-1), count)));
+    };
+    Value* stretchBits = emit_.CreateAdd(laneShift, emit_.word(kItemBits));
+    Value* within = bits(run, stretchBits);
+    Value* item = bits(emit_.CreateLShr(within, kLaneBits), emit_.word(kItemBits));
+    Value* lane = emit_.CreateOr(emit_.CreateShl(emit_.CreateLShr(within, kLaneBits + kItemBits), kLaneBits),
+                                 bits(within, emit_.word(kLaneBits)));
+    Value* tiled =
+        emit_.CreateAdd(emit_.CreateSub(run, within), emit_.CreateOr(emit_.CreateShl(item, laneShift), lane));
+    Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
+    Value* full = emit_.CreateICmpULT(emit_.CreateLShr(run, stretchBits), emit_.CreateLShr(items, kItemBits));
+    return emit_.CreateSelect(emit_.CreateAnd(full, emit_.CreateICmpUGE(laneShift, emit_.word(kLaneBits))), tiled, run);
+  }
+
   void runOne(Value* run) {
     Value* position = emit_.CreateMul(run, header(offsetof(LaunchHeader, runLength)));
     if (info_.spread) {
       Value* shift = header(offsetof(LaunchHeader, laneShift));
+      if (info_.spread->tiled) position = untile(position, shift);
       Value* lanes = emit_.CreateShl(emit_.word(1), shift);
       state_.set(ThreadState::kLanes, lanes);
-      state_.set(ThreadState::kLane, emit_.CreateAnd(run, emit_.CreateSub(lanes, emit_.word(1))));
+      state_.set(ThreadState::kLane, emit_.CreateAnd(position, emit_.CreateSub(lanes, emit_.word(1))));
       position = emit_.CreateLShr(position, shift);
     }
     Value* from = emit_.CreateAdd(header(offsetof(LaunchHeader, first)), position);

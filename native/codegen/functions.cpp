@@ -141,7 +141,8 @@ class FunctionLowering {
       llvm::SwitchInst* choice = emit_.CreateSwitch(in[0], successor(in.size() - 1));
       for (size_t i = 1; i < in.size(); i++) choice->addCase(llvm::cast<llvm::ConstantInt>(in[i]), successor(i - 1));
     } else {
-      emit_.CreateBr(node.op == Op::Exit ? exitBlock(node) : successor(0));
+      llvm::Instruction* jump = emit_.CreateBr(node.op == Op::Exit ? exitBlock(node) : successor(0));
+      if (node.unrolls) emit_.adviseLoop(jump, "llvm.loop.unroll.full");
     }
   }
 

@@ -50,20 +50,21 @@ std::optional<CountedLoop> matchTest(const Loop& loop, const Invariants& invaria
 }  // namespace
 
 Invariants::Invariants(const Loop& loop) : loop_(loop) {
-  std::vector<const Node*> writes;
-  bool writesAnything = false;
   loop.forEachNode([&](const Node& node) {
-    if (node.writesMemory()) writes.push_back(&node);
-    writesAnything = writesAnything || node.op == Op::Call || (node.isVolatile && node.op != Op::AtomicAdd);
+    if (node.writesMemory()) writes_.push_back(&node);
+    writesAnything_ = writesAnything_ || node.op == Op::Call || (node.isVolatile && node.op != Op::AtomicAdd);
   });
   loop.forEachNode([&](const Node& node) {
-    const bool unchanged = node.op == Op::Load && !writesAnything &&
-                           std::ranges::none_of(writes, [&](const Node* write) { return mayAlias(*write, node); });
+    const bool unchanged = node.op == Op::Load && isUnchanged(node);
     const bool repeats = unchanged || kindOf(node.op) == Kind::Pure || node.op == Op::Length ||
                          node.op == Op::ClassWord || node.op == Op::Refine;
     if (repeats && std::ranges::all_of(node.in, [&](const Node* operand) { return contains(operand); }))
       inside_.insert(&node);
   });
+}
+
+bool Invariants::isUnchanged(const Node& load) const {
+  return !writesAnything_ && std::ranges::none_of(writes_, [&](const Node* write) { return mayAlias(*write, load); });
 }
 
 std::optional<CountedLoop> findCounter(const ControlFlow& flow, const Loop& loop) {

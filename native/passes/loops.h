@@ -15,8 +15,13 @@ class Invariants {
 
   [[nodiscard]] bool contains(const ir::Node* node) const { return !loop_.contains(node) || inside_.contains(node); }
 
+  /// Whether nothing in the loop writes what this load could read.
+  [[nodiscard]] bool isUnchanged(const ir::Node& load) const;
+
  private:
   const ir::Loop& loop_;
+  std::vector<const ir::Node*> writes_;
+  bool writesAnything_ = false;
   std::unordered_set<const ir::Node*> inside_;
 };
 

@@ -3,8 +3,14 @@
 namespace sunda::passes {
 
 void optimise(ir::Program& program) {
-  for (const auto& function : program.functions) ir::verify(*function);
+  // First, while the indices are still as the program wrote them. The later passes load nothing that it would not.
   findFootprint(program);
+  spreadLoops(program);
+  predicateLoops(program);
+  for (const auto& function : program.functions) {
+    releaseTemporaries(*function);
+    thinPolls(*function);
+  }
   tidy(program);
   for (const auto& function : program.functions) ir::verify(*function);
   describe(program);

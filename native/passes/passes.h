@@ -10,6 +10,7 @@ namespace sunda::passes {
 
 /// Folds, numbers values, turns branches to a throw into guards, and removes what is dead.
 void tidy(ir::Program& program);
+void tidy(const ir::Program& program, ir::Function& function);
 
 /// A bytecode that has to be an exit.
 struct Refusal {
@@ -22,8 +23,10 @@ struct Refusal {
 [[nodiscard]] std::vector<Refusal> checkOrdering(ir::Program& program);
 
 void findFootprint(ir::Program& program);
+void spreadLoops(ir::Program& program);
+void predicateLoops(ir::Program& program);
 void releaseTemporaries(ir::Function& function);
-void predicateLoops(ir::Function& function);
+void thinPolls(ir::Function& function);
 /// Fills in the rest of KernelInfo. A node that can exit gets its exit's number as its `value`.
 void describe(ir::Program& program);
 

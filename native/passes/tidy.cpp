@@ -183,18 +183,20 @@ void removeDeadFunctions(Program& program) {
 
 }  // namespace
 
-void tidy(Program& program) {
+void tidy(const Program& program, Function& function) {
   std::vector<const Node*> writes;
   program.forEachNode([&](const Node& node) {
     if (node.writesMemory() || node.isVolatile) writes.push_back(&node);
   });
-  for (const auto& function : program.functions) {
-    for (bool changed = true; changed;) {
-      changed = ValueNumbering(*function, writes).run();
-      removeDeadNodes(*function);
-      changed = simplifyBlocks(*function) || changed;
-    }
+  for (bool changed = true; changed;) {
+    changed = ValueNumbering(function, writes).run();
+    removeDeadNodes(function);
+    changed = simplifyBlocks(function) || changed;
   }
+}
+
+void tidy(Program& program) {
+  for (const auto& function : program.functions) tidy(program, *function);
   removeDeadFunctions(program);
 }
 

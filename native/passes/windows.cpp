@@ -65,6 +65,11 @@ std::optional<Expansion> Expansion::extract(const Node* factor) {
   return quotient;
 }
 
+std::optional<int64_t> Expansion::constant() const {
+  if (terms_.empty()) return 0;
+  return terms_.size() == 1 && terms_.begin()->first.empty() ? std::optional(terms_.begin()->second) : std::nullopt;
+}
+
 std::optional<Polynomial> Expansion::overArguments() const {
   Polynomial polynomial;
   for (const auto& [factors, coefficient] : terms_) {

@@ -24,6 +24,7 @@ class Expansion {
   std::optional<Expansion> extract(const ir::Node* factor);
   /// Nothing unless all factors are arguments.
   [[nodiscard]] std::optional<Polynomial> overArguments() const;
+  [[nodiscard]] std::optional<int64_t> constant() const;
   [[nodiscard]] const std::map<Factors, int32_t>& terms() const { return terms_; }
 
   Expansion operator+(const Expansion& other) const;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/control_flow.h"
+
+namespace sunda::passes {
+
+/// Adds a copy of `loop` that leaves it by the same ways, with phis wherever the two meet. Gives the copy's preheader,
+/// which nothing leads to yet.
+ir::Block* cloneLoop(ir::Function& function, const ir::Loop& loop);
+
+/// Puts an empty block on the edge between the two, and gives it.
+ir::Block* splitEdge(ir::Function& function, ir::Block* from, ir::Block* to);
+
+}  // namespace sunda::passes

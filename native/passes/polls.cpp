@@ -1,0 +1,131 @@
+// The front end puts a poll at the head of every loop, which would keep LLVM from unrolling or vectorising any. A loop
+// that is known to be short loses its poll, and an innermost counted one is cut into strips with a poll between them.
+#include <algorithm>
+
+#include "ir/builder.h"
+#include "passes/cloning.h"
+#include "passes/loops.h"
+#include "passes/passes.h"
+
+namespace sunda::passes {
+namespace {
+
+using namespace ir;
+
+/// The most nodes that a loop without a poll may execute.
+constexpr int64_t kLongestWithoutPoll = int64_t{1} << 21;
+constexpr int64_t kStrip = 4096;
+/// A poll counts iterations of about this many nodes.
+constexpr int64_t kNodesAnIteration = 16;
+
+Node* pollOf(const Loop& loop) {
+  const auto found = std::ranges::find(loop.header->nodes, Op::Poll, &Node::op);
+  return found == loop.header->nodes.end() ? nullptr : *found;
+}
+
+bool staysInRange(const CountedLoop& loop) {
+  const bool unitStep = loop.step->is(1) || loop.step->is(-1);
+  const bool modest = loop.limit->isConstant() && loop.limit->value > INT32_MIN / 2 &&
+                      loop.limit->value < INT32_MAX / 2 && loop.step->value > -kStrip && loop.step->value < kStrip;
+  return loop.step->isConstant() &&
+         (loop.next()->noWrap || modest || (unitStep && loop.test != CountedLoop::Test::Inclusive));
+}
+
+/// The nodes that the loop executes, if that is a small constant.
+std::optional<int64_t> costOf(const ControlFlow& flow, const Loop& loop) {
+  const auto counted = findCounter(flow, loop);
+  if (!counted || !counted->start()->isConstant() || !counted->limit->isConstant() || !staysInRange(*counted))
+    return std::nullopt;
+  const __int128 distance = (__int128{counted->limit->value} - counted->start()->value) * (counted->down ? -1 : 1);
+  if (distance < 0 || distance > kLongestWithoutPoll) return std::nullopt;
+  int64_t iteration = 0;
+  loop.forEachNode([&](const Node& node) { iteration += flow.loopOf(node.block) == &loop ? 1 : 0; });
+  for (const Loop* inner : loop.children) iteration += costOf(flow, *inner).value_or(kLongestWithoutPoll);
+  const int64_t cost = (static_cast<int64_t>(distance) + 1) * iteration;
+  return cost < kLongestWithoutPoll ? std::optional(cost) : std::nullopt;
+}
+
+void spend(Function& function, Block* block, Node* iterations) {
+  Builder(function, block).append(Op::Spend, Type::Void, {iterations});
+}
+
+/// Makes the loop the inner one of a pair. The outer one polls, and moves the limit on.
+void cutIntoStrips(Function& function, const Loop& loop, const CountedLoop& counted, Node* poll) {
+  Builder outer(function, splitEdge(function, loop.preheader(), loop.header));
+  Block* after = loop.header->successors[loop.contains(loop.header->successors[0]) ? 1 : 0];
+  Builder end(function, splitEdge(function, loop.header, after));
+  Node* counter = nullptr;
+  for (Node* phi : loop.header->phis()) {
+    Node* carried = outer.phi(phi->type);
+    carried->stamp = phi->stamp;
+    carried->in = {std::exchange(phi->in.front(), carried), phi};
+    std::ranges::replace(poll->live, phi, carried);
+    if (phi == counted.counter) counter = carried;
+  }
+  std::erase(loop.header->nodes, poll);
+  outer.append(poll);
+
+  const Type type = counter->type;
+  Node* from = counted.down ? counted.limit : counter;
+  Node* to = counted.down ? counter : counted.limit;
+  Node* left = outer.binary(Op::Sub, to, from);
+  if (counted.test != CountedLoop::Test::NotEqual)
+    left = outer.select(outer.test(Op::Less, from, to), left, outer.constant(type, 0));
+  Node* more = outer.test(Op::Below, outer.constant(type, kStrip), left);
+  Node* limit = outer.select(
+      more, outer.binary(counted.down ? Op::Sub : Op::Add, counter, outer.constant(type, kStrip)), counted.limit);
+  spend(function, outer.block, outer.convert(outer.select(more, outer.constant(type, kStrip), left), Type::Int));
+
+  // Others may use the old comparison.
+  Builder header(function, loop.header);
+  std::vector<Node*> operands = counted.comparison->in;
+  std::ranges::replace(operands, counted.limit, limit);
+  Node* test = header.pure(counted.comparison->op, Type::Boolean, operands);
+  Node*& condition = loop.header->terminator()->in[0];
+  condition = condition == counted.comparison ? test : header.negate(test);
+
+  Builder latch(function, function.addBlock());
+  latch.jump(outer.block);
+  end.block->nodes.pop_back();
+  end.append(Op::Branch, Type::Void, {end.negate(more)});
+  end.block->addSuccessor(latch.block);
+}
+
+bool canCut(const Loop& loop, const CountedLoop& counted, const Node* poll) {
+  // The header runs once more for each strip.
+  const bool repeatable = std::ranges::all_of(loop.header->nodes, [&](const Node* node) {
+    return node == poll || node->op == Op::Guard || (kindOf(node->op) != Kind::Acts && !node->isVolatile);
+  });
+  const bool carriesState =
+      std::ranges::all_of(poll->live, [&](const Node* value) { return value->op == Op::Phi || !loop.contains(value); });
+  return loop.children.empty() && counted.testBlock == loop.header && !loop.contains(counted.limit) &&
+         staysInRange(counted) && repeatable && carriesState;
+}
+
+}  // namespace
+
+void thinPolls(Function& function) {
+  std::unordered_set<const Node*> needed;
+  const ControlFlow flow(function);
+  std::vector<std::tuple<const Loop*, CountedLoop, Node*>> strips;
+  for (const Loop& loop : flow.loops()) {
+    Node* poll = pollOf(loop);
+    if (const auto cost = costOf(flow, loop)) {
+      if (loop.parent && !costOf(flow, *loop.parent))
+        spend(function, loop.preheader(), function.pool.constant(Type::Int, *cost / kNodesAnIteration));
+      continue;
+    }
+    needed.insert(poll);
+    const auto counted = poll ? findCounter(flow, loop) : std::nullopt;
+    if (counted && canCut(loop, *counted, poll)) strips.emplace_back(&loop, *counted, poll);
+  }
+  for (Block* block : function.blocks) {
+    for (size_t i = 1; i < block->nodes.size(); i++) {
+      if (block->nodes[i]->op == Op::Call) needed.insert(block->nodes[i - 1]);
+    }
+    std::erase_if(block->nodes, [&](const Node* node) { return node->op == Op::Poll && !needed.contains(node); });
+  }
+  for (const auto& [loop, counted, poll] : strips) cutIntoStrips(function, *loop, counted, poll);
+}
+
+}  // namespace sunda::passes

@@ -1,0 +1,236 @@
+// Lets several threads share an item, since most real streams have few items and heavy loops in each. All lanes run the
+// whole item, except that of each loop that stores, lane l takes the iterations l, l + lanes, and so on.
+//
+// That is legal if every element that the item writes is touched by one lane only, in the program's order:
+//  - the loop carries nothing but its counter, and nothing computed in it is used after it;
+//  - each store goes to an array that is fixed for the item, at base + stride * iteration, with base and stride fixed
+//    too and the stride not zero, so that an element has one owner in whichever such loop it is met;
+//  - any other access that could alias one is at the same elements in the same iteration, or is to another array.
+// What cannot be proved is tested, when there are several lanes. If a test fails, or any lane exits for any other
+// reason, the slice is dropped and run again with one lane: so no iteration after a throw leaves an effect.
+#include <algorithm>
+#include <set>
+
+#include "passes/cloning.h"
+#include "passes/passes.h"
+#include "passes/speculation.h"
+#include "passes/windows.h"
+
+namespace sunda::passes {
+namespace {
+
+using namespace ir;
+
+/// Where in its array an access is, in terms of a loop that can be spread.
+struct Owner {
+  const Loop* loop = nullptr;
+  Expansion base;
+  Expansion stride;
+};
+
+class Spreading {
+ public:
+  explicit Spreading(Program& program) : program_(program), function_(*program.functions.front()), flow_(function_) {}
+
+  void run() {
+    if (!findStores() || !findConflicts()) return;
+    describe();
+    guardAssumptions();
+    for (const auto& [loop, counted] : spread_) {
+      Builder before(function_, loop->preheader());
+      counted.counter->in.front() = before.binary(Op::Add, counted.start(), before.pure(Op::Lane, Type::Int, {}));
+      Node* lanes = before.pure(Op::Lanes, Type::Int, {});
+      counted.counter->in.back() = Builder(function_, loop->latch()).binary(Op::Add, counted.counter, lanes);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool isFixed(const Node* node) {
+    if (kindOf(node->op) == Kind::Floating) return true;
+    const auto [known, isNew] = fixed_.try_emplace(node, false);
+    if (!isNew) return known->second;
+    const bool unchanged = node->op == Op::Load &&
+                           std::ranges::none_of(stores_, [&](const Node* store) { return mayAlias(*store, *node); });
+    const bool repeats = unchanged || kindOf(node->op) == Kind::Pure || node->op == Op::Length ||
+                         node->op == Op::Refine || node->op == Op::ClassWord;
+    return known->second =
+               repeats && std::ranges::all_of(node->in, [&](const Node* operand) { return isFixed(operand); });
+  }
+
+  [[nodiscard]] bool isFixed(const Expansion& sum) {
+    return std::ranges::all_of(sum.terms(), [&](const auto& term) {
+      return std::ranges::all_of(term.first, [&](const Node* factor) { return isFixed(factor); });
+    });
+  }
+
+  [[nodiscard]] std::optional<CountedLoop> counterToSpread(const Loop& loop) {
+    const auto counted = findCounter(flow_, loop);
+    if (!counted || counted->counter->type != Type::Int || !counted->step->is(1) || counted->down ||
+        counted->test == CountedLoop::Test::NotEqual || loop.header->phis().size() > 1 ||
+        !runsToItsLimit(loop, *counted)) {
+      return std::nullopt;
+    }
+    bool leaks = false;
+    function_.forEachNode([&](const Node& node) {
+      // What an exit records does not matter: with several lanes it is thrown away.
+      if (loop.contains(&node) || node.op == Op::Exit) return;
+      leaks = leaks || std::ranges::any_of(node.in, [&](const Node* operand) { return loop.contains(operand); });
+    });
+    return leaks ? std::nullopt : counted;
+  }
+
+  [[nodiscard]] std::optional<Owner> ownerOf(const Node& access) {
+    for (const Loop* loop = flow_.loopOf(access.block); loop && access.index(); loop = loop->parent) {
+      const auto counted = counterToSpread(*loop);
+      if (!counted || !flow_.dominates(counted->body, access.block)) continue;
+      Expansion base(access.index());
+      const auto stride = base.extract(counted->counter);
+      if (!stride || stride->terms().empty()) continue;
+      base = base + *stride * Expansion(counted->start());
+      if (isFixed(base) && isFixed(*stride) && isFixed(counted->start()) && isFixed(counted->limit))
+        return Owner{loop, base, *stride};
+    }
+    return std::nullopt;
+  }
+
+  bool findStores() {
+    bool plain = program_.info.foldWords == 0;
+    function_.forEachNode([&](Node& node) {
+      if (node.op == Op::Store) stores_.push_back(&node);
+      plain = plain && !node.isVolatile && node.op != Op::Call && node.op != Op::ArenaHas && node.op != Op::Random &&
+              node.op != Op::AtomicAdd;
+    });
+    if (!plain || stores_.empty()) return false;
+    for (const Node* store : stores_) {
+      const auto owner = ownerOf(*store);
+      if (!owner || !isFixed(store->holder())) return false;
+      owners_.emplace(store, *owner);
+      spread_.emplace(owner->loop, *counterToSpread(*owner->loop));
+    }
+    // Spread loops may not nest, and every lane would repeat a loop that stands beside them.
+    return std::ranges::all_of(flow_.loops(), [&](const Loop& loop) {
+      const auto related = std::ranges::count_if(spread_, [&](const auto& each) {
+        return loop.contains(each.first->header) || each.first->contains(loop.header);
+      });
+      return spread_.contains(&loop) ? related == 1 : related > 0;
+    });
+  }
+
+  /// Whether the two can only meet in one iteration's number, so in one lane.
+  [[nodiscard]] bool agree(const Owner& a, const std::optional<Owner>& b) const {
+    if (!b || !spread_.contains(b->loop) || a.stride != b->stride) return false;
+    const auto distance = (a.base - b->base).constant();
+    const auto stride = a.stride.constant();
+    return distance && (*distance == 0 || (stride && *distance % *stride != 0));
+  }
+
+  bool findConflicts() {
+    bool legal = true;
+    function_.forEachNode([&](Node& access) {
+      for (const Node* store : stores_) {
+        if (!access.accessesMemory() || !mayAlias(access, *store) || agree(owners_.at(store), ownerOf(access)))
+          continue;
+        legal = legal && access.holder() != store->holder();
+        conflicts_.emplace_back(&access, store->holder());
+      }
+    });
+    return legal;
+  }
+
+  void describe() {
+    const auto& [loop, counted] = *spread_.begin();
+    Spread& spread = program_.info.spread.emplace(Spread{});
+    spread.iterations = (Expansion(counted.limit) - Expansion(counted.start())).overArguments();
+    loop->forEachNode([&](const Node& node) {
+      // Lanes that each walk along a row of their own read from as many cache lines.
+      const bool ownRow = node.op == Op::Load && node.index() && flow_.loopOf(node.block) != loop &&
+                          !Invariants(*loop).contains(node.holder());
+      spread.tiled = spread.tiled || ownRow;
+    });
+  }
+
+  Node* makeExit(Op op) {
+    Node* node = function_.pool.make(op, Type::Void);
+    node->exit = exit_;
+    node->state = restart_;
+    return node;
+  }
+
+  void guardBefore(Node* access, Block& scratch, Node* condition) {
+    Builder(function_, &scratch).append(makeExit(Op::Guard))->in = {condition};
+    for (Node* node : scratch.nodes) node->block = access->block;
+    access->block->nodes.insert(std::ranges::find(access->block->nodes, access), scratch.nodes.begin(),
+                                scratch.nodes.end());
+  }
+
+  Node* valueOf(Speculation& ahead, const Expansion& sum) {
+    Node* total = ahead.ir.intConstant(0);
+    for (const auto& [factors, coefficient] : sum.terms()) {
+      Node* term = ahead.ir.intConstant(coefficient);
+      for (const Node* factor : factors)
+        term = ahead.ir.binary(Op::Mul, term, ahead.ir.convert(ahead.hoist(const_cast<Node*>(factor)), Type::Int));
+      total = ahead.ir.binary(Op::Add, total, term);
+    }
+    return total;
+  }
+
+  /// Neither the counter nor an index may wrap.
+  void requireNoWrapping(Speculation& ahead, const Owner& owner) {
+    Builder& ir = ahead.ir;
+    const CountedLoop& counted = spread_.at(owner.loop);
+    Node* limit = ir.convert(ahead.hoist(counted.limit), Type::Long);
+    Node* trips = ir.binary(Op::Sub, limit, ir.convert(ahead.hoist(counted.start()), Type::Long));
+    Node* stride = ir.pure(Op::Abs, Type::Long, {ir.convert(valueOf(ahead, owner.stride), Type::Long)});
+    ahead.require(ir.test(Op::Less, ir.longConstant(0), stride));
+    ahead.require(ir.test(Op::Less, ir.binary(Op::Mul, trips, stride), ir.longConstant(INT32_MAX)));
+    for (Node* end : {limit, ir.binary(Op::Sub, limit, trips)})
+      ahead.require(ir.test(Op::Less, end, ir.longConstant(INT32_MAX / 2)));
+  }
+
+  void guardAssumptions() {
+    Block* body = function_.entry();
+    Builder entry(function_, *function_.blocks.insert(function_.blocks.begin(), function_.pool.block()));
+    Builder one(function_, function_.addBlock());
+    Builder several(function_, function_.addBlock());
+    Builder failure(function_, function_.addBlock());
+    entry.branch(entry.test(Op::Equal, entry.pure(Op::Lanes, Type::Int, {}), entry.intConstant(1)), one.block,
+                 several.block);
+    one.jump(body);
+    several.jump(body);
+    failure.append(makeExit(Op::Exit));
+
+    Speculation ahead(function_, several.block, failure.block,
+                      [](const Node* node) { return kindOf(node->op) == Kind::Floating; });
+    for (const Node* store : stores_) requireNoWrapping(ahead, owners_.at(store));
+    for (const auto& [access, written] : conflicts_) {
+      // With one lane it is null, which no array is.
+      Node* array = Builder(function_, body).phi(Type::Reference);
+      array->in = {entry.null(), ahead.hoist(written)};
+      array->stamp.heap = true;
+      Block scratch;
+      Builder here(function_, &scratch);
+      guardBefore(access, scratch, here.negate(here.test(Op::Equal, access->holder(), array)));
+    }
+    ahead.check();
+  }
+
+  Program& program_;
+  Function& function_;
+  ControlFlow flow_;
+  std::vector<const Node*> stores_;
+  std::map<const Node*, Owner> owners_;
+  std::map<const Loop*, CountedLoop> spread_;
+  std::vector<std::pair<Node*, Node*>> conflicts_;  ///< An access, and a written array that it must not be to.
+  std::unordered_map<const Node*, bool> fixed_;
+  std::shared_ptr<const Exit> exit_ =
+      std::make_shared<Exit>(Exit{.detail = "the iterations of a loop are not independent"});
+  std::shared_ptr<const State> restart_ = std::make_shared<State>();
+};
+
+}  // namespace
+
+void spreadLoops(Program& program) {
+  if (program.capabilities.spreads) Spreading(program).run();
+}
+
+}  // namespace sunda::passes
