@@ -1,3 +1,6 @@
+// LLVM 19 forgets this in its thread.h.
+#include <utility>
+
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/thread.h>
 #include <unistd.h>

@@ -1,0 +1,177 @@
+#include "passes/passes.h"
+
+#include <catch2/catch.hpp>
+
+#include "compiler/sketch.h"
+#include "ir/control_flow.h"
+
+using namespace sunda;
+using namespace sunda::ir;
+
+namespace {
+
+std::string text(Function& function) {
+  verify(function);
+  return "\n" + print(function);
+}
+
+/// The nodes of this kind in each loop, outer loops first.
+std::vector<int> inLoops(Function& function, Op op) {
+  std::vector<int> counts;
+  const ControlFlow flow(function);
+  for (const Loop& loop : flow.loops()) {
+    counts.push_back(0);
+    loop.forEachNode([&](const Node& node) { counts.back() += node.op == op ? 1 : 0; });
+  }
+  return counts;
+}
+
+const Footprint::ElementAccess& elementsOf(const Program& program, const Node* array) {
+  const auto& roots = program.info.footprint.roots;
+  const auto root = std::ranges::find(roots, array->value, &Footprint::Root::argument);
+  REQUIRE(root != roots.end());
+  return program.info.footprint.nodes.at(root->node).elements.value();
+}
+
+}  // namespace
+
+TEST_CASE("tidying makes a guard of a branch to a throw, and checks an index once") {
+  Sketch s;
+  Node* array = s.argument(Type::Reference);
+  Block* bad = s.ir.function.addBlock();
+  Block* good = s.ir.function.addBlock();
+  s.ir.branch(s.ir.test(Op::Less, s.item, s.ir.intConstant(0)), bad, good);
+  s.ir.block = bad;
+  s.exit(Op::Exit, Reason::Throw);
+  s.ir.block = good;
+  s.store(array, s.item, s.load(array, s.item));
+  CHECK(text(s.finish()) == R"(
+item:
+b0:
+  v0 = long Item
+  v1 = int Convert v0
+  v2 = boolean Less v1 0
+  Branch v2 b1 b2
+b1:
+  Exit ; throw
+b2:
+  v3 = int Length a0
+  v4 = boolean Below v1 v3
+  Guard v4 ; bounds
+  v5 = int Load a0 v1
+  v6 = int Length a0
+  v7 = boolean Below v1 v6
+  Guard v7 ; bounds
+  Store a0 v1 v5
+  Return
+)");
+  passes::tidy(s.program);
+  CHECK(text(s.ir.function) == R"(
+item:
+b0:
+  v0 = long Item
+  v1 = int Convert v0
+  v2 = boolean Less v1 0
+  v3 = boolean Not v2
+  Guard v3 ; throw
+  v4 = int Length a0
+  v5 = boolean Below v1 v4
+  Guard v5 ; bounds
+  v6 = int Load a0 v1
+  Store a0 v1 v6
+  Return
+)");
+}
+
+TEST_CASE("predication leaves one copy of a loop without guards and one with all") {
+  Sketch s;
+  Node* from = s.argument(Type::Reference);
+  Node* to = s.argument(Type::Reference);
+  Node* width = s.argument(Type::Int);
+  s.loop(width, [&](Node* k) { s.store(to, s.plus(s.times(s.item, width), k), s.load(from, k)); });
+  Function& function = s.finish();
+  CHECK(inLoops(function, Op::Guard) == std::vector{2});
+  passes::predicateLoops(s.program);
+  CHECK(inLoops(function, Op::Guard) == std::vector{0, 2});
+}
+
+TEST_CASE("predication keeps the guard of an index that comes from memory") {
+  Sketch s;
+  Node* indices = s.argument(Type::Reference);
+  Node* to = s.argument(Type::Reference);
+  s.loop(s.argument(Type::Int), [&](Node* k) { s.store(to, s.load(indices, k), k); });
+  Function& function = s.finish();
+  passes::predicateLoops(s.program);
+  CHECK(inLoops(function, Op::Guard) == std::vector{1, 2});
+}
+
+TEST_CASE("a short loop loses its poll, and a long one polls between strips") {
+  Sketch s;
+  s.loop(s.ir.intConstant(100), [](Node*) {});
+  s.loop(s.argument(Type::Int), [](Node*) {});
+  Function& function = s.finish();
+  CHECK(inLoops(function, Op::Poll) == std::vector{1, 1});
+  passes::thinPolls(function);
+  verify(function);
+  CHECK(inLoops(function, Op::Poll) == std::vector{0, 1, 0});
+}
+
+TEST_CASE("the footprint of a row is its window") {
+  Sketch s;
+  Node* table = s.argument(Type::Reference);
+  Node* image = s.argument(Type::Reference);
+  Node* width = s.argument(Type::Int);
+  s.loop(width, [&](Node* x) { s.store(image, s.plus(s.times(s.item, width), x), s.load(table, s.times(x, x))); });
+  s.finish();
+  passes::findFootprint(s.program);
+
+  CHECK(elementsOf(s.program, table).windows.empty());
+  const Footprint::ElementAccess& written = elementsOf(s.program, image);
+  CHECK((written.written && written.overwritten && !written.read));
+  auto cover = [&](int64_t pixels, int64_t first, int64_t end) {
+    const auto found =
+        written.windows.at(0).cover(std::vector<uint64_t>{0, 0, static_cast<uint64_t>(pixels)}, first, end);
+    return found ? std::vector{found->first, found->end} : std::vector<int64_t>{};
+  };
+  CHECK(cover(640, 2, 5) == std::vector<int64_t>{1280, 3200});
+  CHECK(cover(-1, 2, 5).empty());
+  CHECK(cover(1 << 20, 2, 5000).empty());
+}
+
+TEST_CASE("a loop is spread only if each element has one owner") {
+  const auto [readAt, spreads] = GENERATE(table<int, bool>({{0, true}, {1, true}, {2, false}, {-2, false}}));
+  Sketch s;
+  Node* cells = s.argument(Type::Reference);
+  s.loop(s.argument(Type::Int), [&, at = readAt](Node* k) {
+    Node* even = s.times(k, s.ir.intConstant(2));
+    s.store(cells, even, s.load(cells, s.plus(even, s.ir.intConstant(at))));
+  });
+  Function& function = s.finish();
+  passes::spreadLoops(s.program);
+  verify(function);
+  CHECK(s.program.info.spread.has_value() == spreads);
+  CHECK(s.count(Op::Lane) == (spreads ? 1 : 0));
+}
+
+TEST_CASE("spreading tests that two arrays differ where it cannot know") {
+  Sketch s;
+  Node* from = s.argument(Type::Reference);
+  Node* to = s.argument(Type::Reference);
+  s.loop(s.argument(Type::Int), [&](Node* k) { s.store(to, k, s.load(from, s.plus(k, s.item))); });
+  Function& function = s.finish();
+  passes::spreadLoops(s.program);
+  CHECK(s.program.info.spread.has_value());
+  CHECK(inLoops(function, Op::Guard) == std::vector{3});
+}
+
+TEST_CASE("a reference may not be stored late if the item could load it") {
+  const bool loadsAfter = GENERATE(false, true);
+  Sketch s;
+  Node* objects = s.argument(Type::Reference);
+  auto load = [&] { s.load(objects, s.ir.intConstant(0))->memory = Type::Reference; };
+  if (!loadsAfter) load();
+  s.store(objects, s.item, s.ir.null())->memory = Type::Reference;
+  if (loadsAfter) load();
+  s.finish();
+  CHECK(passes::checkOrdering(s.program).size() == (loadsAfter ? 1 : 0));
+}
