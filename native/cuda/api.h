@@ -114,8 +114,6 @@ class Api {
   SUNDA_CUDA_CALL(memoryInfo, "cuMemGetInfo_v2", size_t*, size_t*);
   SUNDA_CUDA_CALL(allocate, "cuMemAlloc_v2", Address*, size_t);
   SUNDA_CUDA_CALL(free, "cuMemFree_v2", Address);
-  SUNDA_CUDA_CALL(allocateHost, "cuMemHostAlloc", void**, size_t, unsigned);
-  SUNDA_CUDA_CALL(freeHost, "cuMemFreeHost", void*);
   SUNDA_CUDA_CALL(registerHost, "cuMemHostRegister_v2", void*, size_t, unsigned);
   SUNDA_CUDA_CALL(unregisterHost, "cuMemHostUnregister", void*);
   SUNDA_CUDA_CALL(deviceAddress, "cuMemHostGetDevicePointer_v2", Address*, void*, unsigned);

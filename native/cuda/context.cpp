@@ -20,13 +20,34 @@ Context::Context(std::shared_ptr<const Api> api, int device) : api(*api), device
 }
 
 // The context is left to the process's end if the driver will not take it back.
-Context::~Context() { api.releaseContext.function(device); }
+Context::~Context() {
+  catchUp();
+  api.releaseContext.function(device);
+}
 
 Context::Undo Context::quietly(Undo undo) {
   return {undo.release(), [this, plain = undo.get_deleter()](void* token) {
             const Quiet quiet(*this);
             plain(token);
           }};
+}
+
+Context::Undo Context::eventually(Undo undo) {
+  return {undo.release(), [this, plain = undo.get_deleter()](void* token) {
+            std::unique_lock lock(mutex_);
+            putOff_.emplace_back(token, plain);
+            const bool idle = running_ == 0;
+            lock.unlock();
+            if (idle) catchUp();
+          }};
+}
+
+bool Context::catchUp() {
+  const Quiet quiet(*this);
+  std::vector<Undo> due;
+  const std::lock_guard lock(mutex_);
+  due.swap(putOff_);
+  return !due.empty();
 }
 
 void Context::fail(const char* call, Status status, const std::string& detail) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "cuda/api.h"
 
@@ -84,6 +85,11 @@ class Context {
   /// For a call that needs Quiet.
   [[nodiscard]] Undo quietly(Undo undo);
 
+  /// Likewise, for one that can be put off until no kernel happens to run, so that nobody waits for a long one.
+  [[nodiscard]] Undo eventually(Undo undo);
+  /// Makes the calls that were put off, and tells whether there were any.
+  bool catchUp();
+
   [[noreturn]] void fail(const char* call, Status status, const std::string& detail = {});
   [[nodiscard]] bool retired() const { return retired_; }
 
@@ -102,6 +108,7 @@ class Context {
   std::string firstFault_;
   int running_ = 0;
   int quiet_ = 0;
+  std::vector<Undo> putOff_;
 };
 
 }  // namespace sunda::cuda

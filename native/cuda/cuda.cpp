@@ -1,8 +1,10 @@
 #include "cuda/cuda.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "codegen/codegen.h"
 #include "cuda/stream.h"
@@ -13,6 +15,8 @@ namespace sunda::cuda {
 namespace {
 
 constexpr uint32_t kWarpThreads = 32;
+constexpr uint64_t kPageBytes = 4096;
+constexpr uint64_t kHugePageBytes = 2 << 20;
 /// Those that LLVM knows. The driver compiles PTX for an earlier architecture to any later one.
 constexpr std::array kArchitectures{90, 89, 87, 86, 80, 75, 72, 70, 62, 61, 60};
 /// Each mapping costs several calls into the kernel's driver, whatever its size.
@@ -80,14 +84,22 @@ class CudaDriver final : public Driver {
 
   std::unique_ptr<Memory> allocate(uint64_t bytes) override {
     Address address = 0;
-    if (!context_->unless(Status::OutOfMemory, api_.allocate, &address, bytes)) return nullptr;
-    return std::make_unique<OwnedMemory>(address, nullptr, context_->quietly(context_->undo(api_.free, address)));
+    if (!findRoom([&] { return context_->unless(Status::OutOfMemory, api_.allocate, &address, bytes); }))
+      return nullptr;
+    return std::make_unique<OwnedMemory>(address, nullptr, context_->eventually(context_->undo(api_.free, address)));
   }
 
   std::unique_ptr<Memory> allocateHost(uint64_t bytes) override {
-    void* host = nullptr;
-    (*context_)(api_.allocateHost, &host, bytes, kMappedToDevice);
-    return hostMemory(host, context_->undo(api_.freeHost, host));
+    // Several times quicker than cuMemHostAlloc, for which a collection might have to wait.
+    const uint64_t alignment = bytes >= kHugePageBytes ? kHugePageBytes : kPageBytes;
+    bytes = roundUp(bytes, alignment);
+    const std::shared_ptr<void> pages(std::aligned_alloc(alignment, bytes), std::free);
+    if (!pages) throw DeviceError(fmt::format("the host has no room for {} bytes of staging", bytes));
+    madvise(pages.get(), bytes, MADV_HUGEPAGE);
+    (*context_)(api_.registerHost, pages.get(), bytes, kMappedToDevice);
+    Context::Undo unregister = context_->undo(api_.unregisterHost, pages.get());
+    unregister.get_deleter() = [pages, plain = unregister.get_deleter()](void* token) { plain(token); };
+    return hostMemory(pages.get(), context_->eventually(std::move(unregister)));
   }
 
   std::unique_ptr<Memory> reserve(uint64_t bytes) override {
@@ -100,9 +112,10 @@ class CudaDriver final : public Driver {
     Context& context = *context_;
     const PhysicalProperties properties{.location = {.device = device_}};
     PhysicalHandle physical = 0;
-    if (!context.unless(Status::OutOfMemory, api_.createPhysical, &physical, addresses.size(), &properties, 0)) {
-      return nullptr;
-    }
+    const auto create = [&] {
+      return context.unless(Status::OutOfMemory, api_.createPhysical, &physical, addresses.size(), &properties, 0);
+    };
+    if (!findRoom(create)) return nullptr;
     // The mapping keeps the memory alive.
     const Context::Undo release = context.undo(api_.releasePhysical, physical);
     context(api_.map, addresses.start, addresses.size(), 0, physical, 0);
@@ -116,10 +129,12 @@ class CudaDriver final : public Driver {
     auto* host = reinterpret_cast<void*>(pages.start);
     // Refused for a heap on a file, for pages that another card or library has pinned, and beyond the system's limit.
     if (context_->attempt(api_.registerHost, host, pages.size(), kMappedToDevice) != Status::Success) return nullptr;
-    return hostMemory(host, context_->undo(api_.unregisterHost, host));
+    return hostMemory(host, context_->quietly(context_->undo(api_.unregisterHost, host)));
   }
 
  private:
+  [[nodiscard]] bool findRoom(const std::function<bool()>& ask) { return ask() || (context_->catchUp() && ask()); }
+
   [[nodiscard]] int attribute(DeviceAttribute which) const {
     int value = 0;
     check(api_, api_.deviceAttribute, &value, which, device_);
@@ -136,7 +151,6 @@ class CudaDriver final : public Driver {
   }
 
   std::unique_ptr<Memory> hostMemory(void* host, Context::Undo undo) {
-    undo = context_->quietly(std::move(undo));
     Address address = 0;
     (*context_)(api_.deviceAddress, &address, host, 0);
     return std::make_unique<OwnedMemory>(address, host, std::move(undo));

@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint64_t kLeastStagingBytes = 256 << 10;
 constexpr uint64_t kMostStagingBytes = 32 << 20;
-constexpr uint64_t kAlignment = 64;
+constexpr uint64_t kAlignment = 128;
 /// From this size on, a copy of its own takes longer than asking for it.
 constexpr uint64_t kLongBytes = 128 << 10;
 /// One host thread's share of filling the staging buffer.
@@ -31,7 +31,7 @@ Conveyor::Conveyor(Driver& driver) : driver_(driver), queue_(driver.newQueue()) 
 void Conveyor::prepare(uint64_t bytes, uint32_t threads) {
   threads_ = threads;
   used_ = 0;
-  const uint64_t capacity = std::bit_ceil(std::clamp(bytes + bytes / 2, kLeastStagingBytes, kMostStagingBytes));
+  const uint64_t capacity = std::bit_ceil(std::clamp(bytes + bytes / 3, kLeastStagingBytes, kMostStagingBytes));
   if (capacity <= capacity_) return;
   staging_.reset();
   staging_ = driver_.allocateHost(capacity);

@@ -8,6 +8,7 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kAlignment = 256;
+constexpr uint64_t kMostCompactBytes = 256 << 20;
 
 std::vector<Range> granulesOf(const std::vector<Range>& extent, uint64_t granule) {
   std::vector<Range> granules;
@@ -63,12 +64,12 @@ uint64_t MirrorSpace::bytesFor(const DriverTraits& traits, const std::vector<Ran
   return totalSize(granulesOf(extent, traits.mapGranule));
 }
 
-uint64_t MirrorSpace::back(const std::vector<Range>& extent) {
+uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive) {
   const uint64_t granule = memory_.traits.mapGranule;
-  if (granule == 0) {
-    const Range span = extent.empty() ? references_ : roundOut({extent.front().start, extent.back().end}, kAlignment);
-    return span_.hold(extent.empty() ? 0 : span.size()) - span.start;
-  }
+  const Range span = extent.empty() ? Range{} : roundOut({extent.front().start, extent.back().end}, kAlignment);
+  // One allocation serves wherever the footprint lies, so a fresh array in each call costs no mapping.
+  const bool compact = span.size() <= std::min(memory_.traits.memoryBytes / 256, kMostCompactBytes);
+  if (granule == 0 || (compact && !exclusive && !memory_.traits.scrubs)) return span_.hold(span.size()) - span.start;
   if (!reservation_) {
     const Range all = roundOut(references_, granule);
     reservation_ = memory_.driver.reserve(all.size());

@@ -66,8 +66,9 @@ class MirrorSpace {
   /// The memory that `back` needs for these ascending ranges of References.
   [[nodiscard]] static uint64_t bytesFor(const DriverTraits& traits, const std::vector<Range>& extent);
 
-  /// Returns the mirror's LaunchHeader::base.
-  [[nodiscard]] uint64_t back(const std::vector<Range>& extent);
+  /// Returns the mirror's LaunchHeader::base. With `exclusive`, and if the driver can reserve addresses, no other
+  /// memory lies where any object of the heap would.
+  [[nodiscard]] uint64_t back(const std::vector<Range>& extent, bool exclusive);
   /// The slice is over. Mapping is slow, so the memory stays where it is unless the driver scrubs.
   void vacate();
 

@@ -54,15 +54,18 @@ int64_t Shaper::mostItems(const Plan& plan) const {
 
 uint32_t Shaper::laneShift(const SliceRequest& request) const {
   const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
-  if (!info_.spread || traits_.inPlace || items >= wave()) return 0;
+  if (!info_.spread || traits_.inPlace || items >= kTurnsPerThread * wave()) return 0;
   const auto& iterations = info_.spread->iterations;
   const int64_t known = (iterations ? iterations->evaluate(request.arguments) : std::nullopt).value_or(kLanesIfUnknown);
-  const uint64_t enough = divideUp(4 * kTurnsPerThread * wave(), items);
+  // A whole group on one item touches neighbouring memory.
+  const uint64_t enough = std::max<uint64_t>(divideUp(8 * kTurnsPerThread * wave(), items), traits_.groupThreads);
   return std::bit_width(std::clamp<uint64_t>(std::max<int64_t>(known, 1), 1, enough) - 1);
 }
 
-LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t items, uint32_t laneShift) const {
+LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t items) const {
+  const uint32_t laneShift = plan.laneShift;
   LaunchShape shape{.threads = mostThreads(request), .laneShift = laneShift, .arenaBytes = arenaBytes(request)};
+  if (!onHost()) shape.threads = roundUp(divideUp(shape.threads, 1U << plan.throttle), traits_.blockThreads);
   const uint64_t units = static_cast<uint64_t>(items) << laneShift;
   const auto perTurn = static_cast<int64_t>(std::max<uint64_t>(units / (kTurnsPerThread * shape.threads), 1));
   // On a GPU, neighbouring threads should touch neighbouring memory, so runs are as short as the partials allow.

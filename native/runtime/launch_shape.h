@@ -1,6 +1,7 @@
 // How many threads a launch has, and how they share its items.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 
 #include "kernel/kernel_info.h"
@@ -17,6 +18,9 @@ struct Plan {
   bool boundsCommit = true;  ///< Take fewer items if a collection could otherwise wait too long for the commit.
   bool recordsLikely = false;
   double nanosPerItem = 0;  ///< Zero if unknown.
+  /// Halves a GPU's threads so many times. With fewer beside it, an item ends sooner.
+  uint32_t throttle = 0;
+  std::chrono::nanoseconds alert{};  ///< How long the host's workers are likely to be needed.
 };
 
 struct LaunchShape {
@@ -36,14 +40,14 @@ class Shaper {
   Shaper(const KernelInfo& info, const DriverTraits& traits, uint32_t residentThreads)
       : info_(info), traits_(traits), residentThreads_(residentThreads) {}
 
-  [[nodiscard]] LaunchShape shape(const SliceRequest& request, const Plan& plan, int64_t items,
-                                  uint32_t laneShift) const;
+  [[nodiscard]] LaunchShape shape(const SliceRequest& request, const Plan& plan, int64_t items) const;
   /// The most items that a launch can take, for the sake of its partials.
   [[nodiscard]] int64_t mostItems(const Plan& plan) const;
-  /// For KernelInfo::spread; zero if the items alone fill the device.
+  /// For KernelInfo::spread; zero if it would not pay.
   [[nodiscard]] uint32_t laneShift(const SliceRequest& request) const;
   /// The threads that keep the device busy.
   [[nodiscard]] uint32_t wave() const { return std::max(residentThreads_, 1024U); }
+  [[nodiscard]] int64_t waveItems(const Plan& plan) const { return std::max(wave() >> plan.laneShift, 1U); }
   [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
 
  private:

@@ -12,7 +12,9 @@ namespace {
 constexpr size_t kHeaderWords = sizeof(LaunchHeader) / 8;
 constexpr size_t kRecordHeaderWords = sizeof(RecordHeader) / 8;
 /// The JVM folds so many partials in less time than another launch takes.
-constexpr uint64_t kTopPartials = 48;
+constexpr uint64_t kTopPartials = 64;
+/// Holds Control and the top partials.
+constexpr uint64_t kRoomForResults = 8192;
 
 uint64_t freshSeed() {
   thread_local std::mt19937_64 generator = [] {
@@ -59,12 +61,26 @@ void Launcher::launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& 
 }
 
 void Launcher::run(const std::function<void()>& meanwhile, const Supervisor& supervisor) {
-  conveyor_.makeRoom(4096);
+  conveyor_.makeRoom(kRoomForResults);
   launch(Queue::Entry::Items, job_.shape.threads, header_);
-  supervise(meanwhile, supervisor);
+  supervise(job_.hopeful && job_.info.foldWords > 0, meanwhile, supervisor);
 }
 
-void Launcher::supervise(const std::function<void()>& meanwhile, const Supervisor& supervisor) {
+void Launcher::foldHopefully() {
+  const FoldTree tree(job_.shape.runs, kTopPartials);
+  launchCombines(tree);
+  const FoldTree::Level top = tree.levels().back();
+  const uint64_t bytes = top.count * partialBytes();
+  const std::byte* words = conveyor_.receive(header_.partials + top.start * partialBytes(), bytes);
+  hopefulTop_ = {reinterpret_cast<const uint64_t*>(words), bytes / 8};
+}
+
+bool Launcher::hasBroughtAll() const {
+  if (hasRecords()) return false;
+  return job_.info.foldWords == 0 || (!hopefulTop_.empty() && runsTaken() == job_.shape.runs && control_.failed == 0);
+}
+
+void Launcher::supervise(bool withHope, const std::function<void()>& meanwhile, const Supervisor& supervisor) {
   Queue& queue = conveyor_.queue();
   const auto start = Clock::now();
   const auto raise = [&](uint32_t stop) {
@@ -72,8 +88,10 @@ void Launcher::supervise(const std::function<void()>& meanwhile, const Superviso
     // Again at every tick: an earlier store may have come before the one that zeroes Control.
     if (stop_ != 0) queue.raise(header_.control + offsetof(Control, stop), stop_);
   };
-  const std::byte* control = conveyor_.receive(header_.control, sizeof(Control));
+  const std::byte* control = nullptr;
   try {
+    if (withHope) foldHopefully();
+    control = conveyor_.receive(header_.control, sizeof(Control));
     meanwhile();
     conveyor_.flush();
   } catch (...) {
@@ -103,16 +121,7 @@ void Launcher::collect(SliceResult& result, const Supervisor& supervisor) {
   if (job_.info.foldWords > 0) collectPartials(result, supervisor);
 }
 
-FoldTree Launcher::combine(size_t breaks, const Supervisor& supervisor) {
-  FoldTree leaves(runsTaken(), UINT64_MAX);
-  FoldTree tree(runsTaken(), kTopPartials);
-  if (tree.levels().size() == 1 || breaks * FoldTree::kFanIn > runsTaken()) return leaves;
-
-  // A raised flag would make an operator with a loop leave at once.
-  stop_ = 0;
-  const Control items = control_;
-  reset();
-  conveyor_.makeRoom(4096);
+void Launcher::launchCombines(const FoldTree& tree) {
   for (size_t level = 1; level < tree.levels().size(); level++) {
     const FoldTree::Level& below = tree.levels()[level - 1];
     const FoldTree::Level& above = tree.levels()[level];
@@ -125,8 +134,33 @@ FoldTree Launcher::combine(size_t breaks, const Supervisor& supervisor) {
     header.laneShift = 0;
     launch(Queue::Entry::Combine, roundUp(above.count, job_.traits.blockThreads), header);
   }
-  supervise([] {}, [&](Clock::duration running) { return supervisor(running) & Control::kLeaveNow; });
+}
+
+FoldTree Launcher::combine(size_t breaks, const Supervisor& supervisor) {
+  FoldTree leaves(runsTaken(), UINT64_MAX);
+  FoldTree tree(runsTaken(), kTopPartials);
+  if (tree.levels().size() == 1 || breaks * FoldTree::kFanIn > runsTaken()) return leaves;
+
+  // A raised flag would make an operator with a loop leave at once.
+  stop_ = 0;
+  const Control items = control_;
+  reset();
+  conveyor_.makeRoom(kRoomForResults);
+  launchCombines(tree);
+  supervise(false, [] {}, [&](Clock::duration running) { return supervisor(running) & Control::kLeaveNow; });
   return std::exchange(control_, items).failed != 0 ? leaves : tree;
+}
+
+std::vector<uint64_t> Launcher::read(const std::vector<FoldTree::Stretch>& stretches) {
+  std::vector<Range> sources;
+  sources.reserve(stretches.size());
+  for (const FoldTree::Stretch& stretch : stretches) {
+    sources.push_back({header_.partials + stretch.nodes.start * partialBytes(),
+                       header_.partials + stretch.nodes.end * partialBytes()});
+  }
+  std::vector<uint64_t> words(totalSize(sources) / 8);
+  conveyor_.read(sources, reinterpret_cast<std::byte*>(words.data()));
+  return words;
 }
 
 void Launcher::collectPartials(SliceResult& result, const Supervisor& supervisor) {
@@ -150,14 +184,10 @@ void Launcher::collectPartials(SliceResult& result, const Supervisor& supervisor
     }
   };
 
-  const std::vector<FoldTree::Stretch> stretches = combine(breaks.size(), supervisor).cover(breaks);
-  std::vector<Range> sources;
-  for (const FoldTree::Stretch& stretch : stretches) {
-    sources.push_back({header_.partials + stretch.nodes.start * partialBytes(),
-                       header_.partials + stretch.nodes.end * partialBytes()});
-  }
-  std::vector<uint64_t> words(totalSize(sources) / 8);
-  conveyor_.read(sources, reinterpret_cast<std::byte*>(words.data()));
+  const bool brought = hasBroughtAll();
+  const FoldTree tree = brought ? FoldTree(runsTaken(), kTopPartials) : combine(breaks.size(), supervisor);
+  const std::vector<FoldTree::Stretch> stretches = tree.cover(breaks);
+  const std::vector<uint64_t> words = brought ? std::vector(hopefulTop_.begin(), hopefulTop_.end()) : read(stretches);
   const uint64_t* partial = words.data();
   for (const FoldTree::Stretch& stretch : stretches) {
     for (uint64_t node = 1; node <= stretch.nodes.size(); node++, partial += 1 + foldWords) {

@@ -27,6 +27,8 @@ class Launcher {
     int64_t end = 0;
     uint64_t base = 0;
     LaunchShape shape;
+    /// Fold at once, without waiting to hear that all runs were taken and left no record.
+    bool hopeful = false;
   };
 
   Launcher(const Job& job, Workspace& workspace);
@@ -42,16 +44,21 @@ class Launcher {
   /// The highest that Control::stop was raised to.
   [[nodiscard]] uint32_t stop() const { return stop_; }
 
+  /// Whether `collect` needs nothing more from the device, and so leaves the staging buffer alone.
+  [[nodiscard]] bool hasBroughtAll() const;
   /// Fills in the end, the records and the partials.
   void collect(SliceResult& result, const Supervisor& supervisor);
 
  private:
   void launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& header);
-  void supervise(const std::function<void()>& meanwhile, const Supervisor& supervisor);
+  void foldHopefully();
+  void supervise(bool withHope, const std::function<void()>& meanwhile, const Supervisor& supervisor);
   [[nodiscard]] uint64_t runsTaken() const { return std::min(control_.nextRun, job_.shape.runs); }
   [[nodiscard]] int64_t itemAfter(uint64_t runs) const;
   [[nodiscard]] uint64_t partialBytes() const { return 8 * (1 + uint64_t{job_.info.foldWords}); }
+  void launchCombines(const FoldTree& tree);
   [[nodiscard]] FoldTree combine(size_t breaks, const Supervisor& supervisor);
+  [[nodiscard]] std::vector<uint64_t> read(const std::vector<FoldTree::Stretch>& stretches);
   void collectPartials(SliceResult& result, const Supervisor& supervisor);
 
   const Job job_;
@@ -60,6 +67,7 @@ class Launcher {
   std::vector<uint64_t> parameters_;
   Control control_;
   uint32_t stop_ = 0;
+  std::span<const uint64_t> hopefulTop_;  ///< In the staging buffer.
 };
 
 }  // namespace sunda

@@ -13,6 +13,7 @@ constexpr std::string_view kIr = R"(
 %Move = type { i32, i32, i64, i64, i64, i64 }
 
 declare i64 @sunda.thread()
+declare i64 @llvm.vector.reduce.or.v8i64(<8 x i64>)
 
 define internal ptr addrspace(1) @at(i64 %address, i64 %index, i64 %size) alwaysinline {
   %offset = mul i64 %index, %size
@@ -98,7 +99,14 @@ compare:
   %mask = call i8 @nonzeroBytes(i64 %difference)
   %maskPointer = call ptr addrspace(1) @at(i64 %extra, i64 %i, i64 1)
   store i8 %mask, ptr addrspace(1) %maskPointer, align 1
-  %same = icmp eq i64 %difference, 0
+  %line = and i64 %i, -8
+  %sourceLine = call ptr addrspace(1) @at(i64 %source, i64 %line, i64 8)
+  %otherLine = call ptr addrspace(1) @at(i64 %other, i64 %line, i64 8)
+  %lineNow = load <8 x i64>, ptr addrspace(1) %sourceLine, align 64
+  %lineBefore = load <8 x i64>, ptr addrspace(1) %otherLine, align 64
+  %differences = xor <8 x i64> %lineNow, %lineBefore
+  %anyDifference = call i64 @llvm.vector.reduce.or.v8i64(<8 x i64> %differences)
+  %same = icmp eq i64 %anyDifference, 0
   br i1 %same, label %next, label %changed
 
 changed:

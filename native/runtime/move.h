@@ -17,7 +17,8 @@ struct Move {
     Scatter64,
     Scatter32,
     /// Byte i at `extra` gets a bit for each byte in which the 64-bit words i of `source` and `other` differ. If there
-    /// is any, word i of `source` goes to `target`.
+    /// is any, word i of `source` goes to `target`. So may the rest of its line of eight words, since a line crosses a
+    /// bus faster than its parts do; `source`, `other` and `count` must be whole lines.
     Compare,
   };
 

@@ -21,6 +21,11 @@ constexpr double kLeastChunkedBytes = 8 << 20;
 /// What a chunk costs apart from its data, as bytes that could be copied in that time.
 constexpr double kChunkOverheadBytes = 512 << 10;
 constexpr uint32_t kTrialChunks = 4;
+constexpr uint32_t kMostThrottle = 4;
+constexpr uint32_t kLongestSpreadPause = 256;
+constexpr uint64_t kLeastAlertBytes = 1 << 20;
+/// In a longer slice, waking the workers for each stage does not count.
+constexpr std::chrono::milliseconds kLongestAlert{40};
 
 int64_t scaled(int64_t items, double factor) {
   return static_cast<int64_t>(std::clamp(static_cast<double>(items) * factor, 1.0, static_cast<double>(kAnyItems)));
@@ -37,14 +42,19 @@ Pace::Pace(const Shaper& shaper, Habits habits)
 
 Plan Pace::plan(const SliceRequest& request) const {
   const std::lock_guard lock(mutex_);
-  Plan plan{.boundsCommit = boundsCommit_ && habits_.slides, .recordsLikely = recordsLikely_};
-  if (!recordsLikely_ && request.drops < kDropsBeforeInsisting) plan.laneShift = shaper_.laneShift(request);
+  Plan plan{.boundsCommit = boundsCommit_ && habits_.slides, .recordsLikely = recordsLikely_, .alert = alert_};
+  if (!recordsLikely_ && slicesUntilSpread_ == 0 && request.drops < kDropsBeforeInsisting) {
+    plan.laneShift = shaper_.laneShift(request);
+  }
+  if (plan.laneShift == 0) plan.throttle = throttle_;
   plan.nanosPerItem = nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0);
   const uint64_t asked = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
   plan.items = static_cast<int64_t>(std::min<uint64_t>(asked, std::min(mostItems_, shaper_.mostItems(plan))));
   if (!habits_.mirrored) return plan;
 
-  const auto limit = [&](int64_t items) { plan.items = std::min(plan.items, std::max(items, leastItems(plan))); };
+  const auto limit = [&](int64_t items) {
+    plan.items = std::min(plan.items, std::max(items, shaper_.waveItems(plan)));
+  };
   const int64_t brief = plan.nanosPerItem > 0 ? scaled(1, kFragileNanos / plan.nanosPerItem) : 0;
   if (plan.laneShift > 0 && brief > 0) limit(brief);
   if (habits_.slides || plan.laneShift > 0) limit(plan.items >> 2 * std::min(request.drops, 8U));
@@ -63,7 +73,7 @@ uint32_t Pace::chunksFor(const Plan& plan) const {
   if (bytes < kLeastChunkedBytes || (!sharedBytes_ && !within(growth, 1.25))) return 1;
   // Of k chunks, the first and last overlap with nothing, which costs bytes / k; and each copies what is shared.
   const double best = sharedBytes_ ? std::round(std::sqrt(bytes / (shared + kChunkOverheadBytes))) : kTrialChunks;
-  const double filling = 4 * ratio(plan.items, leastItems(plan));
+  const double filling = 4 * ratio(plan.items, shaper_.waveItems(plan));
   return static_cast<uint32_t>(std::clamp<double>(std::min({best, filling, ratio(plan.items, 1)}), 1, kMostChunks));
 }
 
@@ -72,7 +82,14 @@ void Pace::learn(const Plan& plan, const Outcome& outcome) {
   if (outcome.itemsRun > 0 || outcome.hadRecords) recordsLikely_ = outcome.hadRecords;
   if (outcome.itemsRun > 0) {
     const std::chrono::duration<double, std::nano> nanos = outcome.kernelTime;
-    nanosPerItem_.at(outcome.spread ? 1 : 0) = nanos.count() / static_cast<double>(outcome.itemsRun);
+    nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0) = nanos.count() / static_cast<double>(outcome.itemsRun);
+  }
+  if (outcome.outlasted && plan.laneShift == 0) throttle_ = std::min(throttle_ + 2, kMostThrottle);
+  if (outcome.fate == Fate::Whole && throttle_ > 0) throttle_--;
+  alert_ = outcome.footprintBytes > kLeastAlertBytes && outcome.time < kLongestAlert ? outcome.time : Clock::duration{};
+  if (slicesUntilSpread_ > 0) slicesUntilSpread_--;
+  if (outcome.fate == Fate::Spoilt && plan.laneShift > 0) {
+    slicesUntilSpread_ = spreadPause_ = std::min(2 * spreadPause_, kLongestSpreadPause);
   }
   if (!habits_.slides) return;
   if (outcome.fate == Fate::Whole) {
@@ -110,8 +127,9 @@ std::optional<Plan> Pace::retreat(Plan plan, const Outcome& outcome,
       plan.laneShift = 0;
       break;
     case Fate::Overran:
-      if (!outcome.spread || plan.items <= leastItems(plan)) plan.laneShift = 0;
-      if (plan.laneShift > 0) plan.items = std::max(std::min(outcome.itemsRun, plan.items) / 4, leastItems(plan));
+      if (plan.items <= shaper_.waveItems(plan)) plan.laneShift = 0;
+      if (plan.laneShift > 0)
+        plan.items = std::max(std::min(outcome.itemsRun, plan.items) / 4, shaper_.waveItems(plan));
       break;
     case Fate::TooLarge:
       if (chunks > 1) sharedBytes_ = wholeBytes_;

@@ -26,8 +26,9 @@ struct Outcome {
   Fate fate = Fate::Whole;
   int64_t itemsRun = 0;  ///< Committed or not.
   bool hadRecords = false;
-  bool spread = false;
+  bool outlasted = false;  ///< Items ran for longer than a collection could wait.
   Clock::duration kernelTime{};
+  Clock::duration time{};
   uint64_t footprintBytes = 0;  ///< Over all chunks.
   /// The share of what is allowed, had all chunks been like the largest.
   double memoryLoad = 0;
@@ -54,7 +55,6 @@ class Pace {
  private:
   [[nodiscard]] uint32_t chunksFor(const Plan& plan) const;
   void learnSharing(const Plan& plan, const Outcome& outcome);
-  [[nodiscard]] int64_t leastItems(const Plan& plan) const { return std::max(shaper_.wave() >> plan.laneShift, 1U); }
 
   const Shaper& shaper_;
   const Habits habits_;
@@ -63,6 +63,11 @@ class Pace {
   int64_t mostItems_;
   bool boundsCommit_ = true;
   bool recordsLikely_ = false;
+  uint32_t throttle_ = 0;
+  Clock::duration alert_{};
+  // Each spoilt attempt to spread doubles the number of slices until the next.
+  uint32_t spreadPause_ = 1;
+  uint32_t slicesUntilSpread_ = 0;
   std::array<double, 2> nanosPerItem_{};  ///< With one thread an item, and spread.
   // The last footprint that was measured in one piece, and how much of it every chunk needs.
   int64_t wholeItems_ = 0;

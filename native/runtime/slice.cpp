@@ -79,14 +79,17 @@ void Slice::run() {
     return;
   }
   const auto start = Clock::now();
+  if (plan_.alert > Clock::duration::zero() && 2 * request_.parallelism > Workers::processors())
+    Workers::alert(plan_.alert);
   Workers::forEach(plan_.chunks, chunksAtOnce_, [this](size_t index) { runChunk(index); });
   // Otherwise the next slice meets the failure again, if it lasts.
   if (failure_ && result.end == request_.first) std::rethrow_exception(failure_);
 
+  outcome.time = Clock::now() - start;
   // Stages that overlapped share the time between them.
   SliceCosts& costs = result.costs;
   const std::chrono::duration<double> sum = costs.walk + costs.copy + costs.kernel + costs.commit;
-  const double scale = plan_.chunks > 1 ? std::min((Clock::now() - start) / sum, 1.0) : 1;
+  const double scale = plan_.chunks > 1 ? std::min(outcome.time / sum, 1.0) : 1;
   for (auto* cost : {&costs.walk, &costs.copy, &costs.kernel, &costs.commit}) {
     *cost = std::chrono::duration_cast<std::chrono::nanoseconds>(*cost * scale);
   }
@@ -105,7 +108,7 @@ void Slice::runInPlace(Chunk& chunk) {
     return pages;
   });
   workspace->conveyor.prepare(0, 1);
-  Launcher launcher(job(chunk, heapBase + shift, 0), *workspace);
+  Launcher launcher(job(chunk, heapBase + shift), *workspace);
   launcher.reset();
   workspace->conveyor.flush();
   chunk.result.costs.copy = chunk.lap();
@@ -158,7 +161,7 @@ void Slice::finish(Chunk& chunk) {
     }
     outcome.itemsRun += own.itemsRun;
     outcome.hadRecords = outcome.hadRecords || own.hadRecords;
-    outcome.spread = outcome.spread || own.spread;
+    outcome.outlasted = outcome.outlasted || own.outlasted;
     outcome.kernelTime += own.kernelTime;
     outcome.footprintBytes += own.footprintBytes;
     outcome.memoryLoad = std::max(outcome.memoryLoad, own.memoryLoad);
@@ -182,9 +185,11 @@ Fate Slice::runMirrored(Chunk& chunk) {
   if (!walk(chunk, *workspace)) return Fate::Dropped;
   const Walk& walk = *workspace->walk;
   if (const auto fate = refusal(chunk, walk)) return *fate;
+  if (patience_.runOut()) return Fate::Dropped;
 
-  Mirror mirror{
-      .walk = walk, .base = space->back(walk.extent()), .twin = workspace->twin.hold(totalSize(walk.written()))};
+  Mirror mirror{.walk = walk,
+                .base = space->back(walk.extent(), kernel_.info->usesArena),
+                .twin = workspace->twin.hold(totalSize(walk.written()))};
   if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
     mirror.pinned = device_.pins.acquire(walk.extent(), layout.heapBase, number_, pass_);
   }
@@ -223,16 +228,11 @@ std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk) {
   return std::nullopt;
 }
 
-uint32_t Slice::laneShiftFor(const Walk& walk) const {
-  if (plan_.laneShift == 0) return 0;
-  const auto aliased = [&](const auto& nodes) { return walk.shareAnObject(nodes.first, nodes.second); };
-  return std::ranges::any_of(kernel_.info->spread->disjoint, aliased) ? 0 : plan_.laneShift;
-}
-
-Launcher::Job Slice::job(const Chunk& chunk, uint64_t base, uint32_t laneShift) const {
-  LaunchShape shape = kernel_.shaper.shape(request_, plan_, chunk.end - chunk.first, laneShift);
+Launcher::Job Slice::job(const Chunk& chunk, uint64_t base) const {
+  LaunchShape shape = kernel_.shaper.shape(request_, plan_, chunk.end - chunk.first);
   if (device_.traits.blockThreads == 1) shape.threads = std::max(shape.threads / chunksAtOnce_, 1U);
-  return {*kernel_.info, *kernel_.module, device_.traits, request_.arguments, chunk.first, chunk.end, base, shape};
+  return {*kernel_.info, *kernel_.module, device_.traits,      request_.arguments, chunk.first, chunk.end,
+          base,          shape,           !plan_.recordsLikely};
 }
 
 bool Slice::copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor) {
@@ -257,26 +257,27 @@ bool Slice::copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conve
 Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror) {
   Conveyor& conveyor = workspace.conveyor;
   Outcome& own = chunk.outcome;
-  const uint32_t laneShift = laneShiftFor(mirror.walk);
-  Launcher launcher(job(chunk, mirror.base, laneShift), workspace);
+  if (patience_.runOut()) return Fate::Dropped;
+  Launcher launcher(job(chunk, mirror.base), workspace);
   Commit commit(mirror, conveyor, request_.parallelism);
   conveyor.prepare(std::max(mirror.bytesToStage(), commit.bytesToStage()), request_.parallelism);
   if (!copyIn(chunk, mirror, launcher, conveyor)) return Fate::Dropped;
 
-  own.spread = laneShift > 0;
-  const Patience::Terms terms{.fragile = own.spread || !mirror.walk.proven().empty(),
-                              .smallest = own.spread && plan_.items <= std::max(kernel_.shaper.wave() >> laneShift, 1U),
+  const bool spread = plan_.laneShift > 0;
+  const Patience::Terms terms{.fragile = spread || !mirror.walk.proven().empty(),
+                              .smallest = spread && plan_.items <= kernel_.shaper.waveItems(plan_),
                               .preparation = chunk.lapStart - chunk.start};
   const auto supervisor = [&](Clock::duration running) {
     return chunk.index >= firstLost_ ? Control::kLeaveNow : patience_.stopFor(terms, running);
   };
   // Most launches leave no record, and a small one is then over after a single wait.
-  const bool early = commit.bytesToStage() < kLittleBytes && kernel_.info->foldWords == 0 && !plan_.recordsLikely;
+  const bool early = commit.bytesToStage() < kLittleBytes && !plan_.recordsLikely;
   launcher.run(
       [&] {
         if (early) commit.fetch();
         conveyor.flush();
         workspace.walk->tidy();
+        commit.faultIn(device_.heap);
       },
       supervisor);
   own.kernelTime = chunk.result.costs.kernel = chunk.lap();
@@ -286,10 +287,13 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
 
   const bool whole = launcher.end() == chunk.end;
   if (!whole || launcher.hasRecords()) {
-    if (chunk.index >= firstLost_ || (told && patience_.wanted() && !patience_.insists())) return Fate::Dropped;
+    if (chunk.index >= firstLost_ || (told && patience_.wanted() && !patience_.insists())) {
+      own.outlasted = told && patience_.wanted();
+      return Fate::Dropped;
+    }
     if (terms.fragile) return told ? Fate::Overran : Fate::Spoilt;
   }
-  const bool fetched = early && !launcher.hasRecords();
+  const bool fetched = early && launcher.hasBroughtAll();
   launcher.collect(chunk.result, supervisor);
   chunk.result.costs.kernel += chunk.lap();
   if (!fetched) {

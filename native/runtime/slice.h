@@ -57,8 +57,7 @@ class Slice {
   [[nodiscard]] Outcome::Fate runMirrored(Chunk& chunk);
   [[nodiscard]] bool walk(Chunk& chunk, Workspace& workspace);
   [[nodiscard]] std::optional<Outcome::Fate> refusal(Chunk& chunk, const Walk& walk);
-  [[nodiscard]] uint32_t laneShiftFor(const Walk& walk) const;
-  [[nodiscard]] Launcher::Job job(const Chunk& chunk, uint64_t base, uint32_t laneShift) const;
+  [[nodiscard]] Launcher::Job job(const Chunk& chunk, uint64_t base) const;
   [[nodiscard]] bool copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor);
   [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror);
   [[nodiscard]] bool accept(Chunk& chunk);

@@ -307,23 +307,6 @@ void Walk::tidy() {
   });
 }
 
-bool Walk::shareAnObject(uint32_t node, uint32_t otherNode) const {
-  const auto objectsOf = [this](uint32_t wanted) {
-    std::vector<Reference> objects;
-    for (const Visit& visit : visits_) {
-      for (uint64_t row = 0; visit.node == wanted && row < visit.rows; row++) {
-        objects.push_back(referenceAt(layout_, visit.objects(), row));
-      }
-    }
-    return objects;
-  };
-  std::vector<Reference> fewer = objectsOf(node);
-  std::vector<Reference> more = objectsOf(otherNode);
-  if (fewer.size() > more.size()) fewer.swap(more);
-  std::ranges::sort(fewer);
-  return std::ranges::any_of(more, [&](Reference object) { return std::ranges::binary_search(fewer, object); });
-}
-
 std::byte* Walk::allocate(uint64_t bytes) {
   const std::lock_guard lock(listsMutex_);
   listBytes_ += bytes;

@@ -85,7 +85,6 @@ class Walk {
   [[nodiscard]] const std::vector<Range>& extent() const { return extent_; }
   /// The host memory that the results take.
   [[nodiscard]] uint64_t listBytes() const { return listBytes_; }
-  [[nodiscard]] bool shareAnObject(uint32_t node, uint32_t otherNode) const;
 
  private:
   /// The indices that the items touch in the arrays of one node.

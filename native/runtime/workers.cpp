@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 
 /// The stages of one call follow each other within this time.
 constexpr auto kWorkerSpin = 300us;
+constexpr int kTurnsBeforeYielding = 200;
 constexpr auto kPollSpin = 20ms;
 
 void relax() {
@@ -22,11 +23,14 @@ void relax() {
 }
 
 /// With few processors, a spinning thread would stand in the way of the one that it waits for.
+bool maySpin() { return Workers::processors() >= 4; }
+
 template <class Predicate>
-void spinUntil(Predicate done) {
-  if (Workers::processors() < 4) return;
-  const auto deadline = Clock::now() + kWorkerSpin;
-  while (!done() && Clock::now() < deadline) relax();
+void spinUntil(Predicate done, Clock::time_point deadline) {
+  for (int turn = 0; maySpin() && !done() && Clock::now() < deadline; turn++) {
+    if (turn > kTurnsBeforeYielding) std::this_thread::yield();
+    relax();
+  }
 }
 
 }  // namespace
@@ -65,11 +69,22 @@ void Workers::forEach(size_t count, uint32_t threads, const Task& task) {
     for (size_t index = 0; index < count; index++) task(index);
     return;
   }
+  Job job{task, count, threads - 1};
+  instance().run(job);
+  if (job.failure) std::rethrow_exception(job.failure);
+}
+
+void Workers::alert(Clock::duration duration) {
+  if (!maySpin()) return;
+  Workers& workers = instance();
+  workers.alertUntil_ = std::max(workers.alertUntil_.load(), Clock::now() + duration);
+  workers.posted_.notify_one();
+}
+
+Workers& Workers::instance() {
   // Never destroyed: the threads may still be at work while the process exits.
   static auto* const workers = new Workers;
-  Job job{task, count, threads - 1};
-  workers->run(job);
-  if (job.failure) std::rethrow_exception(job.failure);
+  return *workers;
 }
 
 Workers::Workers() {
@@ -98,7 +113,7 @@ void Workers::run(Job& job) {
     wanted_ = !jobs_.empty();
   }
   const auto alone = [&job] { return job.helpers == 0; };
-  spinUntil(alone);
+  spinUntil(alone, Clock::now() + kWorkerSpin);
   if (alone()) return;
   auto held = lock();
   finished_.wait(held, alone);
@@ -106,19 +121,24 @@ void Workers::run(Job& job) {
 
 void Workers::serve() {
   pthread_setname_np(pthread_self(), "Sunda worker");
-  for (;;) {
-    spinUntil([this] { return wanted_.load(); });
+  for (Clock::time_point restAt;;) {
+    spinUntil([this] { return wanted_.load(); }, std::max(restAt, alertUntil_.load()));
     auto held = lock();
-    posted_.wait(held, [this] { return !jobs_.empty(); });
+    if (jobs_.empty()) {
+      if (maySpin() && Clock::now() < std::max(restAt, alertUntil_.load())) continue;
+      posted_.wait(held);
+      held.unlock();
+      // Each wakes a few more, so that the caller pays for one only.
+      for (int i = 0; i < 3 && (wanted_ || Clock::now() < alertUntil_.load()); i++) posted_.notify_one();
+      continue;
+    }
     Job& job = *jobs_.front();
     job.helpers++;
     if (--job.seats == 0 || job.next >= job.count) jobs_.erase(jobs_.begin());
-    const bool more = !jobs_.empty();
-    wanted_ = more;
+    wanted_ = !jobs_.empty();
     held.unlock();
-    // Each wakes a few more, so that the caller pays for one only.
-    for (int i = 0; more && i < 3; i++) posted_.notify_one();
     job.work();
+    restAt = Clock::now() + kWorkerSpin;
     held = lock();
     if (--job.helpers == 0) finished_.notify_all();
   }

@@ -22,6 +22,9 @@ class Workers {
   /// all. Tasks may call it too. Throws what the first task to fail threw, once the others have ended.
   static void forEach(size_t count, uint32_t threads, const Task& task);
 
+  /// Wakes the workers and keeps them awake for a while. That takes longer than many a stage of a slice does.
+  static void alert(Clock::duration duration);
+
   /// The processors that this process may use.
   [[nodiscard]] static uint32_t processors();
 
@@ -29,6 +32,7 @@ class Workers {
   struct Job;
 
   Workers();
+  [[nodiscard]] static Workers& instance();
   void run(Job& job);
   [[noreturn]] void serve();
   [[nodiscard]] std::unique_lock<std::mutex> lock();
@@ -38,6 +42,7 @@ class Workers {
   std::condition_variable finished_;
   std::vector<Job*> jobs_;  ///< Those that want more threads.
   std::atomic<bool> wanted_ = false;
+  std::atomic<Clock::time_point> alertUntil_{};
 };
 
 /// One step of polling for something that has been awaited since `start`. It spins at first, as waking a sleeping

@@ -47,7 +47,7 @@ TEST_CASE("a fold keeps its order, however many items exit") {
   const Totals totals = rig.call(kFirst, kEnd);
   CHECK(fold(totals) == expected);
   if (period == 3) CHECK(totals.slices > 5);
-  if (period > kEnd && !operatorExits) CHECK(totals.partials.size() <= 48);
+  if (period > kEnd && !operatorExits) CHECK(totals.partials.size() <= 64);
 }
 
 TEST_CASE("a slice that the caller refuses leaves no trace") {
@@ -69,27 +69,28 @@ TEST_CASE("a slice that the caller refuses leaves no trace") {
   CHECK(std::ranges::count(rig.heap.elements<int>(data), 0) == 1000);
 }
 
-TEST_CASE("items are spread over threads unless arrays alias or one exits") {
+TEST_CASE("items are spread over threads, unless one then exits") {
   Rig rig(Setting::Card);
   constexpr int kRows = 10;
   constexpr int kColumns = 100;
-  const bool aliased = GENERATE(false, true);
-  const bool exits = GENERATE(false, true);
+  constexpr int kCalls = 20;
+  const bool exitsIfSpread = GENERATE(false, true);
   const Reference data = rig.heap.array(Type::Int, kRows * kColumns);
-  const uint32_t written = rig.root(data, arrayNode(kUpdateInts));
-  const uint32_t read = rig.root(aliased ? data : rig.heap.array(Type::Int, 1), arrayNode({Type::Int, true}));
-  rig.info.spread = Spread{Polynomial{{{kColumns}}}, {{written, read}}};
+  rig.root(data, arrayNode(kUpdateInts));
+  rig.info.spread.emplace().iterations = Polynomial{{{kColumns}}};
   std::atomic<int64_t> lanes = 0;
   rig.load([&](Item& item) {
     lanes = item.lanes;
-    for (int64_t k = item.lane; k < kColumns; k += item.lanes)
+    for (int64_t k = item.lane; k < kColumns; k += item.lanes) {
       item.element<int>(item.argument(0), item.index * kColumns + k)++;
-    item.exits = exits && item.index == 4;
+    }
+    item.exits = exitsIfSpread && item.lanes > 1 && item.index == 4;
   });
 
-  CHECK(rig.call(0, kRows).exited.size() == (exits ? 1 : 0));
-  CHECK(lanes == (aliased || exits ? 1 : 128));
-  CHECK(std::ranges::count(rig.heap.elements<int>(data), 1) == kRows * kColumns);
+  for (int call = 0; call < kCalls; call++) CHECK(rig.call(0, kRows).exited.empty());
+  CHECK(lanes == (exitsIfSpread ? 1 : 128));
+  CHECK(rig.driver->launches <= kCalls + 4);
+  CHECK(std::ranges::count(rig.heap.elements<int>(data), kCalls) == kRows * kColumns);
 }
 
 TEST_CASE("an item that never ends gives way to collections, and has its effect once") {
