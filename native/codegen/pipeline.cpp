@@ -13,6 +13,8 @@
 
 #include <mutex>
 
+#include "codegen/narrow_division.h"
+
 namespace sunda::codegen {
 namespace {
 
@@ -96,6 +98,7 @@ void Pipeline::optimise(llvm::Module& module) const {
 }
 
 std::string Pipeline::emit(llvm::Module& module, bool asText) const {
+  if (machine_->getTargetTriple().isAMDGPU()) hideNarrowDividends(module);
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager passes;
