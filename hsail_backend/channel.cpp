@@ -73,7 +73,6 @@ void Channel::dispatch(const LoadedKernel& kernel, uint32_t threads, std::span<c
   std::ranges::copy(std::as_bytes(arguments), arguments_->host);
 
   begin();
-  dispatching_ = true;
   publish(*queue_, {.workgroup_size_x = kBlockThreads,
                     .workgroup_size_y = 1,
                     .workgroup_size_z = 1,
@@ -91,7 +90,6 @@ void Channel::copy(Queue::Direction direction, uint64_t target, uint64_t source,
   if (bytes == 0) return;  // The runtime would succeed without a signal.
   const bool toDevice = direction == Queue::Direction::ToDevice;
   begin();
-  dispatching_ = false;
   const hsa_status_t status = api().hsa_amd_memory_async_copy(
       reinterpret_cast<void*>(target), toDevice ? agent_.handle : agent_.host, reinterpret_cast<const void*>(source),
       toDevice ? agent_.host : agent_.handle, bytes, 0, nullptr, done_.value);
@@ -114,8 +112,7 @@ void Channel::await(const std::function<void()>& tick, std::chrono::nanoseconds 
   try {
     for (auto last = Clock::now(); !finishesSoon();) {
       checkHealth();
-      // A copy cannot be stopped, so nothing may be thrown while it could still succeed.
-      if (tick && dispatching_) tick();
+      if (tick) tick();
       // Time in which this process was suspended does not count.
       const auto now = Clock::now();
       patience -= std::min<Clock::duration>(now - std::exchange(last, now), 100ms);

@@ -26,7 +26,7 @@ class Channel {
   void dispatch(const LoadedKernel& kernel, uint32_t threads, std::span<const uint64_t> arguments);
   void copy(Queue::Direction direction, uint64_t target, uint64_t source, uint64_t bytes);
 
-  /// Calls `tick` about once a millisecond. Whatever it throws, the kernel has then been stopped, and the channel is
+  /// Calls `tick` about once a millisecond. If anything is thrown, the kernel has been stopped, and the channel is
   /// of no more use.
   void await(const std::function<void()>& tick = {}, std::chrono::nanoseconds patience = kPatience);
 
@@ -45,7 +45,6 @@ class Channel {
   uint64_t argumentCapacity_ = 0;
   Handle<hsa_signal_t, &Api::hsa_signal_destroy> done_;
   std::atomic<hsa_status_t> error_ = HSA_STATUS_SUCCESS;
-  bool dispatching_ = false;
   /// Last, so that its waves are stopped before anything that they use is freed.
   std::unique_ptr<hsa_queue_t, DestroyQueue> queue_;
 };

@@ -52,46 +52,47 @@ void Services::store(uint64_t address, uint32_t value) {
 
 CommandQueue::~CommandQueue() {
   try {
-    if (busy_) channel_.await();
+    if (!commands_.empty()) channel_.await();
   } catch (const DeviceError&) {
     failed_ = true;
   }
 }
 
 void CommandQueue::copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) {
-  submit([=, this] { channel_.copy(direction, target, source, bytes); });
+  submit({[=, this] { channel_.copy(direction, target, source, bytes); }});
 }
 
 void CommandQueue::move(uint64_t table, uint32_t count) {
-  if (count > 0) submit([=, this] { channel_.dispatch(services_.move(), count * kBlockThreads, std::array{table}); });
+  if (count > 0) submit({[=, this] { channel_.dispatch(services_.move(), count * kBlockThreads, std::array{table}); }});
 }
 
 void CommandQueue::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {
-  submit([this, &kernel = static_cast<const LoadedModule&>(module).kernel(entry), threads,
-          words = std::vector(parameters.begin(), parameters.end())] { channel_.dispatch(kernel, threads, words); });
+  const LoadedKernel& kernel = static_cast<const LoadedModule&>(module).kernel(entry);
+  const std::vector words(parameters.begin(), parameters.end());
+  submit({.start = [=, this] { channel_.dispatch(kernel, threads, words); }, .stoppable = true});
 }
 
-void CommandQueue::submit(std::function<void()> start) {
-  if (busy_) {
-    waiting_.push_back(std::move(start));
-  } else {
-    start();
-    busy_ = true;
-  }
+void CommandQueue::submit(Command command) {
+  if (commands_.empty()) command.start();
+  commands_.push_back(std::move(command));
 }
 
 void CommandQueue::wait(const std::function<void()>& tick) {
-  const auto rest = std::exchange(waiting_, {});
+  const std::vector<Command> commands = std::exchange(commands_, {});
   try {
-    if (std::exchange(busy_, false)) channel_.await(tick);
-    for (const auto& start : rest) {
-      start();
-      channel_.await(tick);
+    for (const Command& command : commands) {
+      if (&command != &commands.front()) command.start();
+      stop_ = 0;
+      channel_.await(command.stoppable ? tick : nullptr);
     }
   } catch (...) {
     failed_ = true;
     throw;
   }
+}
+
+void CommandQueue::raise(uint64_t address, uint32_t stop) {
+  if (std::exchange(stop_, stop) != stop) services_.store(address, stop);
 }
 
 }  // namespace sunda::hsa

@@ -60,16 +60,24 @@ class CommandQueue final : public Queue {
   void move(uint64_t table, uint32_t count) override;
   void launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) override;
   void wait(const std::function<void()>& tick) override;
-  void raise(uint64_t address, uint32_t stop) override { services_.store(address, stop); }
+  void raise(uint64_t address, uint32_t stop) override;
 
  private:
-  void submit(std::function<void()> start);
+  struct Command {
+    std::function<void()> start;
+    /// Only a launch heeds Control::stop, so nothing else is worth a tick.
+    bool stoppable = false;
+  };
+
+  void submit(Command command);
 
   Services& services_;
   std::atomic<bool>& failed_;
   Channel channel_;
-  bool busy_ = false;
-  std::vector<std::function<void()>> waiting_;
+  /// The first has been started.
+  std::vector<Command> commands_;
+  /// What the running launch has been told.
+  uint32_t stop_ = 0;
 };
 
 }  // namespace sunda::hsa

@@ -35,13 +35,11 @@ KernelMetadata readKernel(llvm::msgpack::MapDocNode& fields) {
   const auto number = [&](const char* key) { return static_cast<uint32_t>(fields[key].getUInt()); };
   const llvm::msgpack::DocNode dynamicStack = fields[".uses_dynamic_stack"];
   KernelMetadata kernel{.argumentBytes = number(".kernarg_segment_size"),
-                        .argumentAlignment = number(".kernarg_segment_align"),
                         .groupBytes = number(".group_segment_fixed_size"),
                         .privateBytes = number(".private_segment_fixed_size"),
                         .hasDynamicStack = !dynamicStack.isEmpty() && dynamicStack.getBool(),
                         .vectorRegisters = number(".vgpr_count"),
-                        .wavefrontThreads = number(".wavefront_size"),
-                        .largestWorkgroup = number(".max_flat_workgroup_size")};
+                        .wavefrontThreads = number(".wavefront_size")};
   for (auto& argument : fields[".args"].getArray(/*Convert=*/true)) {
     kernel.hasHiddenArguments |= argument.getMap()[".value_kind"].getString().starts_with("hidden_");
   }

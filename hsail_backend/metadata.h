@@ -10,7 +10,6 @@ namespace sunda::hsa {
 
 struct KernelMetadata {
   uint32_t argumentBytes = 0;
-  uint32_t argumentAlignment = 0;
   /// It expects the launcher to fill in arguments that its source does not have, such as the size of the grid.
   bool hasHiddenArguments = false;
   uint32_t groupBytes = 0;
@@ -19,7 +18,6 @@ struct KernelMetadata {
   bool hasDynamicStack = false;
   uint32_t vectorRegisters = 0;
   uint32_t wavefrontThreads = 0;
-  uint32_t largestWorkgroup = 0;
 };
 
 struct Metadata {
