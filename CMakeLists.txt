@@ -26,6 +26,9 @@ add_subdirectory(jni)
 add_subdirectory(launcher)
 include(cmake/Packages.cmake)
 
+# Also without the tests, so that the HSA device can be tried on any machine.
+add_subdirectory(tests/hsa-sim)
+
 if(SUNDA_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,2 +1,2 @@
 add_subdirectory(native)
-add_subdirectory(hsa-sim)
+add_subdirectory(hsail)

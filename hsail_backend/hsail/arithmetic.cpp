@@ -56,10 +56,6 @@ void operation(Writer& out, const Instruction& instruction, std::string_view nam
   if (!instruction.isBitwiseLogicOp()) out.narrow(instruction);
 }
 
-void keepTruth(Writer& out, const Instruction& instruction) {
-  out.emit("cmov_b32 {}, $c0, 1, 0", out.result(instruction));
-}
-
 void compare(Writer& out, const llvm::CmpInst& comparison) {
   const auto predicate = comparison.getPredicate();
   const char* name = comparison.isFPPredicate() ? kFloatComparisons.at(predicate - llvm::CmpInst::FCMP_OEQ)
@@ -68,7 +64,7 @@ void compare(Writer& out, const llvm::CmpInst& comparison) {
   const std::string left = out.useAs(isSigned, comparison.getOperand(0));
   out.emit("cmp_{}_b1_{} $c0, {}, {}", name, out.type(comparison.getOperand(0), isSigned), left,
            out.useAs(isSigned, comparison.getOperand(1)));
-  keepTruth(out, comparison);
+  out.emit("cmov_b32 {}, $c0, 1, 0", out.result(comparison));
 }
 
 void convert(Writer& out, const Instruction& instruction, bool isSigned, std::string_view rounding = "") {
@@ -108,6 +104,12 @@ void countBits(Writer& out, const llvm::IntrinsicInst& call, std::string_view na
   resize(out, out.result(call), width, count, 32);
 }
 
+/// GCC takes a register that once held an id, or a copy of one, to hold it for ever.
+void readId(Writer& out, const Instruction& instruction, std::string_view name) {
+  out.emit("{}_u32 {}, 0", name, Registers::kForIds);
+  out.emit("or_b32 {}, {}, 0", out.result(instruction), Registers::kForIds);
+}
+
 void intrinsic(Writer& out, const llvm::IntrinsicInst& call) {
   const Intrinsic::ID id = call.getIntrinsicID();
   if (call.isAssumeLikeIntrinsic() && call.use_empty()) return;
@@ -115,18 +117,14 @@ void intrinsic(Writer& out, const llvm::IntrinsicInst& call) {
     return operation(out, call, found->second, call.args());
   const unsigned spare = call.getType()->isIntegerTy() ? out.width(&call) - call.getType()->getIntegerBitWidth() : 0;
   switch (id) {
-    case Intrinsic::amdgcn_workitem_id_x: return out.emit("workitemid_u32 {}, 0", out.result(call));
-    case Intrinsic::amdgcn_workgroup_id_x: return out.emit("workgroupid_u32 {}, 0", out.result(call));
+    case Intrinsic::amdgcn_workitem_id_x: return readId(out, call, "workitemid");
+    case Intrinsic::amdgcn_workgroup_id_x: return readId(out, call, "workgroupid");
     case Intrinsic::ctpop: return countBits(out, call, "popcount_u32_b");
     case Intrinsic::cttz: return countBits(out, call, "lastbit_u32_u");
     case Intrinsic::ctlz: return countBits(out, call, "firstbit_u32_u", spare);
     case Intrinsic::bitreverse:
       out.emit("bitrev_b{} {}, {}", out.width(&call), out.result(call), out.use(call.getArgOperand(0)));
       return out.emit("shr_u{0} {1}, {1}, {2}", out.width(&call), out.result(call), spare);
-    case Intrinsic::is_fpclass:
-      out.emit("class_b1_{} $c0, {}, {}", out.type(call.getArgOperand(0)), out.use(call.getArgOperand(0)),
-               out.use(call.getArgOperand(1)));
-      return keepTruth(out, call);
     case Intrinsic::fptosi_sat:
       if (spare == 0) return convert(out, call, true, "zeroi_sat_");
       [[fallthrough]];

@@ -133,6 +133,23 @@ class Expander : public llvm::IRBuilder<> {
     return result;
   }
 
+  /// HSAIL has an instruction for this, but GCC's runtime takes small doubles for denormals.
+  Value* isInClasses(Value* real, Value* classes) {
+    Value* bits = CreateBitCast(real, getIntNTy(widthOf(real)));
+    Value* size = CreateAnd(bits, llvm::APInt::getSignedMaxValue(widthOf(real)));
+    const auto reaches = [&](const llvm::APFloat& limit) {
+      return CreateZExt(CreateICmpUGE(size, getInt(limit.bitcastToAPInt())), getInt32Ty());
+    };
+    const llvm::fltSemantics& format = real->getType()->getFltSemantics();
+    const llvm::APFloat infinity = llvm::APFloat::getInf(format);
+    // The classes are two of NaN, four negative ones down to zero, and four positive ones.
+    Value* rank = CreateAdd(CreateAdd(reaches(llvm::APFloat::getSmallest(format)), reaches(infinity)),
+                            reaches(llvm::APFloat::getSmallestNormalized(format)));
+    Value* ofNumber = CreateSelect(CreateIsNeg(bits), CreateSub(getInt32(5), rank), CreateAdd(getInt32(6), rank));
+    Value* own = CreateSelect(CreateFCmpUNO(real, real), reaches(llvm::APFloat::getQNaN(format)), ofNumber);
+    return CreateTrunc(CreateLShr(classes, own), getInt1Ty());
+  }
+
   Value* intrinsic(llvm::IntrinsicInst& call) {
     const auto in = [&](unsigned i) { return call.getArgOperand(i); };
     if (auto* extreme = dyn_cast<llvm::MinMaxIntrinsic>(&call)) {
@@ -144,6 +161,7 @@ class Expander : public llvm::IRBuilder<> {
     }
     switch (call.getIntrinsicID()) {
       case Intrinsic::abs: return CreateSelect(CreateIsNeg(in(0)), CreateNeg(in(0)), in(0));
+      case Intrinsic::is_fpclass: return isInClasses(in(0), in(1));
       case Intrinsic::bswap: return swappedBytes(in(0));
       case Intrinsic::fshl: return funnelShift(true, in(0), in(1), in(2));
       case Intrinsic::fshr: return funnelShift(false, in(0), in(1), in(2));

@@ -64,7 +64,7 @@ class FunctionWriter {
         out_.registers.dropTemporaries();
       }
     }
-    return fmt::format("\n{} {{\n{}}};\n", signatureOf(function_), out_.text);
+    return fmt::format("\n{} {{\n{}{}}};\n", signatureOf(function_), variables_, out_.text);
   }
 
  private:
@@ -94,8 +94,8 @@ class FunctionWriter {
   void allocate(const llvm::AllocaInst& slot) {
     if (!slot.isStaticAlloca()) refuse("a dynamic alloca");
     const unsigned number = names_++;
-    out_.emit("align({}) private_u8 %p{}[{}]", slot.getAlign().value(), number,
-              slot.getAllocationSize(slot.getDataLayout())->getFixedValue());
+    variables_ += fmt::format("  align({}) private_u8 %p{}[{}];\n", slot.getAlign().value(), number,
+                              slot.getAllocationSize(slot.getDataLayout())->getFixedValue());
     out_.emit("lda_private_u32 {}, [%p{}]", out_.result(slot), number);
   }
 
@@ -137,7 +137,9 @@ class FunctionWriter {
     for (const llvm::Value* argument : call.args()) {
       arguments.push_back(fmt::format("%x{}", names_++));
       out_.emit("  arg_u{} {}", out_.width(argument), arguments.back());
-      out_.emit("  st_arg_u{} {}, [{}]", out_.width(argument), out_.use(argument), arguments.back());
+    }
+    for (const auto& [argument, name] : llvm::zip(call.args(), arguments)) {
+      out_.emit("  st_arg_u{} {}, [{}]", out_.width(argument), out_.use(argument), name);
     }
     out_.emit("  call {}()({})", nameOf(callee), fmt::join(arguments, ", "));
     out_.text += "  }\n";
@@ -159,6 +161,7 @@ class FunctionWriter {
 
   const llvm::Function& function_;
   Writer out_;
+  std::string variables_;
   llvm::DenseMap<const BasicBlock*, unsigned> numbers_;
   unsigned names_ = 0;
 };

@@ -15,6 +15,9 @@ namespace sunda::hsail {
 
 class Registers {
  public:
+  /// Given to no value.
+  static constexpr const char* kForIds = "$s0";
+
   /// No result shares a register with its instruction's operands, and no phi with a value that is live on its edges.
   explicit Registers(const llvm::Function& function);
 
@@ -33,7 +36,7 @@ class Registers {
   const llvm::Function& function_;
   llvm::DenseMap<const llvm::Value*, std::vector<std::string>> assigned_;
   Counts forValues_{};
-  Counts used_{};
+  Counts used_{1, 0};
   Counts most_{};
 };
 

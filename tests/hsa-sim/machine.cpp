@@ -30,9 +30,9 @@ T choose(std::string_view variable, std::string_view name,
   violation(fmt::format("{} is '{}'; it can be one of:{}", variable, name, known));
 }
 
-uint64_t number(std::string_view variable, std::string_view text, int base) {
+uint64_t number(std::string_view variable, std::string_view text) {
   uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc() || end != text.end()) violation(fmt::format("{}: '{}' is not a number", variable, text));
   return value;
 }
@@ -48,9 +48,6 @@ Machine fromEnvironment() {
                                  {"discrete", {.gpus = {kCard}}},
                                  {"two", {.gpus = {kApu, kCard}, .svm = true}}});
 
-  const std::string_view isa = setting("HSA_SIM_ISA", "gfx90a");
-  if (!isa.starts_with("gfx")) violation(fmt::format("HSA_SIM_ISA is '{}'; it must be like gfx1030", isa));
-  result.isa = number("HSA_SIM_ISA", isa.substr(3), 16);
   result.trace = setting("HSA_SIM_TRACE", "0") != "0";
 
   const std::string_view fault = setting("HSA_SIM_FAULT", "none");
@@ -62,7 +59,7 @@ Machine fromEnvironment() {
                                          {"hang", Hang},
                                          {"no-memory", NoMemory},
                                          {"no-sharing", NoSharing}});
-  if (colon != std::string_view::npos) result.faultAt = number("HSA_SIM_FAULT", fault.substr(colon + 1), 10);
+  if (colon != std::string_view::npos) result.faultAt = number("HSA_SIM_FAULT", fault.substr(colon + 1));
   return result;
 }
 

@@ -27,8 +27,6 @@ struct Machine {
   bool xnack = false;
   /// Pages can be made accessible where they are. Without this, locked memory gets another address on the GPU.
   bool svm = false;
-  /// As in the name of the ISA: 0x90a.
-  uint32_t isa = 0x90a;
   bool trace = false;
 
   Fault fault = Fault::None;

@@ -16,13 +16,8 @@ constexpr uint64_t kSystemBytes = uint64_t{64} << 30;
 constexpr uint64_t kCardBytes = uint64_t{16} << 30;
 
 void describeGpu(uint32_t node, HsaNodeProperties& properties) {
-  const uint32_t isa = machine().isa;
-  const uint32_t major = (isa >> 12) * 10 + (isa >> 8 & 15);
-  properties.EngineId.ui32.Major = major;
-  properties.EngineId.ui32.Minor = isa >> 4 & 15;
-  properties.EngineId.ui32.Stepping = isa & 15;
-  properties.EngineId.ui32.uCode = 1000;
-  properties.WaveFrontSize = major < 10 ? 64 : 32;
+  properties.EngineId.ui32 = {.uCode = 1000, .Major = 9, .Minor = 0, .Stepping = 0xa};
+  properties.WaveFrontSize = 64;
 
   properties.NumFComputeCores = Machine::kComputeUnits * Machine::kSimdsPerUnit;
   properties.NumSIMDPerCU = Machine::kSimdsPerUnit;

@@ -46,7 +46,6 @@ Dispatch::Dispatch(u32 node, const hsa_kernel_dispatch_packet_t& packet, const a
 }
 
 void Dispatch::checkPacket() {
-  require(machine().isa == 0x90a, "only gfx90a code can be executed");
   require((packet_.setup & 3) != 0, "the grid has no dimensions");
   require(packet_.grid_size_y == 1 && packet_.grid_size_z == 1 && packet_.workgroup_size_y == 1 &&
               packet_.workgroup_size_z == 1,

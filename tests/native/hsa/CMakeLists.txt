@@ -1,16 +1,18 @@
 find_program(SUNDA_GPU_CLANG NAMES clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
-add_custom_command(OUTPUT kernels.o
-  COMMAND ${SUNDA_GPU_CLANG} -x c++ -std=c++20 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O2 -ffp-contract=off
-          -fno-math-errno -fno-convergent-functions -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.gfx -o kernels.o
+set(compile ${SUNDA_GPU_CLANG} -x c++ -std=c++20 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O2 -ffp-contract=off
+    -fno-math-errno -fno-convergent-functions ${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.gfx)
+add_custom_command(OUTPUT kernels.o kernels.ll
+  COMMAND ${compile} -c -o kernels.o
+  COMMAND ${compile} -fno-vectorize -fno-slp-vectorize -S -emit-llvm -o kernels.ll
   DEPENDS kernels/kernels.gfx kernels/operations.h)
-add_custom_target(hsa_test_kernels DEPENDS kernels.o)
+add_custom_target(hsa_test_kernels DEPENDS kernels.o kernels.ll)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(hsa_test ${sources})
 add_dependencies(hsa_test hsa_sim hsa_test_kernels)
 target_compile_options(hsa_test PRIVATE -O0)
 target_compile_definitions(hsa_test PRIVATE SUNDA_TEST_KERNELS="${CMAKE_CURRENT_BINARY_DIR}/kernels.o")
-target_link_libraries(hsa_test PRIVATE catch_main sunda_hsa sunda_codegen)
+target_link_libraries(hsa_test PRIVATE catch_main sunda_hsa sunda_codegen fmt)
 
 # The simulator reads its settings once, so each needs a process of its own.
 function(on_simulator name selection)
@@ -18,6 +20,7 @@ function(on_simulator name selection)
   set_property(TEST "hsa: ${name}" PROPERTY ENVIRONMENT "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/hsa-sim" ${ARGN})
 endfunction()
 
+add_test(NAME "hsa: linker" COMMAND hsa_test [linker])
 foreach(machine apu svm shifted discrete two)
   on_simulator(${machine} [${machine}] HSA_SIM_MACHINE=${machine})
 endforeach()

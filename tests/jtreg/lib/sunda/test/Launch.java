@@ -20,6 +20,7 @@ public final class Launch {
     private final List<String> classPath = new ArrayList<>(List.of(System.getProperty("test.class.path")));
     private final Map<String, String> switches = new LinkedHashMap<>();
     private final Map<String, String> environment = new HashMap<>();
+    private Path agent = Machine.agent();
     private Path jdk = Machine.jdk();
     private Duration limit = Duration.ofMinutes(2);
     private Output stock;
@@ -61,6 +62,11 @@ public final class Launch {
         return this;
     }
 
+    public Launch agent(Path library) {
+        agent = library;
+        return this;
+    }
+
     public Launch jdk(Path home) {
         jdk = home;
         return this;
@@ -80,7 +86,7 @@ public final class Launch {
     public Run on(String device) throws IOException, InterruptedException {
         Path report = Files.createTempDirectory(Path.of(""), "run").toAbsolutePath().resolve("report.json");
         String options = "GPUOffloadDevice=" + device + ",GPUOffloadReport=" + report + "," + String.join(",", switches.values());
-        return new Run(device, java(List.of("-agentpath:" + Machine.agent() + "=" + options)), report);
+        return new Run(device, java(List.of("-agentpath:" + agent + "=" + options)), report);
     }
 
     /** Runs under Sunda and asserts that it succeeds, as the stock JVM does, with the same standard output. */
@@ -97,10 +103,10 @@ public final class Launch {
         return runs;
     }
 
-    private Output java(List<String> agent) throws IOException, InterruptedException {
+    private Output java(List<String> agentOption) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of(jdk.resolve("bin/java").toString()));
         command.addAll(flags);
-        command.addAll(agent);
+        command.addAll(agentOption);
         command.addAll(List.of("-cp", String.join(File.pathSeparator, classPath), mainClass));
         command.addAll(arguments);
         return Output.of(command, environment, limit);
