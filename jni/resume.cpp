@@ -1,79 +1,42 @@
 #include "jni/resume.h"
 
 #include <algorithm>
-#include <mutex>
 
 #include "jni/jvm_classes.h"
+#include "jni/resume_handles.h"
 #include "resume/script.h"
+#include "runtime/workers.h"
 
 namespace sunda::jni {
-namespace {
 
-/// Global handles through which references leave the gate, where none can be made. Between uses they all hold one
-/// object that nobody minds keeping. They are pooled, since one costs far more to make than to use.
-class Handles {
- public:
-  explicit Handles(JNIEnv* env) : env_(env) {
-    const std::scoped_lock lock(pool().mutex);
-    if (pool().idle.empty()) return;
-    handles_ = std::move(pool().idle.back());
-    pool().idle.pop_back();
-  }
-
-  Handles(const Handles&) = delete;
-  Handles& operator=(const Handles&) = delete;
-
-  ~Handles() {
-    if (used_ > 0) {
-      const HeapAccess heap(env_);
-      const Reference filler = heap.read(filler_);
-      for (size_t i = 0; i < used_; i++) heap.write(handles_[i], filler);
-    }
-    if (handles_.size() > kMostKept) handles_.resize(kMostKept);
-    const std::scoped_lock lock(pool().mutex);
-    if (pool().idle.size() < kMostIdleSets) pool().idle.push_back(std::move(handles_));
-  }
-
-  void reserve(size_t count) {
-    while (handles_.size() < count) handles_.emplace_back(env_, filler_);
-  }
-
-  /// The references before `first` are held already.
-  [[nodiscard]] bool hold(std::span<const Reference> references, size_t first, const HeapAccess& heap) {
-    if (references.size() > handles_.size()) return false;
-    for (size_t i = first; i < references.size(); i++) heap.write(handles_[i], references[i]);
-    used_ = std::max(used_, references.size());
-    return true;
-  }
-
-  [[nodiscard]] jobject operator[](size_t index) const { return handles_[index].get(); }
-
- private:
-  /// Every collection visits every handle, at a few milliseconds a million.
-  static constexpr size_t kMostKept = 1 << 19;
-  static constexpr size_t kMostIdleSets = 4;
-
-  struct Pool {
-    std::mutex mutex;
-    std::vector<std::vector<Global>> idle;
+/// What a Handover has captured, and then a ResumeBatch owns.
+struct Captured {
+  struct Part {
+    resume::Script script;
+    size_t firstHandle = 0;
   };
 
-  /// Never destroyed: the JVM is gone by then.
-  static Pool& pool() {
-    static Pool& pool = *new Pool;
-    return pool;
+  explicit Captured(JNIEnv* env) : handles(env) {}
+
+  void forget() {
+    parts.clear();
+    recordWords = 0;
+    references = 0;
   }
 
-  static jobject filler(JNIEnv* env) {
-    static jclass filler = bootClass(env, "java/lang/Object");
-    return filler;
-  }
-
-  JNIEnv* env_;
-  jobject filler_ = filler(env_);
-  std::vector<Global> handles_;
-  size_t used_ = 0;
+  Handles handles;
+  std::vector<Part> parts;
+  size_t recordWords = 0;
+  size_t references = 0;
 };
+
+namespace {
+
+jlong addressOf(const void* pointer) { return reinterpret_cast<jlong>(pointer); }
+
+Captured* capturedAt(jlong address) {
+  return reinterpret_cast<Captured*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
 
 jintArray intArray(JNIEnv* env, const std::vector<jint>& values) {
   jintArray array = checked(env, env->NewIntArray(static_cast<jsize>(values.size())));
@@ -82,7 +45,7 @@ jintArray intArray(JNIEnv* env, const std::vector<jint>& values) {
 }
 
 jobjectArray classArray(JNIEnv* env, const std::vector<const Class*>& classes) {
-  static jclass type = bootClass(env, "java/lang/Class");
+  static jclass const type = bootClass(env, "java/lang/Class");
   jobjectArray array = checked(env, env->NewObjectArray(static_cast<jsize>(classes.size()), type, nullptr));
   for (jsize i = 0; i < std::ssize(classes); i++) {
     const LocalFrame frame(env);
@@ -91,107 +54,107 @@ jobjectArray classArray(JNIEnv* env, const std::vector<const Class*>& classes) {
   return array;
 }
 
-jlong addressOf(const void* pointer) { return reinterpret_cast<jlong>(pointer); }
-
-void release(JNIEnv* /*env*/, jclass /*type*/, jlong script) {
-  delete reinterpret_cast<resume::Script*>(script);  // NOLINT(performance-no-int-to-ptr)
+/// Indexed by the script's names, so the first is null.
+jobjectArray referenceArray(JNIEnv* env, const Handles& handles, const Captured::Part& part) {
+  static jclass const type = bootClass(env, "java/lang/Object");
+  const auto count = static_cast<jsize>(part.script.references.size());
+  jobjectArray array = checked(env, env->NewObjectArray(count + 1, type, nullptr));
+  for (jsize i = 0; i < count; i++) env->SetObjectArrayElement(array, i + 1, handles[part.firstHandle + i]);
+  return array;
 }
 
-const Natives kNatives("sunda/runtime/ResumeBatch", {native<release>("release", "(J)V")});
+jobject open(JNIEnv* env, jclass /*type*/, jlong address, jint number) {
+  static jclass const type = bootClass(env, "sunda/runtime/ResumeScript");
+  static jmethodID const make =
+      methodId(env, type, "<init>", "(JIJ[Ljava/lang/Object;[Ljava/lang/Class;[Ljava/lang/Class;[J[I)V");
+  static_assert(sizeof(resume::Script::Resumed) == 16 && offsetof(resume::Script::Resumed, start) == 8);
+
+  const Captured& captured = *capturedAt(address);
+  const resume::Script& script = captured.parts.at(number).script;
+  std::vector<const Class*> owners;
+  std::vector<jlong> methods;
+  std::vector<jint> positions;
+  for (const auto& [position, calling] : script.points) {
+    owners.push_back(position.method->owner);
+    methods.push_back(addressOf(position.method));
+    positions.push_back(static_cast<jint>(calling ? ~position.bci : position.bci));
+  }
+  return checked(
+      env,
+      env->NewObject(type, make, addressOf(script.steps.data()), script.finishedEnd, addressOf(script.resumed.data()),
+                     referenceArray(env, captured.handles, captured.parts[number]), classArray(env, script.classes),
+                     classArray(env, owners), longArray(env, methods), intArray(env, positions)));
+}
+
+void release(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete capturedAt(address); }
+
+const Natives kNatives("sunda/runtime/ResumeBatch",
+                       {native<open>("open", "(JI)Lsunda/runtime/ResumeScript;"), native<release>("release", "(J)V")});
 
 }  // namespace
 
-struct Handover::Parts {
-  JNIEnv* env;
-  const KernelInfo& info;
-  Handles handles{env};
-  size_t needed = 0;
-  resume::Script script;
-  size_t recordWords = 0;  ///< Of the records that `script` was made from.
-
-  void forget() {
-    script = {};
-    recordWords = 0;
-  }
-
-  [[nodiscard]] jobjectArray references() const {
-    static jclass type = bootClass(env, "java/lang/Object");
-    const auto count = static_cast<jsize>(script.references.size());
-    jobjectArray array = checked(env, env->NewObjectArray(count + 1, type, nullptr));
-    for (jsize i = 0; i < count; i++) env->SetObjectArrayElement(array, i + 1, handles[i]);
-    return array;
-  }
-
-  [[nodiscard]] jobject javaScript() const {
-    static jclass type = bootClass(env, "sunda/runtime/ResumeScript");
-    static jmethodID make =
-        methodId(env, type, "<init>", "(J[Ljava/lang/Object;[Ljava/lang/Class;[Ljava/lang/Class;[J[I)V");
-    std::vector<const Class*> owners;
-    std::vector<jlong> methods;
-    std::vector<jint> positions;
-    for (const auto& [position, calling] : script.points) {
-      owners.push_back(position.method->owner);
-      methods.push_back(addressOf(position.method));
-      positions.push_back(static_cast<jint>(calling ? ~position.bci : position.bci));
-    }
-    return checked(
-        env, env->NewObject(type, make, addressOf(script.steps.data()), references(), classArray(env, script.classes),
-                            classArray(env, owners), longArray(env, methods), intArray(env, positions)));
-  }
-};
-
-Handover::Handover(JNIEnv* env, const KernelInfo& info) : parts_(new Parts{env, info}) {}
+Handover::Handover(JNIEnv* env, const KernelInfo& info)
+    : env_(env), info_(info), captured_(std::make_unique<Captured>(env)) {}
 
 Handover::~Handover() = default;
 
 void Handover::reserve(uint64_t referencesAtRisk) {
-  // A state may name any argument, and most slices that can be dropped need few handles. The next try of a refused
-  // one may take more items.
+  // Most slices that can be dropped need few handles, and the next try of a refused one may take more items.
   constexpr size_t kUsuallyEnough = 1024;
-  const size_t wanted = std::max({referencesAtRisk, parts_->needed + parts_->needed / 4, kUsuallyEnough});
-  parts_->handles.reserve(wanted + parts_->info.arguments.size());
-  parts_->forget();
+  const size_t forArguments = resume::Share::kMost * info_.arguments.size();
+  captured_->handles.reserve(std::max({referencesAtRisk + forArguments, 2 * needed_, kUsuallyEnough}));
+  captured_->forget();
 }
 
 bool Handover::capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records, const HeapAccess& heap) {
-  if (records.size() < parts_->recordWords) parts_->forget();
-  std::vector<Reference>& references = parts_->script.references;
-  const size_t held = references.size();
-  resume::extend(parts_->script, parts_->info, arguments, records.subspan(parts_->recordWords));
-  parts_->recordWords = records.size();
-  parts_->needed = std::max(parts_->needed, references.size());
-  if (parts_->handles.hold(references, held, heap)) return true;
-  parts_->forget();
-  return false;
+  Captured& captured = *captured_;
+  if (records.size() < captured.recordWords) captured.forget();
+  std::vector<resume::Share> shares = resume::divide(records.subspan(captured.recordWords));
+  captured.recordWords = records.size();
+  captured.parts.resize(captured.parts.size() + shares.size());
+  const std::span parts = std::span(captured.parts).last(shares.size());
+  Workers::forEach(parts.size(), Workers::processors(),
+                   [&](size_t i) { parts[i].script = resume::writeScript(info_, arguments, std::move(shares[i])); });
+
+  for (Captured::Part& part : parts) {
+    part.firstHandle = captured.references;
+    captured.references += part.script.references.size();
+  }
+  if (!captured.handles.claim(captured.references)) {
+    needed_ = captured.references;
+    captured.forget();
+    return false;
+  }
+  Workers::forEach(parts.size(), Workers::processors(),
+                   [&](size_t i) { captured.handles.write(parts[i].firstHandle, parts[i].script.references, heap); });
+  return true;
 }
 
 std::vector<Handover::Receiver> Handover::receivers() const {
   std::vector<Receiver> distinct;
-  for (const auto& [exit, object, known] : parts_->script.receivers) {
-    const LocalFrame frame(parts_->env);
-    const Class* type = known ? known : &JvmClasses(parts_->env).classOf(objectOf(parts_->handles[object - 1]));
-    auto same = [&](const Receiver& other) { return other.exit == exit && other.type == type; };
-    if (std::ranges::none_of(distinct, same)) distinct.push_back({exit, type});
+  for (const Captured::Part& part : captured_->parts) {
+    for (const auto& [exit, object, known] : part.script.receivers) {
+      const LocalFrame frame(env_);
+      const Class* type =
+          known ? known : &JvmClasses(env_).classOf(objectOf(captured_->handles[part.firstHandle + object - 1]));
+      auto same = [&](const Receiver& other) { return other.exit == exit && other.type == type; };
+      if (std::ranges::none_of(distinct, same)) distinct.push_back({exit, type});
+    }
   }
   return distinct;
 }
 
 jobject Handover::toJava() {
-  JNIEnv* env = parts_->env;
-  if (parts_->script.stretches.empty() && parts_->script.resumed.empty()) return nullptr;
-  static jclass type = bootClass(env, "sunda/runtime/ResumeBatch");
-  static jmethodID make = methodId(env, type, "<init>", "(JLsunda/runtime/ResumeScript;[IJI)V");
-  static_assert(sizeof(resume::Script::Resumed) == 16 && offsetof(resume::Script::Resumed, start) == 8);
-
-  LocalFrame frame(env);
-  jobject steps = parts_->javaScript();
-  auto script = std::make_unique<resume::Script>(std::move(parts_->script));  // Its vectors' elements stay in place.
-  parts_->forget();
-  jobject batch = env->NewObject(type, make, addressOf(script.get()), steps, intArray(env, script->stretches),
-                                 addressOf(script->resumed.data()), static_cast<jint>(script->resumed.size()));
-  check(env);
-  std::ignore = script.release();
-  return frame.leaveWith(batch);
+  if (captured_->parts.empty()) return nullptr;
+  static jclass const type = bootClass(env_, "sunda/runtime/ResumeBatch");
+  static jmethodID const make = methodId(env_, type, "<init>", "(J[I)V");
+  std::vector<jint> firstItems{0};
+  for (const Captured::Part& part : captured_->parts) {
+    firstItems.push_back(firstItems.back() + static_cast<jint>(part.script.resumed.size()));
+  }
+  jobject batch = checked(env_, env_->NewObject(type, make, addressOf(captured_.get()), intArray(env_, firstItems)));
+  std::ignore = captured_.release();
+  return batch;
 }
 
 }  // namespace sunda::jni

@@ -13,8 +13,10 @@
 
 namespace sunda::jni {
 
+struct Captured;
+
 /// Used in this order: `reserve`; inside the gate `Kernel::run`, with `capture` as its `mayCommit`, and `capture` of
-/// the result; outside again `receivers` and `toJava`. It must be made and destroyed outside the gate.
+/// the result; outside again `receivers` and, last of all, `toJava`. It must be made and destroyed outside the gate.
 class Handover {
  public:
   struct Receiver {
@@ -45,8 +47,10 @@ class Handover {
   [[nodiscard]] jobject toJava();
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  JNIEnv* env_;
+  const KernelInfo& info_;
+  std::unique_ptr<Captured> captured_;
+  size_t needed_ = 0;  ///< Handles, by the last `capture` that was refused.
 };
 
 }  // namespace sunda::jni

@@ -14,16 +14,11 @@ namespace sunda::resume {
 struct Record : RecordHeader {
   std::span<const uint64_t> payload;
 
-  /// Removes the first record from `records`.
-  static Record take(std::span<const uint64_t>& records) {
-    constexpr size_t kHeaderWords = sizeof(RecordHeader) / sizeof(uint64_t);
-    if (records.size() < kHeaderWords) throw MalformedRecord("a record's header is cut short");
-    RecordHeader header;
-    std::memcpy(static_cast<void*>(&header), records.data(), sizeof header);
-    if (records.size() - kHeaderWords < header.payloadWords) throw MalformedRecord("a record is cut short");
-    const Record record{header, records.subspan(kHeaderWords, header.payloadWords)};
-    records = records.subspan(kHeaderWords + header.payloadWords);
-    return record;
+  static constexpr size_t kHeaderWords = sizeof(RecordHeader) / sizeof(uint64_t);
+
+  explicit Record(const uint64_t* words) {
+    std::memcpy(static_cast<void*>(static_cast<RecordHeader*>(this)), words, sizeof(RecordHeader));
+    payload = {words + kHeaderWords, payloadWords};
   }
 
   [[nodiscard]] uint64_t word(uint64_t index) const {

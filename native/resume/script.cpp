@@ -4,8 +4,6 @@
 #include <array>
 #include <bit>
 #include <map>
-#include <unordered_map>
-#include <utility>
 
 #include "bytecode/linking.h"
 #include "resume/records.h"
@@ -17,38 +15,43 @@ namespace {
 using Name = int32_t;
 
 constexpr int64_t kLargestOperand = INT32_MAX >> kStepBits;
-constexpr uint32_t kReceiversPerExit = 256;
+constexpr uint32_t kReceiversPerExit = 64;
 
-/// An item that left by an exit.
-struct Departure {
-  std::vector<Record> exits;  ///< Innermost first.
-  Arena arena;
-};
+using Entries = std::span<const Share::Entry>;
+
+bool isArena(const Share::Entry& entry) { return Record(entry.record).kind == RecordHeader::kArena; }
+
+/// Calls `action` with the entries of each item, which lie together.
+void forEachItem(Entries entries, auto action) {
+  while (!entries.empty()) {
+    size_t count = 1;
+    while (count < entries.size() && entries[count].item == entries.front().item) count++;
+    action(entries.first(count));
+    entries = entries.subspan(count);
+  }
+}
 
 class ScriptWriter {
  public:
-  ScriptWriter(Script& script, const KernelInfo& info, std::span<const uint64_t> arguments)
-      : script_(script), info_(info), arguments_(arguments), stretchStart_(script.steps.size()) {}
+  ScriptWriter(const KernelInfo& info, std::span<const uint64_t> arguments)
+      : info_(info),
+        arguments_(arguments),
+        argumentNames_(arguments.size()),
+        firstPoints_(2 * info.states.size(), -1) {}
 
-  void write(std::span<const uint64_t> records) {
-    if (script_.steps.empty()) script_.steps.reserve(records.size());
-    std::unordered_map<int64_t, Departure> departures;
-    while (!records.empty()) {
-      const Record record = Record::take(records);
-      if (record.kind == RecordHeader::kArena) {
-        const auto departure = departures.find(record.item);
-        departure != departures.end() ? void(departure->second.arena = Arena(record)) : writeFinished(Arena(record));
-      } else if (record.kind < info_.exits.size()) {
-        departures[record.item].exits.push_back(record);
-      } else if (record.kind != RecordHeader::kSkipped && record.kind != RecordHeader::kPartial) {
-        throw MalformedRecord("a record names no exit of its kernel");
-      }
-    }
-    endStretchLongerThan(0);
-    const size_t earlier = script_.resumed.size();
-    for (const auto& [item, departure] : departures) script_.resumed.push_back({item, writeResumed(departure)});
-    std::ranges::sort(std::span(script_.resumed).subspan(earlier), {}, &Script::Resumed::item);
-    if (script_.steps.size() > INT32_MAX) throw MalformedRecord("a slice has too many records");
+  Script write(std::vector<Share::Entry> entries) && {
+    constexpr size_t kUsualInts = 16;
+    script_.steps.reserve(kUsualInts * entries.size());
+    // Only an item that exited has several records, or needs a place in order.
+    if (!std::ranges::all_of(entries, isArena) && !std::ranges::is_sorted(entries)) std::ranges::sort(entries);
+    forEachItem(entries, [this](Entries item) {
+      if (isArena(item.front())) writeFinished(Arena(Record(item.front().record)));
+    });
+    script_.finishedEnd = position();
+    forEachItem(entries, [this](Entries item) {
+      if (!isArena(item.front())) script_.resumed.push_back({item.front().item, writeResumed(item)});
+    });
+    return std::move(script_);
   }
 
  private:
@@ -77,10 +80,9 @@ class ScriptWriter {
     (script_.steps.push_back(static_cast<int32_t>(more)), ...);
   }
 
-  void endStretchLongerThan(size_t ints) {
-    if (script_.steps.size() - stretchStart_ <= ints) return;
-    script_.stretches.push_back(static_cast<int32_t>(std::exchange(stretchStart_, script_.steps.size())));
-    script_.stretches.push_back(static_cast<int32_t>(stretchStart_));
+  [[nodiscard]] int32_t position() const {
+    if (script_.steps.size() > INT32_MAX / 2) throw MalformedRecord("a slice has too many records");
+    return static_cast<int32_t>(script_.steps.size());
   }
 
   void beginItem(const Arena& arena) {
@@ -98,25 +100,26 @@ class ScriptWriter {
     beginItem(arena);
     writeObjects();
     emit(Step::End, 0);
-    endStretchLongerThan(kStretchInts);
   }
 
-  int32_t writeResumed(const Departure& departure) {
-    beginItem(departure.arena);
-    sampleReceiver(departure.exits.front());
-    if (std::ranges::any_of(departure.exits, [&](const Record& exit) { return stateOf(exit).frames.empty(); })) {
-      return Script::kRestart;
-    }
-    const auto start = static_cast<int32_t>(script_.steps.size());
+  int32_t writeResumed(Entries records) {
+    const bool hasArena = isArena(records.back());
+    const Entries exits = records.first(records.size() - (hasArena ? 1 : 0));  // Innermost first.
+    beginItem(hasArena ? Arena(Record(records.back().record)) : Arena());
+    const bool restarts =
+        std::ranges::any_of(exits, [&](const auto& exit) { return stateOf(Record(exit.record)).frames.empty(); });
+    sampleReceiver(Record(exits.front().record));
+    if (restarts) return Script::kRestart;
+
+    const int32_t start = position();
     // Naming a frame's objects writes the steps that make them, and those must come first.
     frames_.clear();
-    for (auto exit = departure.exits.rbegin(); exit != departure.exits.rend(); ++exit) {
-      const State& state = stateOf(*exit);
+    for (size_t depth = exits.size(); depth-- > 0;) {
+      const Record exit(exits[depth].record);
+      const State& state = stateOf(exit);
       virtualNames_.assign(state.objects.size(), std::nullopt);
-      for (const FrameLayout& frame : state.frames) {
-        const bool innermost = &*exit == &departure.exits.front() && &frame == &state.frames.back();
-        gatherFrame(frame, !innermost, *exit);
-      }
+      int32_t point = firstPointOf(state, depth == 0);
+      for (const FrameLayout& frame : state.frames) gatherFrame(frame, point++, exit);
     }
     writeObjects();
     script_.steps.insert(script_.steps.end(), frames_.begin(), frames_.end());
@@ -124,7 +127,20 @@ class ScriptWriter {
     return start;
   }
 
-  [[nodiscard]] const State& stateOf(const Record& exit) const { return info_.states.at(info_.exits[exit.kind].state); }
+  [[nodiscard]] const State& stateOf(const Record& exit) const {
+    if (exit.kind >= info_.exits.size()) throw MalformedRecord("a record names no exit of its kernel");
+    return info_.states.at(info_.exits[exit.kind].state);
+  }
+
+  /// The points of a state's frames follow each other.
+  int32_t firstPointOf(const State& state, bool innermost) {
+    int32_t& first = firstPoints_[2 * (&state - info_.states.data()) + (innermost ? 1 : 0)];
+    if (first >= 0) return first;
+    first = static_cast<int32_t>(script_.points.size());
+    for (const FrameLayout& frame : state.frames) script_.points.push_back({frame.position, true});
+    script_.points.back().calling = !innermost;
+    return first;
+  }
 
   void sampleReceiver(const Record& exit) {
     const std::optional<uint32_t> word = info_.exits[exit.kind].receiverWord;
@@ -134,18 +150,17 @@ class ScriptWriter {
                                                         : Script::Receiver{exit.kind, nameInHeap(object)});
   }
 
-  void gatherFrame(const FrameLayout& frame, bool calling, const Record& exit) {
+  void gatherFrame(const FrameLayout& frame, int32_t point, const Record& exit) {
     auto instruction = [](Step step, int32_t operand) { return operand << kStepBits | static_cast<int32_t>(step); };
-    const Script::Point point{frame.position, calling};
-    const auto [known, isNew] = points_.try_emplace(point, script_.points.size());
-    if (isNew) script_.points.push_back(point);
-    frames_.push_back(instruction(Step::Frame, known->second));
+    frames_.push_back(instruction(Step::Frame, point));
 
     auto gather = [&](int32_t slot, const Operand& operand) {
       if (operand.kind == Operand::Kind::Dead) return;
       const uint64_t value = valueOf(operand, exit);
-      frames_.insert(frames_.end(), {instruction(Step::Slot, slot), static_cast<int32_t>(widened(operand.type)),
-                                     static_cast<int32_t>(value), static_cast<int32_t>(value >> 32)});
+      frames_.push_back(instruction(Step::Slot, slot));
+      frames_.push_back(static_cast<int32_t>(widened(operand.type)));
+      frames_.push_back(static_cast<int32_t>(value));
+      frames_.push_back(static_cast<int32_t>(value >> 32));
     };
     for (int32_t slot = 0; slot < std::ssize(frame.locals); slot++) gather(slot, frame.locals[slot]);
     for (int32_t slot = 0; slot < std::ssize(frame.stack); slot++) gather(~slot, frame.stack[slot]);
@@ -161,7 +176,15 @@ class ScriptWriter {
   /// A primitive's bits, or an object's name.
   uint64_t valueOf(const Operand& operand, const Record& exit) {
     if (operand.kind == Operand::Kind::Virtual) return nameOfVirtual(operand.value, exit);
-    return operand.type == Type::Reference ? nameOf(bitsOf(operand, exit)) : bitsOf(operand, exit);
+    return operand.type == Type::Reference ? nameOf(operand, exit) : bitsOf(operand, exit);
+  }
+
+  Name nameOf(const Operand& operand, const Record& exit) {
+    const Reference reference = bitsOf(operand, exit);
+    if (operand.kind != Operand::Kind::Argument) return nameOf(reference);
+    Name& name = argumentNames_[operand.value];
+    if (name == 0) name = nameInHeap(reference);
+    return name;
   }
 
   Name nameOfVirtual(size_t index, const Record& exit) {
@@ -170,7 +193,7 @@ class ScriptWriter {
     const Operand& alias = object.alias;
     if (alias.kind == Operand::Kind::Virtual) return virtualNames_[index].emplace(nameOfVirtual(alias.value, exit));
     if (alias.kind != Operand::Kind::Dead && bitsOf(alias, exit) != kFresh) {
-      return virtualNames_[index].emplace(nameOf(bitsOf(alias, exit)));
+      return virtualNames_[index].emplace(nameOf(alias, exit));
     }
     const Name name = virtualNames_[index].emplace(make(shapeOf(*object.type), object.length));
     for (const auto& [offset, operand] : object.members) {
@@ -291,12 +314,12 @@ class ScriptWriter {
     std::for_each(stores_.rbegin(), stores_.rend(), [this](const Write& store) { put(store); });
   }
 
-  Script& script_;
   const KernelInfo& info_;
   std::span<const uint64_t> arguments_;
-  size_t stretchStart_;
+  Script script_;
+  std::vector<Name> argumentNames_;
   std::map<uint64_t, Shape> shapes_;
-  std::map<Script::Point, int32_t> points_;
+  std::vector<int32_t> firstPoints_;  ///< Two for each state: as a caller's, and as the innermost.
   std::array<Name, 1024> recent_{};
   std::map<uint32_t, uint32_t> receiverCounts_;
 
@@ -313,9 +336,8 @@ class ScriptWriter {
 
 }  // namespace
 
-void extend(Script& script, const KernelInfo& info, std::span<const uint64_t> arguments,
-            std::span<const uint64_t> records) {
-  if (!records.empty()) ScriptWriter(script, info, arguments).write(records);
+Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments, Share share) {
+  return ScriptWriter(info, arguments).write(std::move(share.entries));
 }
 
 }  // namespace sunda::resume

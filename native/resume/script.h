@@ -27,14 +27,23 @@ enum class Step : uint8_t {
 
 inline constexpr int kStepBits = 4;
 
-/// The most ints in one of Script::stretches, unless a single item has more.
-inline constexpr size_t kStretchInts = 1 << 15;
+/// The records of some neighbouring items, which one thread turns into one script.
+struct Share {
+  struct Entry {
+    int64_t item = 0;
+    const uint64_t* record = nullptr;
+    auto operator<=>(const Entry&) const = default;
+  };
+
+  static constexpr size_t kMost = 64;
+
+  std::vector<Entry> entries;
+};
 
 struct Script {
   struct Point {
     BytecodePosition position;
     bool calling = false;
-    auto operator<=>(const Point&) const = default;
   };
 
   struct Resumed {
@@ -52,9 +61,9 @@ struct Script {
   static constexpr int32_t kRestart = -1;
 
   std::vector<int32_t> steps;
-  /// The start and the end, in `steps`, of each stretch of items that lack only their stores.
-  std::vector<int32_t> stretches;
+  int32_t finishedEnd = 0;       ///< The steps before this one are of items that lack only their stores.
   std::vector<Resumed> resumed;  ///< By item.
+  /// No more than the records hold, and each argument once.
   std::vector<Reference> references;
   std::vector<const Class*> classes;
   std::vector<Point> points;
@@ -65,9 +74,10 @@ class MalformedRecord : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Adds all the records of some items, which come after those that the script has. Reads nothing but what it is given.
-/// Throws MalformedRecord.
-void extend(Script& script, const KernelInfo& info, std::span<const uint64_t> arguments,
-            std::span<const uint64_t> records);
+/// At most Share::kMost, none empty, in the order of their items. They point into `records`. Throws MalformedRecord.
+[[nodiscard]] std::vector<Share> divide(std::span<const uint64_t> records);
+
+/// Reads nothing but what it is given. Throws MalformedRecord.
+[[nodiscard]] Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments, Share share);
 
 }  // namespace sunda::resume

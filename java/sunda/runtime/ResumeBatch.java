@@ -1,79 +1,81 @@
 package sunda.runtime;
 
-import jdk.internal.misc.Unsafe;
-
 /**
- * What one slice has left for the JVM: stores of references, and items that exited. It owns a native Script, which stays
+ * What one slice has left for the JVM: stores of references, and items that exited. It owns native scripts, which stay
  * outside the heap so that a program which fits its heap on the stock JVM fits it here too.
  */
 final class ResumeBatch implements AutoCloseable {
-    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
-
-    // The native Script::Resumed.
-    private static final long RESUMED_BYTES = 16;
-    private static final long START_OFFSET = 8;
-    private static final int RESTART = -1;
-
     private final long handle;
-    private final ResumeScript script;
-    /** The start and end of each stretch of items that lack only their stores. */
-    private final int[] stretches;
-    private final long resumed;
-    private final int size;
+    /** For each script, the number of exited items in those before it; and then of all. */
+    private final int[] firstItems;
+    private final ResumeScript[] scripts;
 
     /** Called by the agent. */
-    ResumeBatch(long handle, ResumeScript script, int[] stretches, long resumed, int size) {
+    ResumeBatch(long handle, int[] firstItems) {
         this.handle = handle;
-        this.script = script;
-        this.stretches = stretches;
-        this.resumed = resumed;
-        this.size = size;
+        this.firstItems = firstItems;
+        scripts = new ResumeScript[firstItems.length - 1];
     }
 
-    /** Completes the items that lack only their stores, in parallel in the current pool. */
+    /** Completes the items that lack only their stores, in parallel in the current pool. This comes before all else. */
     void makeStores() {
         new Crew() {
             @Override
             protected long[] run(long from, long to) {
-                for (int k = (int) from; k < to; k++) script.runItems(stretches[2 * k], stretches[2 * k + 1]);
+                for (int number = (int) from; number < to; number++) {
+                    scripts[number] = open(handle, number);
+                    scripts[number].makeStores();
+                }
                 return null;
             }
-        }.runAll(stretches.length / 2);
+        }.runAll(scripts.length);
     }
 
     /** The number of items that exited. */
     int size() {
-        return size;
+        return firstItems[scripts.length];
     }
 
     /** The position of the kth of them; these ascend. */
     long item(int k) {
-        return UNSAFE.getLong(resumed + k * RESUMED_BYTES);
+        int number = scriptOf(k);
+        return scripts[number].item(k - firstItems[number]);
     }
 
     /** Whether the item has had effects, so that it must be finished even if its value is no longer needed. */
     boolean hasBegun(int k) {
-        return start(k) != RESTART;
+        int number = scriptOf(k);
+        return scripts[number].hasBegun(k - firstItems[number]);
     }
 
     /** Runs the rest of the item on this thread, and throws what it throws. Any threads may finish different items. */
     void finish(int k, Work work) {
-        if (hasBegun(k)) {
-            script.runItem(start(k)).run();
-        } else {
-            work.item(item(k));
-        }
+        int number = scriptOf(k);
+        scripts[number].finish(k - firstItems[number], work);
     }
 
-    /** Once, when no thread uses the batch any more. */
+    /** Once, on the thread that ran the slice, when no other uses the batch any more. */
     @Override
     public void close() {
         release(handle);
     }
 
-    private int start(int k) {
-        return UNSAFE.getInt(resumed + k * RESUMED_BYTES + START_OFFSET);
+    /** The last script whose first item is not beyond k, since some have none. */
+    private int scriptOf(int k) {
+        int low = 0;
+        int high = scripts.length;
+        while (high - low > 1) {
+            int middle = (low + high) >>> 1;
+            if (firstItems[middle] <= k) {
+                low = middle;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
     }
+
+    private static native ResumeScript open(long handle, int number);
 
     private static native void release(long handle);
 }

@@ -18,10 +18,16 @@ final class ResumeScript {
     private static final int STEP_BITS = 4;
     private static final int STEP_MASK = (1 << STEP_BITS) - 1;
 
+    // The native Script::Resumed.
+    private static final long RESUMED_BYTES = 16;
+    private static final long START_OFFSET = 8;
+    private static final int RESTART = -1;
+
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
 
-    /** The address of the first. */
     private final long steps;
+    private final int finishedEnd;
+    private final long resumed;
     private final Object[] references;
     private final Class<?>[] classes;
     private final Class<?>[] owners;
@@ -29,9 +35,15 @@ final class ResumeScript {
     private final int[] positions;
     private final ResumePoint[] points;
 
-    /** Called by the agent. The last three arrays describe the frames' points, as {@link ResumePoint#at} takes them. */
-    ResumeScript(long steps, Object[] references, Class<?>[] classes, Class<?>[] owners, long[] methods, int[] positions) {
+    /**
+     * Called by the agent, with the members of a native Script. {@code steps} and {@code resumed} are addresses; the last
+     * three arrays describe the frames' points, as {@link ResumePoint#at} takes them.
+     */
+    ResumeScript(long steps, int finishedEnd, long resumed, Object[] references, Class<?>[] classes, Class<?>[] owners,
+            long[] methods, int[] positions) {
         this.steps = steps;
+        this.finishedEnd = finishedEnd;
+        this.resumed = resumed;
         this.references = references;
         this.classes = classes;
         this.owners = owners;
@@ -40,15 +52,29 @@ final class ResumeScript {
         this.points = new ResumePoint[methods.length];
     }
 
-    /** Runs the steps of neighbouring items that have no frames. */
-    void runItems(int start, int end) {
-        Reader reader = new Reader(start);
-        while (reader.at < end) reader.runItem();
+    void makeStores() {
+        Reader reader = new Reader(0);
+        while (reader.at < finishedEnd) reader.runItem();
     }
 
-    /** Runs the steps of one item, and gives its outermost frame. */
-    ResumeFrame runItem(int start) {
-        return new Reader(start).runItem();
+    long item(int k) {
+        return UNSAFE.getLong(resumed + k * RESUMED_BYTES);
+    }
+
+    boolean hasBegun(int k) {
+        return start(k) != RESTART;
+    }
+
+    void finish(int k, Work work) {
+        if (hasBegun(k)) {
+            new Reader(start(k)).runItem().run();
+        } else {
+            work.item(item(k));
+        }
+    }
+
+    private int start(int k) {
+        return UNSAFE.getInt(resumed + k * RESUMED_BYTES + START_OFFSET);
     }
 
     private ResumePoint point(int index) {
@@ -68,6 +94,7 @@ final class ResumeScript {
             at = start;
         }
 
+        /** Gives the item's outermost frame, if it has frames. */
         ResumeFrame runItem() {
             int made = 0;
             Object holder = null;

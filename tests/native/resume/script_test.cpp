@@ -108,11 +108,7 @@ struct Slice {
     record(RecordHeader::kArena, item, std::exchange(arena, {}));
   }
 
-  [[nodiscard]] Script script() const {
-    Script script;
-    extend(script, info, arguments, records);
-    return script;
-  }
+  [[nodiscard]] Script script() const { return writeScript(info, arguments, divide(records).at(0)); }
 };
 
 }  // namespace
@@ -145,7 +141,7 @@ TEST_CASE_METHOD(Slice, "an object is one object in all frames and stores of its
 
   const Script result = script();
   REQUIRE(result.resumed.size() == 1);
-  CHECK(result.stretches.empty());
+  CHECK(result.finishedEnd == 0);
   CHECK(listing(result, result.resumed[0].start) ==
         "new Node; in #0; 12=#0; in 0x1000; 16=#0; "
         "calling 9; l0:0x2000; s0:#0; calling 3; l0:#0; at 4; l1:-2; s0:#0; ");
@@ -184,33 +180,27 @@ TEST_CASE_METHOD(Slice, "an item without frames starts again, and still tells it
   CHECK(result.receivers[heapFirst ? 1 : 0].type == &node);
 }
 
-TEST_CASE_METHOD(Slice, "many finished items share one handle, in stretches of whole items") {
-  for (int item = 0; item < 10'000; item++) {
-    store(kHolder, 16 + 4 * item, newNode(item));
-    recordArena(item);
+TEST_CASE_METHOD(Slice, "many items are divided in order, each whole, and share handles") {
+  constexpr int64_t kItems = 20'011;
+  const uint32_t exit = addExit({{{{&method, 0}, {{Kind::Argument, Type::Reference, 0}}}}});
+  for (int64_t k = 0; k < kItems; k += 2) record(exit, k * 7919 % kItems, {});
+  for (int64_t k = 0; k < kItems; k++) {
+    store(kHolder, 16, newNode(0));
+    recordArena(k * 7919 % kItems);
   }
-  const Script result = script();
-  CHECK(result.references.size() == 1);
-  REQUIRE(result.stretches.size() > 4);
-  CHECK(result.stretches.back() == std::ssize(result.steps));
-  CHECK_THAT(listing(result, result.stretches[2]), Catch::StartsWith("new Node; "));
-}
 
-TEST_CASE_METHOD(Slice, "a script grows by the records of later items") {
-  const uint32_t exit = addExit({{{{&method, 0}, {word(0)}}}});
-  record(exit, 1, {kHolder});
-  Script result = script();
-  records.clear();
-  record(exit, 3, {kOther});
-  store(kOther, 16, newNode(0));
-  recordArena(2);
-  extend(result, info, arguments, records);
-
-  REQUIRE(result.resumed.size() == 2);
-  CHECK(listing(result, result.resumed[0].start) == "at 0; l0:0x1000; ");
-  CHECK(listing(result, result.resumed[1].start) == "at 0; l0:0x2000; ");
-  REQUIRE(result.stretches.size() == 2);
-  CHECK(listing(result, result.stretches[0]) == "new Node; in 0x2000; 16=#0; ");
+  const std::vector<Share> shares = divide(records);
+  CHECK(shares.size() > 4);
+  std::vector<int64_t> resumed;
+  for (const Share& share : shares) {
+    const Script result = writeScript(info, arguments, share);
+    CHECK(result.references.size() == 2);
+    CHECK(listing(result, 0) == "new Node; in 0x1000; 16=#0; ");
+    CHECK(listing(result, result.finishedEnd) == "new Node; in 0x1000; 16=#0; at 0; l0:0x2000; ");
+    for (const Script::Resumed& each : result.resumed) resumed.push_back(each.item);
+  }
+  CHECK(std::ssize(resumed) == (kItems + 1) / 2);
+  CHECK(std::ranges::is_sorted(resumed));
 }
 
 TEST_CASE_METHOD(Slice, "damaged records are refused") {

@@ -1,0 +1,45 @@
+#include <algorithm>
+
+#include "resume/records.h"
+#include "resume/script.h"
+
+namespace sunda::resume {
+namespace {
+
+/// Fewer are not worth waking a thread for.
+constexpr size_t kRecordsInShare = 2048;
+
+std::vector<Share::Entry> entriesOf(std::span<const uint64_t> records) {
+  std::vector<Share::Entry> entries;
+  entries.reserve(records.size() / 8);
+  while (!records.empty()) {
+    if (records.size() < Record::kHeaderWords) throw MalformedRecord("a record's header is cut short");
+    const Record record(records.data());
+    if (records.size() - Record::kHeaderWords < record.payloadWords) throw MalformedRecord("a record is cut short");
+    if (record.kind != RecordHeader::kSkipped && record.kind != RecordHeader::kPartial) {
+      entries.push_back({record.item, records.data()});
+    }
+    records = records.subspan(Record::kHeaderWords + record.payloadWords);
+  }
+  return entries;
+}
+
+}  // namespace
+
+std::vector<Share> divide(std::span<const uint64_t> records) {
+  const std::vector<Share::Entry> entries = entriesOf(records);
+  if (entries.empty()) return {};
+  const auto [least, most] = std::ranges::minmax(entries, {}, &Share::Entry::item);
+  const auto distanceOf = [&](const Share::Entry& entry) { return static_cast<uint64_t>(entry.item - least.item); };
+  const size_t wanted = std::clamp<size_t>(entries.size() / kRecordsInShare, 1, Share::kMost);
+  int shift = 0;
+  while (distanceOf(most) >> shift >= wanted) shift++;
+
+  std::vector<Share> shares((distanceOf(most) >> shift) + 1);
+  for (Share& share : shares) share.entries.reserve(std::min(entries.size(), 2 * entries.size() / shares.size()));
+  for (const Share::Entry& entry : entries) shares[distanceOf(entry) >> shift].entries.push_back(entry);
+  std::erase_if(shares, [](const Share& share) { return share.entries.empty(); });
+  return shares;
+}
+
+}  // namespace sunda::resume
