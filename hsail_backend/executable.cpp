@@ -21,7 +21,8 @@ LoadedKernel Executable::kernel(std::string_view name, uint32_t stackBytes) cons
   if (found == metadata_.kernels.end()) throw DeviceError(fmt::format("the code object has no kernel {}", name));
   LoadedKernel kernel{found->second};
   if (kernel.hasHiddenArguments) throw Declined(fmt::format("{} needs hidden arguments", name));
-  if (kernel.hasDynamicStack) kernel.privateBytes += stackBytes;
+  // The fixed part has room for one frame of a recursion. The frame that finds the stack full may be as large.
+  if (kernel.hasDynamicStack) kernel.privateBytes = 2 * kernel.privateBytes + stackBytes;
 
   hsa_executable_symbol_t symbol{};
   SUNDA_HSA(hsa_executable_get_symbol_by_name, executable_.value, fmt::format("{}.kd", name).c_str(), &agent_, &symbol);

@@ -15,6 +15,10 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SUNDA_BUILD", ROOT / "build")).resolve()
 
+# Programs run in a folder of their own, where a relative path, such as build/hsa-sim, would lead nowhere.
+if libraries := os.environ.get("LD_LIBRARY_PATH"):
+    os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(map(os.path.abspath, libraries.split(os.pathsep)))
+
 Site = dict[str, Any]  # an entry of the report's "sites"
 
 
