@@ -1,6 +1,7 @@
 # `cmake --install`, and the .tar.gz and .deb of `cpack`. The launcher looks for the library in ../lib.
 install(TARGETS agent LIBRARY DESTINATION lib)
 install(TARGETS launcher RUNTIME DESTINATION bin)
+install(FILES "${PROJECT_BINARY_DIR}/sunda.jar" DESTINATION share/java)
 install(FILES README.md DESTINATION share/doc/sunda OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/sunda)
 

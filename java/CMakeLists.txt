@@ -19,3 +19,9 @@ add_custom_command(
 
 add_library(sunda_java STATIC "${table}")
 target_include_directories(sunda_java PRIVATE "${PROJECT_SOURCE_DIR}/jni")
+
+# The optional API, which programs compile against and which also runs without the agent.
+include(UseJava)
+file(GLOB api_sources CONFIGURE_DEPENDS api/sunda/*.java)
+set(CMAKE_JAVA_COMPILE_FLAGS --release 17 -encoding UTF-8 -Xlint:all $<$<BOOL:${SUNDA_WERROR}>:-Werror>)
+add_jar(api ${api_sources} OUTPUT_NAME sunda OUTPUT_DIR "${PROJECT_BINARY_DIR}")

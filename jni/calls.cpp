@@ -1,9 +1,10 @@
-// The native methods of sunda.runtime.Pipeline and Call. Their handles are the addresses of the objects of those names.
+// The native methods of sunda.runtime.Pipeline and Cursor. Their handles are the addresses of a Pipeline and a Call.
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "jni/agent.h"
+#include "jni/calls_api.h"
 #include "jni/calls_dispatcher.h"
 #include "jni/heap_access.h"
 #include "jni/jvm_classes.h"
@@ -81,30 +82,38 @@ jlong define(JNIEnv* env, jclass /*type*/, jobjectArray interfacesAndClasses, js
     const LocalFrame frame(env);
     return classes.classFor(static_cast<jclass>(env->GetObjectArrayElement(interfacesAndClasses, index)));
   };
-  std::optional<std::string> reason;
-  if (refusal != nullptr) reason = toUtf8(env, refusal);
+  Terms terms;
+  if (refusal != nullptr) terms.refusal = toUtf8(env, refusal);
   const std::string name = toUtf8(env, terminal);
   try {
     std::vector<FunctionObject> functions;
     for (jsize i = 0; i < env->GetArrayLength(interfacesAndClasses); i += 2) {
-      functions.emplace_back(classes, classAt(i), classAt(i + 1));
+      const FunctionObject& function = functions.emplace_back(classes, classAt(i), classAt(i + 1));
+      if (function.body != nullptr) applyAnnotation(env, *function.body, terms);
     }
-    return reinterpret_cast<jlong>(&dispatcher().define(classes, functions, name, reason));
+    return reinterpret_cast<jlong>(&dispatcher().define(classes, functions, name, terms));
   } catch (const JvmError& error) {
-    return reinterpret_cast<jlong>(&dispatcher().define(classes, {}, name, error.what()));
+    return reinterpret_cast<jlong>(&dispatcher().define(classes, {}, name, {.refusal = error.what()}));
   }
 }
 
-jint plan(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items) { return at<Pipeline>(pipeline).plan(items); }
+jint plan(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jboolean isPlaced) {
+  return at<Pipeline>(pipeline).plan(items, isPlaced != 0);
+}
 
 void ranOnJvm(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jboolean ranAll, jlong nanos) {
   at<Pipeline>(pipeline).ranStock(items, ranAll != 0, nanos < 0 ? std::nullopt : std::optional(nanoseconds(nanos)));
 }
 
-jboolean countsAll(JNIEnv* /*env*/, jclass /*type*/) { return options().report.empty() ? JNI_FALSE : JNI_TRUE; }
+jboolean hasReport(JNIEnv* /*env*/, jclass /*type*/) { return options().report.empty() ? JNI_FALSE : JNI_TRUE; }
 
-jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jint parallelism) {
-  return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), items, parallelism).release());
+jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jint parallelism, jlong taker,
+           jboolean isFirst) {
+  constexpr jlong kJvm = -1;
+  const Call::Share share{.device = taker == 0 || taker == kJvm ? nullptr : &at<Device>(taker),
+                          .jvmOnly = taker == kJvm,
+                          .isFirst = isFirst != 0};
+  return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), items, parallelism, share).release());
 }
 
 jint advise(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsDone) {
@@ -139,14 +148,15 @@ void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstrin
 
 const Natives kPipelineNatives("sunda/runtime/Pipeline",
                                {native<define>("define", "([Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"),
-                                native<countsAll>("countsAll", "()Z"), native<plan>("plan", "(JJ)I"),
+                                native<hasReport>("hasReport", "()Z"), native<plan>("plan", "(JJZ)I"),
                                 native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
 
-const Natives kCallNatives("sunda/runtime/Call",
-                           {native<open>("open", "(JJI)J"), native<advise>("advise", "(JJ)I"),
-                            native<step>("step", "(JLsunda/runtime/Work;JJ)Lsunda/runtime/Slice;"),
-                            native<close>("close", "(JJJJJ)V"), native<prepare>("prepare", "(JLsunda/runtime/Work;)V"),
-                            native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
+const Natives kCursorNatives("sunda/runtime/Cursor",
+                             {native<open>("open", "(JJIJZ)J"), native<advise>("advise", "(JJ)I"),
+                              native<step>("step", "(JLsunda/runtime/Work;JJ)Lsunda/runtime/Slice;"),
+                              native<close>("close", "(JJJJJ)V"),
+                              native<prepare>("prepare", "(JLsunda/runtime/Work;)V"),
+                              native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
 
 }  // namespace
 }  // namespace sunda::jni

@@ -52,7 +52,8 @@ void writeReport(JNIEnv* /*env*/) {
   const Dispatcher* dispatcher = started;
   const auto sites = dispatcher != nullptr ? dispatcher->statistics() : std::vector<SiteStatistics>();
   const GateWaits waits = gateWaits();
-  const std::string text = jsonReport(sites, {waits.collections, waits.total, waits.longest});
+  const auto format = path.ends_with(".html") ? htmlReport : jsonReport;
+  const std::string text = format(sites, {waits.collections, waits.total, waits.longest});
   if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
     say(fmt::format("cannot write the report {}: {}", path, std::system_category().message(errno)));
   }

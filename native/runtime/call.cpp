@@ -36,14 +36,17 @@ struct Call::Attempt {
   SliceResult result;
 };
 
-Call::Call(Pipeline& pipeline, int64_t items, uint32_t parallelism) : pipeline_(pipeline), parallelism_(parallelism) {
-  if (pipeline.policy() != nullptr) course_.emplace(*pipeline.policy(), items, now());
+Call::Call(Pipeline& pipeline, int64_t items, uint32_t parallelism, Share share)
+    : pipeline_(pipeline), parallelism_(parallelism), share_(share) {
+  if (pipeline.policy() != nullptr && share.device == nullptr && !share.jvmOnly)
+    course_.emplace(*pipeline.policy(), items, now());
+  if (!share.isFirst) return;
   pipeline.site().update([](SiteStatistics& site) { site.calls++; });
   if (const uint32_t step = pipeline.dispatcher().options().forcedExitStep) pipeline.variants().moveForcedExit(step);
 }
 
 Advice Call::advise(int64_t itemsDone) {
-  if (givenBack_) return {Advice::Taker::JvmToTheEnd};
+  if (givenBack_ || share_.jvmOnly) return {Advice::Taker::JvmToTheEnd};
   if (!course_) return {Advice::Taker::Device};
   itemsDone_ = itemsDone;
   const Advice advice = course_->advise(itemsDone, now());
@@ -67,12 +70,12 @@ std::optional<Call::Slice> Call::step(Host& host, Object work, int64_t first, in
 
 std::optional<Call::Slice> Call::run(Host& host, Object work, Attempt& attempt) {
   for (int compilations = 0; compilations <= kMostCompilationsForASlice;) {
-    const Device& device = pipeline_.device();
+    const Device& chosen = device();
     const auto seen = pipeline_.variants().list();
     Outcome outcome = Outcome::Mismatch;
     for (auto variant = seen->begin(); variant != seen->end() && outcome == Outcome::Mismatch; ++variant) {
       attempt.variant = *variant;
-      if (&attempt.variant->device == &device) outcome = tryVariant(host, work, attempt);
+      if (&attempt.variant->device == &chosen) outcome = tryVariant(host, work, attempt);
     }
     if (outcome == Outcome::Committed) return conclude(host, attempt);
     if (outcome == Outcome::Dropped) {
@@ -91,7 +94,7 @@ std::optional<Call::Slice> Call::run(Host& host, Object work, Attempt& attempt) 
 
 void Call::compile(Host& host, Object work, const std::shared_ptr<const Variants::List>& seen, Variant* better) {
   const auto started = now();
-  pipeline_.variants().compile(host.classes(), work, pipeline_.device(), seen, better);
+  pipeline_.variants().compile(host.classes(), work, device(), seen, better);
   costs_.compile += now() - started;
 }
 
@@ -208,6 +211,12 @@ void Call::watchForWaste(const KernelInfo& info, const Tally& tally, int64_t ite
   }
 }
 
+Device& Call::device() const {
+  if (share_.device == nullptr) return pipeline_.device();
+  if (!share_.device->usable()) throw Declined(share_.device->name() + " has been retired after a fault");
+  return *share_.device;
+}
+
 void Call::giveBack(const std::string& reason) {
   givenBack_ = true;
   pipeline_.giveBack(reason);
@@ -220,7 +229,8 @@ void Call::close(const Ending& ending) {
   costs_.resume = ending.resume;
   pipeline_.site().update([&](SiteStatistics& site) {
     site.onJvm += ending.itemsOnJvm;
-    site.lastCall = costs_;
+    if (share_.isFirst) site.lastCall = {};
+    site.lastCall += costs_;
     // Compilations count themselves, since some belong to no call.
     site.total += costs_;
     site.total.compile -= costs_.compile;

@@ -36,7 +36,14 @@ class Call {
     std::chrono::nanoseconds resume{};
   };
 
-  Call(Pipeline& pipeline, int64_t items, uint32_t parallelism);
+  /// Several takers may share a terminal operation, each with a Call of its own.
+  struct Share {
+    Device* device = nullptr;  ///< Null leaves it to the pipeline and its policy.
+    bool jvmOnly = false;
+    bool isFirst = true;  ///< The first is opened and closed before the others.
+  };
+
+  Call(Pipeline& pipeline, int64_t items, uint32_t parallelism, Share share);
 
   [[nodiscard]] Advice advise(int64_t itemsDone);
   /// Runs at least one of the items [first, end) of `work`, from the first on. Nothing if it leaves them to the JVM,
@@ -56,10 +63,12 @@ class Call {
   void count(const Variant& variant, const Tally& tally, int64_t itemsBegun);
   void watchForWaste(const KernelInfo& info, const Tally& tally, int64_t itemsBegun);
   void giveBack(const std::string& reason);
+  [[nodiscard]] Device& device() const;
   [[nodiscard]] std::chrono::nanoseconds now() const { return pipeline_.dispatcher().services().clock(); }
 
   Pipeline& pipeline_;
   uint32_t parallelism_;
+  Share share_;
   std::optional<Policy::Course> course_;
   int64_t itemsDone_ = 0;
   int64_t longestSlice_ = INT64_MAX;

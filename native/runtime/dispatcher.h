@@ -21,6 +21,12 @@ namespace sunda {
 
 class Pipeline;
 
+/// What is known of a pipeline before its first call.
+struct Terms {
+  std::optional<std::string> refusal;  ///< Why it can never leave the JVM.
+  bool always = false;                 ///< It asks to be offloaded whatever the policy.
+};
+
 /// All pipelines and sites of the process, and what they share.
 class Dispatcher {
  public:
@@ -44,9 +50,9 @@ class Dispatcher {
   [[nodiscard]] const ObjectLayout& layout() const { return layout_; }
   [[nodiscard]] const Services& services() const { return services_; }
 
-  /// A new pipeline, which lives as long as this. `refusal` says why it can never leave the JVM.
+  /// A new pipeline, which lives as long as this.
   [[nodiscard]] Pipeline& define(Classes& classes, std::span<const FunctionObject> functions,
-                                 const std::string& terminal, std::optional<std::string> refusal);
+                                 const std::string& terminal, Terms terms);
 
   /// In the order of their first calls.
   [[nodiscard]] std::vector<SiteStatistics> statistics() const;

@@ -13,11 +13,11 @@ constexpr size_t kMostThrown = 16;
 
 }  // namespace
 
-Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const std::optional<std::string>& refusal)
-    : dispatcher_(dispatcher), site_(site), number_(number), refused_(refusal.has_value()) {
-  if (refusal) {
-    setDeclined(refusal);
-  } else if (dispatcher.options().policy == Options::Policy::Adaptive) {
+Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Terms& terms)
+    : dispatcher_(dispatcher), site_(site), number_(number), refused_(terms.refusal.has_value()) {
+  if (refused_) {
+    setDeclined(terms.refusal);
+  } else if (dispatcher.options().policy == Options::Policy::Adaptive && !terms.always) {
     policy_ = std::make_unique<Policy>([this](bool onDevice, const std::string& why) {
       if (onDevice) trace("goes to the device: {}", why);
       setDeclined(onDevice ? std::nullopt : std::optional(why));
@@ -32,7 +32,7 @@ Device& Pipeline::device() const {
   return **usable;
 }
 
-int Pipeline::plan(int64_t items) {
+int Pipeline::plan(int64_t items, bool isPlaced) {
   if (refused_) return kMostCallsUnasked;
   if (items <= 0) return 1;
   if (const int64_t rest = callsToRest_; rest > 0) {
@@ -40,7 +40,7 @@ int Pipeline::plan(int64_t items) {
     callsToRest_ -= calls;
     return calls;
   }
-  return policy_ ? policy_->plan(items) : 0;
+  return policy_ && !isPlaced ? policy_->plan(items) : 0;
 }
 
 void Pipeline::ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time) {

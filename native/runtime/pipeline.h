@@ -17,24 +17,22 @@
 
 namespace sunda {
 
-[[nodiscard]] inline double millisOf(std::chrono::nanoseconds time) { return static_cast<double>(time.count()) / 1e6; }
-
 /// All calls whose stream objects and functions have the same classes. A site can have several.
 class Pipeline {
  public:
-  Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const std::optional<std::string>& refusal);
+  Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Terms& terms);
 
   [[nodiscard]] Dispatcher& dispatcher() const { return dispatcher_; }
   [[nodiscard]] Site& site() const { return site_; }
   [[nodiscard]] Variants& variants() { return variants_; }
-  /// Null under GPUOffloadPolicy=always.
+  /// Null if every call is to be offloaded.
   [[nodiscard]] Policy* policy() const { return policy_.get(); }
   /// The first that a fault has not retired. Throws Declined.
   [[nodiscard]] Device& device() const;
 
   /// Zero if a call of this size is to be a Call. Otherwise so many calls of about this size are the stock
-  /// implementation's.
-  [[nodiscard]] int plan(int64_t items);
+  /// implementation's. The policy has no say in a call that the program has placed on a device.
+  [[nodiscard]] int plan(int64_t items, bool isPlaced);
   void ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time);
 
   /// Compiles what calls like this one need, on a thread that no stream waits for.

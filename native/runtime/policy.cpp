@@ -41,10 +41,12 @@ double real(int64_t items) { return static_cast<double>(items); }
 
 }  // namespace
 
-void Policy::Rate::add(double sample) { samples_.at(count_++ % samples_.size()) = sample; }
+void Policy::Rate::add(double sample, bool isWhole) {
+  (isWhole ? samples_.at(count_++ % samples_.size()) : partial_.emplace()) = sample;
+}
 
 std::optional<double> Policy::Rate::get() const {
-  if (count_ == 0) return std::nullopt;
+  if (count_ == 0) return partial_;
   return *std::min_element(samples_.begin(), samples_.begin() + std::min(count_, samples_.size()));
 }
 
@@ -129,10 +131,11 @@ void Policy::ranStock(int64_t items, Time time) {
   const double rate = nanos(time) / real(items);
   // The untimed calls are taken to be ordinary ones, even if this one was not.
   const double untimed = std::min(nanos(time), jvmTime(items).value_or(0)) * (classOf(items).stockCalls - 1);
-  record(items, false, rate, nanos(time) + untimed);
+  record(items, {.onDevice = false, .isWhole = true, .rate = rate, .time = nanos(time) + untimed});
 }
 
-void Policy::record(int64_t items, bool onDevice, double rate, double time) {
+void Policy::record(int64_t items, const Measurement& measured) {
+  const auto [onDevice, isWhole, rate, time] = measured;
   SizeClass& sized = classOf(items);
   const auto own = onDevice ? deviceTime(items) : jvmTime(items);
   const auto rival = onDevice ? jvmTime(items) : deviceTime(items);
@@ -141,7 +144,7 @@ void Policy::record(int64_t items, bool onDevice, double rate, double time) {
 
   // A kernel's first run pays for things that later ones do not, so losing it counts for nothing.
   if (onDevice && !std::exchange(deviceIsWarm_, true) && rate > rivalRate) return;
-  (onDevice ? sized.device : sized.jvm).add(rate);
+  (onDevice ? sized.device : sized.jvm).add(rate, isWhole);
   if (!onDevice && *jvmTime(items) >= kDeviceFixedCost) jvmTimeSpent_ += time;
   credit_ = std::min(credit_ + kProbeShare * time, kMostCredit);
   sized.callsSinceProbe++;
@@ -216,18 +219,20 @@ Advice Policy::Course::advise(int64_t itemsDone, Time now) {
   return advice;
 }
 
+// The rate is that of the whole stint, since the first items of a call may be much lighter than the rest.
 Advice Policy::Course::whileOnJvm(int64_t itemsDone, Time now) {
   const double elapsed = nanos(now - stintStart_);
   if (policy_.readiness_ != Readiness::Ready || elapsed < kShortestStint || itemsDone == stintFirst_) {
     return {Advice::Taker::Jvm};
   }
-  const double left = elapsed / real(itemsDone - stintFirst_) * real(items_ - itemsDone);
-  if (left < kShortestStint / 4) return {Advice::Taker::JvmToTheEnd};
+  const double rate = elapsed / real(itemsDone - stintFirst_);
+  if (rate * real(items_ - itemsDone) < kShortestStint / 4) return {Advice::Taker::JvmToTheEnd};
+  SizeClass& sized = policy_.classOf(items_);
+  if (!policy_.jvmTime(items_)) sized.jvm.add(rate, false);
+  isProbe_ = !sized.device.get();
+  if (isProbe_ ? policy_.choose(items_) == Choice::Jvm : *sized.device.get() >= rate) return {Advice::Taker::Jvm};
   endStint(itemsDone, now);
-  const Choice choice = policy_.choose(items_);
-  if (choice == Choice::Jvm) return {Advice::Taker::Jvm};
   handingOver_ = true;
-  isProbe_ = choice == Choice::ProbeDevice;
   return {Advice::Taker::Device};
 }
 
@@ -235,38 +240,35 @@ Advice Policy::Course::startOnDevice(int64_t itemsDone, Time now, bool isProbe) 
   const int64_t left = items_ - itemsDone;
   stintStart_ = now;
   stintFirst_ = itemsDone;
-  probeEnd_ = INT64_MAX;
   if (isProbe && policy_.jvmTime(items_).value_or(0) * real(left) / real(items_) > kWholeProbe) {
-    probeEnd_ = itemsDone + std::max<int64_t>(1, left / kProbeFraction);
+    probe_ = {.start = now, .first = itemsDone, .end = itemsDone + std::max<int64_t>(1, left / kProbeFraction)};
   }
-  return {Advice::Taker::Device, probeEnd_ - itemsDone};
+  return {Advice::Taker::Device, probe_.end - itemsDone};
 }
 
+// A probe goes on in slices that grow, while they win or while larger ones might.
 Advice Policy::Course::whileOnDevice(int64_t itemsDone, Time now) {
   // The JVM's threads have finished the chunks that they had in hand. Only now does the device begin.
   if (std::exchange(handingOver_, false)) return startOnDevice(itemsDone, now, isProbe_);
-  if (itemsDone < probeEnd_) return {Advice::Taker::Device, probeEnd_ - itemsDone};
+  if (itemsDone < probe_.end) return {Advice::Taker::Device, probe_.end - itemsDone};
+
   const double jvmRate = policy_.jvmTime(items_).value_or(0) / real(items_);
-  const double time = nanos(now - stintStart_);
-  const int64_t probed = itemsDone - stintFirst_;
-  if (time < jvmRate * real(probed)) {
-    endStint(itemsDone, now);
-    return startOnDevice(itemsDone, now, false);
-  }
+  const double time = nanos(now - probe_.start);
+  const int64_t probed = itemsDone - probe_.first;
+  const double lost = nanos(now - stintStart_) - jvmRate * real(itemsDone - stintFirst_);
+  const bool won = time < jvmRate * real(probed) || lost < 0;
   // A device with threads to spare, or with a large fixed cost, takes many more items in little more time.
-  const bool isFirst = probesLost_ == 0;
-  const bool hasRoom = time < 2 * std::exchange(lastProbe_, time);
-  lostInProbes_ += time;
-  if (!(isFirst || hasRoom) || lostInProbes_ > kMostLossInACall * jvmRate * real(items_ - itemsDone)) {
+  const bool hasRoom = probe_.number == 0 || time < 2 * probe_.previousTime;
+  if (!won && (!hasRoom || lost > kMostLossInACall * jvmRate * real(items_ - itemsDone))) {
     endStint(itemsDone, now);
     return {Advice::Taker::JvmToTheEnd};
   }
-  stintStart_ = now;
-  stintFirst_ = itemsDone;
-  // The first probe also paid for starting up, so the second only seems to have room.
-  const int64_t growth = ++probesLost_ <= 2 ? 4 : 16;
-  probeEnd_ = itemsDone + std::min(probed, (items_ - itemsDone) / growth + 1) * growth;
-  return {Advice::Taker::Device, probeEnd_ - itemsDone};
+  // The first slice also paid for starting up, so the second only seems to have room.
+  const int64_t growth = !won && probe_.number < 2 ? 4 : 16;
+  const int64_t next = std::min(probed, (items_ - itemsDone) / growth + 1) * growth;
+  probe_ = {
+      .start = now, .first = itemsDone, .end = itemsDone + next, .number = probe_.number + 1, .previousTime = time};
+  return {Advice::Taker::Device, next};
 }
 
 void Policy::Course::deviceRefused(int64_t itemsDone, Time now) {
@@ -277,7 +279,10 @@ void Policy::Course::deviceRefused(int64_t itemsDone, Time now) {
 
 void Policy::Course::endStint(int64_t itemsDone, Time now) {
   const double time = nanos(now - stintStart_);
-  policy_.record(items_, taker_ == Advice::Taker::Device, time / real(itemsDone - stintFirst_), time);
+  policy_.record(items_, {.onDevice = taker_ == Advice::Taker::Device,
+                          .isWhole = itemsDone - stintFirst_ > items_ / 8 * 7,
+                          .rate = time / real(itemsDone - stintFirst_),
+                          .time = time});
   stintStart_ = now;
   stintFirst_ = itemsDone;
 }

@@ -54,6 +54,15 @@ class Policy {
     void finish(int64_t itemsDone, Time now);
 
    private:
+    /// One slice of a trial of the device.
+    struct Probe {
+      Time start{};
+      int64_t first = 0;
+      int64_t end = INT64_MAX;
+      int number = 0;
+      double previousTime = 0;
+    };
+
     [[nodiscard]] Advice whileOnJvm(int64_t itemsDone, Time now);
     [[nodiscard]] Advice whileOnDevice(int64_t itemsDone, Time now);
     [[nodiscard]] Advice startOnDevice(int64_t itemsDone, Time now, bool isProbe);
@@ -68,22 +77,21 @@ class Policy {
     // A stint is a stretch of the call with one taker.
     Time stintStart_;
     int64_t stintFirst_ = 0;
-    int64_t probeEnd_ = INT64_MAX;
-    int probesLost_ = 0;
-    double lastProbe_ = 0;
-    double lostInProbes_ = 0;
+    Probe probe_;
   };
 
  private:
   /// Nanoseconds an item: the least of the last three measurements, since noise only ever adds time.
   class Rate {
    public:
-    void add(double sample);
+    /// Items may differ in weight, so a part of a call counts only until a whole one has been measured.
+    void add(double sample, bool isWhole);
     [[nodiscard]] std::optional<double> get() const;
 
    private:
     std::array<double, 3> samples_{};
     size_t count_ = 0;
+    std::optional<double> partial_;
   };
 
   /// Calls whose sizes are within a factor of two.
@@ -97,6 +105,13 @@ class Policy {
     std::optional<bool> announced;
   };
 
+  struct Measurement {
+    bool onDevice = false;
+    bool isWhole = false;
+    double rate = 0;
+    double time = 0;
+  };
+
   enum class Choice : uint8_t { Jvm, ProbeJvm, ProbeDevice, Device };
   enum class Readiness : uint8_t { Cold, Preparing, Ready };
 
@@ -107,7 +122,7 @@ class Policy {
   [[nodiscard]] Choice choose(int64_t items);
   [[nodiscard]] bool mayProbe(int64_t items, double winner, double loser, double loss);
   [[nodiscard]] bool takePreparing(double callTime, double unrecorded);
-  void record(int64_t items, bool onDevice, double rate, double time);
+  void record(int64_t items, const Measurement& measured);
   void announce(int64_t items);
 
   Observer observer_;

@@ -7,12 +7,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-double millis(std::chrono::nanoseconds time) { return static_cast<double>(time.count()) / 1e6; }
-
 Json describe(const CallCosts& costs) {
-  return {{"compile", millis(costs.compile)}, {"walk", millis(costs.walk)},     {"copy", millis(costs.copy)},
-          {"kernel", millis(costs.kernel)},   {"commit", millis(costs.commit)}, {"resume", millis(costs.resume)},
-          {"jvm", millis(costs.jvm)}};
+  return {{"compile", millisOf(costs.compile)}, {"walk", millisOf(costs.walk)},     {"copy", millisOf(costs.copy)},
+          {"kernel", millisOf(costs.kernel)},   {"commit", millisOf(costs.commit)}, {"resume", millisOf(costs.resume)},
+          {"jvm", millisOf(costs.jvm)}};
 }
 
 Json describe(const SiteStatistics& site) {
@@ -46,8 +44,8 @@ std::string jsonReport(std::span<const SiteStatistics> sites, const CollectionWa
                  {"sites", Json::array()},
                  {"gate",
                   {{"collections", waits.collections},
-                   {"totalWaitMillis", millis(waits.total)},
-                   {"longestWaitMillis", millis(waits.longest)}}}};
+                   {"totalWaitMillis", millisOf(waits.total)},
+                   {"longestWaitMillis", millisOf(waits.longest)}}}};
   for (const SiteStatistics& site : sites) report["sites"].push_back(describe(site));
   // Names from class files are in modified UTF-8, which is not always valid.
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -17,5 +17,6 @@ struct CollectionWaits {
 };
 
 [[nodiscard]] std::string jsonReport(std::span<const SiteStatistics> sites, const CollectionWaits& waits);
+[[nodiscard]] std::string htmlReport(std::span<const SiteStatistics> sites, const CollectionWaits& waits);
 
 }  // namespace sunda

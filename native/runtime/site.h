@@ -14,6 +14,8 @@
 
 namespace sunda {
 
+[[nodiscard]] inline double millisOf(std::chrono::nanoseconds time) { return static_cast<double>(time.count()) / 1e6; }
+
 struct CallCosts : SliceCosts {
   std::chrono::nanoseconds compile{};
   std::chrono::nanoseconds resume{};

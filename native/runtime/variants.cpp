@@ -56,11 +56,11 @@ void Variants::compile(Classes& classes, Object work, Device& device, const std:
   if (!turn) throw Declined("another thread is taking too long to compile it");
   if (list() != seen) return;
   try {
-    add(build(classes, work, device, nextProfile(better)), better);
+    add(build(classes, work, device, nextProfile(device, better)), better);
   } catch (const std::exception& error) {
     const std::lock_guard lock(mutex_);
     if (better == nullptr) {
-      if (device.usable()) refusal_ = error.what();
+      refusals_.emplace(&device, error.what());
       throw Declined(error.what());
     }
     pipeline_.trace("keeps its kernel, since a better one failed: {}", error.what());
@@ -72,9 +72,9 @@ void Variants::compile(Classes& classes, Object work, Device& device, const std:
   pipeline_.dispatcher().compiled(classes);
 }
 
-Profile Variants::nextProfile(const Variant* better) {
+Profile Variants::nextProfile(const Device& device, const Variant* better) {
   const std::lock_guard lock(mutex_);
-  if (better == nullptr && refusal_) throw Declined(*refusal_);
+  if (better == nullptr && refusals_.contains(&device)) throw Declined(refusals_.at(&device));
   if (list_->size() >= kMostVariants && (better == nullptr || !better->outdated)) {
     throw Declined(fmt::format("its {} kernels are all for other classes of objects", kMostVariants));
   }
@@ -135,7 +135,7 @@ void Variants::drop(const Variant& variant) {
   List list = *list_;
   if (std::erase_if(list, [&](const auto& other) { return other.get() == &variant; }) == 0) return;
   list_ = std::make_shared<const List>(std::move(list));
-  refusal_.reset();
+  refusals_.clear();
   pipeline_.trace("drops a kernel, since a class that it uses was unloaded or redefined");
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -83,7 +84,7 @@ class Variants {
 
  private:
   [[nodiscard]] std::shared_ptr<Variant> build(Classes& classes, Object work, Device& device, Profile profile);
-  [[nodiscard]] Profile nextProfile(const Variant* better);
+  [[nodiscard]] Profile nextProfile(const Device& device, const Variant* better);
   void add(const std::shared_ptr<Variant>& variant, Variant* better);
 
   Pipeline& pipeline_;
@@ -96,8 +97,8 @@ class Variants {
   int specialisationsLeft_ = 3;
   std::atomic<uint32_t> forcedExitShift_ = 0;
   int kernelsWithoutForcedExit_ = 0;  ///< In a row.
-  /// Why the last call that needed a new kernel got none. No more are tried.
-  std::optional<std::string> refusal_;
+  /// Why the last call that needed a new kernel for a device got none. No more are tried.
+  std::map<const Device*, std::string> refusals_;
 };
 
 }  // namespace sunda

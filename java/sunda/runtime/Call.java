@@ -1,175 +1,49 @@
 package sunda.runtime;
 
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
-import jdk.internal.misc.InnocuousThread;
 
-/**
- * One terminal operation under way: a cursor that hands slices to a device or to the JVM's threads, as the policy advises,
- * and folds what they give in encounter order. The agent runs one slice at a time and returns, so the program's code never
- * runs above a native frame or inside the GC gate.
- */
+/** One terminal operation under way. Its takers each have a stretch of the items, and run at the same time. */
 public final class Call implements AutoCloseable {
-    // The values of sunda::Advice::Taker, and a flag beside them.
-    private static final int DEVICE = 0;
-    private static final int JVM_TO_THE_END = 2;
-    private static final int PREPARE = 4;
+    private final Placement placement;
+    private final Cursor[] cursors;
 
-    /** A call that may stop early begins with this many items, and takes more each time. */
-    private static final long FIRST_STRIDE = 1 << 10;
-    private static final long LONGEST_STRIDE = 1 << 28;
-    /** How often items may be skipped by a device and go back to it. */
-    private static final int MOST_RETRIES = 8;
-
-    private final long pipeline;
-    private final long handle;
-    private final AtomicLong itemsOnJvm = new AtomicLong();
-    /** The items of earlier jobs. */
-    private long itemsBefore;
-    private long resumeNanos;
-    private long jvmNanos;
-    private boolean failed;
-
-    private Job job;
-    private long[] total;
-
-    Call(long pipeline, long items) {
-        this.pipeline = pipeline;
-        handle = open(pipeline, items, Crew.parallelism());
+    Call(long pipeline, long items, Placement placement) {
+        this.placement = placement;
+        cursors = new Cursor[placement.takers.length];
+        for (int k = 0; k < cursors.length; k++) {
+            cursors[k] = new Cursor(pipeline, items, placement.takers[k], k == 0);
+        }
     }
 
     /** Runs the next items of the call, and returns the fold of their values, or null if there were none. */
-    public long[] run(Job next) {
-        job = next;
-        total = null;
-        failed = true;
-        long stride = job.stopsAtFirstValue() ? FIRST_STRIDE : Long.MAX_VALUE;
-        long at = 0;
-        while (at < job.size() && !isDecided()) {
-            int advice = advise(at);
-            if (advice == DEVICE) {
-                at = offer(at, at + Math.min(stride, job.size() - at), 0);
-                stride = stride < LONGEST_STRIDE ? stride * 8 : stride;
-            } else {
-                at = runOnJvm(at, job.size(), advice != JVM_TO_THE_END);
-            }
+    public long[] run(Job job) {
+        // A later taker's items might all be needless.
+        if (cursors.length == 1 || job.stopsAtFirstValue()) {
+            return cursors[0].run(job, 0, job.size());
         }
-        itemsBefore += at;
-        failed = false;
+        List<Piece> pieces = new Crew() {
+            @Override
+            protected long[] run(long from, long to) {
+                long[] total = null;
+                for (int k = (int) from; k < to; k++) {
+                    total = job.join(total, cursors[k].run(job, placement.start(k, job.size()), placement.start(k + 1, job.size())));
+                }
+                return total;
+            }
+        }.take(0, cursors.length);
+        pieces.sort(null);
+        long[] total = null;
+        for (Piece piece : pieces) {
+            piece.throwIfFailed();
+            total = job.join(total, piece.value);
+        }
         return total;
     }
 
     @Override
     public void close() {
-        close(handle, failed ? -1 : itemsBefore, itemsOnJvm.get(), jvmNanos, resumeNanos);
-    }
-
-    void countOnJvm(long items) {
-        itemsOnJvm.addAndGet(items);
-    }
-
-    void threw(String element, Throwable failure) {
-        threw(pipeline, element, failure.getClass().getName());
-    }
-
-    private boolean isDecided() {
-        return total != null && job.stopsAtFirstValue();
-    }
-
-    private int advise(long itemsDone) {
-        int advice = advise(handle, itemsBefore + itemsDone);
-        if ((advice & PREPARE) != 0) {
-            prepareInBackground(pipeline, job);
-        }
-        return advice & ~PREPARE;
-    }
-
-    private static void prepareInBackground(long pipeline, Work work) {
-        Thread thread = InnocuousThread.newSystemThread("Sunda compiler", new Runnable() {
-            @Override
-            public void run() {
-                prepare(pipeline, work);
-            }
-        });
-        thread.setDaemon(true);
-        thread.start();
-    }
-
-    /** Has the device run some of the items from {@code from} on, and returns where it stopped: at once if it declines. */
-    private long offer(long from, long to, int retries) {
-        Slice slice = step(handle, job, from, to);
-        if (slice == null) {
-            return from;
-        }
-        long started = System.nanoTime();
-        List<Piece> pieces = slice.finish(this, job, retries < MOST_RETRIES);
-        resumeNanos += System.nanoTime() - started;
-        fold(pieces, retries);
-        return slice.end;
-    }
-
-    private void retry(long from, long to, int retries) {
-        long at = from;
-        while (at < to && !isDecided()) {
-            long reached = offer(at, to, retries);
-            at = reached > at ? reached : runOnJvm(at, to, false);
+        for (Cursor cursor : cursors) {
+            cursor.close();
         }
     }
-
-    /** Returns where the JVM stopped, which is before {@code to} if a device should take over or the result is known. */
-    private long runOnJvm(long from, long to, boolean mayHandOver) {
-        Crew crew = new Crew() {
-            @Override
-            protected long[] run(long first, long end) {
-                long[] value = job.runOnJvm(first, end);
-                if (value != null && job.stopsAtFirstValue()) {
-                    stop();
-                }
-                return value;
-            }
-
-            @Override
-            void progressed() {
-                if (mayHandOver && advise(from + finished()) == DEVICE) {
-                    stop();
-                }
-            }
-        };
-        long started = System.nanoTime();
-        List<Piece> pieces = crew.take(from, to);
-        jvmNanos += System.nanoTime() - started;
-        countOnJvm(crew.finished());
-        fold(pieces, 0);
-        return crew.reached();
-    }
-
-    /** Throws the first exception in encounter order, unless an earlier item has decided the result. */
-    private void fold(List<Piece> pieces, int retries) {
-        pieces.sort(null);
-        for (Piece piece : pieces) {
-            if (isDecided()) {
-                return;
-            }
-            piece.throwIfFailed();
-            if (piece.value == null) {
-                retry(piece.from, piece.to, retries + 1);
-            } else {
-                total = total == null ? piece.value : job.combine(total, piece.value);
-            }
-        }
-    }
-
-    private static native long open(long pipeline, long items, int parallelism);
-
-    private static native int advise(long call, long itemsDone);
-
-    /** Null if the device leaves these items to the JVM. */
-    private static native Slice step(long call, Work work, long from, long to);
-
-    /** {@code itemsDone} is below zero after an exception. */
-    private static native void close(long call, long itemsDone, long itemsOnJvm, long jvmNanos, long resumeNanos);
-
-    private static native void prepare(long pipeline, Work work);
-
-    private static native void threw(long pipeline, String element, String exception);
 }

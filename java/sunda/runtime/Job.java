@@ -7,6 +7,11 @@ public abstract class Job extends Work {
     /** Runs the items [from, to) on this thread as the stock stream would, and returns the fold of their values, or null. */
     public abstract long[] runOnJvm(long from, long to);
 
+    /** Like {@link #combine}, but null stands for no value. */
+    final long[] join(long[] left, long[] right) {
+        return left == null ? right : right == null ? left : combine(left, right);
+    }
+
     /** Whether the first value is the result, which makes all later items needless. */
     public abstract boolean stopsAtFirstValue();
 

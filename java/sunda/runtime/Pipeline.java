@@ -19,13 +19,12 @@ import jdk.internal.misc.Unsafe;
  */
 public final class Pipeline {
     public static final Pipeline EMPTY = new Pipeline(null);
-    /** Whether there is a report, for which even the calls that the policy need not hear of are counted. */
-    public static final boolean COUNTS_ALL = countsAll();
 
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     /** Composed functions can be nested without limit, and each depth would be a pipeline. */
     private static final int DEEPEST_CAPTURE = 4;
     private static final int MOST_SHORTCUTS = 16;
+    private static final boolean HAS_REPORT = hasReport();
     private static final ClassValue<Part> PARTS = new ClassValue<>() {
         @Override
         protected Part computeValue(Class<?> type) {
@@ -133,11 +132,15 @@ public final class Pipeline {
 
     /** How a call of this size is to run. A size below zero is unknown. */
     public Plan plan(long items) {
+        Placement placement = Placement.chosen();
+        if (placement != null) {
+            return !placement.isJvm() && plan(handle, items, true) == 0 ? Plan.OFFLOAD : Plan.STOCK;
+        }
         if (callsWithoutAsking > 0 && items <= largestWithoutAsking) {
             callsWithoutAsking--;
             return Plan.STOCK;
         }
-        int calls = plan(handle, items);
+        int calls = plan(handle, items, false);
         if (calls == 0) {
             return Plan.OFFLOAD;
         }
@@ -146,21 +149,26 @@ public final class Pipeline {
         return Plan.STOCK_TIMED;
     }
 
+    /** Whether anyone can read the statistics, so that even the calls which the policy need not hear of are counted. */
+    public static boolean countsAll() {
+        return HAS_REPORT || Placement.apiIsUsed;
+    }
+
     /** After a call that the stock implementation ran. {@code nanos} is below zero if it was not timed. */
     public void ranOnJvm(long items, boolean ranAll, long nanos) {
         ranOnJvm(handle, items, ranAll, nanos);
     }
 
     public Call open(long items) {
-        return new Call(handle, items);
+        return new Call(handle, items, Placement.current());
     }
 
-    private static native boolean countsAll();
+    private static native boolean hasReport();
 
     private static native long define(Class<?>[] functions, String terminal, String refusal);
 
     /** Zero to offload. Otherwise so many calls of about this size are the stock implementation's, and the first is timed. */
-    private static native int plan(long pipeline, long items);
+    private static native int plan(long pipeline, long items, boolean isPlaced);
 
     private static native void ranOnJvm(long pipeline, long items, boolean ranAll, long nanos);
 

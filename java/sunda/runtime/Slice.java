@@ -31,7 +31,7 @@ final class Slice {
     }
 
     /** Makes the stores, resumes items and runs skipped ones. With {@code mayRetry}, long skipped ranges are left pending. */
-    List<Piece> finish(Call call, Job job, boolean mayRetry) {
+    List<Piece> finish(Cursor cursor, Job job, boolean mayRetry) {
         List<Piece> pieces = new ArrayList<>();
         for (int at = 0; at < partials.length; at += 1 + foldWords) {
             pieces.add(Piece.partial(partials[at], Arrays.copyOfRange(partials, at + 1, at + 1 + foldWords)));
@@ -39,17 +39,17 @@ final class Slice {
         if (batch != null) {
             try (batch) {
                 batch.makeStores();
-                pieces.addAll(resume(call, job));
+                pieces.addAll(resume(cursor, job));
             }
         }
         if (skipped.length > 0) {
-            pieces.addAll(runSkipped(call, job, mayRetry));
+            pieces.addAll(runSkipped(cursor, job, mayRetry));
         }
         return pieces;
     }
 
     /** An exception stops nothing here: the stock JVM never leaves an item half done for the sake of another. */
-    private List<Piece> resume(Call call, Job job) {
+    private List<Piece> resume(Cursor cursor, Job job) {
         Piece[] pieces = new Piece[batch.size()];
         new Crew() {
             private volatile long firstFailed = Long.MAX_VALUE;
@@ -76,7 +76,7 @@ final class Slice {
                 } catch (Throwable failure) {
                     if (k < firstFailed) {
                         firstFailed = k;
-                        call.threw(job.describe(batch.item(k)), failure);
+                        cursor.threw(job.describe(batch.item(k)), failure);
                     }
                     return Piece.failed(batch.item(k), failure);
                 }
@@ -85,7 +85,7 @@ final class Slice {
         return present(pieces);
     }
 
-    private List<Piece> runSkipped(Call call, Job job, boolean mayRetry) {
+    private List<Piece> runSkipped(Cursor cursor, Job job, boolean mayRetry) {
         Piece[] pieces = new Piece[skipped.length / 2];
         new Crew() {
             @Override
@@ -101,7 +101,7 @@ final class Slice {
             private Piece runRange(long from, long to) {
                 try {
                     long[] value = job.runOnJvm(from, to);
-                    call.countOnJvm(to - from);
+                    cursor.countOnJvm(to - from);
                     return value == null ? null : Piece.of(from, value);
                 } catch (Throwable failure) {
                     return Piece.failed(from, failure);

@@ -111,9 +111,9 @@ class Bench {
 
   /// One call, as the Java half makes it.
   void call(int64_t items) {
-    if (stockCalls_ == 0) stockCalls_ = pipeline.plan(items);
+    if (stockCalls_ == 0) stockCalls_ = pipeline.plan(items, false);
     if (stockCalls_ > 0 && stockCalls_-- > 0) return pipeline.ranStock(items, true, 1ms);
-    Call call(pipeline, items, 2);
+    Call call(pipeline, items, 2, {});
     int64_t at = 0;
     while (at < items && call.advise(at).taker == Advice::Taker::Device) {
       if (const auto slice = call.step(host, host.work(), at, items)) at = slice->end;
@@ -167,7 +167,7 @@ class Bench {
   Dispatcher dispatcher_{options_, host.layout(), services()};
 
  public:
-  Pipeline& pipeline = dispatcher_.define(host, {}, "sum", std::nullopt);
+  Pipeline& pipeline = dispatcher_.define(host, {}, "sum", {});
 };
 
 }  // namespace sunda::test

@@ -145,6 +145,14 @@ TEST_CASE("a tally joins skipped ranges and counts an unwound item once") {
   CHECK(tally.skipped == std::vector<std::pair<int64_t, int64_t>>{{10, 25}, {30, 31}});
 }
 
+TEST_CASE("the page lists sites by their time, and their names stay text") {
+  std::array<SiteStatistics, 2> sites{{{.name = "Quick"}, {.name = "<script>&", .declined = {{0, "calls A.<init>"}}}}};
+  sites[1].total.kernel = 5ms;
+  const std::string page = htmlReport(sites, {});
+  CHECK_THAT(page, !Contains("<script>") && Contains("A.&lt;init&gt;") && Contains("kernel 5.00 ms"));
+  CHECK(page.find("&lt;script&gt;&amp;") < page.find("Quick"));
+}
+
 TEST_CASE("names stay text in the report") {
   const SiteStatistics site{.name = "A\"\n\xC0\x80.java:1"};
   CHECK_THAT(jsonReport({&site, 1}, {}), Contains(R"("site": "A\"\n)") && Contains(R"("declined": null)"));

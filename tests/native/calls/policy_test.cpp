@@ -16,6 +16,8 @@ class Simulation {
   /// The device takes no less for fewer items than this.
   int64_t deviceThreads = 1;
   double noise = 0;
+  /// This share of a call's items, the first ones, take no time.
+  double lightShare = 0;
 
   double now = 0;
   int64_t itemsOnDevice = 0;
@@ -54,6 +56,11 @@ class Simulation {
     return time;
   }
 
+  [[nodiscard]] double weight(int64_t first, int64_t taken, int64_t items) const {
+    const double firstHeavy = std::max(static_cast<double>(first), lightShare * static_cast<double>(items));
+    return std::max(0.0, static_cast<double>(first + taken) - firstHeavy) / (1 - lightShare);
+  }
+
   void runCourse(int64_t items) {
     Policy::Course course(policy_, items, asTime(now));
     Advice::Taker last = Advice::Taker::Device;
@@ -64,12 +71,12 @@ class Simulation {
       int64_t taken = items - done;
       if (advice.taker == Advice::Taker::Device) {
         taken = std::min(taken, advice.items);
-        spend(deviceFixed + devicePerItem * static_cast<double>(std::max(taken, deviceThreads)) +
+        spend(deviceFixed + devicePerItem * std::max(weight(done, taken, items), static_cast<double>(deviceThreads)) +
               (itemsOnDevice ? 0 : 30));
         itemsOnDevice += taken;
       } else {
         if (advice.taker == Advice::Taker::Jvm) taken = std::clamp<int64_t>(std::llround(2 / jvmPerItem), 1, taken);
-        spend(jvmPerItem * static_cast<double>(taken));
+        spend(jvmPerItem * weight(done, taken, items));
       }
       done += taken;
     }
@@ -86,7 +93,8 @@ TEST_CASE("calls settle on the faster taker, and probes cost little") {
   const double jvm = GENERATE(0.5, 10.0, 300.0, 5000.0);
   const double ratio = GENERATE(0.0025, 0.2, 0.7, 1.5, 2.4, 30.0);
   simulation.noise = GENERATE(0.0, 0.05);
-  CAPTURE(jvm, ratio, simulation.noise);
+  simulation.lightShare = GENERATE(0.0, 0.2);
+  CAPTURE(jvm, ratio, simulation.noise, simulation.lightShare);
   simulation.jvmPerItem = jvm / 1e6;
   simulation.devicePerItem = ratio * jvm / 1e6;
   const double best = std::min(jvm, simulation.deviceFixed + ratio * jvm) * (1 + simulation.noise);

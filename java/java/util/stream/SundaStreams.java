@@ -119,7 +119,7 @@ abstract class SundaStreams {
         }
         long size = spliterator.getExactSizeIfKnown();
         Pipeline.Plan plan = pipeline.plan(size);
-        if (plan == Pipeline.Plan.STOCK && !Pipeline.COUNTS_ALL) {
+        if (plan == Pipeline.Plan.STOCK && !Pipeline.countsAll()) {
             return runStock();
         }
         SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD ? SundaOrigin.take(spliterator) : null;

@@ -1,0 +1,58 @@
+package sunda.runtime;
+
+/** Who takes which part of a call's items. */
+final class Placement {
+    /** Takers, beside the addresses of devices. */
+    static final long POLICY = 0;
+    static final long JVM = -1;
+
+    /** Spares the streams of other programs a look at their thread. */
+    static volatile boolean apiIsUsed;
+    static final ThreadLocal<Placement> CHOSEN = new ThreadLocal<>();
+    private static final Placement USUAL = evenly(sharingDevices());
+
+    final long[] takers;
+    /** Where each taker's part starts, as a fraction of all items. */
+    private final double[] starts;
+
+    private Placement(long[] takers, double[] starts) {
+        this.takers = takers;
+        this.starts = starts;
+    }
+
+    private static Placement evenly(long[] devices) {
+        double[] starts = new double[Math.max(1, devices.length)];
+        for (int k = 0; k < starts.length; k++) {
+            starts[k] = (double) k / starts.length;
+        }
+        return new Placement(devices.length == 0 ? new long[] {POLICY} : devices, starts);
+    }
+
+    /** The first items are the device's, the others the JVM's. */
+    static Placement split(long device, double deviceShare) {
+        return deviceShare == 0 || deviceShare == 1
+                ? evenly(new long[] {deviceShare == 0 ? JVM : device})
+                : new Placement(new long[] {device, JVM}, new double[] {0, deviceShare});
+    }
+
+    /** What the program has asked for on this thread, or null. */
+    static Placement chosen() {
+        return apiIsUsed ? CHOSEN.get() : null;
+    }
+
+    static Placement current() {
+        Placement chosen = chosen();
+        return chosen != null ? chosen : USUAL;
+    }
+
+    boolean isJvm() {
+        return takers[0] == JVM;
+    }
+
+    long start(int taker, long items) {
+        return taker == takers.length ? items : Math.min(items, Math.round(starts[taker] * items));
+    }
+
+    /** The devices that share every call: those of GPUOffloadDevice, if it names several and the policy is {@code always}. */
+    private static native long[] sharingDevices();
+}
