@@ -1,0 +1,83 @@
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import sunda.test.Check;
+import sunda.test.Items;
+import sunda.test.Launch;
+import sunda.test.Machine;
+import sunda.test.Run;
+
+/**
+ * The rows of docs/offloading.md as tests. A program prints what its streams compute, and the line of each stream's
+ * first function ends with a comment that says where the items must run.
+ */
+final class Rows {
+    static final int SIZE = 20_000;
+    private static final Pattern VERDICT = Pattern.compile("// (device|device in place|device from 21|resumes|jvm)$");
+
+    private Rows() {}
+
+    static IntStream items() {
+        return IntStream.range(0, SIZE).parallel();
+    }
+
+    static void show(String name, Object value) {
+        System.out.println(name + " " + value);
+    }
+
+    static void show(String name, IntStream values) {
+        show(name, Arrays.hashCode(values.toArray()));
+    }
+
+    static void show(String name, LongStream values) {
+        show(name, Arrays.hashCode(values.toArray()));
+    }
+
+    static void show(String name, DoubleStream values) {
+        show(name, Arrays.hashCode(values.toArray()));
+    }
+
+    /** Every device on the default JDK, and the mirror, which asks most of the compiler, on the others. */
+    static void check(Class<?> program, String... classPath) throws IOException, InterruptedException {
+        List<String> faults = new ArrayList<>();
+        for (Path jdk : Machine.jdks()) {
+            Launch launch = Launch.of(program).classPath(classPath).jdk(jdk);
+            boolean isDefault = Files.isSameFile(jdk, Machine.jdk());
+            for (Run run : isDefault ? launch.compareOnEachDevice() : List.of(launch.compareOn("cpu:mirrored"))) {
+                faults.addAll(faults(run, jdk));
+            }
+        }
+        Check.that(faults.isEmpty(), String.join("\n", faults));
+    }
+
+    private static List<String> faults(Run run, Path jdk) throws IOException {
+        Path source = Path.of(System.getProperty("test.file"));
+        List<String> lines = Files.readAllLines(source);
+        Check.that(lines.stream().anyMatch(VERDICT.asPredicate()), source + " has no rows");
+        boolean is17 = Files.readString(jdk.resolve("release")).contains("JAVA_VERSION=\"17");
+        List<String> faults = new ArrayList<>();
+        for (int i = 0; i < lines.size(); i++) {
+            Matcher verdict = VERDICT.matcher(lines.get(i));
+            if (!verdict.find()) continue;
+            Items items = run.siteNamed(source.getFileName() + ":" + (i + 1)).items();
+            boolean onDevice = items.device() > 0.9 * items.total();
+            boolean holds = switch (verdict.group(1)) {
+                case "device" -> onDevice;
+                case "device in place" -> onDevice || !run.device().equals("cpu");
+                case "device from 21" -> onDevice || is17;
+                case "resumes" -> items.resumed() > 0;
+                default -> items.device() + items.resumed() == 0;
+            };
+            if (!holds) faults.add(jdk.getFileName() + ": " + lines.get(i).strip() + "\n    " + items);
+        }
+        return faults;
+    }
+}
