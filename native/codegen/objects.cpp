@@ -180,6 +180,7 @@ Value* Objects::lower(const Node& node, llvm::ArrayRef<Value*> in) {
                                     AtomicOrdering::SequentiallyConsistent, AtomicOrdering::SequentiallyConsistent),
           1);
     case Op::ArenaHas:
+      if (node.holder()->type == Type::Reference) return inArena(node, in[0]);
       return emit_.CreateICmpULE(
           in[0], emit_.CreateSub(state_.get(ThreadState::kArenaEnd), state_.get(ThreadState::kArenaTop)));
     case Op::New: return allocate(in);

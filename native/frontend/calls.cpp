@@ -70,6 +70,12 @@ bool isGivingUp(const Path& path, const Method& substitute) {
   return false;
 }
 
+/// No other thread can want that lock. Nor can the JVM resume in the method, so an exit goes back to the call.
+bool locksOwnObject(Path& path, const Method& method, const std::vector<Node*>& arguments) {
+  const Virtual* object = method.flags.isStatic() ? nullptr : path.virtualOf(arguments.front());
+  return object && !object->materialised && object->alias()->is(kFresh);
+}
+
 void call(Path& path, const Method& target, const Method* substitute, const std::vector<Node*>& arguments) {
   Compilation& unit = path.unit();
   auto refuse = [&](Reason reason, std::string_view what) {
@@ -84,7 +90,8 @@ void call(Path& path, const Method& target, const Method* substitute, const std:
 
   const Method& method = substitute ? *substitute : target;
   if (method.flags.isStatic()) requireInitialised(path, *method.owner);
-  if (method.flags.isSynchronized()) refuse(Reason::Synchronized, "the synchronized method ");
+  if (method.flags.isSynchronized() && !locksOwnObject(path, method, arguments))
+    refuse(Reason::Synchronized, "the synchronized method ");
   const MethodFlow* flow = unit.flowOf(method);
   if (!flow) refuse(Reason::Native, method.flags.isNative() ? "the native method " : "the abstract method ");
   if (!flow->reducible) refuse(Reason::Unsupported, "a method with a jump into a loop, ");

@@ -40,6 +40,8 @@ struct Lessons {
   std::set<const Field*> writtenFields;
   /// Bytecodes that have to be exits, with the reason and the construct.
   std::map<BytecodePosition, std::pair<Reason, std::string>> exits;
+  /// Stores of references that cannot be put off, and so work on temporaries only.
+  std::set<BytecodePosition> promptStores;
   /// By the positions of all frames at the loop's header.
   std::map<std::vector<BytecodePosition>, Differences> loops;
   std::map<const Method*, std::unique_ptr<MethodFlow>> flows;
@@ -100,6 +102,7 @@ class Compilation {
   std::vector<Activation> activations;
   std::vector<Callee> callees;
   std::set<const Field*> fieldsInArguments;
+  std::set<const ir::Node*> enumConstants;  ///< Arguments whose final fields are as constant as static ones.
   std::vector<const Class*> arenaClasses;
   uint32_t size = 0;                          ///< Bytecodes in the graph.
   std::map<const Method*, uint32_t> inlined;  ///< The share of them that came from each method and its callees.

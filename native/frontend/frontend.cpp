@@ -52,8 +52,13 @@ ir::Program attempt(Compilation& unit, Object object) {
 
   passes::tidy(unit.program);
   const std::vector<passes::Refusal> refusals = passes::checkOrdering(unit.program);
-  for (const passes::Refusal& refusal : refusals)
-    unit.lessons.exits[refusal.position] = {refusal.reason, refusal.construct};
+  for (const passes::Refusal& refusal : refusals) {
+    if (refusal.reason == Reason::ReferenceStore) {
+      unit.lessons.promptStores.insert(refusal.position);
+    } else {
+      unit.lessons.exits[refusal.position] = {refusal.reason, refusal.construct};
+    }
+  }
   if (!refusals.empty()) throw Retry{};
 
   for (const Argument& argument : unit.program.info.arguments) {

@@ -90,6 +90,29 @@ Result newArrayOf(Path& path, const Method& /*method*/, const Values& in) {
   return element ? Result(newArray(path, arrayOf(path, *element), std::span(in).subspan(1))) : std::nullopt;
 }
 
+/// An item's own stream turns sequential when its terminal operation starts, and stays so if the JVM takes over.
+Result isParallel(Path& path, const Method& method, const Values& in) {
+  if (path.method().owner != method.owner || !path.method().name.starts_with("evaluate")) return std::nullopt;
+  const Field* source = resolveField(*method.owner, "sourceStage", "L" + method.owner->name + ";");
+  const Field* parallel = resolveField(*method.owner, "parallel", "Z");
+  if (!source || !parallel || in[0]->op != Op::Virtual)
+    path.exit(Reason::Unsupported, "runs a stream that it cannot see through");
+  Node* no = path.ir().intConstant(0);
+  store(path, fieldPlace(path, loadField(path, in[0], *source), *parallel), no);
+  return no;
+}
+
+/// For the methods of sunda.substitutes.Components. Each record has a method of its own, so its class is known.
+Result component(Path& path, const Method& method, const Values& in) {
+  const Class* type = knownClass(path, in[0]);
+  if (!type || (in.size() > 1 && !in[1]->isConstant())) path.exit(Reason::Unsupported, "looks into an unknown record");
+  const std::vector<const Field*>& fields = path.unit().fieldsOf(*type);
+  if (method.name == "count") return path.ir().intConstant(std::ssize(fields));
+  const Field& field = *fields.at(in[1]->value);
+  return method.name == "offset" ? path.ir().longConstant(field.offset)
+                                 : path.ir().intConstant(field.descriptor.front());
+}
+
 Result nothing(Path& /*path*/, const Method& /*method*/, const Values& /*in*/) { return nullptr; }
 
 Result itemIndex(Path& path, const Method& /*method*/, const Values& /*in*/) {
@@ -139,6 +162,10 @@ const std::vector<Entry>& intrinsics() {
       {{"java/lang/Class"}, "getComponentType", componentType},
       {{"java/lang/reflect/Array"}, "newArray", newArrayOf},
       {{"java/lang/ref/Reference"}, "reachabilityFence", nothing},
+      {{"java/util/stream/AbstractPipeline"}, "isParallel", isParallel},
+      {{"sunda/substitutes/Components"}, "count", component},
+      {{"sunda/substitutes/Components"}, "kind", component},
+      {{"sunda/substitutes/Components"}, "offset", component},
       {{"sunda/runtime/Item"}, "index", itemIndex},
       {{"sunda/runtime/Item"}, "emit", emit},
       {{"sunda/runtime/Item"}, "randomBits", randomBits},

@@ -28,9 +28,7 @@ constexpr std::array kOnJvm{"java/io/Print"sv,
                             "java/util/regex/"sv,
                             "java/util/logging/"sv,
                             "java/util/concurrent/locks/"sv,
-                            "java/util/concurrent/ForkJoin"sv,
-                            "java/util/stream/ReferencePipeline$Head"sv,
-                            "java/util/stream/StreamSupport"sv};
+                            "java/util/concurrent/ForkJoin"sv};
 
 constexpr std::array kInexact{"sin"sv,   "cos"sv,   "tan"sv,   "asin"sv, "acos"sv, "atan"sv,
                               "atan2"sv, "sinh"sv,  "cosh"sv,  "tanh"sv, "exp"sv,  "expm1"sv,
@@ -58,6 +56,18 @@ const Method* substituteIn(Classes& classes, const Class& type, const Method& me
   return found == substitutes->methods.end() ? nullptr : &*found;
 }
 
+/// A record's hashCode or equals as javac writes it: the parameters go straight to an invokedynamic of the same name.
+bool isImplicitInRecord(Classes& classes, const Method& method) {
+  const Class* parent = method.owner->super;
+  if (!parent || parent->name != "java/lang/Record" || (method.name != "hashCode" && method.name != "equals"))
+    return false;
+  const Code* code = classes.code(method);
+  const std::vector<Bytecode> body = code ? decode(code->bytes) : std::vector<Bytecode>{};
+  const size_t call = Signature(method.descriptor).parameters.size() + 1;
+  return body.size() == call + 2 && body[call].opcode == Opcode::Invokedynamic &&
+         classes.constant(method, body[call].index).name == method.name;
+}
+
 }  // namespace
 
 bool belongsOnJvm(const Class& type) {
@@ -74,7 +84,18 @@ bool isInexact(const Method& method) {
   return method.owner->name == "java/lang/Math" && std::ranges::count(kInexact, method.name) > 0;
 }
 
+bool walksStages(const Path& path, const MethodFlow::Loop& loop) {
+  if (path.method().owner->name != "java/util/stream/AbstractPipeline") return false;
+  const std::vector<Node*>& locals = path.frames.back().locals;
+  for (size_t i = 0; i < loop.storesLocal.size(); i++) {
+    const Node* value = loop.storesLocal[i] ? locals[i] : nullptr;
+    if (value && value->type == Type::Reference && value->op != Op::Virtual && !value->is(0)) return false;
+  }
+  return true;
+}
+
 const Method* substituteFor(Classes& classes, const Method& method, const Class* receiver) {
+  if (isImplicitInRecord(classes, method)) return substituteIn(classes, *method.owner->super, method);
   for (const Class* type = receiver; type && type != method.owner; type = type->super) {
     if (const Method* substitute = substituteIn(classes, *type, method)) return substitute;
   }

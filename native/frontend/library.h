@@ -12,6 +12,10 @@ namespace sunda::frontend {
 /// A method of Math whose last bit this JVM is free to choose.
 [[nodiscard]] bool isInexact(const Method& method);
 
+/// Whether this is one of the JDK's loops over the stages of a stream that the item has made. Unrolling it shows the
+/// compiler each stage's class, so that a nested stream becomes a plain loop.
+[[nodiscard]] bool walksStages(const Path& path, const MethodFlow::Loop& loop);
+
 /// The static method in sunda.substitutes that stands in for `method` on an object of the class `receiver`, or of
 /// the method's own. Null if there is none.
 [[nodiscard]] const Method* substituteFor(Classes& classes, const Method& method, const Class* receiver);

@@ -60,16 +60,31 @@ void requireSharedAtomics(Path& path, std::string_view construct) {
   if (!path.unit().options.capabilities.sharedAtomics) path.exit(Reason::Volatile, construct);
 }
 
+/// A new list starts out with a shared empty array, so the compiler cannot tell that it stores only into its own.
+Node* requireTemporary(Path& path, Node* holder) {
+  ir::Builder ir = path.ir();
+  Node* temporary = holder->stamp.arena ? ir.append(Op::ArenaHas, Type::Boolean, {holder}) : ir.truth(false);
+  path.guard(temporary, Reason::ReferenceStore, "stores a reference that it may read again");
+  Node* refined = ir.append(Op::Refine, Type::Reference, {holder});
+  refined->stamp = holder->stamp;
+  refined->stamp.heap = false;
+  return refined;
+}
+
 Node* loadArgument(Path& path, const Place& place) {
   Compilation& unit = path.unit();
   const Field& field = *place.field;
-  if (field.flags.isStatic() && field.flags.isFinal() && field.type != Type::Reference) {
+  if (field.flags.isFinal() && field.type != Type::Reference &&
+      (field.flags.isStatic() || unit.enumConstants.contains(place.holder))) {
     const uint64_t word = unit.classes.primitiveIn(unit.arguments.sample(place.holder), field);
     return path.ir().constant(widened(field.type), static_cast<int64_t>(word));
   }
   if (place.isVolatile) path.ir().append(Op::Snapshot, Type::Void)->position = path.frame().position();
   unit.fieldsInArguments.insert(&field);
-  return unit.arguments.field(place.holder, field, unit.declared(*field.owner, field.descriptor, {}));
+  Node* value = unit.arguments.field(place.holder, field, unit.declared(*field.owner, field.descriptor, {}));
+  const bool ofEnum = field.owner->super && field.owner->super->name == "java/lang/Enum";
+  if (ofEnum && field.flags.isStatic() && field.flags.isFinal()) unit.enumConstants.insert(value);
+  return value;
 }
 
 Node* write(Path& path, Op op, const Place& place, const std::vector<Node*>& values) {
@@ -172,6 +187,9 @@ Node* loadField(Path& path, Node* holder, const Field& field) {
 void store(Path& path, const Place& to, Node* value) {
   Place place = to;
   if (Virtual* object = inRegisters(path, place)) return storeVirtual(path, *object, place, value);
+  if (place.holder->stamp.heap && path.unit().lessons.promptStores.contains(path.frame().position())) {
+    place.holder = requireTemporary(path, place.holder);
+  }
   const bool deferred = place.type == Type::Reference && place.holder->stamp.heap;
   if (needsCoherence(place)) {
     if (deferred) path.exit(Reason::Volatile, "stores a reference into a volatile variable");

@@ -8,6 +8,7 @@
 
 #include "bytecode/linking.h"
 #include "frontend/join.h"
+#include "frontend/library.h"
 #include "frontend/memory.h"
 #include "frontend/temporaries.h"
 
@@ -19,6 +20,7 @@ using enum Opcode;
 /// Bounds on compile time: the bytecodes in a kernel, and the nodes made on the way there.
 constexpr uint32_t kLargestKernel = 60'000;
 constexpr uint32_t kMostNodes = 1'500'000;
+constexpr int kMostStages = 32;
 
 Node* conditionOf(Path& path, Opcode opcode) {
   ir::Builder ir = path.ir();
@@ -86,6 +88,11 @@ class MethodParser {
   }
 
   void parseLoop(Path entry, uint32_t header) {
+    for (int stage = 0; stage < kMostStages && walksStages(entry, *flow_.loopAt(header)); stage++) {
+      auto again = parseIteration(std::move(entry), header);
+      if (!again) return;
+      entry = std::move(*again);
+    }
     Differences& differences = differencesAt(entry, header);
     for (bool peeled = false;;) {
       if (differences.peel && !peeled) {

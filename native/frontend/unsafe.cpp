@@ -4,10 +4,19 @@
 
 #include "frontend/intrinsics.h"
 #include "frontend/memory.h"
+#include "frontend/temporaries.h"
 #include "frontend/type_tests.h"
 
 namespace sunda::frontend {
 namespace {
+
+/// The first word of every header, as a field. It holds the identity hash code, and is never a kernel's argument.
+Node* loadMarkWord(Path& path, Node* object) {
+  static const Class kHeader{.name = "header"};
+  static const Field kMark{.owner = &kHeader, .name = "mark", .descriptor = "J", .type = Type::Long};
+  checkNotNull(path, object);
+  return access(path, Op::Load, {materialise(path, object), &kMark, nullptr, Type::Long});
+}
 
 /// The places that a value of `type` at (object, offset) covers, lowest first: one, or several bytes of a byte[].
 std::vector<Place> placesAt(Path& path, Node* object, Node* offset, Type type) {
@@ -75,6 +84,7 @@ std::optional<Node*> compileUnsafe(Path& path, const Method& method, const std::
   if (!adds && !swaps && !gets && !puts) return std::nullopt;
   const Type type = typeOf(gets ? signature.result : signature.parameters.back());
   if ((adds || swaps) && type != Type::Int && type != Type::Long) return std::nullopt;
+  if (name == "getLong" && arguments[2]->is(0)) return loadMarkWord(path, arguments[1]);
 
   std::vector<Place> places = placesAt(path, arguments[1], arguments[2], type);
   Place& place = places.front();

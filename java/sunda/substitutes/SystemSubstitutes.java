@@ -1,10 +1,11 @@
 package sunda.substitutes;
 
-/** Copying as loops. The compiler mostly knows the arrays' classes, and keeps only the branch for them. */
+/** The native methods of System that a device can run. */
 public final class SystemSubstitutes {
     private SystemSubstitutes() {
     }
 
+    /** The compiler mostly knows the arrays' classes, and keeps only the branch for them. */
     public static void arraycopy(Object source, int from, Object target, int to, int count) {
         boolean backwards = source == target && from < to;
         if (source instanceof int[] a && target instanceof int[] b && fits(a.length, from, b.length, to, count)) {
@@ -38,6 +39,12 @@ public final class SystemSubstitutes {
         } else {
             System.arraycopy(source, from, target, to, count);
         }
+    }
+
+    public static int identityHashCode(Object object) {
+        if (object == null) return 0;
+        int hash = ObjectSubstitutes.knownHash(object);
+        return hash != 0 ? hash : System.identityHashCode(object);
     }
 
     private static boolean fits(int sourceLength, int from, int targetLength, int to, int count) {

@@ -59,7 +59,8 @@ public class CollectionsTest {
             Suit[] suits = Suit.values();
             Map<String, Integer> byName = filled(new HashMap<>(), i -> WORDS[i]);
             Map<Integer, Integer> byNumber = filled(new HashMap<>(), i -> i * 17);
-            Map<Suit, Integer> bySuit = filled(new HashMap<>(), i -> suits[i % 3]);
+            Map<Suit, Integer> bySuit = filled(new HashMap<>(), i -> suits[i % 4]);
+            bySuit.remove(Suit.SPADES);
             Map<Cell, Integer> byCell = filled(new HashMap<>(), i -> cell(i));
             Map<Suit, Integer> enumMap = new EnumMap<>(bySuit);
             Map<Integer, Integer> sorted = new TreeMap<>(byNumber);
@@ -117,7 +118,7 @@ public class CollectionsTest {
             Rows.items().forEach(i -> doubles.put(i, doubles.get(i) + i)); // device
             Rows.items().forEach(i -> bytes.putLong(8 * i + 1, i * 0x9E3779B97F4A7C15L)); // device
             Rows.items().forEach(i -> view.put(i, bytes.getShort(3 * i) + bytes.get(i))); // device
-            Rows.items().forEach(i -> direct.put(i, view.get(i))); // resumes
+            Rows.items().forEach(i -> direct.put(i, view.get(i))); // jvm
             Rows.show("buffers", List.of(doubles.hashCode(), bytes.hashCode(), view.hashCode(), direct.hashCode()));
         }
 

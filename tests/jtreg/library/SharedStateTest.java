@@ -49,7 +49,7 @@ public class SharedStateTest {
             Rows.show("tickets", Rows.items().mapToLong(i -> count.getAndIncrement()).sum()); // device in place
             Rows.items().forEach(i -> largest.accumulateAndGet(i * 7919L % 10007, Math::max)); // device in place
             Rows.show("outside", Rows.items().map(i -> bump(bins, i % 1000 == 0 ? 9 : i % 9))); // resumes
-            Rows.items().forEach(i -> addLocked(i)); // resumes
+            Rows.items().forEach(i -> addLocked(i % 1000 == 0, i)); // resumes
             Rows.show("atomics", List.of(count, largest, bins, weights, locked));
         }
 
@@ -106,8 +106,11 @@ public class SharedStateTest {
             }
         }
 
-        static synchronized void addLocked(int amount) {
-            locked += amount;
+        static void addLocked(boolean wanted, int amount) {
+            if (!wanted) return;
+            synchronized (Program.class) {
+                locked += amount;
+            }
         }
 
         static void add(LongAdder adder, AtomicLong total, int amount) {
