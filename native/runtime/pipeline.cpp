@@ -69,8 +69,8 @@ void Pipeline::prepare(Host& host, Object work) {
     if (found == seen->end() || variants_.asksForBetter(**found)) {
       variants_.compile(host.classes(), work, chosen, seen, found == seen->end() ? nullptr : found->get());
     }
-  } catch (const Declined& declined) {
-    giveBack(declined.what());
+  } catch (const std::exception& error) {
+    giveBack(error.what());
     // Nothing else would stop calls from asking for this again and again.
     if (variants_.list()->empty()) callsToRest_ = INT64_MAX;
   }

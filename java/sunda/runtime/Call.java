@@ -40,6 +40,20 @@ public final class Call implements AutoCloseable {
         return total;
     }
 
+    /**
+     * How many of the next items the caller should run on the JVM by its own means: {@code some}, {@code all} that are left, or
+     * none. It then tells {@link #ranOnJvm}.
+     *
+     * @param sample what a kernel would be compiled from
+     */
+    public long leavesToJvm(Work sample, long some, long all) {
+        return cursors.length == 1 ? cursors[0].leavesToJvm(sample, some, all) : 0;
+    }
+
+    public void ranOnJvm(long items, long nanos) {
+        cursors[0].ranOnJvm(items, nanos);
+    }
+
     @Override
     public void close() {
         for (Cursor cursor : cursors) {

@@ -46,7 +46,7 @@ final class Cursor {
         long stride = job.stopsAtFirstValue() ? FIRST_STRIDE : Long.MAX_VALUE;
         long at = from;
         while (at < to && !isDecided()) {
-            int advice = advise(at - from);
+            int advice = advise(job, at - from);
             if (advice == DEVICE) {
                 at = offer(at, at + Math.min(stride, to - at), 0);
                 stride = stride < LONGEST_STRIDE ? stride * 8 : stride;
@@ -57,6 +57,19 @@ final class Cursor {
         itemsBefore += at - from;
         failed = false;
         return total;
+    }
+
+    long leavesToJvm(Work sample, long some, long all) {
+        int advice = advise(sample, 0);
+        failed = advice != DEVICE;
+        return advice == DEVICE ? 0 : advice == JVM_TO_THE_END ? all : some;
+    }
+
+    void ranOnJvm(long items, long nanos) {
+        failed = false;
+        itemsBefore += items;
+        jvmNanos += nanos;
+        countOnJvm(items);
     }
 
     void close() {
@@ -75,10 +88,10 @@ final class Cursor {
         return total != null && job.stopsAtFirstValue();
     }
 
-    private int advise(long itemsDone) {
+    private int advise(Work work, long itemsDone) {
         int advice = advise(handle, itemsBefore + itemsDone);
         if ((advice & PREPARE) != 0) {
-            prepareInBackground(pipeline, job);
+            prepareInBackground(pipeline, work);
         }
         return advice & ~PREPARE;
     }
@@ -129,7 +142,7 @@ final class Cursor {
 
             @Override
             void progressed() {
-                if (mayHandOver && advise(from + finished()) == DEVICE) {
+                if (mayHandOver && advise(job, from + finished()) == DEVICE) {
                     stop();
                 }
             }

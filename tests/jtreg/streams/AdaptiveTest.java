@@ -1,3 +1,4 @@
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import sunda.test.Check;
@@ -23,6 +24,8 @@ public class AdaptiveTest {
 
         public static void main(String[] args) {
             long all = LongStream.range(0, N).parallel().map(i -> i << 32 | i + 1).reduce(Program::join).orElseThrow(); // site: long
+            long[] rare = LongStream.range(0, N / 8).parallel().filter(i -> i % 1_000_000 == 7).toArray(); // site: windows
+            System.out.print(Arrays.equals(rare, LongStream.range(0, 38).map(i -> i * 1_000_000 + 7).toArray()) + " ");
             System.out.println(all + " " + IntStream.range(0, 100).parallel().map(i -> i * 2).sum()); // site: short
         }
     }
@@ -32,10 +35,11 @@ public class AdaptiveTest {
         Launch launch = Launch.of(Program.class).flags("-Xint").switches("GPUOffloadPolicy=adaptive", "+TraceGPUOffload");
         for (String device : new String[] {"cpu", "cpu:mirrored"}) {
             Run run = launch.on(device);
-            Check.equal(N + " 9900", run.output().assertSuccess().stdout().strip(), "output");
+            Check.equal("true " + N + " 9900", run.output().assertSuccess().stdout().strip(), "output");
             Items items = run.site("long").items().assertDeviceShareAbove(0.5);
             Check.that(items.jvm() > 0 && items.total() == N, "the JVM begins, and each item counts once: " + items);
             Check.that(run.output().stderr().contains("goes to the device: " + N + " items take"), run.output().stderr());
+            Check.equal(N / 8, run.site("windows").items().assertDeviceShareAbove(0).total(), "items");
             run.site("short").items().assertExactly(0, 0, 100);
             Check.equal(0, run.site("short").json().get("compilations").getAsInt(), "compilations");
         }

@@ -31,12 +31,13 @@ public class StagesTest {
         static void stateful() {
             show(items().map(i -> i * 7919 % 1000).sorted()); // site: sorted
             System.out.println(items().map(i -> i * 31 % 97).distinct().boxed().collect(Collectors.toList())); // site: distinct
-            show(items().filter(i -> i % 3 == 1).skip(10)); // site: skip
+            System.out.println(items().filter(i -> i % 3 == 1).skip(10).boxed().collect(Collectors.toList())); // site: skip
             System.out.println(items().map(i -> i % 100).dropWhile(v -> v < 50).sum()); // site: dropWhile
             show(items().map(i -> 1000 / (i - 5000)).skip(100).limit(2000)); // site: slice
             System.out.println(LongStream.range(0, Long.MAX_VALUE).parallel().map(i -> i * i).limit(N).sum()); // site: limit
             show(items().filter(i -> i % 5 == 0).limit(9)); // site: unsized
             show(items().map(i -> i * 2).takeWhile(v -> v < 99)); // site: takeWhile
+            System.out.println(items().unordered().map(i -> i % 50).distinct().sum()); // site: unordered
         }
 
         static void severalValues() {
@@ -86,6 +87,7 @@ public class StagesTest {
             run.site("inner").items().assertExactly(600, 0, 0);
             assertDeclined(run, "unsized", "limit");
             assertDeclined(run, "takeWhile", "takeWhile");
+            assertDeclined(run, "unordered", "unordered");
             assertDeclined(run, "flatMap", "flatMap");
             run.siteNamed("collect").items().assertExactly(0, 0, N);
         }

@@ -119,6 +119,9 @@ public class TerminalsTest {
 
     public static void main(String[] args) throws Exception {
         // The small heap makes windows shorter than the streams.
-        for (Run run : Launch.of(Program.class).flags("-Xmx64m").compareOnEachDevice()) run.assertEachSiteOffloaded();
+        Launch launch = Launch.of(Program.class).flags("-Xmx64m");
+        for (Run run : launch.compareOnEachDevice()) run.assertEachSiteOffloaded();
+        // A first call under this policy is the JVM's, but not the stock implementation's.
+        launch.switches("GPUOffloadPolicy=adaptive").compareOn("cpu");
     }
 }

@@ -47,6 +47,12 @@ final class SundaBuffer extends SundaJob {
         };
     }
 
+    /** A job like those of {@link #fill}, only for the compiler to look at. */
+    static SundaBuffer sample(AbstractPipeline<?, Object, ?> stages, SundaSource source, boolean filters) {
+        Store store = Store.of(allocate(stages.getOutputShape(), 1), new Places(filters ? new boolean[1] : null));
+        return new SundaBuffer(source.part(0, 1), 0, stages, store);
+    }
+
     /** Runs the items [from, to) into {@code array}, and returns their values: that very array, unless some gave none. */
     static Node<Object> fill(Call call, AbstractPipeline<?, Object, ?> stages, SundaSource source, long from, long to, Object array,
             boolean filters) {

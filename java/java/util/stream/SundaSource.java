@@ -232,7 +232,7 @@ abstract class SundaSource {
 
         @Override
         Spliterator<?> spliterator() {
-            return LongStream.range(0, size).mapToObj(this::element).spliterator();
+            return LongStream.range(0, size).parallel().mapToObj(this::element).spliterator();
         }
     }
 

@@ -55,11 +55,15 @@ final class SundaStages {
         return (AbstractPipeline<?, ?, ?>) UNSAFE.getReference(stage, PREVIOUS_STAGE);
     }
 
-    /** Whether this or an earlier stage is stateful, other than skip and limit, which can pass the source's own items on. */
+    /** Whether this or an earlier stage is stateful, other than a skip or limit that passes on the source's own items. */
     private static boolean hasBarrier(AbstractPipeline<?, ?, ?> stage) {
         AbstractPipeline<?, ?, ?> previous = previousOf(stage);
-        return previous != null
-                && (stage.opIsStateful() && (stage.sourceOrOpFlags & StreamOpFlag.IS_SIZE_ADJUSTING) == 0 || hasBarrier(previous));
+        if (previous == null) {
+            return false;
+        }
+        boolean slicesSource = (stage.sourceOrOpFlags & StreamOpFlag.IS_SIZE_ADJUSTING) != 0
+                && StreamOpFlag.SIZED.isKnown(previous.getStreamAndOpFlags());
+        return stage.opIsStateful() && !slicesSource || hasBarrier(previous);
     }
 
     private void visit(Spliterator<?> source) {

@@ -53,19 +53,19 @@ abstract class SundaStreams {
         if (isOrderedDistinct(stage, helper)) {
             return distinct(helper, source);
         }
-        return isOrderedCut(stage, helper)
+        return isCut(stage, helper)
                 ? (Node<E>) new Cut(stage, helper, source, generator).evaluate()
                 : stage.opEvaluateParallel(helper, source, generator);
     }
 
-    /** Only ordered stages take all their values at once. {@code sorted} asks for its own through {@link #evaluateToNode}. */
+    /** The stateful stage is any other. It may leave its work to the spliterator that it returns. */
     @SuppressWarnings("unchecked")
     static <E> Spliterator<E> evaluateStatefulLazily(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper, Spliterator<?> source) {
         if (isOrderedDistinct(stage, helper)) {
             return distinct(helper, source).spliterator();
         }
         boolean slicesSource = isSlice(stage) && helper.exactOutputSizeIfKnown(source) >= 0;
-        return !slicesSource && isOrderedCut(stage, helper)
+        return !slicesSource && isCut(stage, helper)
                 ? (Spliterator<E>) new Cut(stage, helper, source, null).evaluate()
                 : stage.opEvaluateParallelLazy(helper, source);
     }
@@ -74,9 +74,10 @@ abstract class SundaStreams {
         return (stage.sourceOrOpFlags & StreamOpFlag.IS_SIZE_ADJUSTING) != 0;
     }
 
-    private static boolean isOrderedCut(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper) {
-        return (isSlice(stage) || stage.getClass().getNestHost() == WhileOps.class)
-                && StreamOpFlag.ORDERED.isKnown(helper.getStreamAndOpFlags());
+    /** {@code sorted} asks for its values through {@link #evaluateToNode}, and a needless {@code distinct} does nothing. */
+    private static boolean isCut(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper) {
+        Class<?> host = stage.getClass().getNestHost();
+        return host != SortedOps.class && !(host == DistinctOps.class && StreamOpFlag.DISTINCT.isKnown(helper.getStreamAndOpFlags()));
     }
 
     private static boolean isOrderedDistinct(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper) {
@@ -263,7 +264,7 @@ abstract class SundaStreams {
         }
     }
 
-    /** {@code skip} or {@code dropWhile} on the values that a device has made; or {@code limit} or {@code takeWhile}. */
+    /** {@code skip} or {@code dropWhile} on the values that a device has made, or a stateful stage that keeps all on the JVM. */
     private static final class Cut extends SundaStreams implements SundaTerminal {
         private final AbstractPipeline<?, Object, ?> stage;
         /** Null if a spliterator is wanted, not a node. */
@@ -281,16 +282,25 @@ abstract class SundaStreams {
             return (stage.sourceOrOpFlags & StreamOpFlag.IS_SHORT_CIRCUIT) != 0;
         }
 
+        /** Otherwise the stock stage may take its values one by one, only for as long as a later stage asks. */
+        private boolean takesAllAtOnce() {
+            return !stopsEarly() && StreamOpFlag.ORDERED.isKnown(last.getStreamAndOpFlags())
+                    && (isSlice(stage) || stage.getClass().getNestHost() == WhileOps.class);
+        }
+
         @Override
         Pipeline pipeline(SundaStages stages, List<Class<?>> functions) {
-            return stages.pipeline.then(stopsEarly() ? AbstractShortCircuitTask.class : Cut.class);
+            return stages.pipeline.then(takesAllAtOnce() ? Cut.class : stopsEarly() ? AbstractShortCircuitTask.class : AbstractTask.class);
         }
 
         @Override
         String refusal(SundaStages stages, boolean stagesHaveFunction) {
+            if (takesAllAtOnce() || !SundaOrigin.knows(stages.origin)) {
+                return super.refusal(stages, stagesHaveFunction);
+            }
             return stopsEarly()
                     ? "takeWhile, and limit after a filter, may need only the first few items"
-                    : super.refusal(stages, stagesHaveFunction);
+                    : "gather, and the stateful stages of an unordered stream, take their values only as they need them";
         }
 
         @Override

@@ -3,12 +3,14 @@ package java.util.stream;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.Optional;
 import java.util.Spliterator;
 import java.util.concurrent.ForkJoinTask;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import jdk.internal.misc.Unsafe;
 import sunda.runtime.Call;
+import sunda.runtime.Work;
 
 /**
  * Terminal operations that a device cannot do itself. It runs the stages into a buffer, and the JVM takes the values from
@@ -28,27 +30,43 @@ abstract class SundaWindows implements SundaTerminal {
         this.filters = filters;
     }
 
-    /** Takes the values of one window, which are at least one. False if no more are needed. */
-    abstract boolean take(Node<Object> values);
+    /** Gives the stock operation a stretch of the stream. False if it needs no more. */
+    abstract boolean take(PipelineHelper<Object> stages, Spliterator<?> items);
 
     abstract Object result();
+
+    /** Takes the values of one window, which are at least one. */
+    boolean take(Node<Object> values) {
+        return take(headLike(last), values.spliterator());
+    }
 
     long firstWindow() {
         return Long.MAX_VALUE;
     }
 
+    /** Items that the policy leaves to the JVM need no buffer. Their stretches double, so that there are few to combine. */
     @Override
     public Object run(Call call, PipelineHelper<Object> stages, SundaSource source) {
         StreamShape shape = last.getOutputShape();
         long most = shape == StreamShape.REFERENCE ? MOST_OBJECTS : MOST_PRIMITIVES;
         long window = Math.min(firstWindow(), most);
-        for (long from = 0; from < source.size; window = Math.min(8 * window, most)) {
-            long to = from + Math.min(window, source.size - from);
-            Node<Object> values = SundaBuffer.fill(call, last, source, from, to, SundaBuffer.allocate(shape, (int) (to - from)), filters);
-            if (values.count() > 0 && !take(values)) {
-                break;
+        long stretch = Math.max(source.size >> 7, 16L * AbstractTask.getLeafTarget());
+        Work sample = SundaBuffer.sample(last, source, filters);
+        boolean needsMore = true;
+        for (long from = 0, items; needsMore && from < source.size; from += items) {
+            items = call.leavesToJvm(sample, Math.min(stretch, source.size - from), source.size - from);
+            if (items > 0) {
+                long started = System.nanoTime();
+                needsMore = take(last, source.part(from, from + items).spliterator());
+                call.ranOnJvm(needsMore ? items : 0, System.nanoTime() - started);
+                stretch = 2 * Math.min(stretch, Long.MAX_VALUE / 2);
+            } else {
+                items = Math.min(window, source.size - from);
+                Object array = SundaBuffer.allocate(shape, (int) items);
+                Node<Object> values = SundaBuffer.fill(call, last, source, from, from + items, array, filters);
+                needsMore = values.count() == 0 || take(values);
+                window = Math.min(8 * window, most);
             }
-            from = to;
         }
         return result();
     }
@@ -87,8 +105,15 @@ abstract class SundaWindows implements SundaTerminal {
                 throw new IllegalArgumentException(Nodes.BAD_SIZE);
             }
             StreamShape shape = last.getOutputShape();
-            Object array = shape == StreamShape.REFERENCE ? generator.apply((int) source.size) : SundaBuffer.allocate(shape, (int) source.size);
+            int size = (int) source.size;
+            Object array = shape == StreamShape.REFERENCE ? generator.apply(size) : SundaBuffer.allocate(shape, size);
             return SundaBuffer.fill(call, last, source, 0, source.size, array, false);
+        }
+
+        @Override
+        boolean take(PipelineHelper<Object> stages, Spliterator<?> items) {
+            Node<Object> values = last.evaluateToNode(stages, items, false, Nodes.castingArray());
+            return values.count() == 0 || take(values);
         }
 
         @Override
@@ -120,6 +145,12 @@ abstract class SundaWindows implements SundaTerminal {
         }
 
         @Override
+        boolean take(PipelineHelper<Object> stages, Spliterator<?> items) {
+            op.evaluateParallel(stages, items);
+            return true;
+        }
+
+        @Override
         boolean take(Node<Object> values) {
             op.evaluateSequential(headLike(last), values.spliterator());
             return true;
@@ -134,7 +165,7 @@ abstract class SundaWindows implements SundaTerminal {
     /** {@code findFirst} and {@code findAny} of objects. */
     static final class Find extends SundaWindows {
         private final TerminalOp<Object, ?> op;
-        private Node<Object> found = Nodes.emptyNode(StreamShape.REFERENCE);
+        private Optional<?> found = Optional.empty();
 
         Find(AbstractPipeline<?, Object, ?> last, boolean filters, TerminalOp<Object, ?> op) {
             super(last, filters);
@@ -147,14 +178,14 @@ abstract class SundaWindows implements SundaTerminal {
         }
 
         @Override
-        boolean take(Node<Object> values) {
-            found = values;
-            return false;
+        boolean take(PipelineHelper<Object> stages, Spliterator<?> items) {
+            found = (Optional<?>) (stages == last ? op.evaluateParallel(stages, items) : op.evaluateSequential(stages, items));
+            return found.isEmpty();
         }
 
         @Override
         Object result() {
-            return op.evaluateSequential(headLike(last), found.spliterator());
+            return found;
         }
     }
 
@@ -183,9 +214,9 @@ abstract class SundaWindows implements SundaTerminal {
         }
 
         @Override
-        boolean take(Node<Object> values) {
+        boolean take(PipelineHelper<Object> stages, Spliterator<?> items) {
             try {
-                Object sink = ((ForkJoinTask<?>) NEW_TASK.newInstance(op, headLike(last), values.spliterator())).invoke();
+                Object sink = ((ForkJoinTask<?>) NEW_TASK.newInstance(op, stages, items)).invoke();
                 if (total == null) {
                     total = (Supplier<?>) sink;
                 } else {
@@ -201,7 +232,8 @@ abstract class SundaWindows implements SundaTerminal {
 
         @Override
         Object result() {
-            return total != null ? total.get() : op.evaluateSequential(headLike(last), Nodes.emptyNode(last.getOutputShape()).spliterator());
+            Spliterator<?> none = Nodes.emptyNode(last.getOutputShape()).spliterator();
+            return total != null ? total.get() : op.evaluateSequential(headLike(last), none);
         }
     }
 }
