@@ -102,7 +102,7 @@ void Handover::reserve(uint64_t referencesAtRisk) {
   // Most slices that can be dropped need few handles, and the next try of a refused one may take more items.
   constexpr size_t kUsuallyEnough = 1024;
   const size_t forArguments = resume::Share::kMost * info_.arguments.size();
-  captured_->handles.reserve(std::max({referencesAtRisk + forArguments, 2 * needed_, kUsuallyEnough}));
+  captured_->handles.reserve(std::max({referencesAtRisk + forArguments, needed_ + needed_ / 4, kUsuallyEnough}));
   captured_->forget();
 }
 

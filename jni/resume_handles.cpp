@@ -6,13 +6,13 @@
 namespace sunda::jni {
 namespace {
 
-/// Every collection visits every handle.
-constexpr size_t kMostKept = 1 << 19;
-constexpr size_t kMostIdleSets = 4;
+/// In all idle sets together, since every collection visits every handle.
+constexpr size_t kMostKept = 3 << 18;
 
 struct Pool {
   std::mutex mutex;
   std::vector<std::vector<Global>> idle;
+  size_t kept = 0;
 };
 
 /// Never destroyed: the JVM is gone by then.
@@ -33,6 +33,7 @@ Handles::Handles(JNIEnv* env) : env_(env), filler_(filler(env)) {
   if (pool().idle.empty()) return;
   handles_ = std::move(pool().idle.back());
   pool().idle.pop_back();
+  pool().kept -= handles_.size();
 }
 
 Handles::~Handles() {
@@ -43,7 +44,9 @@ Handles::~Handles() {
     for (size_t i = 0; i < std::min(claimed_, handles_.size()); i++) heap.write(handles_[i], filler);
   }
   const std::scoped_lock lock(pool().mutex);
-  if (pool().idle.size() < kMostIdleSets) pool().idle.push_back(std::move(handles_));
+  if (pool().kept + handles_.size() > kMostKept) return;
+  pool().kept += handles_.size();
+  pool().idle.push_back(std::move(handles_));
 }
 
 void Handles::reserve(size_t count) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "resume/copy_plan.h"
+#include "resume/shortcut.h"
 
 namespace sunda::resume {
 namespace {
@@ -64,9 +65,9 @@ class Composer {
     writePrologue();
     for (const auto& [place, isTarget] : plan_.places()) writeInstruction(place, isTarget);
     writeHandlers();
-    const uint32_t locals = frameLocal_ + 1 + plan_.unfinished().size();
+    const uint32_t locals = frameLocal_ + 2 + plan_.unfinished().size();
     out_.addMethod(ClassWriter::kPrivate | ClassWriter::kStatic, source_.method.name, result_.descriptor,
-                   code_.finish(source_.body.maxStack + 3, locals));
+                   code_.finish(source_.body.maxStack + 4, locals));
     writeRun(result_.result == Type::Reference ? std::string(resultType) : returned.descriptor());
     out_.addField(ClassWriter::kStatic, "caught", kConsumer);
     result_.classFile = out_.finish(self_, classNameIn(kRunnable), source_.method.owner->sourceFile);
@@ -202,6 +203,8 @@ class Composer {
     return may;
   }
 
+  [[nodiscard]] bool hasRoomForShortcut() const { return code_.position() + plan_.bytes() < kHugeMethodBytes * 3 / 4; }
+
   void writeInstruction(Place place, bool isTarget) {
     const Bytecode& bytecode = types_.at(place.bci);
     const uint32_t start = code_.position();
@@ -213,6 +216,11 @@ class Composer {
       code_.emit(Getstatic, out_.pool().member(Tag::Fieldref, self_, "caught", kConsumer));
       code_.emit(Swap);
       code_.callInterface(classNameIn(kConsumer), "accept", "(Ljava/lang/Object;)V");
+    }
+    if (const auto handler = ignoringHandler(source_, types_, bytecode); handler && hasRoomForShortcut()) {
+      writeShortcut(code_, out_.pool(), bytecode, types_.before(place.bci), frameLocal_,
+                    labelFor(place.copy, *handler));
+      writeFrame(place);
     }
     if (bytecode.opcode == New) code_.bind(labelIn(allocations_, place));
     if (bytecode.hasTarget()) {

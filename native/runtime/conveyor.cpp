@@ -147,7 +147,7 @@ void Conveyor::read(std::span<const Range> sources, std::byte* target) {
   std::vector<std::span<const std::byte>> landed;
   const auto drain = [&] {
     wait();
-    for (const auto piece : landed) target = std::ranges::copy(piece, target).out;
+    for (const auto piece : landed) target = std::copy_n(piece.data(), piece.size(), target);
     landed.clear();
     recycle();
   };

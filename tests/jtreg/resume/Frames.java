@@ -103,6 +103,24 @@ final class Frames {
         }
     }
 
+    static void careless(long[] longs, String[] texts, int n) {
+        for (int i = -1; i <= 2; i++) {
+            try {
+                SEEN.add(new Pair(7 % (i + n), 5L / i));
+            } catch (ArithmeticException ignored) {
+                SEEN.add("zero");
+            }
+            try {
+                longs[i] = 2.0 * longs[i - 1] > 1 ? 8L : 9L;
+                texts[i] = "stored";
+            } catch (IndexOutOfBoundsException ignored) {
+                SEEN.add("bounds " + Arrays.toString(longs));
+            } catch (NullPointerException e) {
+                SEEN.add(e.getMessage());
+            }
+        }
+    }
+
     interface Action {
         void run() throws Exception;
     }
@@ -154,6 +172,12 @@ final class Frames {
         }
     }
 
+    static void ignoredExceptions() throws Exception {
+        compare("ignored", () -> careless(new long[2], new String[1], 1), start(Frames.class, "careless", new long[2], new String[1], 1));
+        compare("ignored, but for null", () -> careless(new long[3], null, -2),
+                Continuations.frame(null, Continuations.method(Frames.class, "careless"), 0, Arrays.asList(new long[3], null, -2)));
+    }
+
     static WeakReference<ClassLoader> resumeInOwnLoader() throws Exception {
         URL classes = Frames.class.getProtectionDomain().getCodeSource().getLocation();
         try (URLClassLoader loader = new URLClassLoader(new URL[] {classes}, null)) {
@@ -185,6 +209,7 @@ final class Frames {
         hiddenClass();
         unfinishedObjects();
         exceptions();
+        ignoredExceptions();
         refusals();
         WeakReference<ClassLoader> loader = resumeInOwnLoader();
         System.gc();
