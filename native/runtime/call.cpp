@@ -19,10 +19,6 @@ constexpr int64_t kWasteWorthGivingBack = 1024;
 constexpr size_t kMostRangesToRetry = 64;
 constexpr auto kNegligibleRetry = 10ms;
 
-std::string describe(const Exit& exit) {
-  return fmt::format("{} ({}): {}", exit.line, nameOf(exit.reason), exit.detail);
-}
-
 }  // namespace
 
 /// One slice, through all the tries that it takes.
@@ -124,7 +120,7 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
   const KernelInfo& info = variant.info();
   const auto arguments = roots.read(host, pass);
   if (!arguments) return Outcome::Mismatch;
-  if (!variant.kernel) throw Declined("every item would exit at " + describe(info.exits[info.certainExit.value_or(0)]));
+  variant.requireKernel();
   if (!std::exchange(argumentsNoted_, true)) variants.called(variant, *arguments);
   if (variants.asksForBetter(variant)) {
     if (!course_) return Outcome::AsksForBetter;

@@ -1,5 +1,7 @@
 #include "runtime/learning.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace sunda {
@@ -113,6 +115,10 @@ std::set<std::string> ArgumentWatch::takeSteady(std::span<const uint64_t> argume
   }
   if (!paths.empty()) runs_.clear();
   return paths;
+}
+
+std::string describe(const Exit& exit) {
+  return fmt::format("{} ({}): {}", exit.line, nameOf(exit.reason), exit.detail);
 }
 
 bool wastesItem(const KernelInfo& info, const Exit& exit) {

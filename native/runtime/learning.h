@@ -88,6 +88,9 @@ class ArgumentWatch {
   std::chrono::nanoseconds kernelTime_{};
 };
 
+/// The line, reason and construct.
+[[nodiscard]] std::string describe(const Exit& exit);
+
 /// Whether the JVM, finishing an item that left here, has to do about all the work that there is.
 [[nodiscard]] bool wastesItem(const KernelInfo& info, const Exit& exit);
 

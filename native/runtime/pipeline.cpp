@@ -69,10 +69,14 @@ void Pipeline::prepare(Host& host, Object work) {
     if (found == seen->end() || variants_.asksForBetter(**found)) {
       variants_.compile(host.classes(), work, chosen, seen, found == seen->end() ? nullptr : found->get());
     }
+    if (const auto now = variants_.list(); !now->empty()) now->front()->requireKernel();
   } catch (const std::exception& error) {
     giveBack(error.what());
-    // Nothing else would stop calls from asking for this again and again.
-    if (variants_.list()->empty()) callsToRest_ = INT64_MAX;
+    // With no kernel at all there is nothing to measure, now or later.
+    if (std::ranges::none_of(*variants_.list(), [](const auto& variant) { return variant->kernel != nullptr; })) {
+      callsToRest_ = INT64_MAX;
+      return;
+    }
   }
   policy_->prepared();
 }

@@ -44,6 +44,10 @@ Variant::Variant(std::shared_ptr<const ir::Program> program, Profile profile, De
       exits(info(), lessons, device.capabilities().spreads),
       arguments(info()) {}
 
+void Variant::requireKernel() const {
+  if (!kernel) throw Declined("every item would exit at " + describe(info().exits[info().certainExit.value_or(0)]));
+}
+
 std::shared_ptr<const Variants::List> Variants::list() const {
   const std::lock_guard lock(mutex_);
   return list_;

@@ -24,6 +24,8 @@ struct Variant {
   Variant(std::shared_ptr<const ir::Program> program, Profile profile, Device& device, const Lessons& lessons);
 
   [[nodiscard]] const KernelInfo& info() const { return program->info; }
+  /// Throws Declined if there is none.
+  void requireKernel() const;
 
   const std::shared_ptr<const ir::Program> program;
   const Profile profile;

@@ -132,6 +132,18 @@ TEST_CASE("what a device cannot do goes to the JVM, and every item is counted on
   }
 }
 
+TEST_CASE("a kernel that is of no use ends the adaptive policy's interest") {
+  Bench bench(Options::Policy::Adaptive);
+  bench.compiler = [](KernelInfo& info, const Profile&) {
+    Bench::addExit(info, Reason::Native, 7);
+    info.certainExit = 0;
+  };
+  CHECK(bench.pipeline.plan(1000, false) == 0);
+  bench.pipeline.prepare(bench.host, bench.host.work());
+  CHECK(bench.pipeline.plan(1000, false) > 1000);
+  CHECK_THAT(bench.declined(), Contains("Main.java:7"));
+}
+
 TEST_CASE("a tally joins skipped ranges and counts an unwound item once") {
   KernelInfo info;
   Bench::addExit(info, Reason::Stack, 1);

@@ -50,7 +50,7 @@ abstract class SundaWindows implements SundaTerminal {
         StreamShape shape = last.getOutputShape();
         long most = shape == StreamShape.REFERENCE ? MOST_OBJECTS : MOST_PRIMITIVES;
         long window = Math.min(firstWindow(), most);
-        long stretch = Math.max(source.size >> 7, 16L * AbstractTask.getLeafTarget());
+        long stretch = Math.max(source.size >> 6, 16L * AbstractTask.getLeafTarget());
         Work sample = SundaBuffer.sample(last, source, filters);
         boolean needsMore = true;
         for (long from = 0, items; needsMore && from < source.size; from += items) {
