@@ -37,9 +37,10 @@ Declaration resolve(const Class& type, Opcode access, const Constant& member) {
                                : of(resolveMethod(type, member.name, member.descriptor));
 }
 
+bool inOnePackage(const Class& a, const Class& b) { return a.loader == b.loader && packageOf(a) == packageOf(b); }
+
 bool isForeignProtected(const Declaration& member, const Class& user) {
-  return member.flags.isProtected() &&
-         (member.owner->loader != user.loader || packageOf(*member.owner) != packageOf(user));
+  return member.flags.isProtected() && !inOnePackage(*member.owner, user);
 }
 
 bool needsSubclass(Classes& classes, const Class& user, Opcode access, const Constant& member) {
@@ -97,6 +98,26 @@ std::string bridgeDescriptor(Opcode access, std::string_view member) {
 
 std::string_view erased(std::string_view type) { return typeOf(type) == Type::Reference ? kObject : type; }
 
+/// A bridge casts its result, which the original never had to.
+bool canCastTo(Classes& classes, const Class& user, std::string_view descriptor) {
+  const std::string_view element = descriptor.substr(descriptor.find_first_not_of('['));
+  if (typeOf(element) != Type::Reference) return true;
+  const Class* type = classes.find(&user, classNameIn(element));
+  // To the JVM, a protected member class is a public one.
+  return type && (type->flags.isPublic() || type->flags.isProtected() || inOnePackage(*type, user));
+}
+
+/// Has a null receiver raise its exception in the copied code, where it gets its message, and not in a method handle.
+void checkReceiver(CodeWriter& code, PoolWriter& pool, std::string_view bridgeDescriptor, uint32_t spare) {
+  const Signature signature(bridgeDescriptor);
+  const std::span arguments = std::span(signature.parameters).subspan(1);
+  for (size_t i = arguments.size(); i-- > 0;) code.store(typeOf(arguments[i]), spare + 2 * i);
+  code.emit(Dup);
+  code.emit(Invokevirtual, pool.member(Tag::Methodref, classNameIn(kObject), "getClass", "()Ljava/lang/Class;"));
+  code.emit(Pop);
+  for (size_t i = 0; i < arguments.size(); i++) code.load(typeOf(arguments[i]), spare + 2 * i);
+}
+
 }  // namespace
 
 bool usesPool(Opcode opcode) {
@@ -105,7 +126,14 @@ bool usesPool(Opcode opcode) {
 }
 
 bool canBorrow(Classes& classes, const MethodSource& source, const Bytecode& bytecode) {
-  return !usesPool(bytecode.opcode) || canBorrowConstant(classes, source, bytecode.index);
+  if (!usesPool(bytecode.opcode)) return true;
+  if (!isBetween(bytecode.opcode, Getstatic, Invokeinterface))
+    return canBorrowConstant(classes, source, bytecode.index);
+  const Class& user = *source.method.owner;
+  const Constant member = source.constants.pool.constant(bytecode.index);
+  if (asNestmate(classes, user, bytecode.opcode, member)) return true;
+  const std::string descriptor = bridgeDescriptor(bytecode.opcode, member.descriptor);
+  return canCastTo(classes, user, Signature(descriptor).result);
 }
 
 uint16_t Borrower::constant(uint16_t index) {
@@ -142,7 +170,7 @@ uint16_t Borrower::methodHandle(uint16_t index) {
   return out_.pool().methodHandle(std::ranges::find(kHandleKinds, access) - kHandleKinds.begin(), constant(member));
 }
 
-void Borrower::emit(const Bytecode& bytecode, CodeWriter& code) {
+void Borrower::emit(const Bytecode& bytecode, CodeWriter& code, std::optional<uint32_t> spare) {
   const std::span<const uint8_t> original(source_.body.bytes);
   if (bytecode.opcode == Ldc) {
     return code.emit(original[bytecode.bci] == static_cast<uint8_t>(Ldc2W) ? Ldc2W : LdcW, constant(bytecode.index));
@@ -150,6 +178,9 @@ void Borrower::emit(const Bytecode& bytecode, CodeWriter& code) {
   if (isBetween(bytecode.opcode, Getstatic, Invokeinterface)) {
     const Constant member = source_.constants.pool.constant(bytecode.index);
     const std::optional<Opcode> access = asNestmate(classes_, *source_.method.owner, bytecode.opcode, member);
+    if (!access && spare && isBetween(bytecode.opcode, Getfield, Invokevirtual)) {
+      checkReceiver(code, out_.pool(), bridgeDescriptor(bytecode.opcode, member.descriptor), *spare);
+    }
     if (!access) return code.emit(Invokestatic, bridgeFor(bytecode.opcode, member));
     if (access == Invokeinterface) return code.callInterface(member.className, member.name, member.descriptor);
     return code.emit(*access, constant(bytecode.index));

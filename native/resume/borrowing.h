@@ -34,8 +34,9 @@ class Borrower {
 
   /// The new pool's index for an entry of the original's.
   uint16_t constant(uint16_t index);
-  /// Writes an instruction that uses the pool.
-  void emit(const Bytecode& bytecode, CodeWriter& code);
+  /// Writes an instruction that uses the pool. If the code has room for more than that, `spare` is its first free
+  /// local.
+  void emit(const Bytecode& bytecode, CodeWriter& code, std::optional<uint32_t> spare);
 
   [[nodiscard]] const std::vector<Bridge>& bridges() const { return bridges_; }
 

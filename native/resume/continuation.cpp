@@ -65,7 +65,7 @@ class Composer {
     writePrologue();
     for (const auto& [place, isTarget] : plan_.places()) writeInstruction(place, isTarget);
     writeHandlers();
-    const uint32_t locals = frameLocal_ + 2 + plan_.unfinished().size();
+    const uint32_t locals = frameLocal_ + 2 * (source_.body.maxStack + 1) + plan_.unfinished().size();
     out_.addMethod(ClassWriter::kPrivate | ClassWriter::kStatic, source_.method.name, result_.descriptor,
                    code_.finish(source_.body.maxStack + 4, locals));
     writeRun(result_.result == Type::Reference ? std::string(resultType) : returned.descriptor());
@@ -203,7 +203,8 @@ class Composer {
     return may;
   }
 
-  [[nodiscard]] bool hasRoomForShortcut() const { return code_.position() + plan_.bytes() < kHugeMethodBytes * 3 / 4; }
+  /// For code that the original did not have, and that a continuation can do without.
+  [[nodiscard]] bool hasRoom() const { return code_.position() + plan_.bytes() < kHugeMethodBytes * 3 / 4; }
 
   void writeInstruction(Place place, bool isTarget) {
     const Bytecode& bytecode = types_.at(place.bci);
@@ -217,7 +218,7 @@ class Composer {
       code_.emit(Swap);
       code_.callInterface(classNameIn(kConsumer), "accept", "(Ljava/lang/Object;)V");
     }
-    if (const auto handler = ignoringHandler(source_, types_, bytecode); handler && hasRoomForShortcut()) {
+    if (const auto handler = ignoringHandler(source_, types_, bytecode); handler && hasRoom()) {
       writeShortcut(code_, out_.pool(), bytecode, types_.before(place.bci), frameLocal_,
                     labelFor(place.copy, *handler));
       writeFrame(place);
@@ -226,7 +227,7 @@ class Composer {
     if (bytecode.hasTarget()) {
       writeJump(place.copy, bytecode);
     } else if (usesPool(bytecode.opcode)) {
-      borrower_.emit(bytecode, code_);
+      borrower_.emit(bytecode, code_, hasRoom() ? std::optional(frameLocal_) : std::nullopt);
     } else {
       code_.append(std::span(source_.body.bytes).subspan(bytecode.bci, bytecode.next - bytecode.bci));
     }
@@ -288,7 +289,7 @@ class Composer {
   Borrower borrower_;
   Frame entry_;
   CopyPlan plan_;
-  uint32_t frameLocal_;  ///< Holds the continuation during the prologue; its uninitialised objects follow.
+  uint32_t frameLocal_;  ///< The first spare local. The prologue keeps the continuation there.
   bool far_ = false;
   std::map<Place, Label> labels_;
   std::map<Place, Label> allocations_;

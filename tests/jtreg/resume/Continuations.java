@@ -51,7 +51,8 @@ final class Continuations {
                 String head = previous.split("\\(")[0];
                 methods.add(new Code(owner, head.substring(head.lastIndexOf(' ') + 1), line.trim().split(" ")[1], new ArrayList<>()));
             } else if (instruction.matches()) {
-                methods.get(methods.size() - 1).instructions().add(new Instruction(Integer.parseInt(instruction.group(1)), instruction.group(2)));
+                int bci = Integer.parseInt(instruction.group(1));
+                methods.get(methods.size() - 1).instructions().add(new Instruction(bci, instruction.group(2)));
             }
             previous = line;
         }

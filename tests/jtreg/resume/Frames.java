@@ -54,6 +54,14 @@ final class Frames {
             SEEN.add(super.toString() + modCount + twice());
         }
 
+        static void trim(Pupil other) {
+            try {
+                other.removeRange(0, 0);
+            } catch (NullPointerException e) {
+                SEEN.add(e.getMessage());
+            }
+        }
+
         private int twice() {
             return 2 * secret;
         }
@@ -142,6 +150,7 @@ final class Frames {
     static void access() throws Exception {
         Pupil pupil = new Pupil();
         compare("super, protected and private", () -> pupil.greet(3), start(Pupil.class, "greet", pupil, 3));
+        compare("protected, of null", () -> Pupil.trim(null), start(Pupil.class, "trim"));
         compare("default method", () -> new Greeter() {}.greet(2), start(Greeter.class, "greet", pupil, 2));
         compare("lambdas", () -> pupil.capture(5), start(Pupil.class, "capture", pupil, 5));
     }

@@ -168,6 +168,23 @@ final class Kernels {
         return show(items().mapToLong(i -> climb(visits, i, i % 7)).toArray(), visits);
     }
 
+    static void grow(Link link, int depth) {
+        link.small += (byte) depth;
+        if (depth == 0) return;
+        link.next = new Link();
+        grow(link.next, depth - 1);
+        link.small += link.next.small;
+    }
+
+    static String recursionOnTemporaries() {
+        int[] visits = new int[N];
+        return show(items().map(i -> {
+            Link root = new Link();
+            grow(root, i % 5 + ++visits[i]);
+            return 100 * root.small + root.next.small;
+        }).toArray(), visits);
+    }
+
     static String library() {
         int[] visits = new int[N];
         List<Integer> source = new ArrayList<>(IntStream.range(0, N).boxed().toList());
@@ -189,6 +206,7 @@ final class Kernels {
         kernels.put("virtualObjects", Kernels::virtualObjects);
         kernels.put("arena", Kernels::arena);
         kernels.put("recursion", Kernels::recursion);
+        kernels.put("recursionOnTemporaries", Kernels::recursionOnTemporaries);
         kernels.put("library", Kernels::library);
         return kernels;
     }

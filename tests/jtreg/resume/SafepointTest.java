@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import sunda.test.Check;
+import sunda.test.Items;
 import sunda.test.Launch;
 import sunda.test.Machine;
 import sunda.test.Output;
@@ -57,7 +58,8 @@ public class SafepointTest {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook ran")));
             seek(new long[64], 1);
             duringKernel(() -> {
-                if (args[0].equals("exit")) System.exit(3);
+                if (args[0].equals("collect")) System.gc();
+                if (!args[0].equals("interrupt")) System.exit(3);
                 new ProcessBuilder("sh", "-c", "kill -INT " + ProcessHandle.current().pid()).start().waitFor();
             });
             seek(new long[64], 0);
@@ -131,12 +133,14 @@ public class SafepointTest {
 
     /** A JVM leaves SIGINT alone if it was started with that ignored, as a shell's background jobs are. */
     static boolean ignoresInterrupts() throws Exception {
-        String mask = Files.readAllLines(Path.of("/proc/self/status")).stream().filter(line -> line.startsWith("SigIgn:")).findFirst().get();
+        String mask = Files.readAllLines(Path.of("/proc/self/status")).stream()
+                .filter(line -> line.startsWith("SigIgn:")).findFirst().get();
         return (Long.parseUnsignedLong(mask.substring(7).trim(), 16) & 2) != 0;
     }
 
     public static void main(String[] args) throws Exception {
         stops("exit", 3);
+        stops("collect", 3);
         if (ignoresInterrupts()) {
             Machine.skip("Ctrl-C", "this process ignores SIGINT");
         } else {
@@ -146,7 +150,10 @@ public class SafepointTest {
             // On some JVMs a heap dump that meets a kernel warns, on standard output, that it skipped its collection.
             Launch launch = Launch.of(Busy.class).flags(collector, "-Xmx64m", "-Xlog:disable", "-XX:+DisplayVMOutputToStderr");
             for (Run run : launch.compareOnEachDevice()) {
-                Check.equal(64L, run.site("spin").items().total(), "items counted");
+                Items spin = run.site("spin").items();
+                Check.equal(64L, spin.total(), "items counted");
+                // A mirror could never see the store, so only a device that works in place may wait for it.
+                if (run.device().equals("cpu")) Check.that(spin.device() + spin.resumed() > 0, "the kernel never ran: " + spin);
                 Check.that(run.site("churn").items().device() >= 400, run.device() + ": the kernel never ran");
                 Check.that(run.report().getAsJsonObject("gate").get("collections").getAsLong() > 1, "no collection met the gate");
             }
