@@ -81,8 +81,9 @@ std::optional<Call::Slice> Call::run(Host& host, Object work, Attempt& attempt) 
       course_->deviceRefused(itemsDone_, now());
       return std::nullopt;
     } else {
+      // Better kernels have bounds of their own, and those that other threads asked for must not count here.
       compile(host, work, seen, outcome == Outcome::AsksForBetter ? attempt.variant.get() : nullptr);
-      compilations++;
+      compilations += outcome == Outcome::Mismatch ? 1 : 0;
     }
   }
   throw Declined("another thread keeps changing the objects that it uses");

@@ -78,7 +78,11 @@ public final class Sunda {
     }
 
     private static void run(String device, double deviceShare, Runnable block) {
-        Runnable restore = isActive() ? (Runnable) call("place", new Class<?>[] {String.class, double.class}, device, deviceShare) : () -> { };
+        if (!isActive()) {
+            block.run();
+            return;
+        }
+        Runnable restore = (Runnable) call("place", new Class<?>[] {String.class, double.class}, device, deviceShare);
         if (restore == null) {
             throw new IllegalArgumentException("there is no device " + device + " among " + devices().stream().map(Device::name).toList());
         }

@@ -19,7 +19,7 @@ public class ApiTest {
     static class Shared {
         public static void main(String[] args) {
             int[] visits = new int[9001];
-            int last = IntStream.range(0, visits.length).parallel().map(i -> i + visits[i]++).reduce((a, b) -> b).orElseThrow(); // site: all
+            int last = IntStream.range(0, 9001).parallel().map(i -> i + visits[i]++).reduce((a, b) -> b).orElseThrow(); // site: all
             System.out.println(last + " " + IntStream.of(visits).allMatch(count -> count == 1));
         }
     }

@@ -1,19 +1,14 @@
 package java.util.stream;
 
 import java.lang.reflect.Array;
-import jdk.internal.misc.Unsafe;
-import jdk.internal.vm.annotation.DontInline;
 import sunda.runtime.Call;
 import sunda.runtime.Crew;
 import sunda.runtime.Item;
+import sunda.runtime.Results;
 
 /** An array with a place for each item's value. Where stages filter, a second array says which places were taken. */
 final class SundaBuffer extends SundaJob {
     private static final int BLOCK = 1 << 15;
-    private static final int LARGE = 1 << 18;
-    private static final int WARMING_CALLS = 20_000;
-
-    private static volatile boolean allocationIsWarm;
 
     private final Store store;
     private final boolean[] taken;
@@ -24,25 +19,11 @@ final class SundaBuffer extends SundaJob {
         taken = store.places.taken;
     }
 
-    /** An array for values of this shape. A primitive one may not be cleared. */
     static Object allocate(StreamShape shape, int length) {
-        // Only code from the optimising compiler leaves the clearing out, and a few large arrays would never get it there.
-        if (length >= LARGE && !allocationIsWarm) {
-            allocationIsWarm = true;
-            StreamShape[] shapes = StreamShape.values();
-            for (int i = 0; i < WARMING_CALLS; i++) {
-                allocateUncleared(shapes[i % shapes.length], i % 3);
-            }
-        }
-        return allocateUncleared(shape, length);
-    }
-
-    @DontInline
-    private static Object allocateUncleared(StreamShape shape, int length) {
         return switch (shape) {
-            case INT_VALUE -> Unsafe.getUnsafe().allocateUninitializedArray(int.class, length);
-            case LONG_VALUE -> Unsafe.getUnsafe().allocateUninitializedArray(long.class, length);
-            case DOUBLE_VALUE -> Unsafe.getUnsafe().allocateUninitializedArray(double.class, length);
+            case INT_VALUE -> Results.allocate(int.class, length);
+            case LONG_VALUE -> Results.allocate(long.class, length);
+            case DOUBLE_VALUE -> Results.allocate(double.class, length);
             case REFERENCE -> new Object[length];
         };
     }

@@ -1,0 +1,31 @@
+// The native methods of sunda.runtime.Results.
+#include "jni/heap_access.h"
+#include "jni/heap_layout.h"
+#include "jni/jni_support.h"
+#include "runtime/result_pages.h"
+
+namespace sunda::jni {
+namespace {
+
+ResultPages& pages() {
+  static ResultPages one = [] {
+    const HeapRange heap = readHeapRange();
+    return ResultPages({heap.start, heap.start + heap.bytes});
+  }();
+  return one;
+}
+
+void expect(JNIEnv* /*env*/, jclass /*type*/, jlong bytes) { pages().expect(bytes); }
+
+void allocated(JNIEnv* env, jclass /*type*/, jobject array, jlong bytes) {
+  ResultPages& known = pages();
+  const HeapAccess heap(env);
+  const auto start = reinterpret_cast<uint64_t>(heap.address(heap.read(array)));
+  known.allocated({start, start + bytes});
+}
+
+const Natives kNatives("sunda/runtime/Results",
+                       {native<expect>("expect", "(J)V"), native<allocated>("allocated", "(Ljava/lang/Object;J)V")});
+
+}  // namespace
+}  // namespace sunda::jni

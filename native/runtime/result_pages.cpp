@@ -1,0 +1,41 @@
+#include "runtime/result_pages.h"
+
+#include <sys/mman.h>
+
+#include "runtime/workers.h"
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kPage = 4096;
+constexpr uint64_t kBlock = 2 << 20;
+constexpr uint64_t kLargestGap = 32 << 20;
+
+void* at(uint64_t address) { return reinterpret_cast<void*>(address); }  // NOLINT(performance-no-int-to-ptr)
+
+bool isUntouched(uint64_t address) {
+  unsigned char resident = 1;
+  return mincore(at(roundDown(address, kPage)), kPage, &resident) == 0 && (resident & 1) == 0;
+}
+
+}  // namespace
+
+// The advice may be refused, as for pages that the JVM has not committed. It then takes the faults itself.
+void ResultPages::expect(uint64_t bytes) const {
+  std::unique_lock lock(mutex_);
+  if (lastEnd_ == 0) return;
+  const Range blocks = overlap(roundOut({lastEnd_ + gap_, lastEnd_ + gap_ + bytes}, kBlock), heap_);
+  lock.unlock();
+  if (blocks.empty() || !isUntouched(blocks.start + blocks.size() / 2)) return;
+  Workers::forEach(blocks.size() / kBlock, Workers::processors(), [&](size_t block) {
+    (void)madvise(at(blocks.start + block * kBlock), kBlock, MADV_POPULATE_WRITE);
+  });
+}
+
+void ResultPages::allocated(Range array) {
+  const std::lock_guard lock(mutex_);
+  if (array.start >= lastEnd_ && array.start - lastEnd_ <= kLargestGap) gap_ = array.start - lastEnd_;
+  lastEnd_ = array.end;
+}
+
+}  // namespace sunda

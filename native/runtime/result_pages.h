@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+#include "runtime/range.h"
+
+namespace sunda {
+
+/// The JVM clears a new array on one thread, and in a part of the heap that it has never used, the page faults take
+/// that thread far longer than a kernel needs to fill the array. Until the next collection, large arrays lie one after
+/// another, so all processors can take those faults beforehand. A wrong guess changes no byte; it only makes pages
+/// resident.
+class ResultPages {
+ public:
+  explicit ResultPages(Range heap) : heap_(heap) {}
+
+  /// Before the allocation of a large array.
+  void expect(uint64_t bytes) const;
+  /// After it, with the array's addresses.
+  void allocated(Range array);
+
+ private:
+  Range heap_;
+  mutable std::mutex mutex_;
+  uint64_t lastEnd_ = 0;
+  uint64_t gap_ = 0;  ///< Between the last two arrays, as where a collector starts each in a region of its own.
+};
+
+}  // namespace sunda

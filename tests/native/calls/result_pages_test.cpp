@@ -1,0 +1,38 @@
+#include "runtime/result_pages.h"
+
+#include <sys/mman.h>
+
+#include <catch2/catch.hpp>
+#include <memory>
+
+namespace sunda::test {
+namespace {
+
+TEST_CASE("the pages after the last result are supplied, within the heap and with their bytes unchanged") {
+  constexpr uint64_t kMega = 1 << 20;
+  constexpr uint64_t kMapped = 42 * kMega;
+  const auto unmap = [](void* memory) { munmap(memory, kMapped); };
+  const std::unique_ptr<void, decltype(unmap)> memory(
+      mmap(nullptr, kMapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), unmap);
+  REQUIRE(madvise(memory.get(), kMapped, MADV_NOHUGEPAGE) == 0);
+  const auto mapped = reinterpret_cast<uint64_t>(memory.get());
+  const uint64_t start = roundUp(mapped, 2 * kMega);
+  char* const bytes = static_cast<char*>(memory.get()) + (start - mapped);
+  const auto isResident = [&](uint64_t offset) {
+    unsigned char resident = 0;
+    return mincore(bytes + offset, 1, &resident) == 0 && (resident & 1) != 0;
+  };
+
+  ResultPages pages({start, start + 30 * kMega});
+  pages.allocated({start, start + 8 * kMega});
+  pages.allocated({start + 12 * kMega, start + 20 * kMega});
+  bytes[24 * kMega] = 7;
+  pages.expect(8 * kMega);
+  CHECK(isResident(29 * kMega));
+  CHECK_FALSE(isResident(22 * kMega));
+  CHECK_FALSE(isResident(31 * kMega));
+  CHECK(bytes[24 * kMega] == 7);
+}
+
+}  // namespace
+}  // namespace sunda::test
