@@ -76,7 +76,7 @@ void HostQueue::copy(Direction /*direction*/, uint64_t target, uint64_t source, 
 
 void HostQueue::move(uint64_t table, uint32_t count) {
   commands_.emplace_back([moves = std::span(reinterpret_cast<const Move*>(table), count)] {
-    for (const Move& move : moves) carryOut(move);
+    for (const Move& move : moves) carryOut(&move);
   });
 }
 

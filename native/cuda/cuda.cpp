@@ -71,7 +71,8 @@ class CudaDriver final : public Driver {
             .blockThreads = kBlockThreads,
             .memoryBytes = free / 8 * 7,
             .mapGranule = granule,
-            .pins = true};
+            .pins = true,
+            .busBytesPerNano = 25};
   }
 
   std::unique_ptr<Module> load(const ir::Program& program, const Device::Dump& dump) override {

@@ -21,6 +21,8 @@ constexpr uint64_t kFillBytes = 128 << 10;
 /// So much is staged before the device starts on it.
 constexpr uint64_t kFlushBytes = 4 << 20;
 
+constexpr uint32_t kBlocksToFillTheBus = 256;
+
 /// A thread's accesses across the bus wait for each other, so in short pieces each thread gets only one.
 uint64_t wordsPerMove(uint64_t words) { return words <= 16 * kBlockThreads ? kBlockThreads : 8 * kBlockThreads; }
 
@@ -28,8 +30,9 @@ uint64_t wordsPerMove(uint64_t words) { return words <= 16 * kBlockThreads ? kBl
 
 Conveyor::Conveyor(Driver& driver) : driver_(driver), queue_(driver.newQueue()) {}
 
-void Conveyor::prepare(uint64_t bytes, uint32_t threads) {
+void Conveyor::prepare(uint64_t bytes, uint32_t threads, bool modest) {
   threads_ = threads;
+  mostBlocks_ = modest ? kBlocksToFillTheBus : 8 * kBlocksToFillTheBus;
   used_ = 0;
   const uint64_t capacity = std::bit_ceil(std::clamp(bytes + bytes / 3, kLeastStagingBytes, kMostStagingBytes));
   if (capacity <= capacity_) return;
@@ -176,8 +179,9 @@ void Conveyor::flush() {
   copies_.clear();
   if (moves_.empty()) return;
   const uint64_t table = take(moves_.size() * sizeof(Move));
+  for (size_t i = 0; i + mostBlocks_ < moves_.size(); i++) moves_[i].further = mostBlocks_;
   std::memcpy(onHost(table), moves_.data(), moves_.size() * sizeof(Move));
-  queue_->move(table, static_cast<uint32_t>(moves_.size()));
+  queue_->move(table, std::min<size_t>(moves_.size(), mostBlocks_));
   moves_.clear();
 }
 

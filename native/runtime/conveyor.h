@@ -23,8 +23,9 @@ class Conveyor {
 
   explicit Conveyor(Driver& driver);
 
-  /// Before a slice: it will stage about `bytes`, with so many host threads.
-  void prepare(uint64_t bytes, uint32_t threads);
+  /// Before a slice: it will stage about `bytes`, with so many host threads. If it is `modest`, its moves leave
+  /// most of the device to other queues' kernels.
+  void prepare(uint64_t bytes, uint32_t threads, bool modest);
 
   // These wait for the queue when the staging buffer is full, and then reuse it. Host memory is read at the next flush.
   void send(const std::byte* source, uint64_t target, uint64_t bytes);
@@ -82,6 +83,7 @@ class Conveyor {
   uint64_t capacity_ = 0;
   uint64_t used_ = 0;
   uint32_t threads_ = 1;
+  uint32_t mostBlocks_ = 1;
   std::vector<Fill> fills_;
   uint64_t fillBytes_ = 0;
   std::vector<Copy> copies_;

@@ -17,7 +17,8 @@ class DrivenKernel final : public Kernel {
                 Shaper(*info, device->traits, residentThreads)},
         pace_(kernel_.shaper, device->traits.inPlace
                                   ? Pace::Habits{}
-                                  : Pace::Habits{true, kernel_.walker.slides(), kernel_.walker.slidesOverObjects()}) {}
+                                  : Pace::Habits{true, kernel_.walker.slides(), kernel_.walker.slidesOverObjects(),
+                                                 device->traits.busBytesPerNano}) {}
 
   uint64_t referencesAtRisk(const SliceRequest& request) const override {
     return kernel_.device->traits.inPlace ? kernel_.shaper.mostReferences(request) : 0;

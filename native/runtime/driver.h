@@ -48,8 +48,8 @@ class Queue {
 
   /// Between the device's memory and memory from `allocateHost` or `pin`, both by their Memory::address.
   virtual void copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) = 0;
-  /// Carries out the `count` moves at the address `table`: see move.h. On a GPU, that is a launch of kMoveEntry with
-  /// `count * kBlockThreads` threads and `table` as its one 64-bit parameter.
+  /// Carries out the `count` moves at the address `table`, and those they lead to: see move.h. On a GPU, that is a
+  /// launch of kMoveEntry with `count * kBlockThreads` threads and `table` as its one 64-bit parameter.
   virtual void move(uint64_t table, uint32_t count) = 0;
   /// `parameters` is the LaunchHeader and the argument words. `threads` is a multiple of DriverTraits::blockThreads.
   virtual void launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) = 0;
@@ -77,6 +77,8 @@ struct DriverTraits {
   bool pins = false;
   /// Unmap mirrors after each slice, so that a kernel cannot find stale data outside its footprint.
   bool scrubs = false;
+  /// Roughly how fast it copies. Zero cuts slices into chunks however little time their copies take.
+  double busBytesPerNano = 0;
 };
 
 class Driver {

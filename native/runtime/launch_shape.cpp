@@ -65,7 +65,9 @@ uint32_t Shaper::laneShift(const SliceRequest& request) const {
 LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t items) const {
   const uint32_t laneShift = plan.laneShift;
   LaunchShape shape{.threads = mostThreads(request), .laneShift = laneShift, .arenaBytes = arenaBytes(request)};
-  if (!onHost()) shape.threads = roundUp(divideUp(shape.threads, 1U << plan.throttle), traits_.blockThreads);
+  // A kernel's threads stay until it ends, so chunks leave an eighth of the device for each other's moves.
+  if (plan.chunks > 1) shape.threads = divideUp(shape.threads - shape.threads / 8, kKernelsAtOnce);
+  shape.threads = roundUp(divideUp(shape.threads, onHost() ? 1 : 1U << plan.throttle), traits_.blockThreads);
   const uint64_t units = static_cast<uint64_t>(items) << laneShift;
   const auto perTurn = static_cast<int64_t>(std::max<uint64_t>(units / (kTurnsPerThread * shape.threads), 1));
   // On a GPU, neighbouring threads should touch neighbouring memory, so runs are as short as the partials allow.

@@ -9,6 +9,9 @@
 
 namespace sunda {
 
+/// The chunks of a slice whose kernels may run together, so that the one fills the gaps at the other's end.
+inline constexpr uint32_t kKernelsAtOnce = 2;
+
 /// What is decided about a slice before its footprint is known.
 struct Plan {
   int64_t items = 0;

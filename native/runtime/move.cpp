@@ -7,10 +7,10 @@
 namespace sunda {
 namespace {
 
-static_assert(sizeof(Move) == 40 && kBlockThreads == 128, "the IR below spells these out");
+static_assert(sizeof(Move) == 48 && kBlockThreads == 128, "the IR below spells these out");
 
 constexpr std::string_view kIr = R"(
-%Move = type { i32, i32, i64, i64, i64, i64 }
+%Move = type { i32, i32, i64, i64, i64, i64, i64 }
 
 declare i64 @sunda.thread()
 declare i64 @llvm.vector.reduce.or.v8i64(<8 x i64>)
@@ -39,7 +39,11 @@ entry:
   %thread = call i64 @sunda.thread()
   %block = lshr i64 %thread, 7
   %lane = and i64 %thread, 127
-  %movePointer = call ptr addrspace(1) @at(i64 %table, i64 %block, i64 40)
+  br label %fetch
+
+fetch:
+  %index = phi i64 [ %block, %entry ], [ %nextIndex, %finished ]
+  %movePointer = call ptr addrspace(1) @at(i64 %table, i64 %index, i64 48)
   %move = load %Move, ptr addrspace(1) %movePointer, align 8
   %kind = extractvalue %Move %move, 0
   %count32 = extractvalue %Move %move, 1
@@ -48,16 +52,17 @@ entry:
   %target = extractvalue %Move %move, 3
   %other = extractvalue %Move %move, 4
   %extra = extractvalue %Move %move, 5
+  %further = extractvalue %Move %move, 6
   br label %test
 
 test:
-  %i = phi i64 [ %lane, %entry ], [ %following, %next ]
+  %i = phi i64 [ %lane, %fetch ], [ %following, %next ]
   %source64 = call ptr addrspace(1) @at(i64 %source, i64 %i, i64 8)
   %target64 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 8)
   %other64 = call ptr addrspace(1) @at(i64 %other, i64 %i, i64 8)
   %source32 = call ptr addrspace(1) @at(i64 %source, i64 %i, i64 4)
   %more = icmp ult i64 %i, %count
-  br i1 %more, label %choose, label %done
+  br i1 %more, label %choose, label %finished
 
 choose:
   switch i32 %kind, label %compare [ i32 0, label %copy64  i32 1, label %copy32
@@ -117,6 +122,11 @@ next:
   %following = add i64 %i, 128
   br label %test
 
+finished:
+  %nextIndex = add i64 %index, %further
+  %last = icmp eq i64 %further, 0
+  br i1 %last, label %done, label %fetch
+
 done:
   ret void
 }
@@ -146,17 +156,24 @@ void compare(const Move& move) {
   }
 }
 
-}  // namespace
-
-std::string_view moveKernelIr() { return kIr; }
-
-void carryOut(const Move& move) {
+void carryOutOne(const Move& move) {
   switch (move.kind) {
     case Move::Kind::Copy64: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 8UL); break;
     case Move::Kind::Copy32: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 4UL); break;
     case Move::Kind::Scatter64: scatter<uint64_t>(move); break;
     case Move::Kind::Scatter32: scatter<uint32_t>(move); break;
     case Move::Kind::Compare: compare(move); break;
+  }
+}
+
+}  // namespace
+
+std::string_view moveKernelIr() { return kIr; }
+
+void carryOut(const Move* first) {
+  for (const Move* move = first;; move += move->further) {
+    carryOutOne(*move);
+    if (move->further == 0) return;
   }
 }
 

@@ -28,6 +28,8 @@ struct Move {
   uint64_t target = 0;
   uint64_t other = 0;
   uint64_t extra = 0;
+  /// Unless zero, the block goes on with the move so many places further in the table.
+  uint64_t further = 0;
 };
 
 inline constexpr const char* kMoveEntry = "sunda_move";
@@ -36,6 +38,6 @@ inline constexpr const char* kMoveEntry = "sunda_move";
 [[nodiscard]] std::string_view moveKernelIr();
 
 /// The same, for a device whose addresses are the host's.
-void carryOut(const Move& move);
+void carryOut(const Move* first);
 
 }  // namespace sunda

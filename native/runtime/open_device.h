@@ -52,7 +52,7 @@ class Pool {
   }
 
  private:
-  std::mutex mutex_;
+  BriefMutex mutex_;
   std::vector<std::unique_ptr<T>> idle_;
 };
 

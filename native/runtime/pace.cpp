@@ -19,7 +19,9 @@ constexpr int64_t kFirstObjectItems = 4 << 20;
 constexpr double kFragileNanos = 200e6;
 constexpr double kLeastChunkedBytes = 8 << 20;
 /// What a chunk costs apart from its data, as bytes that could be copied in that time.
-constexpr double kChunkOverheadBytes = 512 << 10;
+constexpr double kChunkOverheadBytes = 1 << 20;
+/// Copies that take a smaller share of a kernel's time are not worth hiding.
+constexpr double kLeastCopyShare = 0.15;
 constexpr uint32_t kTrialChunks = 4;
 constexpr uint32_t kMostThrottle = 4;
 constexpr uint32_t kLongestSpreadPause = 256;
@@ -71,9 +73,11 @@ uint32_t Pace::chunksFor(const Plan& plan) const {
   const double shared = sharedBytes_.value_or(0);
   const double bytes = shared + (wholeBytes_ - shared) * growth;
   if (bytes < kLeastChunkedBytes || (!sharedBytes_ && !within(growth, 1.25))) return 1;
-  // Of k chunks, the first and last overlap with nothing, which costs bytes / k; and each copies what is shared.
-  const double best = sharedBytes_ ? std::round(std::sqrt(bytes / (shared + kChunkOverheadBytes))) : kTrialChunks;
-  const double filling = 4 * ratio(plan.items, shaper_.waveItems(plan));
+  if (bytes < wholeKernelNanos_ * growth * habits_.busBytesPerNano * kLeastCopyShare) return 1;
+  // Of k chunks, the first one's copy in and the last one's kernel and commit overlap with nothing, which costs about
+  // 2 bytes / k; and each copies what is shared.
+  const double best = sharedBytes_ ? std::sqrt(2 * bytes / (shared + kChunkOverheadBytes)) : kTrialChunks;
+  const double filling = kKernelsAtOnce * ratio(plan.items, shaper_.waveItems(plan));
   return static_cast<uint32_t>(std::clamp<double>(std::min({best, filling, ratio(plan.items, 1)}), 1, kMostChunks));
 }
 
@@ -86,7 +90,8 @@ void Pace::learn(const Plan& plan, const Outcome& outcome) {
   }
   if (outcome.outlasted && plan.laneShift == 0) throttle_ = std::min(throttle_ + 2, kMostThrottle);
   if (outcome.fate == Fate::Whole && throttle_ > 0) throttle_--;
-  alert_ = outcome.footprintBytes > kLeastAlertBytes && outcome.time < kLongestAlert ? outcome.time : Clock::duration{};
+  alert_ =
+      outcome.footprintBytes > kLeastAlertBytes && outcome.time < kLongestAlert ? 2 * outcome.time : Clock::duration{};
   if (slicesUntilSpread_ > 0) slicesUntilSpread_--;
   if (outcome.fate == Fate::Spoilt && plan.laneShift > 0) {
     slicesUntilSpread_ = spreadPause_ = std::min(2 * spreadPause_, kLongestSpreadPause);
@@ -110,6 +115,7 @@ void Pace::learnSharing(const Plan& plan, const Outcome& outcome) {
     if (!within(bytes / (shared + (wholeBytes_ - shared) * growth + 1), 2)) sharedBytes_.reset();
     wholeItems_ = plan.items;
     wholeBytes_ = bytes;
+    wholeKernelNanos_ = nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0) * static_cast<double>(plan.items);
     if (sharedBytes_) sharedBytes_ = std::min(shared, bytes);
   } else if (within(growth, 1.25)) {
     sharedBytes_ = std::clamp((bytes - wholeBytes_ * growth) / (plan.chunks - 1), 0.0, wholeBytes_);

@@ -41,6 +41,7 @@ class Pace {
     bool mirrored = false;
     bool slides = false;  ///< See Walker.
     bool slidesOverObjects = false;
+    double busBytesPerNano = 0;
   };
 
   Pace(const Shaper& shaper, Habits habits);
@@ -72,6 +73,7 @@ class Pace {
   // The last footprint that was measured in one piece, and how much of it every chunk needs.
   int64_t wholeItems_ = 0;
   double wholeBytes_ = 0;
+  double wholeKernelNanos_ = 0;
   std::optional<double> sharedBytes_;
 };
 

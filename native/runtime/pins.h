@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/driver.h"
+#include "runtime/workers.h"
 
 namespace sunda {
 
@@ -61,7 +62,7 @@ class Pins {
   const HeapRange heap_;
   const uint64_t mostBytes_;
 
-  std::mutex mutex_;
+  BriefMutex mutex_;
   uint64_t epoch_ = 0;
   uint64_t bytes_ = 0;
   std::map<uint64_t, Pin> pins_;

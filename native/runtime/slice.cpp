@@ -41,6 +41,7 @@ struct Slice::Chunk {
   Outcome outcome;
   Clock::time_point start = Clock::now();
   Clock::time_point lapStart = start;
+  bool kernelOver = false;
 
   Clock::duration lap() {
     const auto before = std::exchange(lapStart, Clock::now());
@@ -79,8 +80,8 @@ void Slice::run() {
     return;
   }
   const auto start = Clock::now();
-  if (plan_.alert > Clock::duration::zero() && 2 * request_.parallelism > Workers::processors())
-    Workers::alert(plan_.alert);
+  std::optional<Workers::Alert> alert;
+  if (plan_.alert.count() > 0 && 2 * request_.parallelism > Workers::processors()) alert.emplace(plan_.alert);
   Workers::forEach(plan_.chunks, chunksAtOnce_, [this](size_t index) { runChunk(index); });
   // Otherwise the next slice meets the failure again, if it lasts.
   if (failure_ && result.end == request_.first) std::rethrow_exception(failure_);
@@ -107,7 +108,7 @@ void Slice::runInPlace(Chunk& chunk) {
     coalesce(pages);
     return pages;
   });
-  workspace->conveyor.prepare(0, 1);
+  workspace->conveyor.prepare(0, 1, false);
   Launcher launcher(job(chunk, heapBase + shift), *workspace);
   launcher.reset();
   workspace->conveyor.flush();
@@ -173,8 +174,19 @@ void Slice::finish(Chunk& chunk) {
     result.costs.commit += costs.commit;
     result.costs.bytesCopied += costs.bytesCopied;
   }
+  endKernel(chunk);
   copyTurn_.pass(chunk.index);
   commitTurn_.pass(chunk.index);
+}
+
+void Slice::awaitKernelTurn(Chunk& chunk, Conveyor& conveyor) {
+  conveyor.flush();
+  for (const auto start = Clock::now(); kernelsOver_ + kKernelsAtOnce <= chunk.index;) backOff(start);
+  chunk.lap();
+}
+
+void Slice::endKernel(Chunk& chunk) {
+  if (!std::exchange(chunk.kernelOver, true)) kernelsOver_++;
 }
 
 Fate Slice::runMirrored(Chunk& chunk) {
@@ -230,7 +242,7 @@ std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk) {
 
 Launcher::Job Slice::job(const Chunk& chunk, uint64_t base) const {
   LaunchShape shape = kernel_.shaper.shape(request_, plan_, chunk.end - chunk.first);
-  if (device_.traits.blockThreads == 1) shape.threads = std::max(shape.threads / chunksAtOnce_, 1U);
+
   return {*kernel_.info, *kernel_.module, device_.traits,      request_.arguments, chunk.first, chunk.end,
           base,          shape,           !plan_.recordsLikely};
 }
@@ -260,9 +272,10 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
   if (patience_.runOut()) return Fate::Dropped;
   Launcher launcher(job(chunk, mirror.base), workspace);
   Commit commit(mirror, conveyor, request_.parallelism);
-  conveyor.prepare(std::max(mirror.bytesToStage(), commit.bytesToStage()), request_.parallelism);
+  conveyor.prepare(std::max(mirror.bytesToStage(), commit.bytesToStage()), request_.parallelism, chunksAtOnce_ > 1);
   if (!copyIn(chunk, mirror, launcher, conveyor)) return Fate::Dropped;
 
+  if (chunk.index >= kKernelsAtOnce) awaitKernelTurn(chunk, conveyor);
   const bool spread = plan_.laneShift > 0;
   const Patience::Terms terms{.fragile = spread || !mirror.walk.proven().empty(),
                               .smallest = spread && plan_.items <= kernel_.shaper.waveItems(plan_),
@@ -280,6 +293,7 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
         commit.faultIn(device_.heap);
       },
       supervisor);
+  endKernel(chunk);
   own.kernelTime = chunk.result.costs.kernel = chunk.lap();
   own.itemsRun = launcher.end() - chunk.first;
   const bool told = launcher.stop() == Control::kLeaveNow;

@@ -61,6 +61,8 @@ class Slice {
   [[nodiscard]] bool copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor);
   [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror);
   [[nodiscard]] bool accept(Chunk& chunk);
+  void awaitKernelTurn(Chunk& chunk, Conveyor& conveyor);
+  void endKernel(Chunk& chunk);
   void finish(Chunk& chunk);
 
   const LoadedKernel& kernel_;
@@ -74,9 +76,10 @@ class Slice {
 
   Turn copyTurn_;
   Turn commitTurn_;
+  std::atomic<size_t> kernelsOver_ = 0;
   /// Chunks from this one on can no longer be committed.
   std::atomic<size_t> firstLost_ = SIZE_MAX;
-  std::mutex mutex_;
+  BriefMutex mutex_;
   std::exception_ptr failure_;  ///< The first chunk's.
 };
 

@@ -12,6 +12,7 @@
 
 #include "runtime/side_table.h"
 #include "runtime/walker.h"
+#include "runtime/workers.h"
 
 namespace sunda {
 
@@ -112,7 +113,7 @@ class Walk {
   std::vector<std::unique_ptr<SideTable>> seen_;  ///< By node.
   uint32_t runs_ = 0;
 
-  std::mutex listsMutex_;
+  BriefMutex listsMutex_;
   std::vector<std::byte> firstBlock_;
   std::optional<std::pmr::monotonic_buffer_resource> lists_;
   uint64_t listBytes_ = 0;

@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// The stages of one call follow each other within this time.
-constexpr auto kWorkerSpin = 300us;
+constexpr auto kWorkerSpin = 150us;
 constexpr int kTurnsBeforeYielding = 200;
 constexpr auto kPollSpin = 20ms;
 
@@ -26,14 +26,22 @@ void relax() {
 bool maySpin() { return Workers::processors() >= 4; }
 
 template <class Predicate>
-void spinUntil(Predicate done, Clock::time_point deadline) {
-  for (int turn = 0; maySpin() && !done() && Clock::now() < deadline; turn++) {
+void spinUntil(Predicate done) {
+  for (int turn = 0; maySpin() && !done(); turn++) {
     if (turn > kTurnsBeforeYielding) std::this_thread::yield();
     relax();
   }
 }
 
 }  // namespace
+
+void BriefMutex::lock() {
+  for (int attempt = 0; maySpin() && attempt < kTurnsBeforeYielding; attempt++) {
+    if (mutex_.try_lock()) return;
+    for (int i = 0; i <= attempt % 8; i++) _mm_pause();
+  }
+  mutex_.lock();
+}
 
 struct Workers::Job {
   const Task& task;
@@ -74,12 +82,14 @@ void Workers::forEach(size_t count, uint32_t threads, const Task& task) {
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
-void Workers::alert(Clock::duration duration) {
-  if (!maySpin()) return;
+Workers::Alert::Alert(Clock::duration duration) {
   Workers& workers = instance();
   workers.alertUntil_ = std::max(workers.alertUntil_.load(), Clock::now() + duration);
-  workers.posted_.notify_one();
+  workers.alerts_++;
+  if (maySpin()) workers.posted_.notify_one();
 }
+
+Workers::Alert::~Alert() { instance().alerts_--; }
 
 Workers& Workers::instance() {
   // Never destroyed: the threads may still be at work while the process exits.
@@ -91,55 +101,49 @@ Workers::Workers() {
   for (uint32_t i = 1; i < processors(); i++) std::thread([this] { serve(); }).detach();
 }
 
-std::unique_lock<std::mutex> Workers::lock() {
-  for (int attempt = 0; attempt < 200; attempt++) {
-    if (mutex_.try_lock()) return {mutex_, std::adopt_lock};
-    _mm_pause();
-  }
-  return std::unique_lock(mutex_);
-}
-
 void Workers::run(Job& job) {
   {
-    const auto held = lock();
+    const std::lock_guard lock(mutex_);
     jobs_.push_back(&job);
     wanted_ = true;
   }
   posted_.notify_one();
   job.work();
   {
-    const auto held = lock();
+    const std::lock_guard lock(mutex_);
     std::erase(jobs_, &job);
     wanted_ = !jobs_.empty();
   }
   const auto alone = [&job] { return job.helpers == 0; };
-  spinUntil(alone, Clock::now() + kWorkerSpin);
+  spinUntil([&, sleepAt = Clock::now() + kWorkerSpin] { return alone() || (Clock::now() > sleepAt && !alerted()); });
   if (alone()) return;
-  auto held = lock();
-  finished_.wait(held, alone);
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock, alone);
 }
 
 void Workers::serve() {
   pthread_setname_np(pthread_self(), "Sunda worker");
-  for (Clock::time_point restAt;;) {
-    spinUntil([this] { return wanted_.load(); }, std::max(restAt, alertUntil_.load()));
-    auto held = lock();
+  Clock::time_point sleepAt;
+  const auto tired = [&] { return !maySpin() || (Clock::now() > sleepAt && !alerted()); };
+  for (;;) {
+    spinUntil([&] { return wanted_ || tired(); });
+    std::unique_lock lock(mutex_);
     if (jobs_.empty()) {
-      if (maySpin() && Clock::now() < std::max(restAt, alertUntil_.load())) continue;
-      posted_.wait(held);
-      held.unlock();
+      if (!tired()) continue;
+      posted_.wait(lock);
+      lock.unlock();
       // Each wakes a few more, so that the caller pays for one only.
-      for (int i = 0; i < 3 && (wanted_ || Clock::now() < alertUntil_.load()); i++) posted_.notify_one();
+      for (int i = 0; i < 3 && (wanted_ || alerted()); i++) posted_.notify_one();
       continue;
     }
     Job& job = *jobs_.front();
     job.helpers++;
     if (--job.seats == 0 || job.next >= job.count) jobs_.erase(jobs_.begin());
     wanted_ = !jobs_.empty();
-    held.unlock();
+    lock.unlock();
     job.work();
-    restAt = Clock::now() + kWorkerSpin;
-    held = lock();
+    sleepAt = Clock::now() + kWorkerSpin;
+    lock.lock();
     if (--job.helpers == 0) finished_.notify_all();
   }
 }

@@ -12,6 +12,16 @@ namespace sunda {
 
 using Clock = std::chrono::steady_clock;
 
+/// For sections so short that falling asleep at one, and being woken, would take far longer than spinning.
+class BriefMutex {
+ public:
+  void lock();
+  void unlock() { mutex_.unlock(); }
+
+ private:
+  std::mutex mutex_;
+};
+
 /// Native threads for work inside the gate, where no Java thread may be waited for. There is one for each processor
 /// but the caller's, and they last as long as the process.
 class Workers {
@@ -22,8 +32,15 @@ class Workers {
   /// all. Tasks may call it too. Throws what the first task to fail threw, once the others have ended.
   static void forEach(size_t count, uint32_t threads, const Task& task);
 
-  /// Wakes the workers and keeps them awake for a while. That takes longer than many a stage of a slice does.
-  static void alert(Clock::duration duration);
+  /// Wakes the workers, and keeps them awake while it lives, for `duration` at most. Waking them takes longer than
+  /// many a stage of a slice does.
+  class Alert {
+   public:
+    explicit Alert(Clock::duration duration);
+    Alert(const Alert&) = delete;
+    Alert& operator=(const Alert&) = delete;
+    ~Alert();
+  };
 
   /// The processors that this process may use.
   [[nodiscard]] static uint32_t processors();
@@ -35,13 +52,14 @@ class Workers {
   [[nodiscard]] static Workers& instance();
   void run(Job& job);
   [[noreturn]] void serve();
-  [[nodiscard]] std::unique_lock<std::mutex> lock();
+  [[nodiscard]] bool alerted() const { return alerts_ > 0 && Clock::now() < alertUntil_.load(); }
 
-  std::mutex mutex_;
-  std::condition_variable posted_;
-  std::condition_variable finished_;
+  BriefMutex mutex_;
+  std::condition_variable_any posted_;
+  std::condition_variable_any finished_;
   std::vector<Job*> jobs_;  ///< Those that want more threads.
   std::atomic<bool> wanted_ = false;
+  std::atomic<int> alerts_ = 0;
   std::atomic<Clock::time_point> alertUntil_{};
 };
 

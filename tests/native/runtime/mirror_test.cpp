@@ -1,5 +1,5 @@
 #include <catch2/catch.hpp>
-#include <numeric>
+#include <cwchar>
 #include <random>
 
 #include "runtime/rig.h"
@@ -169,33 +169,37 @@ TEST_CASE("additions are merged once with those of other threads") {
 
 TEST_CASE("what is overwritten is not copied in, until an item exits") {
   Rig rig(GENERATE(anyMirror()));
-  constexpr int kCount = 300'001;
-  const Reference data = rig.heap.array(Type::Short, kCount + 2);
+  constexpr int kItems = 301;
+  constexpr int kWidth = 999;
+  const Reference data = rig.heap.array(Type::Short, (kItems + 2) * kWidth);
   const auto elements = rig.heap.elements<int16_t>(data);
-  rig.root(data, arrayNode({.type = Type::Short, .written = true}, {ownWindow()}, true));
+  rig.root(data, arrayNode({.type = Type::Short, .written = true}, {ownWindow(kWidth)}, true));
   int64_t exiting = -1;
   rig.load([&](Item& item) {
     item.exits = item.index == exiting;
-    if (!item.exits) item.element<int16_t>(item.argument(0), item.index) = static_cast<int16_t>(item.index);
+    if (!item.exits) std::fill_n(&item.element<int16_t>(item.argument(0), item.index * kWidth), kWidth, item.index);
   });
-  const auto expected = [&](int64_t i) { return i == 0 || i > kCount || i == exiting ? -1 : i; };
+  const auto expected = [&](int64_t i) {
+    const int64_t item = i / kWidth;
+    return item == 0 || item > kItems || item == exiting ? -1 : item;
+  };
 
-  rig.call(1, kCount + 1);
+  rig.call(1, kItems + 1);
   for (int round = 0; round < 2; round++) {
     std::ranges::fill(elements, -1);
-    CHECK(rig.call(1, kCount + 1).bytesCopied < 2 * kCount + 2000);
+    CHECK(rig.call(1, kItems + 1).bytesCopied < 2 * kItems * kWidth + 2000);
     CHECK(wrongElements(elements, expected) == 0);
   }
   std::ranges::fill(elements, -1);
-  exiting = 1234;
-  CHECK(rig.call(1, kCount + 1).exited == std::vector<int64_t>{exiting});
+  exiting = 123;
+  CHECK(rig.call(1, kItems + 1).exited == std::vector<int64_t>{exiting});
   CHECK(wrongElements(elements, expected) == 0);
 }
 
 TEST_CASE("a repeated large call is cut into chunks, and pinned until a collection") {
   Rig rig(Setting::Card);
-  constexpr int kRows = 1000;
-  constexpr int kColumns = 4000;
+  constexpr int kRows = 2500;
+  constexpr int kColumns = 1000;
   const bool overwritten = GENERATE(false, true);
   const Reference rows = rig.heap.array(Type::Reference, kRows);
   std::vector<Reference> each(kRows);
@@ -205,7 +209,7 @@ TEST_CASE("a repeated large call is cut into chunks, and pinned until a collecti
   rig.root(rows, arrayNode(following(row), {ownWindow()}));
   int round = 0;
   rig.load([&](Item& item) {
-    std::fill_n(&item.element<int>(item.row(item.argument(0), item.index), 0), kColumns, item.index + round);
+    std::wmemset(&item.element<wchar_t>(item.row(item.argument(0), item.index), 0), item.index + round, kColumns);
   });
   const auto callAndCheck = [&] {
     round++;
