@@ -16,7 +16,8 @@ Value* exactRemainder(Emitter& emit, Value* dividend, Value* divisor) {
   Value* wide = emit.CreateFPExt(dividend, emit.getDoubleTy());
   Value* y = emit.CreateUnaryIntrinsic(Intrinsic::fabs, emit.CreateFPExt(divisor, emit.getDoubleTy()));
   Value* size = emit.CreateUnaryIntrinsic(Intrinsic::fabs, wide);
-  Value* defined = emit.CreateAnd(emit.CreateFCmpOGT(y, real(y, 0)), emit.CreateFCmpOLT(size, llvm::ConstantFP::getInfinity(y->getType())));
+  Value* defined = emit.CreateAnd(emit.CreateFCmpOGT(y, real(y, 0)),
+                                  emit.CreateFCmpOLT(size, llvm::ConstantFP::getInfinity(y->getType())));
   const auto x = emit.variable(emit.CreateSelect(defined, size, llvm::ConstantFP::getNaN(y->getType())));
   emit.repeatWhile(
       [&] { return emit.CreateFCmpOGE(emit.get(x), y); },

@@ -44,6 +44,7 @@ class Entry {
     state_.set(ThreadState::kBase, header(offsetof(LaunchHeader, base)));
     state_.set(ThreadState::kControl, header(offsetof(LaunchHeader, control)));
     state_.set(ThreadState::kRecords, header(offsetof(LaunchHeader, records)));
+    state_.set(ThreadState::kRegular, header(offsetof(LaunchHeader, regular)));
     state_.set(ThreadState::kFuel, emit_.getInt32(ThreadState::kFullTank));
     state_.set(ThreadState::kStackStart, emit_.CreatePtrToInt(emit_.stackSlot(emit_.getInt32Ty()), emit_.getInt64Ty()));
   }

@@ -154,6 +154,7 @@ class FunctionLowering {
       case Op::Item: return state_.get(ThreadState::kItem);
       case Op::Lane: return emit_.CreateTrunc(state_.get(ThreadState::kLane), emit_.getInt32Ty());
       case Op::Lanes: return emit_.CreateTrunc(state_.get(ThreadState::kLanes), emit_.getInt32Ty());
+      case Op::Regular: return emit_.CreateIsNotNull(state_.get(ThreadState::kRegular));
       case Op::Snapshot: return nullptr;
       case Op::StackHasRoom: return stackHasRoom();
       case Op::Call: return call(node, in);

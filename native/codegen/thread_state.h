@@ -17,6 +17,7 @@ class ThreadState {
     kItem,
     kLane,
     kLanes,
+    kRegular,
     kArenaStart,  ///< This and the next three are References.
     kArenaTop,
     kArenaEnd,

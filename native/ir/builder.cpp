@@ -91,6 +91,11 @@ Node* Builder::fold(const Node& node) {
   if (node.in.empty()) return nullptr;
   Node* first = node.in.front();
   if (node.op == Op::Bits && first->op == Op::Bits) return first->in[0];
+  // A double has more than twice a float's digits, so rounding a root twice is the same as rounding it once.
+  if (node.op == Op::Convert && node.type == Type::Float && first->op == Op::Sqrt && first->in[0]->op == Op::Convert &&
+      first->in[0]->in[0]->type == Type::Float) {
+    return pure(Op::Sqrt, Type::Float, first->in[0]->in);
+  }
   if (isFloating(node.type) || isFloating(first->type)) return nullptr;
   if (std::ranges::all_of(node.in, &Node::isConstant)) {
     if (const auto value = evaluate(node)) return constant(node.type, *value);

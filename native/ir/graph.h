@@ -44,8 +44,9 @@ struct Node {
   bool isVolatile = false;
   bool nullGivesZero = false;  ///< Of a Load.
   bool noWrap = false;         ///< Proved not to overflow.
-  bool unrolls = false; ///< Of the Jump back to a header: the loop must be unrolled completely.
- int32_t likely = -1;         ///< Of a Length: what all samples had.
+  bool regular = false;        ///< Of a Load, Length or ClassWord: the walker is asked to vouch for its usual value.
+  bool unrolls = false;        ///< Of the Jump back to a header: the loop must be unrolled completely.
+  int32_t likely = -1;         ///< Of a Length: what all samples had.
   std::vector<const Class*> classes;
   Function* callee = nullptr;
   BytecodePosition position;  ///< Of a memory access, for a pass that finds that it must be an exit.

@@ -25,6 +25,7 @@ enum class Kind : uint8_t {
   X(Item, Pure)             /* the item's number */                                                                   \
   X(Lane, Pure)             /* this thread's number among those that share the item */                                \
   X(Lanes, Pure)            /* how many share it */                                                                   \
+  X(Regular, Pure)          /* LaunchHeader::regular */                                                               \
   X(Add, Pure) X(Sub, Pure) X(Mul, Pure) X(Div, Pure) X(Rem, Pure) X(Neg, Pure)                                       \
   X(Shl, Pure) X(Shr, Pure) X(Ushr, Pure) X(And, Pure) X(Or, Pure) X(Xor, Pure) X(Not, Pure)                          \
   X(Min, Pure) X(Max, Pure) X(Abs, Pure) X(Sqrt, Pure) X(Floor, Pure) X(Ceil, Pure) X(Rint, Pure) X(Fma, Pure)        \

@@ -53,6 +53,8 @@ struct Footprint {
     bool written = false;  ///< Never a reference.
     /// Changed only by atomic additions whose results are unused; to be committed by adding the difference.
     bool added = false;
+    /// This and a node's `usual` members are hopes: see LaunchHeader::regular. Only for a reference that is followed.
+    bool seldomNull = false;
     uint32_t target = kNoNode;  ///< For a reference that is followed, the node that its object belongs to.
   };
 
@@ -79,6 +81,8 @@ struct Footprint {
     std::vector<FieldAccess> fields;
     std::optional<ElementAccess> elements;
     std::vector<Case> cases;
+    const Class* usualClass = nullptr;
+    int32_t usualLength = -1;
   };
 
   struct Root {

@@ -17,10 +17,8 @@ namespace sunda {
 struct Spread {
   /// The loop's iterations, if the arguments determine them.
   std::optional<Polynomial> iterations;
-/// A group of threads takes a few lanes each of several items, instead of many lanes of one.
-bool tiled = false;
-  /// It is also valid only if no array that belongs to the first of a pair of footprint nodes belongs to the second.
-  std::vector<std::pair<uint32_t, uint32_t>> disjoint;
+  /// A group of threads takes a few lanes each of several items, instead of many lanes of one.
+  bool tiled = false;
 };
 
 /// All that the host must know to launch a kernel and to understand what comes back.

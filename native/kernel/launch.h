@@ -46,6 +46,8 @@ struct LaunchHeader {
   /// 2 to this power of threads share each item; see KernelInfo::spread. Runs then count threads, not items:
   /// there are `(end - first) << laneShift`, and `runLength` must be one.
   uint64_t laneShift = 0;
+  /// Not zero if the walker found all of the footprint's hopes fulfilled. The kernel then does not check them.
+  uint64_t regular = 0;
 };
 
 /// Zeroed before a launch.

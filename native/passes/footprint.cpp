@@ -78,9 +78,9 @@ class FootprintFinder {
     return values;
   }
 
-  uint32_t nodeFor(const Values& sources) {
+  uint32_t nodeFor(const Values& sources, bool evenIfUnused = false) {
     const Values values = closure(sources);
-    if (values.empty()) return Footprint::kNoNode;
+    if (values.empty() && !evenIfUnused) return Footprint::kNoNode;
     const auto found = std::ranges::find(sets_, values);
     if (found != sets_.end()) return found - sets_.begin();
     if (sets_.size() == kMostNodes) throw Declined("the kernel reaches objects in too many different ways");
@@ -95,9 +95,24 @@ class FootprintFinder {
       result.read |= access->op == Op::Load || access->op == Op::CompareAndSet;
       result.written |= access->op == Op::Store || access->op == Op::CompareAndSet;
       result.added |= access->op == Op::AtomicAdd;
+      result.seldomNull |= access->regular;
       if (access->type == Type::Reference) loaded.insert(access);
     }
-    result.target = nodeFor(loaded);
+    result.target = nodeFor(loaded, result.seldomNull);
+  }
+
+  /// Whether each array that the walker takes for `holder` is written in all of the slice's cover: it is an argument,
+  /// or the item's own row of one that is used for nothing else.
+  bool isOnlyArray(const Node* holder, const Window& window) {
+    if (holder->op == Op::Argument) return true;
+    if (holder->op != Op::Load || holder->field || holder->holder()->op != Op::Argument || !window.scale.terms.empty())
+      return false;
+    const auto row = windows_.of(*holder);
+    const Values rows = closure({holder->holder()});
+    return row && row->window.low == row->window.high && row->window.scale == Polynomial{{{1, {}}}} &&
+           rows.size() == 1 && std::ranges::all_of(uses_.at(holder->holder()), [&](const Node* use) {
+             return use == holder || !use->accessesMemory();
+           });
   }
 
   Footprint::ElementAccess describeElements(const std::vector<const Node*>& accesses) {
@@ -107,10 +122,19 @@ class FootprintFinder {
       const auto found = inItem_.contains(access) ? windows_.of(*access) : std::nullopt;
       if (!found) return {result, {}, false};
       if (std::ranges::count(result.windows, found->window) == 0) result.windows.push_back(found->window);
-      result.overwritten |= found->complete && access->op == Op::Store && access->holder()->op == Op::Argument;
+      result.overwritten |= found->complete && access->op == Op::Store && isOnlyArray(access->holder(), found->window);
     }
     result.overwritten = result.overwritten && result.windows.size() == 1;
     return result;
+  }
+
+  /// Two hopes that contradict each other become one that no object fulfils.
+  static void addHope(const Node& use, Footprint::Node& node) {
+    if (use.op == Op::Length)
+      node.usualLength = node.usualLength < 0 || node.usualLength == use.likely ? use.likely : INT32_MAX;
+    if (use.op != Op::ClassWord) return;
+    static const Class kNone;
+    node.usualClass = !node.usualClass || node.usualClass == use.classes.front() ? use.classes.front() : &kNone;
   }
 
   Footprint::Node describe(const Values& values) {
@@ -118,17 +142,19 @@ class FootprintFinder {
     std::vector<const Node*> elements;
     std::vector<std::pair<const Class*, Values>> cases;
     bool isArray = false;
+    Footprint::Node node;
     for (const Node* value : values) {
       for (const Node* use : uses_.at(value)) {
         isArray = isArray || use->op == Op::Length;
         if (use->accessesMemory()) (use->field ? fields[use->field->offset] : elements).push_back(use);
+        if (use->regular) addHope(*use, node);
+        if (use->op != Op::Refine) continue;
         for (const Class* type : use->classes) {
           auto known = std::ranges::find(cases, type, &std::pair<const Class*, Values>::first);
           (known == cases.end() ? cases.emplace_back(type, Values{}) : *known).second.insert(use);
         }
       }
     }
-    Footprint::Node node;
     for (const auto& [offset, accesses] : fields) {
       describe(accesses, node.fields.emplace_back());
       node.fields.back().offset = offset;

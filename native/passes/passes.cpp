@@ -3,9 +3,11 @@
 namespace sunda::passes {
 
 void optimise(ir::Program& program) {
-  // First, while the indices are still as the program wrote them. The later passes load nothing that it would not.
+  hopeForRegularity(program);
+  // While the indices are still as the program wrote them. The later passes load nothing that it would not.
   findFootprint(program);
   spreadLoops(program);
+  exploitRegularity(program);
   predicateLoops(program);
   for (const auto& function : program.functions) {
     releaseTemporaries(*function);

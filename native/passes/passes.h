@@ -22,8 +22,10 @@ struct Refusal {
 /// Finds the accesses that a device would put in an order which Java forbids.
 [[nodiscard]] std::vector<Refusal> checkOrdering(ir::Program& program);
 
+void hopeForRegularity(ir::Program& program);
 void findFootprint(ir::Program& program);
 void spreadLoops(ir::Program& program);
+void exploitRegularity(ir::Program& program);
 void predicateLoops(ir::Program& program);
 void releaseTemporaries(ir::Function& function);
 void thinPolls(ir::Function& function);

@@ -1,5 +1,6 @@
 // The front end puts a poll at the head of every loop, which would keep LLVM from unrolling or vectorising any. A loop
 // that is known to be short loses its poll, and an innermost counted one is cut into strips with a poll between them.
+// Any other, if the poll would be much of it, polls every fourth time round.
 #include <algorithm>
 
 #include "ir/builder.h"
@@ -102,10 +103,37 @@ bool canCut(const Loop& loop, const CountedLoop& counted, const Node* poll) {
          staysInRange(counted) && repeatable && carriesState;
 }
 
+/// Follows each iteration with a copy that has no poll.
+void doubleUp(Function& function, const Loop& loop) {
+  Block* latch = loop.latch();
+  Block* entry = cloneLoop(function, loop);
+  Block* second = entry->successors.front();
+  Block* secondLatch = second->predecessors.back();
+  const std::vector<Node*> firstPhis = loop.header->phis();
+  const std::vector<Node*> secondPhis = second->phis();
+  for (size_t i = 0; i < firstPhis.size(); i++) {
+    secondPhis[i]->in = {std::exchange(firstPhis[i]->in.back(), secondPhis[i]->in.back())};
+  }
+  entry->successors.clear();
+  second->predecessors = {latch};
+  std::ranges::replace(latch->successors, loop.header, second);
+  loop.header->predecessors.back() = secondLatch;
+  std::ranges::replace(secondLatch->successors, second, loop.header);
+  std::erase_if(second->nodes, [](const Node* node) { return node->op == Op::Poll; });
+}
+
+bool isTight(const Loop& loop) {
+  constexpr size_t kMostNodes = 32;
+  size_t nodes = 0;
+  loop.forEachNode([&](const Node& node) { nodes += node.op == Op::Call || node.accessesMemory() ? kMostNodes : 1; });
+  return loop.children.empty() && nodes <= kMostNodes;
+}
+
 }  // namespace
 
 void thinPolls(Function& function) {
   std::unordered_set<const Node*> needed;
+  std::vector<const Block*> tight;
   const ControlFlow flow(function);
   std::vector<std::tuple<const Loop*, CountedLoop, Node*>> strips;
   for (const Loop& loop : flow.loops()) {
@@ -117,7 +145,11 @@ void thinPolls(Function& function) {
     }
     needed.insert(poll);
     const auto counted = poll ? findCounter(flow, loop) : std::nullopt;
-    if (counted && canCut(loop, *counted, poll)) strips.emplace_back(&loop, *counted, poll);
+    if (counted && canCut(loop, *counted, poll)) {
+      strips.emplace_back(&loop, *counted, poll);
+    } else if (isTight(loop)) {
+      tight.push_back(loop.header);
+    }
   }
   for (Block* block : function.blocks) {
     for (size_t i = 1; i < block->nodes.size(); i++) {
@@ -126,6 +158,9 @@ void thinPolls(Function& function) {
     std::erase_if(block->nodes, [&](const Node* node) { return node->op == Op::Poll && !needed.contains(node); });
   }
   for (const auto& [loop, counted, poll] : strips) cutIntoStrips(function, *loop, counted, poll);
+  for (const Block* header : tight) {
+    for (int times = 0; times < 2; times++) doubleUp(function, *ControlFlow(function).loopOf(header));
+  }
 }
 
 }  // namespace sunda::passes

@@ -107,13 +107,10 @@ void jumpOnlyTo(Function& function, Block* block, Block* target) {
   Builder(function, block).append(Op::Jump, Type::Void);
 }
 
-bool isOnly(const Block* block, Op op) {
-  return block->nodes.size() == 1 && block->terminator()->op == op && block->predecessors.size() == 1;
-}
-
 bool makeGuard(Function& function, Block* block, size_t side) {
   const Block* cold = block->successors[side];
-  if (!isOnly(cold, Op::Exit) || cold->terminator()->exit->reason > Reason::Throw) return false;
+  const Node* first = cold->nodes.front();
+  if (first->op != Op::Exit || first->exit->reason > Reason::Throw || cold->predecessors.size() > 1) return false;
   Builder ir(function, block);
   Node* condition = block->terminator()->in[0];
   Node* guard = function.pool.copy(*cold->terminator());
@@ -124,15 +121,39 @@ bool makeGuard(Function& function, Block* block, size_t side) {
   return true;
 }
 
+/// A side of a branch that costs less than threads going separate ways.
+bool isCheapSide(const Block* side) {
+  constexpr size_t kMostNodes = 8;
+  return side->predecessors.size() == 1 && side->terminator()->op == Op::Jump && side->nodes.size() <= kMostNodes &&
+         std::all_of(side->nodes.begin(), side->nodes.end() - 1, [](const Node* node) {
+           // Any other guard protects what follows it, or is for predication to remove.
+           if (node->op == Op::Guard) return node->exit->reason == Reason::Overflow;
+           return kindOf(node->op) == Kind::Pure && !node->noWrap && node->op != Op::Div && node->op != Op::Rem &&
+                  node->op != Op::Sqrt;
+         });
+}
+
+void runEitherWay(Builder& ir, Block* side, Node* skipped) {
+  Node* jump = side->terminator();
+  side->nodes.pop_back();
+  for (Node* node : std::exchange(side->nodes, {jump})) {
+    if (node->op == Op::Guard) node->in[0] = ir.binary(Op::Or, skipped, node->in[0]);
+    ir.append(node);
+  }
+}
+
 bool makeSelects(Function& function, Block* block) {
   Block* yes = block->successors[0];
   Block* no = block->successors[1];
-  if (!isOnly(yes, Op::Jump) || !isOnly(no, Op::Jump) || yes->successors != no->successors) return false;
+  if (!isCheapSide(yes) || !isCheapSide(no) || yes->successors != no->successors) return false;
   const Block* join = yes->successors.front();
   Builder ir(function, block);
+  Node* condition = block->terminator()->in[0];
+  runEitherWay(ir, yes, ir.negate(condition));
+  runEitherWay(ir, no, condition);
   for (Node* phi : join->phis()) {
     Node*& value = phi->in[join->indexOfPredecessor(yes)];
-    value = ir.select(block->terminator()->in[0], value, phi->in[join->indexOfPredecessor(no)]);
+    value = ir.select(condition, value, phi->in[join->indexOfPredecessor(no)]);
   }
   jumpOnlyTo(function, block, yes);
   return true;

@@ -40,7 +40,8 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
              .recordLimit = shape.recordLimit,
              .arenaBytes = shape.arenaBytes,
              .seed = freshSeed(),
-             .laneShift = shape.laneShift};
+             .laneShift = shape.laneShift,
+             .regular = job.regular ? 1U : 0U};
   if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.threads * shape.arenaBytes);
   if (job.info.foldWords > 0)
     header_.partials = workspace.partials.hold(FoldTree(shape.runs, 1).nodes() * partialBytes());

@@ -29,6 +29,7 @@ class Launcher {
     LaunchShape shape;
     /// Fold at once, without waiting to hear that all runs were taken and left no record.
     bool hopeful = false;
+    bool regular = false;
   };
 
   Launcher(const Job& job, Workspace& workspace);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/commit.h"
+#include "runtime/regularity.h"
 
 namespace sunda {
 namespace {
@@ -270,7 +271,9 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
   Conveyor& conveyor = workspace.conveyor;
   Outcome& own = chunk.outcome;
   if (patience_.runOut()) return Fate::Dropped;
-  Launcher launcher(job(chunk, mirror.base), workspace);
+  Launcher::Job items = job(chunk, mirror.base);
+  items.regular = isRegular(mirror.walk, request_.parallelism);
+  Launcher launcher(items, workspace);
   Commit commit(mirror, conveyor, request_.parallelism);
   conveyor.prepare(std::max(mirror.bytesToStage(), commit.bytesToStage()), request_.parallelism, chunksAtOnce_ > 1);
   if (!copyIn(chunk, mirror, launcher, conveyor)) return Fate::Dropped;

@@ -76,6 +76,7 @@ bool Walk::run(const Walker& walker, const Request& request) {
   // If another thread changed a slot between two edges' reads, the kernel will see one value along both.
   for (size_t settled = 0; complete && settled < visits_.size() && contestedSlotChanged(request.threads);) {
     settled = visits_.size();
+    sawChanges_ = true;
     followEveryValueSeen();
     complete = spread(request);
   }
@@ -92,6 +93,7 @@ void Walk::begin(const Walker& walker, const Request& request) {
   layout_ = walker.layout();
   threads_ = request.threads;
   tidy_ = false;
+  sawChanges_ = false;
   visits_.clear();
   pending_.clear();
   lists_.reset();

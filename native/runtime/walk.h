@@ -77,6 +77,8 @@ class Walk {
 
   [[nodiscard]] const Walker& walker() const { return *walker_; }
   [[nodiscard]] const std::vector<Visit>& visits() const { return visits_; }
+  /// Whether the kernel may find a reference along one edge that the walk read along another.
+  [[nodiscard]] bool sawChanges() const { return sawChanges_; }
   /// The cards to copy to the device, ascending; the written ones are among them.
   [[nodiscard]] const std::vector<Range>& read() const { return read_; }
   [[nodiscard]] const std::vector<Range>& written() const { return written_; }
@@ -127,6 +129,7 @@ class Walk {
   std::vector<Visit> pending_;
   std::vector<Visit> visits_;
   bool tidy_ = true;
+  bool sawChanges_ = false;
 
   std::vector<Range> read_;
   std::vector<Range> written_;
