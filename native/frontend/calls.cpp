@@ -186,7 +186,9 @@ void invoke(Path& path, const Bytecode& bytecode) {
   const bool sealed = resolved.flags.isPrivate() || resolved.flags.isFinal() || declared.isArray();
   if (!special && !sealed) return dispatch(path, declared, resolved, arguments);
   const Method& target = special ? specialTarget(path, declared, resolved) : resolved;
-  call(path, target, substituteFor(classes, target, nullptr), arguments);
+  // A substitute gives up with a virtual call, which would lead back into an override that had called super.
+  const bool fromOverride = special && !sealed && target.owner->name != "java/lang/Object";
+  call(path, target, fromOverride ? nullptr : substituteFor(classes, target, nullptr), arguments);
 }
 
 void parseRoot(Path path, const MethodFlow& flow, const std::vector<Node*>& arguments) {

@@ -125,6 +125,13 @@ Result randomBits(Path& path, const Method& /*method*/, const Values& /*in*/) {
   return path.ir().append(Op::Random, Type::Long);
 }
 
+/// The clock and the shared counters from which a generator without a seed takes one.
+Result entropy(Path& path, const Method& method, const Values& in) {
+  const Method& caller = path.method();
+  const bool seeds = caller.owner->name == "java/util/Random" || caller.owner->name == "java/util/SplittableRandom";
+  return seeds && caller.name == "<init>" ? randomBits(path, method, in) : std::nullopt;
+}
+
 struct Entry {
   std::vector<std::string_view> classes;
   std::string_view name;
@@ -162,6 +169,9 @@ const std::vector<Entry>& intrinsics() {
       {{"java/lang/Class"}, "getComponentType", componentType},
       {{"java/lang/reflect/Array"}, "newArray", newArrayOf},
       {{"java/lang/ref/Reference"}, "reachabilityFence", nothing},
+      {{"java/lang/System"}, "nanoTime", entropy},
+      {{"java/util/Random"}, "seedUniquifier", entropy},
+      {{"java/util/concurrent/atomic/AtomicLong"}, "getAndAdd", entropy},
       {{"java/util/stream/AbstractPipeline"}, "isParallel", isParallel},
       {{"sunda/substitutes/Components"}, "count", component},
       {{"sunda/substitutes/Components"}, "kind", component},

@@ -40,6 +40,7 @@ bool progresses(Path& path, const Activation& outer, const Activation& inner) {
     const Node* now = inner.arguments[i];
     if (before == now) continue;
     if (now->type == Type::Int && now->isConstant() && before->isConstant()) return true;
+    if (now->isConstant() && inner.method->owner->name.starts_with("java/util/stream/")) return true;
     if (inner.virtualTypes[i] && (inner.virtualTypes[i] != outer.virtualTypes[i] || isLibrary(*inner.method->owner)))
       return true;
     Object sample = now->op == Op::Argument ? unit.arguments.sample(now) : nullptr;

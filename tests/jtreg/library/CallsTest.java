@@ -6,9 +6,11 @@
  * @run main CallsTest
  */
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.PriorityQueue;
 import java.util.function.IntUnaryOperator;
 
 public class CallsTest {
@@ -109,7 +111,8 @@ public class CallsTest {
             Rows.show("sized", Rows.items().map(i -> sieve(10 + i % 50))); // device
             Rows.show("jagged", Rows.items().map(i -> table(2 + i % 4))); // device
             Rows.show("list", Rows.items().map(i -> divisors(i).size())); // device
-            Rows.show("sort", Rows.items().map(i -> median(i))); // device
+            Rows.show("map", Rows.items().map(i -> remainders(i).size())); // device
+            Rows.show("queue", Rows.items().map(i -> thirdLargest(i))); // device
             Rows.show("huge", Rows.items().map(i -> sieve(i % 5000 == 0 ? 3_000_000 : 20))); // resumes
         }
 
@@ -168,11 +171,19 @@ public class CallsTest {
             return found;
         }
 
-        static int median(int seed) {
-            int[] window = new int[9];
-            for (int k = 0; k < window.length; k++) window[k] = (seed + k) * 0x9E3779B1;
-            Arrays.sort(window);
-            return window[4];
+        static Map<Integer, Integer> remainders(int n) {
+            Map<Integer, Integer> counts = new HashMap<>();
+            for (int k = 0; k < 20; k++) counts.merge(n * k % 14, 1, Integer::sum);
+            return counts;
+        }
+
+        static int thirdLargest(int seed) {
+            PriorityQueue<Integer> largest = new PriorityQueue<>();
+            for (int k = 0; k < 9; k++) {
+                largest.add((seed + k) * 0x9E3779B1);
+                if (largest.size() > 3) largest.poll();
+            }
+            return largest.peek();
         }
     }
 

@@ -29,6 +29,8 @@ public class CollectionsTest {
 
     record Cell(int row, long column, double weight, String name) {}
 
+    record Narrow(boolean flag, byte small, char letter, short medium, float real, Cell cell) {}
+
     static class Program {
         static final String[] WORDS = IntStream.range(0, 100).mapToObj(i -> (i % 7 == 0 ? "\u03bb" : "w") + i * i).toArray(String[]::new);
 
@@ -71,7 +73,8 @@ public class CollectionsTest {
             Rows.show("boxed key", Rows.items().map(i -> byNumber.containsKey(i % 999) ? byNumber.get(i % 999) : -1)); // device
             Rows.show("enum key", Rows.items().map(i -> bySuit.getOrDefault(suits[i % 4], -1))); // device
             Rows.show("record key", Rows.items().map(i -> byCell.getOrDefault(cell(i % 100), -1))); // device
-            Rows.show("record hash", Rows.items().map(i -> cell(i).hashCode())); // device
+            Rows.show("record hash", Rows.items().map(i -> narrow(i).hashCode())); // device
+            Rows.show("record equals", Rows.items().filter(i -> narrow(i % 64).equals(narrow(i % 61)))); // device
             Rows.show("EnumMap", Rows.items().map(i -> enumMap.get(suits[i % 3]))); // device
             Rows.show("TreeMap", Rows.items().map(i -> sorted.getOrDefault(i % 999, -1))); // device
             Rows.show("concurrent", Rows.items().map(i -> concurrent.getOrDefault(WORDS[i % 100], -1))); // device
@@ -107,6 +110,7 @@ public class CollectionsTest {
             Rows.show("copyOfRange", Rows.items().map(i -> Arrays.copyOfRange(WORDS, i % 9, 12)[2].length())); // device
             Rows.show("clone", Rows.items().mapToDouble(i -> rows[i].clone()[i % 12]++)); // device
             Rows.show("search", Rows.items().map(i -> Arrays.binarySearch(ramp, i % 40 * 0.5))); // device
+            Rows.show("sort", Rows.items().map(i -> sorted(i))); // device
             Rows.show("bad copies", Rows.items().map(i -> i % 500 == 0 ? badCopy(i / 500, ints) : i)); // resumes
         }
 
@@ -137,12 +141,34 @@ public class CollectionsTest {
             return new Cell(i % 10, i / 10, i % 4 == 0 ? Double.NaN : -0.0, i % 3 == 0 ? null : WORDS[i % 100]);
         }
 
+        static Narrow narrow(int i) {
+            return new Narrow((i & 1) == 0, (byte) -(i & 2), (char) -(i & 4), (short) -(i & 8), (i & 16) == 0 ? 0f : -0f, cell(i / 32));
+        }
+
         static int rank(String word) {
             return switch (word) {
                 case "w1" -> 1;
                 case "w4", "\u03bb49" -> 2;
                 default -> 0;
             };
+        }
+
+        static int sorted(int seed) {
+            int[] ints = new int[seed % 50];
+            long[] longs = new long[ints.length];
+            float[] floats = new float[ints.length];
+            double[] doubles = new double[ints.length];
+            for (int k = 0; k < ints.length; k++) {
+                ints[k] = (seed + k) * 0x9E3779B1 % 9;
+                longs[k] = ints[k] * 0x9E3779B97F4A7C15L;
+                floats[k] = ints[k] / (k % 3 - 1f);
+                doubles[k] = floats[k];
+            }
+            Arrays.sort(ints);
+            Arrays.sort(longs, ints.length / 4, ints.length / 2);
+            Arrays.sort(floats);
+            Arrays.sort(doubles);
+            return Arrays.hashCode(ints) ^ Arrays.hashCode(longs) ^ Arrays.hashCode(floats) ^ Arrays.hashCode(doubles);
         }
 
         static int badCopy(int kind, int[] ints) {

@@ -37,6 +37,8 @@ public class NestedStreamsTest {
             Rows.show("limit", Rows.items().map(i -> IntStream.iterate(i, k -> k * 3 + 1).skip(2).limit(i % 9).sum())); // device
             Rows.show("twice", Rows.items().map(i -> IntStream.range(0, 5).map(j -> IntStream.range(j, i % 9).sum()).sum())); // device
             Rows.show("collect", Rows.items().map(i -> LIST.stream().collect(Collectors.summingInt(p -> (int) p.y() ^ i)))); // device
+            Rows.show("toList", Rows.items().map(i -> IntStream.range(0, 3).mapToObj(k -> k * i).toList().get(i % 3))); // device
+            Rows.show("flatMap", Rows.items().map(i -> IntStream.range(0, 4).flatMap(k -> IntStream.range(k, i % 5)).sum())); // device
             Rows.show("parallel", Rows.items().map(i -> IntStream.range(0, i % 20).parallel().map(k -> k ^ i).sum())); // device
             Rows.items().forEach(i -> IntStream.range(0, 8).parallel().forEach(k -> grid[i][k] = i * k)); // device
             Rows.items().forEach(i -> Arrays.setAll(grid[i], k -> grid[i][k] + k)); // device

@@ -23,7 +23,6 @@ import java.util.stream.IntStream;
 
 public class SharedStateTest {
     static class Program {
-        static final int WIDTH = 200;
         static volatile boolean cancelled;
         static long locked;
 
@@ -82,19 +81,36 @@ public class SharedStateTest {
                 uniform("doubles", Rows.items().mapToDouble(i -> ThreadLocalRandom.current().nextDouble())); // device
                 uniform("ints", Rows.items().mapToDouble(i -> ThreadLocalRandom.current().nextInt(2_000_000_000) / 2e9)); // device
                 uniform("differences", Rows.items().mapToDouble(i -> (1 + Math.random() - Math.random()) % 1)); // device
+                uniform("new Random", Rows.items().mapToDouble(i -> new Random().nextDouble())); // device
+                uniform("new SplittableRandom", Rows.items().mapToDouble(i -> new SplittableRandom().nextDouble())); // device
                 uniform("normal", Rows.items().mapToDouble(i -> radius(ThreadLocalRandom.current()))); // device
             }
         }
 
+        /** Every value of a channel meets every alpha. */
         static void images() {
             for (int type : new int[] {BufferedImage.TYPE_INT_RGB, BufferedImage.TYPE_INT_ARGB, BufferedImage.TYPE_INT_ARGB_PRE,
                 BufferedImage.TYPE_INT_BGR, BufferedImage.TYPE_3BYTE_BGR, BufferedImage.TYPE_4BYTE_ABGR}) {
-                BufferedImage whole = new BufferedImage(WIDTH + 3, Rows.SIZE / WIDTH + 2, type);
-                BufferedImage image = whole.getSubimage(2, 1, WIDTH, Rows.SIZE / WIDTH);
-                Rows.items().forEach(i -> image.setRGB(i % WIDTH, i / WIDTH, i * 0x9E3779B1)); // device
-                Rows.show("pixels", Rows.items().map(i -> image.getRGB(i % WIDTH, i / WIDTH))); // device
-                Rows.show("samples", Arrays.hashCode(whole.getRaster().getPixels(0, 0, WIDTH + 3, whole.getHeight(), (int[]) null)));
+                BufferedImage whole = new BufferedImage(259, 258, type);
+                BufferedImage image = whole.getSubimage(2, 1, 256, 256);
+                pixels().forEach(i -> image.setRGB(i & 255, i >> 8, colour(i))); // device
+                Rows.show("samples", Arrays.hashCode(whole.getRaster().getPixels(0, 0, 259, 258, (int[]) null)));
+                Rows.show("pixels", pixels().map(i -> image.getRGB(i & 255, i >> 8))); // device
             }
+            BufferedImage raw = new BufferedImage(256, 256, BufferedImage.TYPE_INT_ARGB_PRE);
+            raw.getRaster().setDataElements(0, 0, 256, 256, pixels().sequential().map(Program::colour).toArray());
+            Rows.show("above alpha", pixels().map(i -> raw.getRGB(i & 255, i >> 8))); // device
+            BufferedImage grey = new BufferedImage(256, 256, BufferedImage.TYPE_BYTE_GRAY);
+            pixels().forEach(i -> grey.setRGB(i & 255, i >> 8, colour(i))); // not device
+            Rows.show("grey", Arrays.hashCode(grey.getRGB(0, 0, 256, 256, null, 0, 256)));
+        }
+
+        static IntStream pixels() {
+            return IntStream.range(0, 1 << 16).parallel();
+        }
+
+        static int colour(int i) {
+            return i << 16 | (i * 7 & 255) << 8 | i * 201 & 255;
         }
 
         static int bump(AtomicIntegerArray bins, int bin) {
