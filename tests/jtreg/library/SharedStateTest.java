@@ -43,7 +43,8 @@ public class SharedStateTest {
             Rows.items().forEach(i -> count.addAndGet(i)); // device
             Rows.items().forEach(i -> bins.incrementAndGet(i % 9)); // device
             Rows.items().forEach(i -> weights.getAndAdd(i % 9, (long) i << 20)); // device
-            Rows.show("read", Rows.items().mapToLong(i -> bins.get(i % 9) + weights.get(i % 7) + count.get())); // device
+            Rows.show("read", Rows.items().mapToLong(i -> i + count.get())); // device
+            Rows.show("cells", Rows.items().mapToLong(i -> bins.get(i % 9) + weights.get(i % 7))); // device in place
             Rows.show("flags", Rows.items().map(i -> cancelled || stop.get() ? 0 : i)); // device
             Rows.show("tickets", Rows.items().mapToLong(i -> count.getAndIncrement()).sum()); // device in place
             Rows.items().forEach(i -> largest.accumulateAndGet(i * 7919L % 10007, Math::max)); // device in place
