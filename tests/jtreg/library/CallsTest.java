@@ -101,7 +101,8 @@ public class CallsTest {
             Rows.show("bodies", Rows.items().map(i -> operations[i & 1].apply(i, 3))); // device
             Rows.show("recursion", Rows.items().map(i -> fibonacci(i % 12))); // device
             Rows.show("tree", Rows.items().map(i -> tree.sum(i))); // device
-            Rows.show("deep", Rows.items().map(i -> depth(i == 777 ? 3000 : 5))); // device
+            Rows.show("deep", Rows.items().map(i -> depth(i == 777 ? 3000 : 5))); // resumes
+            Rows.show("native", Rows.items().filter(i -> System.currentTimeMillis() > i)); // jvm
         }
 
         static void temporaries() {

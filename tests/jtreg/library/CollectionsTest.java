@@ -68,6 +68,7 @@ public class CollectionsTest {
             Map<Integer, Integer> sorted = new TreeMap<>(byNumber);
             Map<String, Integer> concurrent = new ConcurrentHashMap<>(byName);
             Map<String, Integer> fixed = Map.copyOf(byName);
+            int[] hashes = Arrays.stream(suits).mapToInt(Suit::hashCode).toArray();
             Set<Integer> set = new HashSet<>(byNumber.keySet());
             Rows.show("string key", Rows.items().map(i -> byName.getOrDefault(WORDS[i % 100], -1))); // device
             Rows.show("boxed key", Rows.items().map(i -> byNumber.containsKey(i % 999) ? byNumber.get(i % 999) : -1)); // device
@@ -79,6 +80,8 @@ public class CollectionsTest {
             Rows.show("TreeMap", Rows.items().map(i -> sorted.getOrDefault(i % 999, -1))); // device
             Rows.show("concurrent", Rows.items().map(i -> concurrent.getOrDefault(WORDS[i % 100], -1))); // device
             Rows.show("Map.of", Rows.items().map(i -> fixed.getOrDefault(WORDS[i % 100], -1))); // device
+            Rows.show("identity", Rows.items().filter(i -> System.identityHashCode(suits[i % 4]) == hashes[i % 4])); // device
+            Rows.show("first hash", Rows.items().filter(i -> i % 1000 > 0 || new Object().hashCode() != 0)); // resumes
             Rows.show("set", Rows.items().filter(i -> set.contains(i % 999))); // device
             Rows.show("values", Rows.items().map(i -> sum(byNumber.values(), i))); // device
         }
@@ -122,7 +125,7 @@ public class CollectionsTest {
             Rows.items().forEach(i -> doubles.put(i, doubles.get(i) + i)); // device
             Rows.items().forEach(i -> bytes.putLong(8 * i + 1, i * 0x9E3779B97F4A7C15L)); // device
             Rows.items().forEach(i -> view.put(i, bytes.getShort(3 * i) + bytes.get(i))); // device
-            Rows.items().forEach(i -> direct.put(i, view.get(i))); // jvm
+            Rows.items().forEach(i -> direct.put(i, view.get(i))); // not device
             Rows.show("buffers", List.of(doubles.hashCode(), bytes.hashCode(), view.hashCode(), direct.hashCode()));
         }
 

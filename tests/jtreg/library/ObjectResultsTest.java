@@ -32,6 +32,10 @@ public class ObjectResultsTest {
             return PAIRS.parallelStream();
         }
 
+        static void replace(Pair[] pairs, int i) {
+            for (int round = 0; i % 100 == 0 && round < 3; round++) pairs[i] = pairs[i].plus(pairs[i]);
+        }
+
         public static void main(String[] args) {
             Rows.show("toList", Rows.items().mapToObj(i -> Pair.of(i)).toList().hashCode()); // device
             Rows.show("toArray", Arrays.deepHashCode(Rows.items().mapToObj(i -> new int[] {i, -i}).toArray(int[][]::new))); // device
@@ -47,12 +51,15 @@ public class ObjectResultsTest {
             Rows.show("min", pairs().filter(p -> p.value() > 0).min(Comparator.comparingInt(Pair::key))); // device
             Rows.show("anyMatch", pairs().anyMatch(p -> p.value() == Rows.SIZE - 9)); // device
             Rows.show("allMatch", pairs().allMatch(p -> p.key() >= 0)); // device
+            Rows.show("noneMatch", pairs().noneMatch(p -> p.key() < 0)); // device
+            Rows.show("findAny", pairs().filter(p -> p.value() == 15_000).findAny()); // device
             Rows.show("findFirst", pairs().filter(p -> p.key() == 5000).findFirst()); // device
             Rows.show("grouping", new TreeMap<>(pairs().map(p -> p.key() % 5) // device
                     .collect(Collectors.groupingBy(k -> k, Collectors.counting()))));
             Rows.show("sorted", Rows.items().map(i -> i * 7919 % 10007).sorted()); // device
             Pair[] stored = new Pair[Rows.SIZE];
             Rows.items().forEach(i -> stored[i] = Pair.of(i)); // device
+            Rows.items().forEach(i -> replace(stored, i)); // resumes
             Rows.show("stored", Arrays.hashCode(stored));
             Rows.show("unsized", Stream.iterate(1, k -> k < 999, k -> k + 1).parallel()
                     .mapToInt(k -> k * k).sum()); // jvm

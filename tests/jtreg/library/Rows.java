@@ -74,7 +74,7 @@ final class Rows {
                 case "device in place" -> onDevice || !run.device().equals("cpu");
                 case "device from 21" -> onDevice || is17;
                 case "not device" -> items.device() == 0;
-                case "resumes" -> items.resumed() > 0;
+                case "resumes" -> items.resumed() > 0 && items.device() > 0;
                 default -> items.device() + items.resumed() == 0;
             };
             if (!holds) faults.add(jdk.getFileName() + ": " + lines.get(i).strip() + "\n    " + items);
