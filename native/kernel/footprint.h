@@ -90,8 +90,26 @@ struct Footprint {
     uint32_t node = 0;
   };
 
+  /// Memory off the heap: that of a direct buffer or a segment, which the kernel treats as an array of one type.
+  /// Regions may overlap, also with different types if none is written.
+  struct Region {
+    /// A MemorySegment's session that another thread could close. It stays open while the int at `offset` is positive.
+    struct Session {
+      uint32_t argument = 0;
+      uint32_t offset = 0;
+    };
+
+    /// Its value is the address. Its slot is to hold the Reference of an array whose elements begin there.
+    uint32_t argument = 0;
+    Polynomial bytes;
+    /// Never `added` or `overwritten`. An item exits rather than touch an element that is not aligned.
+    ElementAccess elements;
+    std::optional<Session> session;
+  };
+
   std::vector<Node> nodes;
   std::vector<Root> roots;
+  std::vector<Region> regions;
 };
 
 }  // namespace sunda
