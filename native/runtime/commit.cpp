@@ -1,7 +1,5 @@
 #include "runtime/commit.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -13,8 +11,6 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kShareBytes = 256 << 10;
-constexpr uint64_t kPageBytes = 4096;
-constexpr uint64_t kHugePageBytes = 2 << 20;
 /// The bytes whose bits fill one word of masks.
 constexpr uint64_t kGroupBytes = 64;
 
@@ -139,25 +135,6 @@ void Commit::divideChanges() {
 
 uint64_t Commit::bytesToStage() const {
   return totalSize(toCompare_.ranges) * (adds_ ? 2 : 1) + totalSize(toReceive_.ranges);
-}
-
-void Commit::faultIn(const HeapRange& heap) const {
-  for (const Range& cards : toReceive_.ranges) {
-    if (cards.size() < kHugePageBytes) continue;
-    const Range pages = roundOut({layout_.heapBase + cards.start, layout_.heapBase + cards.end}, kPageBytes);
-    unsigned char present = 1;
-    const uint64_t middle = roundDown(pages.start + pages.size() / 2, kPageBytes);
-    if (mincore(reinterpret_cast<void*>(middle), kPageBytes, &present) != 0 || (present & 1) != 0) continue;
-    // Only advice: without it, the stores take the faults.
-    const Range committed = roundOut(pages, std::clamp(heap.commitGranule, kPageBytes, kHugePageBytes));
-    madvise(reinterpret_cast<void*>(committed.start), committed.size(), MADV_HUGEPAGE);
-    const Range blocks = roundOut(pages, kHugePageBytes);
-    Workers::forEach(blocks.size() / kHugePageBytes, threads_, [&](size_t index) {
-      const uint64_t start = blocks.start + index * kHugePageBytes;
-      const Range block = overlap(pages, {start, start + kHugePageBytes});
-      madvise(reinterpret_cast<void*>(block.start), block.size(), MADV_POPULATE_WRITE);
-    });
-  }
 }
 
 void Commit::rewind() {

@@ -18,8 +18,6 @@ class Commit {
 
   /// How much will pass through the staging buffer.
   [[nodiscard]] uint64_t bytesToStage() const;
-  /// While the kernel runs: gets the system to supply the pages of a result that nobody has touched yet.
-  void faultIn(const HeapRange& heap) const;
   /// Asks for as much as the staging buffer holds. The heap is not touched.
   void fetch();
   /// Forgets what was fetched.

@@ -35,6 +35,16 @@ uint32_t Shaper::mostThreads(const SliceRequest& request) const {
   return std::max<uint64_t>(roundDown(threads, traits_.blockThreads), traits_.blockThreads);
 }
 
+uint32_t Shaper::chunkThreads(const SliceRequest& request) const {
+  // A kernel's threads stay until it ends, so it must leave room for the moves of other chunks.
+  return std::min<uint32_t>(mostThreads(request),
+                            roundUp(residentThreads_ - residentThreads_ / 8, traits_.blockThreads));
+}
+
+int64_t Shaper::chunkWaveItems(const SliceRequest& request, const Plan& plan) const {
+  return std::max(chunkThreads(request) >> plan.laneShift, 1U);
+}
+
 uint64_t Shaper::mostRuns(const Plan& plan) const {
   // Partials between records cannot be combined on the device, and may all have to come to the host.
   const uint64_t most = onHost() || traits_.inPlace || plan.recordsLikely ? 1 << 18 : 1 << 22;
@@ -65,8 +75,7 @@ uint32_t Shaper::laneShift(const SliceRequest& request) const {
 LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t items) const {
   const uint32_t laneShift = plan.laneShift;
   LaunchShape shape{.threads = mostThreads(request), .laneShift = laneShift, .arenaBytes = arenaBytes(request)};
-  // A kernel's threads stay until it ends, so chunks leave an eighth of the device for each other's moves.
-  if (plan.chunks > 1) shape.threads = divideUp(shape.threads - shape.threads / 8, kKernelsAtOnce);
+  if (plan.chunks > 1) shape.threads = chunkThreads(request);
   shape.threads = roundUp(divideUp(shape.threads, onHost() ? 1 : 1U << plan.throttle), traits_.blockThreads);
   const uint64_t units = static_cast<uint64_t>(items) << laneShift;
   const auto perTurn = static_cast<int64_t>(std::max<uint64_t>(units / (kTurnsPerThread * shape.threads), 1));

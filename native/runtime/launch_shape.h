@@ -9,13 +9,13 @@
 
 namespace sunda {
 
-/// The chunks of a slice whose kernels may run together, so that the one fills the gaps at the other's end.
-inline constexpr uint32_t kKernelsAtOnce = 2;
+inline constexpr uint32_t kMostChunks = 12;
 
 /// What is decided about a slice before its footprint is known.
 struct Plan {
   int64_t items = 0;
   uint32_t chunks = 1;
+  int64_t chunkItems = 0;  ///< Of each but the last.
   uint32_t laneShift = 0;
   bool prove = false;        ///< See Walk::Request.
   bool boundsCommit = true;  ///< Take fewer items if a collection could otherwise wait too long for the commit.
@@ -51,12 +51,15 @@ class Shaper {
   /// The threads that keep the device busy.
   [[nodiscard]] uint32_t wave() const { return std::max(residentThreads_, 1024U); }
   [[nodiscard]] int64_t waveItems(const Plan& plan) const { return std::max(wave() >> plan.laneShift, 1U); }
+  /// The items that a chunk's kernel has in hand at once.
+  [[nodiscard]] int64_t chunkWaveItems(const SliceRequest& request, const Plan& plan) const;
   [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
 
  private:
   [[nodiscard]] bool onHost() const { return traits_.blockThreads == 1; }
   [[nodiscard]] uint64_t arenaBytes(const SliceRequest& request) const;
   [[nodiscard]] uint32_t mostThreads(const SliceRequest& request) const;
+  [[nodiscard]] uint32_t chunkThreads(const SliceRequest& request) const;
   [[nodiscard]] uint64_t mostRuns(const Plan& plan) const;
   [[nodiscard]] int64_t hostRunLength(const Plan& plan) const;
 

@@ -10,6 +10,7 @@
 
 #include "runtime/conveyor.h"
 #include "runtime/device_memory.h"
+#include "runtime/launch_shape.h"
 #include "runtime/pins.h"
 #include "runtime/walk.h"
 
@@ -69,8 +70,6 @@ struct Workspace {
   DeviceBuffer partials;
   Conveyor conveyor;  ///< Last, so that its queue has stopped before the buffers go.
 };
-
-inline constexpr uint32_t kMostChunks = 12;
 
 struct OpenDevice {
   OpenDevice(std::shared_ptr<Driver> opened, const HeapRange& heap)

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/open_device.h"
 #include "runtime/patience.h"
 
 namespace sunda {
@@ -62,7 +61,10 @@ Plan Pace::plan(const SliceRequest& request) const {
   if (habits_.slides || plan.laneShift > 0) limit(plan.items >> 2 * std::min(request.drops, 8U));
   if (request.drops == 0 && plan.items <= brief) {
     plan.prove = !recordsLikely_;
-    plan.chunks = chunksFor(plan);
+    // A last wave with few items takes nearly as long as a full one.
+    const uint64_t wave = shaper_.chunkWaveItems(request, plan);
+    plan.chunkItems = static_cast<int64_t>(roundUp(divideUp(plan.items, chunksFor(plan)), wave));
+    plan.chunks = divideUp(plan.items, plan.chunkItems);
   }
   return plan;
 }
@@ -77,8 +79,7 @@ uint32_t Pace::chunksFor(const Plan& plan) const {
   // Of k chunks, the first one's copy in and the last one's kernel and commit overlap with nothing, which costs about
   // 2 bytes / k; and each copies what is shared.
   const double best = sharedBytes_ ? std::sqrt(2 * bytes / (shared + kChunkOverheadBytes)) : kTrialChunks;
-  const double filling = kKernelsAtOnce * ratio(plan.items, shaper_.waveItems(plan));
-  return static_cast<uint32_t>(std::clamp<double>(std::min({best, filling, ratio(plan.items, 1)}), 1, kMostChunks));
+  return static_cast<uint32_t>(std::clamp<double>(best, 1, mostChunks_));
 }
 
 void Pace::learn(const Plan& plan, const Outcome& outcome) {
@@ -112,12 +113,20 @@ void Pace::learnSharing(const Plan& plan, const Outcome& outcome) {
   const double growth = wholeItems_ == 0 ? 1 : ratio(plan.items, wholeItems_);
   if (plan.chunks == 1) {
     const double shared = sharedBytes_.value_or(0);
-    if (!within(bytes / (shared + (wholeBytes_ - shared) * growth + 1), 2)) sharedBytes_.reset();
+    if (!within(bytes / (shared + (wholeBytes_ - shared) * growth + 1), 2)) {
+      sharedBytes_.reset();
+      mostChunks_ = kMostChunks;
+    }
     wholeItems_ = plan.items;
     wholeBytes_ = bytes;
     wholeKernelNanos_ = nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0) * static_cast<double>(plan.items);
     if (sharedBytes_) sharedBytes_ = std::min(shared, bytes);
   } else if (within(growth, 1.25)) {
+    // Where a few items take far longer than the rest, each chunk waits for its own.
+    const double kernelNanos = std::chrono::duration<double, std::nano>(outcome.kernelTime).count();
+    const bool loses = (kernelNanos - wholeKernelNanos_ * growth) * habits_.busBytesPerNano > bytes;
+    losses_ = loses ? losses_ + 1 : 0;
+    if (losses_ > 1) mostChunks_ = plan.chunks / 2;
     sharedBytes_ = std::clamp((bytes - wholeBytes_ * growth) / (plan.chunks - 1), 0.0, wholeBytes_);
   }
 }

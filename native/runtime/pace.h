@@ -75,6 +75,8 @@ class Pace {
   double wholeBytes_ = 0;
   double wholeKernelNanos_ = 0;
   std::optional<double> sharedBytes_;
+  uint32_t mostChunks_ = kMostChunks;
+  uint32_t losses_ = 0;  ///< Slices in a row whose chunks' kernels took much longer than one would have.
 };
 
 }  // namespace sunda

@@ -1,6 +1,7 @@
 #include "runtime/slice.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "runtime/commit.h"
@@ -11,8 +12,8 @@ namespace {
 
 using Fate = Outcome::Fate;
 
-/// One each to walk, copy in, run and commit.
-constexpr uint32_t kMostChunksAtOnce = 4;
+/// Enough for every stage to have one, and one to wait.
+constexpr uint32_t kMostChunksAtOnce = 5;
 /// Up to this size, waiting between the stages would cost more than they do.
 constexpr uint64_t kLittleBytes = 128 << 10;
 /// What one host thread stores in about ten milliseconds, and what the bus brings in five.
@@ -42,7 +43,6 @@ struct Slice::Chunk {
   Outcome outcome;
   Clock::time_point start = Clock::now();
   Clock::time_point lapStart = start;
-  bool kernelOver = false;
 
   Clock::duration lap() {
     const auto before = std::exchange(lapStart, Clock::now());
@@ -50,14 +50,10 @@ struct Slice::Chunk {
   }
 };
 
-void Slice::Turn::await(size_t index) const {
-  if (next_ >= index) return;
-  for (const auto start = Clock::now(); next_ < index;) backOff(start);
-}
-
-void Slice::Turn::pass(size_t index) {
-  await(index);
-  next_.compare_exchange_strong(index, index + 1);
+void Slice::Stage::enter(size_t index) const {
+  const auto open = [&] { return std::countr_one(left_.load()) + atOnce_ > index; };
+  if (open()) return;
+  for (const auto start = Clock::now(); !open();) backOff(start);
 }
 
 Slice::Slice(const LoadedKernel& kernel, const SliceRequest& request, const Plan& plan, const Gate::Pass& pass,
@@ -130,9 +126,7 @@ void Slice::runInPlace(Chunk& chunk) {
 
 void Slice::runChunk(size_t index) {
   const auto boundary = [this](size_t before) {
-    const uint64_t items = static_cast<uint64_t>(plan_.items) * before / plan_.chunks;
-    const bool round = before < plan_.chunks && plan_.items / plan_.chunks >= 16 * kBlockThreads;
-    return request_.first + static_cast<int64_t>(round ? roundDown(items, kBlockThreads) : items);
+    return request_.first + (before == plan_.chunks ? plan_.items : plan_.chunkItems * static_cast<int64_t>(before));
   };
   Chunk chunk{.index = index, .first = boundary(index), .end = boundary(index + 1)};
   chunk.outcome.fate = Fate::Dropped;
@@ -175,19 +169,7 @@ void Slice::finish(Chunk& chunk) {
     result.costs.commit += costs.commit;
     result.costs.bytesCopied += costs.bytesCopied;
   }
-  endKernel(chunk);
-  copyTurn_.pass(chunk.index);
-  commitTurn_.pass(chunk.index);
-}
-
-void Slice::awaitKernelTurn(Chunk& chunk, Conveyor& conveyor) {
-  conveyor.flush();
-  for (const auto start = Clock::now(); kernelsOver_ + kKernelsAtOnce <= chunk.index;) backOff(start);
-  chunk.lap();
-}
-
-void Slice::endKernel(Chunk& chunk) {
-  if (!std::exchange(chunk.kernelOver, true)) kernelsOver_++;
+  for (Stage* stage : {&walking_, &copying_, &queuingCopies_, &running_, &accepting_}) stage->leave(chunk.index);
 }
 
 Fate Slice::runMirrored(Chunk& chunk) {
@@ -195,7 +177,10 @@ Fate Slice::runMirrored(Chunk& chunk) {
   const uint64_t lowest = device_.heap.start - layout.heapBase;
   const auto space = device_.mirrors.at(chunk.index).borrow(device_.memory, Range{lowest, lowest + device_.heap.bytes});
   const auto workspace = device_.workspaces.borrow(device_.memory);
+  walking_.enter(chunk.index);
+  chunk.lap();
   if (!walk(chunk, *workspace)) return Fate::Dropped;
+  walking_.leave(chunk.index);
   const Walk& walk = *workspace->walk;
   if (const auto fate = refusal(chunk, walk)) return *fate;
   if (patience_.runOut()) return Fate::Dropped;
@@ -251,14 +236,16 @@ Launcher::Job Slice::job(const Chunk& chunk, uint64_t base) const {
 bool Slice::copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor) {
   SliceCosts& costs = chunk.result.costs;
   costs.copy = chunk.lap();
-  copyTurn_.await(chunk.index);
+  copying_.enter(chunk.index);
+  queuingCopies_.enter(chunk.index);
   chunk.lap();
   const auto giveUp = [&] { return patience_.runOut() || chunk.index >= firstLost_; };
   const auto bytes = giveUp() ? std::nullopt : mirror.copyCards(conveyor, giveUp);
   if (bytes) launcher.reset();
-  if (!bytes || *bytes > kLittleBytes) conveyor.wait();
   conveyor.flush();
-  copyTurn_.pass(chunk.index);
+  queuingCopies_.leave(chunk.index);
+  if (!bytes || *bytes > kLittleBytes) conveyor.wait();
+  copying_.leave(chunk.index);
   if (bytes) {
     costs.bytesCopied = *bytes + mirror.restoreReferences(conveyor);
     mirror.fillTwin(conveyor);
@@ -278,7 +265,9 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
   conveyor.prepare(std::max(mirror.bytesToStage(), commit.bytesToStage()), request_.parallelism, chunksAtOnce_ > 1);
   if (!copyIn(chunk, mirror, launcher, conveyor)) return Fate::Dropped;
 
-  if (chunk.index >= kKernelsAtOnce) awaitKernelTurn(chunk, conveyor);
+  conveyor.flush();
+  running_.enter(chunk.index);
+  chunk.lap();
   const bool spread = plan_.laneShift > 0;
   const Patience::Terms terms{.fragile = spread || !mirror.walk.proven().empty(),
                               .smallest = spread && plan_.items <= kernel_.shaper.waveItems(plan_),
@@ -293,10 +282,9 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
         if (early) commit.fetch();
         conveyor.flush();
         workspace.walk->tidy();
-        commit.faultIn(device_.heap);
       },
       supervisor);
-  endKernel(chunk);
+  running_.leave(chunk.index);
   own.kernelTime = chunk.result.costs.kernel = chunk.lap();
   own.itemsRun = launcher.end() - chunk.first;
   const bool told = launcher.stop() == Control::kLeaveNow;
@@ -328,7 +316,7 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
 }
 
 bool Slice::accept(Chunk& chunk) {
-  commitTurn_.await(chunk.index);
+  accepting_.enter(chunk.index);
   const size_t before = result.records.size();
   if (result.end != chunk.first || chunk.result.end == chunk.first) return false;
   if (before > 0 && before >= request_.recordLimit) return false;
@@ -338,7 +326,7 @@ bool Slice::accept(Chunk& chunk) {
   result.records = std::move(records);
   result.end = chunk.result.end;
   std::ranges::move(chunk.result.partials, std::back_inserter(result.partials));
-  commitTurn_.pass(chunk.index);
+  accepting_.leave(chunk.index);
   return true;
 }
 

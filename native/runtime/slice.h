@@ -41,15 +41,18 @@ class Slice {
  private:
   struct Chunk;
 
-  /// Lets chunks through in order.
-  class Turn {
+  /// Lets chunks in by their order, so many at a time.
+  class Stage {
    public:
-    void await(size_t index) const;
-    /// Does nothing if the chunk has had its turn.
-    void pass(size_t index);
+    explicit Stage(uint32_t atOnce) : atOnce_(atOnce) {}
+
+    void enter(size_t index) const;
+    /// May be repeated, and must be called for a chunk that never entered too.
+    void leave(size_t index) { left_ |= 1U << index; }
 
    private:
-    std::atomic<size_t> next_ = 0;
+    const uint32_t atOnce_;
+    std::atomic<uint32_t> left_ = 0;
   };
 
   void runInPlace(Chunk& chunk);
@@ -61,8 +64,6 @@ class Slice {
   [[nodiscard]] bool copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor);
   [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror);
   [[nodiscard]] bool accept(Chunk& chunk);
-  void awaitKernelTurn(Chunk& chunk, Conveyor& conveyor);
-  void endKernel(Chunk& chunk);
   void finish(Chunk& chunk);
 
   const LoadedKernel& kernel_;
@@ -74,9 +75,12 @@ class Slice {
   const uint64_t number_;
   const uint32_t chunksAtOnce_;
 
-  Turn copyTurn_;
-  Turn commitTurn_;
-  std::atomic<size_t> kernelsOver_ = 0;
+  // Two at a time where one alone would leave the host's threads or the bus idle in between.
+  Stage walking_{2};
+  Stage copying_{2};
+  Stage queuingCopies_{1};
+  Stage running_{1};
+  Stage accepting_{1};
   /// Chunks from this one on can no longer be committed.
   std::atomic<size_t> firstLost_ = SIZE_MAX;
   BriefMutex mutex_;

@@ -20,7 +20,8 @@ namespace {
 namespace x86 = asmjit::x86;
 
 /// How many slots ahead an object is fetched into the cache.
-constexpr int32_t kPrefetchSlots = 16;
+constexpr int32_t kPrefetchSlots = 48;
+constexpr int32_t kPrefetchListBytes = 1024;
 
 class ThrowingHandler : public asmjit::ErrorHandler {
   void handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) override {
@@ -50,6 +51,7 @@ class VisitWriter {
     code_.cmp(input, inputEnd);
     code_.jae(done);
     if (!node_.edges.empty() || node_.elements) prefetch(input, inputEnd);
+    code_.prefetcht0(x86::ptr(input, kPrefetchListBytes));
     code_.mov(asSlot(slot_), x86::ptr(input));
     code_.add(input, slotBytes_);
     skipUnlessNew(next);
@@ -154,6 +156,7 @@ class VisitWriter {
     code_.mov(cell, row_);
     code_.add(row_, slotBytes_);
     const auto append = [&](const x86::Gp& value) {
+      code_.prefetchw(x86::ptr(cell, kPrefetchListBytes));
       code_.mov(x86::ptr(cell), asSlot(value));
       code_.add(cell, stride_);
     };
