@@ -55,6 +55,7 @@ class HsaDriver final : public Driver {
     }
     services_.emplace(agent_, target_);
     return {.inPlace = access_ != HeapAccess::Mirror,
+            .reachesOffHeap = access_ == HeapAccess::Direct,
             .groupThreads = agent_.wavefrontThreads,
             .blockThreads = kBlockThreads,
             .memoryBytes = agent_.deviceBytes / 4 * 3,  // The rest is for scratch, code and other programs.

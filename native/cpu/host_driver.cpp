@@ -61,6 +61,7 @@ std::string HostDriver::description() const {
 
 DriverTraits HostDriver::open() {
   return {.inPlace = !mirrored_,
+          .reachesOffHeap = true,
           .memoryBytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * kPageBytes / 2,
           .mapGranule = kMapGranule,
           .pins = true,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "runtime/heap_copy.h"
 #include "runtime/workers.h"
@@ -11,6 +12,7 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kShareBytes = 256 << 10;
+constexpr size_t kFewRanges = 8;
 /// The bytes whose bits fill one word of masks.
 constexpr uint64_t kGroupBytes = 64;
 
@@ -80,10 +82,10 @@ Range Commit::Backlog::take(uint64_t most) {
   return piece;
 }
 
-Commit::Commit(const Mirror& mirror, Conveyor& conveyor, uint32_t threads)
+Commit::Commit(const Mirror& mirror, Workspace& workspace, uint32_t threads)
     : mirror_(mirror),
       layout_(mirror.walk.walker().layout()),
-      conveyor_(conveyor),
+      conveyor_(workspace.conveyor),
       threads_(threads),
       toCompare_{mirror.walk.written()},
       twin_(mirror.twin) {
@@ -93,6 +95,9 @@ Commit::Commit(const Mirror& mirror, Conveyor& conveyor, uint32_t threads)
   }
   sortProven();
   divideChanges();
+  if (toReceive_.ranges.size() > kFewRanges) {
+    packed_ = workspace.packed.hold(std::min(totalSize(toReceive_.ranges), Conveyor::kMostStagingBytes));
+  }
 }
 
 void Commit::sortProven() {
@@ -100,7 +105,7 @@ void Commit::sortProven() {
   for (const Range& proven : mirror_.walk.proven()) {
     mirror_.pinned.split({heapBase + proven.start, heapBase + proven.end}, [&](Range part, uint64_t address) {
       const Range place{part.start - heapBase, part.end - heapBase};
-      if (address != 0) return deliveries_.push_back({place, address});
+      if (address != 0 && place.size() >= Conveyor::kLongBytes) return deliveries_.push_back({place, address});
       toReceive_.ranges.push_back(roundOut(place, CardTable::kCardBytes));
       for (Reference start = place.start; start < place.end; start = stagedProven_.back().end) {
         stagedProven_.push_back({start, std::min(place.end, roundDown(start, kShareBytes) + kShareBytes)});
@@ -145,17 +150,35 @@ void Commit::rewind() {
 void Commit::fetch() {
   compared_.clear();
   received_.clear();
-  const auto room = [this](uint64_t pieces) { return roundDown(conveyor_.room() / pieces, CardTable::kCardBytes); };
-  while (!toCompare_.empty() && room(adds_ ? 2 : 1) > 0) {
-    const Range cards = toCompare_.take(room(adds_ ? 2 : 1));
+  const auto room = [this] { return roundDown(conveyor_.room() / (adds_ ? 2 : 1), CardTable::kCardBytes); };
+  while (!toCompare_.empty() && room() > 0) {
+    const Range cards = toCompare_.take(room());
     compared_.push_back({cards, conveyor_.compare(mirror_.base + cards.start, twin_, cards.size()),
                          adds_ ? conveyor_.receive(twin_, cards.size()) : nullptr});
     twin_ += cards.size();
   }
-  while (!toReceive_.empty() && room(1) > 0) {
-    const Range cards = toReceive_.take(room(1));
-    received_.push_back({cards, {conveyor_.receive(mirror_.base + cards.start, cards.size())}});
+  receiveProven();
+}
+
+void Commit::receiveProven() {
+  const auto room = [this] { return roundDown(conveyor_.room(), CardTable::kCardBytes); };
+  if (packed_ == 0) {
+    while (!toReceive_.empty() && room() > 0) {
+      const Range cards = toReceive_.take(room());
+      received_.push_back({cards, {conveyor_.receive(mirror_.base + cards.start, cards.size())}});
+    }
+    return;
   }
+  // Threads that write across the bus hold up the memory accesses of other kernels, and one copy does not.
+  uint64_t bytes = 0;
+  for (const uint64_t most = room(); !toReceive_.empty() && bytes < most; bytes += received_.back().cards.size()) {
+    const Range cards = received_.emplace_back(Landing{toReceive_.take(most - bytes)}).cards;
+    conveyor_.copyOnDevice(mirror_.base + cards.start, packed_ + bytes, cards.size());
+  }
+  if (bytes == 0) return;
+  conveyor_.flush();
+  const std::byte* values = conveyor_.receive(packed_, bytes);
+  for (Landing& landing : received_) landing.changes.values = std::exchange(values, values + landing.cards.size());
 }
 
 uint64_t Commit::apply() {
@@ -224,7 +247,7 @@ void Commit::storeSpans(const Share& share, std::vector<Addition>& additions) co
       const Range part = overlap(place, landing->cards);
       const Range offsets{part.start - start, part.end - start};
       const std::byte* values = landing->changes.values;
-      std::byte* heap = hostAddress(layout_, start);
+      std::byte* heap = mirror_.walk.onHost(start);
       if (added) {
         forEachChange(landing->changes.masks, offsets, width, [&](uint64_t first, uint64_t size) {
           for (uint64_t at = first; at < first + size; at += width) {

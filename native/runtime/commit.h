@@ -14,7 +14,7 @@ namespace sunda {
 
 class Commit {
  public:
-  Commit(const Mirror& mirror, Conveyor& conveyor, uint32_t threads);
+  Commit(const Mirror& mirror, Workspace& workspace, uint32_t threads);
 
   /// How much will pass through the staging buffer.
   [[nodiscard]] uint64_t bytesToStage() const;
@@ -63,6 +63,7 @@ class Commit {
   };
 
   void sortProven();
+  void receiveProven();
   void divideChanges();
   void storeChanges();
   void storeFields(const Visit& visit, std::vector<Addition>& additions) const;
@@ -84,6 +85,7 @@ class Commit {
   std::vector<Delivery> deliveries_;  ///< Proven, and pinned.
   std::vector<Range> stagedProven_;
   Backlog toReceive_;
+  uint64_t packed_ = 0;  ///< Where the device gathers them, if they are many.
   std::vector<Landing> received_;
 
   std::mutex additionsMutex_;

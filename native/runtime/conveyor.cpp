@@ -12,10 +12,7 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kLeastStagingBytes = 256 << 10;
-constexpr uint64_t kMostStagingBytes = 32 << 20;
 constexpr uint64_t kAlignment = 128;
-/// From this size on, a copy of its own takes longer than asking for it.
-constexpr uint64_t kLongBytes = 128 << 10;
 /// One host thread's share of filling the staging buffer.
 constexpr uint64_t kFillBytes = 128 << 10;
 /// So much is staged before the device starts on it.
@@ -62,9 +59,7 @@ void Conveyor::send(const std::byte* source, uint64_t target, uint64_t bytes) {
     makeRoom(std::min(bytes - done, kLongBytes));
     const uint64_t piece = std::min({bytes - done, room(), kFlushBytes});
     const uint64_t staged = take(piece);
-    for (uint64_t offset = 0; offset < piece; offset += kFillBytes) {
-      fills_.push_back({onHost(staged) + offset, source + done + offset, std::min(kFillBytes, piece - offset)});
-    }
+    addFills(fills_, onHost(staged), source + done, piece);
     transfer({Queue::Direction::ToDevice, target + done, staged, piece});
     done += piece;
     fillBytes_ += piece;
@@ -73,20 +68,16 @@ void Conveyor::send(const std::byte* source, uint64_t target, uint64_t bytes) {
 }
 
 void Conveyor::sendPinned(uint64_t source, uint64_t target, uint64_t bytes) {
-  transferPinned({Queue::Direction::ToDevice, target, source, bytes});
+  makeRoom(std::min(bytes, kLongBytes) / 8 + 1);
+  transfer({Queue::Direction::ToDevice, target, source, bytes});
 }
 
 void Conveyor::deliverPinned(uint64_t source, uint64_t target, uint64_t bytes) {
-  transferPinned({Queue::Direction::ToHost, target, source, bytes});
-}
-
-void Conveyor::transferPinned(const Copy& copy) {
-  makeRoom(std::min(copy.bytes, kLongBytes) / 8 + 1);
-  transfer(copy);
+  copies_.push_back({Queue::Direction::ToHost, target, source, bytes});
 }
 
 void Conveyor::transfer(const Copy& copy) {
-  if (copy.bytes >= kLongBytes || (copy.source | copy.target | copy.bytes) % 4 != 0) {
+  if (copy.bytes >= kLongBytes) {
     copies_.push_back(copy);
   } else {
     addCopyMoves(copy.source, copy.target, copy.bytes);
@@ -147,32 +138,44 @@ Conveyor::Changes Conveyor::compare(uint64_t source, uint64_t twin, uint64_t byt
 }
 
 void Conveyor::read(std::span<const Range> sources, std::byte* target) {
-  std::vector<std::span<const std::byte>> landed;
+  std::vector<Fill> landed;
   const auto drain = [&] {
     wait();
-    for (const auto piece : landed) target = std::copy_n(piece.data(), piece.size(), target);
-    landed.clear();
+    copyAll(landed);
     recycle();
   };
   for (Range rest : sources) {
     while (!rest.empty()) {
       if (room() == 0) drain();
       const uint64_t bytes = std::min(rest.size(), room());
-      landed.emplace_back(receive(rest.start, bytes), bytes);
+      addFills(landed, target, receive(rest.start, bytes), bytes);
+      target += bytes;
       rest.start += bytes;
     }
   }
   drain();
 }
 
-void Conveyor::flush() {
-  const uint64_t shares = std::min<uint64_t>(divideUp(fillBytes_, kFillBytes), fills_.size());
+void Conveyor::addFills(std::vector<Fill>& fills, std::byte* target, const std::byte* source, uint64_t bytes) {
+  for (uint64_t offset = 0; offset < bytes; offset += kFillBytes) {
+    fills.push_back({target + offset, source + offset, std::min(kFillBytes, bytes - offset)});
+  }
+}
+
+void Conveyor::copyAll(std::vector<Fill>& fills) const {
+  uint64_t bytes = 0;
+  for (const Fill& fill : fills) bytes += fill.bytes;
+  const uint64_t shares = std::min<uint64_t>(divideUp(bytes, kFillBytes), fills.size());
   Workers::forEach(shares, shares > 2 ? threads_ : 1, [&](size_t share) {
-    for (size_t i = fills_.size() * share / shares; i < fills_.size() * (share + 1) / shares; i++) {
-      copyWhole(fills_[i].target, fills_[i].source, fills_[i].bytes);
+    for (size_t i = fills.size() * share / shares; i < fills.size() * (share + 1) / shares; i++) {
+      copyWhole(fills[i].target, fills[i].source, fills[i].bytes);
     }
   });
-  fills_.clear();
+  fills.clear();
+}
+
+void Conveyor::flush() {
+  copyAll(fills_);
   fillBytes_ = 0;
   busy_ = busy_ || !copies_.empty() || !moves_.empty();
   for (const Copy& copy : copies_) queue_->copy(copy.direction, copy.target, copy.source, copy.bytes);

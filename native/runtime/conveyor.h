@@ -15,6 +15,10 @@ namespace sunda {
 /// multiples of four bytes unless it says otherwise.
 class Conveyor {
  public:
+  static constexpr uint64_t kMostStagingBytes = 32 << 20;
+  /// From this size on, a copy of its own takes longer than asking for it.
+  static constexpr uint64_t kLongBytes = 128 << 10;
+
   /// Compare's results for some words.
   struct Changes {
     const std::byte* values = nullptr;
@@ -30,7 +34,7 @@ class Conveyor {
   // These wait for the queue when the staging buffer is full, and then reuse it. Host memory is read at the next flush.
   void send(const std::byte* source, uint64_t target, uint64_t bytes);
   void sendPinned(uint64_t source, uint64_t target, uint64_t bytes);
-  /// Of any size. Writes each aligned element whole.
+  /// Of any size from kLongBytes on. Writes each aligned element whole.
   void deliverPinned(uint64_t source, uint64_t target, uint64_t bytes);
   void copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes);
   /// See Move::Kind::Scatter32.
@@ -74,8 +78,10 @@ class Conveyor {
 
   [[nodiscard]] uint64_t take(uint64_t bytes);
   [[nodiscard]] std::byte* onHost(uint64_t staged) const { return staging_->host + (staged - staging_->address); }
+  static void addFills(std::vector<Fill>& fills, std::byte* target, const std::byte* source, uint64_t bytes);
+  /// And forgets them.
+  void copyAll(std::vector<Fill>& fills) const;
   void transfer(const Copy& copy);
-  void transferPinned(const Copy& copy);
   void addCopyMoves(uint64_t source, uint64_t target, uint64_t bytes);
 
   Driver& driver_;

@@ -70,8 +70,10 @@ uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive) {
   // One allocation serves wherever the footprint lies, so a fresh array in each call costs no mapping.
   const bool compact = span.size() <= std::min(memory_.traits.memoryBytes / 256, kMostCompactBytes);
   if (granule == 0 || (compact && !exclusive && !memory_.traits.scrubs)) return span_.hold(span.size()) - span.start;
+  // Regions off the heap lie beyond the footprint.
+  const Range all = roundOut({references_.start, references_.end + memory_.traits.memoryBytes}, granule);
+  if (span.end > all.end) throw OutOfDeviceMemory(memory_.driver, span.size());
   if (!reservation_) {
-    const Range all = roundOut(references_, granule);
     reservation_ = memory_.driver.reserve(all.size());
     base_ = reservation_->address - all.start;
   }

@@ -82,6 +82,9 @@ class DrivenDevice final : public Device {
 
 std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<OpenDevice>& device,
                                    const std::shared_ptr<const KernelInfo>& info, std::unique_ptr<Module> module) {
+  if (device->traits.inPlace && !device->traits.reachesOffHeap && !info->footprint.regions.empty()) {
+    throw Declined(device->driver->name() + " cannot reach memory off the heap");
+  }
   const uint32_t residentThreads = module->residentThreads();
   return std::make_unique<DrivenKernel>(device, info, std::move(module), residentThreads);
 }

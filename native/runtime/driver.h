@@ -64,6 +64,8 @@ class Queue {
 struct DriverTraits {
   /// Kernels work on the heap itself, through `share`. Otherwise they work on a mirror.
   bool inPlace = false;
+  /// In place, kernels reach all of the process's memory at its own addresses, and not only the heap.
+  bool reachesOffHeap = false;
   /// The threads that take runs together: a warp, a wavefront, or one.
   uint32_t groupThreads = 1;
   /// kBlockThreads on a GPU. One if threads are the host's own, and so subject to SliceRequest::parallelism.

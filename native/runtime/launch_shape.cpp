@@ -85,7 +85,8 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
     shape.runLength = std::max(shape.runLength, static_cast<int64_t>(divideUp(units, mostRuns(plan))));
   }
   shape.runs = divideUp(units, shape.runLength);
-  if (!onHost()) {
+  // Runs in hand are skipped when the records are full.
+  if (!onHost() && !plan.recordsLikely && !info_.usesArena) {
     // Light items would otherwise queue up at the one counter.
     const int64_t mostGrab = info_.hasLoops ? kMostGrab / 4 : kMostGrab;
     shape.grab = std::clamp<int64_t>(std::min(perTurn / 2, mostGrab) / shape.runLength, 1, kMostGrab);

@@ -1,5 +1,7 @@
 #include "runtime/launcher.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -15,6 +17,16 @@ constexpr size_t kRecordHeaderWords = sizeof(RecordHeader) / 8;
 constexpr uint64_t kTopPartials = 64;
 /// Holds Control and the top partials.
 constexpr uint64_t kRoomForResults = 8192;
+
+/// Faults on small pages would take longer than everything else that happens to a record.
+void resizeQuickly(std::vector<uint64_t>& words, size_t size) {
+  constexpr uint64_t kHugePageBytes = 2 << 20;
+  words.reserve(size);
+  const auto start = reinterpret_cast<uint64_t>(words.data());
+  const Range pages{roundUp(start, kHugePageBytes), roundDown(start + 8 * size, kHugePageBytes)};
+  if (!pages.empty()) madvise(reinterpret_cast<void*>(pages.start), pages.size(), MADV_HUGEPAGE);
+  words.resize(size);
+}
 
 uint64_t freshSeed() {
   thread_local std::mt19937_64 generator = [] {
@@ -48,6 +60,13 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
   for (size_t i = 0; i < job.info.arguments.size(); i++) {
     const int32_t slot = job.info.arguments[i].slot;
     if (slot >= 0) parameters_[kHeaderWords + slot] = job.arguments[i];
+  }
+  for (size_t i = 0; i < job.info.footprint.regions.size(); i++) {
+    const Footprint::Region& region = job.info.footprint.regions[i];
+    const int32_t slot = job.info.arguments[region.argument].slot;
+    const uint64_t elements =
+        job.arguments[region.argument] + (job.regions != nullptr ? job.regions->shiftOf(i) : -job.base);
+    if (slot >= 0) parameters_[kHeaderWords + slot] = elements - job.info.layout.firstElement(region.elements.type);
   }
 }
 
@@ -115,7 +134,7 @@ void Launcher::collect(SliceResult& result, const Supervisor& supervisor) {
   result.end = end();
   if (hasRecords()) {
     if (control_.recordWords > job_.shape.recordRoom) throw DeviceError("a kernel overran its buffer of records");
-    result.records.resize(control_.recordWords);
+    resizeQuickly(result.records, control_.recordWords);
     const Range records{header_.records, header_.records + control_.recordWords * 8};
     conveyor_.read({&records, 1}, reinterpret_cast<std::byte*>(result.records.data()));
   }

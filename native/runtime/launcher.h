@@ -30,6 +30,7 @@ class Launcher {
     /// Fold at once, without waiting to hear that all runs were taken and left no record.
     bool hopeful = false;
     bool regular = false;
+    const RegionPlaces* regions = nullptr;  ///< Null in place.
   };
 
   Launcher(const Job& job, Workspace& workspace);

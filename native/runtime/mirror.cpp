@@ -11,23 +11,23 @@ constexpr uint64_t kMostQueuedBytes = 256 << 20;
 }  // namespace
 
 uint64_t Mirror::bytesToStage() const {
-  const uint64_t heapBase = walk.walker().layout().heapBase;
   uint64_t bytes = walk.listBytes() + totalSize(walk.written()) / 128;
   for (const Range& run : walk.read()) {
-    pinned.split({heapBase + run.start, heapBase + run.end},
+    const auto host = reinterpret_cast<uint64_t>(walk.onHost(run.start));
+    pinned.split({host, host + run.size()},
                  [&](Range part, uint64_t address) { bytes += address == 0 ? part.size() : 0; });
   }
   return bytes;
 }
 
 std::optional<uint64_t> Mirror::copyCards(Conveyor& conveyor, const std::function<bool()>& giveUp) const {
-  const uint64_t heapBase = walk.walker().layout().heapBase;
   uint64_t bytes = 0;
   for (Range rest : walk.read()) {
     while (!rest.empty()) {
       const uint64_t size = std::min(rest.size(), kStepBytes - bytes % kStepBytes);
-      pinned.split({heapBase + rest.start, heapBase + rest.start + size}, [&](Range part, uint64_t address) {
-        const uint64_t target = base + part.start - heapBase;
+      const auto host = reinterpret_cast<uint64_t>(walk.onHost(rest.start));
+      pinned.split({host, host + size}, [&](Range part, uint64_t address) {
+        const uint64_t target = base + rest.start + (part.start - host);
         if (address != 0) return conveyor.sendPinned(address, target, part.size());
         conveyor.send(reinterpret_cast<const std::byte*>(part.start), target, part.size());
       });

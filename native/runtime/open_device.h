@@ -60,10 +60,17 @@ class Pool {
 /// All that one chunk needs but its mirror.
 struct Workspace {
   explicit Workspace(DeviceMemory& memory)
-      : twin(memory), control(memory), records(memory), arenas(memory), partials(memory), conveyor(memory.driver) {}
+      : twin(memory),
+        packed(memory),
+        control(memory),
+        records(memory),
+        arenas(memory),
+        partials(memory),
+        conveyor(memory.driver) {}
 
   std::optional<Walk> walk;
   DeviceBuffer twin;
+  DeviceBuffer packed;
   DeviceBuffer control;
   DeviceBuffer records;
   DeviceBuffer arenas;

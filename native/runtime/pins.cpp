@@ -17,7 +17,7 @@ constexpr uint64_t kMostWaste = 32;
 Pins::Pins(Driver& driver, const HeapRange& heap)
     : driver_(driver), heap_(heap), mostBytes_(static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * kPageBytes / 4) {}
 
-std::vector<Range> Pins::worthPinning(const std::vector<Range>& extent, uint64_t heapBase) const {
+std::vector<Range> Pins::worthPinning(std::span<const Range> extent, uint64_t heapBase) const {
   const uint64_t granule = std::max(heap_.commitGranule, kPageBytes);
   std::vector<Range> worth;
   Range pages;
@@ -39,7 +39,7 @@ std::vector<Range> Pins::worthPinning(const std::vector<Range>& extent, uint64_t
   return worth;
 }
 
-PinnedPages Pins::acquire(const std::vector<Range>& extent, uint64_t heapBase, uint64_t slice, const Gate::Pass& pass) {
+PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, uint64_t slice, const Gate::Pass& pass) {
   const std::vector<Range> wanted = worthPinning(extent, heapBase);
   PinnedPages found;
   const std::lock_guard lock(mutex_);

@@ -45,7 +45,7 @@ class Pins {
 
   /// The pins for a footprint, whose ascending `extent` starts from the host address `heapBase`. The chunks of one
   /// slice give the same `slice`.
-  [[nodiscard]] PinnedPages acquire(const std::vector<Range>& extent, uint64_t heapBase, uint64_t slice,
+  [[nodiscard]] PinnedPages acquire(std::span<const Range> extent, uint64_t heapBase, uint64_t slice,
                                     const Gate::Pass& pass);
 
  private:
@@ -54,7 +54,7 @@ class Pins {
     std::unique_ptr<Memory> memory;  ///< Null if the driver refused.
   };
 
-  [[nodiscard]] std::vector<Range> worthPinning(const std::vector<Range>& extent, uint64_t heapBase) const;
+  [[nodiscard]] std::vector<Range> worthPinning(std::span<const Range> extent, uint64_t heapBase) const;
   [[nodiscard]] bool dropStale(const Gate::Pass& pass);
   [[nodiscard]] bool wantedBefore(Range pages, uint64_t slice);
 

@@ -27,6 +27,8 @@ void ResultPages::expect(uint64_t bytes) const {
   const Range blocks = overlap(roundOut({lastEnd_ + gap_, lastEnd_ + gap_ + bytes}, kBlock), heap_);
   lock.unlock();
   if (blocks.empty() || !isUntouched(blocks.start + blocks.size() / 2)) return;
+  // The array will fill these pages, so huge ones waste nothing, and come several times quicker.
+  (void)madvise(at(blocks.start), blocks.size(), MADV_HUGEPAGE);
   Workers::forEach(blocks.size() / kBlock, Workers::processors(), [&](size_t block) {
     (void)madvise(at(blocks.start + block * kBlock), kBlock, MADV_POPULATE_WRITE);
   });

@@ -19,6 +19,7 @@ constexpr uint64_t kLittleBytes = 128 << 10;
 /// What one host thread stores in about ten milliseconds, and what the bus brings in five.
 constexpr uint64_t kCommitBytesPerThread = 24 << 20;
 constexpr uint64_t kMostCommitBytes = 300 << 20;
+constexpr uint64_t kRecordStagingBytes = 4 << 20;
 constexpr uint64_t kMostListBytes = 128 << 20;
 
 double share(uint64_t bytes, uint64_t allowed) { return static_cast<double>(bytes) / static_cast<double>(allowed); }
@@ -99,7 +100,7 @@ void Slice::runInPlace(Chunk& chunk) {
   const uint64_t shift = device_.driver->share(pass_, [&] {
     static_cast<void>(walk(chunk, *workspace));
     std::vector<Range> pages;
-    for (const Range& cards : workspace->walk->extent()) {
+    for (const Range& cards : workspace->walk->heapExtent()) {
       pages.push_back(roundOut({heapBase + cards.start, heapBase + cards.end}, 4096));
     }
     coalesce(pages);
@@ -189,7 +190,7 @@ Fate Slice::runMirrored(Chunk& chunk) {
                 .base = space->back(walk.extent(), kernel_.info->usesArena),
                 .twin = workspace->twin.hold(totalSize(walk.written()))};
   if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
-    mirror.pinned = device_.pins.acquire(walk.extent(), layout.heapBase, number_, pass_);
+    mirror.pinned = device_.pins.acquire(walk.heapExtent(), layout.heapBase, number_, pass_);
   }
   const Fate fate = launchAndCommit(chunk, *workspace, mirror);
   space->vacate();
@@ -260,9 +261,12 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
   if (patience_.runOut()) return Fate::Dropped;
   Launcher::Job items = job(chunk, mirror.base);
   items.regular = isRegular(mirror.walk, request_.parallelism);
+  items.regions = &mirror.walk.regions();
   Launcher launcher(items, workspace);
-  Commit commit(mirror, conveyor, request_.parallelism);
-  conveyor.prepare(std::max(mirror.bytesToStage(), commit.bytesToStage()), request_.parallelism, chunksAtOnce_ > 1);
+  Commit commit(mirror, workspace, request_.parallelism);
+  const uint64_t recordBytes = plan_.recordsLikely ? 8 * items.shape.recordLimit : 0;
+  conveyor.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), std::min(recordBytes, kRecordStagingBytes)}),
+                   request_.parallelism, chunksAtOnce_ > 1);
   if (!copyIn(chunk, mirror, launcher, conveyor)) return Fate::Dropped;
 
   conveyor.flush();

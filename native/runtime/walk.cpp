@@ -16,6 +16,8 @@ constexpr uint64_t kLongBytes = 8 * 1024;
 /// Shorter rows are quicker to compare than to deliver one by one.
 constexpr uint64_t kLeastProvenBytes = 2048;
 constexpr uint32_t kSeenShift = 6;
+/// More than any array or region has.
+constexpr int64_t kAnyIndex = int64_t{1} << 47;
 /// New objects wander through the heap, and would in time touch every page of every table.
 constexpr uint32_t kRunsBetweenReleases = 1024;
 constexpr uint64_t kMostKeptListBytes = 16 << 20;
@@ -81,6 +83,7 @@ bool Walk::run(const Walker& walker, const Request& request) {
     complete = spread(request);
   }
   collect();
+  addRegions(request.arguments);
   return complete;
 }
 
@@ -111,10 +114,10 @@ void Walk::begin(const Walker& walker, const Request& request) {
     Indices& indices = indices_[node];
     indices.ranges.clear();
     indices.proven = request.prove && elements->overwritten && !elements->added && elements->windows.size() == 1;
-    if (elements->windows.empty()) indices.ranges.push_back({0, INT32_MAX});
+    if (elements->windows.empty()) indices.ranges.push_back({0, kAnyIndex});
     for (const Window& window : elements->windows) {
       const auto cover =
-          window.cover(request.arguments, request.first, request.end).value_or(Window::Cover{0, INT32_MAX});
+          window.cover(request.arguments, request.first, request.end).value_or(Window::Cover{0, kAnyIndex});
       indices.proven = indices.proven && cover.dense;
       indices.ranges.push_back({static_cast<uint64_t>(std::max<int64_t>(cover.first, 0)),
                                 static_cast<uint64_t>(std::max<int64_t>(cover.end, 0))});
@@ -296,6 +299,41 @@ void Walk::collect() {
   std::ranges::transform(proven_, std::back_inserter(extent_), cardsOf);
   coalesce(extent_);
   unite(extent_, read_);
+}
+
+void Walk::addRegions(std::span<const uint64_t> arguments) {
+  heapRuns_ = extent_.size();
+  std::vector<std::vector<Range>> places;
+  std::vector<Range> hulls;
+  for (const Walker::Region& region : walker_->regions()) {
+    const uint64_t width = layout_.sizeOf(walker_->nodes()[region.node].elements->type);
+    const uint64_t address = arguments[region.argument];
+    const uint64_t length =
+        std::clamp<int64_t>(region.bytes.evaluate(arguments).value_or(kAnyIndex), 0, kAnyIndex) / width;
+    std::vector<Range>& own = places.emplace_back();
+    for (const Range& indices : indices_[region.node].ranges) {
+      if (indices.start >= length) break;
+      own.push_back({address + indices.start * width, address + std::min(indices.end, length) * width});
+    }
+    hulls.push_back(own.empty() ? Range{} : Range{own.front().start, own.back().end});
+  }
+  regions_ = RegionPlaces(hulls, extent_.empty() ? references_.start : extent_.back().end);
+  if (places.empty()) return;
+
+  for (size_t i = 0; i < places.size(); i++) {
+    Visit& visit = visits_.emplace_back(Visit{.node = walker_->regions()[i].node});
+    const Footprint::ElementAccess& elements = *walker_->nodes()[visit.node].elements;
+    for (const Range& host : places[i]) {
+      const Range place{host.start + regions_.shiftOf(i), host.end + regions_.shiftOf(i)};
+      const Range cards = roundOut(place, CardTable::kCardBytes);
+      read_.push_back(cards);
+      extent_.push_back(cards);
+      if (!elements.written) continue;
+      written_.push_back(cards);
+      visit.spans.push_back({place, layout_.sizeOf(elements.type)});
+    }
+  }
+  for (auto* ranges : {&read_, &written_, &extent_}) coalesce(*ranges);
 }
 
 void Walk::tidy() {

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/regions.h"
 #include "runtime/side_table.h"
 #include "runtime/walker.h"
 #include "runtime/workers.h"
@@ -86,6 +87,13 @@ class Walk {
   [[nodiscard]] const std::vector<Range>& proven() const { return proven_; }
   /// The cards of all three, and of the snapshots.
   [[nodiscard]] const std::vector<Range>& extent() const { return extent_; }
+  /// Those of them that are the heap's.
+  [[nodiscard]] std::span<const Range> heapExtent() const { return std::span(extent_).first(heapRuns_); }
+  [[nodiscard]] const RegionPlaces& regions() const { return regions_; }
+  /// Of a Reference in the extent.
+  [[nodiscard]] std::byte* onHost(Reference reference) const {
+    return regions_.holds(reference) ? regions_.hostAddress(reference) : hostAddress(layout_, reference);
+  }
   /// The host memory that the results take.
   [[nodiscard]] uint64_t listBytes() const { return listBytes_; }
 
@@ -107,6 +115,7 @@ class Walk {
   [[nodiscard]] bool contestedSlotChanged(uint32_t threads) const;
   void followEveryValueSeen();
   void collect();
+  void addRegions(std::span<const uint64_t> arguments);
   [[nodiscard]] std::byte* allocate(uint64_t bytes);
 
   const Range references_;
@@ -135,6 +144,8 @@ class Walk {
   std::vector<Range> written_;
   std::vector<Range> proven_;
   std::vector<Range> extent_;
+  size_t heapRuns_ = 0;
+  RegionPlaces regions_;
 };
 
 }  // namespace sunda

@@ -213,6 +213,10 @@ Walker::Walker(const KernelInfo& info, bool everyReference)
     : layout_(info.layout), roots_(info.footprint.roots), code_(std::make_unique<Code>()) {
   for (const Footprint::Node& node : info.footprint.nodes) nodes_.push_back({node});
   if (everyReference) reachEveryReference(info);
+  for (const Footprint::Region& region : info.footprint.regions) {
+    regions_.push_back({region.argument, region.bytes, static_cast<uint32_t>(nodes_.size())});
+    nodes_.emplace_back().elements = region.elements;
+  }
   if (nodes_.empty()) return;
   findEdges();
 

@@ -41,6 +41,13 @@ class Walker {
     uint64_t (*visit)(const Batch* batch) = nullptr;
   };
 
+  /// Its elements are described by a node that no object belongs to.
+  struct Region {
+    uint32_t argument = 0;
+    Polynomial bytes;
+    uint32_t node = 0;
+  };
+
   /// With `everyReference`, the footprint also gets the header of each object that the kernel only compares or passes
   /// on.
   Walker(const KernelInfo& info, bool everyReference);
@@ -49,6 +56,7 @@ class Walker {
   [[nodiscard]] const ObjectLayout& layout() const { return layout_; }
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] const std::vector<Footprint::Root>& roots() const { return roots_; }
+  [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
   /// Whether fewer items may have a smaller footprint.
   [[nodiscard]] bool slides() const;
   /// Whether more items may mean more objects.
@@ -63,6 +71,7 @@ class Walker {
   ObjectLayout layout_;
   std::vector<Node> nodes_;
   std::vector<Footprint::Root> roots_;
+  std::vector<Region> regions_;
   std::unique_ptr<Code> code_;
 };
 

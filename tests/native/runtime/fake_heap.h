@@ -30,7 +30,7 @@ class FakeHeap {
   FakeHeap& operator=(const FakeHeap&) = delete;
   ~FakeHeap() { munmap(reinterpret_cast<void*>(start_), kBytes); }
 
-  [[nodiscard]] HeapRange range() const { return {start_, kBytes}; }
+  [[nodiscard]] HeapRange range() const { return {start_, kBytes, 1 << 20}; }
 
   Reference object(uint64_t bytes, uint32_t classWord = 1) {
     const Reference object = top_;

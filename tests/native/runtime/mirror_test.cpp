@@ -203,8 +203,9 @@ TEST_CASE("a repeated large call is cut into chunks, and pinned until a collecti
   const bool overwritten = GENERATE(false, true);
   const Reference rows = rig.heap.array(Type::Reference, kRows);
   std::vector<Reference> each(kRows);
-  for (int i = 0; i < kRows; i++)
-    rig.heap.link(rig.heap.slot(rows, i), each[i] = rig.heap.array(Type::Int, kColumns + 1));
+  for (Reference& array : each) array = rig.heap.array(Type::Int, kColumns + 1);
+  std::ranges::shuffle(each, std::mt19937(1));
+  for (int i = 0; i < kRows; i++) rig.heap.link(rig.heap.slot(rows, i), each[i]);
   const uint32_t row = rig.node(arrayNode(kWriteInts, {{.high = {{{kColumns - 1}}}}}, overwritten));
   rig.root(rows, arrayNode(following(row), {ownWindow()}));
   int round = 0;
@@ -233,6 +234,32 @@ TEST_CASE("a repeated large call is cut into chunks, and pinned until a collecti
   callAndCheck();
   callAndCheck();
   CHECK(rig.driver->pinsMade > 0);
+}
+
+TEST_CASE("regions off the heap are mirrored, and overlap as they do on the host") {
+  Rig rig(GENERATE(Setting::InPlace, Setting::Mirrored, Setting::Card, Setting::BareCard));
+  constexpr int kCount = 50'000;
+  std::vector<int> shared(kCount + 1);
+  std::vector<int> other(kCount, 7);
+  const auto addRegion = [&](const int* start, Footprint::Access access, std::vector<Window> windows) {
+    rig.info.footprint.regions.push_back({rig.info.slots, {{{4 * kCount}}}, {access, std::move(windows)}});
+    rig.info.arguments.push_back({.type = Type::Long, .slot = static_cast<int32_t>(rig.info.slots++)});
+    rig.arguments.push_back(reinterpret_cast<uint64_t>(start));
+  };
+  addRegion(shared.data(), kReadInts, {});
+  addRegion(other.data(), kReadInts, {ownWindow()});
+  addRegion(shared.data() + 1, kWriteInts, {ownWindow()});
+  const Reference copy = rig.heap.array(Type::Int, kCount);
+  rig.root(copy, arrayNode(kWriteInts));
+  rig.load([](Item& item) {
+    item.element<int>(item.argument(2), item.index) = item.element<int>(item.argument(1), item.index);
+    item.element<int>(item.argument(3), item.index) = item.element<int>(item.argument(0), item.index + 1);
+  });
+
+  rig.call(1000, 40'000);
+  const auto expected = [](size_t i) { return i >= 1000 && i < 40'000 ? 7 : 0; };
+  CHECK(wrongElements(std::span(shared).subspan(1), expected) == 0);
+  CHECK(wrongElements(rig.heap.elements<int>(copy), expected) == 0);
 }
 
 TEST_CASE("a commit that is larger than the staging buffer comes in rounds") {
