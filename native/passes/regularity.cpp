@@ -61,7 +61,7 @@ bool hasHopes(const Loop& loop) {
 Node* classWordOf(const Function& function, const Class* type) {
   Node* word = nullptr;
   function.forEachNode([&](const Node& node) {
-    if (node.op == Op::Refine && node.classes.front() == type) word = node.in[1];
+    if (node.op == Op::Refine && !node.classes.empty() && node.classes.front() == type) word = node.in[1];
   });
   return word;
 }
