@@ -1,5 +1,7 @@
 #include "codegen/arithmetic.h"
 
+#include <llvm/IR/InlineAsm.h>
+
 #include <stdexcept>
 
 namespace sunda::codegen {
@@ -45,6 +47,25 @@ Value* extremum(Emitter& emit, bool least, Value* a, Value* b) {
                            emit.CreateSelect(first, a, b));
 }
 
+/// LLVM takes a root to be cheap, and computes it ahead of the test that its operand is not negative. On NVIDIA's cards
+/// a negative operand takes a slow path, so there the instruction is one that LLVM will not move.
+Value* squareRoot(Emitter& emit, Value* a) {
+  if (emit.target.architecture != Target::Architecture::Nvptx) {
+    if (emit.onHost()) emit.CreateIntrinsic(Intrinsic::sideeffect, {}, {});
+    return emit.CreateUnaryIntrinsic(Intrinsic::sqrt, a);
+  }
+  const bool single = a->getType()->isFloatTy();
+  auto* type = llvm::FunctionType::get(a->getType(), {a->getType()}, false);
+  llvm::CallInst* root =
+      emit.CreateCall(llvm::InlineAsm::get(type, single ? "sqrt.rn.f32 $0, $1;" : "sqrt.rn.f64 $0, $1;",
+                                           single ? "=f,f" : "=d,d", false),
+                      {a});
+  root->setDoesNotAccessMemory();
+  root->setDoesNotThrow();
+  root->addFnAttr(llvm::Attribute::WillReturn);
+  return root;
+}
+
 Value* floating(Emitter& emit, Op op, llvm::ArrayRef<Value*> in) {
   Value* a = in.front();
   Value* b = in.back();
@@ -59,7 +80,7 @@ Value* floating(Emitter& emit, Op op, llvm::ArrayRef<Value*> in) {
     case Op::Min:
     case Op::Max: return extremum(emit, op == Op::Min, a, b);
     case Op::Abs: return intrinsic(Intrinsic::fabs);
-    case Op::Sqrt: return intrinsic(Intrinsic::sqrt);
+    case Op::Sqrt: return squareRoot(emit, a);
     case Op::Floor: return intrinsic(Intrinsic::floor);
     case Op::Ceil: return intrinsic(Intrinsic::ceil);
     case Op::Rint: return intrinsic(Intrinsic::rint);

@@ -158,7 +158,10 @@ void makeEntry(llvm::Function& function, const Target& target) {
     function.addFnAttr("uniform-work-group-size", "true");
     function.addFnAttr("amdgpu-implicitarg-num-bytes", "0");
   } else if (target.architecture == Nvptx) {
-    for (const auto& [key, value] : {std::pair{"kernel", 1U}, {"maxntidx", kBlockThreads}}) {
+    // At most 80 registers: the copies of loops that keep their checks would otherwise cost the others their occupancy.
+    constexpr unsigned kLeastBlocks = 6;
+    for (const auto& [key, value] :
+         {std::pair{"kernel", 1U}, {"maxntidx", kBlockThreads}, {"minctasm", kLeastBlocks}}) {
       llvm::Metadata* number =
           llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), value));
       function.getParent()

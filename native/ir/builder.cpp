@@ -112,6 +112,15 @@ Node* Builder::fold(const Node& node) {
 Node* Builder::foldIdentity(const Node& node) {
   Node* a = node.in[0];
   Node* b = node.in[1];
+  // What is left of a three-way comparison that was tested for "equal" or "greater".
+  if (node.op == Op::And && a->op == Op::Not && a->in[0]->op == Op::Less) {
+    const std::vector<Node*>& sides = a->in[0]->in;
+    auto equates = [&](const Node* other) {
+      return other->op == Op::Equal && std::ranges::is_permutation(other->in, sides);
+    };
+    if (equates(b)) return b;
+    if (b->op == Op::Not && equates(b->in[0]) && !isFloating(sides[0]->type)) return test(Op::Less, sides[1], sides[0]);
+  }
   const bool commutes = node.op == Op::Add || node.op == Op::Mul || node.op == Op::And || node.op == Op::Or;
   if (commutes && a->isConstant()) std::swap(a, b);
   const int64_t ones = node.type == Type::Boolean ? 1 : -1;

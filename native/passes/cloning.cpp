@@ -84,6 +84,13 @@ class Cloner {
 
 Block* cloneLoop(Function& function, const Loop& loop) { return Cloner(function, loop).run(); }
 
+void insertBefore(const Node* node, Block& scratch) {
+  std::vector<Node*>& nodes = node->block->nodes;
+  for (Node* moved : scratch.nodes) moved->block = node->block;
+  nodes.insert(std::ranges::find(nodes, node), scratch.nodes.begin(), scratch.nodes.end());
+  scratch.nodes.clear();
+}
+
 Block* splitEdge(Function& function, Block* from, Block* to) {
   Block* middle = function.addBlock();
   Builder(function, middle).append(Op::Jump, Type::Void);

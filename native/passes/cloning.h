@@ -11,4 +11,7 @@ ir::Block* cloneLoop(ir::Function& function, const ir::Loop& loop);
 /// Puts an empty block on the edge between the two, and gives it.
 ir::Block* splitEdge(ir::Function& function, ir::Block* from, ir::Block* to);
 
+/// Moves the nodes of a block that is in no function to just before `node`.
+void insertBefore(const ir::Node* node, ir::Block& scratch);
+
 }  // namespace sunda::passes

@@ -3,6 +3,8 @@
 namespace sunda::passes {
 
 void optimise(ir::Program& program) {
+  for (const auto& function : program.functions) simplifyCounters(*function);
+  tidy(program);
   hopeForRegularity(program);
   // While the indices are still as the program wrote them. The later passes load nothing that it would not.
   findFootprint(program);

@@ -22,6 +22,7 @@ struct Refusal {
 /// Finds the accesses that a device would put in an order which Java forbids.
 [[nodiscard]] std::vector<Refusal> checkOrdering(ir::Program& program);
 
+void simplifyCounters(ir::Function& function);
 void hopeForRegularity(ir::Program& program);
 void findFootprint(ir::Program& program);
 void spreadLoops(ir::Program& program);

@@ -123,8 +123,7 @@ class Predication {
       Node* value = chosen ? ahead.ir.append(element) : ahead.hoist(element);
       chosen = chosen ? here.select(here.test(Op::Equal, load.index(), here.intConstant(i)), value, chosen) : value;
     }
-    for (Node* node : scratch.nodes) node->block = load.block;
-    load.block->nodes.insert(std::ranges::find(load.block->nodes, &load), scratch.nodes.begin(), scratch.nodes.end());
+    insertBefore(&load, scratch);
     return chosen;
   }
 

@@ -87,8 +87,7 @@ class Spreading {
       const auto stride = base.extract(counted->counter);
       if (!stride || stride->terms().empty()) continue;
       base = base + *stride * Expansion(counted->start());
-      if (isFixed(base) && isFixed(*stride) && isFixed(counted->start()) && isFixed(counted->limit))
-        return Owner{loop, base, *stride};
+      if (isFixed(base) && isFixed(*stride)) return Owner{loop, base, *stride};
     }
     return std::nullopt;
   }
@@ -156,11 +155,12 @@ class Spreading {
     return node;
   }
 
-  void guardBefore(Node* access, Block& scratch, Node* condition) {
-    Builder(function_, &scratch).append(makeExit(Op::Guard))->in = {condition};
-    for (Node* node : scratch.nodes) node->block = access->block;
-    access->block->nodes.insert(std::ranges::find(access->block->nodes, access), scratch.nodes.begin(),
-                                scratch.nodes.end());
+  void guardBefore(const Node* node, const std::function<Node*(Builder&)>& condition) {
+    Block scratch;
+    Builder ir(function_, &scratch);
+    Node* holds = condition(ir);
+    ir.append(makeExit(Op::Guard))->in = {holds};
+    insertBefore(node, scratch);
   }
 
   Node* valueOf(Speculation& ahead, const Expansion& sum) {
@@ -175,16 +175,17 @@ class Spreading {
   }
 
   /// Neither the counter nor an index may wrap.
-  void requireNoWrapping(Speculation& ahead, const Owner& owner) {
-    Builder& ir = ahead.ir;
+  void guardWrapping(const Owner& owner, Node* stride) {
     const CountedLoop& counted = spread_.at(owner.loop);
-    Node* limit = ir.convert(ahead.hoist(counted.limit), Type::Long);
-    Node* trips = ir.binary(Op::Sub, limit, ir.convert(ahead.hoist(counted.start()), Type::Long));
-    Node* stride = ir.pure(Op::Abs, Type::Long, {ir.convert(valueOf(ahead, owner.stride), Type::Long)});
-    ahead.require(ir.test(Op::Less, ir.longConstant(0), stride));
-    ahead.require(ir.test(Op::Less, ir.binary(Op::Mul, trips, stride), ir.longConstant(INT32_MAX)));
-    for (Node* end : {limit, ir.binary(Op::Sub, limit, trips)})
-      ahead.require(ir.test(Op::Less, end, ir.longConstant(INT32_MAX / 2)));
+    guardBefore(counted.body->nodes[counted.body->phis().size()], [&](Builder& ir) {
+      Node* limit = ir.convert(counted.limit, Type::Long);
+      Node* start = ir.convert(counted.start(), Type::Long);
+      Node* span = ir.binary(Op::Mul, ir.binary(Op::Sub, limit, start),
+                             ir.pure(Op::Abs, Type::Long, {ir.convert(stride, Type::Long)}));
+      Node* fits =
+          ir.test(Op::Less, ir.binary(Op::Max, span, ir.binary(Op::Max, start, limit)), ir.longConstant(INT32_MAX / 2));
+      return ir.binary(Op::Or, fits, ir.test(Op::Equal, ir.pure(Op::Lanes, Type::Int, {}), ir.intConstant(1)));
+    });
   }
 
   void guardAssumptions() {
@@ -201,15 +202,22 @@ class Spreading {
 
     Speculation ahead(function_, several.block, failure.block,
                       [](const Node* node) { return kindOf(node->op) == Kind::Floating; });
-    for (const Node* store : stores_) requireNoWrapping(ahead, owners_.at(store));
+    // With one lane it is zero, or null, which no array is.
+    auto ifSeveral = [&](Node* value) {
+      Node* phi = Builder(function_, body).phi(value->type);
+      phi->in = {entry.constant(value->type, 0), value};
+      phi->stamp.heap = value->stamp.heap;
+      return phi;
+    };
+    for (const Node* store : stores_) {
+      Node* stride = valueOf(ahead, owners_.at(store).stride);
+      ahead.require(ahead.ir.negate(ahead.ir.test(Op::Equal, stride, entry.intConstant(0))));
+      guardWrapping(owners_.at(store), stride->isConstant() ? stride : ifSeveral(stride));
+    }
     for (const auto& [access, written] : conflicts_) {
-      // With one lane it is null, which no array is.
-      Node* array = Builder(function_, body).phi(Type::Reference);
-      array->in = {entry.null(), ahead.hoist(written)};
-      array->stamp.heap = true;
-      Block scratch;
-      Builder here(function_, &scratch);
-      guardBefore(access, scratch, here.negate(here.test(Op::Equal, access->holder(), array)));
+      Node* holder = access->holder();
+      Node* array = ifSeveral(ahead.hoist(written));
+      guardBefore(access, [&](Builder& ir) { return ir.negate(ir.test(Op::Equal, holder, array)); });
     }
     ahead.check();
   }

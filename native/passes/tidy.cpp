@@ -123,7 +123,7 @@ bool makeGuard(Function& function, Block* block, size_t side) {
 
 /// A side of a branch that costs less than threads going separate ways.
 bool isCheapSide(const Block* side) {
-  constexpr size_t kMostNodes = 8;
+  constexpr size_t kMostNodes = 12;
   return side->predecessors.size() == 1 && side->terminator()->op == Op::Jump && side->nodes.size() <= kMostNodes &&
          std::all_of(side->nodes.begin(), side->nodes.end() - 1, [](const Node* node) {
            // Any other guard protects what follows it, or is for predication to remove.

@@ -61,7 +61,23 @@ public class SharedRows {
         System.out.println(Arrays.hashCode(pixels));
     }
 
+    static void flatProduct(double[] a, double[] b, double[] c, int columns) {
+        int inner = b.length / columns;
+        IntStream.range(0, c.length / columns).parallel().forEach(i -> {
+            int indexA = i * inner;
+            int indexB = 0;
+            while (indexB != b.length) {
+                int indexC = i * columns;
+                int end = indexB + columns;
+                double factor = a[indexA++];
+                while (indexB < end) c[indexC++] += factor * b[indexB++];
+            }
+        });
+        System.out.println(Arrays.hashCode(c));
+    }
+
     public static void main(String[] args) {
+        flatProduct(matrix(1, 23 * 31, 9)[0], matrix(1, 31 * 70, 10)[0], new double[23 * 70], 70);
         product(matrix(37, 41, 1), matrix(41, 67, 2), new double[37][67]);
         double[][] both = matrix(40, 40, 3);
         product(both, matrix(40, 40, 4), both);
