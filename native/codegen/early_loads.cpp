@@ -25,10 +25,10 @@ bool canMove(const llvm::Value* value, const Instruction* before, int depth) {
                       [&](const llvm::Value* operand) { return canMove(operand, before, depth - 1); });
 }
 
-void move(llvm::Value* value, Instruction* before) {
+void hoist(llvm::Value* value, Instruction* before) {
   auto* instruction = llvm::dyn_cast<Instruction>(value);
   if (!instruction || instruction->getParent() != before->getParent() || instruction->comesBefore(before)) return;
-  for (llvm::Value* operand : instruction->operands()) move(operand, before);
+  for (llvm::Value* operand : instruction->operands()) hoist(operand, before);
   instruction->moveBefore(before);
 }
 
@@ -43,7 +43,7 @@ void issueLoadsEarly(llvm::Function& function) {
       if (llvm::isa<llvm::LoadInst>(later) && loads.size() < kMostLoads) loads.push_back(&later);
     }
     for (Instruction* load : loads) {
-      if (canMove(load, &*first, kDeepestAddress)) move(load, &*first);
+      if (canMove(load, &*first, kDeepestAddress)) hoist(load, &*first);
     }
   }
 }

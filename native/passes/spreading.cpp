@@ -2,7 +2,7 @@
 // whole item, except that of each loop that stores, lane l takes the iterations l, l + lanes, and so on.
 //
 // That is legal if every element that the item writes is touched by one lane only, in the program's order:
-//  - the loop carries nothing but its counter, and nothing computed in it is used after it;
+//  - the loop carries nothing but its counter, and nothing that varies in it is used after it;
 //  - each store goes to an array that is fixed for the item, at base + stride * iteration, with base and stride fixed
 //    too and the stride not zero, so that an element has one owner in whichever such loop it is met;
 //  - any other access that could alias one is at the same elements in the same iteration, or is to another array.
@@ -70,11 +70,12 @@ class Spreading {
         !runsToItsLimit(loop, *counted)) {
       return std::nullopt;
     }
+    const Invariants invariants(loop);
     bool leaks = false;
     function_.forEachNode([&](const Node& node) {
       // What an exit records does not matter: with several lanes it is thrown away.
       if (loop.contains(&node) || node.op == Op::Exit) return;
-      leaks = leaks || std::ranges::any_of(node.in, [&](const Node* operand) { return loop.contains(operand); });
+      leaks = leaks || std::ranges::any_of(node.in, [&](const Node* operand) { return !invariants.contains(operand); });
     });
     return leaks ? std::nullopt : counted;
   }
