@@ -96,6 +96,31 @@ Node* Arguments::length(Node* array) {
                       classes_.lengthOf(sample(array)));
 }
 
+Node* Arguments::region(const Node* address, Footprint::Region region) {
+  const Key key{Source::Field, address, static_cast<uint32_t>(region.elements.type)};
+  if (Node* node = find(key)) return node;
+  Argument argument = described(address);
+  argument.path += fmt::format(" as {}[]", nameOf(region.elements.type));
+  Node* node = add(key, std::move(argument), nullptr, {.nonNull = true, .heap = true});
+  node->type = Type::Reference;
+  region.argument = static_cast<uint32_t>(node->value);
+  entries_.back().region = std::move(region);
+  return node;
+}
+
+Node* Arguments::holderOf(const Node* argument) const {
+  const Argument& field = described(argument);
+  return field.source == Source::Field ? entries_.at(field.parent).node : nullptr;
+}
+
+std::vector<Footprint::Region> Arguments::regions() const {
+  std::vector<Footprint::Region> found;
+  for (const Entry& entry : entries_) {
+    if (entry.region) found.push_back(*entry.region);
+  }
+  return found;
+}
+
 Node* Arguments::fixNullness(Node* argument) {
   if (argument->stamp.nonNull) return argument;
   argument->stamp.nonNull = sample(argument) != nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -22,6 +23,8 @@ class Arguments {
   /// `holder` must have been found not to be null.
   ir::Node* field(ir::Node* holder, const Field& field, const ir::Stamp& stamp);
   ir::Node* length(ir::Node* array);
+  /// The memory at the argument `address`, as an array of the region's type.
+  ir::Node* region(const ir::Node* address, Footprint::Region region);
 
   /// Null for a reference that is null, which it is then expected to stay; likewise if it is not.
   ir::Node* fixNullness(ir::Node* argument);
@@ -31,6 +34,9 @@ class Arguments {
   [[nodiscard]] Object sample(const ir::Node* argument) const { return entries_.at(argument->value).sample; }
   /// The class that `node` is the java.lang.Class of, if that is known.
   [[nodiscard]] const Class* mirrored(const ir::Node* node) const;
+  /// The argument that `argument` is a field of, or null.
+  [[nodiscard]] ir::Node* holderOf(const ir::Node* argument) const;
+  [[nodiscard]] std::vector<Footprint::Region> regions() const;
 
   [[nodiscard]] size_t size() const { return entries_.size(); }
   void truncate(size_t size);
@@ -42,6 +48,7 @@ class Arguments {
     Key key;
     ir::Node* node = nullptr;
     Object sample = nullptr;
+    std::optional<Footprint::Region> region;
   };
 
   [[nodiscard]] ir::Node* find(const Key& key) const;

@@ -42,6 +42,7 @@ struct Lessons {
   std::map<BytecodePosition, std::pair<Reason, std::string>> exits;
   /// Stores of references that cannot be put off, and so work on temporaries only.
   std::set<BytecodePosition> promptStores;
+  bool regionsAsBytes = false;  ///< See declareRegions.
   /// By the positions of all frames at the loop's header.
   std::map<std::vector<BytecodePosition>, Differences> loops;
   std::map<const Method*, std::unique_ptr<MethodFlow>> flows;

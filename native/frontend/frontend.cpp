@@ -2,6 +2,7 @@
 
 #include "bytecode/linking.h"
 #include "frontend/calls.h"
+#include "frontend/off_heap.h"
 #include "frontend/temporaries.h"
 #include "passes/passes.h"
 
@@ -60,6 +61,7 @@ ir::Program attempt(Compilation& unit, Object object) {
     }
   }
   if (!refusals.empty()) throw Retry{};
+  declareRegions(unit);
 
   for (const Argument& argument : unit.program.info.arguments) {
     if (argument.expectedClass) unit.dependOn(*argument.expectedClass);

@@ -141,6 +141,7 @@ struct Entry {
 const std::vector<Entry>& intrinsics() {
   static const std::vector<std::string_view> kMath{"java/lang/Math", "java/lang/StrictMath"};
   static const std::vector<std::string_view> kIntegers{"java/lang/Integer", "java/lang/Long"};
+  static const std::vector<std::string_view> kSegment{"jdk/internal/foreign/AbstractMemorySegmentImpl"};
   static const std::vector<Entry> kEntries{
       {kMath, "sqrt", operation<Op::Sqrt>},
       {kMath, "abs", operation<Op::Abs>},
@@ -169,6 +170,10 @@ const std::vector<Entry>& intrinsics() {
       {{"java/lang/Class"}, "getComponentType", componentType},
       {{"java/lang/reflect/Array"}, "newArray", newArrayOf},
       {{"java/lang/ref/Reference"}, "reachabilityFence", nothing},
+      {kSegment, "get", compileSegmentAccess},
+      {kSegment, "getAtIndex", compileSegmentAccess},
+      {kSegment, "set", compileSegmentAccess},
+      {kSegment, "setAtIndex", compileSegmentAccess},
       {{"java/lang/System"}, "nanoTime", entropy},
       {{"java/util/Random"}, "seedUniquifier", entropy},
       {{"java/util/concurrent/atomic/AtomicLong"}, "getAndAdd", entropy},

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "frontend/path.h"
+#include "frontend/memory.h"
 
 namespace sunda::frontend {
 
@@ -13,5 +13,13 @@ std::optional<Node*> compileIntrinsic(Path& path, const Method& method, const st
 
 /// The same for jdk.internal.misc.Unsafe: see unsafe.cpp.
 std::optional<Node*> compileUnsafe(Path& path, const Method& method, const std::vector<Node*>& arguments);
+
+/// The same for a MemorySegment's accessors: see segments.cpp.
+std::optional<Node*> compileSegmentAccess(Path& path, const Method& method, const std::vector<Node*>& arguments);
+
+/// The places that a value of `type` at Unsafe's (object, offset) covers: one, or several bytes, lowest first.
+std::vector<Place> placesAt(Path& path, Node* object, Node* offset, Type type);
+Node* loadFrom(Path& path, const std::vector<Place>& places, Type type);
+void storeInto(Path& path, const std::vector<Place>& places, Node* value, Type type);
 
 }  // namespace sunda::frontend

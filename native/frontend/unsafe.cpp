@@ -1,9 +1,10 @@
-// The JDK's own uses of Unsafe, as the field and element accesses that they are. An address that is neither is an exit.
+// The JDK's own uses of Unsafe, as the field and element accesses that they are. Memory off the heap: see off_heap.h.
 #include <algorithm>
 #include <bit>
 
 #include "frontend/intrinsics.h"
 #include "frontend/memory.h"
+#include "frontend/off_heap.h"
 #include "frontend/temporaries.h"
 #include "frontend/type_tests.h"
 
@@ -18,10 +19,13 @@ Node* loadMarkWord(Path& path, Node* object) {
   return access(path, Op::Load, {materialise(path, object), &kMark, nullptr, Type::Long});
 }
 
-/// The places that a value of `type` at (object, offset) covers, lowest first: one, or several bytes of a byte[].
+Type integerOf(Type type) { return takesTwoSlots(type) ? Type::Long : Type::Int; }
+
+}  // namespace
+
 std::vector<Place> placesAt(Path& path, Node* object, Node* offset, Type type) {
   auto refuse = [&] { path.exit(Reason::Unsupported, "uses Unsafe on memory that is no field or element"); };
-  if (isNull(path, object)->is(1)) refuse();
+  if (isNull(path, object)->is(1)) return placesOffHeap(path, offset, type, true);
   checkNotNull(path, object);
   auto fieldIn = [&](const Class* holder) -> const Field* {
     for (const Field* field :
@@ -51,27 +55,26 @@ std::vector<Place> placesAt(Path& path, Node* object, Node* offset, Type type) {
   return places;
 }
 
-Type integerOf(Type type) { return takesTwoSlots(type) ? Type::Long : Type::Int; }
-
-Node* loadBytes(Path& path, const std::vector<Place>& bytes, Type type) {
+Node* loadFrom(Path& path, const std::vector<Place>& places, Type type) {
+  if (places.front().type == type) return load(path, places.front());
   ir::Builder ir = path.ir();
   Node* word = ir.constant(integerOf(type), 0);
-  for (size_t i = 0; i < bytes.size(); i++) {
-    Node* byte = ir.convert(ir.binary(Op::And, load(path, bytes[i]), ir.intConstant(0xFF)), word->type);
+  for (size_t i = 0; i < places.size(); i++) {
+    Node* byte = ir.convert(ir.binary(Op::And, load(path, places[i]), ir.intConstant(0xFF)), word->type);
     word = ir.binary(Op::Or, word, ir.binary(Op::Shl, byte, ir.intConstant(static_cast<int64_t>(8 * i))));
   }
   return isFloating(type) ? ir.pure(Op::Bits, type, {word}) : ir.convert(word, type);
 }
 
-void storeBytes(Path& path, const std::vector<Place>& bytes, Node* value) {
+void storeInto(Path& path, const std::vector<Place>& places, Node* value, Type type) {
+  if (places.front().type == type) return store(path, places.front(), value);
   ir::Builder ir = path.ir();
   Node* word = isFloating(value->type) ? ir.pure(Op::Bits, integerOf(value->type), {value}) : value;
-  for (size_t i = 0; i < bytes.size(); i++) {
-    store(path, bytes[i], ir.convert(ir.binary(Op::Shr, word, ir.intConstant(static_cast<int64_t>(8 * i))), Type::Int));
+  for (size_t i = 0; i < places.size(); i++) {
+    store(path, places[i],
+          ir.convert(ir.binary(Op::Shr, word, ir.intConstant(static_cast<int64_t>(8 * i))), Type::Int));
   }
 }
-
-}  // namespace
 
 std::optional<Node*> compileUnsafe(Path& path, const Method& method, const std::vector<Node*>& arguments) {
   const std::string_view name = method.name;
@@ -90,6 +93,7 @@ std::optional<Node*> compileUnsafe(Path& path, const Method& method, const std::
   Place& place = places.front();
   const bool ordered = adds || swaps || name.ends_with("Volatile") || name.ends_with("Acquire") ||
                        name.ends_with("Release") || name.ends_with("Opaque");
+  if (ordered && isNull(path, arguments[1])->is(1)) path.exit(Reason::Volatile, "uses an atomic variable off the heap");
   if (place.type != type && ordered) path.exit(Reason::Volatile, "uses bytes as one atomic variable");
   place.isVolatile = place.isVolatile || ordered;
 
@@ -97,8 +101,8 @@ std::optional<Node*> compileUnsafe(Path& path, const Method& method, const std::
   if (adds) return addAtomically(path, place, arguments[3]);
   if (swaps)
     return ir.select(compareAndSet(path, place, arguments[3], arguments[4]), ir.intConstant(1), ir.intConstant(0));
-  if (gets) return place.type == type ? load(path, place) : loadBytes(path, places, type);
-  place.type == type ? store(path, place, arguments[3]) : storeBytes(path, places, arguments[3]);
+  if (gets) return loadFrom(path, places, type);
+  storeInto(path, places, arguments[3], type);
   return nullptr;
 }
 

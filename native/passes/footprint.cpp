@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "passes/passes.h"
 #include "passes/windows.h"
@@ -30,6 +31,7 @@ class FootprintFinder {
   }
 
   void run() {
+    describeRegions();
     for (const Node* argument : arguments_) {
       const uint32_t node = nodeFor({argument});
       if (node != Footprint::kNoNode) footprint_.roots.push_back({static_cast<uint32_t>(argument->value), node});
@@ -41,6 +43,18 @@ class FootprintFinder {
   }
 
  private:
+  /// Their arguments are only ever indexed, and are no roots.
+  void describeRegions() {
+    for (Footprint::Region region : std::exchange(footprint_.regions, {})) {
+      const auto array = std::ranges::find(arguments_, region.argument, &Node::value);
+      if (array == arguments_.end()) continue;
+      region.elements = describeElements(uses_.at(*array));
+      region.elements.overwritten = false;
+      footprint_.regions.push_back(std::move(region));
+      arguments_.erase(array);
+    }
+  }
+
   void record(const Node& node) {
     for (const Node* operand : node.in) {
       if (operand->op == Op::Argument && operand->type == Type::Reference) arguments_.insert(operand);

@@ -239,7 +239,9 @@ class Spreading {
 }  // namespace
 
 void spreadLoops(Program& program) {
-  if (program.capabilities.spreads) Spreading(program).run();
+  const bool writesOffHeap = std::ranges::any_of(
+      program.info.footprint.regions, [](const Footprint::Region& region) { return region.elements.written; });
+  if (program.capabilities.spreads && !writesOffHeap) Spreading(program).run();
 }
 
 }  // namespace sunda::passes

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/sessions.h"
+
 namespace sunda {
 namespace {
 
@@ -134,6 +136,7 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
     cut = variants.cutBefore(variant, Tally(info, records));
     return !cut && host.keep(*arguments, records, pass);
   };
+  const HeldSessions sessions(info, *arguments, pass);
   attempt.result = variant.kernel->run(attempt.request, pass);
   costs_ += CallCosts{attempt.result.costs};
 

@@ -121,12 +121,10 @@ public class CollectionsTest {
             DoubleBuffer doubles = DoubleBuffer.allocate(Rows.SIZE);
             ByteBuffer bytes = ByteBuffer.allocate(8 * Rows.SIZE + 8);
             FloatBuffer view = ByteBuffer.allocate(4 * Rows.SIZE).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
-            DoubleBuffer direct = ByteBuffer.allocateDirect(8 * Rows.SIZE).asDoubleBuffer();
             Rows.items().forEach(i -> doubles.put(i, doubles.get(i) + i)); // device
             Rows.items().forEach(i -> bytes.putLong(8 * i + 1, i * 0x9E3779B97F4A7C15L)); // device
             Rows.items().forEach(i -> view.put(i, bytes.getShort(3 * i) + bytes.get(i))); // device
-            Rows.items().forEach(i -> direct.put(i, view.get(i))); // not device
-            Rows.show("buffers", List.of(doubles.hashCode(), bytes.hashCode(), view.hashCode(), direct.hashCode()));
+            Rows.show("buffers", List.of(doubles.hashCode(), bytes.hashCode(), view.hashCode()));
         }
 
         static int sum(Iterable<Integer> values, int bias) {

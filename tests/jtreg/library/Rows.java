@@ -47,22 +47,26 @@ final class Rows {
 
     /** Every device on the default JDK, and the mirror, which asks most of the compiler, on the others. */
     static void check(Class<?> program, String... classPath) throws IOException, InterruptedException {
-        List<String> faults = new ArrayList<>();
         for (Path jdk : Machine.jdks()) {
             Launch launch = Launch.of(program).classPath(classPath).jdk(jdk);
-            boolean isDefault = Files.isSameFile(jdk, Machine.jdk());
-            for (Run run : isDefault ? launch.compareOnEachDevice() : List.of(launch.compareOn("cpu:mirrored"))) {
-                faults.addAll(faults(run, jdk));
-            }
+            List<Run> runs = Files.isSameFile(jdk, Machine.jdk()) ? launch.compareOnEachDevice() : List.of(launch.compareOn("cpu:mirrored"));
+            check(Path.of(System.getProperty("test.file")), runs, jdk);
         }
+    }
+
+    static void check(Path source, List<Run> runs, Path jdk) throws IOException {
+        List<String> faults = new ArrayList<>();
+        for (Run run : runs) faults.addAll(faults(source, run, jdk));
         Check.that(faults.isEmpty(), String.join("\n", faults));
     }
 
-    private static List<String> faults(Run run, Path jdk) throws IOException {
-        Path source = Path.of(System.getProperty("test.file"));
+    static int featureOf(Path jdk) throws IOException {
+        return Integer.parseInt(Files.readString(jdk.resolve("release")).replaceAll("(?s).*JAVA_VERSION=\"(\\d+).*", "$1"));
+    }
+
+    private static List<String> faults(Path source, Run run, Path jdk) throws IOException {
         List<String> lines = Files.readAllLines(source);
         Check.that(lines.stream().anyMatch(VERDICT.asPredicate()), source + " has no rows");
-        boolean is17 = Files.readString(jdk.resolve("release")).contains("JAVA_VERSION=\"17");
         List<String> faults = new ArrayList<>();
         for (int i = 0; i < lines.size(); i++) {
             Matcher verdict = VERDICT.matcher(lines.get(i));
@@ -72,7 +76,7 @@ final class Rows {
             boolean holds = switch (verdict.group(1)) {
                 case "device" -> onDevice;
                 case "device in place" -> onDevice || !run.device().equals("cpu");
-                case "device from 21" -> onDevice || is17;
+                case "device from 21" -> onDevice || featureOf(jdk) < 21;
                 case "not device" -> items.device() == 0;
                 case "resumes" -> items.resumed() > 0 && items.device() > 0;
                 default -> items.device() + items.resumed() == 0;
