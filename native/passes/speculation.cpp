@@ -29,6 +29,9 @@ void Speculation::makeSafe(const Node& node) {
     Node* fits = node.stamp.nonNull ? ir.truth(false) : isZero(node.holder());
     for (size_t i = 1; i < node.in.size(); i++) fits = ir.binary(Op::Or, fits, ir.test(Op::Equal, word, node.in[i]));
     require(fits);
+  } else if (node.op == Op::Load && node.index() && node.holder()->op == Op::Argument && !node.holder()->stamp.type) {
+    // Memory off the heap has no header to take a length from.
+    require(ir.truth(false));
   } else if (node.op == Op::Length || (node.op == Op::Load && !node.nullGivesZero)) {
     require(ir.negate(isZero(node.holder())));
     if (node.op == Op::Load && node.index()) {
