@@ -49,7 +49,8 @@ final class Rows {
     static void check(Class<?> program, String... classPath) throws IOException, InterruptedException {
         for (Path jdk : Machine.jdks()) {
             Launch launch = Launch.of(program).classPath(classPath).jdk(jdk);
-            List<Run> runs = Files.isSameFile(jdk, Machine.jdk()) ? launch.compareOnEachDevice() : List.of(launch.compareOn("cpu:mirrored"));
+            boolean isDefault = Files.isSameFile(jdk, Machine.jdk());
+            List<Run> runs = isDefault ? launch.compareOnEachDevice() : List.of(launch.compareOn("cpu:mirrored"));
             check(Path.of(System.getProperty("test.file")), runs, jdk);
         }
     }
