@@ -25,13 +25,13 @@ size_t argumentCount(const Method& method) {
 
 std::vector<Path> parseActivation(Path path, const MethodFlow& flow, const std::vector<Node*>& arguments) {
   Compilation& unit = path.unit();
-  const uint32_t sizeBefore = unit.size;
+
   if (!isLibrary(*flow.method.owner)) unit.programMethods++;
   unit.activations.push_back(activationOf(path, flow.method, arguments));
   path.enter(flow, arguments);
   std::vector<Path> returned = parseMethod(std::move(path));
+  unit.inlined[&flow.method] += unit.size - unit.activations.back().sizeBefore;
   unit.activations.pop_back();
-  unit.inlined[&flow.method] += unit.size - sizeBefore;
   return returned;
 }
 

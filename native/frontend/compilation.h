@@ -31,6 +31,7 @@ struct Differences {
   std::map<Place, Value> values;
   bool effects = false;
   bool effectsInRegion = false;
+  bool deferredStores = false;
   /// Places that share an object when a loop is entered no longer do after an iteration.
   bool peel = false;
 };
@@ -59,6 +60,8 @@ class Compilation {
     const Method* method = nullptr;
     std::vector<ir::Node*> arguments;
     std::vector<const Class*> virtualTypes;  ///< Of the arguments that are virtual objects.
+    BytecodePosition call;                   ///< No method at the root of a function.
+    uint32_t sizeBefore = 0;
     uint32_t reentries = 0;
   };
 

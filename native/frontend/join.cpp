@@ -60,6 +60,7 @@ Join::Join(Path& first, Differences& differences, bool mayPeel)
   path_.block = first.function().pool.block();
   if (differences.effects) path_.lastEffect = nullptr;
   if (differences.effectsInRegion) path_.region = nullptr;
+  if (differences.deferredStores) path_.deferred.clear();
   const auto met = forEachValue(path_, [&](const Place& place, Node*& value) {
     const auto found = differences.values.find(place);
     if (value->op == Op::Virtual || found == differences.values.end() || !found->second.varies) return true;
@@ -103,9 +104,11 @@ bool Join::fits(Path& edge) {
   }
   const bool effects = path_.lastEffect && path_.lastEffect != edge.lastEffect;
   const bool effectsInRegion = path_.region && path_.region != edge.region;
+  const bool deferredStores = !path_.deferred.empty() && path_.deferred != edge.deferred;
+  differences_.deferredStores |= deferredStores;
   differences_.effects |= effects;
   differences_.effectsInRegion |= effectsInRegion;
-  return worst == Match::Fits && !effects && !effectsInRegion;
+  return worst == Match::Fits && !effects && !effectsInRegion && !deferredStores;
 }
 
 Join::Match Join::match(Path& edge, Place& place, Node* here, Node*& there) {

@@ -170,6 +170,10 @@ Node* access(Path& path, Op op, const Place& place, const std::vector<Node*>& va
 Node* load(Path& path, const Place& from) {
   Place place = from;
   if (Virtual* object = inRegisters(path, place)) return loadVirtual(path, *object, place);
+  for (const Deferred& store : path.deferred) {
+    if (store == Deferred{place.holder, place.field, place.field ? nullptr : place.index, store.value})
+      return store.value;
+  }
   Compilation& unit = path.unit();
   // A mirror's references are those that its walker saw, so only a primitive can be read afresh.
   const bool fresh = place.isVolatile && place.type != Type::Reference && unit.options.capabilities.sharedAtomics;
@@ -198,6 +202,9 @@ void store(Path& path, const Place& to, Node* value) {
   value = materialise(path, value);
   if (deferred) reserveArena(path, path.ir().longConstant(sizeof(DeferredStore)));
   write(path, Op::Store, place, {value});
+  if (place.type != Type::Reference) return;
+  std::erase_if(path.deferred, [&](const Deferred& earlier) { return deferred && earlier.field == place.field; });
+  if (deferred && !place.holder->stamp.arena) path.deferred.push_back({place.holder, place.field, place.index, value});
 }
 
 Node* addAtomically(Path& path, const Place& to, Node* addend) {

@@ -95,7 +95,8 @@ ir::Function& compileCallee(Path& caller, const MethodFlow& flow, Compilation::C
 }  // namespace
 
 Activation activationOf(Path& path, const Method& method, const std::vector<Node*>& arguments) {
-  Activation activation{&method, arguments};
+  Activation activation{.method = &method, .arguments = arguments, .sizeBefore = path.unit().size};
+  if (!path.frames.empty()) activation.call = path.frame().position();
   for (const Node* argument : arguments) {
     const Virtual* object = path.virtualOf(argument);
     activation.virtualTypes.push_back(object ? object->type : nullptr);
@@ -146,6 +147,7 @@ void callOutOfLine(Path& path, const MethodFlow& flow, std::vector<Node*> argume
   path.replace(arguments.size(), nullptr);
   path.exitHere(call, Reason::Unwind, "calls " + displayName(method));
   path.effect(nullptr);
+  path.deferred.clear();
   path.replace(0, call->type == Type::Void ? nullptr : call);
   path.frame().moveTo(path.frame().at + 1);
 }

@@ -39,6 +39,19 @@ Node* conditionOf(Path& path, Opcode opcode) {
   return step % 2 == 0 ? holds : ir.negate(holds);
 }
 
+/// One call, perhaps on a cold path, must not cost the whole kernel. Of the program's calls that are being compiled,
+/// the innermost that has brought in much of it becomes an exit.
+void leaveLargestCall(Compilation& unit) {
+  for (auto each = unit.activations.rbegin(); each != unit.activations.rend(); ++each) {
+    const Method* caller = each->call.method;
+    if (!caller || isLibrary(*caller->owner) || caller->owner->hidden || unit.size - each->sizeBefore < unit.size / 4)
+      continue;
+    unit.lessons.exits[each->call] = {Reason::Unsupported,
+                                      "calls " + displayName(*each->method) + ", which is too large to compile"};
+    throw Retry{};
+  }
+}
+
 class MethodParser {
  public:
   explicit MethodParser(Path entry) : unit_(entry.unit()), flow_(*entry.frame().flow) {
@@ -146,6 +159,7 @@ class MethodParser {
 
   void begin(Path& path) {
     if (unit_.size > kLargestKernel || unit_.program.pool->nextId() > kMostNodes) {
+      leaveLargestCall(unit_);
       throw Declined(fmt::format("{} at {}: the kernel grows too large, with all that it calls",
                                  displayName(flow_.method),
                                  sourceLine(flow_.method, flow_.code, path.frame().position().bci)));
