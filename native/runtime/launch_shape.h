@@ -16,6 +16,7 @@ struct Plan {
   int64_t items = 0;
   uint32_t chunks = 1;
   int64_t chunkItems = 0;  ///< Of each but the last.
+  uint32_t kernelsAtOnce = 1;
   uint32_t laneShift = 0;
   bool prove = false;        ///< See Walk::Request.
   bool boundsCommit = true;  ///< Take fewer items if a collection could otherwise wait too long for the commit.

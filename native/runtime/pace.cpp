@@ -22,6 +22,9 @@ constexpr double kChunkOverheadBytes = 1 << 20;
 /// Copies that take a smaller share of a kernel's time are not worth hiding.
 constexpr double kLeastCopyShare = 0.15;
 constexpr uint32_t kTrialChunks = 4;
+constexpr uint64_t kFewWaves = 2;
+/// So much comes back through the staging buffer in one round.
+constexpr double kBytesPerRound = 24 << 20;
 constexpr uint32_t kMostThrottle = 4;
 constexpr uint32_t kLongestSpreadPause = 256;
 constexpr uint64_t kLeastAlertBytes = 1 << 20;
@@ -65,6 +68,8 @@ Plan Pace::plan(const SliceRequest& request) const {
     const uint64_t wave = shaper_.chunkWaveItems(request, plan);
     plan.chunkItems = static_cast<int64_t>(roundUp(divideUp(plan.items, chunksFor(plan)), wave));
     plan.chunks = divideUp(plan.items, plan.chunkItems);
+    // Much of a short kernel is its tail, which the next one can fill. That delays the moves, so long ones run alone.
+    plan.kernelsAtOnce = divideUp(plan.chunkItems, wave) <= kFewWaves ? 2 : 1;
   }
   return plan;
 }
@@ -78,7 +83,8 @@ uint32_t Pace::chunksFor(const Plan& plan) const {
   if (bytes < wholeKernelNanos_ * growth * habits_.busBytesPerNano * kLeastCopyShare) return 1;
   // Of k chunks, the first one's copy in and the last one's kernel and commit overlap with nothing, which costs about
   // 2 bytes / k; and each copies what is shared.
-  const double best = sharedBytes_ ? std::sqrt(2 * bytes / (shared + kChunkOverheadBytes)) : kTrialChunks;
+  double best = sharedBytes_ ? std::sqrt(2 * bytes / (shared + kChunkOverheadBytes)) : kTrialChunks;
+  if (sharedBytes_ && 2 * shared < kBytesPerRound) best = std::max(best, std::ceil((bytes - shared) / kBytesPerRound));
   return static_cast<uint32_t>(std::clamp<double>(best, 1, mostChunks_));
 }
 
@@ -94,7 +100,8 @@ void Pace::learn(const Plan& plan, const Outcome& outcome) {
   alert_ =
       outcome.footprintBytes > kLeastAlertBytes && outcome.time < kLongestAlert ? 2 * outcome.time : Clock::duration{};
   if (slicesUntilSpread_ > 0) slicesUntilSpread_--;
-  if (outcome.fate == Fate::Spoilt && plan.laneShift > 0) {
+  const bool tooHeavy = outcome.fate == Fate::Overran && plan.items <= shaper_.waveItems(plan);
+  if ((outcome.fate == Fate::Spoilt || tooHeavy) && plan.laneShift > 0) {
     slicesUntilSpread_ = spreadPause_ = std::min(2 * spreadPause_, kLongestSpreadPause);
   }
   if (!habits_.slides) return;

@@ -250,62 +250,34 @@ bool Slice::copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conve
   if (bytes) {
     costs.bytesCopied = *bytes + mirror.restoreReferences(conveyor);
     mirror.fillTwin(conveyor);
+    conveyor.flush();
   }
   costs.copy += chunk.lap();
   return bytes.has_value();
 }
 
 Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror) {
-  Conveyor& conveyor = workspace.conveyor;
-  Outcome& own = chunk.outcome;
   if (patience_.runOut()) return Fate::Dropped;
   Launcher::Job items = job(chunk, mirror.base);
   items.regular = isRegular(mirror.walk, request_.parallelism);
   items.regions = &mirror.walk.regions();
   Launcher launcher(items, workspace);
   Commit commit(mirror, workspace, request_.parallelism);
-  const uint64_t recordBytes = plan_.recordsLikely ? 8 * items.shape.recordLimit : 0;
-  conveyor.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), std::min(recordBytes, kRecordStagingBytes)}),
-                   request_.parallelism, chunksAtOnce_ > 1);
+  Conveyor& conveyor = workspace.conveyor;
+  const uint64_t recordBytes = plan_.recordsLikely ? std::min(8 * items.shape.recordLimit, kRecordStagingBytes) : 0;
+  conveyor.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), recordBytes}), request_.parallelism,
+                   chunksAtOnce_ > 1);
   if (!copyIn(chunk, mirror, launcher, conveyor)) return Fate::Dropped;
 
-  conveyor.flush();
-  running_.enter(chunk.index);
-  chunk.lap();
-  const bool spread = plan_.laneShift > 0;
-  const Patience::Terms terms{.fragile = spread || !mirror.walk.proven().empty(),
-                              .smallest = spread && plan_.items <= kernel_.shaper.waveItems(plan_),
-                              .preparation = chunk.lapStart - chunk.start};
-  const auto supervisor = [&](Clock::duration running) {
-    return chunk.index >= firstLost_ ? Control::kLeaveNow : patience_.stopFor(terms, running);
-  };
   // Most launches leave no record, and a small one is then over after a single wait.
   const bool early = commit.bytesToStage() < kLittleBytes && !plan_.recordsLikely;
-  launcher.run(
-      [&] {
-        if (early) commit.fetch();
-        conveyor.flush();
-        workspace.walk->tidy();
-      },
-      supervisor);
-  running_.leave(chunk.index);
-  own.kernelTime = chunk.result.costs.kernel = chunk.lap();
-  own.itemsRun = launcher.end() - chunk.first;
-  const bool told = launcher.stop() == Control::kLeaveNow;
-  own.hadRecords = launcher.hasRecords() && !told;
-
-  const bool whole = launcher.end() == chunk.end;
-  if (!whole || launcher.hasRecords()) {
-    if (chunk.index >= firstLost_ || (told && patience_.wanted() && !patience_.insists())) {
-      own.outlasted = told && patience_.wanted();
-      return Fate::Dropped;
-    }
-    if (terms.fragile) return told ? Fate::Overran : Fate::Spoilt;
-  }
-  const bool fetched = early && launcher.hasBroughtAll();
-  launcher.collect(chunk.result, supervisor);
-  chunk.result.costs.kernel += chunk.lap();
-  if (!fetched) {
+  const auto meanwhile = [&] {
+    if (early) commit.fetch();
+    conveyor.flush();
+    workspace.walk->tidy();
+  };
+  if (const auto fate = runKernel(chunk, launcher, !mirror.walk.proven().empty(), meanwhile)) return *fate;
+  if (!early || !launcher.hasBroughtAll()) {
     conveyor.recycle();
     commit.rewind();
     commit.fetch();
@@ -316,7 +288,38 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
   chunk.lap();
   pastReturn([&] { chunk.result.costs.bytesCopied += commit.apply(); });
   chunk.result.costs.commit += chunk.lap();
-  return whole ? Fate::Whole : Fate::Stopped;
+  return launcher.end() == chunk.end ? Fate::Whole : Fate::Stopped;
+}
+
+std::optional<Fate> Slice::runKernel(Chunk& chunk, Launcher& launcher, bool proves,
+                                     const std::function<void()>& meanwhile) {
+  running_.enter(chunk.index);
+  chunk.lap();
+  const bool spread = plan_.laneShift > 0;
+  const Patience::Terms terms{.fragile = spread || proves,
+                              .smallest = spread && plan_.items <= kernel_.shaper.waveItems(plan_),
+                              .preparation = chunk.lapStart - chunk.start};
+  const auto supervisor = [&](Clock::duration running) {
+    return chunk.index >= firstLost_ ? Control::kLeaveNow : patience_.stopFor(terms, running);
+  };
+  launcher.run(meanwhile, supervisor);
+  running_.leave(chunk.index);
+
+  Outcome& own = chunk.outcome;
+  const Clock::duration sinceLaunch = chunk.lap();
+  const Clock::duration sinceLastKernel = chunk.lapStart - lastKernelEnd_.exchange(chunk.lapStart);
+  own.kernelTime = chunk.result.costs.kernel = std::clamp(sinceLastKernel, {}, sinceLaunch);
+  own.itemsRun = launcher.end() - chunk.first;
+  const bool told = launcher.stop() == Control::kLeaveNow;
+  own.hadRecords = launcher.hasRecords() && !told;
+  if (launcher.end() < chunk.end || launcher.hasRecords()) {
+    own.outlasted = told && patience_.wanted();
+    if (chunk.index >= firstLost_ || (own.outlasted && !patience_.insists())) return Fate::Dropped;
+    if (terms.fragile) return told ? Fate::Overran : Fate::Spoilt;
+  }
+  launcher.collect(chunk.result, supervisor);
+  chunk.result.costs.kernel += chunk.lap();
+  return std::nullopt;
 }
 
 bool Slice::accept(Chunk& chunk) {

@@ -63,6 +63,9 @@ class Slice {
   [[nodiscard]] Launcher::Job job(const Chunk& chunk, uint64_t base) const;
   [[nodiscard]] bool copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor);
   [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror);
+  /// Nothing if its results are fit to commit.
+  [[nodiscard]] std::optional<Outcome::Fate> runKernel(Chunk& chunk, Launcher& launcher, bool proves,
+                                                       const std::function<void()>& meanwhile);
   [[nodiscard]] bool accept(Chunk& chunk);
   void finish(Chunk& chunk);
 
@@ -79,8 +82,9 @@ class Slice {
   Stage walking_{2};
   Stage copying_{2};
   Stage queuingCopies_{1};
-  Stage running_{1};
+  Stage running_{plan_.kernelsAtOnce};
   Stage accepting_{1};
+  std::atomic<Clock::time_point> lastKernelEnd_{};
   /// Chunks from this one on can no longer be committed.
   std::atomic<size_t> firstLost_ = SIZE_MAX;
   BriefMutex mutex_;
