@@ -121,7 +121,9 @@ Result itemIndex(Path& path, const Method& /*method*/, const Values& /*in*/) {
 
 Result emit(Path& path, const Method& /*method*/, const Values& in) { returnWords(path, in[0]); }
 
+/// An effect: an item that went back and drew again would take a rare branch to the JVM only if it was lucky twice.
 Result randomBits(Path& path, const Method& /*method*/, const Values& /*in*/) {
+  path.effect(nullptr);
   return path.ir().append(Op::Random, Type::Long);
 }
 

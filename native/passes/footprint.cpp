@@ -56,6 +56,7 @@ class FootprintFinder {
   }
 
   void record(const Node& node) {
+    drawsRandomBits_ = drawsRandomBits_ || node.op == Op::Random;
     for (const Node* operand : node.in) {
       if (operand->op == Op::Argument && operand->type == Type::Reference) arguments_.insert(operand);
     }
@@ -138,7 +139,8 @@ class FootprintFinder {
       if (std::ranges::count(result.windows, found->window) == 0) result.windows.push_back(found->window);
       result.overwritten |= found->complete && access->op == Op::Store && isOnlyArray(access->holder(), found->window);
     }
-    result.overwritten = result.overwritten && result.windows.size() == 1;
+    // A slice that relies on this is run again if it has a record, which would favour the draws that leave none.
+    result.overwritten = result.overwritten && result.windows.size() == 1 && !drawsRandomBits_;
     return result;
   }
 
@@ -190,6 +192,7 @@ class FootprintFinder {
   std::vector<const Node*> arenaStores_;
   std::vector<const Node*> arenaLoads_;
   std::vector<Values> sets_;
+  bool drawsRandomBits_ = false;
 };
 
 }  // namespace

@@ -22,6 +22,10 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 public class SharedStateTest {
+    static class Walker {
+        final double[] position = {Math.random(), ThreadLocalRandom.current().nextDouble()};
+    }
+
     static class Program {
         static volatile boolean cancelled;
         static long locked;
@@ -86,6 +90,10 @@ public class SharedStateTest {
                 uniform("new SplittableRandom", Rows.items().mapToDouble(i -> new SplittableRandom().nextDouble())); // device
                 uniform("normal", Rows.items().mapToDouble(i -> radius(ThreadLocalRandom.current()))); // device
             }
+            locked = 0;
+            Rows.items().forEach(i -> addLocked(Math.random() < 0.02, 1)); // resumes
+            Rows.show("a rare branch keeps its odds", Math.abs(locked - 0.02 * Rows.SIZE) < 130);
+            uniform("constructor", Rows.items().mapToDouble(i -> new Walker().position[i & 1])); // device
         }
 
         /** Every value of a channel meets every alpha. */
