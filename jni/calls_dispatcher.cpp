@@ -7,6 +7,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "codegen/cache.h"
 #include "codegen/codegen.h"
 #include "frontend/frontend.h"
 #include "hsail/hsail.h"
@@ -65,6 +66,7 @@ const AtVmDeath kWriteReport(writeReport);
 
 Dispatcher& dispatcher() {
   static Dispatcher& one = []() -> Dispatcher& {
+    codegen::Cache::shared() = codegen::Cache(options().cache);
     auto* made = new Dispatcher(options(), objectLayout(), {devices, compile, say, now});
     started = made;
     return *made;

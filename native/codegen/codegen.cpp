@@ -6,6 +6,7 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "codegen/cache.h"
 #include "codegen/functions.h"
 #include "codegen/pipeline.h"
 
@@ -22,8 +23,10 @@ void keepErrors(const llvm::DiagnosticInfo* diagnostic, void* errors) {
   diagnostic->print(printer);
 }
 
-void withModule(const Target& target, const std::function<void(llvm::Module&)>& fill,
-                const std::function<void(llvm::Module&, const Pipeline&)>& use) {
+using Fill = std::function<void(llvm::Module&)>;
+
+void withModule(const Target& target, const Fill& fill,
+                const std::function<void(llvm::Module&, const Pipeline&, const std::string& errors)>& use) {
   onCompilerThread([&] {
     std::string errors;
     llvm::LLVMContext context;
@@ -32,10 +35,35 @@ void withModule(const Target& target, const std::function<void(llvm::Module&)>& 
     const Pipeline pipeline(target);
     pipeline.prepare(module);
     fill(module);
-    pipeline.optimise(module);
-    use(module, pipeline);
+    use(module, pipeline, errors);
     if (!errors.empty()) throw Declined("LLVM failed: " + errors);
   });
+}
+
+std::string textOf(const llvm::Module& module) {
+  std::string text;
+  llvm::raw_string_ostream(text) << module;
+  return text;
+}
+
+/// The unoptimised module holds all that the code owes to the program and the JVM, so it is the cache's key.
+std::string generate(const Target& target, const Fill& fill, const Dump& dump) {
+  std::string code;
+  withModule(target, fill, [&](llvm::Module& module, const Pipeline& pipeline, const std::string& errors) {
+    const std::string input = pipeline.processor() + "\n" + textOf(module);
+    if (auto kept = dump ? std::nullopt : Cache::shared().find(input)) {
+      code = std::move(*kept);
+      return;
+    }
+    pipeline.optimise(module);
+    if (dump) dump("ll", textOf(module));
+    if (dump && target.architecture != Nvptx)
+      dump(target.architecture == Host ? "s" : "amdgpu.s", pipeline.emit(*llvm::CloneModule(module), true));
+    code = pipeline.emit(module, target.architecture == Nvptx);
+    if (dump && target.architecture == Nvptx) dump("ptx", code);
+    if (!dump && errors.empty()) Cache::shared().keep(input, code);
+  });
+  return code;
 }
 
 void lower(const ir::Program& program, const Target& target, llvm::Module& module) {
@@ -66,38 +94,21 @@ void parse(std::string_view text, const Target& target, llvm::Module& module) {
 }  // namespace
 
 std::string compile(const ir::Program& program, const Target& target, const Dump& dump) {
-  std::string code;
-  withModule(
-      target, [&](llvm::Module& module) { lower(program, target, module); },
-      [&](llvm::Module& module, const Pipeline& pipeline) {
-        if (dump) {
-          std::string text;
-          llvm::raw_string_ostream(text) << module;
-          dump("ll", text);
-          if (target.architecture != Nvptx)
-            dump(target.architecture == Host ? "s" : "amdgpu.s", pipeline.emit(*llvm::CloneModule(module), true));
-        }
-        code = pipeline.emit(module, target.architecture == Nvptx);
-        if (dump && target.architecture == Nvptx) dump("ptx", code);
-      });
-  return code;
+  return generate(target, [&](llvm::Module& module) { lower(program, target, module); }, dump);
 }
 
 std::string compileIr(std::string_view text, const Target& target) {
-  std::string code;
-  withModule(
-      target, [&](llvm::Module& module) { parse(text, target, module); },
-      [&](llvm::Module& module, const Pipeline& pipeline) {
-        code = pipeline.emit(module, target.architecture == Nvptx);
-      });
-  return code;
+  return generate(target, [&](llvm::Module& module) { parse(text, target, module); }, {});
 }
 
 void withOptimisedModule(const ir::Program& program, const Target& target,
                          const std::function<void(llvm::Module&)>& visit) {
   withModule(
       target, [&](llvm::Module& module) { lower(program, target, module); },
-      [&](llvm::Module& module, const Pipeline& /*pipeline*/) { visit(module); });
+      [&](llvm::Module& module, const Pipeline& pipeline, const std::string& /*errors*/) {
+        pipeline.optimise(module);
+        visit(module);
+      });
 }
 
 }  // namespace sunda::codegen

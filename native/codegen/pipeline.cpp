@@ -66,6 +66,10 @@ Pipeline::Pipeline(const Target& target) {
 
 Pipeline::~Pipeline() = default;
 
+std::string Pipeline::processor() const {
+  return (machine_->getTargetCPU() + " " + machine_->getTargetFeatureString()).str();
+}
+
 void Pipeline::prepare(llvm::Module& module) const {
   module.setTargetTriple(machine_->getTargetTriple().str());
   module.setDataLayout(machine_->createDataLayout());

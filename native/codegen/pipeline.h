@@ -17,6 +17,8 @@ class Pipeline {
   explicit Pipeline(const Target& target);
   ~Pipeline();
 
+  /// With its features.
+  [[nodiscard]] std::string processor() const;
   /// Before anything is added to it.
   void prepare(llvm::Module& module) const;
   void optimise(llvm::Module& module) const;

@@ -1,0 +1,73 @@
+#include "codegen/cache.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Support/CachePruning.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/SHA256.h>
+#include <unistd.h>
+
+namespace sunda::codegen {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+constexpr uint64_t kMostBytes = 256 << 20;
+constexpr size_t kDigestLength = 64;
+
+std::string digestOf(std::initializer_list<std::string_view> parts) {
+  llvm::SHA256 hash;
+  for (const std::string_view part : parts) hash.update(part);
+  return llvm::toHex(hash.final(), true);
+}
+
+}  // namespace
+
+Cache& Cache::shared() {
+  static Cache cache;
+  return cache;
+}
+
+// What is loaded from it runs in this process, so nobody else may have been able to write it.
+bool Cache::isPrivate() const {
+  fs::file_status status;
+  return !folder_.empty() && !fs::status(folder_, status) && status.getUser() == geteuid() &&
+         (status.permissions() & (fs::group_write | fs::others_write)) == fs::no_perms;
+}
+
+// LLVM prunes only files with this prefix, so the folder may hold others.
+std::string Cache::pathOf(std::string_view input) const {
+  return folder_ + "/llvmcache-" + digestOf({SUNDA_VERSION " " LLVM_VERSION_STRING " ", input});
+}
+
+std::optional<std::string> Cache::find(std::string_view input) const {
+  if (!isPrivate()) return std::nullopt;
+  const auto file = llvm::MemoryBuffer::getFile(pathOf(input), false, false, true);
+  if (!file) return std::nullopt;
+  const llvm::StringRef bytes = (*file)->getBuffer();
+  const llvm::StringRef code = bytes.substr(kDigestLength);
+  return bytes.take_front(kDigestLength) == digestOf({input, code}) ? std::optional(code.str()) : std::nullopt;
+}
+
+void Cache::keep(std::string_view input, std::string_view code) const {
+  if (folder_.empty() || fs::create_directories(folder_, true, fs::owner_all) || !isPrivate()) return;
+  const std::string path = pathOf(input);
+  int descriptor = -1;
+  llvm::SmallString<0> unfinished;
+  if (fs::createUniqueFile(path + ".%%%%%%", descriptor, unfinished, fs::OF_None, fs::owner_read | fs::owner_write))
+    return;
+  llvm::raw_fd_ostream stream(descriptor, true);
+  stream << digestOf({input, code}) << code;
+  stream.close();
+  if (stream.has_error() || fs::rename(unfinished, path)) unlink(unfinished.c_str());
+  stream.clear_error();
+
+  llvm::CachePruningPolicy policy;
+  policy.MaxSizeBytes = kMostBytes;
+  policy.Expiration = std::chrono::days(30);
+  // LLVM's error is fatal if it cannot tell the free space.
+  if (fs::disk_space(folder_)) llvm::pruneCache(folder_, policy);
+}
+
+}  // namespace sunda::codegen
