@@ -14,14 +14,14 @@
 namespace sunda::hsa {
 namespace {
 
-/// The kernel touches only what its arguments lead to, and shares no atomic with the JVM's threads.
+/// The kernel touches only objects that are its arguments, and shares no atomic with the JVM's threads.
 bool staysInFootprint(const Footprint& footprint) {
   const auto isPlain = [](const Footprint::Access& access) {
     return access.target == Footprint::kNoNode && !access.added;
   };
-  return std::ranges::all_of(footprint.nodes, [&](const Footprint::Node& node) {
-    return std::ranges::all_of(node.fields, isPlain) && (!node.elements || isPlain(*node.elements));
-  });
+  return footprint.regions.empty() && std::ranges::all_of(footprint.nodes, [&](const Footprint::Node& node) {
+           return std::ranges::all_of(node.fields, isPlain) && (!node.elements || isPlain(*node.elements));
+         });
 }
 
 /// One agent, which runs in place the kernels that are safe there, and the others on a mirror.

@@ -17,8 +17,8 @@ using i64 = long;
 inline float f(u64 word) { return __builtin_bit_cast(float, u32(word)); }
 inline double d(u64 word) { return __builtin_bit_cast(double, word); }
 // All NaNs are alike, as in Java.
-inline u64 bits(float x) { return x != x ? 1 : __builtin_bit_cast(u32, x); }
-inline u64 bits(double x) { return x != x ? 1 : __builtin_bit_cast(u64, x); }
+inline u64 bits(float x) { return __builtin_isnan(x) ? 1 : __builtin_bit_cast(u32, x); }
+inline u64 bits(double x) { return __builtin_isnan(x) ? 1 : __builtin_bit_cast(u64, x); }
 inline u64 both(u32 high, u32 low) { return u64(high) << 32 | low; }
 
 template <class T>
@@ -39,7 +39,7 @@ u64 compared(T a, T b) {
 template <class I, class F>
 I truncated(F x) {
   constexpr I kMin = I(u64(1) << (8 * sizeof(I) - 1));
-  return x != x ? 0 : x <= F(kMin) ? kMin : x >= -F(kMin) ? ~kMin : I(x);
+  return __builtin_isnan(x) ? 0 : x <= F(kMin) ? kMin : x >= -F(kMin) ? ~kMin : I(x);
 }
 
 inline u64 chosen(u32 key, u64 b) {
