@@ -17,21 +17,18 @@ std::optional<int64_t> Polynomial::evaluate(std::span<const uint64_t> arguments)
 }
 
 std::optional<Window::Cover> Window::cover(std::span<const uint64_t> arguments, int64_t first, int64_t end) const {
-  bool mayBeEmpty = false;
   for (const Polynomial& proviso : provisos) {
     const auto value = proviso.evaluate(arguments);
     if (!value || *value < 0 || *value > INT32_MAX) return std::nullopt;
-    mayBeEmpty = mayBeEmpty || *value == 0;
   }
   const auto step = scale.evaluate(arguments);
   const auto from = low.evaluate(arguments);
   const auto to = high.evaluate(arguments);
   if (!step || !from || !to) return std::nullopt;
-  if (end <= first) return Cover{};
+  if (*to < *from || end <= first) return Cover{};
 
   using Wide = __int128;
-  // Coefficients wrap as ints do, so the ends may also have crossed because one of them is off by a multiple of 2^32.
-  if (*to < *from) return mayBeEmpty && Wide{*from} - *to <= INT32_MAX ? std::optional(Cover{}) : std::nullopt;
+
   const auto [least, most] = std::minmax({Wide{*step} * first, Wide{*step} * (end - 1)});
   if (least + *from < INT32_MIN || most + *to > INT32_MAX) return std::nullopt;
   const Wide width = Wide{*to} - *from + 1;

@@ -85,7 +85,9 @@ std::optional<Polynomial> Expansion::overArguments() const {
 
 struct Windows::Bounds {
   Expansion low;
-  Expansion high;
+  /// The distance to the highest index. Not an Expansion, since it must be true as it stands, not modulo 2^32.
+  Polynomial reach;
+  Expansion width{1};  ///< Of the indices so far, while they have no gaps.
   std::vector<Polynomial> provisos;
   bool complete = true;
 };
@@ -106,7 +108,7 @@ bool Windows::eliminate(const Loop& loop, const Node& access, Bounds& bounds) co
     return true;
   }
   const auto stride = bounds.low.extract(counted->counter);
-  if (!stride || stride != bounds.high.extract(counted->counter)) return false;
+  if (!stride) return false;
   if (stride->terms().empty()) {
     bounds.complete = false;
     return true;
@@ -119,28 +121,36 @@ bool Windows::eliminate(const Loop& loop, const Node& access, Bounds& bounds) co
   const Expansion direction(counted->down ? -1 : 1);
   const Expansion first(counted->start());
   const Expansion last = Expansion(counted->limit) - (inclusive ? Expansion() : direction);
-  const auto trips = ((last - first) * direction + Expansion(1)).overArguments();
-  const auto strideSize = stride->overArguments();
+  const Expansion count = (last - first) * direction + Expansion(1);
+  const auto trips = count.overArguments();
   // An inclusive limit at the very end of int is never passed.
   const auto room = (Expansion(INT32_MAX - 1) - last * direction).overArguments();
-  if (!trips || !strideSize || (inclusive && !room)) return false;
+  if (!trips || !stride->overArguments() || (inclusive && !room)) return false;
   bounds.provisos.push_back(*trips);
   if (inclusive && !(counted->limit->isConstant() && std::abs(counted->limit->value) < INT32_MAX))
     bounds.provisos.push_back(*room);
 
   const bool negative = stride->terms().begin()->second < 0;
-  bounds.provisos.push_back(*(*stride * Expansion(negative ? -1 : 1)).overArguments());
-  const bool rises = negative == counted->down;
-  bounds.complete = bounds.complete &&
-                    *stride * Expansion(negative ? -1 : 1) == bounds.high - bounds.low + Expansion(1) &&
-                    runsToItsLimit(loop, *counted);
-  bounds.low = bounds.low + *stride * (rises ? first : last);
-  bounds.high = bounds.high + *stride * (rises ? last : first);
+  const Expansion distance = *stride * Expansion(negative ? -1 : 1);
+  const Polynomial exactDistance = *distance.overArguments();
+  bounds.provisos.push_back(exactDistance);
+  Polynomial steps = *trips;
+  steps.terms.push_back({-1, {}});
+  for (const Polynomial::Term& a : exactDistance.terms) {
+    for (Polynomial::Term b : steps.terms) {
+      b.coefficient *= a.coefficient;
+      b.arguments.insert(b.arguments.end(), a.arguments.begin(), a.arguments.end());
+      bounds.reach.terms.push_back(std::move(b));
+    }
+  }
+  bounds.complete = bounds.complete && distance == bounds.width && runsToItsLimit(loop, *counted);
+  bounds.width = distance * count;
+  bounds.low = bounds.low + *stride * (negative == counted->down ? first : last);
   return true;
 }
 
 std::optional<Windows::Result> Windows::of(const Node& access) const {
-  Bounds bounds{Expansion(access.index()), Expansion(access.index())};
+  Bounds bounds{Expansion(access.index())};
   const Block* always = access.block;
   for (const Loop* loop = flow_.loopOf(access.block); loop; loop = loop->parent) {
     if (!eliminate(*loop, access, bounds)) return std::nullopt;
@@ -148,14 +158,15 @@ std::optional<Windows::Result> Windows::of(const Node& access) const {
     always = loop->header;
   }
   const auto scale = bounds.low.extract(item_);
-  if (!scale || scale != bounds.high.extract(item_)) return std::nullopt;
+  if (!scale) return std::nullopt;
   const auto step = scale->overArguments();
   const auto low = bounds.low.overArguments();
-  const auto high = bounds.high.overArguments();
-  if (!step || !low || !high) return std::nullopt;
+  if (!step || !low) return std::nullopt;
+  Polynomial high = *low;
+  high.terms.insert(high.terms.end(), bounds.reach.terms.begin(), bounds.reach.terms.end());
   const bool complete =
       bounds.complete && std::ranges::all_of(returns_, [&](const Block* end) { return flow_.dominates(always, end); });
-  return Result{{*step, *low, *high, bounds.provisos}, complete};
+  return Result{{*step, *low, high, bounds.provisos}, complete};
 }
 
 }  // namespace sunda::passes

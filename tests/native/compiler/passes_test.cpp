@@ -138,6 +138,15 @@ TEST_CASE("the footprint of a row is its window") {
   CHECK(cover(1 << 20, 2, 5000).empty());
 }
 
+TEST_CASE("a window is not taken for narrow because its width wraps") {
+  Sketch s;
+  Node* array = s.argument(Type::Reference);
+  s.loop(s.ir.intConstant(5), [&](Node* k) { s.load(array, s.times(k, s.ir.intConstant((1 << 30) + 1))); });
+  s.finish();
+  passes::findFootprint(s.program);
+  CHECK_FALSE(elementsOf(s.program, array).windows.at(0).cover({}, 0, 1).has_value());
+}
+
 TEST_CASE("a loop is spread only if each element has one owner") {
   const auto [readAt, spreads] = GENERATE(table<int, bool>({{0, true}, {1, true}, {2, false}, {-2, false}}));
   Sketch s;
@@ -161,7 +170,8 @@ TEST_CASE("spreading tests that two arrays differ where it cannot know") {
   Function& function = s.finish();
   passes::spreadLoops(s.program);
   CHECK(s.program.info.spread.has_value());
-  CHECK(inLoops(function, Op::Guard) == std::vector{3});
+  // Besides the two bounds checks: that the arrays differ, and that the counter cannot wrap.
+  CHECK(inLoops(function, Op::Guard) == std::vector{4});
 }
 
 TEST_CASE("a reference may not be stored late if the item could load it") {
