@@ -39,6 +39,8 @@ struct Differences {
 /// What outlasts a failed attempt.
 struct Lessons {
   std::set<const Field*> writtenFields;
+  /// The kernel synchronises with other threads, and must then see what they wrote: only final fields are arguments.
+  bool acquires = false;
   /// Bytecodes that have to be exits, with the reason and the construct.
   std::map<BytecodePosition, std::pair<Reason, std::string>> exits;
   /// Stores of references that cannot be put off, and so work on temporaries only.

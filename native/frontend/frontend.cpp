@@ -45,6 +45,12 @@ void parseCombine(Compilation& unit, Node* work) {
   std::swap(functions[1], functions.back());
 }
 
+bool acquires(const ir::Program& program) {
+  bool found = false;
+  program.forEachNode([&](const Node& node) { found = found || (node.isVolatile && node.op != Op::Store); });
+  return found && program.capabilities.sharedAtomics;
+}
+
 /// Throws Retry.
 ir::Program attempt(Compilation& unit, Object object) {
   Node* work = unit.arguments.work(object);
@@ -52,6 +58,7 @@ ir::Program attempt(Compilation& unit, Object object) {
   if (unit.program.info.foldWords > 0) parseCombine(unit, work);
 
   passes::tidy(unit.program);
+  if (acquires(unit.program) && !std::exchange(unit.lessons.acquires, true)) throw Retry{};
   const std::vector<passes::Refusal> refusals = passes::checkOrdering(unit.program);
   for (const passes::Refusal& refusal : refusals) {
     if (refusal.reason == Reason::ReferenceStore) {

@@ -177,8 +177,9 @@ Node* load(Path& path, const Place& from) {
   Compilation& unit = path.unit();
   // A mirror's references are those that its walker saw, so only a primitive can be read afresh.
   const bool fresh = place.isVolatile && place.type != Type::Reference && unit.options.capabilities.sharedAtomics;
-  const bool uniform =
-      place.field && place.holder->op == Op::Argument && !unit.lessons.writtenFields.contains(place.field);
+  const bool uniform = place.field && place.holder->op == Op::Argument &&
+                       !unit.lessons.writtenFields.contains(place.field) &&
+                       (!unit.lessons.acquires || place.field->flags.isFinal());
   if (uniform && !fresh && place.isVolatile == place.field->flags.isVolatile()) return loadArgument(path, place);
   if (needsCoherence(place)) requireSharedAtomics(path, "reads a volatile variable");
   return access(path, Op::Load, place);

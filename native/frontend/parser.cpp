@@ -3,6 +3,7 @@
 #include "frontend/parser.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
 
 #include <algorithm>
 
@@ -21,6 +22,21 @@ using enum Opcode;
 constexpr uint32_t kLargestKernel = 60'000;
 constexpr uint32_t kMostNodes = 1'500'000;
 constexpr int kMostStages = 32;
+
+/// Inlining recurses on the stack of the program's thread, which may be small or deep in calls of its own.
+bool stackIsShort() {
+  constexpr uintptr_t kReserve = 160 * 1024;
+  thread_local const uintptr_t end = [] {
+    pthread_attr_t attributes;
+    void* lowest = nullptr;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) throw Declined("the thread's stack cannot be measured");
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    return reinterpret_cast<uintptr_t>(lowest);
+  }();
+  return reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) < end + kReserve;
+}
 
 Node* conditionOf(Path& path, Opcode opcode) {
   ir::Builder ir = path.ir();
@@ -158,6 +174,7 @@ class MethodParser {
   }
 
   void begin(Path& path) {
+    if (stackIsShort()) throw Declined("the thread has too little stack left to compile " + displayName(flow_.method));
     if (unit_.size > kLargestKernel || unit_.program.pool->nextId() > kMostNodes) {
       leaveLargestCall(unit_);
       throw Declined(fmt::format("{} at {}: the kernel grows too large, with all that it calls",

@@ -44,7 +44,7 @@ enum class Kind : uint8_t {
   X(AtomicAdd, Acts)        /* the same place, then the addend; gives the old value */                                \
   X(CompareAndSet, Acts)    /* the same place, then the expected and the new value */                                 \
   X(Snapshot, Acts)         /* marks where a volatile was read from the arguments */                                  \
-  X(ArenaHas, Reads)        /* whether so many bytes are free */                                                      \
+  X(ArenaHas, Reads)        /* whether so many bytes are free, or a reference points into it */                       \
   X(New, Acts)              /* a zeroed temporary of the stamp's class: (bytes before it, size, class word[, length]) */ \
   X(ArenaMark, Reads) X(ArenaRelease, Acts)                                                                           \
   X(StackHasRoom, Reads)                                                                                              \
