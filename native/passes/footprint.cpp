@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "bytecode/linking.h"
 #include "passes/passes.h"
 #include "passes/windows.h"
 
@@ -28,6 +29,14 @@ class FootprintFinder {
       : windows_(*program.functions.front()), footprint_(program.info.footprint) {
     program.functions.front()->forEachNode([&](const Node& node) { inItem_.insert(&node); });
     program.forEachNode([&](const Node& node) { record(node); });
+    for (const Argument& argument : program.info.arguments) {
+      if (argument.source == Argument::Source::ClassWord) testedClasses_.push_back(argument.owner);
+    }
+    for (const Node* store : arenaStores_) {
+      for (const Node* load : arenaLoads_) {
+        if (mayAlias(*store, *load)) connect(*store, *load);
+      }
+    }
   }
 
   void run() {
@@ -76,17 +85,28 @@ class FootprintFinder {
     }
   }
 
+  /// What is stored into an Object[] can come out of a narrower array only if it passed the store's test of its class.
+  /// Any other object would be asked for fields that it lacks.
+  void connect(const Node& store, const Node& load) {
+    const Node* value = store.in.back();
+    const Class* loaded = load.stamp.type;
+    const Class* array = store.holder()->stamp.type;
+    const auto fits = [&](const Class* type) { return type != nullptr && isSubtype(*type, *loaded); };
+    if (load.field || !loaded || !loaded->super || fits(value->stamp.type) || (array && fits(array->elementClass))) {
+      return flows_[value].push_back(&load);
+    }
+    for (const Class* type : testedClasses_) {
+      if (!fits(type) || (value->stamp.type && !isSubtype(*type, *value->stamp.type))) continue;
+      testedFlows_[value].emplace_back(type, &load);
+      uses_.try_emplace(value);
+    }
+  }
+
   [[nodiscard]] Values closure(Values values) {
     for (std::vector<const Node*> pending(values.begin(), values.end()); !pending.empty();) {
       const Node* value = pending.back();
       pending.pop_back();
-      std::vector<const Node*> next = flows_[value];
-      for (const Node* store : arenaStores_) {
-        if (store->in.back() != value) continue;
-        std::ranges::copy_if(arenaLoads_, std::back_inserter(next),
-                             [&](const Node* load) { return mayAlias(*store, *load); });
-      }
-      std::ranges::copy_if(next, std::back_inserter(pending),
+      std::ranges::copy_if(flows_[value], std::back_inserter(pending),
                            [&](const Node* each) { return values.insert(each).second; });
     }
     std::erase_if(values, [&](const Node* value) { return !uses_.contains(value); });
@@ -159,16 +179,18 @@ class FootprintFinder {
     std::vector<std::pair<const Class*, Values>> cases;
     bool isArray = false;
     Footprint::Node node;
+    const auto addCase = [&](const Class* type, const Node* refined) {
+      auto known = std::ranges::find(cases, type, &std::pair<const Class*, Values>::first);
+      (known == cases.end() ? cases.emplace_back(type, Values{}) : *known).second.insert(refined);
+    };
     for (const Node* value : values) {
+      for (const auto& [type, load] : testedFlows_[value]) addCase(type, load);
       for (const Node* use : uses_.at(value)) {
         isArray = isArray || use->op == Op::Length;
         if (use->accessesMemory()) (use->field ? fields[use->field->offset] : elements).push_back(use);
         if (use->regular) addHope(*use, node);
         if (use->op != Op::Refine) continue;
-        for (const Class* type : use->classes) {
-          auto known = std::ranges::find(cases, type, &std::pair<const Class*, Values>::first);
-          (known == cases.end() ? cases.emplace_back(type, Values{}) : *known).second.insert(use);
-        }
+        for (const Class* type : use->classes) addCase(type, use);
       }
     }
     for (const auto& [offset, accesses] : fields) {
@@ -189,6 +211,8 @@ class FootprintFinder {
   Values arguments_;
   std::unordered_map<const Node*, std::vector<const Node*>> flows_;
   std::unordered_map<const Node*, std::vector<const Node*>> uses_;
+  std::unordered_map<const Node*, std::vector<std::pair<const Class*, const Node*>>> testedFlows_;
+  std::vector<const Class*> testedClasses_;
   std::vector<const Node*> arenaStores_;
   std::vector<const Node*> arenaLoads_;
   std::vector<Values> sets_;
