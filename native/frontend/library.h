@@ -5,7 +5,8 @@
 
 namespace sunda::frontend {
 
-/// Code that is bound to end in input, output, a lock or the JVM's internals: compiling up to there would be wasted.
+/// Code that is bound to end in input, output, a lock or the JVM's internals, or that takes seconds to compile for
+/// nothing, as BigInteger does.
 [[nodiscard]] bool belongsOnJvm(const Class& type);
 [[nodiscard]] bool belongsOnJvm(const Method& method);
 

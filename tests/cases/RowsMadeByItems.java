@@ -1,6 +1,5 @@
 // expect: offload
-// An item fills the row that it has just stored, and a cold call of a huge library method keeps no item from the device.
-import java.math.BigInteger;
+// An item fills the row that it has just stored, also when it leaves the device in between.
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
@@ -16,7 +15,7 @@ public class RowsMadeByItems {
         IntStream.range(0, n).parallel().forEach(i -> {
             rows[i] = new double[8 + i % 30];
             for (int j = 0; j < rows[i].length; j++) rows[i][j] = i * j;
-            if (i == 77) rows[i][0] = Long.getLong("absent", 5);
+            if (i == 77) rows[i][0] = System.nanoTime() == 0 ? 4 : 5;
             rows[i][1]++;
         });
         System.out.println(Arrays.deepHashCode(rows));
@@ -29,9 +28,5 @@ public class RowsMadeByItems {
             for (int k = 0; k < 3; k++) p.position[k] += 0.5 * p.velocity[2 - k];
         });
         System.out.println(Arrays.toString(particles[9].position) + Arrays.toString(particles[n - 1].velocity));
-
-        BigInteger modulus = BigInteger.valueOf(1009);
-        System.out.println(IntStream.range(0, n).parallel()
-                .mapToLong(i -> i % 1000 == 7 ? BigInteger.valueOf(i).pow(3).mod(modulus).longValue() : i).sum());
     }
 }
