@@ -49,6 +49,10 @@ std::optional<CountedLoop> matchTest(const Loop& loop, const Invariants& invaria
 
 }  // namespace
 
+bool dependsOnlyOnOperands(const Node& node) {
+  return kindOf(node.op) == Kind::Pure || node.op == Op::Length || node.op == Op::ClassWord || node.op == Op::Refine;
+}
+
 Invariants::Invariants(const Loop& loop) : loop_(loop) {
   loop.forEachNode([&](const Node& node) {
     if (node.writesMemory()) writes_.push_back(&node);
@@ -56,8 +60,7 @@ Invariants::Invariants(const Loop& loop) : loop_(loop) {
   });
   loop.forEachNode([&](const Node& node) {
     const bool unchanged = node.op == Op::Load && isUnchanged(node);
-    const bool repeats = unchanged || kindOf(node.op) == Kind::Pure || node.op == Op::Length ||
-                         node.op == Op::ClassWord || node.op == Op::Refine;
+    const bool repeats = unchanged || dependsOnlyOnOperands(node);
     if (repeats && std::ranges::all_of(node.in, [&](const Node* operand) { return contains(operand); }))
       inside_.insert(&node);
   });

@@ -8,6 +8,9 @@
 
 namespace sunda::passes {
 
+/// Whether the node has the same value whenever its operands have: it is pure, or reads what no object ever changes.
+[[nodiscard]] bool dependsOnlyOnOperands(const ir::Node& node);
+
 /// The values that are the same in every iteration, although the loop may compute them.
 class Invariants {
  public:

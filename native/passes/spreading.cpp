@@ -51,8 +51,7 @@ class Spreading {
     if (!isNew) return known->second;
     const bool unchanged = node->op == Op::Load &&
                            std::ranges::none_of(stores_, [&](const Node* store) { return mayAlias(*store, *node); });
-    const bool repeats = unchanged || kindOf(node->op) == Kind::Pure || node->op == Op::Length ||
-                         node->op == Op::Refine || node->op == Op::ClassWord;
+    const bool repeats = unchanged || dependsOnlyOnOperands(*node);
     return known->second =
                repeats && std::ranges::all_of(node->in, [&](const Node* operand) { return isFixed(operand); });
   }

@@ -7,6 +7,7 @@
 
 #include "ir/builder.h"
 #include "ir/control_flow.h"
+#include "passes/loops.h"
 #include "passes/passes.h"
 
 namespace sunda::passes {
@@ -64,10 +65,7 @@ class ValueNumbering {
   }
 
   [[nodiscard]] bool repeats(const Node& node) const {
-    if (node.op != Op::Load) {
-      return kindOf(node.op) == Kind::Pure || node.op == Op::Guard || node.op == Op::Refine ||
-             node.op == Op::ClassWord || node.op == Op::Length;
-    }
+    if (node.op != Op::Load) return node.op == Op::Guard || dependsOnlyOnOperands(node);
     // After reading a volatile, an item must see what its writer wrote before.
     return !node.isVolatile && std::ranges::none_of(writes_, [&](const Node* write) {
       return (write->isVolatile && write->op == Op::Load) || write->op == Op::CompareAndSet || mayAlias(*write, node);
