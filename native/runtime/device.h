@@ -97,6 +97,8 @@ class Device {
   [[nodiscard]] virtual Capabilities capabilities() const = 0;
   /// False once a fault has retired it.
   [[nodiscard]] virtual bool usable() const = 0;
+  /// The memory that was free for slices when it was opened. Zero before that, and if it works on the heap itself.
+  [[nodiscard]] virtual uint64_t memoryBytes() const { return 0; }
   /// Generates code and loads it, opening the device on first use. Throws Declined or DeviceError.
   [[nodiscard]] virtual std::unique_ptr<Kernel> load(std::shared_ptr<const ir::Program> program, const Dump& dump) = 0;
 };

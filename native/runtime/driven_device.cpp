@@ -59,6 +59,11 @@ class DrivenDevice final : public Device {
   Capabilities capabilities() const override { return driver_->capabilities(); }
   bool usable() const override { return driver_->usable(); }
 
+  uint64_t memoryBytes() const override {
+    const std::lock_guard lock(mutex_);
+    return opened_ && !opened_->traits.inPlace ? opened_->traits.memoryBytes : 0;
+  }
+
   std::unique_ptr<Kernel> load(std::shared_ptr<const ir::Program> program, const Dump& dump) override {
     const std::shared_ptr<OpenDevice> device = open();
     std::unique_ptr<Module> module = driver_->load(*program, dump);
@@ -74,7 +79,7 @@ class DrivenDevice final : public Device {
 
   const std::shared_ptr<Driver> driver_;
   const HeapRange heap_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::shared_ptr<OpenDevice> opened_;
 };
 
