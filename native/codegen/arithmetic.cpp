@@ -1,6 +1,7 @@
 #include "codegen/arithmetic.h"
 
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <stdexcept>
 
@@ -39,7 +40,7 @@ Value* exactRemainder(Emitter& emit, Value* dividend, Value* divisor) {
 
 /// NaN wins, and -0 is below 0.
 Value* extremum(Emitter& emit, bool least, Value* a, Value* b) {
-  llvm::Type* bits = emit.getIntNTy(a->getType()->getScalarSizeInBits());
+  llvm::Type* bits = shapedLike(a, emit.getIntNTy(a->getType()->getScalarSizeInBits()));
   Value* zeros = emit.CreateBinOp(least ? llvm::Instruction::Or : llvm::Instruction::And, emit.CreateBitCast(a, bits),
                                   emit.CreateBitCast(b, bits));
   Value* first = emit.CreateOr(least ? emit.CreateFCmpOLT(a, b) : emit.CreateFCmpOGT(a, b), emit.CreateFCmpUNO(a, a));
@@ -51,7 +52,7 @@ Value* extremum(Emitter& emit, bool least, Value* a, Value* b) {
 /// a negative operand takes a slow path, so there the instruction is one that LLVM will not move.
 Value* squareRoot(Emitter& emit, Value* a) {
   if (emit.target.architecture != Target::Architecture::Nvptx) {
-    if (emit.onHost()) emit.CreateIntrinsic(Intrinsic::sideeffect, {}, {});
+    if (emit.onHost() && !a->getType()->isVectorTy()) emit.CreateIntrinsic(Intrinsic::sideeffect, {}, {});
     return emit.CreateUnaryIntrinsic(Intrinsic::sqrt, a);
   }
   const bool single = a->getType()->isFloatTy();
@@ -101,14 +102,14 @@ Value* divide(Emitter& emit, Op op, Value* a, Value* b) {
 
 /// Against a constant, two comparisons do; a GPU has no flag to read, and would compute the product's upper half.
 Value* productOverflows(Emitter& emit, Value* a, Value* b) {
-  if (llvm::isa<llvm::ConstantInt>(a)) std::swap(a, b);
-  const auto* factor = llvm::dyn_cast<llvm::ConstantInt>(b);
-  if (!factor || factor->getSExtValue() < 1)
+  namespace pattern = llvm::PatternMatch;
+  if (llvm::isa<llvm::Constant>(a)) std::swap(a, b);
+  const llvm::APInt* factor = nullptr;
+  if (!pattern::match(b, pattern::m_APInt(factor)) || !factor->isStrictlyPositive())
     return emit.CreateExtractValue(emit.CreateBinaryIntrinsic(Intrinsic::smul_with_overflow, a, b), 1);
-  const unsigned bits = factor->getBitWidth();
-  return emit.CreateOr(
-      emit.CreateICmpSLT(a, emit.getInt(llvm::APInt::getSignedMinValue(bits).sdiv(factor->getValue()))),
-      emit.CreateICmpSGT(a, emit.getInt(llvm::APInt::getSignedMaxValue(bits).sdiv(factor->getValue()))));
+  auto bound = [&](const llvm::APInt& product) { return llvm::ConstantInt::get(a->getType(), product.sdiv(*factor)); };
+  return emit.CreateOr(emit.CreateICmpSLT(a, bound(llvm::APInt::getSignedMinValue(factor->getBitWidth()))),
+                       emit.CreateICmpSGT(a, bound(llvm::APInt::getSignedMaxValue(factor->getBitWidth()))));
 }
 
 Value* integral(Emitter& emit, const ir::Node& node, Value* a, Value* b) {
@@ -117,7 +118,8 @@ Value* integral(Emitter& emit, const ir::Node& node, Value* a, Value* b) {
   auto unary = [&](Intrinsic::ID id) { return emit.CreateUnaryIntrinsic(id, a); };
   auto total = [&](Intrinsic::ID id) { return emit.CreateBinaryIntrinsic(id, a, emit.getFalse()); };
   auto overflows = [&](Intrinsic::ID id) { return emit.CreateExtractValue(emit.CreateBinaryIntrinsic(id, a, b), 1); };
-  auto wide = [&](Value* value) { return emit.CreateSExt(value, emit.getInt128Ty()); };
+  auto wide = [&](Value* value) { return emit.CreateSExt(value, shapedLike(a, emit.getInt128Ty())); };
+  auto narrow = [&](Value* value) { return emit.CreateTrunc(value, shapedLike(a, emit.getInt32Ty())); };
   switch (node.op) {
     case Op::Add: return emit.CreateAdd(a, b, "", false, node.noWrap);
     case Op::Sub: return emit.CreateSub(a, b, "", false, node.noWrap);
@@ -136,9 +138,9 @@ Value* integral(Emitter& emit, const ir::Node& node, Value* a, Value* b) {
     case Op::Max: return emit.CreateBinaryIntrinsic(Intrinsic::smax, a, b);
     case Op::Abs: return total(Intrinsic::abs);
     case Op::MulHigh: return emit.CreateTrunc(emit.CreateLShr(emit.CreateMul(wide(a), wide(b)), 64), type);
-    case Op::LeadingZeros: return emit.CreateTrunc(total(Intrinsic::ctlz), emit.getInt32Ty());
-    case Op::TrailingZeros: return emit.CreateTrunc(total(Intrinsic::cttz), emit.getInt32Ty());
-    case Op::BitCount: return emit.CreateTrunc(unary(Intrinsic::ctpop), emit.getInt32Ty());
+    case Op::LeadingZeros: return narrow(total(Intrinsic::ctlz));
+    case Op::TrailingZeros: return narrow(total(Intrinsic::cttz));
+    case Op::BitCount: return narrow(unary(Intrinsic::ctpop));
     case Op::Reverse: return unary(Intrinsic::bitreverse);
     case Op::ReverseBytes: return unary(Intrinsic::bswap);
     case Op::AddOverflows: return overflows(Intrinsic::sadd_with_overflow);
@@ -152,14 +154,14 @@ Value* integral(Emitter& emit, const ir::Node& node, Value* a, Value* b) {
 }
 
 Value* convert(Emitter& emit, const ir::Node& node, Value* value) {
-  llvm::Type* to = emit.typeOf(node.memory);
-  if (value->getType()->isFloatingPointTy()) {
-    return to->isFloatingPointTy() ? emit.CreateFPCast(value, to)
-                                   : emit.CreateIntrinsic(Intrinsic::fptosi_sat, {to, value->getType()}, {value});
+  llvm::Type* to = shapedLike(value, emit.typeOf(node.memory));
+  if (value->getType()->isFPOrFPVectorTy()) {
+    return to->isFPOrFPVectorTy() ? emit.CreateFPCast(value, to)
+                                  : emit.CreateIntrinsic(Intrinsic::fptosi_sat, {to, value->getType()}, {value});
   }
-  if (to->isFloatingPointTy()) return emit.CreateSIToFP(value, to);
+  if (to->isFPOrFPVectorTy()) return emit.CreateSIToFP(value, to);
   const bool isSigned = node.memory != Type::Char && node.memory != Type::Boolean;
-  return emit.CreateIntCast(emit.CreateSExtOrTrunc(value, to), emit.typeOf(node.type), isSigned);
+  return emit.CreateIntCast(emit.CreateSExtOrTrunc(value, to), shapedLike(value, emit.typeOf(node.type)), isSigned);
 }
 
 }  // namespace
@@ -167,7 +169,7 @@ Value* convert(Emitter& emit, const ir::Node& node, Value* value) {
 Value* lowerArithmetic(Emitter& emit, const ir::Node& node, llvm::ArrayRef<Value*> in) {
   if (node.op == Op::Select) return emit.CreateSelect(in[0], in[1], in[2]);
   if (node.op == Op::Convert) return convert(emit, node, in[0]);
-  if (node.op == Op::Bits) return emit.CreateBitCast(in[0], emit.typeOf(node.type));
+  if (node.op == Op::Bits) return emit.CreateBitCast(in[0], shapedLike(in[0], emit.typeOf(node.type)));
   return isFloating(node.in[0]->type) ? floating(emit, node.op, in) : integral(emit, node, in.front(), in.back());
 }
 

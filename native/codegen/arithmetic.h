@@ -4,7 +4,8 @@
 
 namespace sunda::codegen {
 
-/// A pure operation on operands, with Java's result on every target.
+/// A pure operation on operands, with Java's result on every target. The operands may all be vectors, except for a
+/// floating Rem.
 Value* lowerArithmetic(Emitter& emit, const ir::Node& node, llvm::ArrayRef<Value*> in);
 
 }  // namespace sunda::codegen

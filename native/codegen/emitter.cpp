@@ -35,12 +35,14 @@ llvm::Type* typeIn(llvm::LLVMContext& context, Type type) {
 BasicBlock* Emitter::newBlock() { return BasicBlock::Create(getContext(), "", &function_); }
 
 Value* Emitter::toWord(Value* value) {
-  if (value->getType()->isIntegerTy()) return CreateSExt(value, getInt64Ty());
-  return CreateZExt(CreateBitCast(value, getIntNTy(value->getType()->getScalarSizeInBits())), getInt64Ty());
+  llvm::Type* words = shapedLike(value, getInt64Ty());
+  if (value->getType()->isIntOrIntVectorTy()) return CreateSExt(value, words);
+  return CreateZExt(CreateBitCast(value, shapedLike(value, getIntNTy(value->getType()->getScalarSizeInBits()))), words);
 }
 
 Value* Emitter::fromWord(Value* word, Type type) {
-  return CreateBitCast(CreateTrunc(word, getIntNTy(typeOf(type)->getScalarSizeInBits())), typeOf(type));
+  return CreateBitCast(CreateTrunc(word, shapedLike(word, getIntNTy(typeOf(type)->getScalarSizeInBits()))),
+                       shapedLike(word, typeOf(type)));
 }
 
 Value* Emitter::stackSlot(llvm::Type* type) {

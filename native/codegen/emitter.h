@@ -12,6 +12,10 @@ namespace sunda::codegen {
 using llvm::Value;
 
 llvm::Type* typeIn(llvm::LLVMContext& context, Type type);
+/// `element`, or a vector of them if `value` is one.
+inline llvm::Type* shapedLike(const Value* value, llvm::Type* element) {
+  return value->getType()->getWithNewType(element);
+}
 
 /// LLVM's builder with structured control flow, variables, and the few things that differ between targets.
 class Emitter : public llvm::IRBuilder<> {

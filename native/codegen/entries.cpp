@@ -189,7 +189,10 @@ class Entry {
     if (usesRandom_)
       state_.set(ThreadState::kRandom,
                  mixBits(emit_, emit_.CreateAdd(header(offsetof(LaunchHeader, seed)), mixBits(emit_, item))));
-    Value* outcome = call(0, {});
+    finishItem(call(0, {}));
+  }
+
+  void finishItem(Value* outcome) {
     Value* exited = has(outcome, Status::Exited);
     auto recorded = [&] { emit_.set(skipping_, mustStop(Control::kLeaveNow)); };
     if (info_.usesArena) {

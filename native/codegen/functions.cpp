@@ -3,9 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "codegen/arithmetic.h"
-#include "codegen/objects.h"
-#include "kernel/launch.h"
+#include "codegen/nodes.h"
 
 namespace sunda::codegen {
 namespace {
@@ -23,15 +21,13 @@ class FunctionLowering {
  public:
   FunctionLowering(const ir::Program& program, const Target& target, const Declarations& declarations,
                    const ir::Function& source)
-      : program_(program),
-        declarations_(declarations),
+      : declarations_(declarations),
         source_(source),
         emit_(target, *declarations.at(&source)),
         state_(emit_, emit_.function().getArg(0)),
-        objects_(emit_, state_, program) {}
+        nodes_(emit_, state_, program, source) {}
 
   void run() {
-    loadArguments();
     for (const ir::Block* block : source_.blocks) starts_[block] = emit_.newBlock();
     emit_.CreateBr(starts_.at(source_.entry()));
     for (const ir::Block* block : source_.blocks) {
@@ -48,21 +44,8 @@ class FunctionLowering {
   }
 
  private:
-  Value* slot(uint32_t number) { return emit_.function().getArg(kFirstParameter + source_.parameters.size() + number); }
-
-  void loadArguments() {
-    for (const Argument& argument : program_.info.arguments) {
-      Value* value = argument.slot < 0 ? nullptr : slot(argument.slot);
-      if (value && argument.source == Argument::Source::ClassWord && program_.info.layout.classWordBytes == 4)
-        value = emit_.CreateAnd(value, UINT32_MAX);
-      if (value && argument.source == Argument::Source::Length) value = emit_.CreateAnd(value, INT32_MAX);
-      arguments_.push_back(value ? emit_.fromWord(value, widened(argument.type)) : nullptr);
-    }
-  }
-
   Value* valueOf(const Node* node) {
-    if (node->isConstant()) return emit_.fromWord(emit_.word(node->value), node->type);
-    return node->op == Op::Argument ? arguments_.at(node->value) : values_.at(node);
+    return kindOf(node->op) == ir::Kind::Floating ? nodes_.fixed(*node) : values_.at(node);
   }
 
   std::vector<Value*> valuesOf(const std::vector<Node*>& nodes) {
@@ -100,31 +83,9 @@ class FunctionLowering {
     emit_.SetInsertPoint(next);
   }
 
-  Value* spend(Value* iterations) {
-    Value* fuel = emit_.CreateSub(state_.get(ThreadState::kFuel), iterations);
-    state_.set(ThreadState::kFuel, fuel);
-    return fuel;
-  }
-
-  void poll(const Node& node) {
-    emit_.when(emit_.CreateIsNeg(spend(emit_.getInt32(1))), Odds::Rarely, [&] {
-      exitIf(emit_.CreateICmpUGE(state_.stop(), emit_.getInt32(Control::kLeaveNow)), node);
-      state_.set(ThreadState::kFuel, emit_.getInt32(ThreadState::kFullTank));
-    });
-  }
-
-  Value* stackHasRoom() {
-    Value* shallow = emit_.CreateICmpULT(emit_.function().getArg(1), emit_.getInt32(kCallDepth));
-    if (emit_.onHost() || source_.role != Role::Callee) return shallow;
-    Value* here = emit_.CreatePtrToInt(emit_.stackSlot(emit_.getInt32Ty()), emit_.getInt64Ty());
-    Value* used = emit_.CreateBinaryIntrinsic(
-        llvm::Intrinsic::abs, emit_.CreateSub(here, state_.get(ThreadState::kStackStart)), emit_.getFalse());
-    return emit_.CreateAnd(shallow, emit_.CreateICmpULT(used, emit_.word(kCallStackBytes)));
-  }
-
   Value* call(const Node& node, std::vector<Value*> in) {
     in.insert(in.begin(), {state_.address(), emit_.CreateAdd(emit_.function().getArg(1), emit_.getInt32(1))});
-    for (uint32_t i = 0; i < program_.info.slots; i++) in.push_back(slot(i));
+    llvm::append_range(in, nodes_.slots());
     Value* all = emit_.CreateCall(declarations_.at(node.callee), in);
     exitIf(emit_.CreateICmpEQ(emit_.CreateExtractValue(all, 0), emit_.getInt32(static_cast<uint32_t>(Status::Exited))),
            node);
@@ -151,35 +112,21 @@ class FunctionLowering {
     const std::vector<Value*> in = valuesOf(node.in);
     switch (node.op) {
       case Op::Parameter: return emit_.function().getArg(kFirstParameter + node.value);
-      case Op::Item: return state_.get(ThreadState::kItem);
-      case Op::Lane: return emit_.CreateTrunc(state_.get(ThreadState::kLane), emit_.getInt32Ty());
-      case Op::Lanes: return emit_.CreateTrunc(state_.get(ThreadState::kLanes), emit_.getInt32Ty());
-      case Op::Regular: return emit_.CreateIsNotNull(state_.get(ThreadState::kRegular));
-      case Op::Snapshot: return nullptr;
-      case Op::StackHasRoom: return stackHasRoom();
       case Op::Call: return call(node, in);
-      case Op::Random:
-        state_.set(ThreadState::kRandom,
-                   emit_.CreateAdd(state_.get(ThreadState::kRandom), emit_.word(0x9E3779B97F4A7C15)));
-        return mixBits(emit_, state_.get(ThreadState::kRandom));
       case Op::Guard: exitIf(emit_.CreateNot(in[0]), node); return nullptr;
-      case Op::Poll: poll(node); return nullptr;
-      case Op::Spend: return spend(in[0]);
+      case Op::Poll: nodes_.poll([&](Value* wanted) { exitIf(wanted, node); }); return nullptr;
       default: break;
     }
-    if (kindOf(node.op) == ir::Kind::Pure) return lowerArithmetic(emit_, node, in);
-    if (kindOf(node.op) != ir::Kind::Terminates) return objects_.lower(node, in);
+    if (kindOf(node.op) != ir::Kind::Terminates) return nodes_.lower(node, in);
     terminate(node, in);
     return nullptr;
   }
 
-  const ir::Program& program_;
   const Declarations& declarations_;
   const ir::Function& source_;
   Emitter emit_;
   ThreadState state_;
-  Objects objects_;
-  std::vector<Value*> arguments_;
+  Nodes nodes_;
   std::unordered_map<const Node*, Value*> values_;
   std::unordered_map<const ir::Block*, BasicBlock*> starts_;
   std::unordered_map<const ir::Block*, BasicBlock*> ends_;

@@ -23,6 +23,12 @@ Value* ThreadState::control(size_t offset) {
 
 Value* ThreadState::stop() { return emit_.loadShared(emit_.getInt32Ty(), control(offsetof(Control, stop))); }
 
+Value* ThreadState::drawRandom(uint64_t count) {
+  Value* last = get(kRandom);
+  set(kRandom, emit_.CreateAdd(last, emit_.word(count * kRandomStep)));
+  return emit_.CreateAdd(last, emit_.word(kRandomStep));
+}
+
 Value* ThreadState::record(Value* kind, Value* payloadWords) {
   Value* words = emit_.CreateAdd(payloadWords, emit_.word(sizeof(RecordHeader) / sizeof(uint64_t)));
   Value* at = emit_.addShared(control(offsetof(Control, recordWords)), words);
@@ -42,8 +48,10 @@ void ThreadState::record(Value* kind, llvm::ArrayRef<Value*> payload) {
 }
 
 Value* mixBits(Emitter& emit, Value* word) {
-  word = emit.CreateMul(emit.CreateXor(word, emit.CreateLShr(word, 30)), emit.word(0xBF58476D1CE4E5B9));
-  word = emit.CreateMul(emit.CreateXor(word, emit.CreateLShr(word, 27)), emit.word(0x94D049BB133111EB));
+  word = emit.CreateMul(emit.CreateXor(word, emit.CreateLShr(word, 30)),
+                        llvm::ConstantInt::get(word->getType(), 0xBF58476D1CE4E5B9));
+  word = emit.CreateMul(emit.CreateXor(word, emit.CreateLShr(word, 27)),
+                        llvm::ConstantInt::get(word->getType(), 0x94D049BB133111EB));
   return emit.CreateXor(word, emit.CreateLShr(word, 31));
 }
 

@@ -29,17 +29,21 @@ class ThreadState {
   };
 
   static constexpr int32_t kFullTank = 4096;
+  static constexpr uint64_t kRandomStep = 0x9E3779B97F4A7C15;
 
   ThreadState(Emitter& emit, Value* address) : emit_(emit), address_(address) {}
   static ThreadState allocate(Emitter& emit);
 
   [[nodiscard]] Value* address() const { return address_; }
+  void moveTo(Value* address) { address_ = address; }
   Value* get(Member member);
   void set(Member member, Value* value);
 
   /// The device's address of a member of Control.
   Value* control(size_t offset);
   Value* stop();
+  /// Moves the random sequence on by `count` steps of kRandomStep, and gives the first of them, to be mixed.
+  Value* drawRandom(uint64_t count);
   /// Starts a record for the current item, and gives the address of its payload.
   Value* record(Value* kind, Value* payloadWords);
   /// A whole record.
@@ -50,7 +54,7 @@ class ThreadState {
   Value* address_;
 };
 
-/// SplitMix's bijective hash of a word.
+/// SplitMix's bijective hash of a word, or of each in a vector.
 Value* mixBits(Emitter& emit, Value* word);
 
 }  // namespace sunda::codegen

@@ -1,0 +1,71 @@
+#include "codegen/nodes.h"
+
+#include "codegen/arithmetic.h"
+#include "kernel/launch.h"
+
+namespace sunda::codegen {
+
+using ir::Node;
+using ir::Op;
+
+Nodes::Nodes(Emitter& emit, ThreadState& state, const ir::Program& program, const ir::Function& source)
+    : emit_(emit), state_(state), program_(program), source_(source), objects_(emit, state, program) {
+  const std::vector<Value*> words = slots();
+  for (const Argument& argument : program_.info.arguments) {
+    Value* value = argument.slot < 0 ? nullptr : words.at(argument.slot);
+    if (value && argument.source == Argument::Source::ClassWord && program_.info.layout.classWordBytes == 4)
+      value = emit_.CreateAnd(value, UINT32_MAX);
+    if (value && argument.source == Argument::Source::Length) value = emit_.CreateAnd(value, INT32_MAX);
+    arguments_.push_back(value ? emit_.fromWord(value, widened(argument.type)) : nullptr);
+  }
+}
+
+std::vector<Value*> Nodes::slots() const {
+  const llvm::Function& function = emit_.function();
+  std::vector<Value*> words;
+  for (size_t i = function.arg_size() - program_.info.slots; i < function.arg_size(); i++)
+    words.push_back(function.getArg(i));
+  return words;
+}
+
+Value* Nodes::fixed(const Node& node) {
+  return node.isConstant() ? emit_.fromWord(emit_.word(node.value), node.type) : arguments_.at(node.value);
+}
+
+Value* Nodes::spend(Value* iterations) {
+  Value* fuel = emit_.CreateSub(state_.get(ThreadState::kFuel), iterations);
+  state_.set(ThreadState::kFuel, fuel);
+  return fuel;
+}
+
+void Nodes::poll(const std::function<void(Value*)>& leaveIf) {
+  emit_.when(emit_.CreateIsNeg(spend(emit_.getInt32(1))), Emitter::Odds::Rarely, [&] {
+    leaveIf(emit_.CreateICmpUGE(state_.stop(), emit_.getInt32(Control::kLeaveNow)));
+    state_.set(ThreadState::kFuel, emit_.getInt32(ThreadState::kFullTank));
+  });
+}
+
+Value* Nodes::stackHasRoom(std::optional<uint32_t> bytes) {
+  Value* shallow = emit_.CreateICmpULT(emit_.function().getArg(1), emit_.getInt32(kCallDepth));
+  if (!bytes || source_.role != ir::Function::Role::Callee) return shallow;
+  Value* here = emit_.CreatePtrToInt(emit_.stackSlot(emit_.getInt32Ty()), emit_.getInt64Ty());
+  Value* used = emit_.CreateBinaryIntrinsic(
+      llvm::Intrinsic::abs, emit_.CreateSub(here, state_.get(ThreadState::kStackStart)), emit_.getFalse());
+  return emit_.CreateAnd(shallow, emit_.CreateICmpULT(used, emit_.word(*bytes)));
+}
+
+Value* Nodes::lower(const Node& node, llvm::ArrayRef<Value*> in) {
+  switch (node.op) {
+    case Op::Item: return state_.get(ThreadState::kItem);
+    case Op::Lane: return emit_.CreateTrunc(state_.get(ThreadState::kLane), emit_.getInt32Ty());
+    case Op::Lanes: return emit_.CreateTrunc(state_.get(ThreadState::kLanes), emit_.getInt32Ty());
+    case Op::Regular: return emit_.CreateIsNotNull(state_.get(ThreadState::kRegular));
+    case Op::Snapshot: return nullptr;
+    case Op::StackHasRoom: return stackHasRoom(emit_.onHost() ? std::nullopt : std::optional(kCallStackBytes));
+    case Op::Random: return mixBits(emit_, state_.drawRandom(1));
+    case Op::Spend: return spend(in[0]);
+    default: return kindOf(node.op) == ir::Kind::Pure ? lowerArithmetic(emit_, node, in) : objects_.lower(node, in);
+  }
+}
+
+}  // namespace sunda::codegen
