@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -33,7 +34,8 @@ struct Agent {
 
   /// Recursive, because another agent's transformer may run a stream while Sunda defines its classes.
   std::recursive_mutex starting;
-  bool triedToStart = false;
+  /// The hook can be reached before VMInit, and stays even if that fails.
+  bool mayStart = false;
   bool started = false;
 };
 
@@ -64,7 +66,7 @@ void requireNoSecurityManager(JNIEnv* env) {
 
 jboolean start(JNIEnv* env, jclass /*hook*/) {
   const std::lock_guard lock(agent().starting);
-  if (!std::exchange(agent().triedToStart, true)) {
+  if (std::exchange(agent().mayStart, false)) {
     try {
       requireStillObjects();
       requireNoSecurityManager(env);
@@ -78,6 +80,11 @@ jboolean start(JNIEnv* env, jclass /*hook*/) {
     }
   }
   return agent().started ? JNI_TRUE : JNI_FALSE;
+}
+
+void allowStart() {
+  const std::lock_guard lock(agent().starting);
+  agent().mayStart = true;
 }
 
 void requireKnownJvm() {
@@ -106,6 +113,7 @@ void JNICALL vmStarts(jvmtiEnv* /*jvmti*/, JNIEnv* env, jthread /*thread*/) noex
     addCapabilities();
     defineEarly(env, kHookClass);
     installStreamHook(env);
+    allowStart();
     if (options().check) defineEarly(env, "sunda/agent/MachineCheck");
   } catch (const DeviceError& error) {
     stopLaunch(error);
@@ -149,6 +157,8 @@ void listen(JavaVM* vm) {
   for (const jvmtiEvent event : {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH}) {
     check(jvmti()->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr), "SetEventNotificationMode");
   }
+  if (options().offload && vm::hasStructs() && javaVersion() >= kOldestJava && javaVersion() <= kNewestJava)
+    expectEarlyStreams();
 }
 
 }  // namespace
@@ -171,9 +181,20 @@ std::span<Device* const> devices() {
   static const auto& chosen = *[] {
     std::vector<Device*> kept;
     for (auto& device : chooseDevices(options().devices, readHeapRange())) kept.push_back(device.release());
+    if (kept.empty()) kept.push_back(&cpuDevice());
     return new std::vector(std::move(kept));
   }();
   return chosen;
+}
+
+Device& cpuDevice() {
+  static Device& cpu = *[] {
+    const auto named = options().devices.empty() ? std::span<Device* const>() : devices();
+    const auto found = std::ranges::find(named, "cpu", &Device::name);
+    if (found != named.end()) return *found;
+    return chooseDevices(std::vector<std::string>{"cpu"}, readHeapRange()).front().release();
+  }();
+  return cpu;
 }
 
 void say(std::string_view text) {
@@ -201,4 +222,9 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* switches, void* /*reserved
 /// Found by name: RegisterNatives on a class of java.base, with no Java frame on the stack, prints a warning.
 extern "C" JNIEXPORT jboolean JNICALL Java_java_util_stream_SundaHook_start(JNIEnv* env, jclass hook) {
   return sunda::jni::Guarded<sunda::jni::start>::call(env, hook);
+}
+
+extern "C" JNIEXPORT jboolean JNICALL Java_java_util_stream_SundaHook_watchesAll(JNIEnv* /*env*/, jclass /*hook*/) {
+  const sunda::Options& options = sunda::jni::options();
+  return options.policy == sunda::Options::Policy::Always || !options.report.empty() ? JNI_TRUE : JNI_FALSE;
 }

@@ -27,6 +27,9 @@ namespace sunda::jni {
 /// the drivers, which takes a while, so make it only when a stream needs a device. Never empty. Calls no JNI.
 [[nodiscard]] std::span<Device* const> devices();
 
+/// The CPU device, whether or not it is among those.
+[[nodiscard]] Device& cpuDevice();
+
 /// Writes "[sunda] ", the text and a newline to stderr, in one piece.
 void say(std::string_view text);
 

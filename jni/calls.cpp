@@ -1,4 +1,5 @@
-// The native methods of sunda.runtime.Pipeline and Cursor. Their handles are the addresses of a Pipeline and a Call.
+// The native methods of sunda.runtime.Pipeline, Course and Cursor. Their handles are the addresses of a Pipeline, a
+// Course and a Call.
 #include <memory>
 #include <optional>
 #include <vector>
@@ -107,19 +108,48 @@ void ranOnJvm(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jbo
 
 jboolean hasReport(JNIEnv* /*env*/, jclass /*type*/) { return options().report.empty() ? JNI_FALSE : JNI_TRUE; }
 
-jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jint parallelism, jlong taker,
-           jboolean isFirst) {
-  constexpr jlong kJvm = -1;
-  const Call::Share share{.device = taker == 0 || taker == kJvm ? nullptr : &at<Device>(taker),
-                          .jvmOnly = taker == kJvm,
-                          .isFirst = isFirst != 0};
-  return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), items, parallelism, share).release());
+nanoseconds now() { return dispatcher().services().clock(); }
+
+jlong openCourse(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items) {
+  Policy* policy = at<Pipeline>(pipeline).policy();
+  return policy == nullptr ? 0 : reinterpret_cast<jlong>(std::make_unique<Course>(*policy, items, now()).release());
 }
 
-jint advise(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsDone) {
-  constexpr jint kPrepare = 4;
-  const Advice advice = at<Call>(call).advise(itemsDone);
-  return static_cast<jint>(advice.taker) | (advice.prepare ? kPrepare : 0);
+jlongArray toJava(JNIEnv* env, const Advice& advice) {
+  std::vector<jlong> words{advice.prepare};
+  for (const Share& share : advice.shares) words.insert(words.end(), {share.taker, share.items});
+  return longArray(env, words);
+}
+
+jlongArray advise(JNIEnv* env, jclass /*type*/, jlong course, jlong itemsDone, jlong offered, jboolean mayShare) {
+  if (mayShare == JNI_FALSE) at<Course>(course).forbidSharing();
+  return toJava(env, at<Course>(course).advise(itemsDone, offered, now()));
+}
+
+jint supervise(JNIEnv* /*env*/, jclass /*type*/, jlong course, jlong itemsDone) {
+  const Advice advice = at<Course>(course).supervise(itemsDone, now());
+  return advice.shares.empty() ? -1 : static_cast<jint>(advice.prepare);
+}
+
+void ranShare(JNIEnv* /*env*/, jclass /*type*/, jlong course, jint taker, jlong items, jlong nanos) {
+  at<Course>(course).ranShare({static_cast<Taker>(taker), items}, nanoseconds(nanos));
+}
+
+void closeCourse(JNIEnv* /*env*/, jclass /*type*/, jlong course, jlong itemsDone) {
+  const std::unique_ptr<Course> owned(&at<Course>(course));
+  if (itemsDone >= 0) owned->finish(itemsDone, now());
+}
+
+jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, jlong course, jlong taker,
+           jboolean isFirst) {
+  Call::Role role{.isFirst = isFirst != 0};
+  if (course != 0) {
+    role.course = &at<Course>(course);
+    role.taker = static_cast<Taker>(taker);
+  } else if (taker > 0) {
+    role.device = &at<Device>(taker);
+  }
+  return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), parallelism, role).release());
 }
 
 jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to) {
@@ -128,18 +158,14 @@ jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from,
   return slice ? toJava(env, *slice, host.resumeBatch()) : nullptr;
 }
 
-void close(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsDone, jlong itemsOnJvm, jlong jvmNanos,
-           jlong resumeNanos) {
+void close(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsOnJvm, jlong jvmNanos, jlong resumeNanos) {
   const std::unique_ptr<Call> owned(&at<Call>(call));
-  owned->close({.itemsDone = itemsDone < 0 ? std::nullopt : std::optional<int64_t>(itemsDone),
-                .itemsOnJvm = itemsOnJvm,
-                .jvm = nanoseconds(jvmNanos),
-                .resume = nanoseconds(resumeNanos)});
+  owned->close({.itemsOnJvm = itemsOnJvm, .jvm = nanoseconds(jvmNanos), .resume = nanoseconds(resumeNanos)});
 }
 
-void prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work) {
+jint prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work, jint taker) {
   JvmHost host(env);
-  at<Pipeline>(pipeline).prepare(host, objectOf(work));
+  return static_cast<jint>(at<Pipeline>(pipeline).prepare(host, objectOf(work), taker));
 }
 
 void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstring exception) {
@@ -151,11 +177,16 @@ const Natives kPipelineNatives("sunda/runtime/Pipeline",
                                 native<hasReport>("hasReport", "()Z"), native<plan>("plan", "(JJZ)I"),
                                 native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
 
+const Natives kCourseNatives("sunda/runtime/Course",
+                             {native<openCourse>("open", "(JJ)J"), native<advise>("advise", "(JJJZ)[J"),
+                              native<supervise>("supervise", "(JJ)I"), native<ranShare>("ranShare", "(JIJJ)V"),
+                              native<closeCourse>("close", "(JJ)V"),
+                              native<prepare>("prepare", "(JLsunda/runtime/Work;I)I")});
+
 const Natives kCursorNatives("sunda/runtime/Cursor",
-                             {native<open>("open", "(JJIJZ)J"), native<advise>("advise", "(JJ)I"),
+                             {native<open>("open", "(JIJJZ)J"),
                               native<step>("step", "(JLsunda/runtime/Work;JJ)Lsunda/runtime/Slice;"),
-                              native<close>("close", "(JJJJJ)V"),
-                              native<prepare>("prepare", "(JLsunda/runtime/Work;)V"),
+                              native<close>("close", "(JJJJ)V"),
                               native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
 
 }  // namespace

@@ -10,8 +10,6 @@
 #include "bytecode/linking.h"
 #include "jni/agent.h"
 #include "jni/calls_dispatcher.h"
-#include "jni/device_choice.h"
-#include "jni/heap_layout.h"
 #include "jni/jni_support.h"
 #include "jni/jvm_classes.h"
 
@@ -34,9 +32,7 @@ jobjectArray stringArray(JNIEnv* env, const Texts& texts) {
 const std::vector<Device*>& placeable() {
   static const auto& all = *[] {
     auto* list = new std::vector(devices().begin(), devices().end());
-    if (std::ranges::find(*list, "cpu", &Device::name) == list->end()) {
-      list->push_back(chooseDevices(std::vector<std::string>{"cpu"}, readHeapRange()).front().release());
-    }
+    if (std::ranges::count(*list, &cpuDevice()) == 0) list->push_back(&cpuDevice());
     return list;
   }();
   return all;

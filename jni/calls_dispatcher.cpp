@@ -45,6 +45,8 @@ std::shared_ptr<const ir::Program> compile(Classes& classes, Object work, const 
   return program;
 }
 
+Device* unnamedHost() { return options().devices.empty() ? &cpuDevice() : nullptr; }
+
 std::chrono::nanoseconds now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
 void writeReport(JNIEnv* /*env*/) {
@@ -67,7 +69,7 @@ const AtVmDeath kWriteReport(writeReport);
 Dispatcher& dispatcher() {
   static Dispatcher& one = []() -> Dispatcher& {
     codegen::Cache::shared() = codegen::Cache(options().cache);
-    auto* made = new Dispatcher(options(), objectLayout(), {devices, compile, say, now});
+    auto* made = new Dispatcher(options(), objectLayout(), {devices, unnamedHost, compile, say, now});
     started = made;
     return *made;
   }();

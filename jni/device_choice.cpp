@@ -79,9 +79,7 @@ Devices everyGpu(const HeapRange& heap) {
 }  // namespace
 
 Devices chooseDevices(std::span<const std::string> names, const HeapRange& heap) {
-  if (!names.empty()) return namedDevices(names, heap);
-  Devices gpus = everyGpu(heap);
-  return gpus.empty() ? namedDevices(std::vector<std::string>{"cpu"}, heap) : std::move(gpus);
+  return names.empty() ? everyGpu(heap) : namedDevices(names, heap);
 }
 
 extern "C" JNIEXPORT void sunda_list_devices(DeviceListener listener, void* context) noexcept {

@@ -10,7 +10,7 @@
 
 namespace sunda::jni {
 
-/// The named devices, or with no names every GPU, or else the CPU. Throws DeviceError if a named one is missing.
+/// The named devices, or with no names every GPU, which may be none. Throws DeviceError if a named one is missing.
 [[nodiscard]] std::vector<std::unique_ptr<Device>> chooseDevices(std::span<const std::string> names,
                                                                  const HeapRange& heap);
 

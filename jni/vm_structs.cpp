@@ -58,6 +58,8 @@ class Table {
 
 }  // namespace
 
+void* function(const char* name) { return const_cast<std::byte*>(findSymbol(name)); }
+
 bool hasStructs() { return findSymbol("gHotSpotVMStructs") != nullptr; }
 
 size_t offsetOf(Spellings names) { return Table("Struct").find<uint64_t>(names, "Offset", "FieldName", "TypeName"); }

@@ -26,6 +26,9 @@ T read(Address base, size_t offset = 0) {
 /// Whether this JVM is HotSpot.
 [[nodiscard]] bool hasStructs();
 
+/// What libjvm exports under this name, or null.
+[[nodiscard]] void* function(const char* name);
+
 /// Of a field, as in "ConstMethod::_constants".
 [[nodiscard]] size_t offsetOf(Spellings names);
 /// Of a static field.

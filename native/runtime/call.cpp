@@ -21,6 +21,12 @@ constexpr int64_t kWasteWorthGivingBack = 1024;
 constexpr size_t kMostRangesToRetry = 64;
 constexpr auto kNegligibleRetry = 10ms;
 
+Sample sampleOf(const SliceCosts& costs) {
+  return {.work = static_cast<double>(costs.kernel.count()),
+          .transfer = static_cast<double>((costs.walk + costs.copy + costs.commit).count()),
+          .bytes = static_cast<double>(costs.bytesCopied)};
+}
+
 }  // namespace
 
 /// One slice, through all the tries that it takes.
@@ -34,27 +40,16 @@ struct Call::Attempt {
   SliceResult result;
 };
 
-Call::Call(Pipeline& pipeline, int64_t items, uint32_t parallelism, Share share)
-    : pipeline_(pipeline), parallelism_(parallelism), share_(share) {
-  if (pipeline.policy() != nullptr && share.device == nullptr && !share.jvmOnly)
-    course_.emplace(*pipeline.policy(), items, now());
-  if (!share.isFirst) return;
+Call::Call(Pipeline& pipeline, uint32_t parallelism, Role role)
+    : pipeline_(pipeline), parallelism_(parallelism), role_(role) {
+  if (!role.isFirst) return;
   pipeline.site().update([](SiteStatistics& site) { site.calls++; });
   if (const uint32_t step = pipeline.dispatcher().options().forcedExitStep) pipeline.variants().moveForcedExit(step);
 }
 
-Advice Call::advise(int64_t itemsDone) {
-  if (givenBack_ || share_.jvmOnly) return {Advice::Taker::JvmToTheEnd};
-  if (!course_) return {Advice::Taker::Device};
-  itemsDone_ = itemsDone;
-  const Advice advice = course_->advise(itemsDone, now());
-  longestSlice_ = advice.items;
-  return advice;
-}
-
 std::optional<Call::Slice> Call::step(Host& host, Object work, int64_t first, int64_t end) {
   if (givenBack_) return std::nullopt;
-  Attempt attempt{.first = first, .end = first + std::min(end - first, longestSlice_)};
+  Attempt attempt{.first = first, .end = end};
   try {
     return run(host, work, attempt);
   } catch (const Declined& declined) {
@@ -78,20 +73,20 @@ std::optional<Call::Slice> Call::run(Host& host, Object work, Attempt& attempt) 
     if (outcome == Outcome::Committed) return conclude(host, attempt);
     if (outcome == Outcome::Dropped) {
       if (attempt.drops > kMostDrops) throw Declined(fmt::format("{} slices in a row were dropped", attempt.drops));
-    } else if (course_) {
-      pipeline_.policy()->needsPreparing(false);
-      course_->deviceRefused(itemsDone_, now());
+    } else if (role_.course != nullptr) {
+      pipeline_.policy()->needsPreparing(role_.taker, false);
+      role_.course->refused(role_.taker, std::nullopt);
       return std::nullopt;
     } else {
       // Better kernels have bounds of their own, and those that other threads asked for must not count here.
-      compile(host, work, seen, outcome == Outcome::AsksForBetter ? attempt.variant.get() : nullptr);
+      compile(host, work, *seen, outcome == Outcome::AsksForBetter ? attempt.variant.get() : nullptr);
       compilations += outcome == Outcome::Mismatch ? 1 : 0;
     }
   }
   throw Declined("another thread keeps changing the objects that it uses");
 }
 
-void Call::compile(Host& host, Object work, const std::shared_ptr<const Variants::List>& seen, Variant* better) {
+void Call::compile(Host& host, Object work, const Variants::List& seen, Variant* better) {
   const auto started = now();
   pipeline_.variants().compile(host.classes(), work, device(), seen, better);
   costs_.compile += now() - started;
@@ -126,8 +121,8 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
   variant.requireKernel();
   if (!std::exchange(argumentsNoted_, true)) variants.called(variant, *arguments);
   if (variants.asksForBetter(variant)) {
-    if (!course_) return Outcome::AsksForBetter;
-    pipeline_.policy()->needsPreparing(true);
+    if (role_.course == nullptr) return Outcome::AsksForBetter;
+    pipeline_.policy()->needsPreparing(role_.taker, true);
   }
 
   std::optional<int64_t> cut;
@@ -161,6 +156,7 @@ Call::Slice Call::conclude(Host& host, Attempt& attempt) {
   Tally tally(variant.info(), result.records);
   const int64_t itemsBegun = result.end - attempt.first - tally.skippedItems;
   count(variant, tally, itemsBegun);
+  if (role_.course != nullptr) role_.course->sliced(sampleOf(result.costs));
   watchForWaste(variant.info(), tally, itemsBegun);
   const auto receivers = tally.exitedItems > 0 ? host.receivers() : std::vector<Receiver>();
   pipeline_.variants().ran(variant, {tally, receivers, itemsBegun, result.records.size(), result.costs.kernel,
@@ -212,24 +208,25 @@ void Call::watchForWaste(const KernelInfo& info, const Tally& tally, int64_t ite
 }
 
 Device& Call::device() const {
-  if (share_.device == nullptr) return pipeline_.device();
-  if (!share_.device->usable()) throw Declined(share_.device->name() + " has been retired after a fault");
-  return *share_.device;
+  if (role_.course == nullptr && role_.device == nullptr) return pipeline_.device();
+  Device& device = role_.course != nullptr ? pipeline_.device(role_.taker) : *role_.device;
+  if (!device.usable()) throw Declined(device.name() + " has been retired after a fault");
+  return device;
 }
 
 void Call::giveBack(const std::string& reason) {
   givenBack_ = true;
+  if (role_.course != nullptr) return role_.course->refused(role_.taker, reason);
   pipeline_.giveBack(reason);
 }
 
 void Call::close(const Ending& ending) {
-  if (course_ && ending.itemsDone && !givenBack_) course_->finish(*ending.itemsDone, now());
   if (begun_ > 0 && !givenBack_) pipeline_.succeeded();
   costs_.jvm = ending.jvm;
   costs_.resume = ending.resume;
   pipeline_.site().update([&](SiteStatistics& site) {
     site.onJvm += ending.itemsOnJvm;
-    if (share_.isFirst) site.lastCall = {};
+    if (role_.isFirst) site.lastCall = {};
     site.lastCall += costs_;
     // Compilations count themselves, since some belong to no call.
     site.total += costs_;

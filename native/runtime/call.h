@@ -9,13 +9,14 @@
 #include <vector>
 
 #include "runtime/arguments.h"
+#include "runtime/course.h"
 #include "runtime/pipeline.h"
 #include "runtime/tally.h"
 
 namespace sunda {
 
-/// One terminal operation, as far as devices take part in it. The JVM holds the cursor: it asks for advice, offers
-/// items, and finishes what each slice leaves.
+/// One taker's part in a terminal operation. The JVM holds the cursor: it offers items, and finishes what each slice
+/// leaves.
 class Call {
  public:
   /// A committed slice. What its records refer to is with the Host.
@@ -30,24 +31,23 @@ class Call {
 
   /// The JVM's own part in the call.
   struct Ending {
-    std::optional<int64_t> itemsDone;  ///< Nothing after an exception.
     int64_t itemsOnJvm = 0;
     std::chrono::nanoseconds jvm{};
     std::chrono::nanoseconds resume{};
   };
 
-  /// Several takers may share a terminal operation, each with a Call of its own.
-  struct Share {
-    Device* device = nullptr;  ///< Null leaves it to the pipeline and its policy.
-    bool jvmOnly = false;
-    bool isFirst = true;  ///< The first is opened and closed before the others.
+  struct Role {
+    /// With a course, `taker` names the device and no kernel is waited for. Otherwise `device` does, or the pipeline.
+    Course* course = nullptr;
+    Taker taker = kJvm;
+    Device* device = nullptr;
+    bool isFirst = true;  ///< Of the operation's parts, the first is opened and closed before the others.
   };
 
-  Call(Pipeline& pipeline, int64_t items, uint32_t parallelism, Share share);
+  Call(Pipeline& pipeline, uint32_t parallelism, Role role);
 
-  [[nodiscard]] Advice advise(int64_t itemsDone);
-  /// Runs at least one of the items [first, end) of `work`, from the first on. Nothing if it leaves them to the JVM,
-  /// and then the advice changes too. Throws DeviceError only if a device has left the heap in doubt.
+  /// Runs at least one of the items [first, end) of `work`, from the first on. Nothing if it leaves them to others.
+  /// Throws DeviceError only if a device has left the heap in doubt.
   [[nodiscard]] std::optional<Slice> step(Host& host, Object work, int64_t first, int64_t end);
   void close(const Ending& ending);
 
@@ -58,7 +58,7 @@ class Call {
   [[nodiscard]] std::optional<Slice> run(Host& host, Object work, Attempt& attempt);
   [[nodiscard]] Outcome tryVariant(Host& host, Object work, Attempt& attempt);
   [[nodiscard]] Outcome launch(Host& host, const Gate::Pass& pass, const ArgumentRoots& roots, Attempt& attempt);
-  void compile(Host& host, Object work, const std::shared_ptr<const Variants::List>& seen, Variant* better);
+  void compile(Host& host, Object work, const Variants::List& seen, Variant* better);
   [[nodiscard]] Slice conclude(Host& host, Attempt& attempt);
   void count(const Variant& variant, const Tally& tally, int64_t itemsBegun);
   void watchForWaste(const KernelInfo& info, const Tally& tally, int64_t itemsBegun);
@@ -68,10 +68,7 @@ class Call {
 
   Pipeline& pipeline_;
   uint32_t parallelism_;
-  Share share_;
-  std::optional<Policy::Course> course_;
-  int64_t itemsDone_ = 0;
-  int64_t longestSlice_ = INT64_MAX;
+  Role role_;
   bool givenBack_ = false;
   bool argumentsNoted_ = false;
 

@@ -44,7 +44,16 @@ Pipeline& Dispatcher::define(Classes& classes, std::span<const FunctionObject> f
 std::vector<SiteStatistics> Dispatcher::statistics() const {
   const std::lock_guard lock(mutex_);
   std::vector<SiteStatistics> statistics;
-  for (const Site& site : sites_) statistics.push_back(site.statistics());
+  std::map<const Site*, size_t> places;
+  for (const Site& site : sites_) {
+    places[&site] = statistics.size();
+    statistics.push_back(site.statistics());
+  }
+  for (const auto& pipeline : pipelines_) {
+    if (pipeline->policy() == nullptr) continue;
+    std::vector<Comparison>& comparisons = statistics[places.at(&pipeline->site())].comparisons;
+    std::ranges::move(pipeline->policy()->comparisons(), std::back_inserter(comparisons));
+  }
   return statistics;
 }
 

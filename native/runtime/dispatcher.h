@@ -33,6 +33,8 @@ class Dispatcher {
   struct Services {
     /// Never empty. Asked only once a pipeline needs a device.
     std::function<std::span<Device* const>()> devices;
+    /// Null if the devices are named. Otherwise the CPU, which unlike the others is known without loading a driver.
+    std::function<Device*()> unnamedHost;
     /// The front end. `dump` is empty unless GPUOffloadDump is set. Throws Declined.
     std::function<std::shared_ptr<const ir::Program>(Classes&, Object work, const Profile&, const CompileOptions&,
                                                      const Device::Dump& dump)>

@@ -18,11 +18,20 @@ Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Te
   if (refused_) {
     setDeclined(terms.refusal);
   } else if (dispatcher.options().policy == Options::Policy::Adaptive && !terms.always) {
-    policy_ = std::make_unique<Policy>([this](bool onDevice, const std::string& why) {
-      if (onDevice) trace("goes to the device: {}", why);
-      setDeclined(onDevice ? std::nullopt : std::optional(why));
-    });
+    Device* host = dispatcher.services().unnamedHost();
+    const Policy::Observer observer{.trace = [this](const std::string& line) { trace("{}", line); },
+                                    .declined = [this](const auto& reason) { setDeclined(reason); }};
+    policy_ = std::make_unique<Policy>(observer, host != nullptr);
+    for (Device* device : host != nullptr ? std::span<Device* const>(&host, 1) : dispatcher.services().devices()) {
+      enlist(*device);
+    }
   }
+}
+
+void Pipeline::enlist(Device& device) {
+  if (nextTaker_ == takers_.size() || std::ranges::count(takers_, &device) > 0) return;
+  takers_.at(nextTaker_++) = &device;
+  policy_->enlist({device.name(), device.name() == "cpu", device.memoryBytes()});
 }
 
 Device& Pipeline::device() const {
@@ -55,30 +64,71 @@ void Pipeline::ranStock(int64_t items, bool ranAll, std::optional<std::chrono::n
   if (policy_ && time) policy_->ranStock(items, *time);
 }
 
-void Pipeline::prepare(Host& host, Object work) {
-  try {
-    Device& chosen = device();
-    const auto seen = variants_.list();
-    const auto fits = [&](const std::shared_ptr<Variant>& variant) {
-      const auto roots = ArgumentRoots::hold(variant->info(), work, host.classes());
-      bool isAsExpected = false;
-      if (roots) host.insideGate([&](const Gate::Pass& pass) { isAsExpected = roots->read(host, pass).has_value(); });
-      return isAsExpected && &variant->device == &chosen;
-    };
-    const auto found = std::ranges::find_if(*seen, fits);
-    if (found == seen->end() || variants_.asksForBetter(**found)) {
-      variants_.compile(host.classes(), work, chosen, seen, found == seen->end() ? nullptr : found->get());
-    }
-    if (const auto now = variants_.list(); !now->empty()) now->front()->requireKernel();
-  } catch (const std::exception& error) {
-    giveBack(error.what());
-    // With no kernel at all there is nothing to measure, now or later.
-    if (std::ranges::none_of(*variants_.list(), [](const auto& variant) { return variant->kernel != nullptr; })) {
-      callsToRest_ = INT64_MAX;
-      return;
-    }
+Team Pipeline::prepare(Host& host, Object work, Taker taker) {
+  if (taker == kSearch) {
+    search(host, work);
+  } else {
+    compileFor(host, work, taker);
   }
-  policy_->prepared();
+  return policy_->takeDue();
+}
+
+// Loading a GPU's driver takes far longer than finding out that there will be nothing for it to run.
+void Pipeline::search(Host& host, Object work) {
+  try {
+    variants_.screen(host.classes(), work);
+    for (Device* device : dispatcher_.services().devices()) enlist(*device);
+  } catch (const std::exception& error) {
+    // The CPU may have a kernel for other objects than these.
+    if (!policy_->hasDevice()) dismiss(kJvm + 1, error.what());
+  }
+  policy_->dismiss(kSearch);
+  if (policy_->isHopeless()) callsToRest_ = INT64_MAX;
+}
+
+void Pipeline::compileFor(Host& host, Object work, Taker taker) {
+  Device& chosen = device(taker);
+  bool isNew = false;
+  try {
+    isNew = ensureKernel(host, work, chosen);
+  } catch (const std::exception& error) {
+    const auto isOfUse = [&](const auto& variant) { return &variant->device == &chosen && variant->kernel; };
+    // With no kernel at all there is nothing to measure, now or later.
+    if (!chosen.usable() || std::ranges::none_of(*variants_.list(), isOfUse)) return dismiss(taker, error.what());
+    setDeclined(error.what());
+  }
+  policy_->prepared(taker, chosen.memoryBytes(), isNew);
+}
+
+bool Pipeline::ensureKernel(Host& host, Object work, Device& device) {
+  const auto fits = [&](const std::shared_ptr<Variant>& variant) {
+    const auto roots =
+        &variant->device == &device ? ArgumentRoots::hold(variant->info(), work, host.classes()) : std::nullopt;
+    bool isAsExpected = false;
+    if (roots) host.insideGate([&](const Gate::Pass& pass) { isAsExpected = roots->read(host, pass).has_value(); });
+    return isAsExpected;
+  };
+  const auto seen = variants_.list();
+  const auto found = std::ranges::find_if(*seen, fits);
+  if (found != seen->end() && !variants_.asksForBetter(**found)) {
+    (*found)->requireKernel();
+    return false;
+  }
+  variants_.compile(host.classes(), work, device, *seen, found == seen->end() ? nullptr : found->get(),
+                    policy_->preparesForLongCall());
+  const auto now = variants_.list();
+  if (const auto made = std::ranges::find_if(*now, fits); made != now->end()) (*made)->requireKernel();
+  return true;
+}
+
+void Pipeline::dismiss(Taker taker, const std::string& reason) {
+  policy_->dismiss(taker);
+  if (policy_->isHopeless()) callsToRest_ = INT64_MAX;
+  if (!policy_->hasDevice()) {
+    setDeclined(reason);
+  } else {
+    trace("passes over {}: {}", device(taker).name(), reason);
+  }
 }
 
 void Pipeline::giveBack(const std::string& reason) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -29,17 +30,19 @@ class Pipeline {
   [[nodiscard]] Policy* policy() const { return policy_.get(); }
   /// The first that a fault has not retired. Throws Declined.
   [[nodiscard]] Device& device() const;
+  /// One that the policy has named.
+  [[nodiscard]] Device& device(Taker taker) const { return *takers_.at(taker); }
 
   /// Zero if a call of this size is to be a Call. Otherwise so many calls of about this size are the stock
   /// implementation's. The policy has no say in a call that the program has placed on a device.
   [[nodiscard]] int plan(int64_t items, bool isPlaced);
   void ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time);
 
-  /// Compiles what calls like this one need, on a thread that no stream waits for.
-  void prepare(Host& host, Object work);
+  /// Compiles what calls like this one need, on a thread that no stream waits for. Returns the takers to prepare next.
+  [[nodiscard]] Team prepare(Host& host, Object work, Taker taker);
 
-  /// A call found that the device is of no use to it. The more often that happens in a row, the more calls stay on the
-  /// JVM before another tries: the cause may lie in the data, and pass.
+  /// A call that the policy has no say in found that the device is of no use to it. The more often that happens in a
+  /// row, the more calls stay on the JVM before another tries: the cause may lie in the data, and pass.
   void giveBack(const std::string& reason);
   /// A call ran on a device to its end.
   void succeeded();
@@ -53,6 +56,12 @@ class Pipeline {
   }
 
  private:
+  void enlist(Device& device);
+  void search(Host& host, Object work);
+  void compileFor(Host& host, Object work, Taker taker);
+  /// Whether it made a new one. Throws if there is none to be had.
+  bool ensureKernel(Host& host, Object work, Device& device);
+  void dismiss(Taker taker, const std::string& reason);
   void setDeclined(const std::optional<std::string>& reason);
 
   Dispatcher& dispatcher_;
@@ -61,6 +70,9 @@ class Pipeline {
   bool refused_;
   Variants variants_{*this};
   std::unique_ptr<Policy> policy_;
+  /// Each is set before the policy hears of it.
+  std::array<Device*, kSearch> takers_{};
+  Taker nextTaker_ = kJvm + 1;
   std::atomic<int64_t> callsToRest_ = 0;
   std::atomic<int> givenBackInARow_ = 0;
 };

@@ -1,140 +1,156 @@
 // The adaptive policy: who is to run a pipeline's items, decided from the times of earlier ones. It reads no clock and
-// knows no device, so tests can drive it with simulated ones.
+// knows no device, so tests can drive it with simulated ones. Course applies it within a call.
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "runtime/comparison.h"
+#include "runtime/cost_model.h"
+#include "runtime/roster.h"
+#include "runtime/sharing.h"
 
 namespace sunda {
 
-struct Advice {
-  enum class Taker : uint8_t {
-    Device,
-    Jvm,  ///< Until further advice.
-    JvmToTheEnd,
-  };
-
-  Taker taker = Taker::Device;
-  int64_t items = INT64_MAX;  ///< The most for the device's next slice.
-  bool prepare = false;       ///< Compile in the background now, and then call Policy::prepared.
-};
+/// Enough to time the JVM by, and so the least that a call must take for a hand-over in its middle to make sense.
+inline constexpr double kShortestStint = 20 * kMillisecond;
 
 class Policy {
  public:
   using Time = std::chrono::nanoseconds;
-  /// Told when the choice for a size of call changes, with the numbers behind it.
-  using Observer = std::function<void(bool onDevice, const std::string& why)>;
 
-  explicit Policy(Observer observer) : observer_(std::move(observer)) {}
+  /// Both are called under the policy's lock.
+  struct Observer {
+    /// Each decision, with the numbers behind it.
+    std::function<void(const std::string& line)> trace;
+    /// Why a size of call now stays on the JVM, or nothing if it leaves it.
+    std::function<void(const std::optional<std::string>& reason)> declined;
+  };
+
+  /// With `searches`, more devices may be enlisted when kSearch is prepared.
+  Policy(Observer observer, bool searches) : observer_(std::move(observer)), roster_(searches) {}
+
+  void enlist(Roster::Candidate candidate);
 
   /// Zero if the call is to run under a Course. Otherwise so many calls of about this size, this one first, are for the
   /// stock implementation.
   [[nodiscard]] int plan(int64_t items);
   /// The time of the first of those calls.
   void ranStock(int64_t items, Time time);
-  /// A call found no kernel for its objects, or one that asks for a better. `hasKernel` tells which.
-  void needsPreparing(bool hasKernel);
-  void prepared();
 
-  /// The policy within one call.
-  class Course {
-   public:
-    Course(Policy& policy, int64_t items, Time now);
+  /// As in Roster.
+  void needsPreparing(Taker taker, bool hasKernel);
+  void prepared(Taker taker, uint64_t memoryBytes, bool hasNewKernel);
+  /// The taker will never be of use, or the search is over.
+  void dismiss(Taker taker);
+  /// Those that are to be prepared now that another has been.
+  [[nodiscard]] Team takeDue();
+  [[nodiscard]] bool isHopeless() const;
+  /// Whether some device has a kernel.
+  [[nodiscard]] bool hasDevice() const;
+  /// Whether the call that asked for a kernel is long enough to repay one of its own.
+  [[nodiscard]] bool preparesForLongCall() const;
 
-    /// Asked before each slice, and now and then while the JVM has the items, until it is told to hand over.
-    [[nodiscard]] Advice advise(int64_t itemsDone, Time now);
-    /// The device could not take its slice, so the time since the last advice was not its.
-    void deviceRefused(int64_t itemsDone, Time now);
-    /// Not after an exception. A short circuit leaves `itemsDone` below the call's items.
-    void finish(int64_t itemsDone, Time now);
-
-   private:
-    /// One slice of a trial of the device.
-    struct Probe {
-      Time start{};
-      int64_t first = 0;
-      int64_t end = INT64_MAX;
-      int number = 0;
-      double previousTime = 0;
-    };
-
-    [[nodiscard]] Advice whileOnJvm(int64_t itemsDone, Time now);
-    [[nodiscard]] Advice whileOnDevice(int64_t itemsDone, Time now);
-    [[nodiscard]] Advice startOnDevice(int64_t itemsDone, Time now, bool isProbe);
-    void endStint(int64_t itemsDone, Time now);
-
-    Policy& policy_;
-    int64_t items_;
-    Advice::Taker taker_ = Advice::Taker::Jvm;
-    bool begun_ = false;
-    bool handingOver_ = false;
-    bool isProbe_ = false;
-    // A stint is a stretch of the call with one taker.
-    Time stintStart_;
-    int64_t stintFirst_ = 0;
-    Probe probe_;
-  };
+  /// For each size of call that a device has been measured on.
+  [[nodiscard]] std::vector<Comparison> comparisons() const;
 
  private:
-  /// Nanoseconds an item: the least of the last three measurements, since noise only ever adds time.
-  class Rate {
-   public:
-    /// Items may differ in weight, so a part of a call counts only until a whole one has been measured.
-    void add(double sample, bool isWhole);
-    [[nodiscard]] std::optional<double> get() const;
+  friend class Course;
 
-   private:
-    std::array<double, 3> samples_{};
-    size_t count_ = 0;
-    std::optional<double> partial_;
+  /// A team may still be warming up until it has run so many calls of a size.
+  static constexpr int kSettledRuns = 4;
+  /// The share of a pipeline's time that trials may lose.
+  static constexpr double kTrialShare = 0.02;
+
+  /// How a team has fared with a size of call.
+  struct Record {
+    int runs = 0;
+    double lastLoss = 0;
+    double spentAtLastRun = 0;
+    int64_t callsAtLastRun = 0;
+    int failuresInARow = 0;
+    int64_t restsUntilCall = 0;
+    bool isPassedOver = false;
+    std::optional<Split> split;  ///< For a team of several.
   };
 
-  /// Calls whose sizes are within a factor of two.
   struct SizeClass {
-    Rate jvm;
-    Rate device;
-    /// The faster one's rate when the slower was last measured, and the calls since.
-    double winnerAtProbe = 0;
-    int64_t callsSinceProbe = 0;
+    std::map<Team, Record> records;
+    int64_t lastItems = 0;
+    int64_t calls = 0;
+    double items = 0;
+    double spent = 0;
     int stockCalls = 1;
-    std::optional<bool> announced;
+    Team announced = 0;
+    /// The work of an item on the fastest team, when the others were last compared with that.
+    Team gauge = 0;
+    double gaugedWork = 0;
   };
 
-  struct Measurement {
-    bool onDevice = false;
-    bool isWhole = false;
-    double rate = 0;
+  /// The items that a choice is for: the last so many of a call.
+  struct Stretch {
+    int64_t items = 0;
+    int64_t left = 0;
+    Team failed = 0;  ///< Takers that have failed in this call.
+    Team beaten = 0;  ///< Those that have lost a trial in it, but may still be of use in a team.
+  };
+
+  struct Estimate {
+    Team team = teamOf(kJvm);
     double time = 0;
   };
 
-  enum class Choice : uint8_t { Jvm, ProbeJvm, ProbeDevice, Device };
-  enum class Readiness : uint8_t { Cold, Preparing, Ready };
+  struct Choice {
+    Team team = teamOf(kJvm);
+    Estimate fastest;  ///< If that is another, the choice is a trial.
+  };
 
-  [[nodiscard]] SizeClass& classOf(int64_t items);
-  [[nodiscard]] std::optional<double> jvmTime(int64_t items) const;
-  [[nodiscard]] std::optional<double> deviceTime(int64_t items) const;
-  [[nodiscard]] double leastDeviceTime(int64_t items) const;
-  [[nodiscard]] Choice choose(int64_t items);
-  [[nodiscard]] bool mayProbe(int64_t items, double winner, double loser, double loss);
-  [[nodiscard]] bool takePreparing(double callTime, double unrecorded);
-  void record(int64_t items, const Measurement& measured);
+  [[nodiscard]] SizeClass& classOf(int64_t items) { return classes_[sizeClassOf(items)]; }
+  [[nodiscard]] Record& recordOf(Team team, int64_t items) { return classOf(items).records[team]; }
+  [[nodiscard]] std::optional<double> timeOf(Team team, const Stretch& stretch) const;
+  [[nodiscard]] double hopeOf(Team team, const Stretch& stretch);
+  [[nodiscard]] double sharedBytes(int64_t items) const;
+  [[nodiscard]] Team available(const Stretch& stretch);
+  [[nodiscard]] std::vector<Team> teams(const Stretch& stretch);
+  [[nodiscard]] double handicap(Team team, int64_t items) const;
+  /// `running` is a team that has the items now, with its time by what it has just shown.
+  [[nodiscard]] Estimate fastest(const Stretch& stretch, const std::optional<Estimate>& running = std::nullopt);
+  [[nodiscard]] Choice choose(const Stretch& stretch, const std::optional<Estimate>& running = std::nullopt);
+  [[nodiscard]] Team unsettled(const Stretch& stretch, const Estimate& best);
+  [[nodiscard]] Team newTeam(const Stretch& stretch, const Estimate& best);
+  [[nodiscard]] Team overdue(int64_t items, const Estimate& best);
+  void traceTrial(const Choice& choice, const Stretch& stretch);
+
+  [[nodiscard]] Roster::Need need(const Stretch& stretch, double unrecorded, std::optional<double> rate);
+  [[nodiscard]] Team takeDue(const Roster::Need& need);
+  void spend(int64_t items, double time, int calls);
+  /// A team has stopped running items of a call, and its model has what it took. `loss` is against the fastest other.
+  void record(Team team, int64_t items, double time, double loss);
+  void watchWork(Team team, int64_t items);
+  void failed(Taker taker, int64_t items, const std::optional<std::string>& reason);
   void announce(int64_t items);
+  [[nodiscard]] std::string describe(Team team, int64_t items) const;
 
   Observer observer_;
-  std::mutex mutex_;
-  std::array<SizeClass, 64> classes_;
-  Readiness readiness_ = Readiness::Cold;
-  bool wantsBetter_ = false;
-  bool preparingBetter_ = false;
-  bool deviceIsWarm_ = false;
-  double jvmTimeSpent_ = 0;
-  /// The time that probes may still lose. It grows by a fixed share of all time.
-  double credit_ = 0;
+  mutable std::mutex mutex_;
+  Roster roster_;
+  std::map<Team, CostModel> models_{{teamOf(kJvm), {}}};
+  std::map<int, SizeClass> classes_;
+  int64_t jvmRuns_ = 0;
+  double jvmSpent_ = 0;
+  bool mayShare_ = true;
+  Roster::Need lastNeed_;
+  /// Of the calls that a device could shorten.
+  double spent_ = 0;
+  int64_t calls_ = 0;
+  /// What trials of the unsettled have lost. A fixed share of all time pays it off.
+  double debt_ = 0;
 };
 
 }  // namespace sunda

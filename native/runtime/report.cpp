@@ -1,6 +1,9 @@
 #include "runtime/report.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
+
+#include "runtime/cost_model.h"
 
 namespace sunda {
 namespace {
@@ -13,7 +16,28 @@ Json describe(const CallCosts& costs) {
           {"jvm", millisOf(costs.jvm)}};
 }
 
+Json describe(const Comparison& comparison) {
+  Json takers = Json::array();
+  for (const Comparison::Entry& entry : comparison.entries) {
+    takers.push_back({{"name", entry.name},
+                      {"millis", entry.time / kMillisecond},
+                      {"wholeCall", entry.isWhole},
+                      {"fixedMillis", entry.fixed / kMillisecond},
+                      {"nanosPerItem", entry.perItem},
+                      {"nanosPerByte", entry.perByte},
+                      {"bytes", std::llround(entry.bytes)}});
+  }
+  return {{"items", comparison.items},
+          {"calls", comparison.calls},
+          {"chosen", comparison.entries.at(comparison.chosen).name},
+          {"speedUp", comparison.speedUp()},
+          {"savedMillis", comparison.saved / kMillisecond},
+          {"takers", takers}};
+}
+
 Json describe(const SiteStatistics& site) {
+  Json measured = Json::array();
+  for (const Comparison& comparison : site.comparisons) measured.push_back(describe(comparison));
   Json exits = Json::array();
   for (const auto& [exit, count] : site.exits) {
     const auto& [line, reason, detail] = exit;
@@ -33,6 +57,7 @@ Json describe(const SiteStatistics& site) {
           {"millis", describe(site.total)},
           {"lastCallBytesCopied", site.lastCall.bytesCopied},
           {"lastCall", describe(site.lastCall)},
+          {"measured", measured},
           {"exits", exits},
           {"thrown", thrown}};
 }

@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "runtime/cost_model.h"
 #include "runtime/report.h"
 
 namespace sunda {
@@ -74,6 +75,19 @@ std::string barOf(const CallCosts& costs) {
   return fmt::format("<div class=\"bar\">{}</div>\n<p class=\"legend\">{}</p>\n", bar, legend);
 }
 
+std::string tableOf(const Comparison& comparison) {
+  std::string text = fmt::format(
+      "<p>Calls of about {} items: {}. Speed-up: <b>{:.2f}</b>. Time saved in all: {:.1f} ms.</p>\n"
+      "<table>\n<tr><th>On<th>A call takes<th>Measured on\n",
+      comparison.items, comparison.calls, comparison.speedUp(), comparison.saved / kMillisecond);
+  for (const Comparison::Entry& entry : comparison.entries) {
+    const bool isChosen = &entry == &comparison.entries.at(comparison.chosen);
+    text += fmt::format("<tr><td>{}{}<td>{:.3f} ms<td>{}\n", escaped(entry.name), isChosen ? " (chosen)" : "",
+                        entry.time / kMillisecond, entry.isWhole ? "a whole call" : "other items, and scaled");
+  }
+  return text + "</table>\n";
+}
+
 std::string sectionOf(const SiteStatistics& site) {
   std::string text =
       fmt::format("<section>\n<h2>{}</h2>\n<p>Calls: {}. Items: {} finished on a device, {} resumed, {} on the JVM.",
@@ -81,6 +95,7 @@ std::string sectionOf(const SiteStatistics& site) {
   for (const auto& [device, items] : site.begunByDevice)
     text += fmt::format(" Begun on {}: {}.", escaped(device), items);
   text += fmt::format(" Bytes copied: {}.</p>\n{}", site.total.bytesCopied, barOf(site.total));
+  for (const Comparison& comparison : site.comparisons) text += tableOf(comparison);
   for (const auto& [pipeline, reason] : site.declined) {
     text += fmt::format("<p class=\"declined\">Stays on the JVM: {}</p>\n", escaped(reason));
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "kernel/exit.h"
+#include "runtime/comparison.h"
 #include "runtime/device.h"
 
 namespace sunda {
@@ -43,6 +44,7 @@ struct SiteStatistics {
   CallCosts lastCall;
   std::map<std::tuple<std::string, Reason, std::string>, uint64_t> exits;  ///< By line, reason and detail.
   std::vector<Thrown> thrown;                                              ///< The first few.
+  std::vector<Comparison> comparisons;
 };
 
 class Site {

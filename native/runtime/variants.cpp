@@ -35,6 +35,15 @@ bool isDead(const Variant& variant, Classes& classes) {
                              [&](const Class* type) { return type->loader && classes.mirror(*type) == nullptr; });
 }
 
+Variants::List onDevice(Variants::List list, const Device& device) {
+  std::erase_if(list, [&](const auto& variant) { return &variant->device != &device; });
+  return list;
+}
+
+std::string certainExitOf(const KernelInfo& info) {
+  return "every item would exit at " + describe(info.exits[info.certainExit.value_or(0)]);
+}
+
 }  // namespace
 
 Variant::Variant(std::shared_ptr<const ir::Program> program, Profile profile, Device& device, const Lessons& lessons)
@@ -45,7 +54,7 @@ Variant::Variant(std::shared_ptr<const ir::Program> program, Profile profile, De
       arguments(info()) {}
 
 void Variant::requireKernel() const {
-  if (!kernel) throw Declined("every item would exit at " + describe(info().exits[info().certainExit.value_or(0)]));
+  if (!kernel) throw Declined(certainExitOf(info()));
 }
 
 std::shared_ptr<const Variants::List> Variants::list() const {
@@ -53,33 +62,45 @@ std::shared_ptr<const Variants::List> Variants::list() const {
   return list_;
 }
 
-void Variants::compile(Classes& classes, Object work, Device& device, const std::shared_ptr<const List>& seen,
-                       Variant* better) {
+void Variants::compile(Classes& classes, Object work, Device& device, const List& seen, Variant* better,
+                       bool fixesAtOnce) {
   const NotReentrant notReentrant;
-  const std::unique_lock turn(compiling_, kLongestWaitForAnother);
+  std::unique_lock lock(mutex_);
+  OfDevice& own = devices_[&device];
+  lock.unlock();
+  const std::unique_lock turn(own.compiling, kLongestWaitForAnother);
   if (!turn) throw Declined("another thread is taking too long to compile it");
-  if (list() != seen) return;
+  if (onDevice(*list(), device) != onDevice(seen, device)) return;
   try {
-    add(build(classes, work, device, nextProfile(device, better)), better);
+    const bool isFirst = !std::exchange(own.hasCompiled, true);
+    add(build(classes, work, device, nextProfile(device, better), fixesAtOnce && isFirst), better);
   } catch (const std::exception& error) {
-    const std::lock_guard lock(mutex_);
+    lock.lock();
     if (better == nullptr) {
-      refusals_.emplace(&device, error.what());
+      own.refusal = own.refusal.value_or(error.what());
       throw Declined(error.what());
     }
     pipeline_.trace("keeps its kernel, since a better one failed: {}", error.what());
     if (better->outdated) lessons_.stopRecompiling();
-    specialisationsLeft_ = 0;
+    own.specialisationsLeft = 0;
     better->outdated = false;
     better->toBeFixed.clear();
+    lock.unlock();
   }
   pipeline_.dispatcher().compiled(classes);
 }
 
+void Variants::screen(Classes& classes, Object work) {
+  const NotReentrant notReentrant;
+  const auto program = translate(classes, work, {.sharedAtomics = true}, {}, {});
+  const KernelInfo& info = program->info;
+  if (info.certainExit && !canAvoid(info.exits[*info.certainExit])) throw Declined(certainExitOf(info));
+}
+
 Profile Variants::nextProfile(const Device& device, const Variant* better) {
   const std::lock_guard lock(mutex_);
-  if (better == nullptr && refusals_.contains(&device)) throw Declined(refusals_.at(&device));
-  if (list_->size() >= kMostVariants && (better == nullptr || !better->outdated)) {
+  if (const auto& refusal = devices_[&device].refusal; refusal && better == nullptr) throw Declined(*refusal);
+  if (onDevice(*list_, device).size() >= kMostVariants && (better == nullptr || !better->outdated)) {
     throw Declined(fmt::format("its {} kernels are all for other classes of objects", kMostVariants));
   }
   Profile profile = lessons_.profile();
@@ -90,16 +111,28 @@ Profile Variants::nextProfile(const Device& device, const Variant* better) {
   return profile;
 }
 
-std::shared_ptr<Variant> Variants::build(Classes& classes, Object work, Device& device, Profile profile) {
-  Dispatcher& dispatcher = pipeline_.dispatcher();
-  const auto started = dispatcher.services().clock();
-  const Device::Dump dump = dispatcher.newDump(pipeline_.site());
+std::shared_ptr<const ir::Program> Variants::translate(Classes& classes, Object work, Capabilities capabilities,
+                                                       const Profile& profile, const Device::Dump& dump) const {
+  const Dispatcher& dispatcher = pipeline_.dispatcher();
   CompileOptions options{.layout = dispatcher.layout(),
-                         .capabilities = device.capabilities(),
+                         .capabilities = capabilities,
                          .exactMath = dispatcher.options().exactMath,
                          .forcedExit = dispatcher.options().forcedExit};
   if (options.forcedExit) *options.forcedExit += forcedExitShift_;
-  auto program = dispatcher.services().compile(classes, work, profile, options, dump);
+  return dispatcher.services().compile(classes, work, profile, options, dump);
+}
+
+std::shared_ptr<Variant> Variants::build(Classes& classes, Object work, Device& device, Profile profile,
+                                         bool fixesAtOnce) {
+  Dispatcher& dispatcher = pipeline_.dispatcher();
+  const auto started = dispatcher.services().clock();
+  const Device::Dump dump = dispatcher.newDump(pipeline_.site());
+  auto program = translate(classes, work, device.capabilities(), profile, dump);
+  for (const Argument& argument : program->info.arguments) {
+    if (fixesAtOnce && argument.worthFixing) profile.constants.insert(argument.path);
+  }
+  if (fixesAtOnce && !profile.constants.empty())
+    program = translate(classes, work, device.capabilities(), profile, dump);
 
   std::unique_lock lock(mutex_);
   auto variant = std::make_shared<Variant>(std::move(program), std::move(profile), device, lessons_);
@@ -139,7 +172,7 @@ void Variants::drop(const Variant& variant) {
   List list = *list_;
   if (std::erase_if(list, [&](const auto& other) { return other.get() == &variant; }) == 0) return;
   list_ = std::make_shared<const List>(std::move(list));
-  refusals_.clear();
+  devices_[&variant.device].refusal.reset();
   pipeline_.trace("drops a kernel, since a class that it uses was unloaded or redefined");
 }
 
@@ -166,9 +199,10 @@ void Variants::moveForcedExit(uint32_t step) {
 
 void Variants::called(Variant& variant, std::span<const uint64_t> arguments) {
   const std::lock_guard lock(mutex_);
-  if (specialisationsLeft_ == 0 || !variant.toBeFixed.empty()) return;
+  int& specialisationsLeft = devices_[&variant.device].specialisationsLeft;
+  if (specialisationsLeft == 0 || !variant.toBeFixed.empty()) return;
   variant.toBeFixed = variant.arguments.takeSteady(arguments);
-  if (!variant.toBeFixed.empty()) specialisationsLeft_--;
+  if (!variant.toBeFixed.empty()) specialisationsLeft--;
   variant.arguments.called(arguments);
 }
 

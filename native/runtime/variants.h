@@ -40,7 +40,7 @@ struct Variant {
   std::set<std::string> toBeFixed;  ///< If any, a kernel with these arguments compiled in is to stand before it.
 };
 
-/// The kernels of a pipeline. Any number of threads may use them; one at a time compiles.
+/// The kernels of a pipeline. Any number of threads may use them; one at a time compiles for each device.
 class Variants {
  public:
   using List = std::vector<std::shared_ptr<Variant>>;
@@ -66,9 +66,13 @@ class Variants {
   /// Newest first, so that a specialised kernel comes before the general one. Any change makes a new list.
   [[nodiscard]] std::shared_ptr<const List> list() const;
 
-  /// Adds a kernel for `work` on `device`, unless the list is no longer `seen`. With `better`, that is the kernel which
-  /// this one has asked for, and if there can be none, it stops asking. Otherwise throws Declined or DeviceError.
-  void compile(Classes& classes, Object work, Device& device, const std::shared_ptr<const List>& seen, Variant* better);
+  /// Adds a kernel for `work` on `device`, unless the device's are no longer those `seen`. With `better`, that is the
+  /// kernel which this one has asked for, and if there can be none, it stops asking. Otherwise throws Declined or
+  /// DeviceError. With `fixesAtOnce`, a device's first kernel has its divisors and trip counts compiled in.
+  void compile(Classes& classes, Object work, Device& device, const List& seen, Variant* better,
+               bool fixesAtOnce = false);
+  /// Throws Declined if no device at all could have a kernel for `work`. It opens none.
+  void screen(Classes& classes, Object work);
 
   void drop(const Variant& variant);
   void dropDead(Classes& classes);
@@ -85,22 +89,31 @@ class Variants {
   void ran(Variant& variant, const SliceSummary& slice);
 
  private:
-  [[nodiscard]] std::shared_ptr<Variant> build(Classes& classes, Object work, Device& device, Profile profile);
+  /// What one device's kernels have come to never affects another's.
+  struct OfDevice {
+    std::timed_mutex compiling;
+    int specialisationsLeft = 3;
+    bool hasCompiled = false;
+    /// Why the last call that needed a new kernel got none. No more are tried.
+    std::optional<std::string> refusal;
+  };
+
+  [[nodiscard]] std::shared_ptr<const ir::Program> translate(Classes& classes, Object work, Capabilities capabilities,
+                                                             const Profile& profile, const Device::Dump& dump) const;
+  [[nodiscard]] std::shared_ptr<Variant> build(Classes& classes, Object work, Device& device, Profile profile,
+                                               bool fixesAtOnce);
   [[nodiscard]] Profile nextProfile(const Device& device, const Variant* better);
   void add(const std::shared_ptr<Variant>& variant, Variant* better);
 
   Pipeline& pipeline_;
-  std::timed_mutex compiling_;
 
   /// Never held around JNI, so that it can be taken inside the gate.
   mutable std::mutex mutex_;
   std::shared_ptr<const List> list_ = std::make_shared<const List>();
   Lessons lessons_;
-  int specialisationsLeft_ = 3;
   std::atomic<uint32_t> forcedExitShift_ = 0;
   int kernelsWithoutForcedExit_ = 0;  ///< In a row.
-  /// Why the last call that needed a new kernel for a device got none. No more are tried.
-  std::map<const Device*, std::string> refusals_;
+  std::map<const Device*, OfDevice> devices_;
 };
 
 }  // namespace sunda

@@ -19,7 +19,7 @@ public final class Api {
     /** Places this thread's streams, until the result is run. A null device is the JVM. Null if there is no such device. */
     public static Runnable place(String device, double deviceShare) {
         long address = device == null ? Placement.JVM : deviceNamed(device);
-        if (address == 0) {
+        if (device != null && address == 0) {
             return null;
         }
         Placement outer = Placement.CHOSEN.get();

@@ -2,78 +2,80 @@ package sunda.runtime;
 
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import jdk.internal.misc.InnocuousThread;
 
 /**
- * One taker's share of a {@link Call}. It hands slices to a device or to the JVM's threads, as the policy advises,
- * and folds what they give in encounter order. The agent runs one slice at a time and returns, so the program's code never
- * runs above a native frame or inside the GC gate.
+ * One taker's part in a {@link Call}. It hands slices to a device or to the JVM's threads, and folds what they give in encounter
+ * order. The agent runs one slice at a time and returns, so the program's code never runs above a native frame or inside the GC gate.
  */
 final class Cursor {
-    // The values of sunda::Advice::Taker, and a flag beside them.
-    private static final int DEVICE = 0;
-    private static final int JVM_TO_THE_END = 2;
-    private static final int PREPARE = 4;
-
     /** A call that may stop early begins with this many items, and takes more each time. */
     private static final long FIRST_STRIDE = 1 << 10;
     private static final long LONGEST_STRIDE = 1 << 28;
     /** How often items may be skipped by a device and go back to it. */
     private static final int MOST_RETRIES = 8;
 
+    /** As a {@link Course} or a {@link Placement} names it. */
+    final long taker;
     private final long pipeline;
     private final long handle;
     private final AtomicLong itemsOnJvm = new AtomicLong();
-    /** The items of earlier jobs. */
-    private long itemsBefore;
+    private long stride = FIRST_STRIDE;
     private long resumeNanos;
     private long jvmNanos;
-    private boolean failed;
+    private boolean hasGivenUp;
 
     private Job job;
     private long[] total;
 
-    Cursor(long pipeline, long items, long taker, boolean isFirst) {
+    /** {@code course} is zero if the program or the switches have placed the call. */
+    Cursor(long pipeline, long course, long taker, boolean isFirst) {
         this.pipeline = pipeline;
-        handle = open(pipeline, items, Crew.parallelism(), taker, isFirst);
+        this.taker = taker;
+        handle = open(pipeline, Crew.parallelism(), course, taker, isFirst);
     }
 
-    /** Runs the items [from, to) of the call's next job, and returns the fold of their values, or null if there were none. */
-    long[] run(Job next, long from, long to) {
-        job = next;
-        total = null;
-        failed = true;
-        long stride = job.stopsAtFirstValue() ? FIRST_STRIDE : Long.MAX_VALUE;
+    /** Runs the items [from, to), unless a value decides the result. The JVM takes those that the device does not. */
+    void runAll(Job next, long from, long to) {
         long at = from;
         while (at < to && !isDecided()) {
-            int advice = advise(job, at - from);
-            if (advice == DEVICE) {
-                at = offer(at, at + Math.min(stride, to - at), 0);
-                stride = stride < LONGEST_STRIDE ? stride * 8 : stride;
-            } else {
-                at = runOnJvm(at, to, advice != JVM_TO_THE_END);
-            }
+            long reached = advance(next, at, to, null);
+            hasGivenUp = reached == at;
+            at = hasGivenUp ? runOnJvm(at, to, null) : reached;
         }
-        itemsBefore += at - from;
-        failed = false;
-        return total;
     }
 
-    long leavesToJvm(Work sample, long some, long all) {
-        int advice = advise(sample, 0);
-        failed = advice != DEVICE;
-        return advice == DEVICE ? 0 : advice == JVM_TO_THE_END ? all : some;
+    boolean hasGivenUp() {
+        return hasGivenUp;
+    }
+
+    /**
+     * Runs a prefix of [from, to), and returns its end: one slice, or none if the device declines, or on the JVM all until
+     * {@code supervisor} stops it.
+     */
+    long advance(Job next, long from, long to, Course supervisor) {
+        job = next;
+        if (taker == Placement.JVM) {
+            return runOnJvm(from, to, supervisor);
+        }
+        long end = job.stopsAtFirstValue() ? from + Math.min(stride, to - from) : to;
+        stride = stride < LONGEST_STRIDE ? stride * 8 : stride;
+        return offer(from, end, 0);
+    }
+
+    /** The fold of the values since it was last asked, or null if there were none. */
+    long[] takeTotal() {
+        long[] taken = total;
+        total = null;
+        return taken;
     }
 
     void ranOnJvm(long items, long nanos) {
-        failed = false;
-        itemsBefore += items;
         jvmNanos += nanos;
         countOnJvm(items);
     }
 
     void close() {
-        close(handle, failed ? -1 : itemsBefore, itemsOnJvm.get(), jvmNanos, resumeNanos);
+        close(handle, itemsOnJvm.get(), jvmNanos, resumeNanos);
     }
 
     void countOnJvm(long items) {
@@ -86,25 +88,6 @@ final class Cursor {
 
     private boolean isDecided() {
         return total != null && job.stopsAtFirstValue();
-    }
-
-    private int advise(Work work, long itemsDone) {
-        int advice = advise(handle, itemsBefore + itemsDone);
-        if ((advice & PREPARE) != 0) {
-            prepareInBackground(pipeline, work);
-        }
-        return advice & ~PREPARE;
-    }
-
-    private static void prepareInBackground(long pipeline, Work work) {
-        Thread thread = InnocuousThread.newSystemThread("Sunda compiler", new Runnable() {
-            @Override
-            public void run() {
-                prepare(pipeline, work);
-            }
-        });
-        thread.setDaemon(true);
-        thread.start();
     }
 
     /** Has the device run some of the items from {@code from} on, and returns where it stopped: at once if it declines. */
@@ -124,12 +107,12 @@ final class Cursor {
         long at = from;
         while (at < to && !isDecided()) {
             long reached = offer(at, to, retries);
-            at = reached > at ? reached : runOnJvm(at, to, false);
+            at = reached > at ? reached : runOnJvm(at, to, null);
         }
     }
 
     /** Returns where the JVM stopped, which is before {@code to} if a device should take over or the result is known. */
-    private long runOnJvm(long from, long to, boolean mayHandOver) {
+    private long runOnJvm(long from, long to, Course supervisor) {
         Crew crew = new Crew() {
             @Override
             protected long[] run(long first, long end) {
@@ -142,7 +125,7 @@ final class Cursor {
 
             @Override
             void progressed() {
-                if (mayHandOver && advise(job, from + finished()) == DEVICE) {
+                if (supervisor != null && supervisor.stopsJvm(job, finished())) {
                     stop();
                 }
             }
@@ -171,17 +154,12 @@ final class Cursor {
         }
     }
 
-    private static native long open(long pipeline, long items, int parallelism, long taker, boolean isFirst);
+    private static native long open(long pipeline, int parallelism, long course, long taker, boolean isFirst);
 
-    private static native int advise(long call, long itemsDone);
-
-    /** Null if the device leaves these items to the JVM. */
+    /** Null if the device leaves these items to others. */
     private static native Slice step(long call, Work work, long from, long to);
 
-    /** {@code itemsDone} is below zero after an exception. */
-    private static native void close(long call, long itemsDone, long itemsOnJvm, long jvmNanos, long resumeNanos);
-
-    private static native void prepare(long pipeline, Work work);
+    private static native void close(long call, long itemsOnJvm, long jvmNanos, long resumeNanos);
 
     private static native void threw(long pipeline, String element, String exception);
 }

@@ -2,9 +2,9 @@ package sunda.runtime;
 
 /** Who takes which part of a call's items. */
 final class Placement {
-    /** Takers, beside the addresses of devices. */
-    static final long POLICY = 0;
-    static final long JVM = -1;
+    /** Takers, beside the addresses of devices. A {@link Course} has the same number for the JVM. */
+    static final long JVM = 0;
+    static final long POLICY = -1;
 
     /** Spares the streams of other programs a look at their thread. */
     static volatile boolean apiIsUsed;
@@ -49,7 +49,17 @@ final class Placement {
         return takers[0] == JVM;
     }
 
-    long start(int taker, long items) {
+    /** The taker and the items of each share, in order. */
+    long[] shares(long items) {
+        long[] shares = new long[2 * takers.length];
+        for (int k = 0; k < takers.length; k++) {
+            shares[2 * k] = takers[k];
+            shares[2 * k + 1] = start(k + 1, items) - start(k, items);
+        }
+        return shares;
+    }
+
+    private long start(int taker, long items) {
         return taker == takers.length ? items : Math.min(items, Math.round(starts[taker] * items));
     }
 

@@ -107,19 +107,20 @@ class FakeDevice final : public Device {
 
 class Bench {
  public:
-  explicit Bench(Options::Policy policy = Options::Policy::Always) : options_{.policy = policy, .trace = true} {}
+  explicit Bench(Options::Policy policy = Options::Policy::Always, bool isAuto = false)
+      : isAuto_(isAuto), options_{.policy = policy, .trace = true} {}
 
   /// One call, as the Java half makes it.
   void call(int64_t items) {
     if (stockCalls_ == 0) stockCalls_ = pipeline.plan(items, false);
     if (stockCalls_ > 0 && stockCalls_-- > 0) return pipeline.ranStock(items, true, 1ms);
-    Call call(pipeline, items, 2, {});
+    Call call(pipeline, 2, {});
     int64_t at = 0;
-    while (at < items && call.advise(at).taker == Advice::Taker::Device) {
-      if (const auto slice = call.step(host, host.work(), at, items)) at = slice->end;
+    while (const auto slice = at < items ? call.step(host, host.work(), at, items) : std::nullopt) {
+      at = slice->end;
       afterSlice();
     }
-    call.close({.itemsDone = items, .itemsOnJvm = items - at});
+    call.close({.itemsOnJvm = items - at});
   }
 
   [[nodiscard]] SiteStatistics site() const { return pipeline.site().statistics(); }
@@ -140,10 +141,16 @@ class Bench {
   std::function<void(KernelInfo&, const Profile&)> compiler = [](auto&&...) {};
   std::function<void()> afterSlice = [] {};
   std::vector<std::string> trace;
+  std::atomic<int> listings = 0;
 
  private:
   Dispatcher::Services services() {
-    return {.devices = [this] { return std::span<Device* const>(devices_); },
+    return {.devices =
+                [this] {
+                  listings++;
+                  return std::span<Device* const>(devices_);
+                },
+            .unnamedHost = [this] { return isAuto_ ? &device : nullptr; },
             .compile =
                 [this](Classes&, Object, const Profile& profile, const CompileOptions& options, const Device::Dump&) {
                   auto program = std::make_shared<ir::Program>();
@@ -162,6 +169,7 @@ class Bench {
 
   std::atomic<int> stockCalls_ = 0;
   std::mutex traceMutex_;
+  bool isAuto_;
   Options options_;
   std::array<Device*, 1> devices_{&device};
   Dispatcher dispatcher_{options_, host.layout(), services()};

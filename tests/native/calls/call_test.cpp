@@ -133,15 +133,38 @@ TEST_CASE("what a device cannot do goes to the JVM, and every item is counted on
 }
 
 TEST_CASE("a kernel that is of no use ends the adaptive policy's interest") {
-  Bench bench(Options::Policy::Adaptive);
+  const bool isAuto = GENERATE(false, true);
+  Bench bench(Options::Policy::Adaptive, isAuto);
   bench.compiler = [](KernelInfo& info, const Profile&) {
     Bench::addExit(info, Reason::Native, 7);
     info.certainExit = 0;
   };
   CHECK(bench.pipeline.plan(1000, false) == 0);
-  bench.pipeline.prepare(bench.host, bench.host.work());
+  CHECK(bench.pipeline.prepare(bench.host, bench.host.work(), isAuto ? kSearch : 1) == 0);
+  CHECK(bench.listings == (isAuto ? 0 : 1));
   CHECK(bench.pipeline.plan(1000, false) > 1000);
   CHECK_THAT(bench.declined(), Contains("Main.java:7"));
+}
+
+TEST_CASE("the first kernel for a long call has its steady arguments compiled in, and a later one has not") {
+  Bench bench;
+  bench.compiler = [](KernelInfo& info, const Profile& profile) {
+    info.arguments.push_back({.path = "work.side", .worthFixing = profile.constants.empty()});
+  };
+  Variants& variants = bench.pipeline.variants();
+  for (const size_t fixed : {1, 0}) {
+    variants.compile(bench.host, bench.host.work(), bench.device, *variants.list(), nullptr, true);
+    CHECK(variants.list()->front()->profile.constants.size() == fixed);
+  }
+}
+
+TEST_CASE("one device's kernel does not stand in for another's that is asked for meanwhile") {
+  Bench bench;
+  FakeDevice other;
+  Variants& variants = bench.pipeline.variants();
+  for (Device* device : {&bench.device, &other, &other})
+    variants.compile(bench.host, bench.host.work(), *device, {}, nullptr);
+  CHECK(variants.list()->size() == 2);
 }
 
 TEST_CASE("a tally joins skipped ranges and counts an unwound item once") {
@@ -163,6 +186,19 @@ TEST_CASE("the page lists sites by their time, and their names stay text") {
   const std::string page = htmlReport(sites, {});
   CHECK_THAT(page, !Contains("<script>") && Contains("A.&lt;init&gt;") && Contains("kernel 5.00 ms"));
   CHECK(page.find("&lt;script&gt;&amp;") < page.find("Quick"));
+}
+
+TEST_CASE("both reports say what a site has gained") {
+  const SiteStatistics site{.comparisons = {{.items = 1000,
+                                             .calls = 8,
+                                             .saved = 630e6,
+                                             .entries = {{.name = "the JVM", .time = 100e6},
+                                                         {.name = "cuda:0", .time = 4e6, .isWhole = true}},
+                                             .chosen = 1}}};
+  CHECK_THAT(jsonReport({&site, 1}, {}), Contains(R"("chosen": "cuda:0")") && Contains(R"("speedUp": 25.0)") &&
+                                             Contains(R"("savedMillis": 630.0)"));
+  CHECK_THAT(htmlReport({&site, 1}, {}),
+             Contains("<b>25.00</b>") && Contains("cuda:0 (chosen)<td>4.000 ms<td>a whole call"));
 }
 
 TEST_CASE("names stay text in the report") {

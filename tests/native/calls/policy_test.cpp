@@ -1,169 +1,314 @@
-#include "runtime/policy.h"
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <catch2/catch.hpp>
-#include <random>
+
+#include "calls/simulation.h"
 
 namespace sunda::test {
 namespace {
 
-/// A pipeline under the policy, on a simulated JVM and device. Times are in milliseconds.
-class Simulation {
- public:
-  double jvmPerItem = 0;
-  double devicePerItem = 0;
-  double deviceFixed = 0.05;
-  /// The device takes no less for fewer items than this.
-  int64_t deviceThreads = 1;
-  double noise = 0;
-  /// This share of a call's items, the first ones, take no time.
-  double lightShare = 0;
+constexpr int64_t kMillion = 1'000'000;
 
-  double now = 0;
-  int64_t itemsOnDevice = 0;
-  int preparations = 0;
-  int asked = 0;
-  std::vector<std::string> decisions;
+#define WITH_TRACE(simulation) \
+  INFO(fmt::format(            \
+      "{}", fmt::join(std::span((simulation).trace).first(std::min<size_t>((simulation).trace.size(), 30)), "\n")))
 
-  /// The mean time of so many calls.
-  double run(int64_t items, int calls = 1) {
-    const double started = now;
-    for (int done = 0; done < calls;) {
-      asked++;
-      const int stock = std::min(policy_.plan(items), calls - done);
-      if (stock == 0) {
-        runCourse(items);
-      } else {
-        const double time = spend(jvmPerItem * static_cast<double>(items));
-        policy_.ranStock(items, asTime(time));
-        spend(jvmPerItem * static_cast<double>(items * (stock - 1)));
-      }
-      done += std::max(stock, 1);
-    }
-    return (now - started) / calls;
-  }
+SimulatedDevice cpu(double perItem) {
+  return {.name = "cpu", .onHost = true, .fixed = 0.02, .perItem = perItem, .preparation = 80, .firstRun = 1};
+}
 
- private:
-  static Policy::Time asTime(double millis) { return Policy::Time(static_cast<int64_t>(millis * 1e6)); }
-
-  double spend(double time) {
-    time *= 1 + noise * std::exponential_distribution<>(1)(random_);
-    now += time;
-    if (readyAt_ && now >= *readyAt_) {
-      readyAt_.reset();
-      policy_.prepared();
-    }
-    return time;
-  }
-
-  [[nodiscard]] double weight(int64_t first, int64_t taken, int64_t items) const {
-    const double firstHeavy = std::max(static_cast<double>(first), lightShare * static_cast<double>(items));
-    return std::max(0.0, static_cast<double>(first + taken) - firstHeavy) / (1 - lightShare);
-  }
-
-  void runCourse(int64_t items) {
-    Policy::Course course(policy_, items, asTime(now));
-    Advice::Taker last = Advice::Taker::Device;
-    for (int64_t done = 0; done < items;) {
-      const Advice advice = course.advise(done, asTime(now));
-      if (advice.prepare && preparations++ == 0) readyAt_ = now + 500;
-      if (std::exchange(last, advice.taker) != advice.taker && advice.taker == Advice::Taker::Device) continue;
-      int64_t taken = items - done;
-      if (advice.taker == Advice::Taker::Device) {
-        taken = std::min(taken, advice.items);
-        spend(deviceFixed + devicePerItem * std::max(weight(done, taken, items), static_cast<double>(deviceThreads)) +
-              (itemsOnDevice ? 0 : 30));
-        itemsOnDevice += taken;
-      } else {
-        if (advice.taker == Advice::Taker::Jvm) taken = std::clamp<int64_t>(std::llround(2 / jvmPerItem), 1, taken);
-        spend(jvmPerItem * weight(done, taken, items));
-      }
-      done += taken;
-    }
-    course.finish(items, asTime(now));
-  }
-
-  Policy policy_{[this](bool, const std::string& why) { decisions.push_back(why); }};
-  std::optional<double> readyAt_;
-  std::mt19937 random_{1};  // NOLINT(cert-msc51-cpp,cert-msc32-c)
-};
-
-TEST_CASE("calls settle on the faster taker, and probes cost little") {
-  Simulation simulation;
+TEST_CASE("calls settle on the faster taker, and trials cost little") {
   const double jvm = GENERATE(0.5, 10.0, 300.0, 5000.0);
   const double ratio = GENERATE(0.0025, 0.2, 0.7, 1.5, 2.4, 30.0);
+  Simulation simulation({{.perItem = ratio * jvm / 1e6}});
   simulation.noise = GENERATE(0.0, 0.05);
   simulation.lightShare = GENERATE(0.0, 0.2);
-  CAPTURE(jvm, ratio, simulation.noise, simulation.lightShare);
+  simulation.mayShare = GENERATE(false, true);
   simulation.jvmPerItem = jvm / 1e6;
-  simulation.devicePerItem = ratio * jvm / 1e6;
-  const double best = std::min(jvm, simulation.deviceFixed + ratio * jvm) * (1 + simulation.noise);
+  CAPTURE(jvm, ratio, simulation.noise, simulation.lightShare, simulation.mayShare);
+  const double best = std::min(jvm, 0.05 + ratio * jvm) * (1 + simulation.noise);
 
-  simulation.run(1'000'000, std::max(6, static_cast<int>(2000 / jvm)));
-  CHECK(simulation.run(1'000'000, 1000) < 1.04 * best);
-  CHECK(simulation.preparations == 1);
+  simulation.run(kMillion, std::max(6, static_cast<int>(2000 / jvm)));
+  const double mean = simulation.run(kMillion, jvm > 1000 ? 40 : 300);
+  WITH_TRACE(simulation);
+  CHECK(mean < 1.04 * best);
+  CHECK(simulation.devices[0].preparations == 1);
+}
+
+TEST_CASE("calls that are long enough to pay have settled after four") {
+  const double jvm = GENERATE(250.0, 400.0, 3000.0);
+  Simulation simulation({cpu(jvm / 12 / 1e6), {.fixed = 1, .perItem = 4e-6, .warmingUp = {20}}}, true);
+  simulation.jvmPerItem = jvm / 1e6;
+  simulation.interpreting = 40;
+  simulation.run(kMillion, 4);
+  const double mean = simulation.run(kMillion, 4);
+  WITH_TRACE(simulation);
+  CHECK(mean < 5 * 1.01);
+}
+
+TEST_CASE("a device is given the time to warm up, unless its bytes alone take too long") {
+  Simulation simulation({{.perItem = 1e-6, .perByte = 1 / 55e6, .warmingUp = {60, 10}}});
+  simulation.jvmPerItem = 10 / 1e6;
+  simulation.mayShare = false;
+  SECTION("one that wins in the end") {
+    simulation.devices[0].warmingUp = {30, 10};
+    simulation.bytesPerItem = 220;
+    simulation.run(kMillion, 70);
+    WITH_TRACE(simulation);
+    CHECK(simulation.run(kMillion, 10) == Approx(5.05));
+  }
+  SECTION("one behind a bus that is slower than the JVM") {
+    simulation.bytesPerItem = 1100;
+    simulation.run(kMillion, 100);
+    WITH_TRACE(simulation);
+    CHECK(simulation.devices[0].items > 0);
+    CHECK(simulation.devices[0].items < kMillion / 2);
+    CHECK(simulation.linesWith("stays on the JVM: 1000000 items take 10.000 ms on the JVM and") == 1);
+  }
+}
+
+TEST_CASE("the JVM is timed again once its compiler has settled") {
+  Simulation simulation({cpu(70 / 1e6)});
+  simulation.jvmPerItem = 50 / 1e6;
+  simulation.interpreting = 100;
+  simulation.run(kMillion, 4);
+  WITH_TRACE(simulation);
+  CHECK(simulation.run(kMillion, 4) == Approx(50));
 }
 
 TEST_CASE("one long call is handed over in its middle") {
   Simulation simulation;
+  SimulatedDevice& device = simulation.devices[0];
   simulation.jvmPerItem = 0.01;
+  simulation.mayShare = false;
+  double most = 0;
   SECTION("to a device that is faster") {
-    simulation.devicePerItem = 0.0001;
-    CHECK(simulation.run(1'000'000) < 900);
+    device.perItem = 0.0001;
+    most = 700;
   }
   SECTION("also to one that needs many items to be") {
-    simulation.devicePerItem = 0.0005;
-    simulation.deviceThreads = 1'000'000;
-    CHECK(simulation.run(1'000'000) < 4000);
+    device.perItem = 0.0005;
+    device.threads = kMillion;
+    most = 4500;
   }
   SECTION("and back from one that is slower") {
-    simulation.devicePerItem = 0.02;
-    CHECK(simulation.run(1'000'000) < 11'000);
-    CHECK(simulation.itemsOnDevice > 0);
+    device.perItem = GENERATE(0.012, 0.02, 0.3);
+    most = 10'500 + 3000 * device.perItem;
   }
+  const double time = simulation.run(kMillion);
+  WITH_TRACE(simulation);
+  CHECK(time < most);
+  CHECK(device.items > 0);
+  CHECK(simulation.linesWith("tries card: ") == 1);
 }
 
 TEST_CASE("one site sends small calls to the JVM and large ones to the device") {
-  Simulation simulation;
+  Simulation simulation({{.fixed = 1, .perItem = 1e-6}});
   simulation.jvmPerItem = 1e-4;
-  simulation.devicePerItem = 1e-6;
-  simulation.deviceFixed = 1;
   double small = 0;
   double large = 0;
   for (int round = 0; round < 400; round++) {
     small += simulation.run(1000, 10) * (round >= 200);
-    large += simulation.run(1'000'000) * (round >= 200);
+    large += simulation.run(kMillion) * (round >= 200);
   }
+  WITH_TRACE(simulation);
   CHECK(small / 200 < 1.1 * 0.1);
   CHECK(large / 200 < 1.1 * 2);
 }
 
+TEST_CASE("two sizes give the costs of a third, which then needs no trial") {
+  Simulation simulation({{.fixed = 2, .perItem = 1e-6, .perByte = 1e-7}});
+  simulation.jvmPerItem = 1e-4;
+  simulation.sharedBytes = 1e7;
+  simulation.bytesPerItem = 20;
+  simulation.run(8 * kMillion, 6);
+  simulation.run(kMillion, 6);
+  const Comparison::Entry card = simulation.policy.comparisons().front().entries.at(1);
+  CHECK(card.fixed == Approx(2 * kMillisecond));
+  CHECK(card.perItem == Approx(1));
+  CHECK(card.perByte == Approx(0.1));
+  CHECK(card.bytes == Approx(3e7));
+
+  simulation.trace.clear();
+  CHECK(simulation.run(100'000) == Approx(2 + 0.1 + 1.2));
+  CHECK(simulation.run(1000) == Approx(0.1));
+  CHECK(simulation.linesWith("tries") == 0);
+}
+
 TEST_CASE("a change in the work of an item is noticed") {
-  Simulation simulation;
+  Simulation simulation({{.fixed = 5, .perItem = 1e-5}});
   simulation.jvmPerItem = 1e-3;
-  simulation.deviceFixed = 5;
   simulation.run(1000, 3000);
-  CHECK_THAT(simulation.decisions.back(), Catch::Contains("1.000 ms on the JVM and 5.000 ms on the device"));
+  CHECK(simulation.linesWith("stays on the JVM: 1000 items take 1.000 ms on the JVM and") == 1);
   simulation.jvmPerItem = 0.1;
+  simulation.devices[0].perItem = 1e-3;
   simulation.run(1000, 5);
-  CHECK(simulation.run(1000, 100) < 6);
+  CHECK(simulation.run(1000, 100) < 6.1);
   simulation.jvmPerItem = 1e-3;
-  simulation.run(1000, 20'000);
+  simulation.devices[0].perItem = 1e-5;
+  simulation.run(1000, 5);
+  WITH_TRACE(simulation);
   CHECK(simulation.run(1000, 1000) < 1.05);
+  CHECK(simulation.linesWith("compares afresh") == 2);
+}
+
+TEST_CASE("a loser is tried again, and wins once it has caught up") {
+  Simulation simulation({{.perItem = 2e-5}});
+  simulation.jvmPerItem = 1e-5;
+  simulation.mayShare = false;
+  simulation.run(kMillion, 200);
+  simulation.devices[0].perItem = 2e-6;
+  simulation.run(kMillion, 400);
+  WITH_TRACE(simulation);
+  CHECK(simulation.run(kMillion, 100) < 2.2);
 }
 
 TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about") {
-  Simulation simulation;
+  Simulation simulation({cpu(0), {}}, true);
   SECTION("a million tiny calls") {
     simulation.jvmPerItem = 2e-4;
-    simulation.run(10, 1'000'000);
+    simulation.run(10, kMillion);
     CHECK(simulation.asked < 3000);
   }
   SECTION("a few short ones") {
     simulation.jvmPerItem = 1e-3;
-    simulation.run(10'000, 9);
+    simulation.run(5000, 9);
   }
-  CHECK(simulation.preparations == 0);
+  CHECK(simulation.searches + simulation.devices[0].preparations == 0);
+}
+
+TEST_CASE("a call is shared when that is faster") {
+  Simulation simulation({{.perItem = 1e-4}});
+  simulation.jvmPerItem = 2e-4;
+  const Team both = teamOf(kJvm) | teamOf(1);
+  SECTION("so that both end together") {
+    simulation.lightShare = GENERATE(0.0, 0.3);
+    simulation.run(kMillion, 20);
+    WITH_TRACE(simulation);
+    CHECK(simulation.run(kMillion, 10) < 1.03 * 200 / 3);
+    CHECK(simulation.linesWith("ms on card with the JVM; card with the JVM is chosen") == 1);
+  }
+  SECTION("also within one long call") {
+    const double time = simulation.run(100 * kMillion);
+    WITH_TRACE(simulation);
+    CHECK(time < 1.1 * 20'000 / 3);
+  }
+  SECTION("not if they slow each other down") {
+    simulation.devices[0].inCompany = 4;
+    simulation.run(kMillion, 20);
+    WITH_TRACE(simulation);
+    CHECK(simulation.legs[both] > 0);
+    CHECK(simulation.run(kMillion, 200) < 103);
+  }
+  SECTION("not if one is far ahead") {
+    simulation.devices[0].perItem = 1e-5;
+    simulation.run(kMillion, 200);
+    CHECK(simulation.legs[both] == 0);
+  }
+  SECTION("not if the first value decides the result") {
+    simulation.mayShare = false;
+    simulation.run(kMillion, 200);
+    CHECK(simulation.legs[both] == 0);
+  }
+}
+
+TEST_CASE("the CPU device shares with cards, but never with the JVM's threads") {
+  Simulation simulation({cpu(1e-4), {.name = "one", .perItem = 1e-4}, {.name = "two", .perItem = 0.5e-4}}, true);
+  simulation.jvmPerItem = 1.5e-4;
+  simulation.run(kMillion, 80);
+  WITH_TRACE(simulation);
+  CHECK(simulation.run(kMillion, 10) < 1.03 * 25);
+  for (const auto& [team, count] : simulation.legs) CHECK((team & 3) != 3);
+}
+
+TEST_CASE("the CPU device is a candidate beside the cards") {
+  SECTION("with no card it is prepared at once") {
+    Simulation simulation({cpu(1e-3)}, true);
+    simulation.jvmPerItem = 1e-2;
+    CHECK(simulation.run(kMillion) < 1200);
+  }
+  SECTION("it takes short calls while the card opens, and keeps them if it is faster") {
+    Simulation simulation({cpu(5e-6), {.perItem = 1e-6, .perByte = 1 / 50e6}}, true);
+    simulation.jvmPerItem = 5e-5;
+    simulation.bytesPerItem = 2000;
+    simulation.run(kMillion, 4);
+    CHECK(simulation.run(kMillion, 4) == Approx(5.02));
+    simulation.run(kMillion, 200);
+    WITH_TRACE(simulation);
+    CHECK(simulation.devices[1].items > 0);
+    CHECK(simulation.run(kMillion, 100) < 5.2);
+  }
+  SECTION("a long call goes to it if the card takes long to open") {
+    Simulation simulation({cpu(2e-3), {.perItem = 1e-4, .preparation = 2000}}, true);
+    simulation.jvmPerItem = 2e-2;
+    const double time = simulation.run(kMillion);
+    WITH_TRACE(simulation);
+    CHECK(time < 2400);
+    CHECK(simulation.devices[0].items > kMillion / 4);
+    CHECK(simulation.devices[1].items > kMillion / 4);
+  }
+}
+
+TEST_CASE("of several cards") {
+  Simulation simulation(
+      {{.name = "one", .perItem = 1e-5, .memory = 4e9}, {.name = "two", .perItem = 1e-5, .memory = 4e9}});
+  SimulatedDevice& one = simulation.devices[0];
+  SimulatedDevice& two = simulation.devices[1];
+  simulation.jvmPerItem = 1e-3;
+  simulation.mayShare = false;
+  const auto takesAll = [&](const SimulatedDevice& device) {
+    simulation.run(kMillion, 200);
+    const int64_t before = device.items;
+    simulation.run(kMillion, 10);
+    WITH_TRACE(simulation);
+    CHECK(device.items - before >= 9 * kMillion);
+  };
+  SECTION("a short program opens only the first") {
+    simulation.run(kMillion, 8);
+    CHECK(one.preparations == 1);
+    CHECK(two.preparations == 0);
+  }
+  SECTION("the faster is chosen") {
+    two.perItem = 0.5e-5;
+    takesAll(two);
+  }
+  SECTION("of equals, the one with more memory to spare") {
+    simulation.bytesPerItem = 3000;
+    two.memory = 80e9;
+    one.perByte = two.perByte = 1e-9;
+    takesAll(two);
+  }
+  SECTION("one that could not hold a slice is not even tried") {
+    simulation.sharedBytes = 3e8;
+    simulation.bytesPerItem = 1;
+    two.memory = 1e8;
+    simulation.run(4 * kMillion, 4);
+    takesAll(one);
+    CHECK(two.slices == 0);
+    CHECK(simulation.linesWith("passes over two: each slice of 1000000 items needs 300 MB, and it has 100 MB free") ==
+          1);
+  }
+  SECTION("one that declines the kernel leaves it to the other") {
+    one.declines = true;
+    takesAll(two);
+  }
+  SECTION("one that fails is tried ever more seldom") {
+    one.fails = true;
+    takesAll(two);
+    CHECK(one.slices < 8);
+  }
+}
+
+TEST_CASE("the comparison says what was gained") {
+  Simulation simulation({{.fixed = 0, .perItem = 1e-5}});
+  simulation.jvmPerItem = 1e-3;
+  simulation.run(kMillion, 10);
+  const Comparison comparison = simulation.policy.comparisons().at(0);
+  CHECK(comparison.calls == 10);
+  CHECK(comparison.entries.at(comparison.chosen).name == "card");
+  CHECK(comparison.speedUp() == Approx(100));
+  CHECK(comparison.saved == Approx((10 * 1000 - simulation.now) * kMillisecond));
+  CHECK_FALSE(comparison.entries.front().isWhole);
 }
 
 }  // namespace

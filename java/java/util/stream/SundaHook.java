@@ -2,24 +2,27 @@ package java.util.stream;
 
 import java.util.Spliterator;
 import java.util.function.IntFunction;
+import sunda.runtime.Bursts;
+import sunda.runtime.Pipeline;
 
 /**
  * Stands in for four calls that {@link AbstractPipeline} makes for parallel streams, each with the receiver first. This is
  * the only class defined when the JVM starts, so it must verify without the others.
  */
 final class SundaHook {
+    private static final boolean WATCHES_ALL = watchesAll();
     private static volatile boolean started;
 
     private SundaHook() {
     }
 
     static <E, R> R evaluateParallel(TerminalOp<E, R> op, PipelineHelper<E> helper, Spliterator<?> source) {
-        return ready() ? SundaStreams.evaluate(op, helper, source) : op.evaluateParallel(helper, source);
+        return matters(source) && ready() ? SundaStreams.evaluate(op, helper, source) : op.evaluateParallel(helper, source);
     }
 
     static <E> Node<E> evaluateToNode(AbstractPipeline<?, E, ?> self, PipelineHelper<E> helper, Spliterator<?> source,
             boolean flatten, IntFunction<E[]> generator) {
-        return ready()
+        return matters(source) && ready()
                 ? SundaStreams.evaluateToNode(self, source, flatten, generator)
                 : self.evaluateToNode(helper, source, flatten, generator);
     }
@@ -36,6 +39,21 @@ final class SundaHook {
         return ready() ? SundaStreams.evaluateStatefulLazily(stage, helper, source) : stage.opEvaluateParallelLazy(helper, source);
     }
 
+    /**
+     * The stock stream runs a single item so quickly that any look at it would show, and the adaptive policy never takes one.
+     * sunda.jar starts the agent with an empty stream.
+     */
+    private static boolean matters(Spliterator<?> source) {
+        if (WATCHES_ALL) {
+            return true;
+        }
+        long items = source.estimateSize();
+        if (!started) {
+            return items != 1;
+        }
+        return items > 1 ? !Bursts.letsBy(items) : Pipeline.countsAll();
+    }
+
     /** A security manager could refuse our reflection, on behalf of a program that never asked for it. */
     @SuppressWarnings("removal")
     private static boolean ready() {
@@ -44,6 +62,9 @@ final class SundaHook {
         }
         return started && System.getSecurityManager() == null;
     }
+
+    /** Whether the switches ask for every call to be offloaded or reported. */
+    private static native boolean watchesAll();
 
     /** Defines the other classes, once. False if this JVM cannot offload. */
     private static native boolean start();

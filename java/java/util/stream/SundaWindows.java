@@ -44,13 +44,13 @@ abstract class SundaWindows implements SundaTerminal {
         return Long.MAX_VALUE;
     }
 
-    /** Items that the policy leaves to the JVM need no buffer. Their stretches double, so that there are few to combine. */
+    /** Items that the policy leaves to the JVM need no buffer. Their stretches grow, so that there are few to combine. */
     @Override
     public Object run(Call call, PipelineHelper<Object> stages, SundaSource source) {
         StreamShape shape = last.getOutputShape();
         long most = shape == StreamShape.REFERENCE ? MOST_OBJECTS : MOST_PRIMITIVES;
         long window = Math.min(firstWindow(), most);
-        long stretch = Math.max(source.size >> 6, 16L * AbstractTask.getLeafTarget());
+        long stretch = Math.max(source.size >> 8, 16L * AbstractTask.getLeafTarget());
         Work sample = SundaBuffer.sample(last, source, filters);
         boolean needsMore = true;
         for (long from = 0, items; needsMore && from < source.size; from += items) {
@@ -59,7 +59,7 @@ abstract class SundaWindows implements SundaTerminal {
                 long started = System.nanoTime();
                 needsMore = take(last, source.part(from, from + items).spliterator());
                 call.ranOnJvm(needsMore ? items : 0, System.nanoTime() - started);
-                stretch = 2 * Math.min(stretch, Long.MAX_VALUE / 2);
+                stretch += Math.min(stretch / 2, Long.MAX_VALUE - stretch);
             } else {
                 items = Math.min(window, source.size - from);
                 Object array = SundaBuffer.allocate(shape, (int) items);

@@ -1,0 +1,84 @@
+package sunda.runtime;
+
+import java.util.Arrays;
+import jdk.internal.misc.InnocuousThread;
+
+/** The adaptive policy within one {@link Call}. Its takers are small numbers, and a set of them has a bit for each. */
+final class Course {
+    final long handle;
+    private final long pipeline;
+    private long itemsDone;
+
+    private Course(long pipeline, long handle) {
+        this.pipeline = pipeline;
+        this.handle = handle;
+    }
+
+    /** Null if the pipeline is to be offloaded without measuring. */
+    static Course of(long pipeline, long items) {
+        long handle = open(pipeline, items);
+        return handle == 0 ? null : new Course(pipeline, handle);
+    }
+
+    /**
+     * The taker and the items of each share of the next items, which are {@code offered} at most.
+     *
+     * @param work what a kernel would be compiled from
+     */
+    long[] shares(Work work, long offered, boolean mayShare) {
+        long[] advice = advise(handle, itemsDone, offered, mayShare);
+        prepareInBackground(pipeline, work, (int) advice[0]);
+        return Arrays.copyOfRange(advice, 1, advice.length);
+    }
+
+    /** Whether the JVM, which has finished so many items of its share, should leave the others. */
+    boolean stopsJvm(Work work, long finished) {
+        int takers = supervise(handle, itemsDone + finished);
+        if (takers > 0) {
+            prepareInBackground(pipeline, work, takers);
+        }
+        return takers < 0;
+    }
+
+    void ranShare(long taker, long items, long nanos) {
+        ranShare(handle, (int) taker, items, nanos);
+    }
+
+    void advanced(long items) {
+        itemsDone += items;
+    }
+
+    void close(boolean failed) {
+        close(handle, failed ? -1 : itemsDone);
+    }
+
+    private static void prepareInBackground(long pipeline, Work work, int takers) {
+        for (int left = takers; left != 0; left &= left - 1) {
+            int taker = Integer.numberOfTrailingZeros(left);
+            Thread thread = InnocuousThread.newSystemThread("Sunda compiler", new Runnable() {
+                @Override
+                public void run() {
+                    prepareInBackground(pipeline, work, prepare(pipeline, work, taker));
+                }
+            });
+            thread.setDaemon(true);
+            thread.start();
+        }
+    }
+
+    private static native long open(long pipeline, long items);
+
+    /** The takers to prepare, and then the shares. */
+    private static native long[] advise(long course, long itemsDone, long offered, boolean mayShare);
+
+    /** The takers to prepare, or below zero to stop. */
+    private static native int supervise(long course, long itemsDone);
+
+    private static native void ranShare(long course, int taker, long items, long nanos);
+
+    /** {@code itemsDone} is below zero after an exception. */
+    private static native void close(long course, long itemsDone);
+
+    /** Returns the takers to prepare next. */
+    private static native int prepare(long pipeline, Work work, int taker);
+}

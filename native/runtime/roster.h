@@ -1,0 +1,89 @@
+// Who could take a pipeline's items, and when a device has earned a kernel.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace sunda {
+
+/// The JVM's threads, or a device by its place in the roster.
+using Taker = uint32_t;
+inline constexpr Taker kJvm = 0;
+/// No taker, but prepared like one: the search for GPUs, which loads their drivers.
+inline constexpr Taker kSearch = 30;
+
+/// A set of takers, with a bit for each. Those of a team run parts of one call at the same time.
+using Team = uint32_t;
+[[nodiscard]] constexpr Team teamOf(Taker taker) { return Team{1} << taker; }
+[[nodiscard]] std::vector<Taker> membersOf(Team team);
+
+class Roster {
+ public:
+  struct Candidate {
+    std::string name;
+    /// It runs on the cores of the JVM's threads, so no team has two such members.
+    bool onHost = false;
+    uint64_t memoryBytes = 0;  ///< As in Device.
+  };
+
+  /// How much a faster taker is wanted. In nanoseconds.
+  struct Need {
+    double jvm = 0;      ///< The present call on the JVM.
+    double best = 0;     ///< The same on the fastest taker so far.
+    double spent = 0;    ///< All calls until now, but for those that no device could shorten.
+    double atStake = 0;  ///< What they would take without the JVM's warming up, and the rest of the present one.
+    double rest = 0;     ///< That rest.
+  };
+
+  /// With `searches`, more devices may be found.
+  explicit Roster(bool searches) : search_(searches ? State::Cold : State::Out) {}
+
+  /// Devices beyond the number of bits in a Team are left out.
+  void enlist(Candidate candidate);
+  [[nodiscard]] Taker size() const { return static_cast<Taker>(members_.size()); }
+  [[nodiscard]] const Candidate& operator[](Taker taker) const { return members_.at(taker); }
+  /// "the JVM", "cuda:0 with cpu".
+  [[nodiscard]] std::string nameOf(Team team) const;
+
+  [[nodiscard]] Team ready() const { return inState(State::Ready); }
+  [[nodiscard]] bool isPreparing() const { return search_ == State::Preparing || inState(State::Preparing) != 0; }
+  /// No device will ever have a kernel.
+  [[nodiscard]] bool isHopeless() const;
+  /// Those that are worth preparing now.
+  [[nodiscard]] Team due(const Need& need) const;
+  void preparing(Team takers, const Need& need);
+  void prepared(Taker taker, uint64_t memoryBytes, bool hasNewKernel);
+  void dismiss(Taker taker);
+  /// A call found no kernel for its objects, or one that asks for a better. `hasKernel` tells which.
+  void needsPreparing(Taker taker, bool hasKernel);
+
+  /// A kernel's first run pays for things that later ones do not.
+  [[nodiscard]] bool isWarm(Taker taker) const { return members_.at(taker).isWarm; }
+  void ran(Taker taker) { members_.at(taker).isWarm = true; }
+  void measured(Team team);
+
+ private:
+  enum class State : uint8_t { Cold, Preparing, Ready, Out };
+
+  struct Member : Candidate {
+    State state = State::Cold;
+    State better = State::Out;  ///< Of the kernel that is to replace the one in use.
+    bool hadKernel = false;
+    bool isWarm = false;
+    bool isMeasured = false;
+  };
+
+  [[nodiscard]] Team inState(State state) const;
+  /// One is being looked for or prepared, or has yet to be tried.
+  [[nodiscard]] bool awaitsCard() const;
+  [[nodiscard]] bool isHostDue(const Need& need) const;
+  [[nodiscard]] Team nextCard(const Need& need) const;
+  [[nodiscard]] bool hasEarnedAnother(const Need& need) const;
+
+  std::vector<Member> members_{{{.name = "the JVM", .onHost = true}, State::Ready, State::Out, true, true, true}};
+  State search_;
+  double spentAtLastCard_ = 0;
+};
+
+}  // namespace sunda

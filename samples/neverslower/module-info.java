@@ -1,0 +1,3 @@
+/** Only so that start-up can also be timed under {@code -p ... -m ...}. */
+module neverslower {
+}

@@ -1,0 +1,222 @@
+// A pipeline under the adaptive policy, with a simulated JVM, devices and clock. Times are in milliseconds.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <map>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "runtime/course.h"
+
+namespace sunda::test {
+
+struct SimulatedDevice {
+  std::string name = "card";
+  bool onHost = false;
+  double fixed = 0.05;
+  double perItem = 0;
+  double perByte = 0;
+  /// It takes no less for fewer items than this.
+  int64_t threads = 1;
+  double memory = 0;
+  double preparation = 500;
+  double firstRun = 30;
+  /// What its first whole calls take on top, while it maps and pins memory.
+  std::deque<double> warmingUp;
+  /// Its slices take so many times as long while others run too.
+  double inCompany = 1;
+  bool declines = false;
+  bool fails = false;
+
+  int preparations = 0;
+  int slices = 0;
+  int64_t items = 0;
+};
+
+class Simulation {
+ public:
+  /// With `searches`, the devices that are not on the host have to be found first, as under `auto`.
+  explicit Simulation(std::vector<SimulatedDevice> all = {{}}, bool searches = false)
+      : devices(std::move(all)), policy(observer(), searches) {
+    for (SimulatedDevice& device : devices) {
+      if (device.onHost || !searches) enlist(device);
+    }
+  }
+
+  /// The mean time of so many calls.
+  double run(int64_t items, int calls = 1) {
+    const double started = now;
+    for (int done = 0; done < calls;) {
+      asked++;
+      const int stock = std::min(policy.plan(items), calls - done);
+      if (stock == 0) {
+        runCourse(items);
+      } else {
+        policy.ranStock(items, asTime(spend(noisy(jvmTime(0, items, items)))));
+        spend(jvmPerItem * static_cast<double>(items * (stock - 1)));
+      }
+      done += std::max(stock, 1);
+    }
+    return (now - started) / calls;
+  }
+
+  [[nodiscard]] int linesWith(const std::string& text) const {
+    return static_cast<int>(
+        std::ranges::count_if(trace, [&](const std::string& line) { return line.find(text) != std::string::npos; }));
+  }
+
+  std::vector<SimulatedDevice> devices;
+  double jvmPerItem = 0;
+  /// The JVM's first so many milliseconds get a tenth as much done.
+  double interpreting = 0;
+  double bytesPerItem = 0;
+  double sharedBytes = 0;
+  double noise = 0;
+  /// This share of a call's items, the first ones, take no time.
+  double lightShare = 0;
+  bool mayShare = true;
+
+  double now = 0;
+  int asked = 0;
+  int searches = 0;
+  std::map<Team, int> legs;
+  std::vector<std::string> trace;
+  Policy policy;
+
+ private:
+  static Policy::Time asTime(double millis) { return Policy::Time(std::llround(millis * kMillisecond)); }
+
+  Policy::Observer observer() {
+    return {.trace = [this](const std::string& line) { trace.push_back(line); },
+            .declined =
+                [this](const std::optional<std::string>& reason) {
+                  if (reason) trace.push_back("stays on the JVM: " + *reason);
+                }};
+  }
+
+  void enlist(SimulatedDevice& device) {
+    takers_.push_back(&device);
+    policy.enlist({device.name, device.onHost});
+  }
+
+  void prepare(Team takers) {
+    for (const Taker taker : membersOf(takers)) {
+      (taker == kSearch ? searches : takers_[taker]->preparations)++;
+      readyAt_.emplace(now + (taker == kSearch ? 10 : takers_[taker]->preparation), taker);
+    }
+  }
+
+  void prepared(Taker taker) {
+    for (SimulatedDevice& device : devices) {
+      if (taker == kSearch && !device.onHost) enlist(device);
+    }
+    if (taker == kSearch || takers_[taker]->declines) {
+      policy.dismiss(taker);
+    } else {
+      policy.prepared(taker, static_cast<uint64_t>(takers_[taker]->memory), true);
+    }
+    prepare(policy.takeDue());
+  }
+
+  double noisy(double time) { return time * (1 + noise * std::exponential_distribution<>(1)(random_)); }
+
+  double spend(double time) {
+    const double end = now + time;
+    while (!readyAt_.empty() && readyAt_.begin()->first <= end) {
+      const auto event = readyAt_.extract(readyAt_.begin());
+      now = event.key();
+      prepared(event.mapped());
+    }
+    now = end;
+    return time;
+  }
+
+  [[nodiscard]] double weight(int64_t first, int64_t taken, int64_t items) const {
+    const double firstHeavy = std::max(static_cast<double>(first), lightShare * static_cast<double>(items));
+    return std::max(0.0, static_cast<double>(first + taken) - firstHeavy) / (1 - lightShare);
+  }
+
+  double jvmTime(int64_t first, int64_t taken, int64_t items) {
+    const double time = jvmPerItem * weight(first, taken, items);
+    const double interpreted = std::min(interpreting, 10 * time);
+    interpreting -= interpreted;
+    return time + 0.9 * interpreted;
+  }
+
+  /// As a real one does, a device that is alone ends a slice that takes half a second.
+  double runSlice(Course& course, Share& share, int64_t first, int64_t items, bool isAlone) {
+    SimulatedDevice& device = *takers_[share.taker];
+    if (device.fails || (device.memory > 0 && sharedBytes > device.memory)) {
+      course.refused(share.taker, device.name + " has failed");
+      device.slices++;
+      share.items = isAlone ? 0 : share.items;
+      return jvmTime(first, share.items, items);
+    }
+    while (isAlone && share.items > device.threads && device.perItem * weight(first, share.items, items) > 500) {
+      share.items -= share.items / 8 + 1;
+    }
+    const double work =
+        device.perItem * std::max(weight(first, share.items, items), static_cast<double>(device.threads));
+    const double bytes = device.onHost ? 0 : sharedBytes + bytesPerItem * static_cast<double>(share.items);
+    double transfer = device.perByte * bytes + (device.slices++ == 0 ? device.firstRun : 0);
+    if (share.items == items && !device.warmingUp.empty()) {
+      transfer += device.warmingUp.front();
+      device.warmingUp.pop_front();
+    }
+    device.items += share.items;
+    course.sliced({.work = work * kMillisecond, .transfer = transfer * kMillisecond, .bytes = bytes});
+    return noisy(device.fixed + work + transfer) * (isAlone ? 1 : device.inCompany);
+  }
+
+  int64_t runOnJvm(Course& course, int64_t first, int64_t offered, int64_t items) {
+    int64_t done = 0;
+    while (done < offered) {
+      const double perItem = jvmPerItem * (interpreting > 0 ? 10 : 1);
+      const int64_t chunk = std::clamp<int64_t>(std::llround(2 / perItem), 1, offered - done);
+      spend(noisy(jvmTime(first + done, chunk, items)));
+      done += chunk;
+      const Advice advice = course.supervise(first + done, asTime(now));
+      prepare(advice.prepare);
+      if (advice.shares.empty()) break;
+    }
+    return done;
+  }
+
+  int64_t runLeg(Course& course, std::vector<Share> shares, int64_t first, int64_t items) {
+    Team team = 0;
+    for (const Share& share : shares) team |= teamOf(share.taker);
+    legs[team]++;
+    if (team == teamOf(kJvm)) return runOnJvm(course, first, shares.front().items, items);
+    int64_t at = first;
+    double longest = 0;
+    for (Share& share : shares) {
+      const double time = share.taker == kJvm ? noisy(jvmTime(at, share.items, items))
+                                              : runSlice(course, share, at, items, shares.size() == 1);
+      if (shares.size() > 1) course.ranShare(share, asTime(time));
+      longest = std::max(longest, time);
+      at += share.items;
+    }
+    spend(longest);
+    return at - first;
+  }
+
+  void runCourse(int64_t items) {
+    Course course(policy, items, asTime(now));
+    if (!mayShare) course.forbidSharing();
+    for (int64_t done = 0; done < items;) {
+      const Advice advice = course.advise(done, items - done, asTime(now));
+      prepare(advice.prepare);
+      done += runLeg(course, advice.shares, done, items);
+    }
+    course.finish(items, asTime(now));
+  }
+
+  std::vector<SimulatedDevice*> takers_{nullptr};
+  std::multimap<double, Taker> readyAt_;
+  std::mt19937 random_{1};  // NOLINT(cert-msc51-cpp,cert-msc32-c)
+};
+
+}  // namespace sunda::test
