@@ -8,8 +8,6 @@
 namespace sunda {
 namespace {
 
-/// PCIe 5 with 16 lanes. A faster bus is still found out, by the trials that every loser gets.
-constexpr double kMostBytesPerNano = 64;
 /// Two samples that are closer in size than this show more of the noise than of the fixed cost.
 constexpr double kLeastSpread = 1.5;
 

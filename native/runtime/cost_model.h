@@ -11,6 +11,10 @@ namespace sunda {
 inline constexpr double kMillisecond = 1e6;
 /// No call on a device is quicker than this, so one on the JVM that is needs no comparison.
 inline constexpr double kLeastDeviceTime = 0.03 * kMillisecond;
+/// PCIe 5 with 16 lanes. A faster bus is still found out, by the trials that every loser gets.
+inline constexpr double kMostBytesPerNano = 64;
+/// What vector lanes can gain over the JVM on the same cores.
+inline constexpr double kMostGainOnTheHost = 32;
 
 /// Calls whose sizes are within a factor of two have the same.
 [[nodiscard]] int sizeClassOf(int64_t items);

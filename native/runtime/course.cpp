@@ -9,6 +9,8 @@
 namespace sunda {
 namespace {
 
+/// Until then, a pipeline's first call runs mostly in the interpreter, and says little about how long it will take.
+constexpr double kFirstGlance = 70 * kMillisecond;
 /// What is left of a call must take this long for another choice to be worth making.
 constexpr double kWorthChanging = 5 * kMillisecond;
 /// Longer calls run in legs until it is known who is fastest, and always if they are shared.
@@ -27,6 +29,9 @@ constexpr double kConvincingProbe = 25 * kMillisecond;
 constexpr double kMostLossInACall = 0.3;
 /// A rival that is no further behind than this is tried on a whole call.
 constexpr double kCloseBehind = 1.5;
+constexpr double kCloseBehindWhileWarmingUp = 4;
+/// The CPU device's threads and lanes may take this many items in the time of one.
+constexpr double kItemsThatFillTheHost = 1024;
 
 double real(int64_t items) { return static_cast<double>(items); }
 double nanos(Course::Time time) { return static_cast<double>(time.count()); }
@@ -72,6 +77,7 @@ void Course::forbidSharing() {
 
 Team Course::takeDue(Mark at) {
   const double elapsed = at.time - started_;
+  if (policy_.jvmRuns_ == 0 && elapsed < kFirstGlance) return 0;
   const bool isTimed = isOnJvm() && at.time - stint_.start.time >= kShortestStint && at.item > older_.item;
   const auto rate = isTimed ? std::optional((at.time - older_.time) / real(at.item - older_.item)) : std::nullopt;
   return policy_.takeDue(policy_.need(restFrom(at), elapsed, rate));
@@ -104,11 +110,22 @@ void Course::beginLeg(int64_t items, Mark at) { leg_ = {.start = at, .end = at.i
 int64_t Course::firstProbe(const Policy::Choice& choice, int64_t left) const {
   const double rival = choice.fastest.time;
   if (choice.team == teamOf(kJvm) || !std::has_single_bit(choice.team) || rival < kWorthChanging) return 0;
-  if (policy_.models_[choice.team].knows(items_) && rival < kLongCall) {
-    const bool isHopeful = policy_.recordOf(choice.team, items_).runs < Policy::kSettledRuns;
-    if (isHopeful || policy_.timeOf(choice.team, {items_, left}) < kCloseBehind * rival) return 0;
+  const auto own = policy_.timeOf(choice.team, {items_, left});
+  const bool isWarmingUp = policy_.recordOf(choice.team, items_).runs < Policy::kSettledRuns;
+  if (policy_.models_[choice.team].knows(items_) && rival < kLongCall &&
+      own < (isWarmingUp ? kCloseBehindWhileWarmingUp : kCloseBehind) * rival) {
+    return 0;
   }
-  return itemsOf(real(left) * std::clamp(kFirstProbeTime / rival, kLeastFirstProbe, kMostFirstProbe), left);
+  // One that has not been measured may be no faster than the JVM.
+  const double feared = std::max(rival, own.value_or(policy_.timeOf(teamOf(kJvm), {items_, left}).value_or(0)));
+  const double share = std::clamp(kFirstProbeTime / feared, kLeastFirstProbe, kMostFirstProbe);
+  const double affordable = std::min(kMostLossInACall / 3 * rival / feared, 1 / kGrowth);
+  const double filling = isOnHost() ? std::min(kItemsThatFillTheHost, affordable * real(left)) : 0;
+  return itemsOf(std::max(share * real(left), filling), left);
+}
+
+bool Course::isOnHost() const {
+  return std::has_single_bit(stint_.team) && policy_.roster_[std::countr_zero(stint_.team)].onHost;
 }
 
 int64_t Course::legLength(int64_t left, double time, double lastLeg) const {
@@ -160,10 +177,13 @@ Sample Course::endLeg(Mark at) {
 }
 
 void Course::observe(const Sample& leg) {
-  // Even one slice may be all fixed cost.
-  const double floor = stint_.isProbing && !stint_.lastProbe ? Costs::fit(leg, std::nullopt).floor(leg.items)
-                                                             : Costs::fit(leg, stint_.lastProbe).floor(real(items_));
-  policy_.roster_.measured(stint_.team);
+  double floor = Costs::fit(leg, stint_.lastProbe).floor(real(items_));
+  if (isOnHost()) {
+    floor = leg.work * std::max(real(items_) / std::max(leg.items, kItemsThatFillTheHost), 1.0);
+  } else if (stint_.isProbing && !stint_.lastProbe) {
+    // All that one slice took may have been fixed.
+    floor = Costs::fit(leg, std::nullopt).floor(leg.items);
+  }
   policy_.models_[stint_.team].setPart(items_, leg.rate() < stint_.ran.rate() ? leg : stint_.ran, floor);
 }
 
@@ -171,8 +191,8 @@ void Course::afterLeg(Mark at) {
   if (leg_.wasRefused) return begin(policy_.choose(restFrom(at)), at);
   const bool wasCold = stint_.isProbing && !policy_.roster_.isWarm(membersOf(stint_.team).front());
   const Sample leg = endLeg(at);
-  if (!wasCold || leg.rate() < stint_.rivalRate) observe(leg);
   const int64_t left = items_ - at.item;
+  if (!wasCold || leg.rate() < stint_.rivalRate || leg.work > stint_.rivalRate * real(left)) observe(leg);
   bool hasLost = false;
   if (stint_.isProbing) {
     const auto next = nextProbe(leg, wasCold, left);
@@ -181,7 +201,10 @@ void Course::afterLeg(Mark at) {
     if (hasLost) beaten_ |= stint_.team;
     stint_.isProbing = false;
     stint_.lastProbe.reset();
+    // Probes that lose twice will not win the third time.
+    if (hasLost && !wasCold) policy_.recordOf(stint_.team, items_).runs += Policy::kSettledRuns / 2;
   }
+  if (!hasLost) policy_.roster_.measured(stint_.team);
   const Policy::Estimate running{stint_.team, std::min(leg.rate(), stint_.ran.rate()) * real(left)};
   if (!hasLost && running.time < kWorthChanging) return beginLeg(left, at);
   const Policy::Choice choice = policy_.choose(restFrom(at), hasLost ? std::nullopt : std::optional(running));
@@ -198,7 +221,8 @@ std::optional<int64_t> Course::nextProbe(const Sample& leg, bool wasCold, int64_
     return isConvincing ? std::nullopt : std::optional(itemsOf(kGrowth * leg.items, left));
   }
   // A device with threads to spare, or with a large fixed cost, takes many more items in little more time.
-  if (previous && Costs::fit(leg, previous).time(real(left)) >= rival) return 0;
+  const bool isFull = !isOnHost() || leg.items >= std::min(kItemsThatFillTheHost, real(left) / kGrowth);
+  if (previous && isFull && Costs::fit(leg, previous).time(real(left)) >= rival) return 0;
   const double allowed = std::max(kMostLossInACall * rival, kShortestStint);
   if (wasCold) return leg.time < std::max(allowed, kShortestLeg) ? itemsOf(leg.items, left) : 0;
   const double lost = stint_.ran.time - stint_.rivalRate * stint_.ran.items - stint_.coldLoss;

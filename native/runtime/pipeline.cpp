@@ -76,7 +76,7 @@ Team Pipeline::prepare(Host& host, Object work, Taker taker) {
 // Loading a GPU's driver takes far longer than finding out that there will be nothing for it to run.
 void Pipeline::search(Host& host, Object work) {
   try {
-    variants_.screen(host.classes(), work);
+    if (!policy_->screened(variants_.screen(host.classes(), work))) return;
     for (Device* device : dispatcher_.services().devices()) enlist(*device);
   } catch (const std::exception& error) {
     // The CPU may have a kernel for other objects than these.

@@ -48,11 +48,21 @@ std::optional<double> Policy::timeOf(Team team, const Stretch& stretch) const {
 double Policy::hopeOf(Team team, const Stretch& stretch) {
   const CostModel& model = models_[team];
   const double floor = model.floor(stretch.items, stretch.left);
-  if (team != teamOf(kJvm)) return std::max(floor, kLeastDeviceTime);
+  if (team != teamOf(kJvm)) {
+    const bool isOnHost = std::has_single_bit(team) && roster_[std::countr_zero(team)].onHost;
+    const double onHost = isOnHost ? models_[teamOf(kJvm)].floor(stretch.items, stretch.left) / kMostGainOnTheHost : 0;
+    return std::max({floor, onHost, kLeastDeviceTime});
+  }
   // The JVM has no fixed cost to speak of.
   const double time = model.knows(stretch.items) ? floor : timeOf(team, stretch).value_or(0);
   if (jvmRuns_ > 2) return time;
   return time * (jvmRuns_ < 2 && jvmSpent_ < kBriefRun ? kAfterABriefRun : kAfterTwoRuns);
+}
+
+// A card's first calls take several times as long as its later ones. Trying others against those would be wasted.
+double Policy::markOf(const Estimate& best, const Stretch& stretch) {
+  const bool isWarmingUp = best.team != teamOf(kJvm) && recordOf(best.team, stretch.items).runs < kSettledRuns;
+  return isWarmingUp ? std::min(best.time, hopeOf(best.team, stretch)) : best.time;
 }
 
 /// The bytes that even the smallest slice needs. They are the same on every device.
@@ -111,7 +121,7 @@ Policy::Estimate Policy::fastest(const Stretch& stretch, const std::optional<Est
 /// Of those that are still warming up, the one with the best hope of winning. In mid-call only a first trial counts.
 Team Policy::unsettled(const Stretch& stretch, const Estimate& best) {
   Team chosen = 0;
-  std::pair<double, double> least{kBenefitOfDoubt * best.time, 0};
+  std::pair<double, double> least{kBenefitOfDoubt * markOf(best, stretch), 0};
   for (const Team team : teams(stretch)) {
     const bool isOpen = stretch.left < stretch.items ? !models_[team].knows(stretch.items)
                                                      : recordOf(team, stretch.items).runs < kSettledRuns;
@@ -205,9 +215,15 @@ Roster::Need Policy::need(const Stretch& stretch, double unrecorded, std::option
   const CostModel& model = models_[teamOf(kJvm)];
   const double jvm =
       model.knows(call.items) ? model.floor(call.items, call.items) : timeOf(teamOf(kJvm), call).value_or(0);
-  const double best = std::min(jvm, fastest(call).time);
-  const double rest = rate.value_or(best / real(call.items)) * real(stretch.left);
-  return {jvm, best, spent_ + unrecorded, std::min(spent_, real(calls_) * jvm) + unrecorded + rest, rest};
+  const Estimate best = fastest(call);
+  const double rest = rate.value_or(std::min(jvm, best.time) / real(call.items)) * real(stretch.left);
+  return {.items = real(call.items),
+          .jvm = jvm,
+          .best = std::min(jvm, markOf(best, call)),
+          .spent = spent_ + unrecorded,
+          .atStake = std::min(spent_, real(calls_) * jvm) + std::min(unrecorded + rest, jvm),
+          .rest = rest,
+          .bus = leastBytesPerItem_ * real(call.items) / kMostBytesPerNano};
 }
 
 Team Policy::takeDue(const Roster::Need& need) {

@@ -47,6 +47,8 @@ class Policy {
   /// As in Roster.
   void needsPreparing(Taker taker, bool hasKernel);
   void prepared(Taker taker, uint64_t memoryBytes, bool hasNewKernel);
+  /// The search has found that an item moves at least so many bytes. False if it should end there, for the present.
+  [[nodiscard]] bool screened(double bytesPerItem);
   /// The taker will never be of use, or the search is over.
   void dismiss(Taker taker);
   /// Those that are to be prepared now that another has been.
@@ -64,7 +66,7 @@ class Policy {
   friend class Course;
 
   /// A team may still be warming up until it has run so many calls of a size.
-  static constexpr int kSettledRuns = 4;
+  static constexpr int kSettledRuns = 5;
   /// The share of a pipeline's time that trials may lose.
   static constexpr double kTrialShare = 0.02;
 
@@ -115,6 +117,8 @@ class Policy {
   [[nodiscard]] Record& recordOf(Team team, int64_t items) { return classOf(items).records[team]; }
   [[nodiscard]] std::optional<double> timeOf(Team team, const Stretch& stretch) const;
   [[nodiscard]] double hopeOf(Team team, const Stretch& stretch);
+  /// What a rival has to beat.
+  [[nodiscard]] double markOf(const Estimate& best, const Stretch& stretch);
   [[nodiscard]] double sharedBytes(int64_t items) const;
   [[nodiscard]] Team available(const Stretch& stretch);
   [[nodiscard]] std::vector<Team> teams(const Stretch& stretch);
@@ -145,6 +149,8 @@ class Policy {
   int64_t jvmRuns_ = 0;
   double jvmSpent_ = 0;
   bool mayShare_ = true;
+  double leastBytesPerItem_ = 0;
+  /// When something was last prepared.
   Roster::Need lastNeed_;
   /// Of the calls that a device could shorten.
   double spent_ = 0;

@@ -42,6 +42,18 @@ void Policy::prepared(Taker taker, uint64_t memoryBytes, bool hasNewKernel) {
   }
 }
 
+bool Policy::screened(double bytesPerItem) {
+  const std::lock_guard lock(mutex_);
+  leastBytesPerItem_ = bytesPerItem;
+  lastNeed_.bus = bytesPerItem * lastNeed_.items / kMostBytesPerNano;
+  if (!Roster::isBeyondTheBus(lastNeed_)) return true;
+  roster_.postponeSearch();
+  observer_.trace(
+      fmt::format("opens no card: {:.0f} items take {:.3f} ms now, and their bytes alone would take {:.3f} ms",
+                  lastNeed_.items, lastNeed_.best / kMillisecond, lastNeed_.bus / kMillisecond));
+  return false;
+}
+
 void Policy::dismiss(Taker taker) {
   const std::lock_guard lock(mutex_);
   roster_.dismiss(taker);
@@ -99,11 +111,11 @@ void Policy::record(Team team, int64_t items, double time, double loss) {
   roster_.measured(team);
   record.lastLoss = std::max(loss, 0.0);
   if (record.runs < kSettledRuns) debt_ += record.lastLoss;
-  record.runs = std::min(record.runs + 1, kSettledRuns);
+  record.runs = std::min(record.runs + 1, 2 * kSettledRuns);
   record.spentAtLastRun = sized.spent;
   record.callsAtLastRun = sized.calls;
   record.failuresInARow = 0;
-  if (record.runs == kSettledRuns && sized.announced == team) watchWork(team, items);
+  if (record.runs == 2 * kSettledRuns && sized.announced == team) watchWork(team, items);
   announce(items);
 }
 

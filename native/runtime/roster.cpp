@@ -8,15 +8,16 @@
 namespace sunda {
 namespace {
 
-/// About what compiling takes. Opening a card takes longer, but mostly waits.
+/// About what compiling takes. A card mostly waits while it opens, but closing it delays the JVM's exit.
 constexpr double kWorthTheHost = 60 * kMillisecond;
-constexpr double kWorthACard = 100 * kMillisecond;
+constexpr double kWorthACard = 150 * kMillisecond;
 /// Each further device is less likely to be better.
 constexpr double kWorthAnother = 1000 * kMillisecond;
 /// A card is ready within a few calls of this length, and nearly always wins them.
 constexpr double kCallThatAwaitsACard = 200 * kMillisecond;
-/// What vector lanes can gain over the JVM on the same cores.
-constexpr double kMostGainOnTheHost = 32;
+constexpr double kLongestWaitForACard = 1500 * kMillisecond;
+/// A card may have a faster bus than is thought, or none.
+constexpr double kWorthDoubtingTheBus = 10'000 * kMillisecond;
 
 }  // namespace
 
@@ -48,8 +49,10 @@ bool Roster::isHopeless() const {
   return search_ == State::Out && static_cast<Taker>(std::popcount(inState(State::Out))) == size() - 1;
 }
 
+bool Roster::isBeyondTheBus(const Need& need) { return need.bus > need.best && need.spent < kWorthDoubtingTheBus; }
+
 bool Roster::awaitsCard() const {
-  return search_ != State::Out || std::ranges::any_of(members_, [](const Member& member) {
+  return search_ == State::Preparing || std::ranges::any_of(members_, [](const Member& member) {
            return !member.onHost &&
                   (member.state == State::Preparing || (member.state == State::Ready && !member.isMeasured));
          });
@@ -62,14 +65,14 @@ bool Roster::hasEarnedAnother(const Need& need) const {
 bool Roster::isHostDue(const Need& need) const {
   if (need.atStake < kWorthTheHost) return false;
   if (need.jvm >= kCallThatAwaitsACard && (awaitsCard() || nextCard(need) != 0)) {
-    return need.spent - spentAtLastCard_ >= kWorthAnother;
+    return awaitsCard() && need.spent - spentAtLastCard_ >= kLongestWaitForACard;
   }
-  return need.best * kMostGainOnTheHost > need.jvm || hasEarnedAnother(need);
+  return need.best * kMostGainOnTheHost > need.jvm;
 }
 
 // Memory is known only of cards that are open already, so those come first.
 Team Roster::nextCard(const Need& need) const {
-  if (need.atStake < kWorthACard) return 0;
+  if (need.atStake < kWorthACard || isBeyondTheBus(need)) return 0;
   if (search_ == State::Cold) return teamOf(kSearch);
   const Member* next = nullptr;
   bool hasCard = false;

@@ -29,11 +29,13 @@ class Roster {
 
   /// How much a faster taker is wanted. In nanoseconds.
   struct Need {
+    double items = 0;    ///< Of the present call.
     double jvm = 0;      ///< The present call on the JVM.
-    double best = 0;     ///< The same on the fastest taker so far.
+    double best = 0;     ///< The least that the fastest taker so far may come to take for it.
     double spent = 0;    ///< All calls until now, but for those that no device could shorten.
     double atStake = 0;  ///< What they would take without the JVM's warming up, and the rest of the present one.
     double rest = 0;     ///< That rest.
+    double bus = 0;      ///< The least that the present call's bytes would take to a card and back.
   };
 
   /// With `searches`, more devices may be found.
@@ -55,6 +57,8 @@ class Roster {
   void preparing(Team takers, const Need& need);
   void prepared(Taker taker, uint64_t memoryBytes, bool hasNewKernel);
   void dismiss(Taker taker);
+  [[nodiscard]] static bool isBeyondTheBus(const Need& need);
+  void postponeSearch() { search_ = State::Cold; }
   /// A call found no kernel for its objects, or one that asks for a better. `hasKernel` tells which.
   void needsPreparing(Taker taker, bool hasKernel);
 

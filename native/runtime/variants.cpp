@@ -40,6 +40,21 @@ Variants::List onDevice(Variants::List list, const Device& device) {
   return list;
 }
 
+/// Counts one element, each way, of every array in which each item has elements of its own.
+double leastBytesPerItem(const KernelInfo& info) {
+  const auto slides = [](const Window& window) {
+    const auto& terms = window.scale.terms;
+    return terms.size() == 1 && terms.front().arguments.empty() && terms.front().coefficient != 0;
+  };
+  double bytes = 0;
+  for (const Footprint::Node& node : info.footprint.nodes) {
+    const auto& elements = node.elements;
+    if (!elements || std::ranges::none_of(elements->windows, slides)) continue;
+    bytes += info.layout.sizeOf(elements->type) * (elements->written && !elements->overwritten ? 2 : 1);
+  }
+  return bytes;
+}
+
 std::string certainExitOf(const KernelInfo& info) {
   return "every item would exit at " + describe(info.exits[info.certainExit.value_or(0)]);
 }
@@ -90,11 +105,12 @@ void Variants::compile(Classes& classes, Object work, Device& device, const List
   pipeline_.dispatcher().compiled(classes);
 }
 
-void Variants::screen(Classes& classes, Object work) {
+double Variants::screen(Classes& classes, Object work) {
   const NotReentrant notReentrant;
   const auto program = translate(classes, work, {.sharedAtomics = true}, {}, {});
   const KernelInfo& info = program->info;
   if (info.certainExit && !canAvoid(info.exits[*info.certainExit])) throw Declined(certainExitOf(info));
+  return leastBytesPerItem(info);
 }
 
 Profile Variants::nextProfile(const Device& device, const Variant* better) {

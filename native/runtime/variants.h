@@ -71,8 +71,9 @@ class Variants {
   /// DeviceError. With `fixesAtOnce`, a device's first kernel has its divisors and trip counts compiled in.
   void compile(Classes& classes, Object work, Device& device, const List& seen, Variant* better,
                bool fixesAtOnce = false);
-  /// Throws Declined if no device at all could have a kernel for `work`. It opens none.
-  void screen(Classes& classes, Object work);
+  /// Throws Declined if no device at all could have a kernel for `work`. It opens none. Returns how many bytes
+  /// an item moves over a bus at least, as far as the code shows.
+  [[nodiscard]] double screen(Classes& classes, Object work);
 
   void drop(const Variant& variant);
   void dropDead(Classes& classes);

@@ -238,12 +238,30 @@ TEST_CASE("the CPU device is a candidate beside the cards") {
     CHECK(simulation.devices[1].items > 0);
     CHECK(simulation.run(kMillion, 100) < 5.2);
   }
+  SECTION("no card is opened for calls whose bytes alone would take longer") {
+    Simulation simulation({cpu(7e-6), {.perByte = 1 / 55e6}}, true);
+    simulation.jvmPerItem = 7e-6;
+    simulation.interpreting = 60;
+    simulation.bytesPerItem = simulation.evidentBytesPerItem = 800;
+    simulation.run(kMillion, 500);
+    WITH_TRACE(simulation);
+    CHECK(simulation.devices[1].preparations == 0);
+    CHECK(simulation.linesWith(
+              "opens no card: 1000000 items take 7.000 ms now, and their bytes alone would take 12.500 ms") == 1);
+  }
+  SECTION("it is not tried against a card that is further ahead than it could be") {
+    Simulation simulation({cpu(1e-4), {.perItem = 5e-6, .warmingUp = {40, 40, 10}}}, true);
+    simulation.jvmPerItem = 4e-4;
+    simulation.run(kMillion, 500);
+    WITH_TRACE(simulation);
+    CHECK(simulation.devices[0].preparations == 0);
+  }
   SECTION("a long call goes to it if the card takes long to open") {
-    Simulation simulation({cpu(2e-3), {.perItem = 1e-4, .preparation = 2000}}, true);
+    Simulation simulation({cpu(2e-3), {.perItem = 1e-4, .preparation = 2500}}, true);
     simulation.jvmPerItem = 2e-2;
     const double time = simulation.run(kMillion);
     WITH_TRACE(simulation);
-    CHECK(time < 2400);
+    CHECK(time < 2900);
     CHECK(simulation.devices[0].items > kMillion / 4);
     CHECK(simulation.devices[1].items > kMillion / 4);
   }

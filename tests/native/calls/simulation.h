@@ -73,6 +73,8 @@ class Simulation {
   /// The JVM's first so many milliseconds get a tenth as much done.
   double interpreting = 0;
   double bytesPerItem = 0;
+  /// Those of them that the code shows.
+  double evidentBytesPerItem = 0;
   double sharedBytes = 0;
   double noise = 0;
   /// This share of a call's items, the first ones, take no time.
@@ -110,6 +112,7 @@ class Simulation {
   }
 
   void prepared(Taker taker) {
+    if (taker == kSearch && !policy.screened(evidentBytesPerItem)) return prepare(policy.takeDue());
     for (SimulatedDevice& device : devices) {
       if (taker == kSearch && !device.onHost) enlist(device);
     }
