@@ -1,3 +1,4 @@
+import com.google.gson.JsonObject;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -33,12 +34,14 @@ public class AdaptiveTest {
     public static void main(String[] args) throws Exception {
         // The interpreter would take minutes, so that any device wins on any machine.
         Launch launch = Launch.of(Program.class).flags("-Xint").switches("GPUOffloadPolicy=adaptive", "+TraceGPUOffload");
-        for (String device : new String[] {"cpu", "cpu:mirrored"}) {
+        for (String device : new String[] {"auto", "cpu:mirrored"}) {
             Run run = launch.on(device);
             Check.equal("true " + N + " 9900", run.output().assertSuccess().stdout().strip(), "output");
             Items items = run.site("long").items().assertDeviceShareAbove(0.5);
             Check.that(items.jvm() > 0 && items.total() == N, "the JVM begins, and each item counts once: " + items);
             Check.that(run.output().stderr().contains("goes to the device: " + N + " items take"), run.output().stderr());
+            JsonObject measured = run.site("long").json().getAsJsonArray("measured").get(0).getAsJsonObject();
+            Check.that(measured.get("speedUp").getAsDouble() > 1 && !measured.get("chosen").getAsString().equals("the JVM"), "" + measured);
             Check.equal(N / 8, run.site("windows").items().assertDeviceShareAbove(0).total(), "items");
             run.site("short").items().assertExactly(0, 0, 100);
             Check.equal(0, run.site("short").json().get("compilations").getAsInt(), "compilations");

@@ -1,0 +1,39 @@
+import java.util.stream.IntStream;
+import sunda.test.Check;
+import sunda.test.Machine;
+import sunda.test.Output;
+
+/*
+ * @test
+ * @summary With no report, tiny streams are let by unseen. They give the same results, and a long call after them is still seen.
+ * @library /lib
+ * @build sunda.test.*
+ * @run main BurstsTest
+ */
+public class BurstsTest {
+    static class Program {
+        static long collatz(int limit) {
+            long steps = 0;
+            for (int start = 1; start < limit; start++) {
+                for (long n = start; n != 1; n = n % 2 == 0 ? n / 2 : 3 * n + 1) steps++;
+            }
+            return steps;
+        }
+
+        public static void main(String[] args) {
+            long total = 0;
+            for (int call = 0; call < 200_000; call++) total += IntStream.range(0, 1 + call % 3).parallel().map(i -> i + 1).sum();
+            System.out.println(total + " " + IntStream.range(0, 2000).parallel().mapToLong(i -> collatz(2000 + i)).sum());
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        String java = Machine.jdk().resolve("bin/java").toString();
+        String classes = System.getProperty("test.class.path");
+        String agent = "-agentpath:" + Machine.agent() + "=GPUOffloadDevice=cpu,GPUOffloadCache=off,+TraceGPUOffload";
+        Output stock = Output.of(java, "-cp", classes, Program.class.getName()).assertSuccess();
+        Output output = Output.of(java, agent, "-cp", classes, Program.class.getName()).assertSuccess();
+        output.assertPrintedAs(stock, "cpu");
+        Check.that(output.stderr().contains("BurstsTest.java:26: prepares cpu"), output.stderr());
+    }
+}
