@@ -137,7 +137,8 @@ void ranShare(JNIEnv* /*env*/, jclass /*type*/, jlong course, jint taker, jlong 
 
 void closeCourse(JNIEnv* /*env*/, jclass /*type*/, jlong course, jlong itemsDone) {
   const std::unique_ptr<Course> owned(&at<Course>(course));
-  if (itemsDone >= 0) owned->finish(itemsDone, now());
+  if (itemsDone < 0) return owned->abandon();
+  owned->finish(itemsDone, now());
 }
 
 jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, jlong course, jlong taker,

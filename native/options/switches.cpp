@@ -113,7 +113,7 @@ constexpr std::array kSwitches{
            [](Options& options, std::string_view sign) { options.offload = sign == "+"; }},
     Switch{
         "GPUOffloadDevice", "DEVICE", "auto",
-        "`cpu`, `cpu:mirrored`, `cuda[:N]`, `hsa[:N]`, or several joined by `+`. `auto` is every GPU, or else the CPU.",
+        "`cpu`, `cpu:mirrored`, `cuda[:N]`, `hsa[:N]`, or several joined by `+`. `auto` is every GPU and the CPU.",
         setDevices, true},
     Switch{"GPUOffloadPolicy", "POLICY", "adaptive",
            "`adaptive` offloads what pays. `always` offloads every call that compiles, from the first.", setPolicy},

@@ -265,6 +265,11 @@ void Course::endStint(Mark at, bool isWhole) {
   if (model.knows(items_)) policy_.record(stint_.team, items_, sample.time, loss);
 }
 
+void Course::abandon() {
+  const std::lock_guard lock(policy_.mutex_);
+  if (stint_.rivalRate > 0) policy_.record(stint_.team, items_, 0, 0);
+}
+
 void Course::finish(int64_t itemsDone, Time now) {
   const std::lock_guard lock(policy_.mutex_);
   if (stint_.team == 0) return;

@@ -42,8 +42,10 @@ class Course {
   /// a kernel, and may come back.
   void refused(Taker taker, const std::optional<std::string>& reason);
 
-  /// Not after an exception. A short circuit leaves `itemsDone` below the call's items.
+  /// A short circuit leaves `itemsDone` below the call's items.
   void finish(int64_t itemsDone, Time now);
+  /// Instead, after an exception. Its time says nothing, but calls that keep throwing must not be trials for ever.
+  void abandon();
 
  private:
   struct Mark {

@@ -96,7 +96,8 @@ public class LaunchTest {
                 .filter(line -> line.contains("(NEEDED)"))
                 .forEach(line -> Check.that(line.matches(".*\\[(lib(c|m|gcc_s|stdc\\+\\+|z|zstd)\\.so|ld-linux).*"), line));
         String exported = Output.of("nm", "--dynamic", "--defined-only", "--format=just-symbols", Machine.agent().toString()).stdout();
-        Check.equal("Agent_OnLoad\nJava_java_util_stream_SundaHook_start\nsunda_list_devices\n", exported, "exported symbols");
+        Check.equal("Agent_OnLoad\nJava_java_util_stream_SundaHook_start\nJava_java_util_stream_SundaHook_watchesAll\n"
+                + "sunda_list_devices\n", exported, "exported symbols");
     }
 
     private static Output run(String... start) throws Exception {

@@ -163,6 +163,16 @@ TEST_CASE("a loser is tried again, and wins once it has caught up") {
   CHECK(simulation.run(kMillion, 100) < 2.2);
 }
 
+TEST_CASE("calls that end in an exception are not trials for ever") {
+  Simulation simulation({{.perItem = 3e-6}});
+  simulation.jvmPerItem = 1e-6;
+  simulation.run(kMillion, 200);
+  simulation.throws = true;
+  simulation.run(kMillion, 2000);
+  CHECK(simulation.linesWith("tries card") > 0);
+  CHECK(simulation.linesWith("tries card") < 30);
+}
+
 TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about") {
   Simulation simulation({cpu(0), {}}, true);
   SECTION("a million tiny calls") {

@@ -80,6 +80,7 @@ class Simulation {
   /// This share of a call's items, the first ones, take no time.
   double lightShare = 0;
   bool mayShare = true;
+  bool throws = false;
 
   double now = 0;
   int asked = 0;
@@ -214,6 +215,7 @@ class Simulation {
       prepare(advice.prepare);
       done += runLeg(course, advice.shares, done, items);
     }
+    if (throws) return course.abandon();
     course.finish(items, asTime(now));
   }
 
