@@ -111,10 +111,9 @@ void setForcedExitStep(Options& options, std::string_view value) {
 constexpr std::array kSwitches{
     Switch{"GPUOffload", "", "on", "Off: the agent changes nothing.",
            [](Options& options, std::string_view sign) { options.offload = sign == "+"; }},
-    Switch{
-        "GPUOffloadDevice", "DEVICE", "auto",
-        "`cpu`, `cpu:mirrored`, `cuda[:N]`, `hsa[:N]`, or several joined by `+`. `auto` is every GPU and the CPU.",
-        setDevices, true},
+    Switch{"GPUOffloadDevice", "DEVICE", "auto",
+           "`cpu`, `cpu:mirrored`, `cuda[:N]`, `hsa[:N]`, or several joined by `+`. `auto` is every GPU and the CPU.",
+           setDevices, true},
     Switch{"GPUOffloadPolicy", "POLICY", "adaptive",
            "`adaptive` offloads what pays. `always` offloads every call that compiles, from the first.", setPolicy},
     Switch{"GPUOffloadInclude", "PATTERNS", "", "Offload only the streams whose functions match one of these.",

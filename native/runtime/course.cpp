@@ -9,8 +9,11 @@
 namespace sunda {
 namespace {
 
-/// Until then, a pipeline's first call runs mostly in the interpreter, and says little about how long it will take.
+/// A pipeline's first call starts in the interpreter, and says little about how long it will take. It is judged after
+/// the first of these times if it seems very long, and otherwise after the second. The next two must last a stint.
 constexpr double kFirstGlance = 70 * kMillisecond;
+constexpr double kSecondGlance = 150 * kMillisecond;
+constexpr double kVeryLongCall = 1000 * kMillisecond;
 /// What is left of a call must take this long for another choice to be worth making.
 constexpr double kWorthChanging = 5 * kMillisecond;
 /// Longer calls run in legs until it is known who is fastest, and always if they are shared.
@@ -77,10 +80,12 @@ void Course::forbidSharing() {
 
 Team Course::takeDue(Mark at) {
   const double elapsed = at.time - started_;
-  if (policy_.jvmRuns_ == 0 && elapsed < kFirstGlance) return 0;
   const bool isTimed = isOnJvm() && at.time - stint_.start.time >= kShortestStint && at.item > older_.item;
   const auto rate = isTimed ? std::optional((at.time - older_.time) / real(at.item - older_.item)) : std::nullopt;
-  return policy_.takeDue(policy_.need(restFrom(at), elapsed, rate));
+  const Roster::Need need = policy_.need(restFrom(at), elapsed, rate);
+  const double glance = policy_.jvmRuns_ > 0 ? kShortestStint : need.jvm > kVeryLongCall ? kFirstGlance : kSecondGlance;
+  const bool isTooEarly = policy_.jvmRuns_ < 3 && policy_.jvmSpent_ < kSecondGlance && elapsed < glance;
+  return isTooEarly ? 0 : policy_.takeDue(need);
 }
 
 void Course::begin(const Policy::Choice& choice, Mark at) {
