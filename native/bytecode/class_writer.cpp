@@ -17,7 +17,7 @@ ByteWriter& ByteWriter::number(uint64_t value, size_t count) {
   return *this;
 }
 
-ByteWriter& Table::add() {
+ByteWriter& CountedList::add() {
   if (count_ == UINT16_MAX) throw MalformedClass("a table has too many entries");
   count_++;
   return entries_;
@@ -67,11 +67,11 @@ uint16_t PoolWriter::dynamic(Tag tag, const BootstrapMethod& bootstrap, std::str
   return add(ByteWriter().u1(code(tag)).u2(known->second).u2(nameAndType(name, descriptor)));
 }
 
-void PoolWriter::addAttribute(Table& attributes, std::string_view name, const ByteWriter& contents) {
+void PoolWriter::addAttribute(CountedList& attributes, std::string_view name, const ByteWriter& contents) {
   attributes.add().u2(utf8(name)).u4(contents.size()).append(contents.bytes());
 }
 
-void PoolWriter::addAttribute(Table& attributes, std::string_view name, const Table& contents) {
+void PoolWriter::addAttribute(CountedList& attributes, std::string_view name, const CountedList& contents) {
   if (contents.count() == 0) return;
   ByteWriter bytes;
   contents.writeTo(bytes);
@@ -84,7 +84,7 @@ void ClassWriter::addField(uint16_t flags, std::string_view name, std::string_vi
 
 void ClassWriter::addMethod(uint16_t flags, std::string_view name, std::string_view descriptor,
                             const ByteWriter& code) {
-  Table attributes;
+  CountedList attributes;
   pool_.addAttribute(attributes, "Code", code);
   attributes.writeTo(methods_.add().u2(flags).u2(pool_.utf8(name)).u2(pool_.utf8(descriptor)));
 }
@@ -100,7 +100,7 @@ std::vector<uint8_t> ClassWriter::finish(std::string_view name, std::string_view
   rest.u2(1).u2(pool_.type(interface));
   fields_.writeTo(rest);
   methods_.writeTo(rest);
-  Table attributes;
+  CountedList attributes;
   if (!sourceFile.empty()) pool_.addAttribute(attributes, "SourceFile", ByteWriter().u2(pool_.utf8(sourceFile)));
   pool_.addAttribute(attributes, "BootstrapMethods", pool_.bootstrapMethods_);
   attributes.writeTo(rest);

@@ -31,7 +31,7 @@ class ByteWriter {
 };
 
 /// A list as class files hold them: a count of two bytes, then the entries.
-class Table {
+class CountedList {
  public:
   /// Where to write one more entry.
   ByteWriter& add();
@@ -58,8 +58,8 @@ class PoolWriter {
   /// A Dynamic or an InvokeDynamic.
   uint16_t dynamic(Tag tag, const BootstrapMethod& bootstrap, std::string_view name, std::string_view descriptor);
 
-  void addAttribute(Table& attributes, std::string_view name, const ByteWriter& contents);
-  void addAttribute(Table& attributes, std::string_view name, const Table& contents);
+  void addAttribute(CountedList& attributes, std::string_view name, const ByteWriter& contents);
+  void addAttribute(CountedList& attributes, std::string_view name, const CountedList& contents);
 
  private:
   friend class ClassWriter;
@@ -71,7 +71,7 @@ class PoolWriter {
   ByteWriter entries_;
   uint16_t count_ = 1;
   std::map<std::vector<uint8_t>, uint16_t> known_;
-  Table bootstrapMethods_;
+  CountedList bootstrapMethods_;
   std::map<std::vector<uint8_t>, uint16_t> knownBootstrapMethods_;
 };
 
@@ -92,8 +92,8 @@ class ClassWriter {
 
  private:
   PoolWriter pool_;
-  Table fields_;
-  Table methods_;
+  CountedList fields_;
+  CountedList methods_;
 };
 
 }  // namespace sunda

@@ -82,8 +82,8 @@ uint32_t CodeWriter::positionOf(Label label) const {
   return labels_[label];
 }
 
-Table CodeWriter::typeList(std::span<const SlotType> slots) {
-  Table list;
+CountedList CodeWriter::typeList(std::span<const SlotType> slots) {
+  CountedList list;
   for (size_t slot = 0; slot < slots.size(); slot += takesTwoSlots(slots[slot].type()) ? 2 : 1) {
     const SlotType& type = slots[slot];
     ByteWriter& entry = list.add().u1(static_cast<uint8_t>(type.tag));
@@ -93,9 +93,9 @@ Table CodeWriter::typeList(std::span<const SlotType> slots) {
   return list;
 }
 
-Table CodeWriter::stackMapTable() {
+CountedList CodeWriter::stackMapTable() {
   constexpr uint8_t kFullFrame = 255;
-  Table table;
+  CountedList table;
   uint32_t next = 0;
   for (const auto& [position, frame] : frames_) {
     ByteWriter& entry = table.add().u1(kFullFrame).u2(position - next);
@@ -115,11 +115,11 @@ ByteWriter CodeWriter::finish(uint32_t maxStack, uint32_t maxLocals) {
     if (jump.bytes == 2 && distance != static_cast<int16_t>(distance)) throw MalformedClass("a jump is too far");
     code_.overwrite(jump.operand, distance, jump.bytes);
   }
-  Table handlers;
+  CountedList handlers;
   for (const Handler& each : handlers_) {
     handlers.add().u2(each.start).u2(each.end).u2(positionOf(each.target)).u2(each.catchType);
   }
-  Table attributes;
+  CountedList attributes;
   pool_.addAttribute(attributes, "StackMapTable", stackMapTable());
   pool_.addAttribute(attributes, "LineNumberTable", lines_);
 

@@ -68,8 +68,8 @@ class CodeWriter {
   void local(Opcode forInt, Type type, uint32_t slot);
   void offsetTo(Label target, uint32_t from, uint32_t bytes);
   [[nodiscard]] uint32_t positionOf(Label label) const;
-  [[nodiscard]] Table typeList(std::span<const SlotType> slots);
-  [[nodiscard]] Table stackMapTable();
+  [[nodiscard]] CountedList typeList(std::span<const SlotType> slots);
+  [[nodiscard]] CountedList stackMapTable();
 
   PoolWriter& pool_;
   ByteWriter code_;
@@ -77,7 +77,7 @@ class CodeWriter {
   std::vector<Jump> jumps_;
   std::vector<Handler> handlers_;
   std::map<uint32_t, Frame> frames_;
-  Table lines_;
+  CountedList lines_;
   int32_t lastLine_ = -1;
 };
 

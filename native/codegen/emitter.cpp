@@ -87,9 +87,10 @@ Value* Emitter::choose(Value* condition, const std::function<Value*()>& yes, con
   return get(result);
 }
 
-void Emitter::adviseLoop(llvm::Instruction* backEdge, const char* advice) {
-  llvm::Metadata* property = llvm::MDNode::get(getContext(), llvm::MDString::get(getContext(), advice));
-  llvm::MDNode* loop = llvm::MDNode::getDistinct(getContext(), {nullptr, property});
+void Emitter::adviseLoop(llvm::Instruction* backEdge, const char* advice, std::optional<uint32_t> number) {
+  std::vector<llvm::Metadata*> property{llvm::MDString::get(getContext(), advice)};
+  if (number) property.push_back(llvm::ConstantAsMetadata::get(getInt32(*number)));
+  llvm::MDNode* loop = llvm::MDNode::getDistinct(getContext(), {nullptr, llvm::MDNode::get(getContext(), property)});
   loop->replaceOperandWith(0, loop);
   backEdge->setMetadata(llvm::LLVMContext::MD_loop, loop);
 }
@@ -151,7 +152,7 @@ Value* Emitter::broadcast(Value* word) {
   return CreateOr(low, half(32));
 }
 
-void makeEntry(llvm::Function& function, const Target& target) {
+void makeEntry(llvm::Function& function, const Target& target, bool roomy) {
   llvm::LLVMContext& context = function.getContext();
   if (target.architecture == Amdgpu) {
     function.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
@@ -160,10 +161,9 @@ void makeEntry(llvm::Function& function, const Target& target) {
     function.addFnAttr("uniform-work-group-size", "true");
     function.addFnAttr("amdgpu-implicitarg-num-bytes", "0");
   } else if (target.architecture == Nvptx) {
-    // At most 80 registers: the copies of loops that keep their checks would otherwise cost the others their occupancy.
-    constexpr unsigned kLeastBlocks = 6;
-    for (const auto& [key, value] :
-         {std::pair{"kernel", 1U}, {"maxntidx", kBlockThreads}, {"minctasm", kLeastBlocks}}) {
+    // 80 or 128 registers: the copies of loops that keep their checks would otherwise cost the others their occupancy.
+    const unsigned leastBlocks = roomy ? 4 : 6;
+    for (const auto& [key, value] : {std::pair{"kernel", 1U}, {"maxntidx", kBlockThreads}, {"minctasm", leastBlocks}}) {
       llvm::Metadata* number =
           llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), value));
       function.getParent()

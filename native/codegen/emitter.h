@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include <functional>
+#include <optional>
 
 #include "codegen/codegen.h"
 
@@ -50,7 +51,7 @@ class Emitter : public llvm::IRBuilder<> {
   /// A body may end its own block.
   void when(Value* condition, Odds odds, const std::function<void()>& body);
   Value* choose(Value* condition, const std::function<Value*()>& yes, const std::function<Value*()>& no);
-  void adviseLoop(llvm::Instruction* backEdge, const char* advice);
+  void adviseLoop(llvm::Instruction* backEdge, const char* advice, std::optional<uint32_t> number = {});
   void repeatWhile(const std::function<Value*()>& condition, const std::function<void()>& body);
   /// Over signed 64-bit numbers. The loop is kept as it is.
   void forEach(Value* from, Value* to, const std::function<void(Value*)>& body);
@@ -75,6 +76,7 @@ class Emitter : public llvm::IRBuilder<> {
 };
 
 /// Lets the host launch a function. On the host itself, its last parameter is the thread's number.
-void makeEntry(llvm::Function& function, const Target& target);
+/// With `roomy`, a thread may have more registers at the cost of fewer threads.
+void makeEntry(llvm::Function& function, const Target& target, bool roomy = false);
 
 }  // namespace sunda::codegen

@@ -1,5 +1,6 @@
 // The loops that take a thread through its items, as launch.h lays them down.
 #include "codegen/functions.h"
+#include "codegen/lane_layout.h"
 #include "kernel/launch.h"
 
 namespace sunda::codegen {
@@ -23,14 +24,15 @@ llvm::Function& declareEntry(const char* name, const KernelInfo& info, const Tar
     entry->addParamAttr(0,
                         llvm::Attribute::get(context, amdgpu ? llvm::Attribute::ByRef : llvm::Attribute::ByVal, block));
   entry->addParamAttr(0, llvm::Attribute::getWithAlignment(context, llvm::Align(8)));
-  makeEntry(*entry, target);
+  makeEntry(*entry, target, info.spread && info.spread->hasTiles);
   return *entry;
 }
 
 class Entry {
  public:
   Entry(const char* name, const ir::Program& program, const Target& target, llvm::ArrayRef<llvm::Function*> functions)
-      : info_(program.info),
+      : program_(program),
+        info_(program.info),
         functions_(functions),
         emit_(target, declareEntry(name, info_, target, *functions.front()->getParent())),
         state_(ThreadState::allocate(emit_)) {
@@ -45,17 +47,21 @@ class Entry {
     state_.set(ThreadState::kControl, header(offsetof(LaunchHeader, control)));
     state_.set(ThreadState::kRecords, header(offsetof(LaunchHeader, records)));
     state_.set(ThreadState::kRegular, header(offsetof(LaunchHeader, regular)));
+    state_.set(ThreadState::kTable, header(offsetof(LaunchHeader, table)));
+    state_.set(ThreadState::kTableRows, header(offsetof(LaunchHeader, tableRows)));
     state_.set(ThreadState::kFuel, emit_.getInt32(ThreadState::kFullTank));
     state_.set(ThreadState::kStackStart, emit_.CreatePtrToInt(emit_.stackSlot(emit_.getInt32Ty()), emit_.getInt64Ty()));
   }
 
   void runItems() {
+    if (info_.table) useTable();
     Value* bytes = header(offsetof(LaunchHeader, arenaBytes));
     Value* arena = emit_.CreateAdd(header(offsetof(LaunchHeader, arenas)), emit_.CreateMul(emit_.thread(), bytes));
     setArena(emit_.CreateSub(arena, header(offsetof(LaunchHeader, base))), bytes);
 
     Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
     Value* runs = info_.spread ? emit_.CreateShl(items, header(offsetof(LaunchHeader, laneShift))) : items;
+    if (hasTiles()) runs = emit_.CreateSelect(isTiled(), header(offsetof(LaunchHeader, tiles)), runs);
     Value* group = emit_.word(emit_.target.groupThreads);
     Value* position = emit_.CreateURem(emit_.thread(), group);
     Value* grab = header(offsetof(LaunchHeader, grab));
@@ -132,37 +138,77 @@ class Entry {
     return emit_.broadcast(emit_.get(start));
   }
 
-  /// Renumbers the runs of each full stretch of eight items so that a group of 32 takes four lanes of each. It then
-  /// reads from twelve rows at a time instead of 33.
-  Value* untile(Value* run, Value* laneShift) {
-    constexpr uint64_t kLaneBits = 2;
-    constexpr uint64_t kItemBits = 3;
-    auto bits = [&](Value* value, Value* count) {
-      return emit_.CreateAnd(value, emit_.CreateNot(emit_.CreateShl(emit_.word(-1), count)));
-    };
-    Value* stretchBits = emit_.CreateAdd(laneShift, emit_.word(kItemBits));
-    Value* within = bits(run, stretchBits);
-    Value* item = bits(emit_.CreateLShr(within, kLaneBits), emit_.word(kItemBits));
-    Value* lane = emit_.CreateOr(emit_.CreateShl(emit_.CreateLShr(within, kLaneBits + kItemBits), kLaneBits),
-                                 bits(within, emit_.word(kLaneBits)));
-    Value* tiled =
-        emit_.CreateAdd(emit_.CreateSub(run, within), emit_.CreateOr(emit_.CreateShl(item, laneShift), lane));
-    Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
-    Value* full = emit_.CreateICmpULT(emit_.CreateLShr(run, stretchBits), emit_.CreateLShr(items, kItemBits));
-    return emit_.CreateSelect(emit_.CreateAnd(full, emit_.CreateICmpUGE(laneShift, emit_.word(kLaneBits))), tiled, run);
+  [[nodiscard]] size_t numberOf(ir::Function::Role role) const {
+    return std::ranges::find(program_.functions, role, &ir::Function::role) - program_.functions.begin();
+  }
+
+  [[nodiscard]] bool hasTiles() const { return info_.spread && info_.spread->hasTiles; }
+  Value* isTiled() { return emit_.CreateIsNotNull(header(offsetof(LaunchHeader, tiles))); }
+
+  void useTable() {
+    Value* irregular = state_.control(offsetof(Control, irregular));
+    Value* fillers = header(offsetof(LaunchHeader, fillers));
+    emit_.when(emit_.CreateIsNotNull(fillers), Odds::Even, [&] {
+      const auto row = emit_.variable(emit_.thread());
+      emit_.repeatWhile([&] { return emit_.CreateICmpULT(emit_.get(row), header(offsetof(LaunchHeader, tableRows))); },
+                        [&] {
+                          Value* outcome = call(numberOf(ir::Function::Role::Filler),
+                                                {emit_.CreateTrunc(emit_.get(row), emit_.getInt32Ty())});
+                          emit_.when(has(outcome, Status::Exited), Odds::Rarely,
+                                     [&] { emit_.CreateStore(emit_.word(1), irregular); });
+                          emit_.set(row, emit_.CreateAdd(emit_.get(row), fillers));
+                        });
+      emit_.CreateRetVoid();
+    });
+    Value* filled = emit_.CreateIsNull(emit_.CreateLoad(emit_.getInt64Ty(), irregular));
+    state_.set(ThreadState::kRegular,
+               emit_.CreateSelect(filled, header(offsetof(LaunchHeader, regular)), emit_.word(0)));
+  }
+
+  /// Moves the tile across its rows. Gives whether it has exited, at `column`.
+  Value* runTile(LaneLayout& layout, const LaneLayout::Corner& corner, const Emitter::Variable& column) {
+    Value* outcome = nullptr;
+    emit_.repeatWhile(
+        [&] {
+          outcome = call(numberOf(ir::Function::Role::Tile), layout.tileParameters({corner.row, emit_.get(column)}));
+          return has(outcome, Status::Value);
+        },
+        [&] { emit_.set(column, emit_.CreateAdd(emit_.get(column), layout.lanes())); });
+    return has(outcome, Status::Exited);
   }
 
   void runOne(Value* run) {
-    Value* position = emit_.CreateMul(run, header(offsetof(LaunchHeader, runLength)));
-    if (info_.spread) {
-      Value* shift = header(offsetof(LaunchHeader, laneShift));
-      if (info_.spread->tiled) position = untile(position, shift);
-      Value* lanes = emit_.CreateShl(emit_.word(1), shift);
-      state_.set(ThreadState::kLanes, lanes);
-      state_.set(ThreadState::kLane, emit_.CreateAnd(position, emit_.CreateSub(lanes, emit_.word(1))));
-      position = emit_.CreateLShr(position, shift);
+    if (!info_.spread) {
+      Value* position = emit_.CreateMul(run, header(offsetof(LaunchHeader, runLength)));
+      return runFrom(emit_.CreateAdd(header(offsetof(LaunchHeader, first)), position), run);
     }
-    Value* from = emit_.CreateAdd(header(offsetof(LaunchHeader, first)), position);
+    LaneLayout layout(emit_, info_, block_);
+    auto runLane = [&](const LaneLayout::Cell& cell) {
+      state_.set(ThreadState::kLanes, layout.lanes());
+      state_.set(ThreadState::kLane, cell.lane);
+      emit_.when(cell.exists, Odds::Even, [&] { runFrom(cell.item, run); });
+    };
+    if (!hasTiles()) return runLane(layout.cellOfRun(run));
+
+    // The item's code is inlined, so one call of it serves a plain run and the cells of a tile that has exited.
+    const LaneLayout::Corner corner = layout.cornerOfRun(run);
+    const auto column = emit_.variable(corner.column);
+    const auto cells = emit_.variable(emit_.CreateSelect(isTiled(), emit_.word(0), emit_.word(1)));
+    emit_.when(emit_.CreateAnd(isTiled(), layout.hasRow(corner.row)), Odds::Even, [&] {
+      emit_.set(cells, emit_.CreateSelect(runTile(layout, corner, column), emit_.word(uint64_t{kTileSide} * kTileSide),
+                                          emit_.word(0)));
+    });
+    emit_.forEach(emit_.word(0), emit_.get(cells), [&](Value* i) {
+      const LaneLayout::Cell plain = layout.cellOfRun(run);
+      const LaneLayout::Cell ofTile = layout.cellOfTile({corner.row, emit_.get(column)}, i);
+      auto either = [&](Value* LaneLayout::Cell::* part) {
+        return emit_.CreateSelect(isTiled(), ofTile.*part, plain.*part);
+      };
+      runLane({either(&LaneLayout::Cell::item), either(&LaneLayout::Cell::lane), either(&LaneLayout::Cell::exists)});
+    });
+  }
+
+  void runFrom(Value* from, Value* run) {
     Value* to = endOfRun(from);
     emit_.set(folded_, emit_.getFalse());
     const auto next = emit_.variable(from);
@@ -287,6 +333,7 @@ class Entry {
       emit_.CreateStore(words[i], partialWord(offsetof(LaunchHeader, partials), partial, i));
   }
 
+  const ir::Program& program_;
   const KernelInfo& info_;
   llvm::ArrayRef<llvm::Function*> functions_;
   Emitter emit_;

@@ -70,7 +70,7 @@ class FunctionLowering {
       const llvm::IRBuilderBase::InsertPointGuard back(emit_);
       emit_.SetInsertPoint(emit_.newBlock());
       number = emit_.CreatePHI(emit_.getInt32Ty(), 1);
-      if (source_.role != Role::Combine) state_.record(number, valuesOf(payload));
+      if (source_.role == Role::Item || source_.role == Role::Callee) state_.record(number, valuesOf(payload));
       finish(Status::Exited);
     }
     number->addIncoming(emit_.getInt32(node.value), emit_.GetInsertBlock());
@@ -103,7 +103,11 @@ class FunctionLowering {
       for (size_t i = 1; i < in.size(); i++) choice->addCase(llvm::cast<llvm::ConstantInt>(in[i]), successor(i - 1));
     } else {
       llvm::Instruction* jump = emit_.CreateBr(node.op == Op::Exit ? exitBlock(node) : successor(0));
-      if (node.unrolls) emit_.adviseLoop(jump, "llvm.loop.unroll.full");
+      if (node.unroll == Node::kCompletely) {
+        emit_.adviseLoop(jump, "llvm.loop.unroll.full");
+      } else if (node.unroll > 0 && !emit_.onHost()) {
+        emit_.adviseLoop(jump, "llvm.loop.unroll.count", node.unroll);
+      }
     }
   }
 

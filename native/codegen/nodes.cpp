@@ -54,12 +54,36 @@ Value* Nodes::stackHasRoom(std::optional<uint32_t> bytes) {
   return emit_.CreateAnd(shallow, emit_.CreateICmpULT(used, emit_.word(*bytes)));
 }
 
+Value* Nodes::useTable(const Node& node, llvm::ArrayRef<Value*> in) {
+  constexpr uint64_t kAlignment = 16;
+  auto wide = [&](Value* value) { return emit_.CreateZExt(value, emit_.getInt64Ty()); };
+  if (node.op == Op::TableRow) {
+    Value* before = emit_.CreateMul(wide(in[1]), state_.get(ThreadState::kTableRows));
+    // Tells LLVM that neighbouring columns can be loaded at once.
+    Value* section = emit_.CreateAnd(emit_.CreateAdd(state_.get(ThreadState::kTable), before), -kAlignment);
+    return emit_.CreatePtrToInt(emit_.offset(emit_.pointer(section), emit_.CreateMul(wide(in[0]), wide(in[2]))),
+                                emit_.getInt64Ty());
+  }
+  Value* place = emit_.offset(emit_.pointer(in[0]), wide(in[1]));
+  if (node.op == Op::Tabulate) {
+    emit_.CreateStore(node.in[2]->type == Type::Boolean ? emit_.CreateZExt(in[2], emit_.getInt32Ty()) : in[2], place);
+    return nullptr;
+  }
+  llvm::LoadInst* load = emit_.CreateLoad(emit_.typeOf(node.type == Type::Boolean ? Type::Int : node.type), place);
+  if (node.in[1]->isConstant()) load->setAlignment(llvm::commonAlignment(llvm::Align(kAlignment), node.in[1]->value));
+  load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(emit_.getContext(), {}));
+  return node.type == Type::Boolean ? emit_.CreateIsNotNull(load) : load;
+}
+
 Value* Nodes::lower(const Node& node, llvm::ArrayRef<Value*> in) {
   switch (node.op) {
     case Op::Item: return state_.get(ThreadState::kItem);
     case Op::Lane: return emit_.CreateTrunc(state_.get(ThreadState::kLane), emit_.getInt32Ty());
     case Op::Lanes: return emit_.CreateTrunc(state_.get(ThreadState::kLanes), emit_.getInt32Ty());
     case Op::Regular: return emit_.CreateIsNotNull(state_.get(ThreadState::kRegular));
+    case Op::TableRow:
+    case Op::Lookup:
+    case Op::Tabulate: return useTable(node, in);
     case Op::Snapshot: return nullptr;
     case Op::StackHasRoom: return stackHasRoom(emit_.onHost() ? std::nullopt : std::optional(kCallStackBytes));
     case Op::Random: return mixBits(emit_, state_.drawRandom(1));

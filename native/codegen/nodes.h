@@ -22,6 +22,7 @@ class Nodes {
 
  private:
   Value* spend(Value* iterations);
+  Value* useTable(const ir::Node& node, llvm::ArrayRef<Value*> in);
 
   Emitter& emit_;
   ThreadState& state_;

@@ -150,7 +150,8 @@ Value* Objects::allocate(llvm::ArrayRef<Value*> in) {
 
 Value* Objects::lower(const Node& node, llvm::ArrayRef<Value*> in) {
   switch (node.op) {
-    case Op::Refine: return in[0];
+    case Op::Refine:
+    case Op::Temporary: return in[0];
     case Op::ClassWord:
       return orZeroForNull(node, in[0], [&] {
         Value* word = loadHeader(node, in[0], layout_.classWordOffset, layout_.classWordBytes);
@@ -179,8 +180,8 @@ Value* Objects::lower(const Node& node, llvm::ArrayRef<Value*> in) {
           emit_.CreateAtomicCmpXchg(address(in[0], offsetOf(node, in)), in[in.size() - 2], in.back(), {},
                                     AtomicOrdering::SequentiallyConsistent, AtomicOrdering::SequentiallyConsistent),
           1);
+    case Op::InArena: return inArena(node, in[0]);
     case Op::ArenaHas:
-      if (node.holder()->type == Type::Reference) return inArena(node, in[0]);
       return emit_.CreateICmpULE(
           in[0], emit_.CreateSub(state_.get(ThreadState::kArenaEnd), state_.get(ThreadState::kArenaTop)));
     case Op::New: return allocate(in);

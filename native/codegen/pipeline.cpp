@@ -13,7 +13,7 @@
 
 #include <mutex>
 
-#include "codegen/early_loads.h"
+#include "codegen/exact_batches.h"
 #include "codegen/narrow_division.h"
 
 namespace sunda::codegen {
@@ -100,7 +100,7 @@ void Pipeline::optimise(llvm::Module& module) const {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
-  if (machine_->getTargetTriple().isNVPTX()) llvm::for_each(module, issueLoadsEarly);
+  if (machine_->getTargetTriple().isNVPTX()) llvm::for_each(module, batchExactOperations);
 }
 
 std::string Pipeline::emit(llvm::Module& module, bool asText) const {

@@ -18,6 +18,8 @@ class ThreadState {
     kLane,
     kLanes,
     kRegular,
+    kTable,
+    kTableRows,
     kArenaStart,  ///< This and the next three are References.
     kArenaTop,
     kArenaEnd,

@@ -63,9 +63,9 @@ void requireSharedAtomics(Path& path, std::string_view construct) {
 /// A new list starts out with a shared empty array, so the compiler cannot tell that it stores only into its own.
 Node* requireTemporary(Path& path, Node* holder) {
   ir::Builder ir = path.ir();
-  Node* temporary = holder->stamp.arena ? ir.append(Op::ArenaHas, Type::Boolean, {holder}) : ir.truth(false);
+  Node* temporary = holder->stamp.arena ? ir.append(Op::InArena, Type::Boolean, {holder}) : ir.truth(false);
   path.guard(temporary, Reason::ReferenceStore, "stores a reference that it may read again");
-  Node* refined = ir.append(Op::Refine, Type::Reference, {holder});
+  Node* refined = ir.append(Op::Temporary, Type::Reference, {holder});
   refined->stamp = holder->stamp;
   refined->stamp.heap = false;
   return refined;

@@ -121,6 +121,14 @@ Node* Builder::foldIdentity(const Node& node) {
     if (equates(b)) return b;
     if (b->op == Op::Not && equates(b->in[0]) && !isFloating(sides[0]->type)) return test(Op::Less, sides[1], sides[0]);
   }
+  if (node.op == Op::Sub && b->op == Op::Mul) {
+    // A remainder that is written out.
+    for (const size_t side : {0, 1}) {
+      const Node* quotient = b->in[side];
+      if (quotient->op == Op::Div && quotient->in == std::vector{a, b->in[1 - side]})
+        return binary(Op::Rem, a, quotient->in[1]);
+    }
+  }
   const bool commutes = node.op == Op::Add || node.op == Op::Mul || node.op == Op::And || node.op == Op::Or;
   if (commutes && a->isConstant()) std::swap(a, b);
   const int64_t ones = node.type == Type::Boolean ? 1 : -1;

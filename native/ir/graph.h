@@ -31,6 +31,8 @@ struct Stamp {
 };
 
 struct Node {
+  static constexpr uint8_t kCompletely = UINT8_MAX;
+
   Op op = Op::Constant;
   Type type = Type::Void;
   uint32_t id = 0;  ///< Grows in the order of creation.
@@ -45,7 +47,7 @@ struct Node {
   bool nullGivesZero = false;  ///< Of a Load.
   bool noWrap = false;         ///< Proved not to overflow.
   bool regular = false;        ///< Of a Load, Length or ClassWord: the walker is asked to vouch for its usual value.
-  bool unrolls = false;        ///< Of the Jump back to a header: the loop must be unrolled completely.
+  uint8_t unroll = 0;          ///< Of the Jump back to a header: how many times to unroll, if not left to LLVM.
   int32_t likely = -1;         ///< Of a Length: what all samples had.
   std::vector<const Class*> classes;
   Function* callee = nullptr;
@@ -85,6 +87,7 @@ struct Block {
   std::vector<Node*> nodes;  ///< Phis first, a terminator last.
   std::vector<Block*> predecessors;
   std::vector<Block*> successors;
+  bool cold = false;  ///< Heads the copy of a loop that runs only if a test ahead of it fails.
 
   [[nodiscard]] Node* terminator() const { return nodes.back(); }
   [[nodiscard]] std::vector<Node*> phis() const;
@@ -112,7 +115,8 @@ class Pool {
 
 class Function {
  public:
-  enum class Role : uint8_t { Item, Combine, Callee };
+  /// Only an Item or a Callee leaves a record when it exits. See KernelInfo::spread and ::table for the last two.
+  enum class Role : uint8_t { Item, Combine, Callee, Tile, Filler };
 
   Function(Pool& pool, Role role, std::string name) : pool(pool), role(role), name(std::move(name)) {}
 

@@ -25,7 +25,7 @@ enum class Kind : uint8_t {
   X(Item, Pure)             /* the item's number */                                                                   \
   X(Lane, Pure)             /* this thread's number among those that share the item */                                \
   X(Lanes, Pure)            /* how many share it */                                                                   \
-  X(Regular, Pure)          /* LaunchHeader::regular */                                                               \
+  X(Regular, Pure)          /* LaunchHeader::regular, unless Control::irregular is set */                             \
   X(Add, Pure) X(Sub, Pure) X(Mul, Pure) X(Div, Pure) X(Rem, Pure) X(Neg, Pure)                                       \
   X(Shl, Pure) X(Shr, Pure) X(Ushr, Pure) X(And, Pure) X(Or, Pure) X(Xor, Pure) X(Not, Pure)                          \
   X(Min, Pure) X(Max, Pure) X(Abs, Pure) X(Sqrt, Pure) X(Floor, Pure) X(Ceil, Pure) X(Rint, Pure) X(Fma, Pure)        \
@@ -36,6 +36,7 @@ enum class Kind : uint8_t {
   X(Equal, Pure) X(Less, Pure) /* false for NaN */                                                                    \
   X(Below, Pure)            /* unsigned Less */                                                                       \
   X(Select, Pure)                                                                                                     \
+  X(Greatest, Pure)         /* of its operand's values in the cells of a tile */                                      \
   X(Refine, Reads)          /* its operand, known here to be null or of one of `classes` */                           \
   X(ClassWord, Reads)       /* zero for null */                                                                       \
   X(Length, Reads)                                                                                                    \
@@ -44,7 +45,12 @@ enum class Kind : uint8_t {
   X(AtomicAdd, Acts)        /* the same place, then the addend; gives the old value */                                \
   X(CompareAndSet, Acts)    /* the same place, then the expected and the new value */                                 \
   X(Snapshot, Acts)         /* marks where a volatile was read from the arguments */                                  \
-  X(ArenaHas, Reads)        /* whether so many bytes are free, or a reference points into it */                       \
+  X(TableRow, Reads)        /* the address of (row, bytes a row in the sections before, bytes a row in this) */       \
+  X(Lookup, Pure)           /* the value at (table row, offset) */                                                    \
+  X(Tabulate, Acts)         /* the same place, then the value */                                                      \
+  X(ArenaHas, Reads)        /* whether so many bytes are free */                                                      \
+  X(InArena, Reads)         /* whether a reference points into it */                                                  \
+  X(Temporary, Reads)       /* its operand, known here to point into it */                                            \
   X(New, Acts)              /* a zeroed temporary of the stamp's class: (bytes before it, size, class word[, length]) */ \
   X(ArenaMark, Reads) X(ArenaRelease, Acts)                                                                           \
   X(StackHasRoom, Reads)                                                                                              \

@@ -15,7 +15,7 @@ struct Program {
   KernelInfo info;
   Capabilities capabilities;
   std::unique_ptr<Pool> pool = std::make_unique<Pool>();
-  /// The item first; then the fold's operator, if there is one; then the methods that are called out of line.
+  /// The item first; then the fold's operator, if there is one; then the others.
   std::vector<std::unique_ptr<Function>> functions;
 
   template <class Visit>

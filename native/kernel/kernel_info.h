@@ -19,6 +19,17 @@ struct Spread {
   std::optional<Polynomial> iterations;
   /// A group of threads takes a few lanes each of several items, instead of many lanes of one.
   bool tiled = false;
+  /// The kernel can give each thread a tile of cells: see LaunchHeader::tiles.
+  bool hasTiles = false;
+  /// Set if items are the cells themselves, in rows of `iterations`. Item i is in row `(i + offset) / iterations`.
+  /// Such a kernel has lanes only for the sake of its tiles, and only where that sum is an int and not negative.
+  std::optional<Polynomial> offset;
+};
+
+/// What every item would load from the elements of some arrays, gathered once: see LaunchHeader::table.
+struct Table {
+  std::vector<Polynomial> rows;  ///< It has as many as the greatest of these.
+  uint32_t rowBytes = 0;
 };
 
 /// All that the host must know to launch a kernel and to understand what comes back.
@@ -41,6 +52,7 @@ struct KernelInfo {
   /// Set if every item must reach this exit before any loop, so that a device could do nothing useful.
   std::optional<uint32_t> certainExit;
   std::optional<Spread> spread;
+  std::optional<Table> table;
 };
 
 }  // namespace sunda

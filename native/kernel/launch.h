@@ -18,6 +18,11 @@ inline constexpr const char* kCombineEntry = "sunda_combine";
 /// Threads in a block or workgroup on a GPU. The CPU's entries are `void(const LaunchHeader*, uint64_t thread)`.
 inline constexpr uint32_t kBlockThreads = 128;
 
+/// A thread's tile has so many rows, and as many columns.
+inline constexpr uint32_t kTileSide = 4;
+/// The threads of a group whose tiles share their rows. The others' lie below theirs.
+constexpr uint32_t tilesAcross(uint32_t groupThreads) { return groupThreads < 8 ? groupThreads : 8; }
+
 /// Stack that out-of-line calls may use before an item exits, and room for the frame that notices.
 inline constexpr uint32_t kCallStackBytes = 6 * 1024;
 inline constexpr uint32_t kCallStackReserve = 2 * 1024;
@@ -48,6 +53,14 @@ struct LaunchHeader {
   uint64_t laneShift = 0;
   /// Not zero if the walker found all of the footprint's hopes fulfilled. The kernel then does not check them.
   uint64_t regular = 0;
+  /// If not zero, there are so many runs, and each is a tile whose columns are lanes. The groups' tiles cover all lanes
+  /// of the first rows, then of the next. There must be at least as many lanes as a group's tiles have columns.
+  uint64_t tiles = 0;
+  /// Room for `tableRows` of KernelInfo::table. Unless it has been filled, `regular` must be zero.
+  uint64_t table = 0;
+  uint64_t tableRows = 0;
+  /// If not zero, the launch has so many threads, and they only fill the table.
+  uint64_t fillers = 0;
 };
 
 /// Zeroed before a launch.
@@ -59,6 +72,7 @@ struct Control {
   uint32_t failed = 0;
   uint64_t nextRun = 0;  ///< May overshoot the number of runs.
   uint64_t recordWords = 0;
+  uint64_t irregular = 0;  ///< Set by a filler that meets an element at which items would exit.
 };
 
 /// The start of each record. One item's records lie in the order in which they were made, with others' in between:

@@ -22,6 +22,7 @@ class Cloner {
     Block* preheader = blocks_[loop_.preheader()] = function_.addBlock();
     for (const Block* block : loop_.blocks) {
       Block* copy = blocks_[block] = function_.addBlock();
+      copy->cold = block->cold;
       copies_.insert(copy);
       for (const Node* node : block->nodes)
         (nodes_[node] = copy->nodes.emplace_back(function_.pool.copy(*node)))->block = copy;
@@ -83,6 +84,33 @@ class Cloner {
 }  // namespace
 
 Block* cloneLoop(Function& function, const Loop& loop) { return Cloner(function, loop).run(); }
+
+void cloneBody(const Function& from, Function& to) {
+  std::unordered_map<const Block*, Block*> blocks;
+  std::unordered_map<const Node*, Node*> nodes;
+  for (const Block* block : from.blocks) blocks[block] = to.addBlock();
+  from.forEachNode(
+      [&](const Node& node) { Builder(to, blocks.at(node.block)).append(nodes[&node] = to.pool.copy(node)); });
+  to.forEachNode([&](Node& node) {
+    node.forEachOperand([&](Node*& operand) { operand = nodes.contains(operand) ? nodes.at(operand) : operand; });
+  });
+  for (const Block* block : from.blocks) {
+    for (const Block* predecessor : block->predecessors)
+      blocks.at(block)->predecessors.push_back(blocks.at(predecessor));
+    for (const Block* successor : block->successors) blocks.at(block)->successors.push_back(blocks.at(successor));
+  }
+}
+
+Block* splitBlock(Function& function, Block* block, size_t kept) {
+  Block* rest = function.addBlock();
+  rest->nodes.assign(block->nodes.begin() + static_cast<ptrdiff_t>(kept), block->nodes.end());
+  block->nodes.resize(kept);
+  for (Node* node : rest->nodes) node->block = rest;
+  rest->successors = std::exchange(block->successors, {});
+  for (Block* successor : rest->successors) std::ranges::replace(successor->predecessors, block, rest);
+  Builder(function, block).jump(rest);
+  return rest;
+}
 
 void insertBefore(const Node* node, Block& scratch) {
   std::vector<Node*>& nodes = node->block->nodes;

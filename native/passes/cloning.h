@@ -8,6 +8,12 @@ namespace sunda::passes {
 /// which nothing leads to yet.
 ir::Block* cloneLoop(ir::Function& function, const ir::Loop& loop);
 
+/// Gives an empty function copies of all the blocks of another.
+void cloneBody(const ir::Function& from, ir::Function& to);
+
+/// Moves all but the first `kept` nodes of a block to a new one that it jumps to, and gives that.
+ir::Block* splitBlock(ir::Function& function, ir::Block* block, size_t kept);
+
 /// Puts an empty block on the edge between the two, and gives it.
 ir::Block* splitEdge(ir::Function& function, ir::Block* from, ir::Block* to);
 

@@ -79,6 +79,8 @@ std::optional<CountedLoop> findCounter(const ControlFlow& flow, const Loop& loop
   return std::nullopt;
 }
 
+bool isCold(const Loop& loop) { return loop.header->cold || (loop.parent && isCold(*loop.parent)); }
+
 bool runsToItsLimit(const Loop& loop, const CountedLoop& counted) {
   return std::ranges::all_of(loop.blocks, [&](const Block* block) {
     return block == counted.testBlock || std::ranges::all_of(block->successors, [&](const Block* next) {

@@ -47,6 +47,9 @@ struct CountedLoop {
 
 [[nodiscard]] std::optional<CountedLoop> findCounter(const ir::ControlFlow& flow, const ir::Loop& loop);
 
+/// Whether the loop is, or is inside, a copy that seldom runs.
+[[nodiscard]] bool isCold(const ir::Loop& loop);
+
 /// Whether the counter's test is the only way to leave the loop and stay on the device.
 [[nodiscard]] bool runsToItsLimit(const ir::Loop& loop, const CountedLoop& counted);
 

@@ -9,14 +9,20 @@ void optimise(ir::Program& program) {
   // While the indices are still as the program wrote them. The later passes load nothing that it would not.
   findFootprint(program);
   spreadLoops(program);
+  makeTiles(program);
   exploitRegularity(program);
   predicateLoops(program);
+  tabulate(program);
+  tidy(program);
   for (const auto& function : program.functions) {
     releaseTemporaries(*function);
     thinPolls(*function);
   }
   tidy(program);
-  for (const auto& function : program.functions) ir::verify(*function);
+  for (const auto& function : program.functions) {
+    adviseUnrolling(*function);
+    ir::verify(*function);
+  }
   describe(program);
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/control_flow.h"
 #include "ir/program.h"
 
 namespace sunda::passes {
@@ -26,10 +27,15 @@ void simplifyCounters(ir::Function& function);
 void hopeForRegularity(ir::Program& program);
 void findFootprint(ir::Program& program);
 void spreadLoops(ir::Program& program);
+void makeTiles(ir::Program& program);
 void exploitRegularity(ir::Program& program);
 void predicateLoops(ir::Program& program);
+void predicateLoops(const ir::Program& program, ir::Function& function);
+void tabulate(ir::Program& program);
 void releaseTemporaries(ir::Function& function);
 void thinPolls(ir::Function& function);
+void assumeHeadroom(ir::Function& function, const ir::Loop& loop);
+void adviseUnrolling(ir::Function& function);
 /// Fills in the rest of KernelInfo. A node that can exit gets its exit's number as its `value`.
 void describe(ir::Program& program);
 

@@ -160,6 +160,7 @@ void thinPolls(Function& function) {
   for (const auto& [loop, counted, poll] : strips) cutIntoStrips(function, *loop, counted, poll);
   for (const Block* header : tight) {
     for (int times = 0; times < 2; times++) doubleUp(function, *ControlFlow(function).loopOf(header));
+    assumeHeadroom(function, *ControlFlow(function).loopOf(header));
   }
 }
 

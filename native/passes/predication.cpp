@@ -30,21 +30,22 @@ class Predication {
 
   [[nodiscard]] bool pays() const { return !guards_.empty(); }
 
-  /// Gives the header of the copy.
+  /// Gives the header of the copy. A tile has none, and no registers to spare.
   Block* run() {
-    Block* slow = cloneLoop(function_, loop_);
+    const bool isTile = function_.role == Function::Role::Tile;
+    Block* slow = isTile ? nullptr : cloneLoop(function_, loop_);
     Speculation ahead(function_, splitEdge(function_, loop_.preheader(), loop_.header), slow,
                       [&](const Node* node) { return !loop_.contains(node); });
-    fixShortRows(ahead);
+    if (!isTile) fixShortRows(ahead);
     for (Node* load : loads_) ahead.hoist(load);
     for (Node* guard : guards_) prove(ahead, std::exchange(guard->in[0], ahead.ir.truth(true)), true);
     ahead.check();
-    keepRowsInRegisters(ahead);
+    if (!isTile) keepRowsInRegisters(ahead);
     for (const auto& [original, copy] : ahead.copies) {
       if (loop_.contains(original)) original->replacement = copy;
     }
     function_.applyReplacements();
-    return slow->successors.front();
+    return isTile ? nullptr : slow->successors.front();
   }
 
  private:
@@ -107,7 +108,7 @@ class Predication {
       }
       room -= length;
       rows_.emplace_back(&node, length);
-      inner->latch()->terminator()->unrolls = true;
+      inner->latch()->terminator()->unroll = Node::kCompletely;
     });
     for (const auto& [load, length] : rows_) load->replacement = chooseFromRow(ahead, *load, length);
   }
@@ -143,22 +144,22 @@ size_t sizeOf(const Function& function) {
   return size;
 }
 
-void predicate(Program& program, Function& function) {
+}  // namespace
+
+void predicateLoops(const Program& program, Function& function) {
   std::unordered_set<const Block*> done;
-  std::unordered_set<const Block*> copies;
   for (bool changed = true; changed && sizeOf(function) < kLargestFunction;) {
     changed = false;
     const ControlFlow flow(function);
     for (const Loop& loop : flow.loops()) {
-      bool inCopy = false;
-      for (const Loop* outer = &loop; outer; outer = outer->parent) inCopy = inCopy || copies.contains(outer->header);
       // In a copy, only the innermost loops get a second, more modest try.
-      if (!done.insert(loop.header).second || (inCopy && !loop.children.empty())) continue;
+      if (!done.insert(loop.header).second || (isCold(loop) && !loop.children.empty())) continue;
       Predication predication(function, flow, loop);
       if (!predication.pays()) continue;
-      const Block* copy = predication.run();
-      copies.insert(copy);
-      done.insert(copy);
+      if (Block* copy = predication.run()) {
+        copy->cold = true;
+        done.insert(copy);
+      }
       changed = true;
       break;
     }
@@ -166,10 +167,10 @@ void predicate(Program& program, Function& function) {
   }
 }
 
-}  // namespace
-
 void predicateLoops(Program& program) {
-  for (const auto& function : program.functions) predicate(program, *function);
+  for (const auto& function : program.functions) {
+    if (function->role != Function::Role::Tile) predicateLoops(program, *function);
+  }
 }
 
 }  // namespace sunda::passes

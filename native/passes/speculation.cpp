@@ -9,7 +9,13 @@ using namespace ir;
 Speculation::Speculation(Function& function, Block* on, Block* failure, std::function<bool(const Node*)> isAvailable)
     : ir(function, on), failure_(failure), isAvailable_(std::move(isAvailable)), required_(ir.truth(true)) {}
 
-void Speculation::require(Node* condition) { required_ = ir.binary(Op::And, required_, condition); }
+void Speculation::require(Node* condition) {
+  if (failure_) {
+    required_ = ir.binary(Op::And, required_, condition);
+  } else {
+    makeDecline(*ir.append(Op::Guard, Type::Void, {condition}));
+  }
+}
 
 void Speculation::check() {
   if (required_->is(1)) return;
@@ -29,7 +35,8 @@ void Speculation::makeSafe(const Node& node) {
     Node* fits = node.stamp.nonNull ? ir.truth(false) : isZero(node.holder());
     for (size_t i = 1; i < node.in.size(); i++) fits = ir.binary(Op::Or, fits, ir.test(Op::Equal, word, node.in[i]));
     require(fits);
-  } else if (node.op == Op::Load && node.index() && node.holder()->op == Op::Argument && !node.holder()->stamp.type) {
+  } else if (node.op == Op::Load && node.index() && node.type != Type::Reference && node.holder()->op == Op::Argument &&
+             !node.holder()->stamp.type) {
     // Memory off the heap has no header to take a length from.
     require(ir.truth(false));
   } else if (node.op == Op::Length || (node.op == Op::Load && !node.nullGivesZero)) {
@@ -53,6 +60,28 @@ Node* Speculation::hoist(Node* node) {
   makeSafe(*copy);
   Node* folded = kindOf(copy->op) == Kind::Pure ? ir.fold(*copy) : nullptr;
   return copies[node] = folded ? folded : ir.append(copy);
+}
+
+Node* Speculation::evaluate(const Expansion& sum) {
+  Node* total = ir.intConstant(0);
+  for (const auto& [factors, coefficient] : sum.terms()) {
+    Node* term = ir.intConstant(coefficient);
+    for (const Node* factor : factors) {
+      Node* value = hoist(const_cast<Node*>(factor));
+      term = ir.binary(Op::Mul, term, ir.convert(value, Type::Int));
+    }
+    total = ir.binary(Op::Add, total, term);
+  }
+  return total;
+}
+
+void makeDecline(Node& node) {
+  static const auto kExit = std::make_shared<const Exit>(Exit{.reason = Reason::Throw});
+  static const auto kState = std::make_shared<const State>();
+  if (node.receiver()) node.in.pop_back();
+  node.live.clear();
+  node.exit = kExit;
+  node.state = kState;
 }
 
 }  // namespace sunda::passes

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "passes/cloning.h"
+#include "passes/fixed.h"
 #include "passes/passes.h"
 #include "passes/speculation.h"
 #include "passes/windows.h"
@@ -45,23 +46,6 @@ class Spreading {
   }
 
  private:
-  [[nodiscard]] bool isFixed(const Node* node) {
-    if (kindOf(node->op) == Kind::Floating) return true;
-    const auto [known, isNew] = fixed_.try_emplace(node, false);
-    if (!isNew) return known->second;
-    const bool unchanged = node->op == Op::Load &&
-                           std::ranges::none_of(stores_, [&](const Node* store) { return mayAlias(*store, *node); });
-    const bool repeats = unchanged || dependsOnlyOnOperands(*node);
-    return known->second =
-               repeats && std::ranges::all_of(node->in, [&](const Node* operand) { return isFixed(operand); });
-  }
-
-  [[nodiscard]] bool isFixed(const Expansion& sum) {
-    return std::ranges::all_of(sum.terms(), [&](const auto& term) {
-      return std::ranges::all_of(term.first, [&](const Node* factor) { return isFixed(factor); });
-    });
-  }
-
   [[nodiscard]] std::optional<CountedLoop> counterToSpread(const Loop& loop) {
     const auto counted = findCounter(flow_, loop);
     if (!counted || counted->counter->type != Type::Int || !counted->step->is(1) || counted->down ||
@@ -87,7 +71,7 @@ class Spreading {
       const auto stride = base.extract(counted->counter);
       if (!stride || stride->terms().empty()) continue;
       base = base + *stride * Expansion(counted->start());
-      if (isFixed(base) && isFixed(*stride)) return Owner{loop, base, *stride};
+      if (fixed_.contains(base) && fixed_.contains(*stride)) return Owner{loop, base, *stride};
     }
     return std::nullopt;
   }
@@ -96,13 +80,13 @@ class Spreading {
     bool plain = program_.info.foldWords == 0;
     function_.forEachNode([&](Node& node) {
       if (node.op == Op::Store) stores_.push_back(&node);
-      plain = plain && !node.isVolatile && node.op != Op::Call && node.op != Op::ArenaHas && node.op != Op::Random &&
-              node.op != Op::AtomicAdd;
+      plain = plain && !node.isVolatile && node.op != Op::Call && node.op != Op::ArenaHas && node.op != Op::InArena &&
+              node.op != Op::Random && node.op != Op::AtomicAdd;
     });
     if (!plain || stores_.empty()) return false;
     for (const Node* store : stores_) {
       const auto owner = ownerOf(*store);
-      if (!owner || !isFixed(store->holder())) return false;
+      if (!owner || !fixed_.contains(store->holder())) return false;
       owners_.emplace(store, *owner);
       spread_.emplace(owner->loop, *counterToSpread(*owner->loop));
     }
@@ -163,17 +147,6 @@ class Spreading {
     insertBefore(node, scratch);
   }
 
-  Node* valueOf(Speculation& ahead, const Expansion& sum) {
-    Node* total = ahead.ir.intConstant(0);
-    for (const auto& [factors, coefficient] : sum.terms()) {
-      Node* term = ahead.ir.intConstant(coefficient);
-      for (const Node* factor : factors)
-        term = ahead.ir.binary(Op::Mul, term, ahead.ir.convert(ahead.hoist(const_cast<Node*>(factor)), Type::Int));
-      total = ahead.ir.binary(Op::Add, total, term);
-    }
-    return total;
-  }
-
   /// Neither the counter nor an index may wrap.
   void guardWrapping(const Owner& owner, Node* stride) {
     const CountedLoop& counted = spread_.at(owner.loop);
@@ -210,7 +183,7 @@ class Spreading {
       return phi;
     };
     for (const Node* store : stores_) {
-      Node* stride = valueOf(ahead, owners_.at(store).stride);
+      Node* stride = ahead.evaluate(owners_.at(store).stride);
       ahead.require(ahead.ir.negate(ahead.ir.test(Op::Equal, stride, entry.intConstant(0))));
       guardWrapping(owners_.at(store), stride->isConstant() ? stride : ifSeveral(stride));
     }
@@ -229,7 +202,7 @@ class Spreading {
   std::map<const Node*, Owner> owners_;
   std::map<const Loop*, CountedLoop> spread_;
   std::vector<std::pair<Node*, Node*>> conflicts_;  ///< An access, and a written array that it must not be to.
-  std::unordered_map<const Node*, bool> fixed_;
+  Fixed fixed_{program_};
   std::shared_ptr<const Exit> exit_ =
       std::make_shared<Exit>(Exit{.detail = "the iterations of a loop are not independent"});
   std::shared_ptr<const State> restart_ = std::make_shared<State>();

@@ -20,6 +20,14 @@ constexpr int64_t kMostGrab = 16;
 /// A thread that takes fewer turns than this leaves the others idle at the end.
 constexpr uint64_t kTurnsPerThread = 8;
 constexpr uint64_t kLanesIfUnknown = 256;
+constexpr uint64_t kTileCells = uint64_t{kTileSide} * kTileSide;
+/// A tile moves on across its rows, so with too few lanes it only has fewer others beside it; one too many ends at
+/// once.
+constexpr int64_t kColumnsIfUnknown = 2048;
+constexpr int64_t kFewestColumns = 32;
+constexpr int64_t kMostColumns = 1 << 24;
+/// Tiles do several times the work of cells in a given time, and may leave as much of the device idle.
+constexpr uint64_t kIdlestTiles = 8;
 
 }  // namespace
 
@@ -42,7 +50,12 @@ uint32_t Shaper::chunkThreads(const SliceRequest& request) const {
 }
 
 int64_t Shaper::chunkWaveItems(const SliceRequest& request, const Plan& plan) const {
-  return std::max(chunkThreads(request) >> plan.laneShift, 1U);
+  return itemsInHand(chunkThreads(request), plan);
+}
+
+int64_t Shaper::itemsInHand(uint32_t threads, const Plan& plan) {
+  const uint64_t each = plan.laneShift > 0 && plan.tiledRowItems > 0 ? kTileCells * plan.tiledRowItems : 1;
+  return std::max<int64_t>(static_cast<int64_t>(threads * each >> plan.laneShift), 1);
 }
 
 uint64_t Shaper::mostRuns(const Plan& plan) const {
@@ -62,14 +75,42 @@ int64_t Shaper::mostItems(const Plan& plan) const {
   return static_cast<int64_t>(mostRuns(plan)) * (onHost() ? hostRunLength(plan) : kLongestRun);
 }
 
-uint32_t Shaper::laneShift(const SliceRequest& request) const {
-  const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
-  if (!info_.spread || traits_.inPlace || items >= kTurnsPerThread * wave()) return 0;
+bool Shaper::tile(const SliceRequest& request, std::optional<int64_t> columns, Plan& plan) const {
+  const int64_t width = columns.value_or(kColumnsIfUnknown);
+  if (!info_.spread->hasTiles || width < kFewestColumns || width > kMostColumns) return false;
+  uint64_t rowItems = 1;
+  if (const auto& offset = info_.spread->offset) {
+    const Window numbers{.scale = {{{1, {}}}}, .low = *offset, .high = *offset};
+    const auto cover = numbers.cover(request.arguments, request.first, request.end);
+    if (!columns || !cover || cover->first < 0) return false;
+    rowItems = width;
+  }
+  const uint64_t rows = (static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first)) / rowItems;
+  if (rows < kTileSide || rows < wave() * kTileCells / kIdlestTiles / width) return false;
+  const uint64_t enough = columns ? width : std::min<uint64_t>(width, kTurnsPerThread * wave() * kTileCells / rows);
+  plan.laneShift =
+      std::bit_width(std::max<uint64_t>(enough, uint64_t{tilesAcross(traits_.groupThreads)} * kTileSide) - 1);
+  plan.tiledRowItems = rowItems;
+  return true;
+}
+
+void Shaper::spread(const SliceRequest& request, Plan& plan) const {
+  if (!info_.spread || traits_.inPlace) return;
   const auto& iterations = info_.spread->iterations;
-  const int64_t known = (iterations ? iterations->evaluate(request.arguments) : std::nullopt).value_or(kLanesIfUnknown);
+  const auto known = iterations ? iterations->evaluate(request.arguments) : std::nullopt;
+  const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
+  if (tile(request, known, plan) || info_.spread->offset || items >= kTurnsPerThread * wave()) return;
   // A whole group on one item touches neighbouring memory.
   const uint64_t enough = std::max<uint64_t>(divideUp(8 * kTurnsPerThread * wave(), items), traits_.groupThreads);
-  return std::bit_width(std::clamp<uint64_t>(std::max<int64_t>(known, 1), 1, enough) - 1);
+  plan.laneShift =
+      std::bit_width(std::clamp<uint64_t>(std::max<int64_t>(known.value_or(kLanesIfUnknown), 1), 1, enough) - 1);
+}
+
+uint64_t Shaper::tileRuns(const Plan& plan, int64_t items) const {
+  // Items that are cells may begin in the middle of a row.
+  const uint64_t rows = divideUp(items + plan.tiledRowItems - 1, plan.tiledRowItems);
+  const uint64_t groupRows = uint64_t{traits_.groupThreads} / tilesAcross(traits_.groupThreads) * kTileSide;
+  return (roundUp(rows, groupRows) << plan.laneShift) / kTileCells;
 }
 
 LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t items) const {
@@ -84,9 +125,10 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
   if (info_.foldWords > 0 && laneShift == 0) {
     shape.runLength = std::max(shape.runLength, static_cast<int64_t>(divideUp(units, mostRuns(plan))));
   }
-  shape.runs = divideUp(units, shape.runLength);
+  shape.tiled = laneShift > 0 && plan.tiledRowItems > 0;
+  shape.runs = shape.tiled ? tileRuns(plan, items) : divideUp(units, shape.runLength);
   // Runs in hand are skipped when the records are full.
-  if (!onHost() && !plan.recordsLikely && !info_.usesArena) {
+  if (!onHost() && !plan.recordsLikely && !info_.usesArena && !shape.tiled) {
     // Light items would otherwise queue up at the one counter.
     const int64_t mostGrab = info_.hasLoops ? kMostGrab / 4 : kMostGrab;
     shape.grab = std::clamp<int64_t>(std::min(perTurn / 2, mostGrab) / shape.runLength, 1, kMostGrab);
@@ -94,7 +136,7 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
   shape.threads = std::min<uint64_t>(shape.threads, roundUp(shape.runs, traits_.blockThreads));
 
   const uint64_t itemWords = info_.recordWords + shape.arenaBytes / 8;
-  const uint64_t overflow = shape.threads * (itemWords + shape.grab * kSkippedWords);
+  const uint64_t overflow = shape.threads * (itemWords + shape.grab * (shape.tiled ? kTileCells : 1) * kSkippedWords);
   const uint64_t all = std::min<uint64_t>(units, UINT32_MAX) * (itemWords + kSkippedWords);
   // One record is enough to spoil a spread launch.
   shape.recordLimit = laneShift > 0 ? 1 : std::clamp<uint64_t>(request.recordLimit, 1, all);

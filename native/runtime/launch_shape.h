@@ -18,6 +18,8 @@ struct Plan {
   int64_t chunkItems = 0;  ///< Of each but the last.
   uint32_t kernelsAtOnce = 1;
   uint32_t laneShift = 0;
+  /// With lanes: if threads take tiles, the items in a row of cells; otherwise zero.
+  uint64_t tiledRowItems = 0;
   bool prove = false;        ///< See Walk::Request.
   bool boundsCommit = true;  ///< Take fewer items if a collection could otherwise wait too long for the commit.
   bool recordsLikely = false;
@@ -32,6 +34,7 @@ struct LaunchShape {
   int64_t runLength = 1;
   int64_t grab = 1;
   uint32_t laneShift = 0;
+  bool tiled = false;
   uint64_t runs = 0;
   uint64_t arenaBytes = 0;
   uint64_t recordLimit = 0;
@@ -47,17 +50,20 @@ class Shaper {
   [[nodiscard]] LaunchShape shape(const SliceRequest& request, const Plan& plan, int64_t items) const;
   /// The most items that a launch can take, for the sake of its partials.
   [[nodiscard]] int64_t mostItems(const Plan& plan) const;
-  /// For KernelInfo::spread; zero if it would not pay.
-  [[nodiscard]] uint32_t laneShift(const SliceRequest& request) const;
+  /// Gives the plan lanes and tiles, where KernelInfo::spread allows them and they would pay.
+  void spread(const SliceRequest& request, Plan& plan) const;
   /// The threads that keep the device busy.
   [[nodiscard]] uint32_t wave() const { return std::max(residentThreads_, 1024U); }
-  [[nodiscard]] int64_t waveItems(const Plan& plan) const { return std::max(wave() >> plan.laneShift, 1U); }
+  [[nodiscard]] int64_t waveItems(const Plan& plan) const { return itemsInHand(wave(), plan); }
   /// The items that a chunk's kernel has in hand at once.
   [[nodiscard]] int64_t chunkWaveItems(const SliceRequest& request, const Plan& plan) const;
   [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
 
  private:
   [[nodiscard]] bool onHost() const { return traits_.blockThreads == 1; }
+  [[nodiscard]] static int64_t itemsInHand(uint32_t threads, const Plan& plan);
+  [[nodiscard]] bool tile(const SliceRequest& request, std::optional<int64_t> columns, Plan& plan) const;
+  [[nodiscard]] uint64_t tileRuns(const Plan& plan, int64_t items) const;
   [[nodiscard]] uint64_t arenaBytes(const SliceRequest& request) const;
   [[nodiscard]] uint32_t mostThreads(const SliceRequest& request) const;
   [[nodiscard]] uint32_t chunkThreads(const SliceRequest& request) const;

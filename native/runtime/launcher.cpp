@@ -17,6 +17,7 @@ constexpr size_t kRecordHeaderWords = sizeof(RecordHeader) / 8;
 constexpr uint64_t kTopPartials = 64;
 /// Holds Control and the top partials.
 constexpr uint64_t kRoomForResults = 8192;
+constexpr uint64_t kMemoryForEachTableByte = 32;
 
 /// Faults on small pages would take longer than everything else that happens to a record.
 void resizeQuickly(std::vector<uint64_t>& words, size_t size) {
@@ -53,7 +54,9 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
              .arenaBytes = shape.arenaBytes,
              .seed = freshSeed(),
              .laneShift = shape.laneShift,
-             .regular = job.regular ? 1U : 0U};
+             .regular = job.regular ? 1U : 0U,
+             .tiles = shape.tiled ? shape.runs : 0};
+  if (job.regular && job.info.table) holdTable(workspace.table);
   if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.threads * shape.arenaBytes);
   if (job.info.foldWords > 0)
     header_.partials = workspace.partials.hold(FoldTree(shape.runs, 1).nodes() * partialBytes());
@@ -70,6 +73,26 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
   }
 }
 
+void Launcher::holdTable(DeviceBuffer& buffer) {
+  const Table& table = *job_.info.table;
+  int64_t rows = 1;
+  for (const Polynomial& each : table.rows) rows = std::max(rows, each.evaluate(job_.arguments).value_or(INT32_MAX));
+  const uint64_t bytes = static_cast<uint64_t>(rows) * table.rowBytes;
+  if (bytes > job_.traits.memoryBytes / kMemoryForEachTableByte) {
+    header_.regular = 0;
+    return;
+  }
+  header_.table = buffer.hold(bytes);
+  header_.tableRows = rows;
+}
+
+void Launcher::fillTable() {
+  LaunchHeader header = header_;
+  header.fillers =
+      std::min<uint64_t>(job_.module.residentThreads(), roundUp(header.tableRows, job_.traits.blockThreads));
+  launch(Queue::Entry::Items, header.fillers, header);
+}
+
 void Launcher::reset() {
   static constexpr Control kZero;
   conveyor_.send(reinterpret_cast<const std::byte*>(&kZero), header_.control, sizeof kZero);
@@ -82,6 +105,7 @@ void Launcher::launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& 
 
 void Launcher::run(const std::function<void()>& meanwhile, const Supervisor& supervisor) {
   conveyor_.makeRoom(kRoomForResults);
+  if (header_.table != 0) fillTable();
   launch(Queue::Entry::Items, job_.shape.threads, header_);
   supervise(job_.hopeful && job_.info.foldWords > 0, meanwhile, supervisor);
 }
@@ -124,7 +148,10 @@ void Launcher::supervise(bool withHope, const std::function<void()>& meanwhile, 
 }
 
 int64_t Launcher::itemAfter(uint64_t runs) const {
-  const uint64_t items = runs * job_.shape.runLength >> job_.shape.laneShift;
+  // Tiles that were stopped are dropped, so an estimate will do.
+  const uint64_t items = job_.shape.tiled
+                             ? static_cast<uint64_t>(__int128{job_.end - job_.first} * runs / job_.shape.runs)
+                             : runs * job_.shape.runLength >> job_.shape.laneShift;
   return job_.first + std::min(static_cast<int64_t>(items), job_.end - job_.first);
 }
 

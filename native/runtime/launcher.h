@@ -53,6 +53,8 @@ class Launcher {
 
  private:
   void launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& header);
+  void holdTable(DeviceBuffer& buffer);
+  void fillTable();
   void foldHopefully();
   void supervise(bool withHope, const std::function<void()>& meanwhile, const Supervisor& supervisor);
   [[nodiscard]] uint64_t runsTaken() const { return std::min(control_.nextRun, job_.shape.runs); }

@@ -66,6 +66,7 @@ struct Workspace {
         records(memory),
         arenas(memory),
         partials(memory),
+        table(memory),
         conveyor(memory.driver) {}
 
   std::optional<Walk> walk;
@@ -75,6 +76,7 @@ struct Workspace {
   DeviceBuffer records;
   DeviceBuffer arenas;
   DeviceBuffer partials;
+  DeviceBuffer table;
   Conveyor conveyor;  ///< Last, so that its queue has stopped before the buffers go.
 };
 

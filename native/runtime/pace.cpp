@@ -48,7 +48,7 @@ Plan Pace::plan(const SliceRequest& request) const {
   const std::lock_guard lock(mutex_);
   Plan plan{.boundsCommit = boundsCommit_ && habits_.slides, .recordsLikely = recordsLikely_, .alert = alert_};
   if (!recordsLikely_ && slicesUntilSpread_ == 0 && request.drops < kDropsBeforeInsisting) {
-    plan.laneShift = shaper_.laneShift(request);
+    shaper_.spread(request, plan);
   }
   if (plan.laneShift == 0) plan.throttle = throttle_;
   plan.nanosPerItem = nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0);
