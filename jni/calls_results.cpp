@@ -17,6 +17,8 @@ ResultPages& pages() {
 
 void expect(JNIEnv* /*env*/, jclass /*type*/, jlong bytes) { pages().expect(bytes); }
 
+void expectSeveral(JNIEnv* /*env*/, jclass /*type*/, jlong bytes, jint count) { pages().expectSeveral(bytes, count); }
+
 void allocated(JNIEnv* env, jclass /*type*/, jobject array, jlong bytes) {
   ResultPages& known = pages();
   const HeapAccess heap(env);
@@ -25,7 +27,8 @@ void allocated(JNIEnv* env, jclass /*type*/, jobject array, jlong bytes) {
 }
 
 const Natives kNatives("sunda/runtime/Results",
-                       {native<expect>("expect", "(J)V"), native<allocated>("allocated", "(Ljava/lang/Object;J)V")});
+                       {native<expect>("expect", "(J)V"), native<expectSeveral>("expectSeveral", "(JI)V"),
+                        native<allocated>("allocated", "(Ljava/lang/Object;J)V")});
 
 }  // namespace
 }  // namespace sunda::jni

@@ -20,18 +20,27 @@ bool isUntouched(uint64_t address) {
 
 }  // namespace
 
+Range ResultPages::blocksOf(uint64_t bytes, uint32_t count) const {
+  const std::lock_guard lock(mutex_);
+  if (lastEnd_ == 0) return {};
+  return overlap(roundOut({lastEnd_ + gap_, lastEnd_ + count * (gap_ + bytes)}, kBlock), heap_);
+}
+
 // The advice may be refused, as for pages that the JVM has not committed. It then takes the faults itself.
 void ResultPages::expect(uint64_t bytes) const {
-  std::unique_lock lock(mutex_);
-  if (lastEnd_ == 0) return;
-  const Range blocks = overlap(roundOut({lastEnd_ + gap_, lastEnd_ + gap_ + bytes}, kBlock), heap_);
-  lock.unlock();
+  const Range blocks = blocksOf(bytes, 1);
   if (blocks.empty() || !isUntouched(blocks.start + blocks.size() / 2)) return;
   // The array will fill these pages, so huge ones waste nothing, and come several times quicker.
   (void)madvise(at(blocks.start), blocks.size(), MADV_HUGEPAGE);
   Workers::forEach(blocks.size() / kBlock, Workers::processors(), [&](size_t block) {
     (void)madvise(at(blocks.start + block * kBlock), kBlock, MADV_POPULATE_WRITE);
   });
+}
+
+void ResultPages::expectSeveral(uint64_t bytes, uint32_t count) const {
+  // They end in any order, so the last to be noted need not be the highest.
+  const Range blocks = blocksOf(bytes, 2 * count);
+  if (!blocks.empty() && isUntouched(blocks.end - kPage)) (void)madvise(at(blocks.start), blocks.size(), MADV_HUGEPAGE);
 }
 
 void ResultPages::allocated(Range array) {
