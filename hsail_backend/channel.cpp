@@ -88,11 +88,12 @@ void Channel::dispatch(const LoadedKernel& kernel, uint32_t threads, std::span<c
 
 void Channel::copy(Queue::Direction direction, uint64_t target, uint64_t source, uint64_t bytes) {
   if (bytes == 0) return;  // The runtime would succeed without a signal.
-  const bool toDevice = direction == Queue::Direction::ToDevice;
+  const auto targetAgent = direction == Queue::Direction::ToHost ? agent_.host : agent_.handle;
+  const auto sourceAgent = direction == Queue::Direction::ToDevice ? agent_.host : agent_.handle;
   begin();
-  const hsa_status_t status = api().hsa_amd_memory_async_copy(
-      reinterpret_cast<void*>(target), toDevice ? agent_.handle : agent_.host, reinterpret_cast<const void*>(source),
-      toDevice ? agent_.host : agent_.handle, bytes, 0, nullptr, done_.value);
+  const hsa_status_t status = api().hsa_amd_memory_async_copy(reinterpret_cast<void*>(target), targetAgent,
+                                                              reinterpret_cast<const void*>(source), sourceAgent, bytes,
+                                                              0, nullptr, done_.value);
   if (status != HSA_STATUS_SUCCESS) api().hsa_signal_store_screlease(done_.value, 0);
   check(status, "hsa_amd_memory_async_copy");
 }

@@ -24,7 +24,7 @@ T& at(jlong handle) {
 
 class JvmHost final : public Host {
  public:
-  explicit JvmHost(JNIEnv* env) : env_(env), classes_(env) {}
+  explicit JvmHost(JNIEnv* env, Relay* relay = nullptr) : env_(env), classes_(env), relay_(relay) {}
 
   Classes& classes() override { return classes_; }
 
@@ -46,6 +46,8 @@ class JvmHost final : public Host {
     return handover_->capture(arguments, records, *heap_);
   }
 
+  void committed(size_t recordWords) override { handover_->committed(recordWords, relay_); }
+
   std::vector<Receiver> receivers() override {
     std::vector<Receiver> receivers;
     for (const auto& [exit, type] : handover_->receivers()) receivers.push_back({exit, type});
@@ -57,6 +59,7 @@ class JvmHost final : public Host {
  private:
   JNIEnv* env_;
   JvmClasses classes_;
+  Relay* relay_;
   const HeapAccess* heap_ = nullptr;  ///< Valid for those who have a pass.
   const KernelInfo* info_ = nullptr;
   std::unique_ptr<Handover> handover_;
@@ -153,8 +156,8 @@ jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, j
   return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), parallelism, role).release());
 }
 
-jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to) {
-  JvmHost host(env);
+jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to, jlong relay) {
+  JvmHost host(env, relay == 0 ? nullptr : &at<Relay>(relay));
   const auto slice = at<Call>(call).step(host, objectOf(work), from, to);
   return slice ? toJava(env, *slice, host.resumeBatch()) : nullptr;
 }
@@ -186,7 +189,7 @@ const Natives kCourseNatives("sunda/runtime/Course",
 
 const Natives kCursorNatives("sunda/runtime/Cursor",
                              {native<open>("open", "(JIJJZ)J"),
-                              native<step>("step", "(JLsunda/runtime/Work;JJ)Lsunda/runtime/Slice;"),
+                              native<step>("step", "(JLsunda/runtime/Work;JJJ)Lsunda/runtime/Slice;"),
                               native<close>("close", "(JJJJ)V"),
                               native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
 

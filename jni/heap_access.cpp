@@ -1,6 +1,8 @@
 #include "jni/heap_access.h"
 
 #include <atomic>
+#include <mutex>
+#include <utility>
 
 #include "jni/agent.h"
 #include "jni/vm_structs.h"
@@ -22,6 +24,19 @@ std::atomic<uint64_t> collections = 0;
 std::atomic<int64_t> totalNanos = 0;
 std::atomic<int64_t> longestNanos = 0;
 
+/// Begins a new epoch if there has been a collection that sent no event. Within a critical section there can be none.
+void noticeQuietCollections() {
+  static const vm::Address counter = vm::read<vm::Address>(vm::addressOf({"Universe::_collectedHeap"})) +
+                                     vm::offsetOf({"CollectedHeap::_total_collections"});
+  static std::mutex mutex;
+  static uint32_t noticed = 0;
+  const std::lock_guard lock(mutex);
+  const auto count = vm::read<uint32_t>(counter);
+  if (std::exchange(noticed, count) == count) return;
+  gate().close();
+  gate().open();
+}
+
 /// From JDK 21 on, a handle's low bits tell its kind.
 uint64_t* slotOf(jobject handle) {
   return reinterpret_cast<uint64_t*>(reinterpret_cast<uintptr_t>(handle) &
@@ -40,7 +55,10 @@ HeapAccess::CriticalSection::~CriticalSection() { env_->ReleasePrimitiveArrayCri
 HeapAccess::HeapAccess(JNIEnv* env) : heapBase_(objectLayout().heapBase) {
   while (true) {
     const uint64_t before = collections;
-    if (pinned) critical_.emplace(env);
+    if (pinned) {
+      critical_.emplace(env);
+      noticeQuietCollections();
+    }
     pass_.emplace(gate());
     if (!pinned || collections == before) return;
     // A collection met the critical section and was put off until its end. It will not knock again, so let it run.

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "jni/agent.h"
 #include "jni/jni_support.h"
 
 namespace sunda::jni {
@@ -43,6 +44,7 @@ HeapRange readHeapRange() {
     heap.commitGranule = read<size_t>(vm::addressOf({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"}));
   }
   heap.fixed = vm::sizeFlag("MinHeapSize") >= vm::sizeFlag("MaxHeapSize");
+  heap.deviceBytes = options().deviceBytes;
   return heap;
 }
 

@@ -1,6 +1,9 @@
 #include "jni/resume.h"
 
 #include <algorithm>
+#include <deque>
+#include <mutex>
+#include <utility>
 
 #include "jni/jvm_classes.h"
 #include "jni/resume_handles.h"
@@ -14,6 +17,7 @@ struct Captured {
   struct Part {
     resume::Script script;
     size_t firstHandle = 0;
+    size_t recordsEnd = 0;  ///< The slice had so many words of records when this was captured.
   };
 
   explicit Captured(JNIEnv* env) : handles(env) {}
@@ -24,8 +28,14 @@ struct Captured {
     references = 0;
   }
 
+  [[nodiscard]] const Part& part(size_t number) {
+    const std::lock_guard lock(mutex);
+    return parts.at(number);
+  }
+
   Handles handles;
-  std::vector<Part> parts;
+  BriefMutex mutex;  ///< For `parts`, which a relay's thread reads while more are added.
+  std::deque<Part> parts;
   size_t recordWords = 0;
   size_t references = 0;
 };
@@ -34,9 +44,13 @@ namespace {
 
 jlong addressOf(const void* pointer) { return reinterpret_cast<jlong>(pointer); }
 
-Captured* capturedAt(jlong address) {
-  return reinterpret_cast<Captured*>(address);  // NOLINT(performance-no-int-to-ptr)
+template <class T>
+T* at(jlong address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
+
+/// What a ResumeBatch's handle is the address of.
+using Owner = std::shared_ptr<Captured>;
 
 jintArray intArray(JNIEnv* env, const std::vector<jint>& values) {
   jintArray array = checked(env, env->NewIntArray(static_cast<jsize>(values.size())));
@@ -69,8 +83,9 @@ jobject open(JNIEnv* env, jclass /*type*/, jlong address, jint number) {
       methodId(env, type, "<init>", "(JIJ[Ljava/lang/Object;[Ljava/lang/Class;[Ljava/lang/Class;[J[I)V");
   static_assert(sizeof(resume::Script::Resumed) == 16 && offsetof(resume::Script::Resumed, start) == 8);
 
-  const Captured& captured = *capturedAt(address);
-  const resume::Script& script = captured.parts.at(number).script;
+  Captured& captured = **at<Owner>(address);
+  const Captured::Part& part = captured.part(number);
+  const resume::Script& script = part.script;
   std::vector<const Class*> owners;
   std::vector<jlong> methods;
   std::vector<jint> positions;
@@ -79,14 +94,49 @@ jobject open(JNIEnv* env, jclass /*type*/, jlong address, jint number) {
     methods.push_back(addressOf(position.method));
     positions.push_back(static_cast<jint>(calling ? ~position.bci : position.bci));
   }
-  return checked(
-      env,
-      env->NewObject(type, make, addressOf(script.steps.data()), script.finishedEnd, addressOf(script.resumed.data()),
-                     referenceArray(env, captured.handles, captured.parts[number]), classArray(env, script.classes),
-                     classArray(env, owners), longArray(env, methods), intArray(env, positions)));
+  return checked(env, env->NewObject(type, make, addressOf(script.steps.data()), script.finishedEnd,
+                                     addressOf(script.resumed.data()), referenceArray(env, captured.handles, part),
+                                     classArray(env, script.classes), classArray(env, owners), longArray(env, methods),
+                                     intArray(env, positions)));
 }
 
-void release(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete capturedAt(address); }
+void release(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete at<Owner>(address); }
+
+jobject newBatch(JNIEnv* env, const Owner& owner, size_t scripts, bool cameInParts) {
+  static jclass const type = bootClass(env, "sunda/runtime/ResumeBatch");
+  static jmethodID const make = methodId(env, type, "<init>", "(J[IZZ)V");
+  std::vector<jint> firstItems{0};
+  bool hasStores = false;
+  for (size_t number = 0; number < scripts; number++) {
+    const resume::Script& script = owner->part(number).script;
+    firstItems.push_back(firstItems.back() + static_cast<jint>(script.resumed.size()));
+    hasStores = hasStores || script.finishedEnd > 0;
+  }
+  return checked(env, env->NewObject(type, make, addressOf(&owner), intArray(env, firstItems),
+                                     static_cast<jboolean>(hasStores), static_cast<jboolean>(cameInParts)));
+}
+
+jlong createRelay(JNIEnv* /*env*/, jclass /*type*/) { return addressOf(new Relay); }
+
+jobject await(JNIEnv* env, jclass /*type*/, jlong address, jint seen) {
+  const Relay& relay = *at<Relay>(address);
+  for (const auto start = Clock::now();; backOff(start)) {
+    const bool ended = relay.ended;
+    if (const size_t scripts = relay.scripts; std::cmp_greater(scripts, seen)) {
+      return newBatch(env, relay.captured, scripts, true);
+    }
+    if (ended) return nullptr;
+  }
+}
+
+void endRelay(JNIEnv* /*env*/, jclass /*type*/, jlong address) { at<Relay>(address)->ended = true; }
+
+void releaseRelay(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete at<Relay>(address); }
+
+const Natives kRelayNatives("sunda/runtime/ResumeRelay",
+                            {native<createRelay>("create", "()J"),
+                             native<await>("await", "(JI)Lsunda/runtime/ResumeBatch;"), native<endRelay>("end", "(J)V"),
+                             native<releaseRelay>("release", "(J)V")});
 
 const Natives kNatives("sunda/runtime/ResumeBatch",
                        {native<open>("open", "(JI)Lsunda/runtime/ResumeScript;"), native<release>("release", "(J)V")});
@@ -94,7 +144,7 @@ const Natives kNatives("sunda/runtime/ResumeBatch",
 }  // namespace
 
 Handover::Handover(JNIEnv* env, const KernelInfo& info)
-    : env_(env), info_(info), captured_(std::make_unique<Captured>(env)) {}
+    : env_(env), info_(info), captured_(std::make_shared<Captured>(env)) {}
 
 Handover::~Handover() = default;
 
@@ -110,24 +160,37 @@ bool Handover::capture(std::span<const uint64_t> arguments, std::span<const uint
   Captured& captured = *captured_;
   if (records.size() < captured.recordWords) captured.forget();
   std::vector<resume::Share> shares = resume::divide(records.subspan(captured.recordWords));
-  captured.recordWords = records.size();
-  captured.parts.resize(captured.parts.size() + shares.size());
-  const std::span parts = std::span(captured.parts).last(shares.size());
+  std::vector<Captured::Part> parts(shares.size(), {.recordsEnd = records.size()});
   Workers::forEach(parts.size(), Workers::processors(),
                    [&](size_t i) { parts[i].script = resume::writeScript(info_, arguments, std::move(shares[i])); });
 
+  size_t references = captured.references;
   for (Captured::Part& part : parts) {
-    part.firstHandle = captured.references;
-    captured.references += part.script.references.size();
+    part.firstHandle = references;
+    references += part.script.references.size();
   }
-  if (!captured.handles.claim(captured.references)) {
-    needed_ = captured.references;
-    captured.forget();
+  if (!captured.handles.claim(references)) {
+    needed_ = references;
     return false;
   }
   Workers::forEach(parts.size(), Workers::processors(),
                    [&](size_t i) { captured.handles.write(parts[i].firstHandle, parts[i].script.references, heap); });
+  captured.recordWords = records.size();
+  captured.references = references;
+  const std::lock_guard lock(captured.mutex);
+  std::ranges::move(parts, std::back_inserter(captured.parts));
   return true;
+}
+
+void Handover::committed(size_t recordWords, Relay* relay) {
+  // A resumed item must not see another's effects without the stores of references that came before them.
+  if (info_.usesArena) return;
+  commits_++;
+  if (relay == nullptr) return;
+  if (!relay->captured) relay->captured = captured_;
+  const std::lock_guard lock(captured_->mutex);
+  relay->scripts = std::ranges::count_if(captured_->parts,
+                                         [&](const Captured::Part& part) { return part.recordsEnd <= recordWords; });
 }
 
 std::vector<Handover::Receiver> Handover::receivers() const {
@@ -146,14 +209,9 @@ std::vector<Handover::Receiver> Handover::receivers() const {
 
 jobject Handover::toJava() {
   if (captured_->parts.empty()) return nullptr;
-  static jclass const type = bootClass(env_, "sunda/runtime/ResumeBatch");
-  static jmethodID const make = methodId(env_, type, "<init>", "(J[I)V");
-  std::vector<jint> firstItems{0};
-  for (const Captured::Part& part : captured_->parts) {
-    firstItems.push_back(firstItems.back() + static_cast<jint>(part.script.resumed.size()));
-  }
-  jobject batch = checked(env_, env_->NewObject(type, make, addressOf(captured_.get()), intArray(env_, firstItems)));
-  std::ignore = captured_.release();
+  auto owner = std::make_unique<Owner>(captured_);
+  jobject batch = newBatch(env_, *owner, captured_->parts.size(), commits_ > 1);
+  std::ignore = owner.release();
   return batch;
 }
 

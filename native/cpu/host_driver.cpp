@@ -65,6 +65,7 @@ DriverTraits HostDriver::open() {
           .memoryBytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * kPageBytes / 2,
           .mapGranule = kMapGranule,
           .pins = true,
+          .copiesRows = true,
           .scrubs = true};
 }
 

@@ -56,6 +56,24 @@ struct AccessDescription {
   int flags = 3;
 };
 
+/// One side of a copy of rows, by an address that the driver looks up.
+struct RowsPlace {
+  size_t firstByte = 0;
+  size_t firstRow = 0;
+  int memoryType = 4;
+  const void* host = nullptr;
+  Address address = 0;
+  void* array = nullptr;
+  size_t pitch = 0;
+};
+
+struct RowsCopy {
+  RowsPlace source;
+  RowsPlace target;
+  size_t bytes = 0;
+  size_t rows = 0;
+};
+
 /// An entry point, with the name to find it by and to blame.
 template <class... Parameters>
 struct Call {
@@ -131,6 +149,7 @@ class Api {
   SUNDA_CUDA_CALL(queryStream, "cuStreamQuery", StreamHandle);
   SUNDA_CUDA_CALL(awaitStream, "cuStreamSynchronize", StreamHandle);
   SUNDA_CUDA_CALL(copy, "cuMemcpyAsync", Address, Address, size_t, StreamHandle);
+  SUNDA_CUDA_CALL(copyRows, "cuMemcpy2DAsync_v2", const RowsCopy*, StreamHandle);
   SUNDA_CUDA_CALL(copyToDevice, "cuMemcpyHtoDAsync_v2", Address, const void*, size_t, StreamHandle);
   SUNDA_CUDA_CALL(launch, "cuLaunchKernel", FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                   unsigned, StreamHandle, void**, void**);

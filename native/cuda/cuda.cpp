@@ -10,6 +10,7 @@
 #include "cuda/stream.h"
 #include "kernel/launch.h"
 #include "runtime/move.h"
+#include "runtime/workers.h"
 
 namespace sunda::cuda {
 namespace {
@@ -72,6 +73,7 @@ class CudaDriver final : public Driver {
             .memoryBytes = free / 8 * 7,
             .mapGranule = granule,
             .pins = true,
+            .copiesRows = true,
             .busBytesPerNano = 25};
   }
 
@@ -97,6 +99,9 @@ class CudaDriver final : public Driver {
     const std::shared_ptr<void> pages(std::aligned_alloc(alignment, bytes), std::free);
     if (!pages) throw DeviceError(fmt::format("the host has no room for {} bytes of staging", bytes));
     madvise(pages.get(), bytes, MADV_HUGEPAGE);
+    Workers::forEach(bytes / kHugePageBytes, Workers::processors(), [&](size_t page) {
+      madvise(static_cast<std::byte*>(pages.get()) + page * kHugePageBytes, kHugePageBytes, MADV_POPULATE_WRITE);
+    });
     (*context_)(api_.registerHost, pages.get(), bytes, kMappedToDevice);
     Context::Undo unregister = context_->undo(api_.unregisterHost, pages.get());
     unregister.get_deleter() = [pages, plain = unregister.get_deleter()](void* token) { plain(token); };

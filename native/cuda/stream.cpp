@@ -31,6 +31,11 @@ void Stream::copy(Direction /*direction*/, uint64_t target, uint64_t source, uin
   context_(api_.copy, target, source, bytes, handle_);
 }
 
+void Stream::copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, uint64_t rows, uint64_t pitch) {
+  const RowsCopy copy{{.address = source, .pitch = pitch}, {.address = target, .pitch = pitch}, bytes, rows};
+  context_(api_.copyRows, &copy, handle_);
+}
+
 void Stream::move(uint64_t table, uint32_t count) { launch(commons_.mover.main, count, &table); }
 
 void Stream::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {

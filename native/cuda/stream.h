@@ -23,6 +23,7 @@ class Stream final : public Queue {
   ~Stream() override;
 
   void copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) override;
+  void copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, uint64_t rows, uint64_t pitch) override;
   void move(uint64_t table, uint32_t count) override;
   void launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) override;
   void wait(const std::function<void()>& tick) override;

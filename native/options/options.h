@@ -18,6 +18,7 @@ struct Options {
   Policy policy = Policy::Adaptive;
   std::vector<std::string> include;
   std::vector<std::string> exclude;
+  uint64_t deviceBytes = UINT64_MAX;
   bool exactMath = false;
   bool trace = false;
   std::string report;  ///< Empty, or a path that ends in ".json" or ".html", with `%p` already replaced.

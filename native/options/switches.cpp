@@ -69,6 +69,20 @@ void setPolicy(Options& options, std::string_view value) {
   options.policy = name == "always" ? Options::Policy::Always : Options::Policy::Adaptive;
 }
 
+void setDeviceMemory(Options& options, std::string_view value) {
+  constexpr uint64_t kLeastBytes = 64 << 20;
+  const std::string size = lowerCase(value);
+  options.deviceBytes = UINT64_MAX;
+  if (size == "auto") return;
+  const size_t digits = std::min(size.find_first_not_of("0123456789"), size.size());
+  const std::string_view unit = std::string_view(size).substr(digits);
+  const auto number = numberIn(size.substr(0, digits));
+  const int shift = unit == "m" || unit == "mb" ? 20 : unit == "g" || unit == "gb" ? 30 : 0;
+  if (!number || shift == 0) throw BadSwitch("it must be auto, or a whole number with m or g, such as 512m or 4g");
+  options.deviceBytes = uint64_t{*number} << shift;
+  if (options.deviceBytes < kLeastBytes) throw BadSwitch("it must be at least 64m");
+}
+
 void addPatterns(std::vector<std::string>& patterns, std::string_view value) {
   for (const std::string_view word : split(value, "+,; \t")) {
     std::string pattern(word);
@@ -116,6 +130,9 @@ constexpr std::array kSwitches{
            setDevices, true},
     Switch{"GPUOffloadPolicy", "POLICY", "adaptive",
            "`adaptive` offloads what pays. `always` offloads every call that compiles, from the first.", setPolicy},
+    Switch{"GPUOffloadDeviceMemory", "SIZE", "auto",
+           "The most of each card's memory to hold data in, such as `512m` or `4g`. `auto` is 7/8 of what is free.",
+           setDeviceMemory},
     Switch{"GPUOffloadInclude", "PATTERNS", "", "Offload only the streams whose functions match one of these.",
            [](Options& options, std::string_view value) { addPatterns(options.include, value); }, true},
     Switch{"GPUOffloadExclude", "PATTERNS", "", "Leave the streams whose functions match one of these to the JVM.",

@@ -131,6 +131,7 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
     cut = variants.cutBefore(variant, Tally(info, records));
     return !cut && host.keep(*arguments, records, pass);
   };
+  attempt.request.committed = [&](size_t recordWords) { host.committed(recordWords); };
   const HeldSessions sessions(info, *arguments, pass);
   attempt.result = variant.kernel->run(attempt.request, pass);
   costs_ += CallCosts{attempt.result.costs};

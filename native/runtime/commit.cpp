@@ -12,6 +12,8 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kShareBytes = 256 << 10;
+constexpr uint64_t kLongestPitch = 1 << 20;
+constexpr uint64_t kRowsAhead = 64;
 constexpr size_t kFewRanges = 8;
 /// The bytes whose bits fill one word of masks.
 constexpr uint64_t kGroupBytes = 64;
@@ -82,7 +84,15 @@ Range Commit::Backlog::take(uint64_t most) {
   return piece;
 }
 
-Commit::Commit(const Mirror& mirror, Workspace& workspace, uint32_t threads)
+bool Commit::Delivery::extend(Range place) {
+  const uint64_t step = rows == 1 ? place.start - first.start : pitch;
+  if (place.size() != first.size() || place.start != first.start + rows * step || step > kLongestPitch) return false;
+  pitch = step;
+  rows++;
+  return true;
+}
+
+Commit::Commit(const Mirror& mirror, Workspace& workspace, const DriverTraits& traits, uint32_t threads)
     : mirror_(mirror),
       layout_(mirror.walk.walker().layout()),
       conveyor_(workspace.conveyor),
@@ -93,26 +103,45 @@ Commit::Commit(const Mirror& mirror, Workspace& workspace, uint32_t threads)
     adds_ =
         adds_ || (node.elements && node.elements->added) || std::ranges::any_of(node.fields, &Footprint::Access::added);
   }
-  sortProven();
+  sortProven(traits.copiesRows);
   divideChanges();
   if (toReceive_.ranges.size() > kFewRanges) {
     packed_ = workspace.packed.hold(std::min(totalSize(toReceive_.ranges), Conveyor::kMostStagingBytes));
   }
 }
 
-void Commit::sortProven() {
+void Commit::sortProven(bool copiesRows) {
   const uint64_t heapBase = layout_.heapBase;
+  Delivery open{.rows = 0};
+  uint64_t pinEnd = 0;
+  // Among many long ones, asking for a few that are short costs less than a round through the staging buffer.
+  shortDeliveriesLeft_ = copiesRows ? totalSize(mirror_.walk.proven()) / (4 * Conveyor::kLongBytes) : 0;
   for (const Range& proven : mirror_.walk.proven()) {
     mirror_.pinned.split({heapBase + proven.start, heapBase + proven.end}, [&](Range part, uint64_t address) {
       const Range place{part.start - heapBase, part.end - heapBase};
-      if (address != 0 && place.size() >= Conveyor::kLongBytes) return deliveries_.push_back({place, address});
-      toReceive_.ranges.push_back(roundOut(place, CardTable::kCardBytes));
-      for (Reference start = place.start; start < place.end; start = stagedProven_.back().end) {
-        stagedProven_.push_back({start, std::min(place.end, roundDown(start, kShareBytes) + kShareBytes)});
-      }
+      if (copiesRows && part.end <= pinEnd && open.extend(place)) return;
+      deliverOrStage(std::exchange(open, {place, address}));
+      pinEnd = address == 0 ? 0 : mirror_.pinned.pieceFrom(part.start)->pages.end;
     });
   }
+  deliverOrStage(open);
   coalesce(toReceive_.ranges);
+}
+
+void Commit::deliverOrStage(const Delivery& delivery) {
+  const auto& [first, address, rows, pitch] = delivery;
+  const bool isLong = rows * first.size() >= Conveyor::kLongBytes;
+  if (address != 0 && (isLong || shortDeliveriesLeft_ > 0)) {
+    if (!isLong) shortDeliveriesLeft_--;
+    return deliveries_.push_back(delivery);
+  }
+  for (uint64_t row = 0; row < rows; row++) {
+    const Range place{first.start + row * pitch, first.end + row * pitch};
+    toReceive_.ranges.push_back(roundOut(place, CardTable::kCardBytes));
+    for (Reference start = place.start; start < place.end; start = stagedProven_.back().end) {
+      stagedProven_.push_back({start, std::min(place.end, roundDown(start, kShareBytes) + kShareBytes)});
+    }
+  }
 }
 
 void Commit::divideChanges() {
@@ -182,6 +211,11 @@ void Commit::receiveProven() {
 }
 
 uint64_t Commit::apply() {
+  // These use no staging, so they can be under way while the host stores the rest.
+  for (const auto& [place, address, rows, pitch] : deliveries_) {
+    conveyor_.deliverPinned(mirror_.base + place.start, address, place.size(), rows, pitch);
+  }
+  conveyor_.flush();
   for (;;) {
     storeChanges();
     storeProven();
@@ -189,9 +223,6 @@ uint64_t Commit::apply() {
     if (toCompare_.empty() && toReceive_.empty()) break;
     fetch();
     conveyor_.wait();
-  }
-  for (const auto& [place, address] : deliveries_) {
-    conveyor_.deliverPinned(mirror_.base + place.start, address, place.size());
   }
   conveyor_.wait();
   add();
@@ -211,6 +242,12 @@ void Commit::storeChanges() {
   });
 }
 
+void Commit::fetchAhead(const Landing& landing, Reference cell) const {
+  __builtin_prefetch(hostAddress(layout_, cell), 1);
+  const uint64_t offset = cell - landing.cards.start;
+  if (offset < landing.cards.size()) __builtin_prefetch(landing.changes.values + offset);
+}
+
 void Commit::storeFields(const Visit& visit, std::vector<Addition>& additions) const {
   for (const Footprint::FieldAccess& field : mirror_.walk.walker().nodes()[visit.node].fields) {
     if (!mayChange(field)) continue;
@@ -219,6 +256,8 @@ void Commit::storeFields(const Visit& visit, std::vector<Addition>& additions) c
     Landing landing;
     for (uint64_t row = 0; row < visit.rows; row++) {
       const Reference cell = referenceAt(layout_, visit.objects(), row) + field.offset;
+      if (row + kRowsAhead < visit.rows)
+        fetchAhead(landing, referenceAt(layout_, visit.objects(), row + kRowsAhead) + field.offset);
       if (cell - landing.cards.start >= landing.cards.size()) {
         const auto found = landingFrom(compared_, cell);
         if (found == compared_.end() || found->cards.start > cell) continue;

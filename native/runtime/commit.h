@@ -14,7 +14,7 @@ namespace sunda {
 
 class Commit {
  public:
-  Commit(const Mirror& mirror, Workspace& workspace, uint32_t threads);
+  Commit(const Mirror& mirror, Workspace& workspace, const DriverTraits& traits, uint32_t threads);
 
   /// How much will pass through the staging buffer.
   [[nodiscard]] uint64_t bytesToStage() const;
@@ -49,9 +49,15 @@ class Commit {
     uint64_t amount = 0;
   };
 
+  /// Places of one size at even distances, within one pin.
   struct Delivery {
-    Range place;
-    uint64_t address = 0;
+    Range first;
+    uint64_t address = 0;  ///< The device's for the first on the host; zero if it is not pinned.
+    uint64_t rows = 1;
+    uint64_t pitch = 0;
+
+    /// Takes in the next place if it fits.
+    [[nodiscard]] bool extend(Range place);
   };
 
   /// One host thread's piece of work.
@@ -62,10 +68,12 @@ class Commit {
     Range within{0, UINT64_MAX};
   };
 
-  void sortProven();
+  void sortProven(bool copiesRows);
+  void deliverOrStage(const Delivery& delivery);
   void receiveProven();
   void divideChanges();
   void storeChanges();
+  void fetchAhead(const Landing& landing, Reference cell) const;
   void storeFields(const Visit& visit, std::vector<Addition>& additions) const;
   void storeSpans(const Share& share, std::vector<Addition>& additions) const;
   void storeProven();
@@ -83,6 +91,7 @@ class Commit {
   std::vector<Share> shares_;
 
   std::vector<Delivery> deliveries_;  ///< Proven, and pinned.
+  uint64_t shortDeliveriesLeft_ = 0;
   std::vector<Range> stagedProven_;
   Backlog toReceive_;
   uint64_t packed_ = 0;  ///< Where the device gathers them, if they are many.

@@ -17,6 +17,8 @@ constexpr uint64_t kAlignment = 128;
 constexpr uint64_t kFillBytes = 128 << 10;
 /// So much is staged before the device starts on it.
 constexpr uint64_t kFlushBytes = 4 << 20;
+/// Each move is fetched across the bus, so from this size on the driver's copy is the quicker within the device.
+constexpr uint64_t kLongOnDeviceBytes = 1 << 20;
 
 constexpr uint32_t kBlocksToFillTheBus = 256;
 
@@ -72,8 +74,8 @@ void Conveyor::sendPinned(uint64_t source, uint64_t target, uint64_t bytes) {
   transfer({Queue::Direction::ToDevice, target, source, bytes});
 }
 
-void Conveyor::deliverPinned(uint64_t source, uint64_t target, uint64_t bytes) {
-  copies_.push_back({Queue::Direction::ToHost, target, source, bytes});
+void Conveyor::deliverPinned(uint64_t source, uint64_t target, uint64_t bytes, uint64_t rows, uint64_t pitch) {
+  copies_.push_back({Queue::Direction::ToHost, target, source, bytes, rows, pitch});
 }
 
 void Conveyor::transfer(const Copy& copy) {
@@ -85,6 +87,7 @@ void Conveyor::transfer(const Copy& copy) {
 }
 
 void Conveyor::copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes) {
+  if (bytes >= kLongOnDeviceBytes) return copies_.push_back({Queue::Direction::OnDevice, target, source, bytes});
   for (uint64_t done = 0; done < bytes; done += kLongBytes) {
     const uint64_t piece = std::min(bytes - done, kLongBytes);
     makeRoom(piece / 8 + 1);
@@ -93,11 +96,12 @@ void Conveyor::copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes) {
 }
 
 void Conveyor::addCopyMoves(uint64_t source, uint64_t target, uint64_t bytes) {
-  const uint64_t width = (source | target | bytes) % 8 == 0 ? 8 : 4;
-  const uint64_t step = wordsPerMove(bytes / width) * width;
+  const uint64_t width = uint64_t{1} << std::clamp(std::countr_zero(source | target | bytes), 2, 4);
+  const Move::Kind kind = width == 16 ? Move::Kind::Copy128 : width == 8 ? Move::Kind::Copy64 : Move::Kind::Copy32;
+  const uint64_t step = (width == 16 ? 4 * kBlockThreads : wordsPerMove(bytes / width)) * width;
   for (uint64_t offset = 0; offset < bytes; offset += step) {
-    moves_.push_back({width == 8 ? Move::Kind::Copy64 : Move::Kind::Copy32,
-                      static_cast<uint32_t>(std::min(step, bytes - offset) / width), source + offset, target + offset});
+    moves_.push_back(
+        {kind, static_cast<uint32_t>(std::min(step, bytes - offset) / width), source + offset, target + offset});
   }
 }
 
@@ -178,7 +182,13 @@ void Conveyor::flush() {
   copyAll(fills_);
   fillBytes_ = 0;
   busy_ = busy_ || !copies_.empty() || !moves_.empty();
-  for (const Copy& copy : copies_) queue_->copy(copy.direction, copy.target, copy.source, copy.bytes);
+  for (const Copy& copy : copies_) {
+    if (copy.rows == 1) {
+      queue_->copy(copy.direction, copy.target, copy.source, copy.bytes);
+    } else {
+      queue_->copyRowsToHost(copy.target, copy.source, copy.bytes, copy.rows, copy.pitch);
+    }
+  }
   copies_.clear();
   if (moves_.empty()) return;
   const uint64_t table = take(moves_.size() * sizeof(Move));

@@ -34,8 +34,8 @@ class Conveyor {
   // These wait for the queue when the staging buffer is full, and then reuse it. Host memory is read at the next flush.
   void send(const std::byte* source, uint64_t target, uint64_t bytes);
   void sendPinned(uint64_t source, uint64_t target, uint64_t bytes);
-  /// Of any size from kLongBytes on. Writes each aligned element whole.
-  void deliverPinned(uint64_t source, uint64_t target, uint64_t bytes);
+  /// Rows of any size, as in Queue::copyRowsToHost. Writes each aligned element whole.
+  void deliverPinned(uint64_t source, uint64_t target, uint64_t bytes, uint64_t rows, uint64_t pitch);
   void copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes);
   /// See Move::Kind::Scatter32.
   void scatter(const std::byte* objects, const std::byte* values, uint64_t count, uint32_t width, uint64_t target,
@@ -53,7 +53,7 @@ class Conveyor {
 
   void flush();
   void wait(const std::function<void()>& tick = {});
-  /// Only when nothing has been asked for since the last wait.
+  /// Only when nothing but deliveries has been asked for since the last wait.
   void recycle() { used_ = 0; }
 
   /// Flushes first.
@@ -74,6 +74,8 @@ class Conveyor {
     uint64_t target;
     uint64_t source;
     uint64_t bytes;
+    uint64_t rows = 1;
+    uint64_t pitch = 0;
   };
 
   [[nodiscard]] uint64_t take(uint64_t bytes);

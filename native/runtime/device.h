@@ -34,6 +34,8 @@ struct HeapRange {
   uint64_t commitGranule = 4096;
   /// The heap never gives memory back, so a page stays the same page across collections.
   bool fixed = false;
+  /// The most of each device's memory that may be used for it.
+  uint64_t deviceBytes = UINT64_MAX;
 };
 
 /// The fold of some neighbouring items' values.
@@ -63,6 +65,9 @@ struct SliceRequest {
   uint32_t drops = 0;
   /// Asked before the commit of a slice that can still be dropped, with its records. False drops it.
   std::function<bool(std::span<const uint64_t> records)> mayCommit;
+  /// Told, in order and from any thread, when a part of a slice is in the heap: how many words the records of all
+  /// parts so far take. Not told of a slice in one piece.
+  std::function<void(size_t recordWords)> committed;
 };
 
 struct SliceResult {

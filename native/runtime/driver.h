@@ -42,12 +42,14 @@ class Module {
 class Queue {
  public:
   enum class Entry : uint8_t { Items, Combine };
-  enum class Direction : uint8_t { ToDevice, ToHost };
+  enum class Direction : uint8_t { ToDevice, ToHost, OnDevice };
 
   virtual ~Queue() = default;
 
-  /// Between the device's memory and memory from `allocateHost` or `pin`, both by their Memory::address.
+  /// Within the device's memory, or between that and memory from `allocateHost` or `pin`; all by Memory::address.
   virtual void copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) = 0;
+  /// Makes `rows` such copies to the host, each `pitch` bytes beyond the one before on both sides.
+  virtual void copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, uint64_t rows, uint64_t pitch);
   /// Carries out the `count` moves at the address `table`, and those they lead to: see move.h. On a GPU, that is a
   /// launch of kMoveEntry with `count * kBlockThreads` threads and `table` as its one 64-bit parameter.
   virtual void move(uint64_t table, uint32_t count) = 0;
@@ -77,6 +79,8 @@ struct DriverTraits {
   uint64_t mapGranule = 0;
   /// Whether `pin` is worth calling.
   bool pins = false;
+  /// Queue::copyRowsToHost costs no more than one copy of all the rows' bytes.
+  bool copiesRows = false;
   /// Unmap mirrors after each slice, so that a kernel cannot find stale data outside its footprint.
   bool scrubs = false;
   /// Roughly how fast it copies. Zero cuts slices into chunks however little time their copies take.

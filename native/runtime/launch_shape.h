@@ -10,13 +10,15 @@
 namespace sunda {
 
 inline constexpr uint32_t kMostChunks = 12;
+/// Enough for every stage to have one, and one to wait.
+inline constexpr uint32_t kMostChunksAtOnce = 5;
 
 /// What is decided about a slice before its footprint is known.
 struct Plan {
   int64_t items = 0;
   uint32_t chunks = 1;
-  int64_t chunkItems = 0;  ///< Of each but the last.
-  uint32_t kernelsAtOnce = 1;
+  int64_t firstChunkItems = 0;
+  int64_t chunkItems = 0;  ///< Of each but the first and the last.
   uint32_t laneShift = 0;
   /// With lanes: if threads take tiles, the items in a row of cells; otherwise zero.
   uint64_t tiledRowItems = 0;

@@ -13,8 +13,8 @@ namespace {
 
 constexpr size_t kHeaderWords = sizeof(LaunchHeader) / 8;
 constexpr size_t kRecordHeaderWords = sizeof(RecordHeader) / 8;
-/// The JVM folds so many partials in less time than another launch takes.
-constexpr uint64_t kTopPartials = 64;
+/// The JVM folds so many partials in less time than another launch takes, even before it has compiled that code.
+constexpr uint64_t kTopPartials = 4;
 /// Holds Control and the top partials.
 constexpr uint64_t kRoomForResults = 8192;
 constexpr uint64_t kMemoryForEachTableByte = 32;

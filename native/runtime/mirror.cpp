@@ -22,7 +22,7 @@ uint64_t Mirror::bytesToStage() const {
 
 std::optional<uint64_t> Mirror::copyCards(Conveyor& conveyor, const std::function<bool()>& giveUp) const {
   uint64_t bytes = 0;
-  for (Range rest : walk.read()) {
+  for (Range rest : without(walk.read(), borrowed)) {
     while (!rest.empty()) {
       const uint64_t size = std::min(rest.size(), kStepBytes - bytes % kStepBytes);
       const auto host = reinterpret_cast<uint64_t>(walk.onHost(rest.start));
@@ -38,6 +38,10 @@ std::optional<uint64_t> Mirror::copyCards(Conveyor& conveyor, const std::functio
     }
   }
   return bytes;
+}
+
+void Mirror::copyBorrowed(Conveyor& conveyor, uint64_t lendersBase) const {
+  for (const Range& run : borrowed) conveyor.copyOnDevice(lendersBase + run.start, base + run.start, run.size());
 }
 
 uint64_t Mirror::restoreReferences(Conveyor& conveyor) const {

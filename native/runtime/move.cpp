@@ -22,6 +22,31 @@ define internal ptr addrspace(1) @at(i64 %address, i64 %index, i64 %size) always
   ret ptr addrspace(1) %pointer
 }
 
+define internal <2 x i64> @loadWide(i64 %address, i64 %index, i64 %count) alwaysinline {
+entry:
+  %within = icmp ult i64 %index, %count
+  br i1 %within, label %load, label %done
+load:
+  %pointer = call ptr addrspace(1) @at(i64 %address, i64 %index, i64 16)
+  %loaded = load <2 x i64>, ptr addrspace(1) %pointer, align 16
+  br label %done
+done:
+  %word = phi <2 x i64> [ %loaded, %load ], [ zeroinitializer, %entry ]
+  ret <2 x i64> %word
+}
+
+define internal void @storeWide(i64 %address, i64 %index, i64 %count, <2 x i64> %word) alwaysinline {
+entry:
+  %within = icmp ult i64 %index, %count
+  br i1 %within, label %store, label %done
+store:
+  %pointer = call ptr addrspace(1) @at(i64 %address, i64 %index, i64 16)
+  store <2 x i64> %word, ptr addrspace(1) %pointer, align 16
+  br label %done
+done:
+  ret void
+}
+
 ; Sets the top bit of each byte that is not zero, and gathers the eight with a multiplication.
 define internal i8 @nonzeroBytes(i64 %word) alwaysinline {
   %low = and i64 %word, u0x7F7F7F7F7F7F7F7F
@@ -56,7 +81,7 @@ fetch:
   br label %test
 
 test:
-  %i = phi i64 [ %lane, %fetch ], [ %following, %next ]
+  %i = phi i64 [ %lane, %fetch ], [ %following, %next ], [ %afterFour, %copy128 ]
   %source64 = call ptr addrspace(1) @at(i64 %source, i64 %i, i64 8)
   %target64 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 8)
   %other64 = call ptr addrspace(1) @at(i64 %other, i64 %i, i64 8)
@@ -66,7 +91,7 @@ test:
 
 choose:
   switch i32 %kind, label %compare [ i32 0, label %copy64  i32 1, label %copy32
-                                     i32 2, label %scatter64  i32 3, label %scatter32 ]
+                                     i32 2, label %scatter64  i32 3, label %scatter32  i32 5, label %copy128 ]
 
 copy64:
   %copied64 = load i64, ptr addrspace(1) %source64, align 8
@@ -78,6 +103,22 @@ copy32:
   %target32 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 4)
   store i32 %copied32, ptr addrspace(1) %target32, align 4
   br label %next
+
+; Four loads are under way at once.
+copy128:
+  %i1 = add i64 %i, 128
+  %i2 = add i64 %i, 256
+  %i3 = add i64 %i, 384
+  %wide0 = call <2 x i64> @loadWide(i64 %source, i64 %i, i64 %count)
+  %wide1 = call <2 x i64> @loadWide(i64 %source, i64 %i1, i64 %count)
+  %wide2 = call <2 x i64> @loadWide(i64 %source, i64 %i2, i64 %count)
+  %wide3 = call <2 x i64> @loadWide(i64 %source, i64 %i3, i64 %count)
+  call void @storeWide(i64 %target, i64 %i, i64 %count, <2 x i64> %wide0)
+  call void @storeWide(i64 %target, i64 %i1, i64 %count, <2 x i64> %wide1)
+  call void @storeWide(i64 %target, i64 %i2, i64 %count, <2 x i64> %wide2)
+  call void @storeWide(i64 %target, i64 %i3, i64 %count, <2 x i64> %wide3)
+  %afterFour = add i64 %i, 512
+  br label %test
 
 scatter64:
   %value64 = load i64, ptr addrspace(1) %source64, align 8
@@ -160,6 +201,7 @@ void carryOutOne(const Move& move) {
   switch (move.kind) {
     case Move::Kind::Copy64: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 8UL); break;
     case Move::Kind::Copy32: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 4UL); break;
+    case Move::Kind::Copy128: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 16UL); break;
     case Move::Kind::Scatter64: scatter<uint64_t>(move); break;
     case Move::Kind::Scatter32: scatter<uint32_t>(move); break;
     case Move::Kind::Compare: compare(move); break;

@@ -20,6 +20,7 @@ struct Move {
     /// is any, word i of `source` goes to `target`. So may the rest of its line of eight words, since a line crosses a
     /// bus faster than its parts do; `source`, `other` and `count` must be whole lines.
     Compare,
+    Copy128,
   };
 
   Kind kind = Kind::Copy64;

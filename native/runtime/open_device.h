@@ -84,12 +84,17 @@ struct OpenDevice {
   OpenDevice(std::shared_ptr<Driver> opened, const HeapRange& heap)
       : driver(std::move(opened)),
         heap(heap),
-        traits(driver->open()),
+        traits(bounded(driver->open())),
         memory(*driver, traits, [this] { freeIdle(); }),
         pins(*driver, heap) {}
 
+  [[nodiscard]] DriverTraits bounded(DriverTraits offered) const {
+    offered.memoryBytes = std::min(offered.memoryBytes, heap.deviceBytes);
+    return offered;
+  }
+
   void freeIdle() {
-    workspaces.freeIdle();
+    for (auto& pool : workspaces) pool.freeIdle();
     for (auto& pool : mirrors) pool.freeIdle();
   }
 
@@ -98,9 +103,11 @@ struct OpenDevice {
   const DriverTraits traits;
   DeviceMemory memory;
   Pins pins;
+  Trails trails;
   /// By the chunk's place in its slice, so that a repeated call finds the same addresses mapped.
   std::array<Pool<MirrorSpace>, kMostChunks> mirrors;
-  Pool<Workspace> workspaces;
+  /// Likewise, so that it finds buffers of the right sizes.
+  std::array<Pool<Workspace>, kMostChunksAtOnce> workspaces;
   std::atomic<uint64_t> slices = 0;
 };
 

@@ -19,10 +19,15 @@ constexpr double kFragileNanos = 200e6;
 constexpr double kLeastChunkedBytes = 8 << 20;
 /// What a chunk costs apart from its data, as bytes that could be copied in that time.
 constexpr double kChunkOverheadBytes = 1 << 20;
+/// So that a plan does not change, and want other buffers, for a few cards more or less.
+constexpr double kSharedBytesStep = 1 << 20;
 /// Copies that take a smaller share of a kernel's time are not worth hiding.
-constexpr double kLeastCopyShare = 0.15;
-constexpr uint32_t kTrialChunks = 4;
-constexpr uint64_t kFewWaves = 2;
+constexpr double kLeastCopyShare = 0.1;
+/// How many times faster a copy within a card is than one across its bus.
+constexpr double kDeviceToBusSpeed = 25;
+/// Nothing overlaps the start of the first chunk or the end of the last, so they are this many times smaller.
+constexpr uint64_t kTaper = 3;
+constexpr uint64_t kChunkItemsUnit = 32;
 /// So much comes back through the staging buffer in one round.
 constexpr double kBytesPerRound = 24 << 20;
 constexpr uint32_t kMostThrottle = 4;
@@ -38,6 +43,19 @@ int64_t scaled(int64_t items, double factor) {
 double ratio(int64_t items, int64_t otherItems) { return static_cast<double>(items) / static_cast<double>(otherItems); }
 
 bool within(double factor, double bound) { return factor < bound && factor * bound > 1; }
+
+/// Into about so many chunks, of whole waves: a last wave with few items takes nearly as long as a full one.
+void cut(Plan& plan, uint64_t chunks, uint64_t waveItems) {
+  const auto items = static_cast<uint64_t>(plan.items);
+  if (chunks == 1) return;
+  const uint64_t whole = std::min<uint64_t>(chunks, kMostChunks - 1) - 1;
+  const uint64_t each = roundUp(divideUp(items * kTaper, whole * kTaper + 2), waveItems);
+  if (each >= items) return;
+  const uint64_t first = std::min(each, roundUp(divideUp(each, kTaper), kChunkItemsUnit));
+  plan.firstChunkItems = static_cast<int64_t>(first);
+  plan.chunkItems = static_cast<int64_t>(each);
+  plan.chunks = 1 + divideUp(items - first, each);
+}
 
 }  // namespace
 
@@ -64,12 +82,7 @@ Plan Pace::plan(const SliceRequest& request) const {
   if (habits_.slides || plan.laneShift > 0) limit(plan.items >> 2 * std::min(request.drops, 8U));
   if (request.drops == 0 && plan.items <= brief) {
     plan.prove = !recordsLikely_;
-    // A last wave with few items takes nearly as long as a full one.
-    const uint64_t wave = shaper_.chunkWaveItems(request, plan);
-    plan.chunkItems = static_cast<int64_t>(roundUp(divideUp(plan.items, chunksFor(plan)), wave));
-    plan.chunks = divideUp(plan.items, plan.chunkItems);
-    // Much of a short kernel is its tail, which the next one can fill. That delays the moves, so long ones run alone.
-    plan.kernelsAtOnce = divideUp(plan.chunkItems, wave) <= kFewWaves ? 2 : 1;
+    cut(plan, chunksFor(plan), shaper_.chunkWaveItems(request, plan));
   }
   return plan;
 }
@@ -77,14 +90,16 @@ Plan Pace::plan(const SliceRequest& request) const {
 uint32_t Pace::chunksFor(const Plan& plan) const {
   if (!habits_.slides || wholeItems_ == 0) return 1;
   const double growth = ratio(plan.items, wholeItems_);
-  const double shared = sharedBytes_.value_or(0);
-  const double bytes = shared + (wholeBytes_ - shared) * growth;
-  if (bytes < kLeastChunkedBytes || (!sharedBytes_ && !within(growth, 1.25))) return 1;
-  if (bytes < wholeKernelNanos_ * growth * habits_.busBytesPerNano * kLeastCopyShare) return 1;
+  const double shared = sharedBytes_.value_or(commonBytes_);
+  const double own = (wholeBytes_ - shared) * growth;
+  if (shared + own < kLeastChunkedBytes || (!sharedBytes_ && !within(growth, 1.25))) return 1;
+  if (own < wholeKernelNanos_ * growth * habits_.busBytesPerNano * kLeastCopyShare) return 1;
   // Of k chunks, the first one's copy in and the last one's kernel and commit overlap with nothing, which costs about
-  // 2 bytes / k; and each copies what is shared.
-  double best = sharedBytes_ ? std::sqrt(2 * bytes / (shared + kChunkOverheadBytes)) : kTrialChunks;
-  if (sharedBytes_ && 2 * shared < kBytesPerRound) best = std::max(best, std::ceil((bytes - shared) / kBytesPerRound));
+  // 2 own / k; and each copies what is shared.
+  const double repeated = std::floor(std::max(shared - commonBytes_, 0.0) / kSharedBytesStep) * kSharedBytesStep +
+                          commonBytes_ / kDeviceToBusSpeed;
+  double best = std::sqrt(2 * own / (repeated + kChunkOverheadBytes));
+  if (2 * repeated < kBytesPerRound) best = std::max(best, std::ceil(own / kBytesPerRound));
   return static_cast<uint32_t>(std::clamp<double>(best, 1, mostChunks_));
 }
 
@@ -118,6 +133,7 @@ void Pace::learn(const Plan& plan, const Outcome& outcome) {
 void Pace::learnSharing(const Plan& plan, const Outcome& outcome) {
   const auto bytes = static_cast<double>(outcome.footprintBytes);
   const double growth = wholeItems_ == 0 ? 1 : ratio(plan.items, wholeItems_);
+  commonBytes_ = static_cast<double>(outcome.commonBytes);
   if (plan.chunks == 1) {
     const double shared = sharedBytes_.value_or(0);
     if (!within(bytes / (shared + (wholeBytes_ - shared) * growth + 1), 2)) {

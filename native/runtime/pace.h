@@ -30,6 +30,7 @@ struct Outcome {
   Clock::duration kernelTime{};
   Clock::duration time{};
   uint64_t footprintBytes = 0;  ///< Over all chunks.
+  uint64_t commonBytes = 0;     ///< Of each chunk's: see Commons.
   /// The share of what is allowed, had all chunks been like the largest.
   double memoryLoad = 0;
   double commitLoad = 0;
@@ -75,6 +76,7 @@ class Pace {
   double wholeBytes_ = 0;
   double wholeKernelNanos_ = 0;
   std::optional<double> sharedBytes_;
+  double commonBytes_ = 0;  ///< What of that crosses the bus only once.
   uint32_t mostChunks_ = kMostChunks;
   uint32_t losses_ = 0;  ///< Slices in a row whose chunks' kernels took much longer than one would have.
 };

@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 // left to commit within about 20 ms.
 constexpr Clock::duration kPreparationGrace = 3ms;
 constexpr Clock::duration kItemGrace = 8ms;
+/// What of that time a small commit does not need goes to a kernel that can end in it.
+constexpr Clock::duration kCommitTime = 10ms;
 /// However long the collection has waited, a kernel gets the time to do something.
 constexpr Clock::duration kLeastKernelTime = 4ms;
 
@@ -32,7 +34,10 @@ Clock::duration Patience::waited() {
 bool Patience::runOut() { return waited() > kPreparationGrace && !insists(); }
 
 uint32_t Patience::stopFor(const Terms& terms, Clock::duration running) {
-  if (running > kOverrunTime || (waited() > kItemGrace && running > kLeastKernelTime)) return Control::kLeaveNow;
+  const auto longest = kItemGrace + kCommitTime * std::max(1 - terms.commitLoad, 0.0);
+  const bool endsInTime = terms.expected > Clock::duration{} && terms.expected <= longest;
+  const bool isLate = endsInTime ? waited() > longest : waited() > kItemGrace;
+  if (running > kOverrunTime || (isLate && running > kLeastKernelTime)) return Control::kLeaveNow;
   if (terms.fragile) return running > kSliceTime && !terms.smallest ? Control::kLeaveNow : 0;
   // Running for as long as the preparation took keeps half of the time useful, however often the program collects.
   const bool repaid = running > std::min(terms.preparation + 200us, kLeastKernelTime - 1ms);

@@ -21,6 +21,8 @@ class Patience {
     /// It could not have been given fewer items.
     bool smallest = false;
     Clock::duration preparation{};  ///< What it took to get to the launch.
+    Clock::duration expected{};     ///< The kernel's whole time; zero if unknown.
+    double commitLoad = 1;          ///< As in Outcome.
   };
 
   Patience(const Gate::Pass& pass, uint32_t drops) : pass_(pass), drops_(drops) {}

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 namespace sunda {
 namespace {
 
@@ -11,6 +13,9 @@ constexpr uint64_t kLeastBytes = 256 << 10;
 constexpr uint64_t kMostBytesAtOnce = 64 << 20;
 /// Pages are pinned if the footprint has at least one byte in so many of them.
 constexpr uint64_t kMostWaste = 32;
+/// Pinning and unpinning cost what so many slices save.
+constexpr uint64_t kSlicesToPay = 4;
+constexpr uint32_t kMostSlicesToPin = 8;
 
 }  // namespace
 
@@ -52,7 +57,7 @@ PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, uint
         const uint64_t free = next == pins_.end() ? rest.end : next->first;
         const Range gap{rest.start, std::min({rest.end, free, rest.start + kMostBytesAtOnce})};
         rest.start = gap.end;
-        if (!wantedBefore(gap, slice) || pass.wanted() || bytes_ + gap.size() > mostBytes_) continue;
+        if (!wantedEnough(gap, slice) || pass.wanted() || bytes_ + gap.size() > mostBytes_) continue;
         pin = pins_.emplace(gap.start, Pin{gap.end, driver_.pin(gap)}).first;
         bytes_ += gap.size();
       }
@@ -62,6 +67,7 @@ PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, uint
       rest.start = end;
     }
   }
+  if (!found.pieces.empty() && std::exchange(lastServed_, slice) != slice) slicesServed_++;
   return found;
 }
 
@@ -71,18 +77,21 @@ bool Pins::dropStale(const Gate::Pass& pass) {
     if (pass.wanted()) return false;
     pins_.erase(pins_.begin());
   }
-  bytes_ = 0;
-  firstWanted_.clear();
+  if (bytes_ > 0) slicesToPin_ = slicesServed_ < kSlicesToPay ? std::min(4 * slicesToPin_, kMostSlicesToPin) : 2;
+  bytes_ = slicesServed_ = 0;
+  demands_.clear();
   epoch_ = pass.epoch();
   return true;
 }
 
-bool Pins::wantedBefore(Range pages, uint64_t slice) {
+bool Pins::wantedEnough(Range pages, uint64_t slice) {
   uint64_t blocks = 0;
   uint64_t known = 0;
   for (uint64_t block = pages.start / kLeastBytes; block < divideUp(pages.end, kLeastBytes); block++) {
     blocks++;
-    if (firstWanted_.try_emplace(block, slice).first->second != slice) known++;
+    Demand& demand = demands_.try_emplace(block, Demand{slice}).first->second;
+    if (std::exchange(demand.lastSlice, slice) != slice) demand.slices++;
+    if (demand.slices >= slicesToPin_) known++;
   }
   return 2 * known > blocks;
 }

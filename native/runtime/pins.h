@@ -1,6 +1,7 @@
 // Heap pages that the device can copy from and to without staging.
 //
-// Pinning costs as much as staging once, so pages are pinned only when a second slice wants them. A collector may give
+// Pinning costs as much as staging once, so pages are pinned only when a second slice wants them, or a later one
+// if collections have been ending pins before they paid. A collector may give
 // pages back and take new ones at the same address, which would leave a pin on the old ones unnoticed. So only blocks
 // with live objects are pinned, and unless the heap is fixed, every collection ends all pins.
 #pragma once
@@ -23,11 +24,15 @@ class PinnedPages {
     uint64_t address = 0;  ///< The device's for their start.
   };
 
+  /// The first piece that ends after this host address.
+  [[nodiscard]] auto pieceFrom(uint64_t host) const {
+    return std::ranges::upper_bound(pieces, host, {}, [](const Piece& each) { return each.pages.end; });
+  }
+
   /// Cuts a range of host addresses into parts, and shows `take` each with its device address, or zero.
   template <class Take>
   void split(Range range, Take take) const {
-    auto piece = std::ranges::upper_bound(pieces, range.start, {}, [](const Piece& each) { return each.pages.end; });
-    for (; piece != pieces.end() && piece->pages.start < range.end; ++piece) {
+    for (auto piece = pieceFrom(range.start); piece != pieces.end() && piece->pages.start < range.end; ++piece) {
       const Range pinned = overlap(range, piece->pages);
       if (range.start < pinned.start) take(Range{range.start, pinned.start}, uint64_t{0});
       take(pinned, piece->address + (pinned.start - piece->pages.start));
@@ -54,9 +59,14 @@ class Pins {
     std::unique_ptr<Memory> memory;  ///< Null if the driver refused.
   };
 
+  struct Demand {
+    uint64_t lastSlice = 0;
+    uint32_t slices = 1;
+  };
+
   [[nodiscard]] std::vector<Range> worthPinning(std::span<const Range> extent, uint64_t heapBase) const;
   [[nodiscard]] bool dropStale(const Gate::Pass& pass);
-  [[nodiscard]] bool wantedBefore(Range pages, uint64_t slice);
+  [[nodiscard]] bool wantedEnough(Range pages, uint64_t slice);
 
   Driver& driver_;
   const HeapRange heap_;
@@ -66,7 +76,10 @@ class Pins {
   uint64_t epoch_ = 0;
   uint64_t bytes_ = 0;
   std::map<uint64_t, Pin> pins_;
-  std::unordered_map<uint64_t, uint64_t> firstWanted_;  ///< The slice, by block.
+  uint64_t slicesServed_ = 0;
+  uint64_t lastServed_ = 0;
+  std::unordered_map<uint64_t, Demand> demands_;  ///< By block, since the last collection.
+  uint32_t slicesToPin_ = 2;
 };
 
 }  // namespace sunda

@@ -23,10 +23,25 @@ void coalesce(std::vector<Range>& ranges) {
 
 void unite(std::vector<Range>& ranges, const std::vector<Range>& more) {
   if (more.empty()) return;
+  if (ranges.empty()) return ranges.assign(more.begin(), more.end());
   std::vector<Range> merged(ranges.size() + more.size());
   std::ranges::merge(ranges, more, merged.begin(), before);
   ranges.swap(merged);
   coalesce(ranges);
+}
+
+std::vector<Range> without(const std::vector<Range>& ranges, const std::vector<Range>& holes) {
+  std::vector<Range> left;
+  auto hole = holes.begin();
+  for (Range rest : ranges) {
+    for (; hole != holes.end() && hole->start < rest.end; ++hole) {
+      if (hole->start > rest.start) left.push_back({rest.start, hole->start});
+      rest.start = std::max(rest.start, hole->end);
+      if (rest.empty()) break;
+    }
+    if (!rest.empty()) left.push_back(rest);
+  }
+  return left;
 }
 
 uint64_t totalSize(const std::vector<Range>& ranges) {

@@ -35,6 +35,9 @@ void coalesce(std::vector<Range>& ranges);
 /// Adds `more` to `ranges`. Both must be coalesced, and the result is.
 void unite(std::vector<Range>& ranges, const std::vector<Range>& more);
 
+/// What is in `ranges` and not in `holes`. Both must be coalesced, and the result is.
+[[nodiscard]] std::vector<Range> without(const std::vector<Range>& ranges, const std::vector<Range>& holes);
+
 [[nodiscard]] uint64_t totalSize(const std::vector<Range>& ranges);
 
 }  // namespace sunda

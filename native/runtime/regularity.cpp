@@ -1,18 +1,9 @@
 #include "runtime/regularity.h"
 
-#include <algorithm>
-#include <atomic>
 #include <utility>
-
-#include "runtime/workers.h"
 
 namespace sunda {
 namespace {
-
-bool hasHopes(const Footprint::Node& node) {
-  return node.usualClass || node.usualLength >= 0 || (node.elements && node.elements->seldomNull) ||
-         std::ranges::any_of(node.fields, &Footprint::Access::seldomNull);
-}
 
 bool hasNull(const ObjectLayout& layout, const std::byte* slots, uint64_t count) {
   for (uint64_t row = 0; row < count; row++) {
@@ -20,6 +11,8 @@ bool hasNull(const ObjectLayout& layout, const std::byte* slots, uint64_t count)
   }
   return false;
 }
+
+}  // namespace
 
 bool isRegular(const ObjectLayout& layout, const Walker::Node& node, const Visit& visit) {
   size_t edge = 0;
@@ -38,26 +31,6 @@ bool isRegular(const ObjectLayout& layout, const Walker::Node& node, const Visit
       return false;
   }
   return true;
-}
-
-}  // namespace
-
-bool isRegular(const Walk& walk, uint32_t threads) {
-  if (walk.sawChanges()) return false;
-  const Walker& walker = walk.walker();
-  std::vector<const Visit*> hoped;
-  uint64_t rows = 0;
-  for (const Visit& visit : walk.visits()) {
-    if (!hasHopes(walker.nodes()[visit.node])) continue;
-    hoped.push_back(&visit);
-    rows += visit.rows;
-  }
-  constexpr uint64_t kRowsAThread = 16384;
-  std::atomic<bool> regular = true;
-  Workers::forEach(hoped.size(), std::clamp<uint64_t>(rows / kRowsAThread, 1, threads), [&](size_t index) {
-    if (!isRegular(walker.layout(), walker.nodes()[hoped[index]->node], *hoped[index])) regular = false;
-  });
-  return regular;
 }
 
 }  // namespace sunda

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/walk.h"
+#include "runtime/trail.h"
 
 namespace sunda {
 
-/// Whether all that the walk found is as regular as its footprint hopes: see LaunchHeader::regular.
-[[nodiscard]] bool isRegular(const Walk& walk, uint32_t threads);
+/// Whether what a visit found is as regular as its node hopes: see LaunchHeader::regular.
+[[nodiscard]] bool isRegular(const ObjectLayout& layout, const Walker::Node& node, const Visit& visit);
 
 }  // namespace sunda

@@ -5,20 +5,20 @@
 #include <utility>
 
 #include "runtime/commit.h"
-#include "runtime/regularity.h"
 
 namespace sunda {
 namespace {
 
 using Fate = Outcome::Fate;
 
-/// Enough for every stage to have one, and one to wait.
-constexpr uint32_t kMostChunksAtOnce = 5;
 /// Up to this size, waiting between the stages would cost more than they do.
 constexpr uint64_t kLittleBytes = 128 << 10;
 /// What one host thread stores in about ten milliseconds, and what the bus brings in five.
 constexpr uint64_t kCommitBytesPerThread = 24 << 20;
 constexpr uint64_t kMostCommitBytes = 300 << 20;
+/// A kernel is taken to be near its end for so long, and for this share of the rest.
+constexpr std::chrono::microseconds kTail{100};
+constexpr double kTailShare = 0.3;
 constexpr uint64_t kRecordStagingBytes = 4 << 20;
 constexpr uint64_t kMostListBytes = 128 << 20;
 
@@ -34,6 +34,14 @@ void pastReturn(Work work) {
   }
 }
 
+/// It is vacated and goes back when the last owner has done with it.
+std::shared_ptr<MirrorSpace> shared(Pool<MirrorSpace>::Loan loan) {
+  return {loan.release(), [giveBack = loan.get_deleter()](MirrorSpace* space) {
+            space->vacate();
+            giveBack(space);
+          }};
+}
+
 }  // namespace
 
 struct Slice::Chunk {
@@ -42,6 +50,7 @@ struct Slice::Chunk {
   int64_t end = 0;
   SliceResult result;
   Outcome outcome;
+  size_t recordWordsSoFar = 0;  ///< Of the slice, once this chunk has been accepted.
   Clock::time_point start = Clock::now();
   Clock::time_point lapStart = start;
 
@@ -51,10 +60,13 @@ struct Slice::Chunk {
   }
 };
 
-void Slice::Stage::enter(size_t index) const {
-  const auto open = [&] { return std::countr_one(left_.load()) + atOnce_ > index; };
-  if (open()) return;
-  for (const auto start = Clock::now(); !open();) backOff(start);
+bool Slice::Stage::haveAllLeftBefore(size_t index) const {
+  return std::cmp_greater_equal(std::countr_one(left_.load()), index);
+}
+
+void Slice::Stage::awaitAllBefore(size_t index) const {
+  if (haveAllLeftBefore(index)) return;
+  for (const auto start = Clock::now(); !haveAllLeftBefore(index);) backOff(start);
 }
 
 Slice::Slice(const LoadedKernel& kernel, const SliceRequest& request, const Plan& plan, const Gate::Pass& pass,
@@ -79,7 +91,9 @@ void Slice::run() {
   }
   const auto start = Clock::now();
   std::optional<Workers::Alert> alert;
-  if (plan_.alert.count() > 0 && 2 * request_.parallelism > Workers::processors()) alert.emplace(plan_.alert);
+  // Where the kernels run on the workers too, they need them all.
+  if (plan_.alert.count() > 0 && device_.traits.blockThreads > 1 && 2 * request_.parallelism > Workers::processors())
+    alert.emplace(plan_.alert);
   Workers::forEach(plan_.chunks, chunksAtOnce_, [this](size_t index) { runChunk(index); });
   // Otherwise the next slice meets the failure again, if it lasts.
   if (failure_ && result.end == request_.first) std::rethrow_exception(failure_);
@@ -95,7 +109,7 @@ void Slice::run() {
 }
 
 void Slice::runInPlace(Chunk& chunk) {
-  const auto workspace = device_.workspaces.borrow(device_.memory);
+  const auto workspace = device_.workspaces.front().borrow(device_.memory);
   const uint64_t heapBase = kernel_.info->layout.heapBase;
   const uint64_t shift = device_.driver->share(pass_, [&] {
     static_cast<void>(walk(chunk, *workspace));
@@ -127,7 +141,9 @@ void Slice::runInPlace(Chunk& chunk) {
 
 void Slice::runChunk(size_t index) {
   const auto boundary = [this](size_t before) {
-    return request_.first + (before == plan_.chunks ? plan_.items : plan_.chunkItems * static_cast<int64_t>(before));
+    if (before == 0) return request_.first;
+    if (before == plan_.chunks) return request_.first + plan_.items;
+    return request_.first + plan_.firstChunkItems + plan_.chunkItems * static_cast<int64_t>(before - 1);
   };
   Chunk chunk{.index = index, .first = boundary(index), .end = boundary(index + 1)};
   chunk.outcome.fate = Fate::Dropped;
@@ -161,6 +177,7 @@ void Slice::finish(Chunk& chunk) {
     outcome.outlasted = outcome.outlasted || own.outlasted;
     outcome.kernelTime += own.kernelTime;
     outcome.footprintBytes += own.footprintBytes;
+    outcome.commonBytes = std::max(outcome.commonBytes, own.commonBytes);
     outcome.memoryLoad = std::max(outcome.memoryLoad, own.memoryLoad);
     outcome.commitLoad = std::max(outcome.commitLoad, own.commitLoad);
     const SliceCosts& costs = chunk.result.costs;
@@ -170,21 +187,26 @@ void Slice::finish(Chunk& chunk) {
     result.costs.commit += costs.commit;
     result.costs.bytesCopied += costs.bytesCopied;
   }
-  for (Stage* stage : {&walking_, &copying_, &queuingCopies_, &running_, &accepting_}) stage->leave(chunk.index);
+  for (Stage* stage :
+       {&working_, &walking_, &providing_, &copying_, &queuingCopies_, &launching_, &running_, &accepting_})
+    stage->leave(chunk.index);
 }
 
 Fate Slice::runMirrored(Chunk& chunk) {
   const ObjectLayout& layout = kernel_.info->layout;
   const uint64_t lowest = device_.heap.start - layout.heapBase;
-  const auto space = device_.mirrors.at(chunk.index).borrow(device_.memory, Range{lowest, lowest + device_.heap.bytes});
-  const auto workspace = device_.workspaces.borrow(device_.memory);
+  const std::shared_ptr<MirrorSpace> space =
+      shared(device_.mirrors.at(chunk.index).borrow(device_.memory, Range{lowest, lowest + device_.heap.bytes}));
+  working_.enter(chunk.index);
+  const auto workspace = device_.workspaces.at(chunk.index % chunksAtOnce_).borrow(device_.memory);
   walking_.enter(chunk.index);
   chunk.lap();
   if (!walk(chunk, *workspace)) return Fate::Dropped;
   walking_.leave(chunk.index);
   const Walk& walk = *workspace->walk;
   if (const auto fate = refusal(chunk, walk)) return *fate;
-  if (patience_.runOut()) return Fate::Dropped;
+  providing_.enter(chunk.index);
+  if (patience_.runOut() || chunk.index >= firstLost_) return Fate::Dropped;
 
   Mirror mirror{.walk = walk,
                 .base = space->back(walk.extent(), kernel_.info->usesArena),
@@ -192,17 +214,16 @@ Fate Slice::runMirrored(Chunk& chunk) {
   if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
     mirror.pinned = device_.pins.acquire(walk.heapExtent(), layout.heapBase, number_, pass_);
   }
-  const Fate fate = launchAndCommit(chunk, *workspace, mirror);
-  space->vacate();
-  return fate;
+  if (chunk.index == 0 && plan_.chunks > 1 && Commons::areIn(walk)) commons_.emplace(walk, space, mirror.base);
+  return launchAndCommit(chunk, *workspace, mirror);
 }
 
 bool Slice::walk(Chunk& chunk, Workspace& workspace) {
   const uint64_t lowest = device_.heap.start - kernel_.info->layout.heapBase;
-  if (!workspace.walk) workspace.walk.emplace(Range{lowest, lowest + device_.heap.bytes});
+  if (!workspace.walk) workspace.walk.emplace(Range{lowest, lowest + device_.heap.bytes}, device_.trails);
   const auto giveUp = [&] { return !device_.traits.inPlace && (patience_.runOut() || chunk.index >= firstLost_); };
-  const bool complete = workspace.walk->run(
-      kernel_.walker, {request_.arguments, chunk.first, chunk.end, plan_.prove, request_.parallelism, giveUp});
+  const bool complete = workspace.walk->run(kernel_.walker, {request_.arguments, chunk.first, chunk.end, plan_.prove,
+                                                             request_.parallelism, giveUp, pass_.epoch()});
   chunk.result.costs.walk = chunk.lap();
   return complete;
 }
@@ -215,6 +236,7 @@ std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk) {
   const uint64_t mostCommit = std::clamp(threads * kCommitBytesPerThread, kCommitBytesPerThread, kMostCommitBytes);
   Outcome& own = chunk.outcome;
   own.footprintBytes = totalSize(walk.extent());
+  own.commonBytes = Commons::areIn(walk) ? totalSize(walk.common()) : 0;
   // The rest is for records, arenas and partials.
   own.memoryLoad = plan_.chunks * share(needed, traits.memoryBytes / 4 * 3);
   own.commitLoad = plan_.chunks * std::max(share(written + totalSize(walk.proven()), mostCommit),
@@ -234,44 +256,62 @@ Launcher::Job Slice::job(const Chunk& chunk, uint64_t base) const {
           base,          shape,           !plan_.recordsLikely};
 }
 
-bool Slice::copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor) {
+bool Slice::borrow(const Mirror& mirror, Conveyor& conveyor) {
+  if (!commons_ || mirror.borrowed.empty()) return true;
+  copying_.awaitAllBefore(1);
+  if (!commons_->arrived) return false;
+  mirror.copyBorrowed(conveyor, commons_->base);
+  conveyor.flush();
+  return true;
+}
+
+bool Slice::copyIn(Chunk& chunk, Mirror& mirror, Launcher& launcher, Conveyor& conveyor) {
   SliceCosts& costs = chunk.result.costs;
   costs.copy = chunk.lap();
   copying_.enter(chunk.index);
   queuingCopies_.enter(chunk.index);
   chunk.lap();
   const auto giveUp = [&] { return patience_.runOut() || chunk.index >= firstLost_; };
-  const auto bytes = giveUp() ? std::nullopt : mirror.copyCards(conveyor, giveUp);
+  if (commons_ && chunk.index > 0) mirror.borrowed = commons_->cardsFor(mirror.walk);
+  auto bytes = giveUp() ? std::nullopt : mirror.copyCards(conveyor, giveUp);
   if (bytes) launcher.reset();
   conveyor.flush();
-  queuingCopies_.leave(chunk.index);
-  if (!bytes || *bytes > kLittleBytes) conveyor.wait();
-  copying_.leave(chunk.index);
+  // Data from the first chunk may be long in coming, and need not keep the next from the bus.
+  if (!mirror.borrowed.empty()) queuingCopies_.leave(chunk.index);
+  if (bytes && !borrow(mirror, conveyor)) bytes.reset();
   if (bytes) {
     costs.bytesCopied = *bytes + mirror.restoreReferences(conveyor);
     mirror.fillTwin(conveyor);
     conveyor.flush();
   }
+  queuingCopies_.leave(chunk.index);
+  const bool lends = commons_ && chunk.index == 0;
+  if (!bytes || *bytes > kLittleBytes || lends) conveyor.wait();
+  if (bytes && lends) commons_->arrived = true;
+  copying_.leave(chunk.index);
   costs.copy += chunk.lap();
   return bytes.has_value();
 }
 
-Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror) {
+Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror) {
   if (patience_.runOut()) return Fate::Dropped;
   Launcher::Job items = job(chunk, mirror.base);
-  items.regular = isRegular(mirror.walk, request_.parallelism);
+  items.regular = mirror.walk.isRegular();
   items.regions = &mirror.walk.regions();
   Launcher launcher(items, workspace);
-  Commit commit(mirror, workspace, request_.parallelism);
+  Commit commit(mirror, workspace, device_.traits, request_.parallelism);
+  if (patience_.runOut()) return Fate::Dropped;
   Conveyor& conveyor = workspace.conveyor;
   const uint64_t recordBytes = plan_.recordsLikely ? std::min(8 * items.shape.recordLimit, kRecordStagingBytes) : 0;
   conveyor.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), recordBytes}), request_.parallelism,
                    chunksAtOnce_ > 1);
+  providing_.leave(chunk.index);
   if (!copyIn(chunk, mirror, launcher, conveyor)) return Fate::Dropped;
 
   // Most launches leave no record, and a small one is then over after a single wait.
   const bool early = commit.bytesToStage() < kLittleBytes && !plan_.recordsLikely;
   const auto meanwhile = [&] {
+    launching_.leave(chunk.index);
     if (early) commit.fetch();
     conveyor.flush();
     workspace.walk->tidy();
@@ -288,17 +328,39 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mi
   chunk.lap();
   pastReturn([&] { chunk.result.costs.bytesCopied += commit.apply(); });
   chunk.result.costs.commit += chunk.lap();
+  announce(chunk);
   return launcher.end() == chunk.end ? Fate::Whole : Fate::Stopped;
+}
+
+Clock::duration Slice::kernelTimeFor(int64_t items) const {
+  return std::chrono::nanoseconds(
+      static_cast<int64_t>(std::min(plan_.nanosPerItem * static_cast<double>(items), 1e15)));
+}
+
+// Much of a short kernel is its tail, which the next one can fill. Launched any sooner, that would only take the room
+// that the moves of other chunks need.
+void Slice::awaitTurnToRun(const Chunk& chunk) {
+  running_.enter(chunk.index);
+  if (chunk.index > 0) {
+    launching_.enter(chunk.index);
+    const Clock::duration expected = kernelTimeFor(chunk.index == 1 ? plan_.firstChunkItems : plan_.chunkItems);
+    const auto due = std::max(lastLaunch_.load(), lastKernelEnd_.load()) + (expected - kTail) * (1 - kTailShare);
+    for (const auto start = Clock::now(); !running_.haveAllLeftBefore(chunk.index) && Clock::now() < due;)
+      backOff(start);
+  }
+  lastLaunch_ = Clock::now();
 }
 
 std::optional<Fate> Slice::runKernel(Chunk& chunk, Launcher& launcher, bool proves,
                                      const std::function<void()>& meanwhile) {
-  running_.enter(chunk.index);
+  awaitTurnToRun(chunk);
   chunk.lap();
   const bool spread = plan_.laneShift > 0;
   const Patience::Terms terms{.fragile = spread || proves,
                               .smallest = spread && plan_.items <= kernel_.shaper.waveItems(plan_),
-                              .preparation = chunk.lapStart - chunk.start};
+                              .preparation = chunk.lapStart - chunk.start,
+                              .expected = kernelTimeFor(chunk.end - chunk.first),
+                              .commitLoad = chunk.outcome.commitLoad};
   const auto supervisor = [&](Clock::duration running) {
     return chunk.index >= firstLost_ ? Control::kLeaveNow : patience_.stopFor(terms, running);
   };
@@ -322,6 +384,12 @@ std::optional<Fate> Slice::runKernel(Chunk& chunk, Launcher& launcher, bool prov
   return std::nullopt;
 }
 
+void Slice::announce(const Chunk& chunk) {
+  if (plan_.chunks == 1 || chunk.recordWordsSoFar == 0 || !request_.committed) return;
+  working_.awaitAllBefore(chunk.index);
+  if (chunk.index < firstLost_) request_.committed(chunk.recordWordsSoFar);
+}
+
 bool Slice::accept(Chunk& chunk) {
   accepting_.enter(chunk.index);
   const size_t before = result.records.size();
@@ -331,6 +399,7 @@ bool Slice::accept(Chunk& chunk) {
   records.insert(records.begin(), result.records.begin(), result.records.end());
   if (request_.mayCommit && !request_.mayCommit(records)) return false;
   result.records = std::move(records);
+  chunk.recordWordsSoFar = result.records.size();
   result.end = chunk.result.end;
   std::ranges::move(chunk.result.partials, std::back_inserter(result.partials));
   accepting_.leave(chunk.index);

@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 
+#include "runtime/commons.h"
 #include "runtime/launcher.h"
 #include "runtime/mirror.h"
 #include "runtime/pace.h"
@@ -46,7 +47,9 @@ class Slice {
    public:
     explicit Stage(uint32_t atOnce) : atOnce_(atOnce) {}
 
-    void enter(size_t index) const;
+    void enter(size_t index) const { awaitAllBefore(index < atOnce_ ? 0 : index + 1 - atOnce_); }
+    [[nodiscard]] bool haveAllLeftBefore(size_t index) const;
+    void awaitAllBefore(size_t index) const;
     /// May be repeated, and must be called for a chunk that never entered too.
     void leave(size_t index) { left_ |= 1U << index; }
 
@@ -61,12 +64,18 @@ class Slice {
   [[nodiscard]] bool walk(Chunk& chunk, Workspace& workspace);
   [[nodiscard]] std::optional<Outcome::Fate> refusal(Chunk& chunk, const Walk& walk);
   [[nodiscard]] Launcher::Job job(const Chunk& chunk, uint64_t base) const;
-  [[nodiscard]] bool copyIn(Chunk& chunk, const Mirror& mirror, Launcher& launcher, Conveyor& conveyor);
-  [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, const Mirror& mirror);
+  /// False if the first chunk's copy has come to nothing.
+  [[nodiscard]] bool borrow(const Mirror& mirror, Conveyor& conveyor);
+  [[nodiscard]] bool copyIn(Chunk& chunk, Mirror& mirror, Launcher& launcher, Conveyor& conveyor);
+  [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror);
+  /// Zero if unknown.
+  [[nodiscard]] Clock::duration kernelTimeFor(int64_t items) const;
+  void awaitTurnToRun(const Chunk& chunk);
   /// Nothing if its results are fit to commit.
   [[nodiscard]] std::optional<Outcome::Fate> runKernel(Chunk& chunk, Launcher& launcher, bool proves,
                                                        const std::function<void()>& meanwhile);
   [[nodiscard]] bool accept(Chunk& chunk);
+  void announce(const Chunk& chunk);
   void finish(Chunk& chunk);
 
   const LoadedKernel& kernel_;
@@ -78,12 +87,19 @@ class Slice {
   const uint64_t number_;
   const uint32_t chunksAtOnce_;
 
+  Stage working_{chunksAtOnce_};
   // Two at a time where one alone would leave the host's threads or the bus idle in between.
   Stage walking_{2};
   Stage copying_{2};
+  /// New memory, mappings and pins take milliseconds each, and cannot be given up. The driver makes one at a time
+  /// anyway.
+  Stage providing_{1};
   Stage queuingCopies_{1};
-  Stage running_{plan_.kernelsAtOnce};
+  Stage launching_{1};
+  Stage running_{2};
   Stage accepting_{1};
+  std::optional<Commons> commons_;  ///< Set before the first chunk queues its copies.
+  std::atomic<Clock::time_point> lastLaunch_{};
   std::atomic<Clock::time_point> lastKernelEnd_{};
   /// Chunks from this one on can no longer be committed.
   std::atomic<size_t> firstLost_ = SIZE_MAX;

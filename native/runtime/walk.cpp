@@ -1,10 +1,11 @@
 #include "runtime/walk.h"
 
 #include <algorithm>
-#include <cstring>
+#include <atomic>
 #include <utility>
 
 #include "runtime/heap_copy.h"
+#include "runtime/regularity.h"
 #include "runtime/workers.h"
 
 namespace sunda {
@@ -13,6 +14,7 @@ namespace {
 constexpr uint64_t kBatchSlots = 4096;
 constexpr uint64_t kLeastBatchSlots = 256;
 constexpr uint64_t kLongBytes = 8 * 1024;
+constexpr uint64_t kSnapshotShareBytes = 64 * 1024;
 /// Shorter rows are quicker to compare than to deliver one by one.
 constexpr uint64_t kLeastProvenBytes = 2048;
 constexpr uint32_t kSeenShift = 6;
@@ -20,7 +22,6 @@ constexpr uint32_t kSeenShift = 6;
 constexpr int64_t kAnyIndex = int64_t{1} << 47;
 /// New objects wander through the heap, and would in time touch every page of every table.
 constexpr uint32_t kRunsBetweenReleases = 1024;
-constexpr uint64_t kMostKeptListBytes = 16 << 20;
 
 /// Shows `take` the place of each run of elements that the items touch in the arrays of a visit.
 template <class Take>
@@ -69,21 +70,62 @@ uint32_t threadsFor(std::span<const Visit> visits, uint32_t threads) {
 
 }  // namespace
 
-Walk::Walk(Range references) : references_(references), readCards_(references), writtenCards_(references) {}
+Walk::Walk(Range references, Trails& kept)
+    : references_(references),
+      readCards_(references),
+      commonCards_(references),
+      writtenCards_(references),
+      kept_(kept) {}
 
 bool Walk::run(const Walker& walker, const Request& request) {
   begin(walker, request);
-  for (const Footprint::Root& root : walker.roots()) add(root.node, request.arguments[root.argument]);
-  bool complete = spread(request);
+  for (const Walker::Part& part : walker.parts()) {
+    if (!follow(part, request)) return false;
+  }
   // If another thread changed a slot between two edges' reads, the kernel will see one value along both.
-  for (size_t settled = 0; complete && settled < visits_.size() && contestedSlotChanged(request.threads);) {
-    settled = visits_.size();
+  for (bool foundMore = true; foundMore && contestedSlotChanged();) {
     sawChanges_ = true;
     followEveryValueSeen();
-    complete = spread(request);
+    if (!trace({.epoch = request.epoch}, request)) return false;
+    foundMore = !trails_.back()->visits.empty();
   }
-  collect();
+  joinTrails();
   addRegions(request.arguments);
+  return true;
+}
+
+Trail::Key Walk::keyOf(const Walker::Part& part, const Request& request) const {
+  Trail::Key key{request.epoch, part.number};
+  if (part.isFlat) return key;
+  for (const Footprint::Root& root : part.roots) key.words.push_back(request.arguments[root.argument]);
+  for (const uint32_t node : part.nodes) {
+    if (!walker_->nodes()[node].elements) continue;
+    const Indices& indices = indices_[node];
+    key.words.insert(key.words.end(), {indices.proven ? 1U : 0U, indices.ranges.size()});
+    for (const Range& range : indices.ranges) key.words.insert(key.words.end(), {range.start, range.end});
+  }
+  return key;
+}
+
+bool Walk::follow(const Walker::Part& part, const Request& request) {
+  const Trail::Key key = keyOf(part, request);
+  if (auto known = part.isFlat ? nullptr : kept_.find(key);
+      known && known->isCurrent(*walker_, Trail::Slots::All, threads_)) {
+    trails_.push_back(std::move(known));
+    return true;
+  }
+  for (const Footprint::Root& root : part.roots) add(root.node, request.arguments[root.argument]);
+  if (!trace(key, request)) return false;
+  if (!part.isFlat) kept_.offer(*trails_.back(), key);
+  return true;
+}
+
+bool Walk::trace(const Trail::Key& key, const Request& request) {
+  const std::shared_ptr<Trail> trail = kept_.begin(key);
+  trails_.push_back(trail);
+  traced_.push_back(trail.get());
+  const bool complete = spread(request);
+  collectCards();
   return complete;
 }
 
@@ -95,14 +137,11 @@ void Walk::begin(const Walker& walker, const Request& request) {
   walker_ = &walker;
   layout_ = walker.layout();
   threads_ = request.threads;
-  tidy_ = false;
   sawChanges_ = false;
   visits_.clear();
+  regionVisits_.clear();
+  trails_.clear();
   pending_.clear();
-  lists_.reset();
-  firstBlock_.resize(std::max(firstBlock_.size(), std::min(roundUp(listBytes_ + 1, 1 << 16), kMostKeptListBytes)));
-  lists_.emplace(firstBlock_.data(), firstBlock_.size());
-  listBytes_ = 0;
 
   const size_t nodes = walker.nodes().size();
   while (seen_.size() < nodes) seen_.push_back(std::make_unique<SideTable>(references_, kSeenShift));
@@ -130,7 +169,7 @@ bool Walk::spread(const Request& request) {
   for (std::vector<Visit> level;; level.clear()) {
     for (const uint32_t node : straggling_) {
       std::vector<std::byte>& slots = stragglers_[node];
-      std::byte* kept = allocate(slots.size());
+      std::byte* kept = traced_.back()->allocate(slots.size());
       std::ranges::copy(slots, kept);
       addBatches(node, {kept, slots.size()});
       slots.clear();
@@ -154,7 +193,7 @@ bool Walk::spread(const Request& request) {
         add(node.edges[i].target, {done.edge(i), done.rows * layout_.referenceBytes});
       }
       if (!gaveUp && !done.elementSlots.empty()) add(node.elements->target, done.elementSlots);
-      visits_.push_back(std::move(done));
+      traced_.back()->visits.push_back(std::move(done));
     }
     if (gaveUp) return false;
   }
@@ -182,8 +221,8 @@ void Walk::addBatches(uint32_t node, std::span<const std::byte> slots) {
                         .batch = {.slots = slots.data() + row * layout_.referenceBytes,
                                   .count = std::min(kBatchSlots, count - row),
                                   .seen = seen_[node]->origin(),
-                                  .readCards = readCards_.cards().origin(),
-                                  .readStretches = readCards_.stretches().origin(),
+                                  .readCards = readCardsOf(node).cards().origin(),
+                                  .readStretches = readCardsOf(node).stretches().origin(),
                                   .writtenCards = writtenCards_.cards().origin(),
                                   .writtenStretches = writtenCards_.stretches().origin()}});
   }
@@ -192,15 +231,22 @@ void Walk::addBatches(uint32_t node, std::span<const std::byte> slots) {
 void Walk::visit(Visit& visit) {
   const Walker::Node& node = walker_->nodes()[visit.node];
   visit.columnBytes = visit.batch.count * layout_.referenceBytes;
-  visit.batch.columns = allocate(visit.columnBytes * (1 + node.edges.size()));
+  visit.batch.columns = traced_.back()->allocate(visit.columnBytes * (1 + node.edges.size()));
   visit.rows = node.visit(&visit.batch);
-  if (!node.elements) return;
-  if (node.elements->target != Footprint::kNoNode) {
+  if (node.elements && node.elements->target != Footprint::kNoNode) {
     snapshotElements(visit);
-  } else if (node.elements->read || node.elements->written || node.elements->added) {
+  } else if (node.elements && (node.elements->read || node.elements->written || node.elements->added)) {
     markElements(visit);
   }
+  // Now, while the objects are in this processor's cache.
+  visit.regular = sunda::isRegular(layout_, node, visit);
 }
+
+bool Walk::isRegular() const {
+  return !sawChanges_ && std::ranges::all_of(visits_, [](const Visit& visit) { return visit.regular; });
+}
+
+CardTable& Walk::readCardsOf(uint32_t node) { return walker_->nodes()[node].common ? commonCards_ : readCards_; }
 
 void Walk::markElements(Visit& visit) {
   const Footprint::ElementAccess& elements = *walker_->nodes()[visit.node].elements;
@@ -213,7 +259,7 @@ void Walk::markElements(Visit& visit) {
     if (compared) visit.spans.push_back({place, width});
     if (place.size() < kLongBytes) {
       if (compared) writtenCards_.mark(place);
-      if (!compared && elements.read) readCards_.mark(place);
+      if (!compared && elements.read) readCardsOf(visit.node).mark(place);
     } else if (!compared && elements.read) {
       visit.longReads.push_back(place);
     }
@@ -226,32 +272,27 @@ void Walk::snapshotElements(Visit& visit) {
     visit.snapshots.push_back({place});
     bytes += place.size();
   });
-  std::byte* slots = allocate(bytes);
+  std::byte* slots = traced_.back()->allocate(bytes);
   visit.elementSlots = {slots, bytes};
   for (Visit::Snapshot& snapshot : visit.snapshots) {
-    copyWhole(slots, hostAddress(layout_, snapshot.place.start), snapshot.place.size());
+    const uint64_t size = snapshot.place.size();
+    const std::byte* source = hostAddress(layout_, snapshot.place.start);
+    if (size <= kSnapshotShareBytes) {
+      copyWhole(slots, source, size);
+    } else {
+      Workers::forEach(divideUp(size, kSnapshotShareBytes), threads_, [=](size_t share) {
+        const uint64_t offset = share * kSnapshotShareBytes;
+        copyWhole(slots + offset, source + offset, std::min(kSnapshotShareBytes, size - offset));
+      });
+    }
     snapshot.slots = slots;
     slots += snapshot.place.size();
   }
 }
 
-bool Walk::contestedSlotChanged(uint32_t threads) const {
-  std::atomic<bool> changed = false;
-  Workers::forEach(visits_.size(), threadsFor(visits_, threads), [&](size_t index) {
-    const Visit& visit = visits_[index];
-    const Walker::Node& node = walker_->nodes()[visit.node];
-    for (size_t i = 0; i < node.edges.size(); i++) {
-      for (uint64_t row = 0; node.edges[i].contested && row < visit.rows; row++) {
-        const std::byte* slot = hostAddress(layout_, referenceAt(layout_, visit.objects(), row)) + node.edges[i].offset;
-        if (layout_.load(slot, Type::Reference) != referenceAt(layout_, visit.edge(i), row)) changed = true;
-      }
-    }
-    if (!node.elementsContested) return;
-    for (const auto& [place, slots] : visit.snapshots) {
-      if (std::memcmp(slots, hostAddress(layout_, place.start), place.size()) != 0) changed = true;
-    }
-  });
-  return changed;
+bool Walk::contestedSlotChanged() const {
+  return std::ranges::any_of(
+      trails_, [this](const auto& trail) { return !trail->isCurrent(*walker_, Trail::Slots::Contested, threads_); });
 }
 
 void Walk::followEveryValueSeen() {
@@ -261,10 +302,11 @@ void Walk::followEveryValueSeen() {
     uint32_t target;
   };
   std::vector<Reading> readings;
-  for (const Visit& visit : visits_) {
-    forEachContestedSlot(*walker_, visit, [&](Reference place, Reference value, uint32_t target) {
-      readings.push_back({place, value, target});
-    });
+  const auto note = [&](Reference place, Reference value, uint32_t target) {
+    readings.push_back({place, value, target});
+  };
+  for (const auto& trail : trails_) {
+    for (const Visit& visit : trail->visits) forEachContestedSlot(*walker_, visit, note);
   }
   std::ranges::sort(readings, {}, &Reading::place);
   for (size_t i = 0; i < readings.size(); i++) {
@@ -276,29 +318,46 @@ void Walk::followEveryValueSeen() {
   }
 }
 
-void Walk::collect() {
+void Walk::collectCards() {
   const auto cardsOf = [](Range place) { return roundOut(place, CardTable::kCardBytes); };
-  for (auto* ranges : {&read_, &written_, &proven_}) ranges->clear();
-  readCards_.drain(read_);
-  writtenCards_.drain(written_);
-  extent_.clear();
-  for (const Visit& visit : visits_) {
-    for (const Range& place : visit.longReads) read_.push_back(cardsOf(place));
-    for (const Visit::Snapshot& snapshot : visit.snapshots) extent_.push_back(cardsOf(snapshot.place));
+  Trail& trail = *traced_.back();
+  readCards_.drain(trail.read);
+  commonCards_.drain(trail.common);
+  writtenCards_.drain(trail.written);
+  for (const Visit& visit : trail.visits) {
+    std::vector<Range>& reads = walker_->nodes()[visit.node].common ? trail.common : trail.read;
+    for (const Range& place : visit.longReads) reads.push_back(cardsOf(place));
+    for (const Visit::Snapshot& snapshot : visit.snapshots) trail.extent.push_back(cardsOf(snapshot.place));
     for (const Visit::Span& span : visit.spans) {
-      if (span.place.size() >= kLongBytes) written_.push_back(cardsOf(span.place));
+      if (span.place.size() >= kLongBytes) trail.written.push_back(cardsOf(span.place));
     }
-    proven_.insert(proven_.end(), visit.proven.begin(), visit.proven.end());
-    listBytes_ +=
+    trail.proven.insert(trail.proven.end(), visit.proven.begin(), visit.proven.end());
+    trail.placeBytes +=
         sizeof visit + visit.spans.size() * sizeof(Visit::Span) + visit.snapshots.size() * sizeof(Visit::Snapshot);
   }
-  coalesce(written_);
-  coalesce(proven_);
-  coalesce(read_);
-  unite(read_, written_);
-  std::ranges::transform(proven_, std::back_inserter(extent_), cardsOf);
-  coalesce(extent_);
-  unite(extent_, read_);
+  for (auto* ranges : {&trail.read, &trail.common, &trail.written, &trail.proven}) coalesce(*ranges);
+  unite(trail.read, trail.written);
+  std::ranges::transform(trail.proven, std::back_inserter(trail.extent), cardsOf);
+  coalesce(trail.extent);
+  unite(trail.extent, trail.read);
+}
+
+void Walk::joinTrails() {
+  for (auto* ranges : {&read_, &common_, &written_, &proven_, &extent_}) ranges->clear();
+  listBytes_ = 0;
+  for (const auto& trail : trails_) {
+    visits_.insert(visits_.end(), trail->visits.begin(), trail->visits.end());
+    listBytes_ += trail->listBytes();
+    unite(read_, trail->read);
+    unite(common_, trail->common);
+    unite(written_, trail->written);
+    unite(proven_, trail->proven);
+    unite(extent_, trail->extent);
+  }
+  unite(read_, common_);
+  std::vector<Range> commonAlone = without(common_, extent_);
+  unite(extent_, common_);
+  common_ = std::move(commonAlone);
 }
 
 void Walk::addRegions(std::span<const uint64_t> arguments) {
@@ -321,7 +380,7 @@ void Walk::addRegions(std::span<const uint64_t> arguments) {
   if (places.empty()) return;
 
   for (size_t i = 0; i < places.size(); i++) {
-    Visit& visit = visits_.emplace_back(Visit{.node = walker_->regions()[i].node});
+    Visit& visit = regionVisits_.emplace_back(Visit{.node = walker_->regions()[i].node});
     const Footprint::ElementAccess& elements = *walker_->nodes()[visit.node].elements;
     for (const Range& host : places[i]) {
       const Range place{host.start + regions_.shiftOf(i), host.end + regions_.shiftOf(i)};
@@ -334,23 +393,20 @@ void Walk::addRegions(std::span<const uint64_t> arguments) {
     }
   }
   for (auto* ranges : {&read_, &written_, &extent_}) coalesce(*ranges);
+  visits_.insert(visits_.end(), regionVisits_.begin(), regionVisits_.end());
 }
 
 void Walk::tidy() {
-  if (std::exchange(tidy_, true)) return;
-  Workers::forEach(visits_.size(), threadsFor(visits_, threads_), [this](size_t index) {
-    const Visit& visit = visits_[index];
-    for (uint64_t row = 0; row < visit.rows; row++) {
-      const uint64_t byte = referenceAt(layout_, visit.objects(), row) >> kSeenShift;
-      __atomic_store_n(seen_[visit.node]->at(byte), 0, __ATOMIC_RELAXED);
-    }
-  });
-}
-
-std::byte* Walk::allocate(uint64_t bytes) {
-  const std::lock_guard lock(listsMutex_);
-  listBytes_ += bytes;
-  return static_cast<std::byte*>(lists_->allocate(bytes, 8));
+  for (const Trail* trail : traced_) {
+    Workers::forEach(trail->visits.size(), threadsFor(trail->visits, threads_), [&](size_t index) {
+      const Visit& visit = trail->visits[index];
+      for (uint64_t row = 0; row < visit.rows; row++) {
+        const uint64_t byte = referenceAt(layout_, visit.objects(), row) >> kSeenShift;
+        __atomic_store_n(seen_[visit.node]->at(byte), 0, __ATOMIC_RELAXED);
+      }
+    });
+  }
+  traced_.clear();
 }
 
 }  // namespace sunda

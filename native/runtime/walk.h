@@ -2,60 +2,18 @@
 // threads share out. Ranges here are of References.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
-#include <memory_resource>
-#include <mutex>
 #include <span>
 #include <vector>
 
 #include "runtime/regions.h"
 #include "runtime/side_table.h"
-#include "runtime/walker.h"
-#include "runtime/workers.h"
+#include "runtime/trail.h"
 
 namespace sunda {
 
-/// The reference in row `row` of a list of slots.
-[[nodiscard]] inline Reference referenceAt(const ObjectLayout& layout, const std::byte* slots, size_t row) {
-  if (layout.referenceBytes == 8) return reinterpret_cast<const uint64_t*>(slots)[row];
-  return Reference{reinterpret_cast<const uint32_t*>(slots)[row]} << layout.referenceShift;
-}
-
-[[nodiscard]] inline std::byte* hostAddress(const ObjectLayout& layout, Reference reference) {
-  return reinterpret_cast<std::byte*>(layout.heapBase + reference);
-}
-
-/// What was found from one batch of objects of one node.
-struct Visit {
-  /// Elements of a reference array, as they were when the walk followed them.
-  struct Snapshot {
-    Range place;
-    const std::byte* slots = nullptr;
-  };
-
-  /// Elements that the kernel may change.
-  struct Span {
-    Range place;
-    uint32_t width = 0;
-  };
-
-  uint32_t node = 0;
-  Walker::Batch batch;
-  uint64_t rows = 0;
-  uint64_t columnBytes = 0;
-  std::span<const std::byte> elementSlots;  ///< All the snapshots, one after another.
-  std::vector<Snapshot> snapshots;
-  std::vector<Span> spans;
-  std::vector<Range> longReads;  ///< Too long to be worth marking card by card.
-  std::vector<Range> proven;
-
-  [[nodiscard]] const std::byte* objects() const { return batch.columns; }
-  [[nodiscard]] const std::byte* edge(size_t index) const { return batch.columns + (index + 1) * columnBytes; }
-};
-
-/// The tables and lists of one walk at a time.
+/// The tables and results of one walk at a time.
 class Walk {
  public:
   struct Request {
@@ -66,10 +24,11 @@ class Walk {
     bool prove = false;
     uint32_t threads = 1;
     std::function<bool()> giveUp;
+    uint64_t epoch = 0;  ///< Pass::epoch.
   };
 
   /// For a heap with these References.
-  explicit Walk(Range references);
+  Walk(Range references, Trails& kept);
 
   /// False if it gave up. What it found stays valid until the next run, and while the gate is held.
   [[nodiscard]] bool run(const Walker& walker, const Request& request);
@@ -77,15 +36,17 @@ class Walk {
   void tidy();
 
   [[nodiscard]] const Walker& walker() const { return *walker_; }
-  [[nodiscard]] const std::vector<Visit>& visits() const { return visits_; }
-  /// Whether the kernel may find a reference along one edge that the walk read along another.
-  [[nodiscard]] bool sawChanges() const { return sawChanges_; }
+  [[nodiscard]] const std::vector<std::reference_wrapper<const Visit>>& visits() const { return visits_; }
+  /// For LaunchHeader::regular.
+  [[nodiscard]] bool isRegular() const;
   /// The cards to copy to the device, ascending; the written ones are among them.
   [[nodiscard]] const std::vector<Range>& read() const { return read_; }
   [[nodiscard]] const std::vector<Range>& written() const { return written_; }
+  /// Those of the cards to copy that hold nothing but what the common nodes read.
+  [[nodiscard]] const std::vector<Range>& common() const { return common_; }
   /// Elements, not cards, that are sure to be written. They need no twin, and no copy unless they are read.
   [[nodiscard]] const std::vector<Range>& proven() const { return proven_; }
-  /// The cards of all three, and of the snapshots.
+  /// The cards of all these, and of the snapshots.
   [[nodiscard]] const std::vector<Range>& extent() const { return extent_; }
   /// Those of them that are the heap's.
   [[nodiscard]] std::span<const Range> heapExtent() const { return std::span(extent_).first(heapRuns_); }
@@ -105,6 +66,10 @@ class Walk {
   };
 
   void begin(const Walker& walker, const Request& request);
+  [[nodiscard]] Trail::Key keyOf(const Walker::Part& part, const Request& request) const;
+  [[nodiscard]] bool follow(const Walker::Part& part, const Request& request);
+  /// Writes a new trail, from the objects that have been added.
+  [[nodiscard]] bool trace(const Trail::Key& key, const Request& request);
   [[nodiscard]] bool spread(const Request& request);
   void add(uint32_t node, Reference object);
   void add(uint32_t node, std::span<const std::byte> slots);
@@ -112,22 +77,23 @@ class Walk {
   void visit(Visit& visit);
   void markElements(Visit& visit);
   void snapshotElements(Visit& visit);
-  [[nodiscard]] bool contestedSlotChanged(uint32_t threads) const;
+  [[nodiscard]] bool contestedSlotChanged() const;
   void followEveryValueSeen();
-  void collect();
+  void collectCards();
+  void joinTrails();
   void addRegions(std::span<const uint64_t> arguments);
-  [[nodiscard]] std::byte* allocate(uint64_t bytes);
+  [[nodiscard]] CardTable& readCardsOf(uint32_t node);
 
   const Range references_;
   CardTable readCards_;
+  CardTable commonCards_;
   CardTable writtenCards_;
   std::vector<std::unique_ptr<SideTable>> seen_;  ///< By node.
   uint32_t runs_ = 0;
 
-  BriefMutex listsMutex_;
-  std::vector<std::byte> firstBlock_;
-  std::optional<std::pmr::monotonic_buffer_resource> lists_;
-  uint64_t listBytes_ = 0;
+  Trails& kept_;
+  std::vector<std::shared_ptr<const Trail>> trails_;
+  std::vector<Trail*> traced_;  ///< Those of them that it wrote itself, until `tidy`. It writes to the last.
 
   const Walker* walker_ = nullptr;
   ObjectLayout layout_;
@@ -136,12 +102,14 @@ class Walk {
   std::vector<std::vector<std::byte>> stragglers_;  ///< By node: objects from lists too short to be a batch.
   std::vector<uint32_t> straggling_;                ///< The nodes that have some.
   std::vector<Visit> pending_;
-  std::vector<Visit> visits_;
-  bool tidy_ = true;
-  bool sawChanges_ = false;
+  std::vector<Visit> regionVisits_;
+  std::vector<std::reference_wrapper<const Visit>> visits_;
+  uint64_t listBytes_ = 0;
+  bool sawChanges_ = false;  ///< The kernel may find a reference along one edge that the walk read along another.
 
   std::vector<Range> read_;
   std::vector<Range> written_;
+  std::vector<Range> common_;
   std::vector<Range> proven_;
   std::vector<Range> extent_;
   size_t heapRuns_ = 0;

@@ -3,8 +3,11 @@
 #include <asmjit/x86.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <map>
+#include <numeric>
+#include <utility>
 
 #include "runtime/device.h"
 #include "runtime/side_table.h"
@@ -194,13 +197,27 @@ class VisitWriter {
   x86::Gp reference_;
 };
 
+bool moves(const Window& window) { return !window.scale.terms.empty(); }
+
 bool windowsSlide(const Footprint::Node& node) {
-  const auto slides = [](const Window& window) { return !window.scale.terms.empty(); };
-  return node.elements && std::ranges::any_of(node.elements->windows, slides);
+  return node.elements && std::ranges::any_of(node.elements->windows, moves);
+}
+
+/// Where one window stands still, it most often covers the others, as in a loop over all pairs.
+bool allWindowsSlide(const Footprint::Node& node) {
+  return windowsSlide(node) && std::ranges::all_of(node.elements->windows, moves);
 }
 
 bool followsElements(const Footprint::Node& node) {
   return node.elements && node.elements->target != Footprint::kNoNode;
+}
+
+std::vector<uint32_t> targetsOf(const Walker::Node& node) {
+  std::vector<uint32_t> targets;
+  targets.reserve(node.edges.size() + 1);
+  for (const Walker::Edge& edge : node.edges) targets.push_back(edge.target);
+  if (followsElements(node)) targets.push_back(node.elements->target);
+  return targets;
 }
 
 }  // namespace
@@ -219,6 +236,8 @@ Walker::Walker(const KernelInfo& info, bool everyReference)
   }
   if (nodes_.empty()) return;
   findEdges();
+  findCommonNodes();
+  findParts();
 
   ThrowingHandler handler;
   asmjit::CodeHolder holder;
@@ -269,6 +288,47 @@ void Walker::findEdges() {
   for (Node& node : nodes_) {
     node.elementsContested = severalArrays && followsElements(node);
     for (Edge& edge : node.edges) edge.contested = followers[edge.offset] > 1;
+  }
+}
+
+void Walker::findCommonNodes() {
+  const auto changes = [](const Footprint::Access& access) { return access.written || access.added; };
+  std::vector<uint32_t> varying;
+  for (Node& node : nodes_) {
+    node.common = true;
+    if (allWindowsSlide(node) && followsElements(node)) varying.push_back(node.elements->target);
+  }
+  while (!varying.empty()) {
+    Node& node = nodes_[varying.back()];
+    varying.pop_back();
+    if (!std::exchange(node.common, false)) continue;
+    std::ranges::copy(targetsOf(node), std::back_inserter(varying));
+  }
+  for (Node& node : nodes_) {
+    const bool written = std::ranges::any_of(node.fields, changes) || (node.elements && changes(*node.elements));
+    if (written || allWindowsSlide(node)) node.common = false;
+  }
+}
+
+void Walker::findParts() {
+  static std::atomic<uint64_t> lastNumber = 0;
+  std::vector<uint32_t> labels(nodes_.size());
+  std::iota(labels.begin(), labels.end(), 0);
+  std::vector<bool> joined(nodes_.size());
+  for (uint32_t node = 0; node < nodes_.size(); node++) {
+    for (const uint32_t target : targetsOf(nodes_[node])) {
+      joined[node] = joined[target] = true;
+      std::ranges::replace(labels, uint32_t{labels[target]}, uint32_t{labels[node]});
+    }
+  }
+  std::map<uint32_t, Part> byLabel;
+  const auto partOf = [&](uint32_t node) -> Part& { return byLabel[joined[node] ? labels[node] : Footprint::kNoNode]; };
+  for (uint32_t node = 0; node < nodes_.size(); node++) partOf(node).nodes.push_back(node);
+  for (const Footprint::Root& root : roots_) partOf(root.node).roots.push_back(root);
+  for (auto& [label, part] : byLabel) {
+    part.number = ++lastNumber;
+    part.isFlat = label == Footprint::kNoNode;
+    parts_.push_back(std::move(part));
   }
 }
 

@@ -37,6 +37,8 @@ class Walker {
   struct Node : Footprint::Node {
     std::vector<Edge> edges;
     bool elementsContested = false;
+    /// The kernel only reads its objects, and is likely to read the same whatever its items.
+    bool common = false;
     /// Marks the cards of headers and fields, and returns the number of rows. Elements are left to the caller.
     uint64_t (*visit)(const Batch* batch) = nullptr;
   };
@@ -48,6 +50,14 @@ class Walker {
     uint32_t node = 0;
   };
 
+  /// Nodes that no edge joins to any others, so that they can be walked apart.
+  struct Part {
+    uint64_t number = 0;  ///< No other part in the process has it, and it is not zero.
+    std::vector<uint32_t> nodes;
+    std::vector<Footprint::Root> roots;
+    bool isFlat = false;  ///< It has all the nodes that have no edge at all, and so no object but its roots.
+  };
+
   /// With `everyReference`, the footprint also gets the header of each object that the kernel only compares or passes
   /// on.
   Walker(const KernelInfo& info, bool everyReference);
@@ -55,7 +65,7 @@ class Walker {
 
   [[nodiscard]] const ObjectLayout& layout() const { return layout_; }
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
-  [[nodiscard]] const std::vector<Footprint::Root>& roots() const { return roots_; }
+  [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
   /// Whether fewer items may have a smaller footprint.
   [[nodiscard]] bool slides() const;
@@ -67,10 +77,13 @@ class Walker {
 
   void reachEveryReference(const KernelInfo& info);
   void findEdges();
+  void findCommonNodes();
+  void findParts();
 
   ObjectLayout layout_;
   std::vector<Node> nodes_;
   std::vector<Footprint::Root> roots_;
+  std::vector<Part> parts_;
   std::vector<Region> regions_;
   std::unique_ptr<Code> code_;
 };

@@ -25,6 +25,10 @@ void relax() {
 /// With few processors, a spinning thread would stand in the way of the one that it waits for.
 bool maySpin() { return Workers::processors() >= 4; }
 
+/// Copies are no quicker with more, and a thread of the JVM's that finds no idle processor would hold up one of the
+/// slice's for milliseconds.
+uint32_t mostAlert() { return Workers::processors() * 5 / 8; }
+
 template <class Predicate>
 void spinUntil(Predicate done) {
   for (int turn = 0; maySpin() && !done(); turn++) {
@@ -89,7 +93,10 @@ Workers::Alert::Alert(Clock::duration duration) {
   if (maySpin()) workers.posted_.notify_one();
 }
 
-Workers::Alert::~Alert() { instance().alerts_--; }
+Workers::Alert::~Alert() {
+  Workers& workers = instance();
+  if (--workers.alerts_ == 0 && workers.wanted_) workers.posted_.notify_one();
+}
 
 Workers& Workers::instance() {
   // Never destroyed: the threads may still be at work while the process exits.
@@ -107,7 +114,7 @@ void Workers::run(Job& job) {
     jobs_.push_back(&job);
     wanted_ = true;
   }
-  posted_.notify_one();
+  if (!alerted() || awake_ < mostAlert()) posted_.notify_one();
   job.work();
   {
     const std::lock_guard lock(mutex_);
@@ -124,16 +131,18 @@ void Workers::run(Job& job) {
 void Workers::serve() {
   pthread_setname_np(pthread_self(), "Sunda worker");
   Clock::time_point sleepAt;
-  const auto tired = [&] { return !maySpin() || (Clock::now() > sleepAt && !alerted()); };
-  for (;;) {
+  const auto tired = [&] { return !maySpin() || (alerted() ? awake_ > mostAlert() : Clock::now() > sleepAt); };
+  for (awake_++;;) {
     spinUntil([&] { return wanted_ || tired(); });
     std::unique_lock lock(mutex_);
     if (jobs_.empty()) {
       if (!tired()) continue;
+      awake_--;
       posted_.wait(lock);
+      awake_++;
       lock.unlock();
       // Each wakes a few more, so that the caller pays for one only.
-      for (int i = 0; i < 3 && (wanted_ || alerted()); i++) posted_.notify_one();
+      for (int i = 0; i < 3 && (alerted() ? awake_ + i < mostAlert() : wanted_.load()); i++) posted_.notify_one();
       continue;
     }
     Job& job = *jobs_.front();

@@ -32,8 +32,8 @@ class Workers {
   /// all. Tasks may call it too. Throws what the first task to fail threw, once the others have ended.
   static void forEach(size_t count, uint32_t threads, const Task& task);
 
-  /// Wakes the workers, and keeps them awake while it lives, for `duration` at most. Waking them takes longer than
-  /// many a stage of a slice does.
+  /// Wakes some of the workers, keeps them awake and lets the others sleep while it lives, for `duration` at most.
+  /// Waking them takes longer than many a stage of a slice does.
   class Alert {
    public:
     explicit Alert(Clock::duration duration);
@@ -59,6 +59,7 @@ class Workers {
   std::condition_variable_any finished_;
   std::vector<Job*> jobs_;  ///< Those that want more threads.
   std::atomic<bool> wanted_ = false;
+  std::atomic<uint32_t> awake_ = 0;
   std::atomic<int> alerts_ = 0;
   std::atomic<Clock::time_point> alertUntil_{};
 };

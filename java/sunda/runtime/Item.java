@@ -9,11 +9,11 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class Item {
     private static final ThreadLocal<Item> CURRENT = new ThreadLocal<>();
 
-    private final long index;
+    private final Item outer = CURRENT.get();
+    private long index;
     private long[] value;
 
-    private Item(long index) {
-        this.index = index;
+    private Item() {
     }
 
     /** The item's position in its {@link Work}. */
@@ -35,16 +35,24 @@ public final class Item {
         return ThreadLocalRandom.current().nextLong();
     }
 
-    /** Runs {@code body} as the item at {@code index}, and returns what it emitted, or null. Calls may nest. */
-    static long[] run(long index, Runnable body) {
-        Item outer = CURRENT.get();
-        Item item = new Item(index);
+    /** Stands for the items that this thread runs until {@link #leave}. Calls may nest. */
+    static Item enter() {
+        Item item = new Item();
         CURRENT.set(item);
-        try {
-            body.run();
-            return item.value;
-        } finally {
-            CURRENT.set(outer);
-        }
+        return item;
+    }
+
+    void begin(long position) {
+        index = position;
+        value = null;
+    }
+
+    /** Null if the item has given no value. */
+    long[] emitted() {
+        return value;
+    }
+
+    void leave() {
+        CURRENT.set(outer);
     }
 }

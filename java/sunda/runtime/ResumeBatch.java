@@ -5,15 +5,20 @@ package sunda.runtime;
  * outside the heap so that a program which fits its heap on the stock JVM fits it here too.
  */
 final class ResumeBatch implements AutoCloseable {
+    /** Whether a {@link ResumeRelay} could have shown some of it before the rest was there. */
+    final boolean cameInParts;
     private final long handle;
     /** For each script, the number of exited items in those before it; and then of all. */
     private final int[] firstItems;
+    private final boolean hasStores;
     private final ResumeScript[] scripts;
 
     /** Called by the agent. */
-    ResumeBatch(long handle, int[] firstItems) {
+    ResumeBatch(long handle, int[] firstItems, boolean hasStores, boolean cameInParts) {
         this.handle = handle;
         this.firstItems = firstItems;
+        this.hasStores = hasStores;
+        this.cameInParts = cameInParts;
         scripts = new ResumeScript[firstItems.length - 1];
     }
 
@@ -23,35 +28,35 @@ final class ResumeBatch implements AutoCloseable {
             @Override
             protected long[] run(long from, long to) {
                 for (int number = (int) from; number < to; number++) {
-                    scripts[number] = open(handle, number);
-                    scripts[number].makeStores();
+                    script(number).makeStores();
                 }
                 return null;
             }
-        }.runAll(scripts.length);
+        }.runAll(hasStores ? scripts.length : 0);
     }
 
-    /** The number of items that exited. */
+    /** The number of items that exited. Their positions ascend. */
     int size() {
         return firstItems[scripts.length];
     }
 
-    /** The position of the kth of them; these ascend. */
-    long item(int k) {
-        int number = scriptOf(k);
-        return scripts[number].item(k - firstItems[number]);
+    int scriptCount() {
+        return scripts.length;
     }
 
-    /** Whether the item has had effects, so that it must be finished even if its value is no longer needed. */
-    boolean hasBegun(int k) {
-        int number = scriptOf(k);
-        return scripts[number].hasBegun(k - firstItems[number]);
+    /** The number of exited items before those of a script. */
+    int firstItem(int number) {
+        return firstItems[number];
     }
 
-    /** Runs the rest of the item on this thread, and throws what it throws. Any threads may finish different items. */
-    void finish(int k, Work work) {
-        int number = scriptOf(k);
-        scripts[number].finish(k - firstItems[number], work);
+    /** Threads that race each open it, which does no harm: all its fields are final. */
+    ResumeScript script(int number) {
+        ResumeScript script = scripts[number];
+        if (script == null) {
+            script = open(handle, number);
+            scripts[number] = script;
+        }
+        return script;
     }
 
     /** Once, on the thread that ran the slice, when no other uses the batch any more. */
@@ -61,7 +66,7 @@ final class ResumeBatch implements AutoCloseable {
     }
 
     /** The last script whose first item is not beyond k, since some have none. */
-    private int scriptOf(int k) {
+    int scriptOf(int k) {
         int low = 0;
         int high = scripts.length;
         while (high - low > 1) {

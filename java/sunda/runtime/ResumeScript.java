@@ -17,12 +17,14 @@ final class ResumeScript {
     private static final int SLOT = 8;
     private static final int STEP_BITS = 4;
     private static final int STEP_MASK = (1 << STEP_BITS) - 1;
+    private static final int SLOT_BYTES = 4 * Integer.BYTES;
 
     // The native Script::Resumed.
     private static final long RESUMED_BYTES = 16;
     private static final long START_OFFSET = 8;
     private static final int RESTART = -1;
 
+    private static final Object[] NO_OBJECTS = {};
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
 
     private final long steps;
@@ -61,13 +63,16 @@ final class ResumeScript {
         return UNSAFE.getLong(resumed + k * RESUMED_BYTES);
     }
 
+    /** Whether the item has had effects, so that it must be finished even if its value is no longer needed. */
     boolean hasBegun(int k) {
         return start(k) != RESTART;
     }
 
+    /** Runs the rest of the item on this thread, and throws what it throws. Any threads may finish different items. */
     void finish(int k, Work work) {
-        if (hasBegun(k)) {
-            new Reader(start(k)).runItem().run();
+        int start = start(k);
+        if (start != RESTART) {
+            new Reader(start).runItem().run();
         } else {
             work.item(item(k));
         }
@@ -88,7 +93,7 @@ final class ResumeScript {
 
     private final class Reader {
         private int at;
-        private Object[] objects = new Object[8];
+        private Object[] objects = NO_OBJECTS;
 
         Reader(int start) {
             at = start;
@@ -121,24 +126,31 @@ final class ResumeScript {
             }
         }
 
+        /** This runs a few times for each item, mostly before the JIT has optimised it, when every call costs. */
         private ResumeFrame readFrames() {
             ResumeFrame outermost = null;
-            ResumeFrame caller = null;
-            while (peek() != END) {
-                ResumePoint point = point(next() >> STEP_BITS);
-                ResumeFrame frame = point == ResumePoint.PASSES_ON ? null : new ResumeFrame(point, caller);
-                while ((peek() & STEP_MASK) == SLOT) readSlot(frame);
-                if (frame != null) caller = frame;
+            ResumeFrame frame = null;
+            boolean isLeftOut = false;
+            long address = address();
+            for (int instruction; (instruction = UNSAFE.getInt(null, address)) != END;) {
+                int operand = instruction >> STEP_BITS;
+                if ((instruction & STEP_MASK) == SLOT) {
+                    if (!isLeftOut) readSlot(frame, operand, address);
+                    address += SLOT_BYTES;
+                    continue;
+                }
+                ResumePoint point = point(operand);
+                isLeftOut = point == ResumePoint.PASSES_ON;
+                if (!isLeftOut) frame = new ResumeFrame(point, frame);
                 if (outermost == null) outermost = frame;
+                address += Integer.BYTES;
             }
             return outermost;
         }
 
-        private void readSlot(ResumeFrame frame) {
-            int slot = next() >> STEP_BITS;
-            int type = next();
-            long value = nextLong();
-            if (frame == null) return;
+        private void readSlot(ResumeFrame frame, int slot, long address) {
+            int type = UNSAFE.getInt(null, address + Integer.BYTES);
+            long value = UNSAFE.getLong(null, address + 2 * Integer.BYTES);
             if (type == ResumePoint.REFERENCE) {
                 frame.set(slot, object((int) value));
             } else {
@@ -150,14 +162,8 @@ final class ResumeScript {
             return steps + (long) at * Integer.BYTES;
         }
 
-        private int peek() {
-            return UNSAFE.getInt(address());
-        }
-
         private int next() {
-            int step = peek();
-            at++;
-            return step;
+            return UNSAFE.getInt(null, steps + (long) at++ * Integer.BYTES);
         }
 
         private long nextLong() {
@@ -177,7 +183,7 @@ final class ResumeScript {
         }
 
         private void keep(int index, Object object) {
-            if (index == objects.length) objects = Arrays.copyOf(objects, 2 * index);
+            if (index == objects.length) objects = Arrays.copyOf(objects, 2 * index + 8);
             objects[index] = object;
         }
 

@@ -31,7 +31,7 @@ final class Slice {
     }
 
     /** Makes the stores, resumes items and runs skipped ones. With {@code mayRetry}, long skipped ranges are left pending. */
-    List<Piece> finish(Cursor cursor, Job job, boolean mayRetry) {
+    List<Piece> finish(Cursor cursor, Job job, Resumer resumer, boolean mayRetry) {
         List<Piece> pieces = new ArrayList<>();
         for (int at = 0; at < partials.length; at += 1 + foldWords) {
             pieces.add(Piece.partial(partials[at], Arrays.copyOfRange(partials, at + 1, at + 1 + foldWords)));
@@ -39,50 +39,13 @@ final class Slice {
         if (batch != null) {
             try (batch) {
                 batch.makeStores();
-                pieces.addAll(resume(cursor, job));
+                pieces.addAll(resumer.finish(batch));
             }
         }
         if (skipped.length > 0) {
             pieces.addAll(runSkipped(cursor, job, mayRetry));
         }
         return pieces;
-    }
-
-    /** An exception stops nothing here: the stock JVM never leaves an item half done for the sake of another. */
-    private List<Piece> resume(Cursor cursor, Job job) {
-        Piece[] pieces = new Piece[batch.size()];
-        new Crew() {
-            private volatile long firstFailed = Long.MAX_VALUE;
-
-            @Override
-            protected long[] run(long from, long to) {
-                for (int k = (int) from; k < to; k++) {
-                    if (k < firstFailed || batch.hasBegun(k)) {
-                        pieces[k] = resume(k);
-                    }
-                }
-                return null;
-            }
-
-            private Piece resume(int k) {
-                try {
-                    long[] value = Item.run(batch.item(k), new Runnable() {
-                        @Override
-                        public void run() {
-                            batch.finish(k, job);
-                        }
-                    });
-                    return value == null ? null : Piece.of(batch.item(k), value);
-                } catch (Throwable failure) {
-                    if (k < firstFailed) {
-                        firstFailed = k;
-                        cursor.threw(job.describe(batch.item(k)), failure);
-                    }
-                    return Piece.failed(batch.item(k), failure);
-                }
-            }
-        }.runAll(pieces.length);
-        return present(pieces);
     }
 
     private List<Piece> runSkipped(Cursor cursor, Job job, boolean mayRetry) {

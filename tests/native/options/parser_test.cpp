@@ -56,6 +56,15 @@ TEST_CASE("switches as people type them") {
   CHECK(parsed(text).trace);
 }
 
+TEST_CASE("a size of memory has a unit") {
+  CHECK(parsed("GPUOffloadDeviceMemory=512m").deviceBytes == 512 << 20);
+  CHECK(parsed("GPUOffloadDeviceMemory=40GB").deviceBytes == uint64_t{40} << 30);
+  CHECK(parsed("GPUOffloadDeviceMemory=1g,GPUOffloadDeviceMemory=Auto").deviceBytes == Options{}.deviceBytes);
+  CHECK_THROWS_WITH(parsed("GPUOffloadDeviceMemory=8m"), Catch::Contains("at least 64m"));
+  const std::string unclear = GENERATE("512", "1.5g", "g", "-1g", "99999999999g");
+  CHECK_THROWS_WITH(parsed("GPUOffloadDeviceMemory=" + unclear), Catch::Contains("such as 512m"));
+}
+
 TEST_CASE("paths keep their spaces, accents and quoted commas") {
   CHECK(parsed("GPUOffloadDump=my café - v2/a=b ,+TraceGPUOffload").dump == "my café - v2/a=b");
   CHECK(parsed("GPUOffloadDump=my GPUOffload/out").dump == "my GPUOffload/out");

@@ -229,11 +229,15 @@ TEST_CASE("a repeated large call is cut into chunks, and pinned until a collecti
   callAndCheck();
   CHECK(rig.driver->launches > 1);
   CHECK(rig.driver->pinsMade == 0);
+  const bool paid = GENERATE(false, true);
+  for (int use = 0; paid && use < 3; use++) callAndCheck();
   rig.gate.close();
   rig.gate.open();
   callAndCheck();
   callAndCheck();
-  CHECK(rig.driver->pinsMade > 0);
+  CHECK((rig.driver->pinsMade > 0) == paid);
+  for (int more = 0; more < 6; more++) callAndCheck();
+  CHECK((rig.driver->pinsMade > 0) == !paid);
 }
 
 TEST_CASE("regions off the heap are mirrored, and overlap as they do on the host") {

@@ -94,6 +94,11 @@ class TestQueue final : public Queue {
     driver_.count("copy");
     real_->copy(direction, target, source, bytes);
   }
+  void copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, uint64_t rows, uint64_t pitch) override {
+    driver_.count("copyRowsToHost");
+    driver_.rowCopies++;
+    real_->copyRowsToHost(target, source, bytes, rows, pitch);
+  }
   void move(uint64_t table, uint32_t count) override {
     driver_.count("move");
     real_->move(table, count);

@@ -79,6 +79,7 @@ class TestDriver final : public cpu::HostDriver {
   int64_t failingCall = -1;
   std::atomic<int> pinsMade = 0;
   std::atomic<int> launches = 0;
+  std::atomic<int> rowCopies = 0;
   /// Runs when the walk is over and nothing has been copied yet.
   std::function<void()> beforeCopy;
 

@@ -1,0 +1,200 @@
+// What one walk or one chunk leaves for the next, and what chunks hand out early.
+#include <catch2/catch.hpp>
+#include <random>
+
+#include "runtime/rig.h"
+
+namespace sunda::test {
+namespace {
+
+constexpr uint32_t kFirst = FakeHeap::kFields;
+constexpr Footprint::Access kReadInts{.type = Type::Int, .read = true};
+constexpr Footprint::Access kWriteInts{.type = Type::Int, .written = true};
+
+Footprint::Access following(uint32_t node) { return {.type = Type::Reference, .read = true, .target = node}; }
+
+bool covers(const std::vector<Range>& ranges, Reference place) {
+  return std::ranges::any_of(ranges, [&](Range range) { return range.start <= place && place < range.end; });
+}
+
+TEST_CASE("ranges without holes are those of a model") {
+  std::mt19937 random(7);
+  const auto some = [&] {
+    std::vector<Range> ranges(random() % 6);
+    for (Range& range : ranges) {
+      range.start = random() % 50;
+      range.end = range.start + random() % 14;
+    }
+    coalesce(ranges);
+    return ranges;
+  };
+  for (int trial = 0; trial < 500; trial++) {
+    const std::vector<Range> ranges = some();
+    const std::vector<Range> holes = some();
+    std::vector<Range> model;
+    for (uint64_t at = 0; at < 64; at++) {
+      if (covers(ranges, at) && !covers(holes, at)) model.push_back({at, at + 1});
+    }
+    coalesce(model);
+    REQUIRE(without(ranges, holes) == model);
+  }
+}
+
+TEST_CASE("a walk is reused until anything that it depends on changes") {
+  Rig rig(Setting::Mirrored, GENERATE(true, false));
+  constexpr int kItems = 40'000;
+  const Reference list = rig.heap.array(Type::Reference, kItems);
+  const Reference otherList = rig.heap.array(Type::Reference, kItems);
+  std::vector<Reference> holders(kItems);
+  for (int i = 0; i < kItems; i++) {
+    holders[i] = rig.heap.object(kFirst + 8);
+    rig.heap.link(holders[i] + kFirst, rig.heap.array(Type::Int, 2));
+    rig.heap.link(rig.heap.slot(list, i), holders[i]);
+  }
+  rig.heap.object(1 << 20);
+  const Reference farArray = rig.heap.array(Type::Int, 2);
+  const Reference farHolder = rig.heap.object(kFirst + 8);
+  const uint32_t holder = rig.node({.fields = {{following(rig.node(arrayNode(kReadInts))), kFirst}}});
+  rig.root(list, arrayNode(following(holder), {ownWindow()}));
+
+  const Walker walker(rig.info, false);
+  const uint64_t lowest = rig.heap.range().start - rig.heap.layout.heapBase;
+  Trails trails;
+  Walk first({lowest, lowest + FakeHeap::kBytes}, trails);
+  Walk second({lowest, lowest + FakeHeap::kBytes}, trails);
+  Walk::Request request{.arguments = rig.arguments, .end = kItems, .threads = 2};
+  REQUIRE(first.run(walker, request));
+  const auto reuses = [&] {
+    REQUIRE(second.run(walker, request));
+    return &second.visits().front().get() == &first.visits().front().get();
+  };
+
+  REQUIRE(reuses());
+  CHECK(second.read() == first.read());
+  CHECK_FALSE(covers(second.read(), farArray));
+  SECTION("an element") {
+    rig.heap.link(rig.heap.slot(list, kItems - 1), farHolder);
+    CHECK_FALSE(reuses());
+    CHECK(covers(second.read(), farHolder));
+  }
+  SECTION("a field") {
+    rig.heap.link(holders[kItems / 2] + kFirst, farArray);
+    CHECK_FALSE(reuses());
+    CHECK(covers(second.read(), farArray));
+  }
+  SECTION("a root") {
+    rig.arguments[0] = otherList;
+    CHECK_FALSE(reuses());
+    CHECK_FALSE(covers(second.read(), holders[kItems / 2]));
+  }
+  SECTION("the items") {
+    request.end = kItems / 4;
+    CHECK_FALSE(reuses());
+    CHECK_FALSE(covers(second.read(), holders[kItems / 2]));
+  }
+  SECTION("the epoch") {
+    request.epoch++;
+    CHECK_FALSE(reuses());
+  }
+}
+
+TEST_CASE("what all items read crosses the bus once, unless a later chunk finds other objects") {
+  Rig rig(GENERATE(Setting::Mirrored, Setting::Card, Setting::BareCard));
+  constexpr int kItems = 3072;
+  constexpr int kWidth = 1024;
+  constexpr int kRows = 600;
+  const Reference output = rig.heap.array(Type::Int, kItems * kWidth);
+  const Reference table = rig.heap.array(Type::Reference, kRows);
+  Reference gap = 0;
+  for (int i = 0; i < kRows; i++) {
+    const Reference row = rig.heap.array(Type::Int, kWidth);
+    std::ranges::fill(rig.heap.elements<int>(row), i);
+    rig.heap.link(rig.heap.slot(table, i), row);
+    if (i == kRows / 2) gap = rig.heap.object(kFirst + 8);
+  }
+  rig.root(output, arrayNode(kWriteInts, {ownWindow(kWidth)}, true));
+  rig.root(table, arrayNode(following(rig.node(arrayNode(kReadInts)))));
+  bool swaps = false;
+  rig.load([&](Item& item) {
+    if (swaps && item.index == 0) {
+      // As another thread would, in a card that the first chunk has copied.
+      rig.heap.at<int>(gap + rig.heap.layout.lengthOffset) = 1;
+      rig.heap.at<int>(gap + kFirst) = -5;
+      rig.heap.link(rig.heap.slot(table, (kItems - 1) % kRows), gap);
+    }
+    const Reference row = item.row(item.argument(1), item.index % kRows);
+    item.element<int>(item.argument(0), item.index * kWidth) = item.element<int>(row, item.length(row) - 1);
+  });
+  const auto outputOf = [&](size_t item) { return rig.heap.elements<int>(output)[item * kWidth]; };
+  SliceRequest request = rig.request(0, kItems);
+  request.parallelism = GENERATE(1, 4);
+  REQUIRE(rig.slice(request).end == kItems);
+
+  rig.driver->launches = 0;
+  std::ranges::fill(rig.heap.elements<int>(output), -1);
+  const SliceResult chunked = rig.slice(request);
+  CHECK(rig.driver->launches > 2);
+  CHECK(chunked.costs.bytesCopied < 4 * kWidth * (kItems + kRows + 50));
+  for (int item = 0; item < kItems; item++) REQUIRE(outputOf(item) == item % kRows);
+
+  swaps = true;
+  request.parallelism = 1;
+  REQUIRE(rig.slice(request).end == kItems);
+  CHECK(outputOf(kItems - 1) == -5);
+}
+
+TEST_CASE("rows at even distances are delivered together, and nothing between them") {
+  Rig rig(Setting::Card);
+  constexpr int kRows = 1500;
+  constexpr int kColumns = 601;
+  const Reference rows = rig.heap.array(Type::Reference, kRows);
+  std::vector<Reference> each(kRows);
+  for (int i = 0; i < kRows; i++) {
+    if (i % 400 == 399 || i == 1000 || i == 1001) rig.heap.object(kFirst + i);
+    rig.heap.link(rig.heap.slot(rows, i), each[i] = rig.heap.array(Type::Int, kColumns + 1));
+  }
+  const uint32_t row = rig.node(arrayNode(kWriteInts, {{.high = {{{kColumns - 1}}}}}, true));
+  rig.root(rows, arrayNode(following(row), {ownWindow()}));
+  int round = 0;
+  rig.load([&](Item& item) {
+    std::fill_n(&item.element<int>(item.row(item.argument(0), item.index), 0), kColumns, item.index + round);
+    rig.heap.at<int>(each[item.index]) = rig.heap.elements<int>(each[item.index]).back() = -round;
+  });
+  for (round = 1; round <= 3; round++) rig.call(0, kRows);
+
+  CHECK(rig.driver->rowCopies > 0);
+  for (int i = 0; i < kRows; i++) {
+    const auto elements = rig.heap.elements<int>(each[i]);
+    REQUIRE(std::ranges::count(elements.first(kColumns), i + 3) == kColumns);
+    REQUIRE((elements.back() == -3 && rig.heap.at<int>(each[i]) == -3));
+  }
+}
+
+TEST_CASE("records are announced in order, and only when their items' effects are in the heap") {
+  Rig rig(Setting::Card);
+  constexpr int kItems = 4096;
+  constexpr int kWidth = 1024;
+  const Reference data = rig.heap.array(Type::Int, kItems * kWidth);
+  rig.root(data, arrayNode({.type = Type::Int, .read = true, .written = true}, {ownWindow(kWidth)}));
+  rig.load([](Item& item) {
+    item.element<int>(item.argument(0), item.index * kWidth)++;
+    item.exits = item.index % 64 == 0;
+  });
+  rig.call(0, kItems);
+
+  std::vector<size_t> announced;
+  bool tooEarly = false;
+  SliceRequest request = rig.request(0, kItems);
+  request.committed = [&](size_t words) {
+    announced.push_back(words);
+    for (size_t k = 0; k < words / 3; k++) tooEarly = tooEarly || rig.heap.elements<int>(data)[k * 64 * kWidth] != 2;
+  };
+  const SliceResult result = rig.slice(request);
+  REQUIRE(announced.size() > 2);
+  CHECK(std::ranges::is_sorted(announced));
+  CHECK(announced.back() == result.records.size());
+  CHECK_FALSE(tooEarly);
+}
+
+}  // namespace
+}  // namespace sunda::test
