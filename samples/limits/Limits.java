@@ -1,0 +1,98 @@
+package limits;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/** Usage: Limits KIND ITEMS ROUNDS. Prints the median of the last half (ms), memory beyond that at the start (MB), and a digest. */
+public final class Limits {
+    private Limits() {}
+
+    /** Each kind has one stream, which is a site of its own in the report. */
+    private interface Kind {
+        void run();
+
+        long digest();
+    }
+
+    /** Reads one array and updates another. */
+    private static final class Update implements Kind {
+        private final int[] source;
+        private final int[] target;
+
+        Update(int items) {
+            source = IntStream.range(0, items).toArray();
+            target = new int[items];
+        }
+
+        @Override public void run() {
+            IntStream.range(0, target.length).parallel().forEach(i -> target[i] += 31 * source[i] + 1);
+        }
+
+        @Override public long digest() { return Arrays.hashCode(target); }
+    }
+
+    /** Moves no data, and folds. */
+    private static final class Sum implements Kind {
+        private final long items;
+        private long total;
+
+        Sum(int items) { this.items = items; }
+
+        @Override public void run() { total += LongStream.range(0, items).parallel().map(i -> i * i >>> 7).sum(); }
+
+        @Override public long digest() { return total; }
+    }
+
+    /** Walks an object for each item, and stores to one of its fields. */
+    private static final class Particles implements Kind {
+        private static final class Particle {
+            int place;
+            int speed;
+        }
+
+        private final Particle[] all;
+
+        Particles(int items) {
+            all = new Particle[items];
+            for (int i = 0; i < items; i++) {
+                all[i] = new Particle();
+                all[i].speed = i;
+            }
+        }
+
+        @Override public void run() { Arrays.stream(all).parallel().forEach(particle -> particle.place += particle.speed); }
+
+        @Override public long digest() { return Arrays.stream(all).mapToLong(particle -> particle.place).sum(); }
+    }
+
+    /** A field of /proc/self/status, in MB. */
+    private static long memory(String field) throws IOException {
+        String line = Files.readAllLines(Path.of("/proc/self/status")).stream().filter(each -> each.startsWith(field)).findAny().get();
+        return Long.parseLong(line.replaceAll("\\D", "")) >> 10;
+    }
+
+    public static void main(String[] args) throws IOException {
+        int items = Integer.parseInt(args[1]);
+        Kind kind = switch (args[0]) {
+            case "update" -> new Update(items);
+            case "sum" -> new Sum(items);
+            case "particles" -> new Particles(items);
+            default -> throw new IllegalArgumentException("the kinds are update, sum and particles, not " + args[0]);
+        };
+        long memoryBefore = memory("VmRSS");
+        double[] millis = new double[Integer.parseInt(args[2])];
+        for (int round = 0; round < millis.length; round++) {
+            long start = System.nanoTime();
+            kind.run();
+            millis[round] = (System.nanoTime() - start) / 1e6;
+        }
+        double[] settled = Arrays.copyOfRange(millis, millis.length / 2, millis.length);
+        Arrays.sort(settled);
+        System.out.printf(Locale.ROOT, "%.5f %d %x%n", settled[settled.length / 2], memory("VmHWM") - memoryBefore, kind.digest());
+    }
+}

@@ -1,0 +1,80 @@
+"""For `benchmark --limits`: what a call costs beside its kernel, how that grows with the items, and the memory it takes."""
+import sys
+from dataclasses import dataclass, replace
+
+from jvm import ROOT, Items, Jvm, compiled
+
+SAMPLE = ROOT / "samples/limits"
+FEW_ITEMS, FEW_ITEMS_ROUNDS = 1000, 6000
+# The least of three numbers of items, each ten times the one before, at the full size.
+KINDS = {"update": 1_000_000, "sum": 10_000_000, "particles": 100_000}
+MOST_FIXED_MICROS, MOST_GROWTH, MOST_HOST_MEGABYTES = 50, 12, 512
+
+
+@dataclass(frozen=True)
+class Run:
+    millis: float
+    kernel_millis: float
+    megabytes: int
+    faults: list[str]
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    figure: str
+    limit: str
+    holds: bool
+    faults: list[str]
+
+    def cells(self) -> list[str]:
+        return [self.what, self.figure, self.limit, "; ".join(self.faults) or ("holds" if self.holds else "EXCEEDED")]
+
+
+class Limits:
+    def __init__(self, jvm: Jvm, device: str, full: bool, rounds: int, compare: bool) -> None:
+        # A heap that is resident from the start, so that all growth is beyond it.
+        heap = "2g" if full else "512m"
+        self.jvm = replace(jvm, flags=[f"-Xms{heap}", f"-Xmx{heap}", "-XX:+AlwaysPreTouch", *jvm.flags])
+        self.device, self.full, self.rounds, self.compare = device, full, rounds, compare
+
+    def run(self, kind: str, items: int, rounds: int, *switches: str) -> Run:
+        program = ["limits.Limits", kind, str(items), str(rounds)]
+        outcome = self.jvm.sunda(self.device, compiled(SAMPLE), *program, switches=switches)
+        sys.stderr.write(outcome.stderr)
+        if trouble := outcome.trouble():
+            sys.exit(f"{kind} of {items} items: {trouble}")
+        millis, megabytes, digest = outcome.stdout.split()
+        sites, faults = outcome.sites or [], []
+        if Items.of(sites) != Items(device=items * rounds):
+            faults.append(f"NOT OFFLOADED: {Items.of(sites)}")
+        if self.compare and self.jvm.stock(compiled(SAMPLE), *program).stdout.split()[2:] != [digest]:
+            faults.append("DIFFERS from the JVM")
+        return Run(float(millis), sum(site["millis"]["kernel"] for site in sites) / rounds, int(megabytes), faults)
+
+    def of_kind(self, kind: str) -> list[Row]:
+        few = self.run(kind, FEW_ITEMS, FEW_ITEMS_ROUNDS)
+        fixed = 1000 * (few.millis - few.kernel_millis)
+        rows = [Row(f"{kind}, {FEW_ITEMS:,} items: beyond the kernel", f"{fixed:.0f} of {1000 * few.millis:.0f} us",
+                    f"{MOST_FIXED_MICROS} us", fixed <= MOST_FIXED_MICROS, few.faults)]
+        sizes = [KINDS[kind] * 10**step // (1 if self.full else 10) for step in range(3)]
+        runs = [self.run(kind, items, self.rounds) for items in sizes]
+        for items, before, run in zip(sizes[1:], runs, runs[1:]):
+            growth = run.millis / before.millis
+            rows.append(Row(f"{kind}, {items:,} items: over a tenth of them",
+                            f"{run.millis:.2f} / {before.millis:.2f} ms = {growth:.1f}", str(MOST_GROWTH),
+                            growth <= MOST_GROWTH, sorted({*before.faults, *run.faults})))
+        # The driver's own memory cannot be told from the compiler's; a call of few items has both.
+        more = runs[-1].megabytes - few.megabytes
+        rows.append(Row(f"{kind}, {sizes[-1]:,} items: host memory", f"{more} MB more than {few.megabytes} for few",
+                        f"{MOST_HOST_MEGABYTES} MB", more <= MOST_HOST_MEGABYTES, []))
+        return rows
+
+    def streamed(self) -> Row:
+        items, allowed = (100_000_000, 256) if self.full else (20_000_000, 64)
+        run = self.run("update", items, self.rounds, f"GPUOffloadDeviceMemory={allowed}m")
+        return Row(f"update, {8 * items >> 20} MB through {allowed} MB of the device", f"{run.millis:.2f} ms", "", True,
+                   run.faults)
+
+    def rows(self) -> list[Row]:
+        return [*(row for kind in KINDS for row in self.of_kind(kind)), self.streamed()]
