@@ -95,6 +95,8 @@ void Pipeline::compileFor(Host& host, Object work, Taker taker) {
     const auto isOfUse = [&](const auto& variant) { return &variant->device == &chosen && variant->kernel; };
     // With no kernel at all there is nothing to measure, now or later.
     if (!chosen.usable() || std::ranges::none_of(*variants_.list(), isOfUse)) return dismiss(taker, error.what());
+    // Until a call with other objects succeeds. The policy sees to the resting.
+    givenBackInARow_ = 1;
     setDeclined(error.what());
   }
   policy_->prepared(taker, chosen.memoryBytes(), isNew);
