@@ -21,8 +21,9 @@ struct Kind {
   DeviceFinder find;
 };
 
-constexpr std::initializer_list<Kind> kKinds{
-    {"cpu", cpu::findDevices}, {"cuda", cuda::findDevices}, {"hsa", hsa::findDevices}};
+Devices findCpus(const HeapRange& heap) { return cpu::findDevices(heap, options().vectorBits); }
+
+constexpr std::initializer_list<Kind> kKinds{{"cpu", findCpus}, {"cuda", cuda::findDevices}, {"hsa", hsa::findDevices}};
 
 /// Throws DeviceError instead of finding none.
 Devices devicesOfKind(std::string_view kind, const HeapRange& heap) {

@@ -66,8 +66,10 @@ std::string generate(const Target& target, const Fill& fill, const Dump& dump) {
   return code;
 }
 
-void lower(const ir::Program& program, const Target& target, llvm::Module& module) {
-  addEntries(program, target, lowerFunctions(program, target, module));
+void lower(const ir::Program& program, const lanes::Plan& plan, const Target& target, llvm::Module& module) {
+  const GangKernel gangs(program, plan, target, module);
+  addEntries(program, target, gangs, lowerFunctions(program, target, gangs, module));
+  if (plan.width > 1) module.addModuleFlag(llvm::Module::Error, kMaskBitsFlag, plan.valueBits);
 }
 
 void parse(std::string_view text, const Target& target, llvm::Module& module) {
@@ -94,7 +96,11 @@ void parse(std::string_view text, const Target& target, llvm::Module& module) {
 }  // namespace
 
 std::string compile(const ir::Program& program, const Target& target, const Dump& dump) {
-  return generate(target, [&](llvm::Module& module) { lower(program, target, module); }, dump);
+  return compile(program, lanes::Plan(program, 0), target, dump);
+}
+
+std::string compile(const ir::Program& program, const lanes::Plan& plan, const Target& target, const Dump& dump) {
+  return generate(target, [&](llvm::Module& module) { lower(program, plan, target, module); }, dump);
 }
 
 std::string compileIr(std::string_view text, const Target& target) {
@@ -104,7 +110,7 @@ std::string compileIr(std::string_view text, const Target& target) {
 void withOptimisedModule(const ir::Program& program, const Target& target,
                          const std::function<void(llvm::Module&)>& visit) {
   withModule(
-      target, [&](llvm::Module& module) { lower(program, target, module); },
+      target, [&](llvm::Module& module) { lower(program, lanes::Plan(program, 0), target, module); },
       [&](llvm::Module& module, const Pipeline& pipeline, const std::string& /*errors*/) {
         pipeline.optimise(module);
         visit(module);

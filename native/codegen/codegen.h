@@ -10,6 +10,10 @@ namespace llvm {
 class Module;
 }
 
+namespace sunda::lanes {
+class Plan;
+}
+
 namespace sunda::codegen {
 
 struct Target {
@@ -26,6 +30,9 @@ using Dump = std::function<void(std::string_view extension, std::string_view tex
 
 /// PTX text for Nvptx, otherwise a relocatable ELF object. Throws Declined, also after a fatal error in LLVM.
 [[nodiscard]] std::string compile(const ir::Program& program, const Target& target, const Dump& dump = {});
+/// The same for the host, with vectors where the plan has them.
+[[nodiscard]] std::string compile(const ir::Program& program, const lanes::Plan& plan, const Target& target,
+                                  const Dump& dump);
 
 /// The same for the runtime's own small kernels, written as LLVM IR. Every `define void` that is not internal becomes
 /// an entry, and `i64 @sunda.thread()` is the thread's number in the launch (on the host, the entry's last parameter).

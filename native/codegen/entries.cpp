@@ -30,9 +30,11 @@ llvm::Function& declareEntry(const char* name, const KernelInfo& info, const Tar
 
 class Entry {
  public:
-  Entry(const char* name, const ir::Program& program, const Target& target, llvm::ArrayRef<llvm::Function*> functions)
+  Entry(const char* name, const ir::Program& program, const Target& target, const GangKernel& gangs,
+        llvm::ArrayRef<llvm::Function*> functions)
       : program_(program),
         info_(program.info),
+        gangs_(gangs),
         functions_(functions),
         emit_(target, declareEntry(name, info_, target, *functions.front()->getParent())),
         state_(ThreadState::allocate(emit_)) {
@@ -56,7 +58,8 @@ class Entry {
   void runItems() {
     if (info_.table) useTable();
     Value* bytes = header(offsetof(LaunchHeader, arenaBytes));
-    Value* arena = emit_.CreateAdd(header(offsetof(LaunchHeader, arenas)), emit_.CreateMul(emit_.thread(), bytes));
+    Value* before = emit_.CreateMul(emit_.thread(), emit_.word(gangs_.plan.itemsAtOnce()));
+    Value* arena = emit_.CreateAdd(header(offsetof(LaunchHeader, arenas)), emit_.CreateMul(before, bytes));
     setArena(emit_.CreateSub(arena, header(offsetof(LaunchHeader, base))), bytes);
 
     Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
@@ -154,7 +157,7 @@ class Entry {
                         [&] {
                           Value* outcome = call(numberOf(ir::Function::Role::Filler),
                                                 {emit_.CreateTrunc(emit_.get(row), emit_.getInt32Ty())});
-                          emit_.when(has(outcome, Status::Exited), Odds::Rarely,
+                          emit_.when(is(statusOf(outcome), Status::Exited), Odds::Rarely,
                                      [&] { emit_.CreateStore(emit_.word(1), irregular); });
                           emit_.set(row, emit_.CreateAdd(emit_.get(row), fillers));
                         });
@@ -171,10 +174,10 @@ class Entry {
     emit_.repeatWhile(
         [&] {
           outcome = call(numberOf(ir::Function::Role::Tile), layout.tileParameters({corner.row, emit_.get(column)}));
-          return has(outcome, Status::Value);
+          return is(statusOf(outcome), Status::Value);
         },
         [&] { emit_.set(column, emit_.CreateAdd(emit_.get(column), layout.lanes())); });
-    return has(outcome, Status::Exited);
+    return is(statusOf(outcome), Status::Exited);
   }
 
   void runOne(Value* run) {
@@ -212,14 +215,11 @@ class Entry {
     Value* to = endOfRun(from);
     emit_.set(folded_, emit_.getFalse());
     const auto next = emit_.variable(from);
-    emit_.repeatWhile(
-        [&] {
-          return emit_.CreateAnd(emit_.CreateICmpSLT(emit_.get(next), to), emit_.CreateNot(emit_.get(skipping_)));
-        },
-        [&] {
-          runItem(emit_.get(next));
-          emit_.set(next, emit_.CreateNSWAdd(emit_.get(next), emit_.word(1)));
-        });
+    if (gangs_.plan.itemsAtOnce() > 1) {
+      runGangs(next, to);
+    } else {
+      runSingly(next, to);
+    }
     emit_.when(emit_.CreateICmpSLT(emit_.get(next), to), Odds::Rarely, [&] {
       state_.set(ThreadState::kItem, emit_.get(next));
       recordFold();
@@ -228,18 +228,36 @@ class Entry {
     if (info_.foldWords > 0) storePartial(run);
   }
 
-  void runItem(Value* item) {
+  void runGangs(const Emitter::Variable& next, Value* to) {
+    runItemsAsLanes(gangs_, {emit_, state_, Words(block_.end() - info_.slots, block_.end()), next, to, skipping_,
+                             [&](Value* end) { runSingly(next, end); }, [&](Value* item) { startItem(item); },
+                             [&](Value* status, const Words& words) { finishItem(status, words); }});
+  }
+
+  void runSingly(const Emitter::Variable& next, Value* to) {
+    emit_.repeatWhile(
+        [&] {
+          return emit_.CreateAnd(emit_.CreateICmpSLT(emit_.get(next), to), emit_.CreateNot(emit_.get(skipping_)));
+        },
+        [&] {
+          startItem(emit_.get(next));
+          Value* outcome = call(0, {});
+          finishItem(statusOf(outcome), resultsOf(outcome));
+          emit_.set(next, emit_.CreateNSWAdd(emit_.get(next), emit_.word(1)));
+        });
+  }
+
+  void startItem(Value* item) {
     state_.set(ThreadState::kItem, item);
     state_.set(ThreadState::kArenaTop, state_.get(ThreadState::kArenaStart));
     state_.set(ThreadState::kLastStore, emit_.word(0));
     if (usesRandom_)
       state_.set(ThreadState::kRandom,
                  mixBits(emit_, emit_.CreateAdd(header(offsetof(LaunchHeader, seed)), mixBits(emit_, item))));
-    finishItem(call(0, {}));
   }
 
-  void finishItem(Value* outcome) {
-    Value* exited = has(outcome, Status::Exited);
+  void finishItem(Value* status, const Words& words) {
+    Value* exited = is(status, Status::Exited);
     auto recorded = [&] { emit_.set(skipping_, mustStop(Control::kLeaveNow)); };
     if (info_.usesArena) {
       Value* used = emit_.CreateSub(state_.get(ThreadState::kArenaTop), state_.get(ThreadState::kArenaStart));
@@ -255,8 +273,7 @@ class Entry {
       recorded();
     };
     emit_.when(exited, Odds::Rarely, breakFold);
-    if (info_.foldWords > 0)
-      emit_.when(has(outcome, Status::Value), Odds::Even, [&] { fold(resultsOf(outcome), breakFold); });
+    if (info_.foldWords > 0) emit_.when(is(status, Status::Value), Odds::Even, [&] { fold(words, breakFold); });
   }
 
   Value* call(size_t function, Words parameters) {
@@ -265,8 +282,9 @@ class Entry {
     return emit_.CreateCall(functions_[function], parameters);
   }
 
-  Value* has(Value* outcome, Status status) {
-    return emit_.CreateICmpEQ(emit_.CreateExtractValue(outcome, 0), emit_.getInt32(static_cast<uint32_t>(status)));
+  Value* statusOf(Value* outcome) { return emit_.CreateExtractValue(outcome, 0); }
+  Value* is(Value* status, Status expected) {
+    return emit_.CreateICmpEQ(status, emit_.getInt32(static_cast<uint32_t>(expected)));
   }
 
   Words resultsOf(Value* outcome) {
@@ -294,7 +312,7 @@ class Entry {
       both.insert(both.end(), words.begin(), words.end());
       if (info_.usesArena) state_.set(ThreadState::kArenaTop, state_.get(ThreadState::kArenaStart));
       Value* outcome = call(1, both);
-      emit_.when(has(outcome, Status::Value), Odds::Even, [&] { keep(resultsOf(outcome)); });
+      emit_.when(is(statusOf(outcome), Status::Value), Odds::Even, [&] { keep(resultsOf(outcome)); });
       failed();
     });
     keep(words);
@@ -335,6 +353,7 @@ class Entry {
 
   const ir::Program& program_;
   const KernelInfo& info_;
+  const GangKernel& gangs_;
   llvm::ArrayRef<llvm::Function*> functions_;
   Emitter emit_;
   ThreadState state_;
@@ -347,9 +366,10 @@ class Entry {
 
 }  // namespace
 
-void addEntries(const ir::Program& program, const Target& target, llvm::ArrayRef<llvm::Function*> functions) {
-  Entry(kItemsEntry, program, target, functions).runItems();
-  if (program.info.foldWords > 0) Entry(kCombineEntry, program, target, functions).combinePartials();
+void addEntries(const ir::Program& program, const Target& target, const GangKernel& gangs,
+                llvm::ArrayRef<llvm::Function*> functions) {
+  Entry(kItemsEntry, program, target, gangs, functions).runItems();
+  if (program.info.foldWords > 0) Entry(kCombineEntry, program, target, gangs, functions).combinePartials();
 }
 
 }  // namespace sunda::codegen

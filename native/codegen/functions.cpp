@@ -3,8 +3,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "codegen/nodes.h"
-
 namespace sunda::codegen {
 namespace {
 
@@ -41,6 +39,15 @@ class FunctionLowering {
             ->addIncoming(valueOf(node.in[i]), ends_.at(node.block->predecessors[i]));
       }
     });
+  }
+
+  /// After `run`.
+  void addGangs(const GangKernel& gangs) {
+    for (const lanes::Plan::Row& row : gangs.plan.rows) {
+      runCellsAsLanes(gangs, row,
+                      {emit_, state_, nodes_, [&](const Node* node) { return valueOf(node); },
+                       ends_.at(row.cells.loop->preheader())});
+    }
   }
 
  private:
@@ -147,24 +154,24 @@ llvm::Function* declare(const ir::Program& program, const ir::Function& source, 
   for (const Type type : source.parameters) parameters.push_back(typeIn(context, type));
   parameters.insert(parameters.end(), program.info.slots, llvm::Type::getInt64Ty(context));
 
-  auto* type = llvm::FunctionType::get(llvm::StructType::get(context, results), parameters, false);
-  // Java's names are not PTX's.
-  auto* function =
-      llvm::Function::Create(type, llvm::Function::InternalLinkage, "method" + llvm::Twine(module.size()), module);
-  function->addFnAttr(source.role == Role::Callee ? llvm::Attribute::NoInline : llvm::Attribute::AlwaysInline);
-  function->addParamAttr(0, llvm::Attribute::NoAlias);
-  return function;
+  return declareMethod(source, llvm::FunctionType::get(llvm::StructType::get(context, results), parameters, false),
+                       module);
 }
 
 }  // namespace
 
-std::vector<llvm::Function*> lowerFunctions(const ir::Program& program, const Target& target, llvm::Module& module) {
+std::vector<llvm::Function*> lowerFunctions(const ir::Program& program, const Target& target, const GangKernel& gangs,
+                                            llvm::Module& module) {
   Declarations declarations;
   std::vector<llvm::Function*> functions;
   for (const auto& source : program.functions) {
     declarations[source.get()] = functions.emplace_back(declare(program, *source, module));
   }
-  for (const auto& source : program.functions) FunctionLowering(program, target, declarations, *source).run();
+  for (const auto& source : program.functions) {
+    FunctionLowering lowering(program, target, declarations, *source);
+    lowering.run();
+    if (source->role == Role::Item) lowering.addGangs(gangs);
+  }
   return functions;
 }
 

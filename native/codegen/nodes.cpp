@@ -92,4 +92,14 @@ Value* Nodes::lower(const Node& node, llvm::ArrayRef<Value*> in) {
   }
 }
 
+llvm::Function* declareMethod(const ir::Function& source, llvm::FunctionType* type, llvm::Module& module) {
+  // Java's names are not PTX's.
+  auto* function =
+      llvm::Function::Create(type, llvm::Function::InternalLinkage, "method" + llvm::Twine(module.size()), module);
+  function->addFnAttr(source.role == ir::Function::Role::Callee ? llvm::Attribute::NoInline
+                                                                : llvm::Attribute::AlwaysInline);
+  function->addParamAttr(0, llvm::Attribute::NoAlias);
+  return function;
+}
+
 }  // namespace sunda::codegen

@@ -11,6 +11,7 @@ class Nodes {
   Nodes(Emitter& emit, ThreadState& state, const ir::Program& program, const ir::Function& source);
 
   [[nodiscard]] std::vector<Value*> slots() const;
+  Objects& objects() { return objects_; }
   /// Of a constant or an argument.
   Value* fixed(const ir::Node& node);
   /// Null for a node without a value.
@@ -31,5 +32,8 @@ class Nodes {
   Objects objects_;
   std::vector<Value*> arguments_;
 };
+
+/// Adds an LLVM function for `source`, whose first parameter is the thread's state and whose second the depth of calls.
+llvm::Function* declareMethod(const ir::Function& source, llvm::FunctionType* type, llvm::Module& module);
 
 }  // namespace sunda::codegen

@@ -48,13 +48,27 @@ Value* Objects::inArena(const Node& access, Value* reference) {
                              emit_.CreateSub(state_.get(ThreadState::kArenaEnd), start));
 }
 
-llvm::Type* Objects::slotType(Type type) {
-  return isFloating(type) ? emit_.typeOf(type) : emit_.getIntNTy(8 * layout_.sizeOf(type));
+Value* Objects::addressOf(const Node& node, llvm::ArrayRef<Value*> in) {
+  if (node.accessesMemory()) return address(in[0], offsetOf(node, in));
+  return address(in[0], emit_.word(node.op == Op::Length ? layout_.lengthOffset : layout_.classWordOffset));
+}
+
+llvm::Type* Objects::slotOf(const Node& node) {
+  if (!node.accessesMemory()) return emit_.getIntNTy(node.op == Op::Length ? 32 : 8 * layout_.classWordBytes);
+  return isFloating(node.memory) ? emit_.typeOf(node.memory) : emit_.getIntNTy(8 * layout_.sizeOf(node.memory));
+}
+
+Value* Objects::fromSlot(const Node& node, Value* slot) {
+  if (node.op == Op::Length || isFloating(node.memory)) return slot;
+  llvm::Type* type = shapedLike(slot, emit_.typeOf(node.type));
+  if (node.op == Op::ClassWord) return emit_.CreateZExt(emit_.CreateLShr(slot, layout_.classWordShift), type);
+  Value* value = emit_.CreateIntCast(slot, type, node.memory == Type::Byte || node.memory == Type::Short);
+  return node.memory == Type::Reference && layout_.referenceBytes == 4 ? emit_.CreateShl(value, layout_.referenceShift)
+                                                                       : value;
 }
 
 /// Java's types keep fields, each kind of element, and headers apart.
-template <class Instruction>
-Instruction* Objects::tag(Instruction* instruction, const Node& node) {
+llvm::Instruction* Objects::tag(llvm::Instruction* instruction, const Node& node) {
   llvm::MDBuilder metadata(emit_.getContext());
   const std::string name =
       node.field ? node.field->owner->name + "." + node.field->name : std::string(nameOf(node.memory));
@@ -77,24 +91,19 @@ Value* Objects::orZeroForNull(const Node& node, Value* reference, const std::fun
                       [&] { return llvm::Constant::getNullValue(emit_.typeOf(node.type)); });
 }
 
-Value* Objects::loadHeader(const Node& node, Value* reference, uint32_t offset, uint32_t bytes) {
-  return tag(emit_.CreateLoad(emit_.getIntNTy(8 * bytes), address(reference, emit_.word(offset))), node);
+Value* Objects::loadHeader(const Node& node, Value* reference) {
+  return fromSlot(node, tag(emit_.CreateLoad(slotOf(node), addressOf(node, reference)), node));
 }
 
 Value* Objects::load(const Node& node, Value* reference, Value* offset) {
   auto plain = [&]() -> Value* {
-    llvm::LoadInst* slot = tag(emit_.CreateLoad(slotType(node.memory), address(reference, offset)), node);
+    llvm::LoadInst* slot = emit_.CreateLoad(slotOf(node), address(reference, offset));
     if (node.isVolatile) {
       slot->setAtomic(AtomicOrdering::SequentiallyConsistent);
     } else if (node.memory == Type::Reference && !program_.capabilities.spreads) {
       slot->setAtomic(AtomicOrdering::Unordered);
     }
-    if (isFloating(node.memory)) return slot;
-    const bool isSigned = node.memory == Type::Byte || node.memory == Type::Short;
-    Value* value = emit_.CreateIntCast(slot, emit_.typeOf(node.type), isSigned);
-    return node.memory == Type::Reference && layout_.referenceBytes == 4
-               ? emit_.CreateShl(value, layout_.referenceShift)
-               : value;
+    return fromSlot(node, tag(slot, node));
   };
   if (node.memory != Type::Reference) return plain();
   return emit_.choose(
@@ -104,8 +113,8 @@ Value* Objects::load(const Node& node, Value* reference, Value* offset) {
 
 void Objects::store(const Node& node, Value* reference, Value* offset, Value* value) {
   if (node.memory != Type::Reference) {
-    llvm::StoreInst* slot =
-        tag(emit_.CreateStore(emit_.CreateTrunc(value, slotType(node.memory)), address(reference, offset)), node);
+    llvm::StoreInst* slot = emit_.CreateStore(emit_.CreateTrunc(value, slotOf(node)), address(reference, offset));
+    tag(slot, node);
     if (node.isVolatile) slot->setAtomic(AtomicOrdering::SequentiallyConsistent);
     return;
   }
@@ -152,13 +161,9 @@ Value* Objects::lower(const Node& node, llvm::ArrayRef<Value*> in) {
   switch (node.op) {
     case Op::Refine:
     case Op::Temporary: return in[0];
-    case Op::ClassWord:
-      return orZeroForNull(node, in[0], [&] {
-        Value* word = loadHeader(node, in[0], layout_.classWordOffset, layout_.classWordBytes);
-        return emit_.CreateZExt(emit_.CreateLShr(word, layout_.classWordShift), emit_.getInt64Ty());
-      });
+    case Op::ClassWord: return orZeroForNull(node, in[0], [&] { return loadHeader(node, in[0]); });
     case Op::Length: {
-      auto* length = llvm::cast<llvm::Instruction>(loadHeader(node, in[0], layout_.lengthOffset, 4));
+      auto* length = llvm::cast<llvm::Instruction>(loadHeader(node, in[0]));
       length->setMetadata(
           llvm::LLVMContext::MD_range,
           llvm::MDBuilder(emit_.getContext()).createRange(llvm::APInt(32, 0), llvm::APInt::getSignedMinValue(32)));

@@ -12,17 +12,23 @@ class Objects {
   /// Null for a node without a value.
   Value* lower(const ir::Node& node, llvm::ArrayRef<Value*> in);
 
+  // The parts of a Length, a ClassWord or an access to the heap.
+  Value* addressOf(const ir::Node& node, llvm::ArrayRef<Value*> in);
+  /// The type of what stands in memory.
+  llvm::Type* slotOf(const ir::Node& node);
+  /// Of one slot, or of a vector of them.
+  Value* fromSlot(const ir::Node& node, Value* slot);
+  /// Tells LLVM what the instruction can alias, and gives it.
+  llvm::Instruction* tag(llvm::Instruction* instruction, const ir::Node& node);
+
  private:
   Value* address(Value* reference, Value* offset);
   Value* offsetOf(const ir::Node& access, llvm::ArrayRef<Value*> in);
   Value* cell(Value* reference, Value* offset);
   Value* inArena(const ir::Node& access, Value* reference);
-  llvm::Type* slotType(Type type);
-  template <class Instruction>
-  Instruction* tag(Instruction* instruction, const ir::Node& node);
   Value* orZeroForNull(const ir::Node& node, Value* reference, const std::function<Value*()>& load);
 
-  Value* loadHeader(const ir::Node& node, Value* reference, uint32_t offset, uint32_t bytes);
+  Value* loadHeader(const ir::Node& node, Value* reference);
   Value* load(const ir::Node& node, Value* reference, Value* offset);
   void store(const ir::Node& node, Value* reference, Value* offset, Value* value);
   Value* bump(Value* bytes);

@@ -14,6 +14,7 @@
 #include <mutex>
 
 #include "codegen/exact_batches.h"
+#include "codegen/gang/kernel.h"
 #include "codegen/narrow_division.h"
 
 namespace sunda::codegen {
@@ -31,10 +32,11 @@ void registerTargets() {
 }
 
 std::string featuresOf(const Target& target) {
-  llvm::SubtargetFeatures features(target.features);
+  llvm::SubtargetFeatures features;
   if (target.architecture == Host && target.processor.empty()) {
     for (const auto& feature : llvm::sys::getHostCPUFeatures()) features.AddFeature(feature.first(), feature.second);
   }
+  features.addFeaturesVector(llvm::SubtargetFeatures(target.features).getFeatures());
   // The first version with synchronising shuffles; newer processors raise it themselves.
   if (target.architecture == Nvptx && target.processor < "sm_70") features.AddFeature("ptx60");
   if (target.architecture == Amdgpu && target.groupThreads > 1)
@@ -92,7 +94,11 @@ void Pipeline::optimise(llvm::Module& module) const {
   llvm::CGSCCAnalysisManager callGraph;
   llvm::ModuleAnalysisManager modules;
   llvm::PipelineTuningOptions tuning;
-  tuning.LoopVectorization = tuning.LoopInterleaving = tuning.SLPVectorization = machine_->getTargetTriple().isX86();
+  const auto* maskBits = llvm::mdconst::extract_or_null<llvm::ConstantInt>(module.getModuleFlag(kMaskBitsFlag));
+  tuning.LoopVectorization = tuning.LoopInterleaving = machine_->getTargetTriple().isX86();
+  tuning.SLPVectorization = machine_->getTargetTriple().isX86() && !maskBits;
+  // Gangs are as wide as is useful, and their loops gain nothing but compile time. Advice to unroll still holds.
+  tuning.LoopUnrolling = !maskBits;
   llvm::PassBuilder builder(machine_.get(), tuning);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
@@ -101,6 +107,9 @@ void Pipeline::optimise(llvm::Module& module) const {
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
   if (machine_->getTargetTriple().isNVPTX()) llvm::for_each(module, batchExactOperations);
+  if (maskBits && !machine_->getMCSubtargetInfo()->checkFeatures("+avx512bw")) {
+    for (llvm::Function& function : module) widenMasks(function, maskBits->getZExtValue());
+  }
 }
 
 std::string Pipeline::emit(llvm::Module& module, bool asText) const {

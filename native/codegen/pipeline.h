@@ -11,6 +11,9 @@ class TargetMachine;
 
 namespace sunda::codegen {
 
+/// A module flag that says that the code is in vectors already, and gives the size of their masks' elements.
+inline constexpr const char* kMaskBitsFlag = "sunda.mask.bits";
+
 /// LLVM set up for one target. To be used on the compiler thread.
 class Pipeline {
  public:

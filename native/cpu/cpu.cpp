@@ -8,6 +8,7 @@
 
 #include "codegen/codegen.h"
 #include "cpu/host_driver.h"
+#include "lanes/plan.h"
 
 namespace sunda::cpu {
 namespace {
@@ -58,26 +59,41 @@ class LinkedModule final : public HostModule {
 
 class CpuDriver final : public HostDriver {
  public:
-  using HostDriver::HostDriver;
+  CpuDriver(Placement placement, uint32_t vectorBits) : HostDriver(placement), vectorBits_(vectorBits) {}
+
+  std::string description() const override {
+    return HostDriver::description() + (vectorBits_ == 0 ? "" : ", " + std::to_string(vectorBits_) + "-bit vectors");
+  }
 
   std::unique_ptr<Module> load(const ir::Program& program, const Device::Dump& dump) override {
-    const std::string object = codegen::compile(program, {}, dump);
+    const lanes::Plan plan(program, vectorBits_);
+    const char* unused = vectorBits_ == 128 ? "-avx" : vectorBits_ == 256 ? "-avx512f" : "";
+    const std::string object = codegen::compile(program, plan, {.features = unused}, dump);
     std::unique_ptr<LinkedModule> module;
     codegen::onCompilerThread([&] {
       module = std::make_unique<LinkedModule>();
       module->link(object, program.info.foldWords > 0);
     });
+    module->itemsAtOnce = plan.itemsAtOnce();
+    if (vectorBits_ > 0) module->form = plan.describe();
     return module;
   }
+
+ private:
+  const uint32_t vectorBits_;
 };
+
+uint32_t widestVectors() {
+  return __builtin_cpu_supports("avx512bw") ? 512 : __builtin_cpu_supports("avx2") ? 256 : 128;
+}
 
 }  // namespace
 
-std::vector<std::unique_ptr<Device>> findDevices(const HeapRange& heap) {
+std::vector<std::unique_ptr<Device>> findDevices(const HeapRange& heap, std::optional<uint32_t> vectorBits) {
+  using enum HostDriver::Placement;
   std::vector<std::unique_ptr<Device>> devices;
-  for (const auto placement : {HostDriver::Placement::InPlace, HostDriver::Placement::Mirrored}) {
-    devices.push_back(makeDevice(std::make_unique<CpuDriver>(placement), heap));
-  }
+  devices.push_back(makeDevice(std::make_unique<CpuDriver>(InPlace, vectorBits.value_or(widestVectors())), heap));
+  devices.push_back(makeDevice(std::make_unique<CpuDriver>(Mirrored, 0), heap));
   return devices;
 }
 

@@ -36,6 +36,8 @@ class ControlFlow {
   explicit ControlFlow(Function& function);
 
   [[nodiscard]] bool dominates(const Block* a, const Block* b) const;
+  /// The nearest other one; null for the entry.
+  [[nodiscard]] const Block* dominatorOf(const Block* block) const { return facts_.at(block).dominator; }
   /// The innermost one; null outside loops.
   [[nodiscard]] Loop* loopOf(const Block* block) const { return facts_.at(block).loop; }
   /// Outer loops before those inside them.

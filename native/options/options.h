@@ -20,6 +20,7 @@ struct Options {
   std::vector<std::string> exclude;
   uint64_t deviceBytes = UINT64_MAX;
   bool exactMath = false;
+  std::optional<uint32_t> vectorBits;  ///< Empty for `auto`.
   bool trace = false;
   std::string report;  ///< Empty, or a path that ends in ".json" or ".html", with `%p` already replaced.
   std::string dump;    ///< Empty, or a folder that may not exist yet.

@@ -83,6 +83,15 @@ void setDeviceMemory(Options& options, std::string_view value) {
   if (options.deviceBytes < kLeastBytes) throw BadSwitch("it must be at least 64m");
 }
 
+void setVectorBits(Options& options, std::string_view value) {
+  constexpr std::array<std::string_view, 5> kNames{"auto", "512", "256", "128", "0"};
+  const std::string_view name = nearest(value, kNames);
+  if (lowerCase(value) != name) {
+    throw BadSwitch(fmt::format("the widths are auto, 512, 256, 128 and 0. Did you mean '{}'?", name));
+  }
+  options.vectorBits = numberIn(name);
+}
+
 void addPatterns(std::vector<std::string>& patterns, std::string_view value) {
   for (const std::string_view word : split(value, "+,; \t")) {
     std::string pattern(word);
@@ -140,6 +149,10 @@ constexpr std::array kSwitches{
     Switch{"GPUOffloadExactMath", "", "off",
            "Leave to the JVM the results that could differ in the last bit from its own `Math`.",
            [](Options& options, std::string_view sign) { options.exactMath = sign == "+"; }},
+    Switch{
+        "GPUOffloadVectorBits", "BITS", "auto",
+        "The width of the vectors on `cpu`: 512, 256, 128, or 0 for none. `auto` is the widest that the processor has.",
+        setVectorBits},
     Switch{"TraceGPUOffload", "", "off", "One line on stderr for each decision, with source line and reason.",
            [](Options& options, std::string_view sign) { options.trace = sign == "+"; }},
     Switch{"GPUOffloadReport", "FILE", "", "At exit, write a `.json` or `.html` report.", setReport},

@@ -83,6 +83,8 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
 
+  /// For the trace, if the device had a choice: "16 items as lanes".
+  [[nodiscard]] virtual std::string form() const { return {}; }
   /// The most references that the records of a slice can hold, if it cannot be dropped; zero if it can.
   [[nodiscard]] virtual uint64_t referencesAtRisk(const SliceRequest& request) const = 0;
   /// Runs and commits a slice. Throws DeviceError.

@@ -9,16 +9,18 @@ namespace {
 class DrivenKernel final : public Kernel {
  public:
   DrivenKernel(const std::shared_ptr<OpenDevice>& device, const std::shared_ptr<const KernelInfo>& info,
-               std::unique_ptr<Module> module, uint32_t residentThreads)
+               std::unique_ptr<Module> module, uint32_t residentThreads, uint32_t itemsAtOnce)
       // An arena's References must differ from those of all objects that the kernel meets. They do if the arena
       // lies outside the mirror's addresses, which without a reservation span the footprint only.
       : kernel_{device, info, std::move(module),
                 Walker(*info, info->usesArena && !device->traits.inPlace && device->traits.mapGranule == 0),
-                Shaper(*info, device->traits, residentThreads)},
+                Shaper(*info, device->traits, residentThreads, itemsAtOnce)},
         pace_(kernel_.shaper, device->traits.inPlace
                                   ? Pace::Habits{}
                                   : Pace::Habits{true, kernel_.walker.slides(), kernel_.walker.slidesOverObjects(),
                                                  device->traits.busBytesPerNano}) {}
+
+  std::string form() const override { return kernel_.module->form; }
 
   uint64_t referencesAtRisk(const SliceRequest& request) const override {
     return kernel_.device->traits.inPlace ? kernel_.shaper.mostReferences(request) : 0;
@@ -91,7 +93,8 @@ std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<OpenDevice>& device,
     throw Declined(device->driver->name() + " cannot reach memory off the heap");
   }
   const uint32_t residentThreads = module->residentThreads();
-  return std::make_unique<DrivenKernel>(device, info, std::move(module), residentThreads);
+  const uint32_t itemsAtOnce = module->itemsAtOnce;
+  return std::make_unique<DrivenKernel>(device, info, std::move(module), residentThreads, itemsAtOnce);
 }
 
 std::unique_ptr<Device> makeDevice(std::unique_ptr<Driver> driver, const HeapRange& heap) {

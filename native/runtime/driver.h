@@ -35,6 +35,10 @@ class Module {
 
   /// How many threads of kItemsEntry the device can run at once; a multiple of DriverTraits::blockThreads.
   [[nodiscard]] virtual uint32_t residentThreads() const = 0;
+
+  /// The items that each thread has in hand, as the lanes of a vector. Each needs its own arena and room for records.
+  uint32_t itemsAtOnce = 1;
+  std::string form;  ///< See Kernel::form.
 };
 
 /// Runs commands in order, each seeing all that the ones before it wrote. One thread uses it at a time. A command may

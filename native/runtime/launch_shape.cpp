@@ -37,8 +37,9 @@ uint64_t Shaper::arenaBytes(const SliceRequest& request) const {
 
 uint32_t Shaper::mostThreads(const SliceRequest& request) const {
   const uint64_t overflow =
-      std::min(traits_.inPlace ? kMostOverflowWordsInPlace : kMostOverflowWords, traits_.memoryBytes / 8 / 16);
-  uint64_t threads = overflow / (info_.recordWords + arenaBytes(request) / 8 + kSkippedWords);
+      std::min(traits_.inPlace ? kMostOverflowWordsInPlace * std::min(itemsAtOnce_, 4U) : kMostOverflowWords,
+               traits_.memoryBytes / 8 / 16);
+  uint64_t threads = overflow / (itemsAtOnce_ * (info_.recordWords + arenaBytes(request) / 8) + kSkippedWords);
   threads = std::min<uint64_t>({threads, residentThreads_, onHost() ? request.parallelism : UINT32_MAX});
   return std::max<uint64_t>(roundDown(threads, traits_.blockThreads), traits_.blockThreads);
 }
@@ -65,8 +66,9 @@ uint64_t Shaper::mostRuns(const Plan& plan) const {
 }
 
 int64_t Shaper::hostRunLength(const Plan& plan) const {
-  if (plan.nanosPerItem <= 0) return info_.hasLoops ? 4 : 1024;
-  return static_cast<int64_t>(std::clamp<double>(kHostRunNanos / plan.nanosPerItem, 1, kLongestRun));
+  if (plan.nanosPerItem <= 0) return info_.hasLoops ? std::max(itemsAtOnce_, 4U) : 1024;
+  return itemsAtOnce_ *
+         static_cast<int64_t>(std::clamp<double>(kHostRunNanos / plan.nanosPerItem / itemsAtOnce_, 1, kLongestRun));
 }
 
 int64_t Shaper::mostItems(const Plan& plan) const {
@@ -121,7 +123,11 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
   const uint64_t units = static_cast<uint64_t>(items) << laneShift;
   const auto perTurn = static_cast<int64_t>(std::max<uint64_t>(units / (kTurnsPerThread * shape.threads), 1));
   // On a GPU, neighbouring threads should touch neighbouring memory, so runs are as short as the partials allow.
-  if (onHost() && laneShift == 0) shape.runLength = std::min(hostRunLength(plan), perTurn);
+  if (onHost() && laneShift == 0) {
+    // Full gangs count for more than turns do, but not for more than having every thread at work.
+    const uint64_t gangs = std::min(roundUp(perTurn, itemsAtOnce_), divideUp(units, shape.threads));
+    shape.runLength = std::min(hostRunLength(plan), static_cast<int64_t>(gangs));
+  }
   if (info_.foldWords > 0 && laneShift == 0) {
     shape.runLength = std::max(shape.runLength, static_cast<int64_t>(divideUp(units, mostRuns(plan))));
   }
@@ -136,7 +142,9 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
   shape.threads = std::min<uint64_t>(shape.threads, roundUp(shape.runs, traits_.blockThreads));
 
   const uint64_t itemWords = info_.recordWords + shape.arenaBytes / 8;
-  const uint64_t overflow = shape.threads * (itemWords + shape.grab * (shape.tiled ? kTileCells : 1) * kSkippedWords);
+  shape.arenas = uint64_t{shape.threads} * itemsAtOnce_;
+  const uint64_t overflow =
+      shape.threads * (itemsAtOnce_ * itemWords + shape.grab * (shape.tiled ? kTileCells : 1) * kSkippedWords);
   const uint64_t all = std::min<uint64_t>(units, UINT32_MAX) * (itemWords + kSkippedWords);
   // One record is enough to spoil a spread launch.
   shape.recordLimit = laneShift > 0 ? 1 : std::clamp<uint64_t>(request.recordLimit, 1, all);
@@ -148,7 +156,7 @@ uint64_t Shaper::mostReferences(const SliceRequest& request) const {
   const uint64_t perItem = info_.recordReferences + arenaBytes(request) / 8;
   const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
   return std::min(std::min<uint64_t>(items, UINT32_MAX) * perItem,
-                  request.recordLimit + mostThreads(request) * perItem);
+                  request.recordLimit + mostThreads(request) * perItem * itemsAtOnce_);
 }
 
 }  // namespace sunda

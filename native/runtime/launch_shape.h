@@ -39,6 +39,7 @@ struct LaunchShape {
   bool tiled = false;
   uint64_t runs = 0;
   uint64_t arenaBytes = 0;
+  uint64_t arenas = 0;
   uint64_t recordLimit = 0;
   uint64_t recordRoom = 0;  ///< In words.
 };
@@ -46,8 +47,8 @@ struct LaunchShape {
 /// Shapes the launches of one kernel on one device.
 class Shaper {
  public:
-  Shaper(const KernelInfo& info, const DriverTraits& traits, uint32_t residentThreads)
-      : info_(info), traits_(traits), residentThreads_(residentThreads) {}
+  Shaper(const KernelInfo& info, const DriverTraits& traits, uint32_t residentThreads, uint32_t itemsAtOnce)
+      : info_(info), traits_(traits), residentThreads_(residentThreads), itemsAtOnce_(itemsAtOnce) {}
 
   [[nodiscard]] LaunchShape shape(const SliceRequest& request, const Plan& plan, int64_t items) const;
   /// The most items that a launch can take, for the sake of its partials.
@@ -75,6 +76,7 @@ class Shaper {
   const KernelInfo& info_;
   const DriverTraits& traits_;
   const uint32_t residentThreads_;
+  const uint32_t itemsAtOnce_;
 };
 
 }  // namespace sunda

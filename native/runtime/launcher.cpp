@@ -57,7 +57,7 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
              .regular = job.regular ? 1U : 0U,
              .tiles = shape.tiled ? shape.runs : 0};
   if (job.regular && job.info.table) holdTable(workspace.table);
-  if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.threads * shape.arenaBytes);
+  if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.arenas * shape.arenaBytes);
   if (job.info.foldWords > 0)
     header_.partials = workspace.partials.hold(FoldTree(shape.runs, 1).nodes() * partialBytes());
   for (size_t i = 0; i < job.info.arguments.size(); i++) {

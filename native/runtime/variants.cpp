@@ -163,8 +163,10 @@ std::shared_ptr<Variant> Variants::build(Classes& classes, Object work, Device& 
     site.total.compile += time;
   });
   const auto& fixed = variant->profile.constants;
-  pipeline_.trace("compiled for {} in {:.1f} ms, with {} arguments and {} exits{}{}", device.name(), millisOf(time),
-                  info.arguments.size(), info.exits.size(), fixed.empty() ? "" : ", fixing ", fmt::join(fixed, ", "));
+  const std::string form = variant->kernel ? variant->kernel->form() : "";
+  pipeline_.trace("compiled for {} in {:.1f} ms, with {} arguments and {} exits{}{}{}{}", device.name(), millisOf(time),
+                  info.arguments.size(), info.exits.size(), fixed.empty() ? "" : ", fixing ", fmt::join(fixed, ", "),
+                  form.empty() ? "" : "; ", form);
   return variant;
 }
 

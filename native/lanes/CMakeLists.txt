@@ -1,0 +1,1 @@
+sunda_folder(lanes PUBLIC sunda_passes)

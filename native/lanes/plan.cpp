@@ -1,0 +1,203 @@
+#include "lanes/plan.h"
+
+#include <algorithm>
+
+#include "lanes/width.h"
+
+namespace sunda::lanes {
+namespace {
+
+using namespace ir;
+
+/// Vector code takes LLVM several times as long as scalar code.
+constexpr size_t kMostNodes = 6000;
+/// A row of fewer cells leaves most lanes idle.
+constexpr int64_t kShortestRow = 8;
+
+template <class Predicate>
+bool anyNode(const Function& function, const Predicate& predicate) {
+  return std::ranges::any_of(function.blocks, [&](const Block* block) {
+    return std::ranges::any_of(block->nodes, [&](const Node* node) { return predicate(*node); });
+  });
+}
+
+bool isShort(const passes::CountedLoop& counted) {
+  const Node* limit = counted.limit;
+  const int64_t known = limit->isConstant() ? limit->value : limit->op == Op::Length ? limit->likely : -1;
+  return known >= 0 && counted.start()->isConstant() && known - counted.start()->value < kShortestRow;
+}
+
+const Node* withoutCasts(const Node* node) {
+  while (node->op == Op::Convert && (node->memory == Type::Int || node->memory == Type::Long) &&
+         !isFloating(node->in[0]->type))
+    node = node->in[0];
+  return node;
+}
+
+/// Each word is a constant, or an exact and commutative operation on that word of both operands.
+bool commutes(const Function& combine) {
+  if (combine.blocks.size() > 1) return false;
+  const std::vector<Node*>& words = combine.entry()->terminator()->in;
+  for (size_t i = 0; i < words.size(); i++) {
+    const Node* word = withoutCasts(words[i]);
+    if (word->isConstant()) continue;
+    constexpr std::array kOperations{Op::Add, Op::Mul, Op::And, Op::Or, Op::Xor, Op::Min, Op::Max};
+    if (isFloating(word->type) || std::ranges::count(kOperations, word->op) == 0) return false;
+    std::set<size_t> sources;
+    for (const Node* operand : word->in) {
+      if (operand->op == Op::Convert && word->type == Type::Int && operand->memory == Type::Int)
+        operand = operand->in[0];
+      if (operand->op == Op::Parameter) sources.insert(operand->value);
+    }
+    if (sources != std::set{i, i + words.size()}) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits), program_(program) {
+  if (vectorBits == 0) return;
+  size_t nodes = 0;
+  program.forEachNode([&](const Node& /*node*/) { nodes++; });
+  obstacle_ = "the kernel is too large";
+  if (nodes > kMostNodes) return;
+  for (const auto& function : program.functions) flows_.try_emplace(function.get(), *function);
+  findRows();
+  obstacle_ = rows.empty() ? obstacleToItems() : nullptr;
+  if (obstacle_) return;
+  lanes = rows.empty() ? Lanes::Items : Lanes::Cells;
+  scheduleFunctions();
+  if (lanes == Lanes::Items) findRowOfItem();
+  chooseWidth();
+}
+
+std::string Plan::describe() const {
+  if (lanes == Lanes::None) return std::string("scalar: ") + obstacle_;
+  return std::to_string(width) + (lanes == Lanes::Items ? " items" : " cells") + " as lanes";
+}
+
+bool Plan::parameterVaries(const Function& function, size_t number) const {
+  return function.role == Function::Role::Combine || varyingParameters_.contains({&function, number});
+}
+
+const char* Plan::obstacleToItems() const {
+  for (const auto& function : program_.functions) {
+    if (function->role == Function::Role::Combine) continue;
+    // An item may be waiting for its neighbour.
+    if (anyNode(*function, [](const Node& node) {
+          return node.op == Op::CompareAndSet || (node.isVolatile && node.op != Op::AtomicAdd);
+        }))
+      return "items synchronise with other threads";
+    const bool mostlyArena = anyNode(*function, [&](const Node& node) {
+      const Loop* loop = flows_.at(function.get()).loopOf(node.block);
+      return node.op == Op::New &&
+             (!program_.info.hasLoops || function->role == Function::Role::Callee || (loop && loop->children.empty()));
+    });
+    if (mostlyArena) return "items mostly make objects";
+  }
+  return nullptr;
+}
+
+/// Rows are worth more than items as lanes if the item's deepest loops are theirs.
+void Plan::findRows() {
+  const Function& item = *program_.functions.front();
+  const ControlFlow& flow = flows_.at(&item);
+  std::vector<CellLoop> found;
+  size_t deepest = 0;
+  size_t deepestInRow = 0;
+  for (const Loop& loop : flow.loops()) {
+    auto surrounds = [&](const CellLoop& cells) { return cells.loop->contains(loop.header); };
+    if (std::ranges::none_of(found, surrounds)) {
+      auto cells = findCells(program_, flow, loop);
+      if (cells && !isShort(cells->counted)) found.push_back(std::move(*cells));
+    }
+    deepest = std::max(deepest, depthOf(&loop));
+    if (std::ranges::any_of(found, surrounds)) deepestInRow = std::max(deepestInRow, depthOf(&loop));
+  }
+  if (deepestInRow < deepest && !obstacleToItems()) return;
+  for (CellLoop& cells : found) {
+    Schedule iteration = schedule(item, cells.loop);
+    rows.push_back({std::move(cells), std::move(iteration)});
+  }
+}
+
+Schedule Plan::schedule(const Function& function, const Loop* loop) const {
+  return {{&function, &flows_.at(&function), loop, loop || lanes == Lanes::Cells}, [&](const Node& node) {
+            if (node.op == Op::Parameter) return parameterVaries(function, node.value);
+            if (node.op == Op::Phi) return loop && node.block == loop->header;
+            if (node.op == Op::Item) return lanes == Lanes::Items;
+            return node.op == Op::Random || node.op == Op::Call || node.op == Op::AtomicAdd ||
+                   needsArena(program_, node);
+          }};
+}
+
+/// Gives whether a callee has to be scheduled anew.
+bool Plan::followCalls(const Schedule& caller) {
+  bool changed = false;
+  for (const Schedule::Step& step : caller.steps()) {
+    for (const Node* node : step.block->nodes) {
+      if (node->op != Op::Call) continue;
+      changed = schedules.try_emplace(node->callee, schedule(*node->callee, nullptr)).second || changed;
+      for (size_t i = 0; i < node->in.size(); i++) {
+        if (caller.varies(node->in[i], step.block))
+          changed = varyingParameters_.emplace(node->callee, i).second || changed;
+      }
+    }
+  }
+  return changed;
+}
+
+void Plan::scheduleFunctions() {
+  const Function& item = *program_.functions.front();
+  if (lanes == Lanes::Items) schedules.emplace(&item, schedule(item, nullptr));
+  for (const Row& row : rows) followCalls(row.schedule);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (auto& [function, old] : schedules) {
+      old = schedule(*function, nullptr);
+      changed = followCalls(old) || changed;
+    }
+  }
+  if (lanes != Lanes::Items || program_.info.foldWords == 0 || program_.info.usesArena) return;
+  const Function& combine = *program_.functions.at(1);
+  if (anyNode(combine, [&](const Node& node) { return node.exit || needsArena(program_, node) || node.isVolatile; }))
+    return;
+  schedules.emplace(&combine, schedule(combine, nullptr));
+  foldCommutes = commutes(combine);
+}
+
+void Plan::findRowOfItem() {
+  const Function& item = *program_.functions.front();
+  const Schedule& schedule = schedules.at(&item);
+  const ControlFlow& flow = flows_.at(&item);
+  const bool indexesInLoop = anyNode(item, [&](const Node& node) {
+    return node.accessesMemory() && node.index() && flow.loopOf(node.block) &&
+           schedule.varies(node.index(), node.block);
+  });
+  if (!indexesInLoop) return;
+  // Only while all lanes are still together.
+  for (const Schedule::Step& step : schedule.steps()) {
+    if (flow.loopOf(step.block)) return;
+    for (const Node* node : step.block->nodes) {
+      if (!schedule.precedesEffects(node) || (node->exit && !schedule.abandons(node) && schedule.varies(node))) return;
+      const bool divides = (node->op == Op::Div || node->op == Op::Rem) && node->type == Type::Int;
+      if (divides && schedule.varies(node) && !schedule.varies(node->in[1])) rowOfItem = node;
+      if (rowOfItem) return;
+    }
+    if (step.block->successors.size() != 1) return;
+  }
+}
+
+void Plan::chooseWidth() {
+  const Schedule& main = lanes == Lanes::Items ? schedules.at(program_.functions.front().get()) : rows.front().schedule;
+  const Width chosen = widthFor(main, vectorBits);
+  width = chosen.lanes;
+  valueBits = chosen.valueBits;
+  // Where the work is light, a gang that is known to be full is worth more than one for the last few.
+  const bool heavy =
+      lanes == Lanes::Items ? program_.info.hasLoops : !schedules.empty() || !rows.front().cells.loop->children.empty();
+  fewest = heavy ? std::max(width / 4, 2U) : width;
+}
+
+}  // namespace sunda::lanes

@@ -1,0 +1,65 @@
+// Decides what the lanes of a kernel's vectors are on a CPU: its items, the cells of an item's rows, or nothing.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "lanes/cells.h"
+#include "lanes/schedule.h"
+
+namespace sunda::lanes {
+
+/// Points into the program, and into itself.
+class Plan {
+ public:
+  enum class Lanes : uint8_t { None, Items, Cells };
+
+  struct Row {
+    CellLoop cells;
+    Schedule schedule;
+  };
+
+  /// With no bits, the kernel stays scalar.
+  Plan(const ir::Program& program, uint32_t vectorBits);
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  /// For people: "16 items as lanes", "scalar: a volatile access".
+  [[nodiscard]] std::string describe() const;
+  /// The items that one thread has in hand.
+  [[nodiscard]] uint32_t itemsAtOnce() const { return lanes == Lanes::Items ? width : 1; }
+  [[nodiscard]] bool parameterVaries(const ir::Function& function, size_t number) const;
+
+  const uint32_t vectorBits;
+  Lanes lanes = Lanes::None;
+  uint32_t width = 1;
+  /// Fewer items or cells than this are run one by one.
+  uint32_t fewest = 1;
+  /// The size of most values that vary: 32 or 64.
+  uint32_t valueBits = 32;
+  /// The functions that gangs run. The fold's operator is among them only if it cannot exit.
+  std::map<const ir::Function*, Schedule> schedules;
+  /// The fold's operator gives the same bits with its operands swapped, and however they are grouped.
+  bool foldCommutes = false;
+  /// The `cell / n` or `cell % n` that makes rows of the items. A gang that would straddle two takes only the first's
+  /// items, so that its loops read neighbours instead of gathering.
+  const ir::Node* rowOfItem = nullptr;
+  std::vector<Row> rows;
+
+ private:
+  [[nodiscard]] const char* obstacleToItems() const;
+  void findRows();
+  void scheduleFunctions();
+  void findRowOfItem();
+  void chooseWidth();
+  [[nodiscard]] Schedule schedule(const ir::Function& function, const ir::Loop* loop) const;
+  bool followCalls(const Schedule& caller);
+
+  const ir::Program& program_;
+  std::map<const ir::Function*, ir::ControlFlow> flows_;
+  /// By function and number.
+  std::set<std::pair<const ir::Function*, size_t>> varyingParameters_;
+  const char* obstacle_ = "vectors are turned off";
+};
+
+}  // namespace sunda::lanes

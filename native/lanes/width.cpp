@@ -1,0 +1,71 @@
+#include "lanes/width.h"
+
+#include <algorithm>
+
+namespace sunda::lanes {
+namespace {
+
+using namespace ir;
+
+constexpr uint32_t kWidest = 32;
+
+uint32_t wordsOf(Type type) {
+  return type == Type::Int || type == Type::Float ? 1 : type == Type::Boolean || type == Type::Void ? 0 : 2;
+}
+
+/// Lanes that take different ways, or gather from different objects, gain nothing from company.
+bool staysTogether(const Schedule& schedule, const Loop& loop) {
+  bool together = true;
+  loop.forEachNode([&](const Node& node) {
+    const bool scattered = node.accessesMemory() && schedule.varies(node.holder(), node.block);
+    together = together && !scattered && !(&node == node.block->terminator() && schedule.diverges(node.block));
+  });
+  return together;
+}
+
+/// The registers that the loop's varying values take from one iteration to the next, at one for an int.
+uint32_t pressureIn(const Schedule& schedule, const Loop& loop) {
+  std::unordered_set<const Node*> held;
+  loop.forEachNode([&](const Node& node) {
+    if (node.op == Op::Phi && node.block == loop.header && schedule.varies(&node)) held.insert(&node);
+    for (const Node* operand : node.in) {
+      const bool isIndex =
+          node.accessesMemory() || (node.type == Type::Int && (node.op == Op::Add || node.op == Op::Sub));
+      if (node.op != Op::Phi && !isIndex && !loop.contains(operand) && schedule.varies(operand, node.block))
+        held.insert(operand);
+    }
+  });
+  uint32_t words = 0;
+  for (const Node* node : held) words += wordsOf(node->type);
+  return words;
+}
+
+/// The first of the deepest: a copy that keeps all its checks comes after the one that is expected to run.
+const Loop* hottestLoop(const Schedule& schedule) {
+  const Loop* hottest = schedule.region().loop;
+  for (const Schedule::Step& step : schedule.steps()) {
+    const Loop* loop = schedule.region().flow->loopOf(step.block);
+    if (depthOf(loop) > depthOf(hottest)) hottest = loop;
+  }
+  return hottest == schedule.region().loop ? nullptr : hottest;
+}
+
+}  // namespace
+
+size_t depthOf(const Loop* loop) { return loop ? 1 + depthOf(loop->parent) : 0; }
+
+Width widthFor(const Schedule& schedule, uint32_t vectorBits) {
+  const Loop* hottest = hottestLoop(schedule);
+  std::array<uint32_t, 3> bySize{};
+  for (const Schedule::Step& step : schedule.steps()) {
+    if (hottest && !hottest->contains(step.block)) continue;
+    for (const Node* node : step.block->nodes) bySize.at(wordsOf(node->type)) += schedule.varies(node) ? 1 : 0;
+  }
+  // Half of the registers are left for what an iteration computes.
+  const uint32_t registers = vectorBits == 512 ? 16 : 8;
+  uint32_t times = 2;
+  if (hottest) times = !staysTogether(schedule, *hottest) ? 1 : 4 * pressureIn(schedule, *hottest) <= registers ? 4 : 2;
+  return {std::min(times * vectorBits / 32, kWidest), bySize[2] > bySize[1] ? 64U : 32U};
+}
+
+}  // namespace sunda::lanes
