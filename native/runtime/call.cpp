@@ -43,7 +43,7 @@ struct Call::Attempt {
 Call::Call(Pipeline& pipeline, uint32_t parallelism, Role role)
     : pipeline_(pipeline), parallelism_(parallelism), role_(role) {
   if (!role.isFirst) return;
-  pipeline.site().update([](SiteStatistics& site) { site.calls++; });
+  pipeline.site().update([this](SiteStatistics& site) { repeats_ = site.calls++ > 0; });
   if (const uint32_t step = pipeline.dispatcher().options().forcedExitStep) pipeline.variants().moveForcedExit(step);
 }
 
@@ -105,7 +105,8 @@ Call::Outcome Call::tryVariant(Host& host, Object work, Attempt& attempt) {
                      .arenaBytes = limits.arenaBytes,
                      .recordLimit = limits.recordWords,
                      .parallelism = parallelism_,
-                     .drops = attempt.drops};
+                     .drops = attempt.drops,
+                     .repeats = repeats_};
   if (variant.kernel) host.expectRecords(variant.info(), variant.kernel->referencesAtRisk(attempt.request));
   Outcome outcome = Outcome::Mismatch;
   host.insideGate([&](const Gate::Pass& pass) { outcome = launch(host, pass, *roots, attempt); });

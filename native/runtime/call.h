@@ -70,6 +70,7 @@ class Call {
   uint32_t parallelism_;
   Role role_;
   bool givenBack_ = false;
+  bool repeats_ = false;
   bool argumentsNoted_ = false;
 
   CallCosts costs_;

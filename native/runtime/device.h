@@ -63,6 +63,7 @@ struct SliceRequest {
   uint32_t parallelism = 1;  ///< The host threads that the caller's pool would have used.
   /// Slices of this call that were dropped in a row. After a few, items must leave at polls so that the call goes on.
   uint32_t drops = 0;
+  bool repeats = false;  ///< The site has been called before, here or elsewhere.
   /// Asked before the commit of a slice that can still be dropped, with its records. False drops it.
   std::function<bool(std::span<const uint64_t> records)> mayCommit;
   /// Told, in order and from any thread, when a part of a slice is in the heap: how many words the records of all

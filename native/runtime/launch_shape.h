@@ -24,6 +24,7 @@ struct Plan {
   uint64_t tiledRowItems = 0;
   bool prove = false;        ///< See Walk::Request.
   bool boundsCommit = true;  ///< Take fewer items if a collection could otherwise wait too long for the commit.
+  bool pinsAtOnce = false;  ///< Earlier calls that this kernel did not see count as a slice that wanted the same pages.
   bool recordsLikely = false;
   double nanosPerItem = 0;  ///< Zero if unknown.
   /// Halves a GPU's threads so many times. With fewer beside it, an item ends sooner.

@@ -74,6 +74,7 @@ Plan Pace::plan(const SliceRequest& request) const {
   plan.items = static_cast<int64_t>(std::min<uint64_t>(asked, std::min(mostItems_, shaper_.mostItems(plan))));
   if (!habits_.mirrored) return plan;
 
+  plan.pinsAtOnce = request.repeats && !hasRun_;
   const auto limit = [&](int64_t items) {
     plan.items = std::min(plan.items, std::max(items, shaper_.waveItems(plan)));
   };
@@ -105,6 +106,7 @@ uint32_t Pace::chunksFor(const Plan& plan) const {
 
 void Pace::learn(const Plan& plan, const Outcome& outcome) {
   const std::lock_guard lock(mutex_);
+  hasRun_ = true;
   if (outcome.itemsRun > 0 || outcome.hadRecords) recordsLikely_ = outcome.hadRecords;
   if (outcome.itemsRun > 0) {
     const std::chrono::duration<double, std::nano> nanos = outcome.kernelTime;

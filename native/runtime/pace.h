@@ -63,6 +63,7 @@ class Pace {
 
   mutable std::mutex mutex_;
   int64_t mostItems_;
+  bool hasRun_ = false;
   bool boundsCommit_ = true;
   bool recordsLikely_ = false;
   uint32_t throttle_ = 0;

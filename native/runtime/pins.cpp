@@ -44,7 +44,7 @@ std::vector<Range> Pins::worthPinning(std::span<const Range> extent, uint64_t he
   return worth;
 }
 
-PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, uint64_t slice, const Gate::Pass& pass) {
+PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, Demand demand, const Gate::Pass& pass) {
   const std::vector<Range> wanted = worthPinning(extent, heapBase);
   PinnedPages found;
   const std::lock_guard lock(mutex_);
@@ -57,7 +57,7 @@ PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, uint
         const uint64_t free = next == pins_.end() ? rest.end : next->first;
         const Range gap{rest.start, std::min({rest.end, free, rest.start + kMostBytesAtOnce})};
         rest.start = gap.end;
-        if (!wantedEnough(gap, slice) || pass.wanted() || bytes_ + gap.size() > mostBytes_) continue;
+        if (!wantedEnough(gap, demand) || pass.wanted() || bytes_ + gap.size() > mostBytes_) continue;
         pin = pins_.emplace(gap.start, Pin{gap.end, driver_.pin(gap)}).first;
         bytes_ += gap.size();
       }
@@ -67,7 +67,7 @@ PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, uint
       rest.start = end;
     }
   }
-  if (!found.pieces.empty() && std::exchange(lastServed_, slice) != slice) slicesServed_++;
+  if (!found.pieces.empty() && std::exchange(lastServed_, demand.lastSlice) != demand.lastSlice) slicesServed_++;
   return found;
 }
 
@@ -84,13 +84,13 @@ bool Pins::dropStale(const Gate::Pass& pass) {
   return true;
 }
 
-bool Pins::wantedEnough(Range pages, uint64_t slice) {
+bool Pins::wantedEnough(Range pages, Demand latest) {
   uint64_t blocks = 0;
   uint64_t known = 0;
   for (uint64_t block = pages.start / kLeastBytes; block < divideUp(pages.end, kLeastBytes); block++) {
     blocks++;
-    Demand& demand = demands_.try_emplace(block, Demand{slice}).first->second;
-    if (std::exchange(demand.lastSlice, slice) != slice) demand.slices++;
+    Demand& demand = demands_.try_emplace(block, latest).first->second;
+    if (std::exchange(demand.lastSlice, latest.lastSlice) != latest.lastSlice) demand.slices++;
     if (demand.slices >= slicesToPin_) known++;
   }
   return 2 * known > blocks;

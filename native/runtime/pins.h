@@ -46,11 +46,17 @@ class PinnedPages {
 
 class Pins {
  public:
+  /// The last slice that wanted some pages, and how many have.
+  struct Demand {
+    uint64_t lastSlice = 0;
+    uint32_t slices = 1;
+  };
+
   Pins(Driver& driver, const HeapRange& heap);
 
   /// The pins for a footprint, whose ascending `extent` starts from the host address `heapBase`. The chunks of one
-  /// slice give the same `slice`.
-  [[nodiscard]] PinnedPages acquire(std::span<const Range> extent, uint64_t heapBase, uint64_t slice,
+  /// slice give the same `demand`, which is what pages that nobody has wanted yet start with.
+  [[nodiscard]] PinnedPages acquire(std::span<const Range> extent, uint64_t heapBase, Demand demand,
                                     const Gate::Pass& pass);
 
  private:
@@ -59,14 +65,9 @@ class Pins {
     std::unique_ptr<Memory> memory;  ///< Null if the driver refused.
   };
 
-  struct Demand {
-    uint64_t lastSlice = 0;
-    uint32_t slices = 1;
-  };
-
   [[nodiscard]] std::vector<Range> worthPinning(std::span<const Range> extent, uint64_t heapBase) const;
   [[nodiscard]] bool dropStale(const Gate::Pass& pass);
-  [[nodiscard]] bool wantedEnough(Range pages, uint64_t slice);
+  [[nodiscard]] bool wantedEnough(Range pages, Demand latest);
 
   Driver& driver_;
   const HeapRange heap_;

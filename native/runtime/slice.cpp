@@ -212,7 +212,8 @@ Fate Slice::runMirrored(Chunk& chunk) {
                 .base = space->back(walk.extent(), kernel_.info->usesArena),
                 .twin = workspace->twin.hold(totalSize(walk.written()))};
   if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
-    mirror.pinned = device_.pins.acquire(walk.heapExtent(), layout.heapBase, number_, pass_);
+    mirror.pinned =
+        device_.pins.acquire(walk.heapExtent(), layout.heapBase, {number_, plan_.pinsAtOnce ? 2U : 1U}, pass_);
   }
   if (chunk.index == 0 && plan_.chunks > 1 && Commons::areIn(walk)) commons_.emplace(walk, space, mirror.base);
   return launchAndCommit(chunk, *workspace, mirror);

@@ -170,6 +170,22 @@ TEST_CASE("rows at even distances are delivered together, and nothing between th
   }
 }
 
+TEST_CASE("a kernel's first slice pins its data only if the site has been called before") {
+  Rig rig(Setting::Card);
+  constexpr int kItems = 1000;
+  rig.root(rig.heap.array(Type::Int, 1 << 20), arrayNode(kReadInts));
+  rig.load([](Item& /*item*/) {});
+  SliceRequest request = rig.request(0, kItems);
+  request.repeats = GENERATE(false, true);
+  REQUIRE(rig.slice(request).end == kItems);
+  CHECK((rig.driver->pinsMade.exchange(0) > 0) == request.repeats);
+
+  rig.heap.object(4 << 20);
+  rig.arguments[0] = rig.heap.array(Type::Int, 1 << 20);
+  REQUIRE(rig.slice(request).end == kItems);
+  CHECK(rig.driver->pinsMade == 0);
+}
+
 TEST_CASE("records are announced in order, and only when their items' effects are in the heap") {
   Rig rig(Setting::Card);
   constexpr int kItems = 4096;
