@@ -18,6 +18,7 @@
 #include "jni/stream_hook.h"
 #include "jni/vm_structs.h"
 #include "options/parser.h"
+#include "runtime/workers.h"
 
 namespace sunda::jni {
 namespace {
@@ -109,6 +110,8 @@ void JNICALL vmStarts(jvmtiEnv* /*jvmti*/, JNIEnv* env, jthread /*thread*/) noex
   if (!options().offload) return;
   try {
     requireKnownJvm();
+    // Runtime.availableProcessors(), which knows the container's limit.
+    Workers::setProcessors(reinterpret_cast<jint (*)()>(vm::function("JVM_ActiveProcessorCount"))());
     if (!options().devices.empty()) (void)devices();
     addCapabilities();
     defineEarly(env, kHookClass);

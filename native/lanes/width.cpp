@@ -26,8 +26,11 @@ bool staysTogether(const Schedule& schedule, const Loop& loop) {
 /// The registers that the loop's varying values take from one iteration to the next, at one for an int.
 uint32_t pressureIn(const Schedule& schedule, const Loop& loop) {
   std::unordered_set<const Node*> held;
+  uint32_t words = 0;
   loop.forEachNode([&](const Node& node) {
     if (node.op == Op::Phi && node.block == loop.header && schedule.varies(&node)) held.insert(&node);
+    // A cell keeps its value, and a mask.
+    if (node.op == Op::Store && schedule.region().loop) words += 2 * wordsOf(node.in.back()->type);
     for (const Node* operand : node.in) {
       const bool isIndex =
           node.accessesMemory() || (node.type == Type::Int && (node.op == Op::Add || node.op == Op::Sub));
@@ -35,7 +38,6 @@ uint32_t pressureIn(const Schedule& schedule, const Loop& loop) {
         held.insert(operand);
     }
   });
-  uint32_t words = 0;
   for (const Node* node : held) words += wordsOf(node->type);
   return words;
 }

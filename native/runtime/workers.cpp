@@ -18,6 +18,15 @@ constexpr auto kWorkerSpin = 150us;
 constexpr int kTurnsBeforeYielding = 200;
 constexpr auto kPollSpin = 20ms;
 
+std::atomic<uint32_t>& processorCount() {
+  static std::atomic<uint32_t> count = [] {
+    cpu_set_t allowed;
+    const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    return std::max(1U, known ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency());
+  }();
+  return count;
+}
+
 void relax() {
   for (int i = 0; i < 16; i++) _mm_pause();
 }
@@ -66,14 +75,9 @@ struct Workers::Job {
   }
 };
 
-uint32_t Workers::processors() {
-  static const uint32_t count = [] {
-    cpu_set_t allowed;
-    const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    return std::max(1U, known ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency());
-  }();
-  return count;
-}
+uint32_t Workers::processors() { return processorCount(); }
+
+void Workers::setProcessors(uint32_t count) { processorCount() = count; }
 
 void Workers::forEach(size_t count, uint32_t threads, const Task& task) {
   threads = static_cast<uint32_t>(std::min<size_t>({count, threads, processors()}));

@@ -44,6 +44,8 @@ class Workers {
 
   /// The processors that this process may use.
   [[nodiscard]] static uint32_t processors();
+  /// For a limit that the processors' mask does not show, such as a container's. To be called before any work.
+  static void setProcessors(uint32_t count);
 
  private:
   struct Job;

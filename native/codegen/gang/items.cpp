@@ -128,10 +128,17 @@ class ItemGangs {
     if (info_.usesArena) useArenaOf(emit_.word(0));
   }
 
+  void fold(Value* valued, const Words& right) {
+    Value* folded = emit_.get(folded_);
+    Value* full = vectors_.all(vectors_.where(folded, valued));
+    Value* every = emit_.CreateNot(vectors_.noLanes());
+    emit_.when(full, Odds::Even, [&] { fold(every, every, right); });
+    emit_.when(emit_.CreateNot(full), Odds::Even, [&] { fold(folded, valued, right); });
+  }
+
   /// The lanes' folds so far, and then the new values, are 2n in encounter order. Neighbours among them are combined,
   /// which leaves n in that order.
-  void fold(Value* valued, Words right) {
-    Value* folded = emit_.get(folded_);
+  void fold(Value* folded, Value* valued, Words right) {
     Words left = foldSoFar();
     auto pairUp = [&](Value*& earlier, Value*& later) {
       Value* evens = emit_.CreateShuffleVector(earlier, later, llvm::createStrideMask(0, 2, vectors_.width));
@@ -143,10 +150,10 @@ class ItemGangs {
       for (size_t i = 0; i < left.size(); i++) pairUp(left[i], right[i]);
     }
     Value* both = vectors_.where(folded, valued);
+    Words operands = left;
+    llvm::append_range(operands, right);
     for (size_t i = 0; i < left.size(); i++) emit_.set(fold_[i], emit_.CreateSelect(valued, right[i], left[i]));
     emit_.when(kernel_.plan.foldCommutes ? emit_.getTrue() : vectors_.any(both), Odds::Even, [&] {
-      Words operands = left;
-      llvm::append_range(operands, right);
       for (const auto& [word, result] : llvm::zip(fold_, resultsOf(call(combine_, both, operands))))
         emit_.set(word, emit_.CreateSelect(both, result, emit_.get(word)));
     });
