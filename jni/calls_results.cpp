@@ -3,6 +3,7 @@
 #include "jni/heap_layout.h"
 #include "jni/jni_support.h"
 #include "runtime/result_pages.h"
+#include "runtime/workers.h"
 
 namespace sunda::jni {
 namespace {
@@ -15,9 +16,9 @@ ResultPages& pages() {
   return one;
 }
 
-void expect(JNIEnv* /*env*/, jclass /*type*/, jlong bytes) { pages().expect(bytes); }
+void expect(JNIEnv* /*env*/, jclass /*type*/, jlong bytes) { pages().expect(bytes, 0, Workers::processors()); }
 
-void expectSeveral(JNIEnv* /*env*/, jclass /*type*/, jlong bytes, jint count) { pages().expectSeveral(bytes, count); }
+void expectAfter(JNIEnv* /*env*/, jclass /*type*/, jlong bytes, jint others) { pages().expect(bytes, others, 1); }
 
 void allocated(JNIEnv* env, jclass /*type*/, jobject array, jlong bytes) {
   ResultPages& known = pages();
@@ -27,7 +28,7 @@ void allocated(JNIEnv* env, jclass /*type*/, jobject array, jlong bytes) {
 }
 
 const Natives kNatives("sunda/runtime/Results",
-                       {native<expect>("expect", "(J)V"), native<expectSeveral>("expectSeveral", "(JI)V"),
+                       {native<expect>("expect", "(J)V"), native<expectAfter>("expectAfter", "(JI)V"),
                         native<allocated>("allocated", "(Ljava/lang/Object;J)V")});
 
 }  // namespace

@@ -12,8 +12,9 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kShareBytes = 256 << 10;
+constexpr uint64_t kLongAmongManyBytes = 2 << 20;
 constexpr uint64_t kLongestPitch = 1 << 20;
-constexpr uint64_t kRowsAhead = 64;
+constexpr uint64_t kBytesAhead = 2048;
 constexpr size_t kFewRanges = 8;
 /// The bytes whose bits fill one word of masks.
 constexpr uint64_t kGroupBytes = 64;
@@ -69,6 +70,26 @@ auto landingFrom(const Landings& landings, Reference reference) {
   return std::ranges::upper_bound(landings, reference, {}, [](const auto& landing) { return landing.cards.end; });
 }
 
+/// Shows `take` each changed Word at this offset of the objects, and its landing. It runs for every object, so all
+/// that it needs stays in registers.
+template <class Word, class Landings, class Slot, class Take>
+void forEachChangedCell(const Landings& landings, std::span<const Slot> objects, uint32_t shift, uint32_t fieldOffset,
+                        Take take) {
+  constexpr uint32_t kBytes = (1U << sizeof(Word)) - 1;
+  const Range all{landings.front().cards.start, landings.back().cards.end};
+  auto landing = landings.front();
+  for (const Slot object : objects) {
+    const Reference cell = (Reference{object} << shift) + fieldOffset;
+    if (cell - landing.cards.start >= landing.cards.size()) [[unlikely]] {
+      if (cell - all.start >= all.size()) continue;
+      landing = *landingFrom(landings, cell);
+      if (landing.cards.start > cell) continue;
+    }
+    const uint64_t offset = cell - landing.cards.start;
+    if ((std::to_integer<uint32_t>(landing.changes.masks[offset / 8]) >> offset % 8 & kBytes) != 0) take(cell, landing);
+  }
+}
+
 bool mayChange(const Footprint::Access& access) { return access.written || access.added; }
 
 }  // namespace
@@ -112,31 +133,33 @@ Commit::Commit(const Mirror& mirror, Workspace& workspace, const DriverTraits& t
 
 void Commit::sortProven(bool copiesRows) {
   const uint64_t heapBase = layout_.heapBase;
-  Delivery open{.rows = 0};
+  std::vector<Delivery> all;
   uint64_t pinEnd = 0;
-  // Among many long ones, asking for a few that are short costs less than a round through the staging buffer.
-  shortDeliveriesLeft_ = copiesRows ? totalSize(mirror_.walk.proven()) / (4 * Conveyor::kLongBytes) : 0;
   for (const Range& proven : mirror_.walk.proven()) {
     mirror_.pinned.split({heapBase + proven.start, heapBase + proven.end}, [&](Range part, uint64_t address) {
       const Range place{part.start - heapBase, part.end - heapBase};
-      if (copiesRows && part.end <= pinEnd && open.extend(place)) return;
-      deliverOrStage(std::exchange(open, {place, address}));
+      if (copiesRows && part.end <= pinEnd && all.back().extend(place)) return;
+      all.push_back({place, address});
       pinEnd = address == 0 ? 0 : mirror_.pinned.pieceFrom(part.start)->pages.end;
     });
   }
-  deliverOrStage(open);
+  // Short ones among long ones cost less than a round through the staging buffer. But a bus takes its queues in turn,
+  // so where there is such a round anyway, many copies would each wait for another chunk's.
+  const bool areFew = all.size() * Conveyor::kLongBytes * 2 <= totalSize(mirror_.walk.proven());
+  const uint64_t leastBytes = areFew ? 0 : all.size() > kFewRanges ? kLongAmongManyBytes : Conveyor::kLongBytes;
+  for (const Delivery& delivery : all) {
+    if (delivery.address != 0 && delivery.rows * delivery.first.size() >= leastBytes) {
+      deliveries_.push_back(delivery);
+    } else {
+      stage(delivery);
+    }
+  }
   coalesce(toReceive_.ranges);
 }
 
-void Commit::deliverOrStage(const Delivery& delivery) {
-  const auto& [first, address, rows, pitch] = delivery;
-  const bool isLong = rows * first.size() >= Conveyor::kLongBytes;
-  if (address != 0 && (isLong || shortDeliveriesLeft_ > 0)) {
-    if (!isLong) shortDeliveriesLeft_--;
-    return deliveries_.push_back(delivery);
-  }
-  for (uint64_t row = 0; row < rows; row++) {
-    const Range place{first.start + row * pitch, first.end + row * pitch};
+void Commit::stage(const Delivery& delivery) {
+  for (uint64_t row = 0; row < delivery.rows; row++) {
+    const Range place{delivery.first.start + row * delivery.pitch, delivery.first.end + row * delivery.pitch};
     toReceive_.ranges.push_back(roundOut(place, CardTable::kCardBytes));
     for (Reference start = place.start; start < place.end; start = stagedProven_.back().end) {
       stagedProven_.push_back({start, std::min(place.end, roundDown(start, kShareBytes) + kShareBytes)});
@@ -242,37 +265,44 @@ void Commit::storeChanges() {
   });
 }
 
-void Commit::fetchAhead(const Landing& landing, Reference cell) const {
-  __builtin_prefetch(hostAddress(layout_, cell), 1);
-  const uint64_t offset = cell - landing.cards.start;
-  if (offset < landing.cards.size()) __builtin_prefetch(landing.changes.values + offset);
-}
-
 void Commit::storeFields(const Visit& visit, std::vector<Addition>& additions) const {
   for (const Footprint::FieldAccess& field : mirror_.walk.walker().nodes()[visit.node].fields) {
     if (!mayChange(field)) continue;
-    const uint32_t width = layout_.sizeOf(field.type);
-    const uint32_t bytes = (1U << width) - 1;
-    Landing landing;
-    for (uint64_t row = 0; row < visit.rows; row++) {
-      const Reference cell = referenceAt(layout_, visit.objects(), row) + field.offset;
-      if (row + kRowsAhead < visit.rows)
-        fetchAhead(landing, referenceAt(layout_, visit.objects(), row + kRowsAhead) + field.offset);
-      if (cell - landing.cards.start >= landing.cards.size()) {
-        const auto found = landingFrom(compared_, cell);
-        if (found == compared_.end() || found->cards.start > cell) continue;
-        landing = *found;
-      }
-      const uint64_t offset = cell - landing.cards.start;
-      if ((std::to_integer<uint32_t>(landing.changes.masks[offset / 8]) >> offset % 8 & bytes) == 0) continue;
-      const std::byte* value = landing.changes.values + offset;
-      if (field.added) {
-        additions.push_back({cell, width, loadWord(value, width) - loadWord(landing.before + offset, width)});
-      } else {
-        storeElement(hostAddress(layout_, cell), value, width);
-      }
+    switch (layout_.sizeOf(field.type)) {
+      case 1: storeField<uint8_t>(visit, field, additions); break;
+      case 2: storeField<uint16_t>(visit, field, additions); break;
+      case 4: storeField<uint32_t>(visit, field, additions); break;
+      default: storeField<uint64_t>(visit, field, additions);
     }
   }
+}
+
+template <class Word>
+void Commit::storeField(const Visit& visit, const Footprint::FieldAccess& field,
+                        std::vector<Addition>& additions) const {
+  const auto withSlots = [&]<class Slot>(std::span<const Slot> objects, uint32_t shift) {
+    if (field.added) {
+      forEachChangedCell<Word>(compared_, objects, shift, field.offset, [&](Reference cell, const Landing& landing) {
+        const uint64_t offset = cell - landing.cards.start;
+        additions.push_back({cell, sizeof(Word),
+                             loadWord(landing.changes.values + offset, sizeof(Word)) -
+                                 loadWord(landing.before + offset, sizeof(Word))});
+      });
+      return;
+    }
+    forEachChangedCell<Word>(compared_, objects, shift, field.offset,
+                             [heap = hostAddress(layout_, 0)](Reference cell, const Landing& landing) {
+                               const std::byte* value = landing.changes.values + (cell - landing.cards.start);
+                               // Neighbours in a list are most often neighbours in the heap, and the processor looks no
+                               // further than a page.
+                               __builtin_prefetch(value + kBytesAhead);
+                               __builtin_prefetch(heap + cell + kBytesAhead);
+                               storeAs<Word>(heap + cell, value);
+                             });
+  };
+  if (layout_.referenceBytes == 8)
+    return withSlots(std::span(reinterpret_cast<const uint64_t*>(visit.objects()), visit.rows), 0);
+  withSlots(std::span(reinterpret_cast<const uint32_t*>(visit.objects()), visit.rows), layout_.referenceShift);
 }
 
 void Commit::storeSpans(const Share& share, std::vector<Addition>& additions) const {

@@ -69,12 +69,13 @@ class Commit {
   };
 
   void sortProven(bool copiesRows);
-  void deliverOrStage(const Delivery& delivery);
+  void stage(const Delivery& delivery);
   void receiveProven();
   void divideChanges();
   void storeChanges();
-  void fetchAhead(const Landing& landing, Reference cell) const;
   void storeFields(const Visit& visit, std::vector<Addition>& additions) const;
+  template <class Word>
+  void storeField(const Visit& visit, const Footprint::FieldAccess& field, std::vector<Addition>& additions) const;
   void storeSpans(const Share& share, std::vector<Addition>& additions) const;
   void storeProven();
   void add();
@@ -91,7 +92,6 @@ class Commit {
   std::vector<Share> shares_;
 
   std::vector<Delivery> deliveries_;  ///< Proven, and pinned.
-  uint64_t shortDeliveriesLeft_ = 0;
   std::vector<Range> stagedProven_;
   Backlog toReceive_;
   uint64_t packed_ = 0;  ///< Where the device gathers them, if they are many.

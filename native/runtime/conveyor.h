@@ -51,6 +51,8 @@ class Conveyor {
   /// Waits and recycles if there is less.
   void makeRoom(uint64_t bytes);
 
+  /// Whether the next flush would keep the bus busy with moves for a while.
+  [[nodiscard]] bool hasManyMoves() const { return moves_.size() > mostBlocks_; }
   void flush();
   void wait(const std::function<void()>& tick = {});
   /// Only when nothing but deliveries has been asked for since the last wait.

@@ -10,6 +10,7 @@ namespace {
 constexpr uint64_t kPage = 4096;
 constexpr uint64_t kBlock = 2 << 20;
 constexpr uint64_t kLargestGap = 32 << 20;
+constexpr uint64_t kMostTogether = 5;
 
 void* at(uint64_t address) { return reinterpret_cast<void*>(address); }  // NOLINT(performance-no-int-to-ptr)
 
@@ -20,33 +21,26 @@ bool isUntouched(uint64_t address) {
 
 }  // namespace
 
-Range ResultPages::blocksOf(uint64_t bytes, uint32_t count) const {
-  const std::lock_guard lock(mutex_);
-  if (lastEnd_ == 0) return {};
-  return overlap(roundOut({lastEnd_ + gap_, lastEnd_ + count * (gap_ + bytes)}, kBlock), heap_);
-}
-
 // The advice may be refused, as for pages that the JVM has not committed. It then takes the faults itself.
-void ResultPages::expect(uint64_t bytes) const {
-  const Range blocks = blocksOf(bytes, 1);
+void ResultPages::expect(uint64_t bytes, uint32_t others, uint32_t threads) const {
+  std::unique_lock lock(mutex_);
+  if (lastEnd_ == 0) return;
+  const uint64_t start = lastEnd_ + gap_ + others * (bytes + gap_);
+  const Range blocks = overlap(roundOut({start, start + bytes}, kBlock), heap_);
+  lock.unlock();
   if (blocks.empty() || !isUntouched(blocks.start + blocks.size() / 2)) return;
   // The array will fill these pages, so huge ones waste nothing, and come several times quicker.
   (void)madvise(at(blocks.start), blocks.size(), MADV_HUGEPAGE);
-  Workers::forEach(blocks.size() / kBlock, Workers::processors(), [&](size_t block) {
+  Workers::forEach(blocks.size() / kBlock, threads, [&](size_t block) {
     (void)madvise(at(blocks.start + block * kBlock), kBlock, MADV_POPULATE_WRITE);
   });
-}
-
-void ResultPages::expectSeveral(uint64_t bytes, uint32_t count) const {
-  // They end in any order, so the last to be noted need not be the highest.
-  const Range blocks = blocksOf(bytes, 2 * count);
-  if (!blocks.empty() && isUntouched(blocks.end - kPage)) (void)madvise(at(blocks.start), blocks.size(), MADV_HUGEPAGE);
 }
 
 void ResultPages::allocated(Range array) {
   const std::lock_guard lock(mutex_);
   if (array.start >= lastEnd_ && array.start - lastEnd_ <= kLargestGap) gap_ = array.start - lastEnd_;
-  lastEnd_ = array.end;
+  // Those that were under way together end in any order; one far below is the first after a collection.
+  if (array.end > lastEnd_ || lastEnd_ - array.end > kMostTogether * array.size()) lastEnd_ = array.end;
 }
 
 }  // namespace sunda

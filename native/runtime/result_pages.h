@@ -15,17 +15,12 @@ class ResultPages {
  public:
   explicit ResultPages(Range heap) : heap_(heap) {}
 
-  /// Before the allocation of a large array.
-  void expect(uint64_t bytes) const;
-  /// Before that of one of `count` such arrays, whose threads take their own faults. Makes those fewer.
-  void expectSeveral(uint64_t bytes, uint32_t count) const;
+  /// Before the allocation of a large array, which may come after so many `others` of its size.
+  void expect(uint64_t bytes, uint32_t others, uint32_t threads) const;
   /// After it, with the array's addresses.
   void allocated(Range array);
 
  private:
-  /// Where the next arrays are likely to lie.
-  [[nodiscard]] Range blocksOf(uint64_t bytes, uint32_t count) const;
-
   Range heap_;
   mutable std::mutex mutex_;
   uint64_t lastEnd_ = 0;

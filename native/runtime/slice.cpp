@@ -276,6 +276,8 @@ bool Slice::copyIn(Chunk& chunk, Mirror& mirror, Launcher& launcher, Conveyor& c
   if (commons_ && chunk.index > 0) mirror.borrowed = commons_->cardsFor(mirror.walk);
   auto bytes = giveUp() ? std::nullopt : mirror.copyCards(conveyor, giveUp);
   if (bytes) launcher.reset();
+  // Copies queue up behind each other, but moves would share the bus with those of the chunk that is needed first.
+  if (conveyor.hasManyMoves() && mirror.borrowed.empty()) copying_.awaitAllBefore(chunk.index);
   conveyor.flush();
   // Data from the first chunk may be long in coming, and need not keep the next from the bus.
   if (!mirror.borrowed.empty()) queuingCopies_.leave(chunk.index);

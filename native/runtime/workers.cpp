@@ -36,7 +36,7 @@ bool maySpin() { return Workers::processors() >= 4; }
 
 /// Copies are no quicker with more, and a thread of the JVM's that finds no idle processor would hold up one of the
 /// slice's for milliseconds.
-uint32_t mostAlert() { return Workers::processors() * 5 / 8; }
+uint32_t mostAlert() { return Workers::processors() * 11 / 16; }
 
 template <class Predicate>
 void spinUntil(Predicate done) {

@@ -1,10 +1,12 @@
 package sunda.runtime;
 
 import java.lang.reflect.Array;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Allocates the primitive arrays that kernels fill. The JVM clears each on one thread, which can take longer than the kernel. */
 public final class Results {
     private static final long LARGE_BYTES = 4 << 20;
+    private static final AtomicInteger UNDER_WAY = new AtomicInteger();
 
     private Results() {
     }
@@ -21,10 +23,18 @@ public final class Results {
         return allocateAndNote(element, length, bytes);
     }
 
-    /** For one of up to {@code atOnce} threads that work ahead of a call, and leave it the other processors. */
-    static Object allocateAhead(Class<?> element, int length, long bytes, int atOnce) {
-        expectSeveral(bytes, atOnce);
-        return allocateAndNote(element, length, bytes);
+    /**
+     * For a thread that works ahead of a call, and leaves it the other processors. It takes its page faults before the allocation,
+     * during which no collection can start.
+     */
+    static Object allocateAhead(Class<?> element, int length, long bytes) {
+        int before = UNDER_WAY.getAndIncrement();
+        try {
+            expectAfter(bytes, before);
+            return allocateAndNote(element, length, bytes);
+        } finally {
+            UNDER_WAY.decrementAndGet();
+        }
     }
 
     private static Object allocateAndNote(Class<?> element, int length, long bytes) {
@@ -35,7 +45,7 @@ public final class Results {
 
     private static native void expect(long bytes);
 
-    private static native void expectSeveral(long bytes, int count);
+    private static native void expectAfter(long bytes, int others);
 
     private static native void allocated(Object array, long bytes);
 }

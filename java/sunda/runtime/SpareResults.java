@@ -19,7 +19,7 @@ import jdk.internal.misc.InnocuousThread;
  */
 final class SpareResults {
     private static final int MOST_SHAPES = 4;
-    private static final int MOST_AHEAD = Math.min(8, Runtime.getRuntime().availableProcessors() / 4 * 2);
+    private static final int MOST_AHEAD = Math.min(5, Runtime.getRuntime().availableProcessors() / 3);
     /** Threads that allocate side by side take longer, and calls get quicker as they warm up. */
     private static final int MARGIN = 4;
     /** A shape's spares take at most this fraction of the heap's free room, so that making them never exhausts it. */
@@ -108,7 +108,7 @@ final class SpareResults {
         public void run() {
             try {
                 long started = System.nanoTime();
-                array = new WeakReference<>(Results.allocateAhead(element, length, bytes, MOST_AHEAD));
+                array = new WeakReference<>(Results.allocateAhead(element, length, bytes));
                 allocationNanos = System.nanoTime() - started;
             } catch (OutOfMemoryError noRoom) {
                 // If the program does ask for it, it meets the error on its own thread.
@@ -130,11 +130,10 @@ final class SpareResults {
     }
 
     private static final class Makers implements ThreadFactory {
-        static final int THREADS = MOST_AHEAD * 3 / 4;
         static final Executor POOL = pool();
 
         private static Executor pool() {
-            ThreadPoolExecutor pool = new ThreadPoolExecutor(THREADS, THREADS, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(),
+            ThreadPoolExecutor pool = new ThreadPoolExecutor(MOST_AHEAD, MOST_AHEAD, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(),
                     new Makers());
             pool.allowCoreThreadTimeOut(true);
             return pool;

@@ -27,7 +27,10 @@ TEST_CASE("the pages after the last result are supplied, within the heap and wit
   pages.allocated({start, start + 8 * kMega});
   pages.allocated({start + 12 * kMega, start + 20 * kMega});
   bytes[24 * kMega] = 7;
-  pages.expect(8 * kMega);
+  pages.allocated({start + 2 * kMega, start + 10 * kMega});
+  pages.expect(8 * kMega, 1, 1);
+  CHECK_FALSE(isResident(29 * kMega));
+  pages.expect(8 * kMega, 0, 2);
   CHECK(isResident(29 * kMega));
   CHECK_FALSE(isResident(22 * kMega));
   CHECK_FALSE(isResident(31 * kMega));
