@@ -50,7 +50,9 @@ class Limits:
             faults.append(f"NOT OFFLOADED: {Items.of(sites)}")
         if self.compare and self.jvm.stock(compiled(SAMPLE), *program).stdout.split()[2:] != [digest]:
             faults.append("DIFFERS from the JVM")
-        return Run(float(millis), sum(site["millis"]["kernel"] for site in sites) / rounds, int(megabytes), faults)
+        # The mean includes the first call, and the last call may have been disturbed.
+        kernel = sum(min(site["millis"]["kernel"] / rounds, site["lastCall"]["kernel"]) for site in sites)
+        return Run(float(millis), kernel, int(megabytes), faults)
 
     def of_kind(self, kind: str) -> list[Row]:
         few = self.run(kind, FEW_ITEMS, FEW_ITEMS_ROUNDS)
