@@ -32,7 +32,6 @@ constexpr double kConvincingProbe = 25 * kMillisecond;
 constexpr double kMostLossInACall = 0.3;
 /// A rival that is no further behind than this is tried on a whole call.
 constexpr double kCloseBehind = 1.5;
-constexpr double kCloseBehindWhileWarmingUp = 4;
 /// The CPU device's threads and lanes may take this many items in the time of one.
 constexpr double kItemsThatFillTheHost = 1024;
 
@@ -118,7 +117,7 @@ int64_t Course::firstProbe(const Policy::Choice& choice, int64_t left) const {
   const auto own = policy_.timeOf(choice.team, {items_, left});
   const bool isWarmingUp = policy_.recordOf(choice.team, items_).runs < Policy::kSettledRuns;
   if (policy_.models_[choice.team].knows(items_) && rival < kLongCall &&
-      own < (isWarmingUp ? kCloseBehindWhileWarmingUp : kCloseBehind) * rival) {
+      (own < kCloseBehind * rival || (isWarmingUp && isPromising(rival / real(left))))) {
     return 0;
   }
   // One that has not been measured may be no faster than the JVM.
@@ -127,6 +126,12 @@ int64_t Course::firstProbe(const Policy::Choice& choice, int64_t left) const {
   const double affordable = std::min(kMostLossInACall / 3 * rival / feared, 1 / kGrowth);
   const double filling = isOnHost() ? std::min(kItemsThatFillTheHost, affordable * real(left)) : 0;
   return itemsOf(std::max(share * real(left), filling), left);
+}
+
+/// Whether it would win once it had warmed up, even if nothing of what it has taken so far was fixed.
+bool Course::isPromising(double rivalRate) const {
+  const auto costs = policy_.models_[stint_.team].costs(items_);
+  return costs && costs->floor(real(items_)) < kCloseBehind * rivalRate * real(items_);
 }
 
 bool Course::isOnHost() const {
@@ -207,7 +212,8 @@ void Course::afterLeg(Mark at) {
     stint_.isProbing = false;
     stint_.lastProbe.reset();
     // Probes that lose twice will not win the third time.
-    if (hasLost && !wasCold) policy_.recordOf(stint_.team, items_).runs += Policy::kSettledRuns / 2;
+    if (hasLost && !wasCold && !isPromising(stint_.rivalRate))
+      policy_.recordOf(stint_.team, items_).runs += Policy::kSettledRuns / 2;
   }
   if (!hasLost) policy_.roster_.measured(stint_.team);
   const Policy::Estimate running{stint_.team, std::min(leg.rate(), stint_.ran.rate()) * real(left)};

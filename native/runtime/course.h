@@ -86,6 +86,7 @@ class Course {
   void endStint(Mark at, bool isWhole);
   [[nodiscard]] Team takeDue(Mark at);
   [[nodiscard]] Policy::Stretch restFrom(Mark at) const { return {items_, items_ - at.item, failed_, beaten_}; }
+  [[nodiscard]] bool isPromising(double rivalRate) const;
   [[nodiscard]] bool isOnHost() const;
   [[nodiscard]] bool isOnJvm() const { return stint_.team == teamOf(kJvm); }
 

@@ -189,7 +189,9 @@ int Policy::plan(int64_t items) {
   if (choice.team != teamOf(kJvm) || roster_.due(need(call, 0, std::nullopt)) != 0) return 0;
   const bool isTrial = choice.fastest.team != choice.team;
   const bool isKnown = models_[choice.team].knowsWhole(items);
-  if (*jvm > kShortestStint && (isTrial || !isKnown || roster_.isPreparing())) return 0;
+  if (*jvm > kShortestStint && (isTrial || !isKnown)) return 0;
+  // The stock tasks would wait for the thread that shares its core with the compiler.
+  if (*jvm > kLeastSharedTime && roster_.isPreparing()) return 0;
 
   if (isTrial) traceTrial(choice, call);
   const double calls = isKnown && !isTrial ? kBetweenTimings / *jvm : 1;
@@ -228,8 +230,8 @@ Roster::Need Policy::need(const Stretch& stretch, double unrecorded, std::option
 
 Team Policy::takeDue(const Roster::Need& need) {
   const Team due = roster_.due(need);
+  if (due != 0 || need.items >= lastNeed_.items / 2) lastNeed_ = need;
   if (due == 0) return 0;
-  lastNeed_ = need;
   roster_.preparing(due, need);
   observer_.trace(fmt::format("prepares {}: calls have taken {:.1f} ms, and one takes about {:.3f} ms on the JVM",
                               roster_.nameOf(due), need.spent / kMillisecond, need.jvm / kMillisecond));

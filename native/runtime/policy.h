@@ -150,7 +150,7 @@ class Policy {
   double jvmSpent_ = 0;
   bool mayShare_ = true;
   double leastBytesPerItem_ = 0;
-  /// When something was last prepared.
+  /// Of the calls that something was last prepared for.
   Roster::Need lastNeed_;
   /// Of the calls that a device could shorten.
   double spent_ = 0;

@@ -8,9 +8,13 @@
 namespace sunda {
 namespace {
 
-/// About what compiling takes. A card mostly waits while it opens, but closing it delays the JVM's exit.
-constexpr double kWorthTheHost = 60 * kMillisecond;
-constexpr double kWorthACard = 150 * kMillisecond;
+/// Compiling takes up to a few tenths of a second from the program's cores. A card takes longer to open, and closing it
+/// delays the JVM's exit.
+constexpr double kWorthTheHost = 500 * kMillisecond;
+constexpr double kWorthACard = 1000 * kMillisecond;
+/// A few calls of this length repay that, so none is waited for.
+constexpr double kCallThatRepays = 50 * kMillisecond;
+constexpr double kWorthACardForThose = 150 * kMillisecond;
 /// Each further device is less likely to be better.
 constexpr double kWorthAnother = 1000 * kMillisecond;
 /// A card is ready within a few calls of this length, and nearly always wins them.
@@ -63,7 +67,7 @@ bool Roster::hasEarnedAnother(const Need& need) const {
 }
 
 bool Roster::isHostDue(const Need& need) const {
-  if (need.atStake < kWorthTheHost) return false;
+  if (need.atStake < kWorthTheHost && need.jvm < kCallThatRepays) return false;
   if (need.jvm >= kCallThatAwaitsACard && (awaitsCard() || nextCard(need) != 0)) {
     return awaitsCard() && need.spent - spentAtLastCard_ >= kLongestWaitForACard;
   }
@@ -72,7 +76,7 @@ bool Roster::isHostDue(const Need& need) const {
 
 // Memory is known only of cards that are open already, so those come first.
 Team Roster::nextCard(const Need& need) const {
-  if (need.atStake < kWorthACard || isBeyondTheBus(need)) return 0;
+  if (need.atStake < (need.jvm < kCallThatRepays ? kWorthACard : kWorthACardForThose) || isBeyondTheBus(need)) return 0;
   if (search_ == State::Cold) return teamOf(kSearch);
   const Member* next = nullptr;
   bool hasCard = false;

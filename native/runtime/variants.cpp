@@ -50,7 +50,8 @@ double leastBytesPerItem(const KernelInfo& info) {
   for (const Footprint::Node& node : info.footprint.nodes) {
     const auto& elements = node.elements;
     if (!elements || std::ranges::none_of(elements->windows, slides)) continue;
-    bytes += info.layout.sizeOf(elements->type) * (elements->written && !elements->overwritten ? 2 : 1);
+    bytes +=
+        info.layout.sizeOf(elements->type) * (elements->written && (elements->read || !elements->overwritten) ? 2 : 1);
   }
   return bytes;
 }

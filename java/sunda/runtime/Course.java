@@ -1,10 +1,16 @@
 package sunda.runtime;
 
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicInteger;
 import jdk.internal.misc.InnocuousThread;
 
 /** The adaptive policy within one {@link Call}. Its takers are small numbers, and a set of them has a bit for each. */
 final class Course {
+    /** A preparation that takes longer is mostly waiting. */
+    private static final long LONGEST_YIELD_NANOS = 2_000_000_000;
+    private static final AtomicInteger PREPARING = new AtomicInteger();
+    private static volatile long lastPreparation;
+
     final long handle;
     private final long pipeline;
     private long itemsDone;
@@ -40,6 +46,12 @@ final class Course {
         return takers < 0;
     }
 
+    /** Whether a background thread could use a core that the JVM's threads have. */
+    static boolean needsACore() {
+        return PREPARING.get() > 0 && System.nanoTime() - lastPreparation < LONGEST_YIELD_NANOS
+                && Crew.parallelism() >= Runtime.getRuntime().availableProcessors();
+    }
+
     void ranShare(long taker, long items, long nanos) {
         ranShare(handle, (int) taker, items, nanos);
     }
@@ -58,7 +70,13 @@ final class Course {
             Thread thread = InnocuousThread.newSystemThread("Sunda compiler", new Runnable() {
                 @Override
                 public void run() {
-                    prepareInBackground(pipeline, work, prepare(pipeline, work, taker));
+                    lastPreparation = System.nanoTime();
+                    PREPARING.incrementAndGet();
+                    try {
+                        prepareInBackground(pipeline, work, prepare(pipeline, work, taker));
+                    } finally {
+                        PREPARING.decrementAndGet();
+                    }
                 }
             });
             thread.setDaemon(true);

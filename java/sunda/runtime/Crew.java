@@ -6,6 +6,7 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.RecursiveAction;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * The threads of the caller's pool, taking chunks of a range from one cursor. Unlike the stock tree of tasks, what they have
@@ -15,6 +16,7 @@ public abstract class Crew {
     private static final long SHORTEST_CHUNK_NANOS = 500_000;
     /** Chunks may take this fraction of the time so far, which keeps a long call's chunks few. */
     private static final int CHUNKS_IN_ELAPSED = 64;
+    private static final long YIELD_NANOS = 200_000;
 
     private final AtomicLong cursor = new AtomicLong();
     private final AtomicLong finished = new AtomicLong();
@@ -35,6 +37,11 @@ public abstract class Crew {
 
     /** Called on the starting thread after each of its chunks. */
     void progressed() {
+    }
+
+    /** While this holds, one of the threads leaves its core to others. */
+    boolean yields() {
+        return false;
     }
 
     /** No new chunk is begun. */
@@ -76,7 +83,7 @@ public abstract class Crew {
         return !stopped && cursor.get() < end;
     }
 
-    private void takeChunks(boolean isStarter) {
+    private void takeChunks(int number) {
         long wanted = 1;
         long now = System.nanoTime();
         while (!stopped) {
@@ -84,13 +91,18 @@ public abstract class Crew {
             if (from >= end) {
                 return;
             }
+            if (number == 1 && yields()) {
+                LockSupport.parkNanos(YIELD_NANOS);
+                now = System.nanoTime();
+                continue;
+            }
             long to = from + Math.max(1, Math.min(wanted, (end - from) / takers));
             if (cursor.compareAndSet(from, to)) {
                 runChunk(from, to);
                 long before = now;
                 now = System.nanoTime();
                 wanted = resized(to - from, now - before, Math.max(SHORTEST_CHUNK_NANOS, (now - started) / CHUNKS_IN_ELAPSED));
-                if (isStarter) {
+                if (number == 0) {
                     progressed();
                 }
             }
@@ -130,7 +142,7 @@ public abstract class Crew {
         protected void compute() {
             Taker left = helper(2 * number + 1);
             Taker right = helper(2 * number + 2);
-            takeChunks(number == 0);
+            takeChunks(number);
             if (right != null) {
                 right.join();
             }

@@ -128,6 +128,11 @@ final class Cursor {
             }
 
             @Override
+            boolean yields() {
+                return supervisor != null && Course.needsACore();
+            }
+
+            @Override
             void progressed() {
                 if (supervisor != null && supervisor.stopsJvm(job, finished())) {
                     stop();

@@ -53,13 +53,13 @@ TEST_CASE("a device is given the time to warm up, unless its bytes alone take to
   SECTION("one that wins in the end") {
     simulation.devices[0].warmingUp = {30, 10};
     simulation.bytesPerItem = 220;
-    simulation.run(kMillion, 70);
+    simulation.run(kMillion, 170);
     WITH_TRACE(simulation);
     CHECK(simulation.run(kMillion, 10) == Approx(5.05));
   }
   SECTION("one behind a bus that is slower than the JVM") {
     simulation.bytesPerItem = 1100;
-    simulation.run(kMillion, 100);
+    simulation.run(kMillion, 200);
     WITH_TRACE(simulation);
     CHECK(simulation.devices[0].items > 0);
     CHECK(simulation.devices[0].items < kMillion / 2);
@@ -247,6 +247,16 @@ TEST_CASE("the CPU device is a candidate beside the cards") {
     WITH_TRACE(simulation);
     CHECK(simulation.devices[1].items > 0);
     CHECK(simulation.run(kMillion, 100) < 5.2);
+  }
+  SECTION("a card whose first slices lose to it is still given whole calls to warm up in") {
+    Simulation simulation({cpu(15e-6), {.perItem = 1e-6, .perByte = 1 / 55e6, .firstRun = 8, .warmingUp = {40}}}, true);
+    simulation.jvmPerItem = 9e-5;
+    simulation.bytesPerItem = 530;
+    simulation.devices[1].fixed = 1;
+    simulation.mayShare = false;
+    simulation.run(kMillion, 40);
+    WITH_TRACE(simulation);
+    CHECK(simulation.run(kMillion, 10) < 12);
   }
   SECTION("no card is opened for calls whose bytes alone would take longer") {
     Simulation simulation({cpu(7e-6), {.perByte = 1 / 55e6}}, true);

@@ -94,14 +94,14 @@ final class SundaOrigin {
     }
 
     private static SundaOrigin takeIntRange(Spliterator<?> range, long size) {
-        SundaSource source = new SundaSource.IntRange(Fields.intOf(range, "from"), size);
+        SundaSource source = new SundaSource.IntRange(Fields.intOf(range, "from"), size, Fields.intOf(range, "last") > 0);
         Fields.setInt(range, "from", Fields.intOf(range, "upTo"));
         Fields.setInt(range, "last", 0);
         return new SundaOrigin(source, null, 0);
     }
 
     private static SundaOrigin takeLongRange(Spliterator<?> range, long size) {
-        SundaSource source = new SundaSource.LongRange(Fields.longOf(range, "from"), size);
+        SundaSource source = new SundaSource.LongRange(Fields.longOf(range, "from"), size, Fields.intOf(range, "last") > 0);
         Fields.setLong(range, "from", Fields.longOf(range, "upTo"));
         Fields.setInt(range, "last", 0);
         return new SundaOrigin(source, null, 0);

@@ -44,12 +44,15 @@ abstract class SundaSource {
         }
     }
 
+    /** A range is closed only where the program's was, or the stock code would be compiled for a path that the stock stream never takes. */
     static final class IntRange extends SundaSource {
         private final int first;
+        private final boolean isClosed;
 
-        IntRange(int first, long size) {
+        IntRange(int first, long size, boolean isClosed) {
             super(size);
             this.first = first;
+            this.isClosed = isClosed;
         }
 
         @Override
@@ -59,12 +62,12 @@ abstract class SundaSource {
 
         @Override
         SundaSource part(long from, long to) {
-            return new IntRange(first + (int) from, to - from);
+            return new IntRange(first + (int) from, to - from, isClosed && to == size && from < to);
         }
 
         @Override
         Spliterator<?> spliterator() {
-            return new Streams.RangeIntSpliterator(first, first + (int) (size - 1), true);
+            return new Streams.RangeIntSpliterator(first, first + (int) size - (isClosed ? 1 : 0), isClosed);
         }
 
         @Override
@@ -75,10 +78,12 @@ abstract class SundaSource {
 
     static final class LongRange extends SundaSource {
         private final long first;
+        private final boolean isClosed;
 
-        LongRange(long first, long size) {
+        LongRange(long first, long size, boolean isClosed) {
             super(size);
             this.first = first;
+            this.isClosed = isClosed;
         }
 
         @Override
@@ -88,12 +93,12 @@ abstract class SundaSource {
 
         @Override
         SundaSource part(long from, long to) {
-            return new LongRange(first + from, to - from);
+            return new LongRange(first + from, to - from, isClosed && to == size && from < to);
         }
 
         @Override
         Spliterator<?> spliterator() {
-            return new Streams.RangeLongSpliterator(first, first + size - 1, true);
+            return new Streams.RangeLongSpliterator(first, first + size - (isClosed ? 1 : 0), isClosed);
         }
 
         @Override
