@@ -95,12 +95,14 @@ void Emitter::adviseLoop(llvm::Instruction* backEdge, const char* advice, std::o
   backEdge->setMetadata(llvm::LLVMContext::MD_loop, loop);
 }
 
-void Emitter::repeatWhile(const std::function<Value*()>& condition, const std::function<void()>& body) {
+void Emitter::repeatWhile(const std::function<Value*()>& condition, const std::function<void()>& body,
+                          uint32_t copies) {
   BasicBlock* header = newBlock();
   CreateBr(header);
   SetInsertPoint(header);
   when(condition(), Odds::Even, [&] {
     body();
+    if (copies > 1) return adviseLoop(CreateBr(header), "llvm.loop.unroll.count", copies);
     adviseLoop(CreateBr(header), "llvm.loop.unroll.disable");
   });
 }

@@ -52,7 +52,7 @@ class Emitter : public llvm::IRBuilder<> {
   void when(Value* condition, Odds odds, const std::function<void()>& body);
   Value* choose(Value* condition, const std::function<Value*()>& yes, const std::function<Value*()>& no);
   void adviseLoop(llvm::Instruction* backEdge, const char* advice, std::optional<uint32_t> number = {});
-  void repeatWhile(const std::function<Value*()>& condition, const std::function<void()>& body);
+  void repeatWhile(const std::function<Value*()>& condition, const std::function<void()>& body, uint32_t copies = 1);
   /// Over signed 64-bit numbers. The loop is kept as it is.
   void forEach(Value* from, Value* to, const std::function<void(Value*)>& body);
 

@@ -1,6 +1,7 @@
 // The loops that take a thread through its items, as launch.h lays them down.
 #include "codegen/functions.h"
 #include "codegen/lane_layout.h"
+#include "codegen/traits.h"
 #include "kernel/launch.h"
 
 namespace sunda::codegen {
@@ -9,7 +10,10 @@ namespace {
 using Odds = Emitter::Odds;
 using Words = std::vector<Value*>;
 
-llvm::Function& declareEntry(const char* name, const KernelInfo& info, const Target& target, llvm::Module& module) {
+constexpr uint32_t kLightItemsAtOnce = 8;
+
+llvm::Function& declareEntry(const char* name, const ir::Program& program, const Target& target, llvm::Module& module) {
+  const KernelInfo& info = program.info;
   llvm::LLVMContext& context = module.getContext();
   llvm::Type* word = llvm::Type::getInt64Ty(context);
   llvm::Type* block = llvm::ArrayType::get(word, sizeof(LaunchHeader) / sizeof(uint64_t) + info.slots);
@@ -24,7 +28,7 @@ llvm::Function& declareEntry(const char* name, const KernelInfo& info, const Tar
     entry->addParamAttr(0,
                         llvm::Attribute::get(context, amdgpu ? llvm::Attribute::ByRef : llvm::Attribute::ByVal, block));
   entry->addParamAttr(0, llvm::Attribute::getWithAlignment(context, llvm::Align(8)));
-  makeEntry(*entry, target, info.spread && info.spread->hasTiles);
+  makeEntry(*entry, target, needsRoom(program));
   return *entry;
 }
 
@@ -36,7 +40,7 @@ class Entry {
         info_(program.info),
         gangs_(gangs),
         functions_(functions),
-        emit_(target, declareEntry(name, info_, target, *functions.front()->getParent())),
+        emit_(target, declareEntry(name, program, target, *functions.front()->getParent())),
         state_(ThreadState::allocate(emit_)) {
     program.forEachNode([&](const ir::Node& node) { usesRandom_ = usesRandom_ || node.op == ir::Op::Random; });
     for (size_t i = 0; i < sizeof(LaunchHeader) / sizeof(uint64_t) + info_.slots; i++) {
@@ -213,7 +217,7 @@ class Entry {
 
   void runFrom(Value* from, Value* run) {
     Value* to = endOfRun(from);
-    emit_.set(folded_, emit_.getFalse());
+    clearFold();
     const auto next = emit_.variable(from);
     if (gangs_.plan.itemsAtOnce() > 1) {
       runGangs(next, to);
@@ -244,7 +248,8 @@ class Entry {
           Value* outcome = call(0, {});
           finishItem(statusOf(outcome), resultsOf(outcome));
           emit_.set(next, emit_.CreateNSWAdd(emit_.get(next), emit_.word(1)));
-        });
+        },
+        !emit_.onHost() && isLight(program_) ? kLightItemsAtOnce : 1);
   }
 
   void startItem(Value* item) {
@@ -307,7 +312,7 @@ class Entry {
       emit_.set(folded_, emit_.getTrue());
       emit_.CreateBr(done);
     };
-    emit_.when(emit_.get(folded_), Odds::Even, [&] {
+    emit_.when(onlyAdds(program_) ? emit_.getTrue() : emit_.get(folded_), Odds::Even, [&] {
       Words both = foldSoFar();
       both.insert(both.end(), words.begin(), words.end());
       if (info_.usesArena) state_.set(ThreadState::kArenaTop, state_.get(ThreadState::kArenaStart));
@@ -323,7 +328,12 @@ class Entry {
     if (info_.foldWords == 0) return;
     emit_.when(emit_.get(folded_), Odds::Even,
                [&] { state_.record(emit_.getInt32(RecordHeader::kPartial), foldSoFar()); });
+    clearFold();
+  }
+
+  void clearFold() {
     emit_.set(folded_, emit_.getFalse());
+    for (const Emitter::Variable& word : fold_) emit_.set(word, emit_.word(0));
   }
 
   void recordArena(Value* words) {

@@ -13,6 +13,22 @@ using ir::Node;
 using ir::Op;
 using llvm::AtomicOrdering;
 
+namespace {
+
+/// Does in 64 bits the sums and products that are known not to wrap. LLVM will not do that for a GPU, which then
+/// computes each address anew, instead of adding a constant to its neighbour's.
+Value* widen(Emitter& emit, Value* index, int depth = 4) {
+  const auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(index);
+  const unsigned opcode = operation && depth > 0 ? operation->getOpcode() : 0;
+  if ((opcode != llvm::Instruction::Add && opcode != llvm::Instruction::Mul) || !operation->hasNoSignedWrap())
+    return emit.CreateSExt(index, emit.getInt64Ty());
+  Value* a = widen(emit, operation->getOperand(0), depth - 1);
+  Value* b = widen(emit, operation->getOperand(1), depth - 1);
+  return opcode == llvm::Instruction::Add ? emit.CreateNSWAdd(a, b) : emit.CreateNSWMul(a, b);
+}
+
+}  // namespace
+
 Objects::Objects(Emitter& emit, ThreadState& state, const ir::Program& program)
     : emit_(emit),
       state_(state),
@@ -30,7 +46,7 @@ Value* Objects::address(Value* reference, Value* offset) {
 
 Value* Objects::offsetOf(const Node& access, llvm::ArrayRef<Value*> in) {
   if (access.field) return emit_.word(access.field->offset);
-  Value* index = emit_.CreateSExt(in[1], emit_.getInt64Ty());
+  Value* index = emit_.onHost() ? emit_.CreateSExt(in[1], emit_.getInt64Ty()) : widen(emit_, in[1]);
   return emit_.CreateNSWAdd(emit_.CreateNSWMul(index, emit_.word(layout_.sizeOf(access.memory))),
                             emit_.word(layout_.firstElement(access.memory)));
 }

@@ -16,6 +16,7 @@
 #include "codegen/exact_batches.h"
 #include "codegen/gang/kernel.h"
 #include "codegen/narrow_division.h"
+#include "codegen/narrow_tests.h"
 
 namespace sunda::codegen {
 namespace {
@@ -106,7 +107,10 @@ void Pipeline::optimise(llvm::Module& module) const {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
-  if (machine_->getTargetTriple().isNVPTX()) llvm::for_each(module, batchExactOperations);
+  if (machine_->getTargetTriple().isNVPTX()) {
+    llvm::for_each(module, narrowTests);
+    llvm::for_each(module, batchExactOperations);
+  }
   if (maskBits && !machine_->getMCSubtargetInfo()->checkFeatures("+avx512bw")) {
     for (llvm::Function& function : module) widenMasks(function, maskBits->getZExtValue());
   }

@@ -143,7 +143,10 @@ Place fieldPlace(Path& path, Node* holder, const Field& field) {
 
 Place elementPlace(Path& path, Node* array, Node* index, Type type) {
   checkNotNull(path, array);
-  path.guard(path.ir().test(Op::Below, index, lengthOf(path, array)), Reason::Bounds, "indexes outside an array");
+  Node* length = lengthOf(path, array);
+  const bool isRow = array->op == Op::Load && array->index() && array->holder()->op == Op::Argument;
+  if (isRow && path.unit().options.capabilities.spreads) length->likely = path.unit().samples.commonLength(array);
+  path.guard(path.ir().test(Op::Below, index, length), Reason::Bounds, "indexes outside an array");
   const Virtual* object = path.virtualOf(array);
   if (object && object->length == 0) path.exit(Reason::Bounds, "indexes an empty array");
   return {array, nullptr, index, type};

@@ -32,18 +32,17 @@ struct Place {
 
 class Deferral {
  public:
-  Deferral(Function& cell, Block* top) : cell_(cell), flow_(cell), top_(top) {
+  Deferral(const Program& program, Function& cell, Block* top) : cell_(cell), flow_(cell), fixed_(program), top_(top) {
     cell.forEachNode([&](Node& node) {
       if (node.accessesMemory() && node.index() && isBelowTop(node.block)) accesses_.push_back(&node);
     });
   }
 
-  bool findPlaces(const Program& program) {
-    Fixed fixed(program);
+  bool findPlaces() {
     for (const Node* store : accesses_) {
       if (store->op != Op::Store || placeOf(*store)) continue;
       places_.push_back({store, Expansion(store->index())});
-      if (!fixed.contains(store->holder()) || !fixed.contains(places_.back().index)) return false;
+      if (!fixed_.contains(store->holder()) || !fixed_.contains(places_.back().index)) return false;
     }
     const bool decided = std::ranges::all_of(accesses_, [&](const Node* access) {
       return std::ranges::all_of(places_, [&](const Place& place) {
@@ -63,10 +62,9 @@ class Deferral {
       load->block = place.store->block;
       place.initial = ahead.hoist(load);
     }
-    for (Node* access : accesses_) guardAgainstAliases(*access);
-    for (const Place& place : places_) promote(place, inside);
+    for (const Place& place : places_) promote(place);
     for (Block* block : std::vector(cell_.blocks)) {
-      if (results_.contains(block)) storeBeforeReturn(block);
+      if (results_.contains(block)) storeBeforeReturn(block, inside);
     }
     cell_.applyReplacements();
   }
@@ -75,6 +73,7 @@ class Deferral {
   struct Content {
     Node* value = nullptr;
     Node* stored = nullptr;
+    Node* aliased = nullptr;  ///< Whether a load has turned out to be from its array.
   };
 
   [[nodiscard]] bool isBelowTop(const Block* block) const { return block != top_ && flow_.dominates(top_, block); }
@@ -84,37 +83,48 @@ class Deferral {
     return found == places_.end() ? nullptr : &*found;
   }
 
-  void guardAgainstAliases(const Node& access) {
-    Block scratch;
-    Builder ir(cell_, &scratch);
-    const Place* own = placeOf(access);
-    Node* holder = own ? own->initial->holder() : access.holder();
-    for (const Place& place : places_) {
-      if (!mayAlias(access, *place.store) || place.distanceOf(access)) continue;
-      makeDecline(*ir.append(Op::Guard, Type::Void, {ir.negate(ir.test(Op::Equal, holder, place.initial->holder()))}));
+  /// Appends the access, or what stands for it.
+  void follow(Builder& ir, const Place& place, Node* access, Content& content) {
+    const auto distance = place.distanceOf(*access);
+    if (distance == 0 && access->op == Op::Store) {
+      const bool narrows = access->memory != access->in.back()->type && access->memory != Type::Boolean;
+      content.value = narrows ? ir.convert(access->in.back(), access->memory) : access->in.back();
+      content.stored = ir.truth(true);
+      return;
     }
-    insertBefore(&access, scratch);
+    if (distance == 0) access->replacement = content.value;
+    if (!distance && mayAlias(*access, *place.store)) {
+      Node* same = ir.test(Op::Equal, access->holder(), place.initial->holder());
+      // The first kind of test can leave a loop. The second cannot, but needs no branch there.
+      if (fixed_.contains(access->holder())) {
+        makeDecline(*ir.append(Op::Guard, Type::Void, {ir.negate(same)}));
+      } else {
+        content.aliased = ir.binary(Op::Or, content.aliased, same);
+      }
+    }
+    ir.append(access);
   }
 
   /// Puts phis wherever paths meet, and leaves it to `tidy` to remove the needless ones.
-  void promote(const Place& place, Node* inside) {
+  void promote(const Place& place) {
     Builder ir(cell_);
-    std::unordered_map<const Block*, Content> atEnd{{top_, {place.initial, ir.truth(false)}}};
+    // For a cell beyond the edge, only what the program loads is sure to be in the footprint.
+    const bool isRead = std::ranges::any_of(
+        accesses_, [&](const Node* each) { return each->op == Op::Load && place.distanceOf(*each) == 0; });
+    Node* initial = isRead ? place.initial : ir.constant(place.initial->type, 0);
+    std::unordered_map<const Block*, Content> atEnd{{top_, {initial, ir.truth(false), ir.truth(false)}}};
     std::vector<Content> phis;
     for (Block* block : cell_.blocks) {
       if (!isBelowTop(block)) continue;
       ir.block = block;
-      Content content = block->predecessors.size() == 1
-                            ? atEnd.at(block->predecessors.front())
-                            : phis.emplace_back(Content{ir.phi(place.initial->type), ir.phi(Type::Boolean)});
+      const bool joins = block->predecessors.size() > 1;
+      if (joins) phis.push_back({ir.phi(place.initial->type), ir.phi(Type::Boolean), ir.phi(Type::Boolean)});
+      Content content = joins ? phis.back() : atEnd.at(block->predecessors.front());
       for (Node* node : std::exchange(block->nodes, {})) {
-        if (!node->accessesMemory() || !node->index() || node->replacement || place.distanceOf(*node) != 0) {
-          block->nodes.push_back(node);
-        } else if (node->op == Op::Load) {
-          block->nodes.emplace_back(node)->replacement = content.value;
+        if (node->accessesMemory() && node->index()) {
+          follow(ir, place, node, content);
         } else {
-          const bool narrows = node->memory != node->in.back()->type && node->memory != Type::Boolean;
-          content = {narrows ? ir.convert(node->in.back(), node->memory) : node->in.back(), inside};
+          ir.append(node);
         }
       }
       atEnd[block] = content;
@@ -122,21 +132,23 @@ class Deferral {
     }
     for (const Content& phi : phis) {
       for (const Block* predecessor : phi.value->block->predecessors) {
-        phi.value->in.push_back(atEnd.at(predecessor).value);
-        phi.stored->in.push_back(atEnd.at(predecessor).stored);
+        for (const auto part : {&Content::value, &Content::stored, &Content::aliased})
+          (phi.*part)->in.push_back(atEnd.at(predecessor).*part);
       }
     }
   }
 
-  void storeBeforeReturn(Block* block) {
+  void storeBeforeReturn(Block* block, Node* inside) {
     Builder ir(cell_, block);
     block->nodes.pop_back();
+    for (const Content& content : results_.at(block))
+      makeDecline(*ir.append(Op::Guard, Type::Void, {ir.negate(content.aliased)}));
     for (size_t i = 0; i < places_.size(); i++) {
       const Node* load = places_[i].initial;
       const Content content = results_.at(block).at(i);
       Builder storing(cell_, cell_.addBlock());
       Block* after = cell_.addBlock();
-      ir.branch(content.stored, storing.block, after);
+      ir.branch(ir.binary(Op::And, content.stored, inside), storing.block, after);
       storing.append(Op::Store, Type::Void, {load->holder(), load->index(), content.value})->memory = load->memory;
       storing.jump(after);
       ir.block = after;
@@ -146,6 +158,7 @@ class Deferral {
 
   Function& cell_;
   const ControlFlow flow_;
+  Fixed fixed_;
   Block* top_;
   std::vector<Node*> accesses_;
   std::vector<Place> places_;
@@ -155,8 +168,8 @@ class Deferral {
 }  // namespace
 
 bool deferStores(const Program& program, Function& cell, Block* top, Node* inside) {
-  Deferral deferral(cell, top);
-  if (!deferral.findPlaces(program)) return false;
+  Deferral deferral(program, cell, top);
+  if (!deferral.findPlaces()) return false;
   deferral.run(inside);
   return true;
 }

@@ -142,7 +142,8 @@ class FootprintFinder {
     if (holder->op == Op::Argument) return true;
     if (holder->op != Op::Load || holder->field || holder->holder()->op != Op::Argument || !window.scale.terms.empty())
       return false;
-    const auto row = windows_.of(*holder);
+    const std::vector<Windows::Result> found = windows_.of(*holder);
+    const Windows::Result* row = found.size() == 1 ? &found.front() : nullptr;
     const Values rows = closure({holder->holder()});
     return row && row->window.low == row->window.high && row->window.scale == Polynomial{{{1, {}}}} &&
            rows.size() == 1 && std::ranges::all_of(uses_.at(holder->holder()), [&](const Node* use) {
@@ -154,10 +155,12 @@ class FootprintFinder {
     Footprint::ElementAccess result;
     describe(accesses, result);
     for (const Node* access : accesses) {
-      const auto found = inItem_.contains(access) ? windows_.of(*access) : std::nullopt;
-      if (!found) return {result, {}, false};
-      if (std::ranges::count(result.windows, found->window) == 0) result.windows.push_back(found->window);
-      result.overwritten |= found->complete && access->op == Op::Store && isOnlyArray(access->holder(), found->window);
+      const auto found = inItem_.contains(access) ? windows_.of(*access) : std::vector<Windows::Result>{};
+      if (found.empty()) return {result, {}, false};
+      for (const auto& [window, complete] : found) {
+        if (std::ranges::count(result.windows, window) == 0) result.windows.push_back(window);
+        result.overwritten |= complete && access->op == Op::Store && isOnlyArray(access->holder(), window);
+      }
     }
     // A slice that relies on this is run again if it has a record, which would favour the draws that leave none.
     result.overwritten = result.overwritten && result.windows.size() == 1 && !drawsRandomBits_;

@@ -79,6 +79,23 @@ std::optional<CountedLoop> findCounter(const ControlFlow& flow, const Loop& loop
   return std::nullopt;
 }
 
+Block* seldomSkips(const Loop& loop, const Block* block) {
+  Block* before = block->predecessors.size() == 1 ? block->predecessors.front() : nullptr;
+  if (!before || before->terminator()->op != Op::Branch ||
+      !std::ranges::all_of(before->successors, [&](const Block* next) { return loop.contains(next); })) {
+    return nullptr;
+  }
+  const Node* test = before->terminator()->in[0];
+  const bool negated = test->op == Op::Not;
+  if (negated) test = test->in[0];
+  if (test->op != Op::Equal || block != before->successors[negated ? 0 : 1]) return nullptr;
+  auto isOne = [&](const Node* varying, const Node* other) {
+    const bool isCounter = varying->type == Type::Int && varying->op == Op::Phi && varying->block == loop.header;
+    return (isCounter || varying->type == Type::Reference) && !other->isConstant() && !loop.contains(other);
+  };
+  return isOne(test->in[0], test->in[1]) || isOne(test->in[1], test->in[0]) ? before : nullptr;
+}
+
 bool isCold(const Loop& loop) { return loop.header->cold || (loop.parent && isCold(*loop.parent)); }
 
 bool runsToItsLimit(const Loop& loop, const CountedLoop& counted) {

@@ -47,6 +47,10 @@ struct CountedLoop {
 
 [[nodiscard]] std::optional<CountedLoop> findCounter(const ir::ControlFlow& flow, const ir::Loop& loop);
 
+/// For a block that is skipped only where an element or a counter is one particular other, as by
+/// `if (other == self) continue`: the block that tests this.
+[[nodiscard]] ir::Block* seldomSkips(const ir::Loop& loop, const ir::Block* block);
+
 /// Whether the loop is, or is inside, a copy that seldom runs.
 [[nodiscard]] bool isCold(const ir::Loop& loop);
 

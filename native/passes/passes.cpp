@@ -10,9 +10,11 @@ void optimise(ir::Program& program) {
   findFootprint(program);
   spreadLoops(program);
   makeTiles(program);
-  exploitRegularity(program);
+  exploitRegularity(program, *program.functions.front());
   predicateLoops(program);
   tabulate(program);
+  tidy(program);
+  if (program.capabilities.spreads) dropRareSkips(*program.functions.front());
   tidy(program);
   for (const auto& function : program.functions) {
     releaseTemporaries(*function);

@@ -13,6 +13,9 @@ namespace sunda::passes {
 void tidy(ir::Program& program);
 void tidy(const ir::Program& program, ir::Function& function);
 
+/// Runs both sides of the branch that ends `block`. Each is one block, and they lead to the same.
+void makeSelects(ir::Function& function, ir::Block* block);
+
 /// A bytecode that has to be an exit.
 struct Refusal {
   BytecodePosition position;
@@ -26,15 +29,18 @@ struct Refusal {
 void simplifyCounters(ir::Function& function);
 void hopeForRegularity(ir::Program& program);
 void findFootprint(ir::Program& program);
+/// The detail of the guards that `spreadLoops` puts on accesses which could be to an array that is written.
+inline constexpr std::string_view kSharesArray = "a loop reads or writes an array under two names";
 void spreadLoops(ir::Program& program);
 void makeTiles(ir::Program& program);
-void exploitRegularity(ir::Program& program);
+void exploitRegularity(const ir::Program& program, ir::Function& item);
 void predicateLoops(ir::Program& program);
 void predicateLoops(const ir::Program& program, ir::Function& function);
 void tabulate(ir::Program& program);
 void releaseTemporaries(ir::Function& function);
 void thinPolls(ir::Function& function);
 void assumeHeadroom(ir::Function& function, const ir::Loop& loop);
+void dropRareSkips(ir::Function& function);
 void adviseUnrolling(ir::Function& function);
 /// Fills in the rest of KernelInfo. A node that can exit gets its exit's number as its `value`.
 void describe(ir::Program& program);

@@ -1,12 +1,13 @@
 // The front end puts a poll at the head of every loop, which would keep LLVM from unrolling or vectorising any. A loop
 // that is known to be short loses its poll, and an innermost counted one is cut into strips with a poll between them.
-// Any other, if the poll would be much of it, polls every fourth time round.
+// Any other, if the poll would be much of it, polls every fourth or eighth time round.
 #include <algorithm>
 
 #include "ir/builder.h"
 #include "passes/cloning.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/speculation.h"
 
 namespace sunda::passes {
 namespace {
@@ -55,14 +56,15 @@ void cutIntoStrips(Function& function, const Loop& loop, const CountedLoop& coun
   Builder outer(function, splitEdge(function, loop.preheader(), loop.header));
   Block* after = loop.header->successors[loop.contains(loop.header->successors[0]) ? 1 : 0];
   Builder end(function, splitEdge(function, loop.header, after));
-  Node* counter = nullptr;
+  Speculation again(function, outer.block, [&](const Node* node) { return !loop.contains(node); });
   for (Node* phi : loop.header->phis()) {
     Node* carried = outer.phi(phi->type);
     carried->stamp = phi->stamp;
     carried->in = {std::exchange(phi->in.front(), carried), phi};
-    std::ranges::replace(poll->live, phi, carried);
-    if (phi == counted.counter) counter = carried;
+    again.copies[phi] = carried;
   }
+  for (Node*& value : poll->live) value = again.hoist(value);
+  Node* counter = again.copies.at(counted.counter);
   std::erase(loop.header->nodes, poll);
   outer.append(poll);
 
@@ -92,13 +94,19 @@ void cutIntoStrips(Function& function, const Loop& loop, const CountedLoop& coun
   end.block->addSuccessor(latch.block);
 }
 
+/// Whether a value of the header follows from its phis, as further counters do.
+bool isCarried(const Loop& loop, const Node* value) {
+  if (value->op == Op::Phi || !loop.contains(value)) return true;
+  return (value->op == Op::Add || value->op == Op::Sub || value->op == Op::Mul) &&
+         std::ranges::all_of(value->in, [&](const Node* operand) { return isCarried(loop, operand); });
+}
+
 bool canCut(const Loop& loop, const CountedLoop& counted, const Node* poll) {
   // The header runs once more for each strip.
   const bool repeatable = std::ranges::all_of(loop.header->nodes, [&](const Node* node) {
     return node == poll || node->op == Op::Guard || (kindOf(node->op) != Kind::Acts && !node->isVolatile);
   });
-  const bool carriesState =
-      std::ranges::all_of(poll->live, [&](const Node* value) { return value->op == Op::Phi || !loop.contains(value); });
+  const bool carriesState = std::ranges::all_of(poll->live, [&](const Node* value) { return isCarried(loop, value); });
   return loop.children.empty() && counted.testBlock == loop.header && !loop.contains(counted.limit) &&
          staysInRange(counted) && repeatable && carriesState;
 }
@@ -122,18 +130,25 @@ void doubleUp(Function& function, const Loop& loop) {
   std::erase_if(second->nodes, [](const Node* node) { return node->op == Op::Poll; });
 }
 
-bool isTight(const Loop& loop) {
+int doublingsFor(const Loop& loop) {
   constexpr size_t kMostNodes = 32;
+  constexpr size_t kFewNodes = 24;
   size_t nodes = 0;
-  loop.forEachNode([&](const Node& node) { nodes += node.op == Op::Call || node.accessesMemory() ? kMostNodes : 1; });
-  return loop.children.empty() && nodes <= kMostNodes;
+  // An int has no headroom for a long round.
+  bool checksInts = false;
+  loop.forEachNode([&](const Node& node) {
+    nodes += node.op == Op::Call || node.op == Op::Lookup || node.accessesMemory() ? kMostNodes : 1;
+    checksInts = checksInts || (node.op == Op::MulOverflows && node.in[0]->type == Type::Int);
+  });
+  if (!loop.children.empty() || nodes > kMostNodes) return 0;
+  return nodes <= kFewNodes && !checksInts ? 3 : 2;
 }
 
 }  // namespace
 
 void thinPolls(Function& function) {
   std::unordered_set<const Node*> needed;
-  std::vector<const Block*> tight;
+  std::vector<std::pair<const Block*, int>> tight;
   const ControlFlow flow(function);
   std::vector<std::tuple<const Loop*, CountedLoop, Node*>> strips;
   for (const Loop& loop : flow.loops()) {
@@ -147,8 +162,8 @@ void thinPolls(Function& function) {
     const auto counted = poll ? findCounter(flow, loop) : std::nullopt;
     if (counted && canCut(loop, *counted, poll)) {
       strips.emplace_back(&loop, *counted, poll);
-    } else if (isTight(loop)) {
-      tight.push_back(loop.header);
+    } else if (const int doublings = doublingsFor(loop); doublings > 0) {
+      tight.emplace_back(loop.header, doublings);
     }
   }
   for (Block* block : function.blocks) {
@@ -158,8 +173,8 @@ void thinPolls(Function& function) {
     std::erase_if(block->nodes, [&](const Node* node) { return node->op == Op::Poll && !needed.contains(node); });
   }
   for (const auto& [loop, counted, poll] : strips) cutIntoStrips(function, *loop, counted, poll);
-  for (const Block* header : tight) {
-    for (int times = 0; times < 2; times++) doubleUp(function, *ControlFlow(function).loopOf(header));
+  for (const auto& [header, doublings] : tight) {
+    for (int times = 0; times < doublings; times++) doubleUp(function, *ControlFlow(function).loopOf(header));
     assumeHeadroom(function, *ControlFlow(function).loopOf(header));
   }
 }

@@ -22,7 +22,9 @@ class Predication {
       : function_(function), flow_(flow), loop_(loop), invariants_(loop), ranges_(flow, loop, invariants_) {
     loop.forEachNode([&](Node& node) {
       // What only some iterations do may well be invalid for the others.
-      if (!flow.dominates(node.block, flow.loopOf(node.block)->latch())) return;
+      const Loop& inner = *flow.loopOf(node.block);
+      const Block* test = seldomSkips(inner, node.block);
+      if (!flow.dominates(test ? test : node.block, inner.latch())) return;
       if (node.op == Op::Guard && canProve(node.in[0], node.block)) guards_.push_back(&node);
       if (kindOf(node.op) == Kind::Reads && invariants_.contains(&node)) loads_.push_back(&node);
     });

@@ -99,8 +99,7 @@ void hopeForRegularity(Program& program) {
   }
 }
 
-void exploitRegularity(Program& program) {
-  Function& item = *program.functions.front();
+void exploitRegularity(const Program& program, Function& item) {
   std::vector<const Block*> headers;
   for (const ControlFlow flow(item); const Loop& loop : flow.loops()) {
     if (!loop.parent && hasHopes(loop)) headers.push_back(loop.header);

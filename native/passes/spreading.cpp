@@ -139,12 +139,14 @@ class Spreading {
     return node;
   }
 
-  void guardBefore(const Node* node, const std::function<Node*(Builder&)>& condition) {
+  Node* guardBefore(const Node* node, const std::function<Node*(Builder&)>& condition) {
     Block scratch;
     Builder ir(function_, &scratch);
     Node* holds = condition(ir);
-    ir.append(makeExit(Op::Guard))->in = {holds};
+    Node* guard = ir.append(makeExit(Op::Guard));
+    guard->in = {holds};
     insertBefore(node, scratch);
+    return guard;
   }
 
   /// Neither the counter nor an index may wrap.
@@ -187,10 +189,11 @@ class Spreading {
       ahead.require(ahead.ir.negate(ahead.ir.test(Op::Equal, stride, entry.intConstant(0))));
       guardWrapping(owners_.at(store), stride->isConstant() ? stride : ifSeveral(stride));
     }
+    const auto sharing = std::make_shared<const Exit>(Exit{.detail = std::string(kSharesArray)});
     for (const auto& [access, written] : conflicts_) {
       Node* holder = access->holder();
       Node* array = ifSeveral(ahead.hoist(written));
-      guardBefore(access, [&](Builder& ir) { return ir.negate(ir.test(Op::Equal, holder, array)); });
+      guardBefore(access, [&](Builder& ir) { return ir.negate(ir.test(Op::Equal, holder, array)); })->exit = sharing;
     }
     ahead.check();
   }

@@ -165,8 +165,7 @@ class Tables {
     Section bare{*counted};
     loop.forEachNode([&](Node& node) {
       const bool isRoot = node.op == Op::Load && node.type == Type::Reference && node.index() == counted->counter &&
-                          node.holder()->op == Op::Argument && flow_.dominates(counted->body, node.block) &&
-                          flow_.loopOf(node.block) == &loop;
+                          node.holder()->op == Op::Argument && flow_.dominates(counted->body, node.block);
       if (isRoot && !bare.root && shared_.isUnchanged(node) && rowsOf(*counted, node)) bare.root = &node;
     });
     if (!bare.root) return std::nullopt;

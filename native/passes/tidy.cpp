@@ -140,20 +140,11 @@ void runEitherWay(Builder& ir, Block* side, Node* skipped) {
   }
 }
 
-bool makeSelects(Function& function, Block* block) {
-  Block* yes = block->successors[0];
-  Block* no = block->successors[1];
+bool makeSelectsIfCheap(Function& function, Block* block) {
+  const Block* yes = block->successors[0];
+  const Block* no = block->successors[1];
   if (!isCheapSide(yes) || !isCheapSide(no) || yes->successors != no->successors) return false;
-  const Block* join = yes->successors.front();
-  Builder ir(function, block);
-  Node* condition = block->terminator()->in[0];
-  runEitherWay(ir, yes, ir.negate(condition));
-  runEitherWay(ir, no, condition);
-  for (Node* phi : join->phis()) {
-    Node*& value = phi->in[join->indexOfPredecessor(yes)];
-    value = ir.select(condition, value, phi->in[join->indexOfPredecessor(no)]);
-  }
-  jumpOnlyTo(function, block, yes);
+  makeSelects(function, block);
   return true;
 }
 
@@ -161,7 +152,7 @@ bool simplifyBranch(Function& function, Block* block) {
   const Node* branch = block->terminator();
   if (branch->op != Op::Branch) return false;
   if (!branch->in[0]->isConstant())
-    return makeGuard(function, block, 0) || makeGuard(function, block, 1) || makeSelects(function, block);
+    return makeGuard(function, block, 0) || makeGuard(function, block, 1) || makeSelectsIfCheap(function, block);
   jumpOnlyTo(function, block, block->successors[branch->in[0]->is(1) ? 0 : 1]);
   return true;
 }
@@ -201,6 +192,21 @@ void removeDeadFunctions(Program& program) {
 }
 
 }  // namespace
+
+void makeSelects(Function& function, Block* block) {
+  Block* yes = block->successors[0];
+  Block* no = block->successors[1];
+  const Block* join = yes->successors.front();
+  Builder ir(function, block);
+  Node* condition = block->terminator()->in[0];
+  runEitherWay(ir, yes, ir.negate(condition));
+  runEitherWay(ir, no, condition);
+  for (Node* phi : join->phis()) {
+    Node*& value = phi->in[join->indexOfPredecessor(yes)];
+    value = ir.select(condition, value, phi->in[join->indexOfPredecessor(no)]);
+  }
+  jumpOnlyTo(function, block, yes);
+}
 
 void tidy(const Program& program, Function& function) {
   std::vector<const Node*> writes;

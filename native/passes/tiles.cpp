@@ -34,12 +34,24 @@ bool isPlain(const Program& program) {
   return plain && size <= kLargestCell;
 }
 
+bool guardsAgainstAlias(const Node& node) { return node.op == Op::Guard && node.exit->detail == kSharesArray; }
+
+/// What stays the same throughout a cell's loops is checked once, and is not worth a second copy of them.
+void dropNeedlessHopes(Function& cell) {
+  for (const ControlFlow flow(cell); const Loop& loop : flow.loops()) {
+    if (loop.parent) continue;
+    const Invariants invariants(loop);
+    loop.forEachNode([&](Node& node) { node.regular = node.regular && !invariants.contains(&node); });
+  }
+}
+
 class Cell {
  public:
   explicit Cell(Program& program) : program_(program), cell_(*program.pool, Function::Role::Tile, "tile") {
     cloneBody(*program.functions.front(), cell_);
     cell_.forEachNode([&](Node& node) {
-      node.regular = false;
+      // Spreading's own, which `deferStores` makes again in a cheaper form.
+      if (guardsAgainstAlias(node)) node.in[0] = top_.truth(true);
       if (node.exit) makeDecline(node);
     });
     Block* body = cell_.entry();
@@ -62,6 +74,8 @@ class Cell {
     cutOffExits();
     if (!deferStores(program_, cell_, top_.block, inside_)) return;
     tidy(program_, cell_);
+    dropNeedlessHopes(cell_);
+    exploitRegularity(program_, cell_);
     predicateLoops(program_, cell_);
     auto tile = jam(cell_);
     if (!tile) return;

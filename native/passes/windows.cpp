@@ -1,6 +1,8 @@
 #include "passes/windows.h"
 
 #include <algorithm>
+#include <functional>
+#include <span>
 
 namespace sunda::passes {
 
@@ -83,6 +85,38 @@ std::optional<Polynomial> Expansion::overArguments() const {
   return polynomial;
 }
 
+namespace {
+
+const Node* findFactor(const Expansion& sum, const std::function<bool(const Node*)>& matches) {
+  for (const auto& [factors, coefficient] : sum.terms()) {
+    if (const auto found = std::ranges::find_if(factors, matches); found != factors.end()) return *found;
+  }
+  return nullptr;
+}
+
+/// Sums without choices, one of which has the value of this one. None if they would be too many.
+std::vector<Expansion> casesOf(const Expansion& sum) {
+  constexpr size_t kMostSteps = 32;
+  std::vector<Expansion> cases;
+  std::vector<Expansion> pending{sum};
+  for (size_t steps = 0; !pending.empty(); steps++) {
+    Expansion rest = std::move(pending.back());
+    pending.pop_back();
+    const Node* choice = findFactor(
+        rest, [](const Node* each) { return each->op == Op::Min || each->op == Op::Max || each->op == Op::Select; });
+    if (!choice) {
+      cases.push_back(std::move(rest));
+      continue;
+    }
+    const auto factor = rest.extract(choice);
+    if (!factor || steps > kMostSteps) return {};
+    for (const Node* value : std::span(choice->in).last(2)) pending.push_back(rest + *factor * Expansion(value));
+  }
+  return cases;
+}
+
+}  // namespace
+
 struct Windows::Bounds {
   Expansion low;
   /// The distance to the highest index. Not an Expansion, since it must be true as it stands, not modulo 2^32.
@@ -149,8 +183,51 @@ bool Windows::eliminate(const Loop& loop, const Node& access, Bounds& bounds) co
   return true;
 }
 
-std::optional<Windows::Result> Windows::of(const Node& access) const {
-  Bounds bounds{Expansion(access.index())};
+/// Where an index is made of x / n and x % n, writes (x / n) * n as x - x % n. Any remainder that is left has bounds.
+void Windows::undoDivision(const Node& access, Bounds& bounds) {
+  const Node* division = findFactor(bounds.low, [](const Node* each) {
+    return (each->op == Op::Div || each->op == Op::Rem) && kindOf(each->in[1]->op) == Kind::Floating &&
+           (!each->in[1]->isConstant() || (each->in[1]->value > 0 && each->in[1]->value <= INT32_MAX));
+  });
+  if (!division) return;
+  Expansion rest = bounds.low;
+  auto takeOut = [&](Op op) {
+    const Node* node = findFactor(rest, [&](const Node* each) { return each->op == op && each->in == division->in; });
+    return node ? rest.extract(node) : Expansion();
+  };
+  const Expansion divisor(division->in[1]);
+  const auto ofQuotient = takeOut(Op::Div);
+  const auto ofRemainder = takeOut(Op::Rem);
+  if (!ofQuotient || !ofRemainder || ofQuotient->terms().size() > 1) return;
+  const int64_t coefficient = ofQuotient->terms().empty() ? 0 : ofQuotient->terms().begin()->second;
+  const int64_t times = coefficient / divisor.constant().value_or(1);
+  const auto left = (*ofRemainder - Expansion(times)).constant();
+  if (*ofQuotient != divisor * Expansion(times) || !left) return;
+
+  // A tile also loads for the cells that complete the first and the last row of its slice.
+  const int64_t size = std::max(std::abs(*left), access.op == Op::Load ? std::abs(*ofRemainder->constant()) : 0);
+  bounds.low = rest + Expansion(division->in[0]) * Expansion(times) - (divisor - Expansion(1)) * Expansion(size);
+  if (size == 0) return;
+  const Polynomial exact = *divisor.overArguments();
+  bounds.provisos.push_back(exact);
+  bounds.reach.terms = {{2 * size * exact.terms.front().coefficient, exact.terms.front().arguments}, {-2 * size, {}}};
+  bounds.complete = false;
+}
+
+std::vector<Windows::Result> Windows::of(const Node& access) const {
+  std::vector<Result> results;
+  const std::vector<Expansion> cases = casesOf(Expansion(access.index()));
+  for (const Expansion& index : cases) {
+    const auto result = of(access, index);
+    if (!result) return {};
+    results.push_back({result->window, result->complete && cases.size() == 1});
+  }
+  return results;
+}
+
+std::optional<Windows::Result> Windows::of(const Node& access, const Expansion& index) const {
+  Bounds bounds{index};
+  undoDivision(access, bounds);
   const Block* always = access.block;
   for (const Loop* loop = flow_.loopOf(access.block); loop; loop = loop->parent) {
     if (!eliminate(*loop, access, bounds)) return std::nullopt;

@@ -38,7 +38,8 @@ class Expansion {
   std::map<Factors, int32_t> terms_;
 };
 
-/// Which elements of an array an item's access can touch, where its index is linear in the item and in loop counters.
+/// Which elements of an array an item's access can touch, where its index is linear in the item and in loop counters,
+/// or is chosen among such, as by a clamp.
 class Windows {
  public:
   struct Result {
@@ -48,11 +49,14 @@ class Windows {
 
   explicit Windows(ir::Function& item);
 
-  [[nodiscard]] std::optional<Result> of(const ir::Node& access) const;
+  /// The access is within one of these. None if that is not known.
+  [[nodiscard]] std::vector<Result> of(const ir::Node& access) const;
 
  private:
   struct Bounds;
 
+  [[nodiscard]] std::optional<Result> of(const ir::Node& access, const Expansion& index) const;
+  static void undoDivision(const ir::Node& access, Bounds& bounds);
   [[nodiscard]] bool eliminate(const ir::Loop& loop, const ir::Node& access, Bounds& bounds) const;
 
   ir::ControlFlow flow_;

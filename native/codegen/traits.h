@@ -1,0 +1,15 @@
+// What the entries ask about a program, to choose their form.
+#pragma once
+
+#include "ir/program.h"
+
+namespace sunda::codegen {
+
+/// Tiles, and rows that are kept in registers, need more of those.
+[[nodiscard]] bool needsRoom(const ir::Program& program);
+/// Whether the fold's operator only adds words, so that zeros can stand for no value.
+[[nodiscard]] bool onlyAdds(const ir::Program& program);
+/// Whether the loop over a run's items would be much of their work.
+[[nodiscard]] bool isLight(const ir::Program& program);
+
+}  // namespace sunda::codegen
