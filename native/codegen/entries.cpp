@@ -3,6 +3,7 @@
 #include "codegen/lane_layout.h"
 #include "codegen/traits.h"
 #include "kernel/launch.h"
+#include "kernel/sparse_blocks.h"
 
 namespace sunda::codegen {
 namespace {
@@ -69,6 +70,7 @@ class Entry {
     Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
     Value* runs = info_.spread ? emit_.CreateShl(items, header(offsetof(LaunchHeader, laneShift))) : items;
     if (hasTiles()) runs = emit_.CreateSelect(isTiled(), header(offsetof(LaunchHeader, tiles)), runs);
+    if (!emit_.onHost() && hasSparseBlocks(info_)) leaveIfSpare(runs);
     Value* group = emit_.word(emit_.target.groupThreads);
     Value* position = emit_.CreateURem(emit_.thread(), group);
     Value* grab = header(offsetof(LaunchHeader, grab));
@@ -133,6 +135,18 @@ class Entry {
     Value* full = emit_.CreateAnd(emit_.CreateIsNotNull(used),
                                   emit_.CreateICmpUGE(used, header(offsetof(LaunchHeader, recordLimit))));
     return emit_.CreateOr(full, emit_.CreateICmpUGE(state_.stop(), emit_.getInt32(level)));
+  }
+
+  /// `units` is the number of runs times their length.
+  void leaveIfSpare(Value* units) {
+    const uint64_t threads = emit_.target.groupThreads;
+    // Not the same group of each block, which would be on the same part of each processor.
+    Value* group = emit_.CreateAdd(emit_.CreateUDiv(emit_.thread(), emit_.word(threads)),
+                                   emit_.CreateUDiv(emit_.thread(), emit_.word(kBlockThreads)));
+    Value* before = emit_.CreateMul(emit_.CreateURem(group, emit_.word(kBlockThreads / threads)),
+                                    emit_.word(kSparseBlocks * threads));
+    Value* spare = emit_.CreateICmpUGE(emit_.CreateMul(before, header(offsetof(LaunchHeader, runLength))), units);
+    emit_.when(spare, Odds::Even, [&] { emit_.CreateRetVoid(); });
   }
 
   /// The first of the group's next runs, or -1.

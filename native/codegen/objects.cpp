@@ -15,16 +15,26 @@ using llvm::AtomicOrdering;
 
 namespace {
 
-/// Does in 64 bits the sums and products that are known not to wrap. LLVM will not do that for a GPU, which then
-/// computes each address anew, instead of adding a constant to its neighbour's.
-Value* widen(Emitter& emit, Value* index, int depth = 4) {
-  const auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(index);
-  const unsigned opcode = operation && depth > 0 ? operation->getOpcode() : 0;
-  if ((opcode != llvm::Instruction::Add && opcode != llvm::Instruction::Mul) || !operation->hasNoSignedWrap())
-    return emit.CreateSExt(index, emit.getInt64Ty());
-  Value* a = widen(emit, operation->getOperand(0), depth - 1);
-  Value* b = widen(emit, operation->getOperand(1), depth - 1);
-  return opcode == llvm::Instruction::Add ? emit.CreateNSWAdd(a, b) : emit.CreateNSWMul(a, b);
+/// A sum that is known not to wrap.
+const llvm::BinaryOperator* asSum(const Value* value) {
+  const auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(value);
+  return operation && operation->getOpcode() == llvm::Instruction::Add && operation->hasNoSignedWrap() ? operation
+                                                                                                       : nullptr;
+}
+
+/// The bytes of so many elements. A GPU gets a term for each of the index's, and adds them to an address one by one:
+/// LLVM then moves those that a loop does not change out of it, and makes constant ones part of the instruction.
+Value* bytesOf(Emitter& emit, Value* index, uint32_t size, int depth) {
+  const llvm::BinaryOperator* sum = depth > 0 ? asSum(index) : nullptr;
+  if (!sum) return emit.CreateNSWMul(emit.CreateSExt(index, emit.getInt64Ty()), emit.word(size));
+  Value* first = bytesOf(emit, sum->getOperand(0), size, depth - 1);
+  return emit.CreateNSWAdd(first, bytesOf(emit, sum->getOperand(1), size, depth - 1));
+}
+
+Value* addTerms(Emitter& emit, Value* pointer, Value* bytes) {
+  const llvm::BinaryOperator* sum = emit.onHost() ? nullptr : asSum(bytes);
+  return sum ? addTerms(emit, addTerms(emit, pointer, sum->getOperand(0)), sum->getOperand(1))
+             : emit.offset(pointer, bytes);
 }
 
 }  // namespace
@@ -41,13 +51,13 @@ Objects::Objects(Emitter& emit, ThreadState& state, const ir::Program& program)
 }
 
 Value* Objects::address(Value* reference, Value* offset) {
-  return emit_.offset(emit_.offset(base_, reference), offset);
+  return addTerms(emit_, emit_.offset(base_, reference), offset);
 }
 
 Value* Objects::offsetOf(const Node& access, llvm::ArrayRef<Value*> in) {
   if (access.field) return emit_.word(access.field->offset);
-  Value* index = emit_.onHost() ? emit_.CreateSExt(in[1], emit_.getInt64Ty()) : widen(emit_, in[1]);
-  return emit_.CreateNSWAdd(emit_.CreateNSWMul(index, emit_.word(layout_.sizeOf(access.memory))),
+  constexpr int kDeepestSum = 3;
+  return emit_.CreateNSWAdd(bytesOf(emit_, in[1], layout_.sizeOf(access.memory), emit_.onHost() ? 0 : kDeepestSum),
                             emit_.word(layout_.firstElement(access.memory)));
 }
 

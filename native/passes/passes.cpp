@@ -3,7 +3,10 @@
 namespace sunda::passes {
 
 void optimise(ir::Program& program) {
-  for (const auto& function : program.functions) simplifyCounters(*function);
+  for (const auto& function : program.functions) {
+    if (program.capabilities.spreads) skipSentinelTests(*function);
+    simplifyCounters(*function);
+  }
   tidy(program);
   hopeForRegularity(program);
   // While the indices are still as the program wrote them. The later passes load nothing that it would not.

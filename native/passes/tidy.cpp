@@ -148,11 +148,13 @@ bool makeSelectsIfCheap(Function& function, Block* block) {
   return true;
 }
 
-bool simplifyBranch(Function& function, Block* block) {
+bool simplifyBranch(const Program& program, Function& function, Block* block) {
   const Node* branch = block->terminator();
   if (branch->op != Op::Branch) return false;
-  if (!branch->in[0]->isConstant())
-    return makeGuard(function, block, 0) || makeGuard(function, block, 1) || makeSelectsIfCheap(function, block);
+  if (!branch->in[0]->isConstant()) {
+    if (makeGuard(function, block, 0) || makeGuard(function, block, 1)) return true;
+    return !(program.capabilities.spreads && testsSentinel(block)) && makeSelectsIfCheap(function, block);
+  }
   jumpOnlyTo(function, block, block->successors[branch->in[0]->is(1) ? 0 : 1]);
   return true;
 }
@@ -168,13 +170,13 @@ bool absorbSuccessor(Block* block) {
   return true;
 }
 
-bool simplifyBlocks(Function& function) {
+bool simplifyBlocks(const Program& program, Function& function) {
   bool changed = false;
   for (Block* block : function.blocks) {
     while (!block->nodes.empty() && absorbSuccessor(block)) changed = true;
   }
   function.sortBlocks();
-  for (Block* block : function.blocks) changed = simplifyBranch(function, block) || changed;
+  for (Block* block : function.blocks) changed = simplifyBranch(program, function, block) || changed;
   return changed;
 }
 
@@ -216,7 +218,7 @@ void tidy(const Program& program, Function& function) {
   for (bool changed = true; changed;) {
     changed = ValueNumbering(function, writes).run();
     removeDeadNodes(function);
-    changed = simplifyBlocks(function) || changed;
+    changed = simplifyBlocks(program, function) || changed;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "kernel/launch.h"
+#include "kernel/sparse_blocks.h"
 
 namespace sunda {
 namespace {
@@ -139,7 +140,11 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
     const int64_t mostGrab = info_.hasLoops ? kMostGrab / 4 : kMostGrab;
     shape.grab = std::clamp<int64_t>(std::min(perTurn / 2, mostGrab) / shape.runLength, 1, kMostGrab);
   }
-  shape.threads = std::min<uint64_t>(shape.threads, roundUp(shape.runs, traits_.blockThreads));
+  const uint64_t working = hasSparseBlocks(info_)
+                               ? divideUp(shape.runs, kSparseBlocks * traits_.groupThreads) * traits_.groupThreads
+                               : UINT64_MAX;
+  const uint64_t blocks = divideUp(shape.runs, std::clamp<uint64_t>(working, 1, traits_.blockThreads));
+  shape.threads = std::min<uint64_t>(shape.threads, blocks * traits_.blockThreads);
 
   const uint64_t itemWords = info_.recordWords + shape.arenaBytes / 8;
   shape.arenas = uint64_t{shape.threads} * itemsAtOnce_;

@@ -43,7 +43,7 @@ class Shared:
 class Data:
     def __init__(self, bodies: Bodies, sizes: list[int]) -> None:
         self.bodies, self.rng = bodies, bodies.rng
-        size = self.rng.choice(sizes)
+        self.size = size = self.rng.choice(sizes)
         self.definitions = [
             Definition("n", setup=f"int n = {size}{self.rng.choice(['', ' + 3 * round'])};\n"),
             Definition("Late", fixed("static final class Late {\nstatic final int VALUE = onTheJvm(41);\n}\n"))]
@@ -75,7 +75,8 @@ class Data:
         found = []
         for element in self.rng.sample(["int", "int", "long", "float", "double", "byte"], 3):
             length, at = self.rng.choice([("n", "I"), ("n", "I"), ("n + 2", "I + 2"), ("n", "n - 1 - I"),
-                                          ("4 * n", "4 * I + 3"), ("n", "I / 2"), ("n", "Math.max(I - 1, 0)")])
+                                          ("4 * n", "4 * I + 3"), ("n", "I / 2"), ("n", "Math.max(I - 1, 0)"),
+                                          ("n + 7", "I / 7 * 7 + 6"), ("n", "Math.min(n - 1, Math.max(0, 2 * I - 9))")])
             found.append(Variable(element, f"{self.array(element, length)}[{at.replace('I', index)}]"))
         found.append(Variable("edge", f"{self.array('int', 'n')}[{index} {self.rng.choice('+-')} 1]"))
         return found

@@ -192,6 +192,11 @@ STATEMENTS = {
         ~out:label:↵for (int ~j:int = 0; ~j < 4; ~j++) {↵#block↵for (int ~k:int = ~j; ~k < 4; ~k++) #loop↵}
         for (int ~j:int = #int & 1; ~j <= $table.length - 2; ~j++) @int += $table[~j + 1] * #int;
         for (int ~j:int = $table.length / 2 - 1; ~j >= 0; ~j--) @long ^= $table[2 * ~j + 1] + #long;
+        for (Cell ~c:View : $views) #loop ¦ for (Vec ~v:Vec : $vecs) #loop ¦ for (Shape ~s:Shape : $shapes) #loop
+        for (int ~j:int = #int & 7; ~j < $views.length; ~j++) if (~j != $int) @double += #double / $views[~j].d;
+        for (Cell ~c:View : $views) if (~c != $View) @long += ~c.row[2] + (~c.link == null ? #int : ~c.link.i);
+        {↵double ~t = $double < 0 ? -1 : Math.sqrt($double);↵if (~t > 0.5) @int += (int) ~t;↵}
+        for (double[] ~r : $matrix) for (int ~k:int = 0; ~k < 4; ~k++) @double += ~r[~k] * #double;
         if (#boolean) break $label; ¦ if (#boolean) continue $label;""",
     "switches": """
         switch (#int & 3) {↵case 0: #block↵case 1: #block↵break;↵default: #block↵case 3: #block↵}
@@ -227,6 +232,8 @@ STATEMENTS = {
         for (int ~j:int = 0; ~j < 3 + (#int % 32 == 5 ? 9 : 0); ~j++) $ints[~j] += #int;
         for (int ~j:int = 2, ~end = #int % 32 == 5 ? -2 : 0; ~j >= ~end; ~j--) @int += $table[~j];
         for (int ~j:int = 0, ~by = #int % 32 == 5 ? Integer.MAX_VALUE : 1; ~j < 2; ~j++) $ints[~j + ~by] ^= #int;
+        for (long ~v = #long; ~v > 1 && ~v % 7 != 0; @int++) ~v = Math.addExact(Math.multiplyExact(~v, 3L), 1L);
+        for (int[] ~r : $holes) @int += ~r[1];
         if ((#int & 7) == 1) ((Object[]) new Number[1])[0] = #Object;""",
 }
 

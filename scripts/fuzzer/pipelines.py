@@ -6,7 +6,7 @@ from dataclasses import replace
 from .bodies import Bodies, Scope, Variable
 from .data import Data
 from .grammar import CERTAIN_THROWS, FEATURES, TYPES, templates
-from .rows import Rows
+from .rows import MANY_CELLS, Rows
 from .tree import OPTIONAL, Definition, Node, Program, fixed
 
 PRIMITIVE = ("int", "long", "double")
@@ -59,7 +59,7 @@ class Generator:
 
     def sizes(self) -> list[int]:
         if "rows" in self.features:
-            return [2, 9, 40]
+            return [2, 9, 40, 70, 70, MANY_CELLS]
         # Enough for several slices and a full record buffer, where items and their data are cheap.
         large = [] if self.features & {"objects", "stores", "throws", "helpers", "recursion", "nested"} else [70_001]
         return [1, 33, 257, 600, 600, 1025, 2500, *large]

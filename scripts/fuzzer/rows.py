@@ -5,6 +5,9 @@ from .bodies import Bodies, Scope, Variable
 from .data import ARRAYS, Data
 from .tree import OPTIONAL, Definition, Node, fixed
 
+# With so many items, each is a cell and finds its row by division.
+MANY_CELLS = 2600
+
 
 class Rows:
     def __init__(self, bodies: Bodies, data: Data, row: str) -> None:
@@ -52,18 +55,37 @@ class Rows:
             inner = inner.plus(*self.dependences(name, pattern, j))
         if bodies.chance(0.15):
             inner = inner.plus(Variable("inloop", ""))
-        over_columns, over_terms = f"for ({header.replace('J', j)}) {{\n", f"for (int {k} = 0; {k} < 9; {k}++) {{\n"
-        term = replace(inner, loops=2).plus(Variable("int", k, capturable=False), self.cell(self.matrix("9")[1], k, j))
+        over_columns = f"for ({header.replace('J', j)}) {{\n"
+        over_terms, product = self.terms(inner, k, self.row, j)
         shape = self.rng.choice(["cells", "cells", "i-k-j", "i-j-k"])
         if shape == "cells":
             block, inner = bodies.statements(inner.plus(target), self.rng.randint(0, 2), 1)
             return Node(OPTIONAL, [over_columns, block, bodies.assignment(target, inner), "}\n"])
-        product = bodies.expand(self.element, f"(#{self.element} * #{self.element})", term, 2)
         if shape == "i-k-j":
             return Node(OPTIONAL, [over_terms, over_columns, f"{target.text} += ", product, ";\n}\n}\n"])
         total = bodies.name()
         return Node(OPTIONAL, [over_columns, f"{self.element} {total} = 0;\n", over_terms, f"{total} += ", product,
                                f";\n}}\n{target.text} = {total};\n}}\n"])
 
+    def terms(self, scope: Scope, k: str, row: str, column: str) -> tuple[str, Node]:
+        """The head of a loop, and a term of its sum. Enough plain products are computed in tiles."""
+        count = self.rng.choice(["9", "40", "40"])
+        below = self.cell(self.matrix(count)[1], k, column)
+        beside = self.cell(self.matrix("n")[1], row, f"Math.min({k}, w - 1)")
+        scope = replace(scope, loops=2).plus(Variable("int", k, capturable=False), below)
+        term = self.rng.choice([f"(#{self.element} * #{self.element})", f"({beside.text} * {below.text})",
+                                f"({beside.text} * {below.text} + #{self.element})"])
+        return f"for (int {k} = 0; {k} < {count}; {k}++) {{\n", self.bodies.expand(self.element, term, scope, 2)
+
+    def one_cell(self, scope: Scope) -> Node:
+        row, column, k, total = (self.bodies.name() for _ in range(4))
+        over_terms, term = self.terms(scope.frozen(), k, row, column)
+        array = self.data.array(self.element, "n", shown=True)
+        target = f"{array}[{self.rng.choice([self.row, f'{row} * w + {column}'])}] {self.rng.choice(['=', '+='])}"
+        return fixed(f"int {row} = {self.row} / w, {column} = {self.row} % w;\n{self.element} {total} = 0;\n",
+                     over_terms, f"{total} += ", term, f";\n}}\n{target} {total};\n")
+
     def loops(self, scope: Scope) -> Node:
+        if self.data.size == MANY_CELLS:
+            return self.one_cell(scope)
         return fixed(*(self.loop(scope) for _ in range(self.rng.choice([1, 1, 1, 2]))))

@@ -1,9 +1,10 @@
 #include "passes/passes.h"
 
+#include <bit>
 #include <catch2/catch.hpp>
+#include <set>
 
 #include "compiler/sketch.h"
-#include "ir/control_flow.h"
 
 using namespace sunda;
 using namespace sunda::ir;
@@ -13,17 +14,6 @@ namespace {
 std::string text(Function& function) {
   verify(function);
   return "\n" + print(function);
-}
-
-/// The nodes of this kind in each loop, outer loops first.
-std::vector<int> inLoops(Function& function, Op op) {
-  std::vector<int> counts;
-  const ControlFlow flow(function);
-  for (const Loop& loop : flow.loops()) {
-    counts.push_back(0);
-    loop.forEachNode([&](const Node& node) { counts.back() += node.op == op ? 1 : 0; });
-  }
-  return counts;
 }
 
 const Footprint::ElementAccess& elementsOf(const Program& program, const Node* array) {
@@ -145,6 +135,111 @@ TEST_CASE("a window is not taken for narrow because its width wraps") {
   s.finish();
   passes::findFootprint(s.program);
   CHECK_FALSE(elementsOf(s.program, array).windows.at(0).cover({}, 0, 1).has_value());
+}
+
+TEST_CASE("a clamped index has a window for each value that it can choose") {
+  Sketch s;
+  Node* array = s.argument(Type::Reference);
+  Node* before = s.ir.binary(Op::Max, s.plus(s.item, s.ir.intConstant(-2)), s.ir.intConstant(0));
+  s.load(array, s.ir.binary(Op::Min, before, s.argument(Type::Int)));
+  s.finish();
+  passes::findFootprint(s.program);
+  std::set<std::pair<int64_t, int64_t>> covers;
+  for (const Window& window : elementsOf(s.program, array).windows) {
+    const auto cover = window.cover(std::vector<uint64_t>{0, 999}, 100, 200);
+    REQUIRE(cover);
+    covers.emplace(cover->first, cover->end);
+  }
+  CHECK(covers == std::set<std::pair<int64_t, int64_t>>{{0, 1}, {98, 198}, {999, 1000}});
+}
+
+TEST_CASE("an index made of the item's quotient and remainder has a window") {
+  Sketch s;
+  Node* from = s.argument(Type::Reference);
+  Node* to = s.argument(Type::Reference);
+  Node* width = s.argument(Type::Int);
+  Node* rowStart = s.times(s.ir.binary(Op::Div, s.item, width), width);
+  s.store(to, s.plus(rowStart, s.ir.binary(Op::Rem, s.item, width)), s.load(from, rowStart));
+  s.finish();
+  passes::findFootprint(s.program);
+  auto cover = [&](const Node* array) {
+    const auto found = elementsOf(s.program, array).windows.at(0).cover(std::vector<uint64_t>{0, 0, 10}, 105, 200);
+    return found ? std::vector{found->first, found->end} : std::vector<int64_t>{};
+  };
+  CHECK(cover(from) == std::vector<int64_t>{96, 209});
+  CHECK(cover(to) == std::vector<int64_t>{105, 200});
+  CHECK(elementsOf(s.program, to).overwritten);
+}
+
+TEST_CASE("a loop whose poll records a further counter is cut into strips too") {
+  Sketch s;
+  s.loop(s.argument(Type::Int), [&](Node* k) {
+    Node* further = s.program.pool->make(Op::Add, Type::Int, {k, s.item});
+    further->block = k->block;
+    k->block->nodes.at(1)->live = {further};
+    k->block->nodes.insert(k->block->nodes.begin() + 1, further);
+  });
+  Function& function = s.finish();
+  passes::thinPolls(function);
+  verify(function);
+  CHECK(inLoops(function, Op::Poll) == std::vector{1, 0});
+}
+
+TEST_CASE("one test of headroom replaces a round's overflow tests, unless values grow too fast") {
+  const auto [factor, hasHeadroom] = GENERATE(table<int, bool>({{3, true}, {100'000, false}}));
+  Sketch s;
+  s.loop(s.argument(Type::Int), [&, by = s.ir.longConstant(factor)](Node* k) {
+    Node* value = Builder(s.ir.function, k->block).phi(Type::Long);
+    s.exit(Op::Guard, Reason::Overflow, {s.ir.negate(s.ir.test(Op::MulOverflows, value, by))});
+    value->in = {s.argument(Type::Long), s.times(value, by)};
+  });
+  Function& function = s.finish();
+  passes::assumeHeadroom(function, ControlFlow(function).loops().front());
+  passes::tidy(s.program);
+  verify(function);
+  CHECK(inLoops(function, Op::Guard) == (hasHeadroom ? std::vector{0, 1} : std::vector{1}));
+}
+
+TEST_CASE("the path that gives a constant for none goes past the test for it") {
+  Sketch s;
+  auto diamond = [&](Node* condition, const std::function<Node*()>& yes, Node* no) {
+    Block* first = s.ir.function.addBlock();
+    Builder second(s.ir.function, s.ir.function.addBlock());
+    Block* join = s.ir.function.addBlock();
+    s.ir.branch(condition, first, second.block);
+    s.ir.block = first;
+    Node* value = yes();
+    s.ir.jump(join);
+    second.jump(join);
+    s.ir.block = join;
+    Node* phi = s.ir.phi(Type::Double);
+    phi->in = {value, no};
+    return phi;
+  };
+  Node* square = s.argument(Type::Double);
+  Node* none = s.ir.constant(Type::Double, std::bit_cast<int64_t>(-1.0));
+  Node* root = diamond(s.argument(Type::Boolean), [&] { return s.ir.pure(Op::Sqrt, Type::Double, {square}); }, none);
+  Node* best = diamond(
+      s.ir.test(Op::Less, s.ir.constant(Type::Double, 0), root), [&] { return root; }, s.argument(Type::Double));
+  s.ir.append(Op::Return, Type::Void, {best});
+  passes::tidy(s.program);
+  passes::skipSentinelTests(s.ir.function);
+  passes::tidy(s.program);
+  CHECK(text(s.ir.function) == R"(
+item:
+b0:
+  Branch a1 b1 b2
+b1:
+  v0 = double Sqrt a0
+  v1 = boolean Less 0d v0
+  v2 = double Select v1 v0 a2
+  Jump b3
+b2:
+  Jump b3
+b3:
+  v3 = double Phi v2 a2
+  Return v3
+)");
 }
 
 TEST_CASE("a loop is spread only if each element has one owner") {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "ir/builder.h"
+#include "ir/control_flow.h"
 #include "ir/program.h"
 
 namespace sunda::ir {
@@ -33,6 +34,22 @@ class Sketch {
 
   Node* load(Node* array, Node* index) { return access(Op::Load, Type::Int, {array, index}); }
   Node* store(Node* array, Node* index, Node* value) { return access(Op::Store, Type::Void, {array, index, value}); }
+  /// Of an element of an array of objects.
+  Node* element(Node* array, Node* index) {
+    Node* node = load(array, index);
+    node->type = node->memory = Type::Reference;
+    node->stamp = {.heap = true};
+    return node;
+  }
+
+  Node* field(Node* object, const Field& which) {
+    exit(Op::Guard, Reason::Null, {ir.negate(ir.test(Op::Equal, object, ir.null()))});
+    Node* node = ir.append(Op::Load, Type::Int, {object});
+    node->memory = Type::Int;
+    node->field = &which;
+    return node;
+  }
+
   Node* plus(Node* a, Node* b) { return ir.binary(Op::Add, a, b); }
   Node* times(Node* a, Node* b) { return ir.binary(Op::Mul, a, b); }
 
@@ -51,6 +68,17 @@ class Sketch {
     k->in = {ir.intConstant(0), plus(k, ir.intConstant(1))};
     ir.jump(header);
     ir.block = after;
+  }
+
+  /// The sum of `term` over such a loop.
+  Node* sum(Node* limit, const std::function<Node*(Node* k)>& term) {
+    Node* total = nullptr;
+    loop(limit, [&](Node* k) {
+      total = Builder(ir.function, k->block).phi(Type::Int);
+      Node* next = plus(total, term(k));
+      total->in = {ir.intConstant(0), next};
+    });
+    return total;
   }
 
   Function& finish() {
@@ -79,5 +107,16 @@ class Sketch {
 
   std::shared_ptr<const State> restart_ = std::make_shared<State>();
 };
+
+/// The nodes of this kind in each loop, outer loops first.
+inline std::vector<int> inLoops(Function& function, Op op) {
+  std::vector<int> counts;
+  const ControlFlow flow(function);
+  for (const Loop& loop : flow.loops()) {
+    counts.push_back(0);
+    loop.forEachNode([&](const Node& node) { counts.back() += node.op == op ? 1 : 0; });
+  }
+  return counts;
+}
 
 }  // namespace sunda::ir
