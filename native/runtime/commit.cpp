@@ -194,6 +194,10 @@ uint64_t Commit::bytesToStage() const {
   return totalSize(toCompare_.ranges) * (adds_ ? 2 : 1) + totalSize(toReceive_.ranges);
 }
 
+uint64_t Commit::bytesToMove() const {
+  return totalSize(toCompare_.ranges) + (packed_ != 0 ? totalSize(toReceive_.ranges) : 0);
+}
+
 void Commit::rewind() {
   for (Backlog* backlog : {&toCompare_, &toReceive_}) backlog->next = backlog->offset = 0;
   twin_ = mirror_.twin;

@@ -18,6 +18,8 @@ class Commit {
 
   /// How much will pass through the staging buffer.
   [[nodiscard]] uint64_t bytesToStage() const;
+  /// How much of that the move kernel handles.
+  [[nodiscard]] uint64_t bytesToMove() const;
   /// Asks for as much as the staging buffer holds. The heap is not touched.
   void fetch();
   /// Forgets what was fetched.

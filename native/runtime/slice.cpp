@@ -50,6 +50,7 @@ struct Slice::Chunk {
   int64_t end = 0;
   SliceResult result;
   Outcome outcome;
+  uint64_t bytesToMoveBack = 0;
   size_t recordWordsSoFar = 0;  ///< Of the slice, once this chunk has been accepted.
   Clock::time_point start = Clock::now();
   Clock::time_point lapStart = start;
@@ -304,6 +305,7 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror) 
   Launcher launcher(items, workspace);
   Commit commit(mirror, workspace, device_.traits, request_.parallelism);
   if (patience_.runOut()) return Fate::Dropped;
+  chunk.bytesToMoveBack = commit.bytesToMove();
   Conveyor& conveyor = workspace.conveyor;
   const uint64_t recordBytes = plan_.recordsLikely ? std::min(8 * items.shape.recordLimit, kRecordStagingBytes) : 0;
   conveyor.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), recordBytes}), request_.parallelism,
@@ -344,6 +346,10 @@ Clock::duration Slice::kernelTimeFor(int64_t items) const {
 // that the moves of other chunks need.
 void Slice::awaitTurnToRun(const Chunk& chunk) {
   running_.enter(chunk.index);
+  const std::chrono::duration<double, std::nano> ownTime = kernelTimeFor(chunk.end - chunk.first);
+  const bool movesTakeLonger =
+      static_cast<double>(chunk.bytesToMoveBack) > ownTime.count() * device_.traits.busBytesPerNano;
+  if (movesTakeLonger) running_.awaitAllBefore(chunk.index);
   if (chunk.index > 0) {
     launching_.enter(chunk.index);
     const Clock::duration expected = kernelTimeFor(chunk.index == 1 ? plan_.firstChunkItems : plan_.chunkItems);

@@ -45,7 +45,7 @@ struct Visit {
   uint32_t node = 0;
   Walker::Batch batch;
   uint64_t rows = 0;
-  uint64_t columnBytes = 0;
+  std::vector<const std::byte*> columns;    ///< As in the batch, whose own are gone.
   std::span<const std::byte> elementSlots;  ///< All the snapshots, one after another.
   std::vector<Snapshot> snapshots;
   std::vector<Span> spans;
@@ -53,8 +53,8 @@ struct Visit {
   std::vector<Range> proven;
   bool regular = true;
 
-  [[nodiscard]] const std::byte* objects() const { return batch.columns; }
-  [[nodiscard]] const std::byte* edge(size_t index) const { return batch.columns + (index + 1) * columnBytes; }
+  [[nodiscard]] const std::byte* objects() const { return columns.front(); }
+  [[nodiscard]] const std::byte* edge(size_t index) const { return columns[index + 1]; }
 };
 
 /// One walk writes it, and then any number read it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <utility>
 
 #include "runtime/heap_copy.h"
@@ -228,11 +229,27 @@ void Walk::addBatches(uint32_t node, std::span<const std::byte> slots) {
   }
 }
 
+void Walk::findColumns(Visit& visit) {
+  const Walker::Node& node = walker_->nodes()[visit.node];
+  const uint64_t stride = visit.batch.count * layout_.referenceBytes;
+  thread_local std::vector<std::byte> scratch;
+  scratch.resize(std::max(scratch.size(), stride * (1 + node.edges.size())));
+  visit.batch.columns = scratch.data();
+  visit.rows = node.visit(&visit.batch);
+  const uint64_t bytes = visit.rows * layout_.referenceBytes;
+  for (size_t i = 0; i <= node.edges.size(); i++) {
+    const std::byte* column = scratch.data() + i * stride;
+    // Most often every object is new and of the one class, and the list that they came in serves again.
+    const bool isSame = std::memcmp(column, visit.batch.slots, bytes) == 0;
+    visit.columns.push_back(isSame
+                                ? visit.batch.slots
+                                : static_cast<std::byte*>(std::memcpy(traced_.back()->allocate(bytes), column, bytes)));
+  }
+}
+
 void Walk::visit(Visit& visit) {
   const Walker::Node& node = walker_->nodes()[visit.node];
-  visit.columnBytes = visit.batch.count * layout_.referenceBytes;
-  visit.batch.columns = traced_.back()->allocate(visit.columnBytes * (1 + node.edges.size()));
-  visit.rows = node.visit(&visit.batch);
+  findColumns(visit);
   if (node.elements && node.elements->target != Footprint::kNoNode) {
     snapshotElements(visit);
   } else if (node.elements && (node.elements->read || node.elements->written || node.elements->added)) {

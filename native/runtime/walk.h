@@ -74,6 +74,7 @@ class Walk {
   void add(uint32_t node, Reference object);
   void add(uint32_t node, std::span<const std::byte> slots);
   void addBatches(uint32_t node, std::span<const std::byte> slots);
+  void findColumns(Visit& visit);
   void visit(Visit& visit);
   void markElements(Visit& visit);
   void snapshotElements(Visit& visit);

@@ -20,8 +20,8 @@ import jdk.internal.misc.InnocuousThread;
 final class SpareResults {
     private static final int MOST_SHAPES = 4;
     private static final int MOST_AHEAD = Math.min(5, Runtime.getRuntime().availableProcessors() / 3);
-    /** Threads that allocate side by side take longer, and calls get quicker as they warm up. */
-    private static final int MARGIN = 4;
+    /** With calls this many allocations apart, one spare is always ready in time, though it has only one thread. */
+    private static final int LEISURE = 8;
     /** A shape's spares take at most this fraction of the heap's free room, so that making them never exhausts it. */
     private static final int ROOM_SHARE = 8;
 
@@ -78,10 +78,10 @@ final class SpareResults {
         return spares.poll();
     }
 
-    /** Keeps as many under way as the program would use in the time that one takes. */
+    /** Keeps several under way if calls follow each other closely, and otherwise one. */
     private synchronized void reorder(long asked) {
         if (isRepeated) {
-            needed = Math.min(Math.max(1 + MARGIN * allocationNanos / Math.max(1, asked - lastTaken), needed - 1), MOST_AHEAD);
+            needed = Math.min(asked - lastTaken < LEISURE * allocationNanos ? MOST_AHEAD : Math.max(needed - 1, 1), MOST_AHEAD);
         }
         isRepeated = true;
         lastTaken = System.nanoTime();
