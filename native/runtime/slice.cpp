@@ -1,7 +1,6 @@
 #include "runtime/slice.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "runtime/commit.h"
@@ -60,15 +59,6 @@ struct Slice::Chunk {
     return lapStart - before;
   }
 };
-
-bool Slice::Stage::haveAllLeftBefore(size_t index) const {
-  return std::cmp_greater_equal(std::countr_one(left_.load()), index);
-}
-
-void Slice::Stage::awaitAllBefore(size_t index) const {
-  if (haveAllLeftBefore(index)) return;
-  for (const auto start = Clock::now(); !haveAllLeftBefore(index);) backOff(start);
-}
 
 Slice::Slice(const LoadedKernel& kernel, const SliceRequest& request, const Plan& plan, const Gate::Pass& pass,
              Patience& patience)

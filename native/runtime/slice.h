@@ -15,6 +15,7 @@
 #include "runtime/mirror.h"
 #include "runtime/pace.h"
 #include "runtime/patience.h"
+#include "runtime/stage.h"
 
 namespace sunda {
 
@@ -41,22 +42,6 @@ class Slice {
 
  private:
   struct Chunk;
-
-  /// Lets chunks in by their order, so many at a time.
-  class Stage {
-   public:
-    explicit Stage(uint32_t atOnce) : atOnce_(atOnce) {}
-
-    void enter(size_t index) const { awaitAllBefore(index < atOnce_ ? 0 : index + 1 - atOnce_); }
-    [[nodiscard]] bool haveAllLeftBefore(size_t index) const;
-    void awaitAllBefore(size_t index) const;
-    /// May be repeated, and must be called for a chunk that never entered too.
-    void leave(size_t index) { left_ |= 1U << index; }
-
-   private:
-    const uint32_t atOnce_;
-    std::atomic<uint32_t> left_ = 0;
-  };
 
   void runInPlace(Chunk& chunk);
   void runChunk(size_t index);

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstring>
 
+#include "runtime/side_table.h"
+
 namespace sunda {
 namespace {
 
@@ -54,13 +56,33 @@ void Trail::begin() {
   lists_.reset();
   firstBlock_.resize(std::max(firstBlock_.size(), std::min(roundUp(allocated_ + 1, 4096), kMostKeptListBytes)));
   lists_.emplace(firstBlock_.data(), firstBlock_.size());
-  allocated_ = placeBytes = 0;
+  allocated_ = placeBytes_ = 0;
 }
 
 std::byte* Trail::allocate(uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   allocated_ += roundUp(bytes, 8);
   return static_cast<std::byte*>(lists_->allocate(bytes, 8));  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+void Trail::finish(const Walker& walker) {
+  const auto cardsOf = [](Range place) { return roundOut(place, CardTable::kCardBytes); };
+  for (const Visit& visit : visits) {
+    std::vector<Range>& reads = walker.nodes()[visit.node].common ? common : read;
+    for (const Range& place : visit.longReads) reads.push_back(cardsOf(place));
+    for (const Visit::Snapshot& snapshot : visit.snapshots) extent.push_back(cardsOf(snapshot.place));
+    for (const Visit::Span& span : visit.spans) {
+      if (span.place.size() >= Visit::kLongBytes) written.push_back(cardsOf(span.place));
+    }
+    proven.insert(proven.end(), visit.proven.begin(), visit.proven.end());
+    placeBytes_ +=
+        sizeof visit + visit.spans.size() * sizeof(Visit::Span) + visit.snapshots.size() * sizeof(Visit::Snapshot);
+  }
+  for (auto* ranges : {&read, &common, &written, &proven}) coalesce(*ranges);
+  unite(read, written);
+  std::ranges::transform(proven, std::back_inserter(extent), cardsOf);
+  coalesce(extent);
+  unite(extent, read);
 }
 
 bool Trail::isCurrent(const Walker& walker, Slots slots, uint32_t threads) const {

@@ -30,6 +30,9 @@ namespace sunda {
 
 /// What was found from one batch of objects of one node.
 struct Visit {
+  /// From this size on, elements are not worth marking card by card.
+  static constexpr uint64_t kLongBytes = 8 << 10;
+
   /// Elements of a reference array, as they were when the walk followed them.
   struct Snapshot {
     Range place;
@@ -49,7 +52,7 @@ struct Visit {
   std::span<const std::byte> elementSlots;  ///< All the snapshots, one after another.
   std::vector<Snapshot> snapshots;
   std::vector<Span> spans;
-  std::vector<Range> longReads;  ///< Too long to be worth marking card by card.
+  std::vector<Range> longReads;
   std::vector<Range> proven;
   bool regular = true;
 
@@ -74,14 +77,15 @@ class Trail {
   void begin();
   /// For lists; any number of threads may ask at once.
   [[nodiscard]] std::byte* allocate(uint64_t bytes);
+  /// Adds the places that the visits list to the cards that were marked.
+  void finish(const Walker& walker);
   /// Whether those slots still hold what the walk read.
   [[nodiscard]] bool isCurrent(const Walker& walker, Slots slots, uint32_t threads) const;
   /// The host memory that its lists take.
-  [[nodiscard]] uint64_t listBytes() const { return allocated_ + placeBytes; }
+  [[nodiscard]] uint64_t listBytes() const { return allocated_ + placeBytes_; }
   [[nodiscard]] uint64_t heldBytes() const { return std::max<uint64_t>(listBytes(), firstBlock_.size()); }
 
   std::vector<Visit> visits;
-  uint64_t placeBytes = 0;  ///< Of the visits and their vectors.
   // As in Walk, except that `common` is apart from `read` and `extent`, and may share cards with them.
   std::vector<Range> read;
   std::vector<Range> common;
@@ -94,6 +98,7 @@ class Trail {
   std::vector<std::byte> firstBlock_;
   std::optional<std::pmr::monotonic_buffer_resource> lists_;
   uint64_t allocated_ = 0;
+  uint64_t placeBytes_ = 0;  ///< Of the visits and their vectors.
 };
 
 /// The latest trails of a device's walks, within a bound on their memory.

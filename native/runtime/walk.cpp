@@ -14,7 +14,6 @@ namespace {
 
 constexpr uint64_t kBatchSlots = 4096;
 constexpr uint64_t kLeastBatchSlots = 256;
-constexpr uint64_t kLongBytes = 8 * 1024;
 constexpr uint64_t kSnapshotShareBytes = 64 * 1024;
 /// Shorter rows are quicker to compare than to deliver one by one.
 constexpr uint64_t kLeastProvenBytes = 2048;
@@ -274,7 +273,7 @@ void Walk::markElements(Visit& visit) {
     const bool compared = (elements.written || elements.added) && !proven;
     if (proven) visit.proven.push_back(place);
     if (compared) visit.spans.push_back({place, width});
-    if (place.size() < kLongBytes) {
+    if (place.size() < Visit::kLongBytes) {
       if (compared) writtenCards_.mark(place);
       if (!compared && elements.read) readCardsOf(visit.node).mark(place);
     } else if (!compared && elements.read) {
@@ -336,27 +335,11 @@ void Walk::followEveryValueSeen() {
 }
 
 void Walk::collectCards() {
-  const auto cardsOf = [](Range place) { return roundOut(place, CardTable::kCardBytes); };
   Trail& trail = *traced_.back();
   readCards_.drain(trail.read);
   commonCards_.drain(trail.common);
   writtenCards_.drain(trail.written);
-  for (const Visit& visit : trail.visits) {
-    std::vector<Range>& reads = walker_->nodes()[visit.node].common ? trail.common : trail.read;
-    for (const Range& place : visit.longReads) reads.push_back(cardsOf(place));
-    for (const Visit::Snapshot& snapshot : visit.snapshots) trail.extent.push_back(cardsOf(snapshot.place));
-    for (const Visit::Span& span : visit.spans) {
-      if (span.place.size() >= kLongBytes) trail.written.push_back(cardsOf(span.place));
-    }
-    trail.proven.insert(trail.proven.end(), visit.proven.begin(), visit.proven.end());
-    trail.placeBytes +=
-        sizeof visit + visit.spans.size() * sizeof(Visit::Span) + visit.snapshots.size() * sizeof(Visit::Snapshot);
-  }
-  for (auto* ranges : {&trail.read, &trail.common, &trail.written, &trail.proven}) coalesce(*ranges);
-  unite(trail.read, trail.written);
-  std::ranges::transform(trail.proven, std::back_inserter(trail.extent), cardsOf);
-  coalesce(trail.extent);
-  unite(trail.extent, trail.read);
+  trail.finish(*walker_);
 }
 
 void Walk::joinTrails() {
