@@ -11,8 +11,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(SUNDA_WERROR "Treat warnings as errors" OFF)
 option(SUNDA_TESTS "Build the tests" ON)
+set(SUNDA_SANITISERS "" CACHE STRING "What -fsanitize is given; for the unit tests only")
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${SUNDA_WERROR}>:-Werror>)
+if(SUNDA_SANITISERS)
+  add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=${SUNDA_SANITISERS} -fno-sanitize-recover=undefined)
+  add_link_options(-fsanitize=${SUNDA_SANITISERS})
+endif()
 
 find_package(Threads REQUIRED)
 include(cmake/Fmt.cmake)

@@ -7,6 +7,7 @@
 #include "jni/agent.h"
 #include "jni/calls_api.h"
 #include "jni/calls_dispatcher.h"
+#include "jni/class_registry.h"
 #include "jni/heap_access.h"
 #include "jni/jvm_classes.h"
 #include "jni/resume.h"
@@ -27,6 +28,12 @@ class JvmHost final : public Host {
   explicit JvmHost(JNIEnv* env, Relay* relay = nullptr) : env_(env), classes_(env), relay_(relay) {}
 
   Classes& classes() override { return classes_; }
+
+  // Debuggers keep breakpoints of their own in the JDK's classes.
+  bool hasBreakpoint(const Class& type) override {
+    static const size_t list = vm::offsetOf({"InstanceKlass::_breakpoints"});
+    return type.loader && !type.name.starts_with('[') && vm::read<vm::Address>(live(type).klass, list) != nullptr;
+  }
 
   void insideGate(const std::function<void(const Gate::Pass&)>& task) override {
     const HeapAccess heap(env_);

@@ -89,12 +89,16 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# compile CMAKE_OPTION...: builds everything that the options enable. A folder that is already configured keeps its
-# compiler and flags.
-compile() {
+# configure CMAKE_OPTION...: a folder that is already configured keeps its compiler and flags.
+configure() {
   local fresh=()
   [[ -f $build/build.ninja ]] || fresh=(-G Ninja -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
     -DCMAKE_CXX_FLAGS=-O2 -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld)
   cmake -S "$root" -B "$build" --log-level=WARNING "${fresh[@]}" ${SUNDA_WERROR:+"-DSUNDA_WERROR=$SUNDA_WERROR"} "$@"
+}
+
+# compile CMAKE_OPTION...: builds everything that the options enable.
+compile() {
+  configure "$@"
   cmake --build "$build" --parallel "$(nproc)"
 }

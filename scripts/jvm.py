@@ -113,6 +113,7 @@ class Jvm:
     timeout: float
     flags: list[str] = field(default_factory=list)
     switches: list[str] = field(default_factory=list)
+    environment: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
     def add_options(parser: argparse.ArgumentParser, timeout: float) -> None:
@@ -149,7 +150,8 @@ class Jvm:
                 command.append(f"-agentpath:{self.agent}=GPUOffloadReport={report},{','.join(switches)}")
             command += [*self.flags, "-cp", str(classes.resolve()), *program]
             try:
-                done = subprocess.run(command, capture_output=True, timeout=self.timeout, cwd=folder, check=False)
+                done = subprocess.run(command, capture_output=True, timeout=self.timeout, cwd=folder, check=False,
+                                      env=os.environ | self.environment)
             except subprocess.TimeoutExpired as late:
                 return Outcome(None, _text(late.stdout), _text(late.stderr))
             sites = json.loads(report.read_bytes())["sites"] if report.exists() and report.stat().st_size else None

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "bytecode/linking.h"
 #include "runtime/sessions.h"
 
 namespace sunda {
@@ -56,7 +57,10 @@ std::optional<Call::Slice> Call::step(Host& host, Object work, int64_t first, in
     giveBack(declined.what());
   } catch (const DeviceError& error) {
     giveBack(error.what());
-    if (error.heapInDoubt) throw;
+    if (error.heapInDoubt) {
+      throw DeviceError(
+          fmt::format("Sunda: the stream's effects may be partly made, as its device failed: {}", error.what()), true);
+    }
   }
   return std::nullopt;
 }
@@ -98,6 +102,9 @@ Call::Outcome Call::tryVariant(Host& host, Object work, Attempt& attempt) {
   if (!roots) {
     pipeline_.variants().drop(variant);
     return Outcome::Mismatch;
+  }
+  for (const Class* type : variant.info().classes) {
+    if (host.hasBreakpoint(*type)) throw Declined("a debugger has a breakpoint in " + displayName(*type));
   }
   const Variants::Limits limits = pipeline_.variants().limits(variant);
   attempt.request = {.first = attempt.first,

@@ -23,6 +23,8 @@ class Host {
   virtual ~Host() = default;
 
   [[nodiscard]] virtual Classes& classes() = 0;
+  /// Whether a debugger would stop in one of the methods of this class, which must be held.
+  [[nodiscard]] virtual bool hasBreakpoint(const Class& /*type*/) { return false; }
   virtual void insideGate(const std::function<void(const Gate::Pass&)>& task) = 0;
   [[nodiscard]] virtual Reference read(Object object, const Gate::Pass& pass) = 0;
 

@@ -1,6 +1,6 @@
 /*
  * @test
- * @summary The hook is installed although modules or an AOT cache have loaded the stream classes before the agent starts
+ * @summary The hook is installed although modules, a CDS archive or an AOT cache have loaded the stream classes before the agent starts
  * @library /lib
  * @build sunda.test.*
  * @run main EarlyLoadingTest
@@ -35,6 +35,8 @@ public class EarlyLoadingTest {
         for (Path jdk : Machine.jdks()) {
             String java = jdk.resolve("bin/java").toString();
             offloads(java, "--limit-modules", "java.base", "-p", "app.jar", "-m", "app");
+            Output.of(java, "-XX:ArchiveClassesAtExit=app.jsa", "-jar", "app.jar").assertSuccess();
+            offloads(java, "-Xshare:on", "-XX:SharedArchiveFile=app.jsa", "-jar", "app.jar");
             if (Files.readString(jdk.resolve("release")).contains("JAVA_VERSION=\"25")) {
                 Output.of(java, "-XX:AOTCacheOutput=app.aot", "-jar", "app.jar").assertSuccess();
                 offloads(java, "-XX:AOTMode=on", "-XX:AOTCache=app.aot", "-jar", "app.jar");

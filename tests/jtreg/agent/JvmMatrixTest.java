@@ -62,6 +62,7 @@ public class JvmMatrixTest {
         Output stock = Launch.of(Program.class).stock().assertSuccess();
         for (Path jdk : Machine.jdks()) {
             offloads(stock, jdk, "cpu:mirrored", "-XX:+UseG1GC", "-Xmx40g");
+            offloads(stock, jdk, "cpu", "-XX:+UseG1GC", "-XX:-UseCompressedOops", "-XX:ActiveProcessorCount=1");
             offloads(stock, jdk, "cpu", "-XX:+UseSerialGC", "-Xcheck:jni", "-Xverify:all");
             offloads(stock, jdk, "cpu:mirrored", "-XX:+UseParallelGC", "-Xmx4g", "-XX:HeapBaseMinAddress=64g", "-Xint");
             offloads(stock, jdk, "cpu", "-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xlog:disable",
@@ -69,6 +70,7 @@ public class JvmMatrixTest {
             standsAside(stock, jdk, "-XX:+UseZGC", "ZGC moves objects outside pauses");
             if (Files.readString(jdk.resolve("release")).contains("JAVA_VERSION=\"25")) {
                 offloads(stock, jdk, "cpu:mirrored", "-XX:+UseCompactObjectHeaders");
+                offloads(stock, jdk, "cpu", "-XX:+UseCompactObjectHeaders");
             }
         }
         standsAside(stock, Machine.jdk(), "-XX:+UseShenandoahGC", "Shenandoah moves objects outside pauses");

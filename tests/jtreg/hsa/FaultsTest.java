@@ -36,6 +36,7 @@ public class FaultsTest {
     static void aFaultInPlaceIsNotHidden() throws Exception {
         Output output = failing("apu", "memory-fault:2").on("hsa").output();
         Check.that(output.exitCode() != 0 && output.stdout().isEmpty(), "the program went on: " + output);
+        Check.contains(output.stderr(), "effects may be partly made");
         Check.contains(output.stderr(), "memory fault at 0xbad000");
     }
 

@@ -1,0 +1,17 @@
+# Targets for libFuzzer, which scripts/sanitise builds and runs. In any other build they are only compiled.
+function(sunda_parser_fuzzer name)
+  if(SUNDA_SANITISERS MATCHES "fuzzer")
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+endfunction()
+
+sunda_parser_fuzzer(class_file sunda_bytecode)
+sunda_parser_fuzzer(switches sunda_options)
+sunda_parser_fuzzer(cache llvm)
+target_sources(fuzz_cache PRIVATE ../../native/codegen/cache.cpp)
+target_include_directories(fuzz_cache PRIVATE "${PROJECT_BINARY_DIR}/include/codegen")
+target_compile_definitions(fuzz_cache PRIVATE SUNDA_VERSION="${PROJECT_VERSION}")
