@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,8 @@ struct Target {
   std::string processor;      ///< "sm_90", "gfx90a"; empty for the host's own.
   std::string features;       ///< In LLVM's spelling: "+sramecc,-xnack".
   uint32_t groupThreads = 1;  ///< The threads of a warp or wavefront.
+  /// The processor time after which optimising a kernel is given up, and the kernel declined.
+  std::chrono::seconds compileTime{10};
 };
 
 /// Receives each form of the kernel as it is made, with its file extension.

@@ -32,6 +32,13 @@ void registerTargets() {
   }
 }
 
+/// Not the clock on the wall, so that a busy machine declines no more than an idle one.
+std::chrono::nanoseconds threadTime() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 std::string featuresOf(const Target& target) {
   llvm::SubtargetFeatures features;
   if (target.architecture == Host && target.processor.empty()) {
@@ -47,7 +54,7 @@ std::string featuresOf(const Target& target) {
 
 }  // namespace
 
-Pipeline::Pipeline(const Target& target) {
+Pipeline::Pipeline(const Target& target) : compileTime_(target.compileTime) {
   static std::once_flag registered;
   std::call_once(registered, registerTargets);
   const std::string triple = target.architecture == Host    ? "x86_64-unknown-linux-gnu"
@@ -90,6 +97,14 @@ void Pipeline::optimise(llvm::Module& module) const {
     if (!machine_->getTargetTriple().isX86()) function.setConvergent();
   }
 
+  // LLVM cannot be interrupted, but it can skip the passes that are left.
+  const auto deadline = threadTime() + compileTime_;
+  const auto soonest = std::chrono::steady_clock::now() + compileTime_;
+  auto isLate = [&] { return std::chrono::steady_clock::now() >= soonest && threadTime() >= deadline; };
+  llvm::PassInstrumentationCallbacks watch;
+  watch.registerShouldRunOptionalPassCallback(
+      [&](llvm::StringRef /*pass*/, const llvm::Any& /*unit*/) { return !isLate(); });
+
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager callGraph;
@@ -100,13 +115,14 @@ void Pipeline::optimise(llvm::Module& module) const {
   tuning.SLPVectorization = machine_->getTargetTriple().isX86() && !maskBits;
   // Gangs are as wide as is useful, and their loops gain nothing but compile time. Advice to unroll still holds.
   tuning.LoopUnrolling = !maskBits;
-  llvm::PassBuilder builder(machine_.get(), tuning);
+  llvm::PassBuilder builder(machine_.get(), tuning, std::nullopt, &watch);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+  if (isLate()) throw Declined("optimising the kernel takes over " + std::to_string(compileTime_.count()) + " s");
   if (machine_->getTargetTriple().isNVPTX()) {
     llvm::for_each(module, narrowTests);
     llvm::for_each(module, batchExactOperations);

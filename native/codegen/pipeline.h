@@ -29,6 +29,7 @@ class Pipeline {
   [[nodiscard]] std::string emit(llvm::Module& module, bool asText) const;
 
  private:
+  const std::chrono::seconds compileTime_;
   std::unique_ptr<llvm::TargetMachine> machine_;
 };
 

@@ -130,6 +130,10 @@ class ItemGangs {
 
   void fold(Value* valued, const Words& right) {
     Value* folded = emit_.get(folded_);
+    bool filters = false;
+    kernel_.program.functions.front()->forEachNode(
+        [&](const ir::Node& node) { filters = filters || (node.op == ir::Op::Return && node.in.empty()); });
+    if (filters) return fold(folded, valued, right);
     Value* full = vectors_.all(vectors_.where(folded, valued));
     Value* every = emit_.CreateNot(vectors_.noLanes());
     emit_.when(full, Odds::Even, [&] { fold(every, every, right); });

@@ -36,6 +36,10 @@ TEST_CASE("lld's complaint is passed on, and it works again afterwards", "[linke
   CHECK_NOTHROW(link(test::relocatableKernels()));
 }
 
+TEST_CASE("a kernel that takes too long to optimise is declined", "[linker]") {
+  CHECK_THROWS_WITH(codegen::compileIr(moveKernelIr(), {.compileTime = {}}), "optimising the kernel takes over 0 s");
+}
+
 TEST_CASE("a truncated code object is refused before the runtime sees it", "[linker]") {
   CHECK_THROWS_AS(readMetadata(link(test::relocatableKernels()).substr(0, 700)), Declined);
 }
