@@ -12,6 +12,7 @@
 #include "frontend/frontend.h"
 #include "hsail/hsail.h"
 #include "jni/agent.h"
+#include "jni/flight_recorder.h"
 #include "jni/heap_access.h"
 #include "runtime/report.h"
 
@@ -69,7 +70,7 @@ const AtVmDeath kWriteReport(writeReport);
 Dispatcher& dispatcher() {
   static Dispatcher& one = []() -> Dispatcher& {
     codegen::Cache::shared() = codegen::Cache(options().cache);
-    auto* made = new Dispatcher(options(), objectLayout(), {devices, unnamedHost, compile, say, now});
+    auto* made = new Dispatcher(options(), objectLayout(), {devices, unnamedHost, compile, say, now, beginEvent});
     started = made;
     return *made;
   }();

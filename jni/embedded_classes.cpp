@@ -20,6 +20,8 @@ constexpr std::array kInternalPackages{
     "jdk.internal.access", "jdk.internal.math",          "jdk.internal.misc", "jdk.internal.reflect",
     "jdk.internal.util",   "jdk.internal.vm.annotation", "sun.nio.ch"};
 
+constexpr std::string_view kEventsPackage = "sunda/events/";
+
 const EmbeddedClass* embedded(std::string_view name) {
   const auto table = classTable();
   const auto found = std::ranges::find(table, name, &EmbeddedClass::name);
@@ -66,6 +68,12 @@ Definitions& definitions() {
   return instance;
 }
 
+void definePackage(JNIEnv* env, std::string_view package) {
+  for (const EmbeddedClass& type : classTable()) {
+    if (type.name.starts_with(package)) definitions().define(env, type);
+  }
+}
+
 void wireModules(JNIEnv* env) {
   const LocalFrame frame(env);
   jobject base = env->GetModule(bootClass(env, "java/lang/Object"));
@@ -88,15 +96,18 @@ void defineRuntimeClasses(JNIEnv* env) {
   definitions().define(env, *embedded("sunda/runtime/Work"));
   wireModules(env);
   for (const EmbeddedClass& type : classTable()) {
-    if (!type.name.starts_with(kSubstitutesPackage)) definitions().define(env, type);
+    if (!type.name.starts_with(kSubstitutesPackage) && !type.name.starts_with(kEventsPackage))
+      definitions().define(env, type);
   }
 }
+
+void defineEventClasses(JNIEnv* env) { definePackage(env, kEventsPackage); }
 
 bool defineSubstitute(JNIEnv* env, std::string_view name) {
   const EmbeddedClass* wanted = embedded(name);
   if (!wanted) return false;
   // All at once: when an item resumes inside one, the JVM must find the others.
-  for (const EmbeddedClass& type : classTable()) definitions().define(env, type);
+  definePackage(env, kSubstitutesPackage);
   return definitions().define(env, *wanted);
 }
 

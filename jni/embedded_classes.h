@@ -1,4 +1,4 @@
-// Puts the Java half into the boot loader in three steps, so that a JVM pays only for what it uses.
+// Puts the Java half into the boot loader in steps, so that a JVM pays only for what it uses.
 #pragma once
 
 #include <jni.h>
@@ -13,8 +13,11 @@ inline constexpr std::string_view kSubstitutesPackage = "sunda/substitutes/";
 /// At start-up, a class that needs no other.
 void defineEarly(JNIEnv* env, std::string_view name);
 
-/// At the first parallel stream: all else but the substitutes, with the module edges that it needs.
+/// At the first parallel stream: all else but the substitutes and events, with the module edges that it needs.
 void defineRuntimeClasses(JNIEnv* env);
+
+/// Once JFR is in use. They extend its classes, which would be loaded with them.
+void defineEventClasses(JNIEnv* env);
 
 /// When the compiler looks for one. False if there is no such class, or this JDK lacks one of its supertypes.
 [[nodiscard]] bool defineSubstitute(JNIEnv* env, std::string_view name);

@@ -50,6 +50,7 @@ Call::Call(Pipeline& pipeline, uint32_t parallelism, Role role)
 
 std::optional<Call::Slice> Call::step(Host& host, Object work, int64_t first, int64_t end) {
   if (givenBack_) return std::nullopt;
+  if (!std::exchange(hasStepped_, true)) event_ = pipeline_.dispatcher().services().beginEvent(Event::Kind::Dispatch);
   Attempt attempt{.first = first, .end = end};
   try {
     return run(host, work, attempt);
@@ -188,13 +189,9 @@ void Call::count(const Variant& variant, const Tally& tally, int64_t itemsBegun)
     site.begunByDevice[device_] += itemsBegun;
     for (const auto& [number, items] : tally.itemsByExit) {
       const Exit& exit = variant.info().exits[number];
-      site.exits[{exit.line, exit.reason, exit.detail}] += items.size();
+      for (auto* exits : {&site.exits, &exits_}) (*exits)[{exit.line, exit.reason, exit.detail}] += items.size();
     }
   });
-  if (!pipeline_.dispatcher().options().trace) return;
-  for (const auto& [number, items] : tally.itemsByExit) {
-    exitsForTrace_[describe(variant.info().exits[number])] += std::ssize(items);
-  }
 }
 
 void Call::watchForWaste(const KernelInfo& info, const Tally& tally, int64_t itemsBegun) {
@@ -241,8 +238,36 @@ void Call::close(const Ending& ending) {
     site.total += costs_;
     site.total.compile -= costs_.compile;
   });
-  if (begun_ == 0) return;
-  for (const auto& [exit, count] : exitsForTrace_) pipeline_.trace("{} resumed after {}", count, exit);
+  if (begun_ > 0) record(ending);
+}
+
+void Call::record(const Ending& ending) {
+  const std::string& site = pipeline_.site().name();
+  for (const auto& [exit, count] : exits_) {
+    const auto& [line, reason, detail] = exit;
+    pipeline_.trace("{} resumed after {} ({}): {}", count, line, nameOf(reason), detail);
+    if (const auto event = pipeline_.dispatcher().services().beginEvent(Event::Kind::Deoptimization)) {
+      event->commit({{"site", site},
+                     {"device", device_},
+                     {"line", line},
+                     {"reason", nameOf(reason)},
+                     {"detail", detail},
+                     {"items", static_cast<int64_t>(count)}});
+    }
+  }
+  if (event_) {
+    event_->commit({{"site", site},
+                    {"device", device_},
+                    {"itemsOnDevice", begun_ - resumed_},
+                    {"itemsResumed", resumed_},
+                    {"itemsOnJvm", ending.itemsOnJvm},
+                    {"bytesCopied", static_cast<int64_t>(costs_.bytesCopied)},
+                    {"walkTime", costs_.walk.count()},
+                    {"copyTime", costs_.copy.count()},
+                    {"kernelTime", costs_.kernel.count()},
+                    {"commitTime", costs_.commit.count()},
+                    {"resumeTime", costs_.resume.count()}});
+  }
   pipeline_.trace(
       "{} items finished on {}, {} resumed, {} on the JVM; ms: walk {:.3f}, copy {:.3f}, kernel {:.3f}, commit {:.3f}, "
       "resume {:.3f}",

@@ -61,6 +61,7 @@ class Call {
   void compile(Host& host, Object work, const Variants::List& seen, Variant* better);
   [[nodiscard]] Slice conclude(Host& host, Attempt& attempt);
   void count(const Variant& variant, const Tally& tally, int64_t itemsBegun);
+  void record(const Ending& ending);
   void watchForWaste(const KernelInfo& info, const Tally& tally, int64_t itemsBegun);
   void giveBack(const std::string& reason);
   [[nodiscard]] Device& device() const;
@@ -71,6 +72,7 @@ class Call {
   Role role_;
   bool givenBack_ = false;
   bool repeats_ = false;
+  bool hasStepped_ = false;
   bool argumentsNoted_ = false;
 
   CallCosts costs_;
@@ -78,7 +80,8 @@ class Call {
   int64_t begun_ = 0;
   int64_t resumed_ = 0;
   int64_t wasted_ = 0;
-  std::map<std::string, int64_t> exitsForTrace_;
+  std::unique_ptr<Event> event_;
+  decltype(SiteStatistics::exits) exits_;
 };
 
 }  // namespace sunda

@@ -14,6 +14,7 @@
 
 #include "options/options.h"
 #include "runtime/device.h"
+#include "runtime/events.h"
 #include "runtime/function_object.h"
 #include "runtime/site.h"
 
@@ -41,6 +42,8 @@ class Dispatcher {
         compile;
     std::function<void(std::string_view)> say;
     std::function<std::chrono::nanoseconds()> clock;
+    /// Null unless a recording wants the event.
+    std::function<std::unique_ptr<Event>(Event::Kind)> beginEvent = [](Event::Kind) { return nullptr; };
   };
 
   Dispatcher(const Options& options, const ObjectLayout& layout, Services services);

@@ -87,10 +87,19 @@ void Variants::compile(Classes& classes, Object work, Device& device, const List
   const std::unique_lock turn(own.compiling, kLongestWaitForAnother);
   if (!turn) throw Declined("another thread is taking too long to compile it");
   if (onDevice(*list(), device) != onDevice(seen, device)) return;
+  std::unique_ptr<Event> event;
+  const auto record = [&](const std::string& declined) {
+    if (event) event->commit({{"site", pipeline_.site().name()}, {"device", device.name()}, {"declined", declined}});
+  };
   try {
     const bool isFirst = !std::exchange(own.hasCompiled, true);
-    add(build(classes, work, device, nextProfile(device, better), fixesAtOnce && isFirst), better);
+    Profile profile = nextProfile(device, better);
+    event = pipeline_.dispatcher().services().beginEvent(Event::Kind::Compilation);
+    const auto variant = build(classes, work, device, std::move(profile), fixesAtOnce && isFirst);
+    add(variant, better);
+    record(variant->kernel ? "" : certainExitOf(variant->info()));
   } catch (const std::exception& error) {
+    record(error.what());
     lock.lock();
     if (better == nullptr) {
       own.refusal = own.refusal.value_or(error.what());
