@@ -1,15 +1,17 @@
 #include "devices.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "java.h"
 #include "options/device_list.h"
+#include "options/parser.h"
 
 namespace sunda {
 namespace {
@@ -29,6 +31,22 @@ std::vector<Listed> findDevices() {
           const char* text) { static_cast<std::vector<Listed>*>(context)->push_back({name, present, text}); },
        &devices);
   return devices;
+}
+
+/// As in GPUOffloadDevice, a kind alone stands for its first device.
+std::vector<Listed> findNamed(std::span<const std::string> words) {
+  Options options;
+  applyArgument(options, fmt::format("-XX:GPUOffloadDevice={}", fmt::join(words, "+")));
+  std::vector<Listed> all = findDevices();
+  if (options.devices.empty()) std::erase_if(all, [](const Listed& device) { return !device.present; });
+  std::vector<Listed> named;
+  for (const std::string& name : options.devices) {
+    const auto found = std::ranges::find_if(all, [&](const Listed& device) {
+      return device.name == name || device.name == name + ":0" || (!device.present && name.starts_with(device.name));
+    });
+    named.push_back(found != all.end() ? *found : Listed{name, false, "its driver lists no such device"});
+  }
+  return named.empty() ? all : named;
 }
 
 void print(const Listed& device, std::string_view verdict = {}) {
@@ -78,11 +96,12 @@ int listDevices() {
   return EXIT_SUCCESS;
 }
 
-int checkDevices() {
+int checkDevices(std::span<const std::string> names) {
   int status = EXIT_SUCCESS;
-  for (const Listed& device : findDevices()) {
+  for (const Listed& device : names.empty() ? findDevices() : findNamed(names)) {
     if (!device.present) {
       print(device);
+      if (!names.empty()) status = EXIT_FAILURE;
     } else if (const std::string fault = faultOf(device.name); fault.empty()) {
       print(device, ": passed");
     } else {

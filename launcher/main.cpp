@@ -13,10 +13,13 @@ namespace {
 
 constexpr std::string_view kUsage =
     R"(Usage: sunda [switches] [java options] (class | -jar file | -m module) [arguments]
-       sunda --help | --version | --devices | --check
+       sunda --help | --version | --library | --devices | --check [DEVICE...]
 
 Runs java (from JAVA_HOME, or else PATH) with its parallel streams offloaded to a GPU.
---devices lists this machine's devices, and --check tests each of them.
+
+  --library   Prints the agent's path, for java -agentpath:PATH=SWITCH,SWITCH.
+  --devices   Lists this machine's devices, and says why a kind has none.
+  --check     Tests each device, or those named. It fails if one is wrong, or is named and missing.
 
 Switches:
 )";
@@ -30,8 +33,12 @@ int run(const std::vector<std::string>& words) {
     fmt::print("sunda {}\n", SUNDA_VERSION);
     return EXIT_SUCCESS;
   }
+  if (words.front() == "--library") {
+    fmt::print("{}\n", findLibrary());
+    return EXIT_SUCCESS;
+  }
   if (words.front() == "--devices") return listDevices();
-  if (words.front() == "--check") return checkDevices();
+  if (words.front() == "--check") return checkDevices(std::span(words).subspan(1));
   becomeJava(words);
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "options/parser.h"
+#include "options/spelling.h"
 
 namespace sunda {
 namespace {
@@ -33,6 +34,14 @@ bool namesProgram(std::string_view word) {
   return word.starts_with("--module=") || !(word.starts_with('-') || word.starts_with('@'));
 }
 
+void refuseMistypedCommand(std::string_view word) {
+  for (const std::string_view command : {"--devices", "--check", "--library"}) {
+    if (word.starts_with('-') && editDistance(word, command) <= 1) {
+      throw BadSwitch(fmt::format("Unexpected '{}'. Did you mean 'sunda {}', with nothing before it?", word, command));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> javaArguments(std::string_view library, std::span<const std::string> words) {
@@ -43,12 +52,15 @@ std::vector<std::string> javaArguments(std::string_view library, std::span<const
   std::string switches;
   std::vector<std::string> arguments(1);
   auto word = words.begin();
-  for (; word != words.end() && !namesProgram(*word); ++word) {
+  for (; word != words.end(); ++word) {
     if (isSundaArgument(*word)) {
       applyArgument(checked, *word);
       switches += (switches.empty() ? "=" : ",") + asAgentString(*word);
       continue;
     }
+    refuseMistypedPrefix(*word);
+    refuseMistypedCommand(*word);
+    if (namesProgram(*word)) break;
     arguments.push_back(*word);
     if (takesNextWord(*word) && word + 1 != words.end()) arguments.push_back(*++word);
   }

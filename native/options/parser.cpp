@@ -10,8 +10,8 @@ namespace sunda {
 namespace {
 
 constexpr std::string_view kPrefix = "-XX:";
-constexpr std::string_view kSeparators = ", \t\r\n";
-constexpr std::string_view kNameEnds = "=, \t\r\n";
+constexpr std::string_view kSeparators = ",; \t\r\n";
+constexpr std::string_view kNameEnds = "=,; \t\r\n";
 
 /// A switch as it was typed.
 struct Setting {
@@ -74,6 +74,13 @@ std::string takeQuoted(std::string_view& text, std::string_view name) {
   }
 }
 
+/// No shell has removed the quotes from what is typed into an IDE or a build file.
+std::string_view unquoted(std::string_view text) {
+  const bool isQuoted =
+      (text.starts_with('"') || text.starts_with('\'')) && text.find(text.front(), 1) == text.size() - 1;
+  return isQuoted ? text.substr(1, text.size() - 2) : text;
+}
+
 std::string takeValue(std::string_view& text, std::string_view name) {
   if (const std::string_view rest = trimmed(text); rest.starts_with('"') || rest.starts_with('\'')) {
     return takeQuoted(text = rest, name);
@@ -104,7 +111,10 @@ std::string suggestionFor(const Setting& setting) {
 void apply(Options& options, const Setting& setting) {
   const Switch* entry = switchNamed(setting.name);
   if (!entry) {
-    throw BadSwitch(fmt::format("Unknown switch '{}'. Did you mean '{}'?", setting.name, suggestionFor(setting)));
+    const bool isAscii = std::ranges::all_of(setting.name, [](unsigned char letter) { return letter < 0x80; });
+    throw BadSwitch(fmt::format("Unknown switch '{}'{}. Did you mean '{}'?", setting.name,
+                                isAscii ? "" : ", with a dash, space or letter that is not ASCII",
+                                suggestionFor(setting)));
   }
   if (entry->isBoolean() == setting.sign.empty() || entry->isBoolean() == setting.value.has_value()) {
     throw BadSwitch(fmt::format("Wrong form of {}: it takes {}. Did you mean '{}'?", entry->name,
@@ -119,12 +129,25 @@ void apply(Options& options, const Setting& setting) {
   }
 }
 
+/// Where a value goes on with another switch, as it may only in an agent string.
+size_t startOfNextSwitch(std::string_view value) {
+  for (size_t at = 0; (at = value.find_first_of(kSeparators, at)) != std::string_view::npos; at++) {
+    std::string_view rest = value.substr(at + 1);
+    const Setting next = takeName(rest);
+    if (switchNamed(next.name) && (!next.sign.empty() || rest.starts_with('='))) return at;
+  }
+  return value.size();
+}
+
 Setting settingIn(std::string_view word) {
   Setting setting = takeName(word);
   skip(word, kSpaces);
   if (word.starts_with('=')) {
-    setting.value = trimmed(word.substr(1));
-  } else if (!split(word, kSeparators).empty()) {
+    word = trimmed(word.substr(1));
+    setting.value = unquoted(word);
+    word.remove_prefix(*setting.value == word ? startOfNextSwitch(word) : word.size());
+  }
+  if (!split(word, kSeparators).empty()) {
     throw BadSwitch(fmt::format("Unexpected '{}' after {}: give each switch its own -XX:", word, setting.name));
   }
   return setting;
@@ -133,6 +156,7 @@ Setting settingIn(std::string_view word) {
 }  // namespace
 
 void applyAgentString(Options& options, std::string_view text) {
+  text = unquoted(trimmed(text));
   for (skip(text, kSeparators); !text.empty(); skip(text, kSeparators)) {
     Setting setting = takeName(text);
     skip(text, kSpaces);
@@ -146,6 +170,21 @@ void applyAgentString(Options& options, std::string_view text) {
 
 bool isSundaArgument(std::string_view word) {
   return word.starts_with(kPrefix) && resemblesSwitch(takeName(word).name);
+}
+
+void refuseMistypedPrefix(std::string_view word) {
+  const std::string_view name = word.substr(0, word.find('='));
+  for (const Switch& entry : switches()) {
+    if (!lowerCase(name).ends_with(lowerCase(entry.name))) continue;
+    const std::string before = lowerCase(name.substr(0, name.size() - entry.name.size()));
+    // The bytes are those of the en and em dash. A bare name may be a main class.
+    if (before.find_first_not_of("-+x:\xE2\x80\x93\x94") != std::string::npos) continue;
+    if (name == word && before.find_first_not_of('x') == std::string::npos) continue;
+    Setting setting{.sign = before.ends_with(":-") || before == "-" ? "-" : "+", .name = entry.name};
+    if (name != word) setting.value = word.substr(name.size() + 1);
+    throw BadSwitch(fmt::format("Wrong form of {}: it starts with -XX:. Did you mean '-XX:{}'?", entry.name,
+                                suggestionFor(setting)));
+  }
 }
 
 void applyArgument(Options& options, std::string_view word) { apply(options, settingIn(word)); }

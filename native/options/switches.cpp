@@ -48,9 +48,13 @@ std::string deviceIn(std::string_view word) {
     if (const auto number = numberIn(name.substr(kind.size() + 1))) return fmt::format("{}:{}", kind, *number);
     throw BadSwitch(fmt::format("a device's number follows the colon. Did you mean '{}:0'?", kind));
   }
+  if (numberIn(name)) throw BadSwitch("each device needs its kind, as in cuda:0+cuda:1");
+  const bool isAmd = name == "amd" || name == "rocm" || name == "hip";
   constexpr std::array<std::string_view, 5> kNames{"auto", "cpu", "cpu:mirrored", "cuda", "hsa"};
   throw BadSwitch(fmt::format("the devices are auto, cpu, cpu:mirrored, cuda[:N] and hsa[:N]. Did you mean '{}'?",
-                              name == "gpu" ? "auto" : nearest(name, kNames)));
+                              name == "gpu" ? "auto"
+                              : isAmd       ? "hsa"
+                                            : nearest(name, kNames)));
 }
 
 void setDevices(Options& options, std::string_view value) {
@@ -121,6 +125,14 @@ void setReport(Options& options, std::string_view value) {
   }
 }
 
+void setCache(Options& options, std::string_view value) {
+  const std::string word = lowerCase(value);
+  if (word == "false" || word == "no" || word == "none") {
+    throw BadSwitch(fmt::format("a folder of that name is written ./{}. Did you mean 'off'?", value));
+  }
+  options.cache = word == "off" ? "" : pathIn(value);
+}
+
 void setForcedExit(Options& options, std::string_view value) {
   options.forcedExit = numberIn(value);
   if (!options.forcedExit) throw BadSwitch("it must be a count of bytecodes");
@@ -159,9 +171,7 @@ constexpr std::array kSwitches{
     Switch{"GPUOffloadDump", "FOLDER", "", "Write each kernel's IR, LLVM IR, PTX, AMDGPU code and HSAIL there.",
            [](Options& options, std::string_view value) { options.dump = pathIn(value); }},
     Switch{"GPUOffloadCache", "FOLDER", "~/.cache/sunda", "Where compiled kernels are kept; `off` keeps none.",
-           [](Options& options, std::string_view value) {
-             options.cache = lowerCase(value) == "off" ? "" : pathIn(value);
-           }},
+           setCache},
     Switch{"GPUOffloadForcedExit", "COUNT", "", "", setForcedExit},
     Switch{"GPUOffloadForcedExitStep", "COUNT", "", "", setForcedExitStep},
     Switch{"GPUOffloadCheck", "", "", "", [](Options& options, std::string_view sign) { options.check = sign == "+"; }},

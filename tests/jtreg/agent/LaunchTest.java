@@ -53,6 +53,11 @@ public class LaunchTest {
         offloads("e.json", JAVA, AGENT + "=GPUOffloadDevice=cuda:99", AGENT + "=" + uncached,
                 "-XX:+IgnoreUnrecognizedVMOptions", "-XX:" + always, "-XX:" + cpu, "-XX:GPUOffloadReport=e.json");
 
+        Output quoted = Output.of(List.of(JAVA, "-cp", System.getProperty("test.class.path"), Program.class.getName()),
+                Map.of("JAVA_TOOL_OPTIONS", "'" + AGENT + "=" + String.join(",", always, cpu, uncached, "GPUOffloadReport=\"f, g.json\"'")),
+                Duration.ofMinutes(1));
+        new Run("cpu", quoted.assertSuccess(), Path.of("f, g.json")).site("squares").items().assertOffloaded();
+
         Output output = Output.of(SUNDA, "-cp", System.getProperty("test.class.path"), Program.class.getName(), "-XX:+GPUOfload");
         Check.equal(new Output(0, "332833500 [-XX:+GPUOfload]\n", ""), output, "a word after the main class");
     }
@@ -85,6 +90,9 @@ public class LaunchTest {
     private static void launcherCommands() throws Exception {
         Check.contains(Output.of(SUNDA, "--help").assertSuccess().stdout(), "-XX:GPUOffloadDevice=");
         Check.contains(Output.of(SUNDA, "--version").assertSuccess().stdout(), "sunda ");
+        Check.equal(Machine.agent().toRealPath() + "\n", Output.of(SUNDA, "--library").assertSuccess().stdout(), "--library");
+        Output missing = Output.of(SUNDA, "--check", "CUDA:99");
+        Check.that(missing.exitCode() == 1 && missing.stdout().matches("cuda\\S* +none: .*\n"), missing.toString());
         String devices = Output.of(SUNDA, "--devices").assertSuccess().stdout();
         List.of("cpu:mirrored", "cuda", "hsa").forEach(name -> Check.contains(devices, name));
         String verdicts = Output.of(SUNDA, "--check").assertSuccess().stdout();

@@ -50,7 +50,8 @@ TEST_CASE("switches as people type them") {
   const std::string text = GENERATE(
       "GPUOffloadDevice=cuda+cpu,+TraceGPUOffload", "-XX:GPUOffloadDevice=cuda+cpu,-XX:+TraceGPUOffload",
       "-XX:GPUOffloadDevice=cuda+cpu -XX:+TraceGPUOffload", " +TraceGPUOffload , GPUOffloadDevice = CUDA + Cpu ,",
-      "GPUOffloadDevice=cuda,cpu,,+TraceGPUOffload\n", "GPUOffloadDevice='cuda+cpu' +TraceGPUOffload");
+      "GPUOffloadDevice=cuda,cpu,,+TraceGPUOffload\n", "GPUOffloadDevice='cuda+cpu' +TraceGPUOffload",
+      "GPUOffloadDevice=cuda+cpu; +TraceGPUOffload;", "\"+TraceGPUOffload,GPUOffloadDevice=cuda+cpu\"");
   CAPTURE(text);
   CHECK(parsed(text).devices == Words{"cuda", "cpu"});
   CHECK(parsed(text).trace);
@@ -69,6 +70,7 @@ TEST_CASE("paths keep their spaces, accents and quoted commas") {
   CHECK(parsed("GPUOffloadDump=my café - v2/a=b ,+TraceGPUOffload").dump == "my café - v2/a=b");
   CHECK(parsed("GPUOffloadDump=my GPUOffload/out").dump == "my GPUOffload/out");
   CHECK(parsed(R"(GPUOffloadDump="a,""b""",+TraceGPUOffload)").dump == R"(a,"b")");
+  CHECK(parsed("GPUOffloadDump=a;b").dump == "a;b");
   CHECK(parsed("GPUOffloadDump=it's").dump == "it's");
   CHECK_FALSE(parsed("GPUOffloadDump=~/x").dump.starts_with('~'));
 }
@@ -87,6 +89,10 @@ TEST_CASE("a mistake names its cause and the nearest spelling") {
       {"GPUOffloadDevice=cdua", "Did you mean 'cuda'?"},
       {"GPUOffloadDevice=cpu:mirror", "Did you mean 'cpu:mirrored'?"},
       {"GPUOffloadDevice=cuda:-1", "Did you mean 'cuda:0'?"},
+      {"GPUOffloadDevice=cuda:0,1", "as in cuda:0+cuda:1"},
+      {"GPUOffloadDevice=ROCm", "Did you mean 'hsa'?"},
+      {"GPUOffloadCache=false", "Did you mean 'off'?"},
+      {"\u00a0GPUOffloadDevice=cpu", "not ASCII. Did you mean 'GPUOffloadDevice=cpu'?"},
       {"GPUOffloadDevice=", "it names no device"},
       {"GPUOffloadDevice=auto+cpu", "auto cannot be joined"},
       {"GPUOffloadPolicy=allways", "Did you mean 'always'?"},
@@ -131,8 +137,25 @@ TEST_CASE("the launcher moves switches into the agent string") {
       Words{"-agentpath:a.so=+TraceGPUOffload,GPUOffloadDevice=\"cpu\"", "-Xmx1g", "-cp", "x", "Main"});
   CHECK_THROWS_AS(javaArguments("a.so", Words{"-XX:+TraceGPUOfload", "Main"}), BadSwitch);
 
-  const std::string awkward = R"(a "b", +TraceGPUOffload)";
+  const std::string awkward = R"(a "b", +c)";
   CHECK(parsed(asAgentString("-XX:GPUOffloadDump=" + awkward)).dump == awkward);
+  CHECK(parsed(asAgentString("-XX:GPUOffloadDump='a,+TraceGPUOffload'")).dump == "a,+TraceGPUOffload");
+}
+
+TEST_CASE("the launcher explains what java would take for a class or an option of its own") {
+  const auto [word, message] = GENERATE(table<std::string, std::string>({
+      {"+TraceGPUOffload", "Did you mean '-XX:+TraceGPUOffload'?"},
+      {"\u2013XX:+TraceGPUOffload", "Did you mean '-XX:+TraceGPUOffload'?"},
+      {"--TraceGPUOffload", "Did you mean '-XX:+TraceGPUOffload'?"},
+      {"-xx:-GPUOffload", "Did you mean '-XX:-GPUOffload'?"},
+      {"GPUOffloadDevice=cpu", "Did you mean '-XX:GPUOffloadDevice=cpu'?"},
+      {"-XX:GPUOffloadDump=out,+TraceGPUOffload", "give each switch its own -XX:"},
+      {"--chek", "Did you mean 'sunda --check'"},
+  }));
+  CHECK_THROWS_WITH(javaArguments("a.so", Words{word, "Main"}), Contains(message));
+  for (const char* other : {"GPUOffload", "XGPUOffload", "demo.GPUOffload", "-DGPUOffload=1", "check"}) {
+    CHECK(javaArguments("a.so", Words{other}).back() == other);
+  }
 }
 
 TEST_CASE("words after the program's name are the program's") {
