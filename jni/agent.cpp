@@ -201,7 +201,13 @@ Device& cpuDevice() {
 }
 
 void say(std::string_view text) {
-  const std::string line = fmt::format("[sunda] {}\n", text);
+  std::string line = "[sunda] ";
+  // Names and paths come from the program: they must neither start a line of their own nor steer the terminal.
+  for (const unsigned char letter : text) {
+    line +=
+        letter < ' ' || letter == 0x7f ? fmt::format("\\x{:02x}", letter) : std::string(1, static_cast<char>(letter));
+  }
+  line += '\n';
   (void)std::fwrite(line.data(), 1, line.size(), stderr);  // There is nowhere to report that stderr failed.
 }
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/cost_model.h"
+#include "runtime/remedies.h"
 
 namespace sunda {
 namespace {
@@ -52,6 +53,7 @@ Json describe(const SiteStatistics& site) {
           {"items", {{"device", site.finishedOnDevice}, {"resumed", site.resumed}, {"jvm", site.onJvm}}},
           {"devices", site.begunByDevice},
           {"declined", site.declined.empty() ? Json() : Json(site.declined.begin()->second)},
+          {"remedy", site.declined.empty() ? Json() : Json(remedyFor(site.declined.begin()->second))},
           {"compilations", site.compilations},
           {"bytesCopied", site.total.bytesCopied},
           {"millis", describe(site.total)},

@@ -2,7 +2,6 @@
 #include <thread>
 
 #include "calls/bench.h"
-#include "runtime/report.h"
 
 namespace sunda::test {
 namespace {
@@ -178,32 +177,6 @@ TEST_CASE("a tally joins skipped ranges and counts an unwound item once") {
   CHECK(tally.exitedItems == 1);
   CHECK(tally.skippedItems == 16);
   CHECK(tally.skipped == std::vector<std::pair<int64_t, int64_t>>{{10, 25}, {30, 31}});
-}
-
-TEST_CASE("the page lists sites by their time, and their names stay text") {
-  std::array<SiteStatistics, 2> sites{{{.name = "Quick"}, {.name = "<script>&", .declined = {{0, "calls A.<init>"}}}}};
-  sites[1].total.kernel = 5ms;
-  const std::string page = htmlReport(sites, {});
-  CHECK_THAT(page, !Contains("<script>") && Contains("A.&lt;init&gt;") && Contains("kernel 5.00 ms"));
-  CHECK(page.find("&lt;script&gt;&amp;") < page.find("Quick"));
-}
-
-TEST_CASE("both reports say what a site has gained") {
-  const SiteStatistics site{.comparisons = {{.items = 1000,
-                                             .calls = 8,
-                                             .saved = 630e6,
-                                             .entries = {{.name = "the JVM", .time = 100e6},
-                                                         {.name = "cuda:0", .time = 4e6, .isWhole = true}},
-                                             .chosen = 1}}};
-  CHECK_THAT(jsonReport({&site, 1}, {}), Contains(R"("chosen": "cuda:0")") && Contains(R"("speedUp": 25.0)") &&
-                                             Contains(R"("savedMillis": 630.0)"));
-  CHECK_THAT(htmlReport({&site, 1}, {}),
-             Contains("<b>25.00</b>") && Contains("cuda:0 (chosen)<td>4.000 ms<td>a whole call"));
-}
-
-TEST_CASE("names stay text in the report") {
-  const SiteStatistics site{.name = "A\"\n\xC0\x80.java:1"};
-  CHECK_THAT(jsonReport({&site, 1}, {}), Contains(R"("site": "A\"\n)") && Contains(R"("declined": null)"));
 }
 
 }  // namespace

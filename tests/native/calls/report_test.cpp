@@ -1,0 +1,74 @@
+#include "runtime/report.h"
+
+#include <catch2/catch.hpp>
+#include <fstream>
+
+#include "runtime/remedies.h"
+
+namespace sunda::test {
+namespace {
+
+using Catch::Contains;
+using namespace std::chrono_literals;
+
+size_t occurrences(const std::string& text, const std::string& part) {
+  size_t count = 0;
+  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) count++;
+  return count;
+}
+
+TEST_CASE("the page lists sites by their time, and exits by their number") {
+  std::array<SiteStatistics, 2> sites{{{.name = "Quick"}, {.name = "Slow", .calls = 1, .finishedOnDevice = 1234567}}};
+  sites[1].total.kernel = 5ms;
+  sites[1].exits = {{{"A.java:1", Reason::Null, ""}, 2}, {{"B.java:1", Reason::Zero, ""}, 3}};
+  const std::string page = htmlReport(sites, {});
+  CHECK_THAT(page, Contains("kernel 5.00 ms") && Contains("1 call. Items: 1,234,567 finished"));
+  CHECK(page.find("Slow") < page.find("Quick"));
+  CHECK(page.find("B.java:1") < page.find("A.java:1"));
+  CHECK_THAT(htmlReport({}, {}), Contains("no parallel stream"));
+}
+
+TEST_CASE("both reports say what a site has gained") {
+  const SiteStatistics site{.comparisons = {{.items = 1000,
+                                             .calls = 8,
+                                             .saved = 630e6,
+                                             .entries = {{.name = "the JVM", .time = 100e6},
+                                                         {.name = "cuda:0", .time = 4e6, .isWhole = true}},
+                                             .chosen = 1}}};
+  CHECK_THAT(jsonReport({&site, 1}, {}), Contains(R"("chosen": "cuda:0")") && Contains(R"("speedUp": 25.0)") &&
+                                             Contains(R"("savedMillis": 630.0)"));
+  CHECK_THAT(htmlReport({&site, 1}, {}),
+             Contains("<b>25.0×</b>") && Contains("630 ms saved") && Contains("4.00 ms<td>a whole call"));
+}
+
+TEST_CASE("every text from the program stays text") {
+  const std::string text = "</bdi><script>\"&\n\xC0\x80";
+  const SiteStatistics site{.name = text,
+                            .begunByDevice = {{text, 1}},
+                            .declined = {{0, text}},
+                            .exits = {{{text, Reason::Null, text}, 1}},
+                            .thrown = {{text, text}},
+                            .comparisons = {{.calls = 1, .entries = {{.name = text, .time = 1}}}}};
+  const std::string page = htmlReport({&site, 1}, {});
+  CHECK_THAT(page, !Contains("<script"));
+  CHECK(occurrences(page, "&lt;/bdi&gt;&lt;script&gt;\"&amp;\n") == 9);
+  // The one name of a taker is also that of the chosen one.
+  CHECK(occurrences(jsonReport({&site, 1}, {}), R"("</bdi><script>\"&\n��")") == 9);
+}
+
+TEST_CASE("a declined site comes with what to change") {
+  const SiteStatistics site{.declined = {{0, "every item would exit at A.java:3 (synchronized): synchronizes"}}};
+  CHECK_THAT(htmlReport({&site, 1}, {}), Contains("Take no lock"));
+  CHECK_THAT(jsonReport({&site, 1}, {}), Contains(R"("remedy": "Take no lock)"));
+  CHECK_THAT(std::string(remedyFor("LLVM failed: out of registers")), Contains("GPUOffloadDump"));
+}
+
+TEST_CASE("the troubleshooting page has a heading for each remedy") {
+  std::ifstream page(SUNDA_DOCS "/troubleshooting.md");
+  std::string headings;
+  for (std::string line; std::getline(page, line);) headings += line.starts_with("### ") ? line : "";
+  for (const Remedy& remedy : remedies()) CHECK_THAT(headings, Contains(std::string(remedy.words)));
+}
+
+}  // namespace
+}  // namespace sunda::test
