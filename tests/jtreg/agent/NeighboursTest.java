@@ -128,7 +128,8 @@ public class NeighboursTest {
                 """);
         ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
         Check.equal(0, javac.run(System.out, System.err, "--release", release, "-d", release, "Covered.java"), "javac");
-        Launch launch = Launch.of("Covered").classPath(release).flags("-javaagent:jacocoagent.jar=includes=Covered,append=false,sessionid=one");
+        Launch launch = Launch.of("Covered").classPath(release)
+                .flags("-javaagent:jacocoagent.jar=includes=Covered,append=false,sessionid=one");
         launch.stock().assertSuccess();
         List<Byte> expected = probes();
         Run run = launch.compareOn("cpu");
@@ -148,7 +149,9 @@ public class NeighboursTest {
         for (Path jdk : Machine.jdks()) {
             aBreakpointKeepsItsStreamOnTheJvm(jdk);
             if (Files.readString(jdk.resolve("release")).contains("JAVA_VERSION=\"17")) continue;
-            for (Run run : Launch.of(OnVirtualThreads.class).jdk(jdk).compareOnEachDevice()) run.items().assertOffloaded().assertSomeResumed();
+            for (Run run : Launch.of(OnVirtualThreads.class).jdk(jdk).compareOnEachDevice()) {
+                run.items().assertOffloaded().assertSomeResumed();
+            }
         }
         try (FileSystem jar = FileSystems.newFileSystem(Path.of("/usr/share/java/org.jacoco.agent.jar"))) {
             Files.copy(jar.getPath("jacocoagent.jar"), Path.of("jacocoagent.jar"));

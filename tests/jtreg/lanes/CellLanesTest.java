@@ -90,6 +90,7 @@ public class CellLanesTest {
     }
 
     public static void main(String[] args) throws Exception {
-        Forms.check(Program.class, List.of("dependent"), List.of("i-j-k", "i-k-j", "own factor", "own source", "throws", "recursion"), List.of());
+        Forms.check(Program.class, List.of("dependent"),
+                List.of("i-j-k", "i-k-j", "own factor", "own source", "throws", "recursion"), List.of());
     }
 }

@@ -18,8 +18,8 @@ public class ItemLanesTest {
     static class Program {
         /** No multiple of any width. */
         static final int N = 20_011;
-        static final double[] REALS = {0, -0.0, 0.5, -2.5, 0x1p31, -0x1p31, 0x1p31 - 0.5, 0x1p63, -0x1p63, 1e300, Double.NaN, Double.MIN_VALUE,
-            Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, -0x1p31 - 1};
+        static final double[] REALS = {0, -0.0, 0.5, -2.5, 0x1p31, -0x1p31, 0x1p31 - 0.5, 0x1p63, -0x1p63, 1e300, Double.NaN,
+            Double.MIN_VALUE, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, -0x1p31 - 1};
         static final long[] LONGS = {0, 1, -1, 7, -7, Integer.MAX_VALUE, Integer.MIN_VALUE, Long.MAX_VALUE, Long.MIN_VALUE, (1L << 53) + 1,
             -(1L << 53) - 3, 0x7FFFFFFFFFFFFDFFL, 0x100000000L};
         static volatile int level = 3;
@@ -61,7 +61,8 @@ public class ItemLanesTest {
             long a = LONGS[i % LONGS.length];
             long b = LONGS[i / 17 % LONGS.length];
             long hash = (int) x + 3 * (long) x + 5L * (int) (float) x + Double.doubleToLongBits((double) a) + Float.floatToIntBits(a);
-            hash = 31 * hash + Double.doubleToLongBits(Math.min(x, b) + x % (b + 0.5)) + Math.multiplyHigh(a, b) + Long.numberOfLeadingZeros(a) + (a >> b);
+            hash = 31 * hash + Double.doubleToLongBits(Math.min(x, b) + x % (b + 0.5));
+            hash = 31 * hash + Math.multiplyHigh(a, b) + Long.numberOfLeadingZeros(a) + (a >> b);
             if ((int) b != 0) hash = 31 * hash + (int) a / (int) b + 3L * ((int) a % (int) b);
             return Long.hashCode(b == 0 ? hash : 31 * hash + a / b + 3 * (a % b));
         }
@@ -86,7 +87,9 @@ public class ItemLanesTest {
 
         static int cell(int cell, int side, int[] table) {
             int sum = 0;
-            for (int k = -2; k <= 2; k++) sum = 3 * sum + table[cell / side * side + Math.max(0, Math.min(side - 1, cell % side + k))] * table[cell / side];
+            for (int k = -2; k <= 2; k++) {
+                sum = 3 * sum + table[cell / side * side + Math.max(0, Math.min(side - 1, cell % side + k))] * table[cell / side];
+            }
             return sum;
         }
 
@@ -142,7 +145,8 @@ public class ItemLanesTest {
         }
 
         static void folds(int[] data) {
-            System.out.println(items().filter(i -> i % 3 != 0).map(i -> data[i] << 17 | 1 << 16 | i).reduce(1 << 16, Program::compose)); // site: ordered
+            IntStream maps = items().filter(i -> i % 3 != 0).map(i -> data[i] << 17 | 1 << 16 | i); // site: ordered
+            System.out.println(maps.reduce(1 << 16, Program::compose));
             System.out.println(items().map(i -> checked(i) << 17 | 1 << 16 | i).reduce(1 << 16, Program::compose)); // site: broken
             System.out.println(items().filter(i -> data[i] > 900).summaryStatistics()); // site: statistics
             System.out.println(items().mapToLong(i -> data[i]).reduce(0, Math::addExact)); // site: exact
@@ -174,7 +178,8 @@ public class ItemLanesTest {
     }
 
     public static void main(String[] args) throws Exception {
-        Forms.check(Program.class, List.of("diverge", "arithmetic", "gather", "scatter", "cells", "after a store", "before any", "recursion", "ordered",
-                "broken", "statistics", "exact", "compensated", "tickets", "histogram", "random", "objects"), List.of(), List.of("volatile"));
+        List<String> items = List.of("diverge", "arithmetic", "gather", "scatter", "cells", "after a store", "before any", "recursion",
+                "ordered", "broken", "statistics", "exact", "compensated", "tickets", "histogram", "random", "objects");
+        Forms.check(Program.class, items, List.of(), List.of("volatile"));
     }
 }
