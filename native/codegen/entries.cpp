@@ -70,7 +70,7 @@ class Entry {
     Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
     Value* runs = info_.spread ? emit_.CreateShl(items, header(offsetof(LaunchHeader, laneShift))) : items;
     if (hasTiles()) runs = emit_.CreateSelect(isTiled(), header(offsetof(LaunchHeader, tiles)), runs);
-    if (!emit_.onHost() && hasSparseBlocks(info_)) leaveIfSpare(runs);
+    if (emit_.target.groupThreads > 1 && hasSparseBlocks(info_)) leaveIfSpare(runs);
     Value* group = emit_.word(emit_.target.groupThreads);
     Value* position = emit_.CreateURem(emit_.thread(), group);
     Value* grab = header(offsetof(LaunchHeader, grab));

@@ -23,6 +23,9 @@ namespace {
 
 using enum Target::Architecture;
 
+// LLVM takes about 50 microseconds for each instruction, and more where it unrolls and copies many loops.
+constexpr unsigned kMostInstructionsAtO3 = 40'000;
+
 void registerTargets() {
   for (auto* initialise : {LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC,
                            LLVMInitializeX86AsmPrinter, LLVMInitializeNVPTXTargetInfo, LLVMInitializeNVPTXTarget,
@@ -121,7 +124,9 @@ void Pipeline::optimise(llvm::Module& module) const {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+  const bool large = module.getInstructionCount() > kMostInstructionsAtO3;
+  builder.buildPerModuleDefaultPipeline(large ? llvm::OptimizationLevel::O1 : llvm::OptimizationLevel::O3)
+      .run(module, modules);
   if (isLate()) throw Declined("optimising the kernel takes over " + std::to_string(compileTime_.count()) + " s");
   if (machine_->getTargetTriple().isNVPTX()) {
     llvm::for_each(module, narrowTests);

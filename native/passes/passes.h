@@ -48,6 +48,9 @@ void adviseUnrolling(ir::Function& function);
 /// Fills in the rest of KernelInfo. A node that can exit gets its exit's number as its `value`.
 void describe(ir::Program& program);
 
+/// Passes that go through the whole function for each loop would take seconds, and leave such a one as it is.
+[[nodiscard]] bool hasTooManyLoops(const ir::Function& function);
+
 /// All of the above that change the program, in their order.
 void optimise(ir::Program& program);
 

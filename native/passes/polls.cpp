@@ -173,6 +173,7 @@ void thinPolls(Function& function) {
     std::erase_if(block->nodes, [&](const Node* node) { return node->op == Op::Poll && !needed.contains(node); });
   }
   for (const auto& [loop, counted, poll] : strips) cutIntoStrips(function, *loop, counted, poll);
+  if (hasTooManyLoops(function)) return;
   for (const auto& [header, doublings] : tight) {
     for (int times = 0; times < doublings; times++) doubleUp(function, *ControlFlow(function).loopOf(header));
     assumeHeadroom(function, *ControlFlow(function).loopOf(header));

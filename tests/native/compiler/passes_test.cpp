@@ -242,6 +242,17 @@ b3:
 )");
 }
 
+TEST_CASE("an item with hundreds of loops is left as it is") {
+  const auto [loops, spreads] = GENERATE(table<int, bool>({{3, true}, {400, false}}));
+  Sketch s;
+  Node* array = s.argument(Type::Reference);
+  Node* width = s.argument(Type::Int);
+  for (int i = 0; i < loops; i++) s.loop(width, [&](Node* k) { s.store(array, k, k); });
+  s.finish();
+  passes::optimise(s.program);
+  CHECK(s.program.info.spread.has_value() == spreads);
+}
+
 TEST_CASE("a loop is spread only if each element has one owner") {
   const auto [readAt, spreads] = GENERATE(table<int, bool>({{0, true}, {1, true}, {2, false}, {-2, false}}));
   Sketch s;
