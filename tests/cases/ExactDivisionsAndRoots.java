@@ -41,7 +41,7 @@ public class ExactDivisionsAndRoots {
     }
 
     public static void main(String[] args) {
-        int items = args.length > 0 ? Integer.parseInt(args[0]) : 100_000;
+        int items = 100_000;
         System.out.println(IntStream.range(0, items).parallel().mapToLong(ExactDivisionsAndRoots::floats).sum());
         System.out.println(IntStream.range(0, items).parallel().mapToLong(ExactDivisionsAndRoots::doubles).sum());
     }

@@ -41,14 +41,18 @@ public class TilesOfCells {
         byte[] c = new byte[rows * width];
         IntStream.range(width + 5, rows * width - 11).parallel().forEach(cell -> {
             int row = cell / width, column = cell - row * width;
-            for (int k = 0; k < TERMS; k++) c[row * width + column] = (byte) (c[cell] / 2 + a[row * TERMS + k] * b[k * width + column]);
+            for (int k = 0; k < TERMS; k++) {
+                c[row * width + column] = (byte) (c[row * width + column] / 2 + a[row * TERMS + k] * b[k * width + column]);
+            }
         });
         System.out.println(Arrays.hashCode(c));
     }
 
     public static void main(String[] args) {
-        int rows = args.length > 0 ? Integer.parseInt(args[0]) : 403;
-        for (int width : new int[] {397, 397, 33, 5000}) accumulate(matrix(rows, TERMS, 1), matrix(TERMS, width, 2), matrix(rows, width, 3));
+        int rows = 503;
+        for (int width : new int[] {397, 397, 33, 5000}) {
+            accumulate(matrix(rows, TERMS, 1), matrix(TERMS, width, 2), matrix(rows, width, 3));
+        }
 
         double[][] a = matrix(rows, 401, 4);
         double[][] c = matrix(rows, 401, 5);
