@@ -2,8 +2,15 @@
 install(TARGETS agent LIBRARY DESTINATION lib)
 install(TARGETS launcher RUNTIME DESTINATION bin)
 install(FILES "${PROJECT_BINARY_DIR}/sunda.jar" DESTINATION share/java)
-install(FILES README.md DESTINATION share/doc/sunda OPTIONAL)
+install(FILES README.md DESTINATION share/doc/sunda)
 install(DIRECTORY docs DESTINATION share/doc/sunda)
+install(DIRECTORY samples/hello samples/yardstick DESTINATION share/sunda/samples)
+
+# These are linked in, so their terms travel with the library.
+foreach(package llvm-19-dev libasmjit-dev libfmt-dev nlohmann-json3-dev)
+  file(REAL_PATH "/usr/share/doc/${package}/copyright" terms)
+  install(FILES "${terms}" DESTINATION share/doc/sunda/third-party RENAME "${package}.txt" OPTIONAL)
+endforeach()
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_NAME sunda)
@@ -16,5 +23,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION java)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Any vendor's JDK will do, and need not be a package.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS java17-runtime-headless)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openjdk-17-jre-headless | java17-runtime-headless")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcuda1 | libhsa-runtime64-1")
 include(CPack)
