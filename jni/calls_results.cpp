@@ -1,14 +1,14 @@
 // The native methods of sunda.runtime.Results.
+#include "jni/calls_results.h"
+
 #include "jni/heap_access.h"
 #include "jni/heap_layout.h"
 #include "jni/jni_support.h"
-#include "runtime/result_pages.h"
 #include "runtime/workers.h"
 
 namespace sunda::jni {
-namespace {
 
-ResultPages& pages() {
+ResultPages& resultPages() {
   static ResultPages one = [] {
     const HeapRange heap = readHeapRange();
     return ResultPages({heap.start, heap.start + heap.bytes});
@@ -16,12 +16,14 @@ ResultPages& pages() {
   return one;
 }
 
-void expect(JNIEnv* /*env*/, jclass /*type*/, jlong bytes) { pages().expect(bytes, 0, Workers::processors()); }
+namespace {
 
-void expectAfter(JNIEnv* /*env*/, jclass /*type*/, jlong bytes, jint others) { pages().expect(bytes, others, 1); }
+void expect(JNIEnv* /*env*/, jclass /*type*/, jlong bytes) { resultPages().expect(bytes, 0, Workers::processors()); }
+
+void expectAfter(JNIEnv* /*env*/, jclass /*type*/, jlong bytes, jint others) { resultPages().expect(bytes, others, 1); }
 
 void allocated(JNIEnv* env, jclass /*type*/, jobject array, jlong bytes) {
-  ResultPages& known = pages();
+  ResultPages& known = resultPages();
   const HeapAccess heap(env);
   const auto start = reinterpret_cast<uint64_t>(heap.address(heap.read(array)));
   known.allocated({start, start + bytes});

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "jni/calls_results.h"
 #include "jni/jvm_classes.h"
 #include "jni/resume_handles.h"
 #include "resume/script.h"
@@ -118,14 +119,29 @@ jobject newBatch(JNIEnv* env, const Owner& owner, size_t scripts, bool cameInPar
 
 jlong createRelay(JNIEnv* /*env*/, jclass /*type*/) { return addressOf(new Relay); }
 
+/// Where this thread allocates.
+uint64_t newestAddress(JNIEnv* env) {
+  jbyteArray newest = checked(env, env->NewByteArray(0));
+  const HeapAccess heap(env);
+  return reinterpret_cast<uint64_t>(heap.address(heap.read(newest)));
+}
+
 jobject await(JNIEnv* env, jclass /*type*/, jlong address, jint seen) {
   const Relay& relay = *at<Relay>(address);
+  // Until the first collections, a quarter of a light item's time goes to faults on the pages that it allocates in.
+  constexpr uint64_t kStepBytes = 64 << 10;
+  constexpr uint64_t kMostBytes = 1 << 20;
+  const uint64_t newest = newestAddress(env);
+  Range ahead{newest, newest + kMostBytes};
   for (const auto start = Clock::now();; backOff(start)) {
     const bool ended = relay.ended;
     if (const size_t scripts = relay.scripts; std::cmp_greater(scripts, seen)) {
       return newBatch(env, relay.captured, scripts, true);
     }
     if (ended) return nullptr;
+    if (ahead.empty()) continue;
+    resultPages().expectAt({ahead.start, ahead.start + kStepBytes});
+    ahead.start += kStepBytes;
   }
 }
 

@@ -20,7 +20,10 @@ constexpr uint64_t kFlushBytes = 4 << 20;
 /// Each move is fetched across the bus, so from this size on the driver's copy is the quicker within the device.
 constexpr uint64_t kLongOnDeviceBytes = 1 << 20;
 
-constexpr uint32_t kBlocksToFillTheBus = 256;
+/// More accesses than the bus needs only queue up in front of those of other kernels.
+constexpr uint32_t kBlocksToFillTheBus = 64;
+constexpr uint32_t kModestBlocks = 256;
+constexpr uint32_t kMostBlocks = 2048;
 
 /// A thread's accesses across the bus wait for each other, so in short pieces each thread gets only one.
 uint64_t wordsPerMove(uint64_t words) { return words <= 16 * kBlockThreads ? kBlockThreads : 8 * kBlockThreads; }
@@ -31,7 +34,7 @@ Conveyor::Conveyor(Driver& driver) : driver_(driver), queue_(driver.newQueue()) 
 
 void Conveyor::prepare(uint64_t bytes, uint32_t threads, bool modest) {
   threads_ = threads;
-  mostBlocks_ = modest ? kBlocksToFillTheBus : 8 * kBlocksToFillTheBus;
+  modest_ = modest;
   used_ = 0;
   const uint64_t capacity = std::bit_ceil(std::clamp(bytes + bytes / 3, kLeastStagingBytes, kMostStagingBytes));
   if (capacity <= capacity_) return;
@@ -82,6 +85,7 @@ void Conveyor::transfer(const Copy& copy) {
   if (copy.bytes >= kLongBytes) {
     copies_.push_back(copy);
   } else {
+    movesCrossTheBus_ = true;
     addCopyMoves(copy.source, copy.target, copy.bytes);
   }
 }
@@ -121,6 +125,7 @@ void Conveyor::scatter(const std::byte* objects, const std::byte* values, uint64
     fills_.push_back({onHost(move.other), objects + done * width, words * width});
     fillBytes_ += 2 * words * width;
     moves_.push_back(move);
+    movesCrossTheBus_ = true;
   }
 }
 
@@ -138,6 +143,7 @@ Conveyor::Changes Conveyor::compare(uint64_t source, uint64_t twin, uint64_t byt
     moves_.push_back({Move::Kind::Compare, static_cast<uint32_t>(std::min(step, bytes - offset) / 8), source + offset,
                       values + offset, twin + offset, masks + offset / 8});
   }
+  movesCrossTheBus_ = true;
   return {onHost(values), onHost(masks)};
 }
 
@@ -178,6 +184,8 @@ void Conveyor::copyAll(std::vector<Fill>& fills) const {
   fills.clear();
 }
 
+bool Conveyor::hasManyMoves() const { return movesCrossTheBus_ && moves_.size() > kBlocksToFillTheBus; }
+
 void Conveyor::flush() {
   copyAll(fills_);
   fillBytes_ = 0;
@@ -191,10 +199,12 @@ void Conveyor::flush() {
   }
   copies_.clear();
   if (moves_.empty()) return;
+  const uint32_t mostBlocks = !modest_ ? kMostBlocks : movesCrossTheBus_ ? kBlocksToFillTheBus : kModestBlocks;
+  movesCrossTheBus_ = false;
   const uint64_t table = take(moves_.size() * sizeof(Move));
-  for (size_t i = 0; i + mostBlocks_ < moves_.size(); i++) moves_[i].further = mostBlocks_;
+  for (size_t i = 0; i + mostBlocks < moves_.size(); i++) moves_[i].further = mostBlocks;
   std::memcpy(onHost(table), moves_.data(), moves_.size() * sizeof(Move));
-  queue_->move(table, std::min<size_t>(moves_.size(), mostBlocks_));
+  queue_->move(table, std::min<size_t>(moves_.size(), mostBlocks));
   moves_.clear();
 }
 

@@ -52,7 +52,7 @@ class Conveyor {
   void makeRoom(uint64_t bytes);
 
   /// Whether the next flush would keep the bus busy with moves for a while.
-  [[nodiscard]] bool hasManyMoves() const { return moves_.size() > mostBlocks_; }
+  [[nodiscard]] bool hasManyMoves() const;
   void flush();
   void wait(const std::function<void()>& tick = {});
   /// Only when nothing but deliveries has been asked for since the last wait.
@@ -93,7 +93,8 @@ class Conveyor {
   uint64_t capacity_ = 0;
   uint64_t used_ = 0;
   uint32_t threads_ = 1;
-  uint32_t mostBlocks_ = 1;
+  bool modest_ = false;
+  bool movesCrossTheBus_ = false;
   std::vector<Fill> fills_;
   uint64_t fillBytes_ = 0;
   std::vector<Copy> copies_;

@@ -8,6 +8,9 @@
 namespace sunda {
 namespace {
 
+constexpr uintptr_t kLineBytes = 64;
+constexpr size_t kBytesAhead = 4096;
+
 struct Cursor {
   std::byte* target;
   const std::byte* source;
@@ -41,6 +44,9 @@ void copyWith(Cursor cursor, Store store) {
   cursor.align<uint32_t>();
   cursor.align<uint64_t>();
   for (; cursor.bytes >= sizeof(__m128i); cursor.skip(sizeof(__m128i))) {
+    // The processor looks no further than a page, and a copy from another socket's memory is bound by its latency.
+    if (reinterpret_cast<uintptr_t>(cursor.target) % kLineBytes == 0)
+      __builtin_prefetch(cursor.source + kBytesAhead, 0, 2);
     store(reinterpret_cast<__m128i*>(cursor.target), _mm_loadu_si128(reinterpret_cast<const __m128i*>(cursor.source)));
   }
   cursor.copy<uint64_t>();

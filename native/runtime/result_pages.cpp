@@ -36,6 +36,11 @@ void ResultPages::expect(uint64_t bytes, uint32_t others, uint32_t threads) cons
   });
 }
 
+void ResultPages::expectAt(Range addresses) const {
+  const Range pages = overlap(roundOut(addresses, kPage), heap_);
+  if (!pages.empty() && isUntouched(pages.end - 1)) (void)madvise(at(pages.start), pages.size(), MADV_POPULATE_WRITE);
+}
+
 void ResultPages::allocated(Range array) {
   const std::lock_guard lock(mutex_);
   if (array.start >= lastEnd_ && array.start - lastEnd_ <= kLargestGap) gap_ = array.start - lastEnd_;

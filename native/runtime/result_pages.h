@@ -19,6 +19,8 @@ class ResultPages {
   void expect(uint64_t bytes, uint32_t others, uint32_t threads) const;
   /// After it, with the array's addresses.
   void allocated(Range array);
+  /// For a thread with time to spare, whose next small objects will lie here.
+  void expectAt(Range addresses) const;
 
  private:
   Range heap_;

@@ -34,6 +34,9 @@ TEST_CASE("the pages after the last result are supplied, within the heap and wit
   CHECK(isResident(29 * kMega));
   CHECK_FALSE(isResident(22 * kMega));
   CHECK_FALSE(isResident(31 * kMega));
+  pages.expectAt({start + kMega + 1, start + kMega + 5000});
+  CHECK(isResident(kMega + 4096));
+  CHECK_FALSE(isResident(kMega + 8192));
   CHECK(bytes[24 * kMega] == 7);
 }
 
