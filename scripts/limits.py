@@ -1,4 +1,4 @@
-"""For `benchmark --limits`: what a call costs beside its kernel, how that grows with the items, and the memory it takes."""
+"""For `benchmark --limits`: what a call costs beside its kernel, how it grows with the items, and its memory."""
 import sys
 from dataclasses import dataclass, replace
 
