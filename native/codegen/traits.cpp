@@ -7,7 +7,7 @@ namespace sunda::codegen {
 
 bool needsRoom(const ir::Program& program) {
   bool found = program.info.spread && program.info.spread->hasTiles;
-  program.forEachNode([&](const ir::Node& node) { found = found || node.unroll == ir::Node::kCompletely; });
+  program.forEachNode([&](const ir::Node& node) { found = found || node.unroll > 0; });
   return found;
 }
 

@@ -5,7 +5,7 @@
 
 namespace sunda::codegen {
 
-/// Tiles, and rows that are kept in registers, need more of those.
+/// Tiles, and loops that the passes want unrolled, gain more from registers than from further threads.
 [[nodiscard]] bool needsRoom(const ir::Program& program);
 /// Whether the fold's operator only adds words, so that zeros can stand for no value.
 [[nodiscard]] bool onlyAdds(const ir::Program& program);
