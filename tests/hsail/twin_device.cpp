@@ -144,7 +144,7 @@ class TwinDriver final : public cpu::HostDriver {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Device>> findDevices(const HeapRange& heap, std::optional<uint32_t> /*vectorBits*/) {
+std::vector<std::unique_ptr<Device>> findDevices(const HeapRange& heap) {
   std::vector<std::unique_ptr<Device>> devices;
   devices.push_back(makeDevice(std::make_unique<TwinDriver>(), heap));
   return devices;
