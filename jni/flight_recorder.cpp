@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <string>
+#include <utility>
 
 #include "jni/agent.h"
 #include "jni/embedded_classes.h"
@@ -68,16 +69,20 @@ class JfrEvent final : public Event {
 }  // namespace
 
 std::unique_ptr<Event> beginEvent(Event::Kind kind) {
-  if (hasFailed) return nullptr;
+  // Another agent's transformer may run a stream while the event classes are defined.
+  static thread_local bool isBeginning = false;
+  if (hasFailed || std::exchange(isBeginning, true)) return nullptr;
   JNIEnv* env = currentEnv();
+  std::unique_ptr<Event> begun;
   try {
     const LocalFrame frame(env);
     jobject event = isRecorderLoaded(env) ? beginInJava(env, kind) : nullptr;
-    if (event != nullptr) return std::make_unique<JfrEvent>(env, event);
+    if (event != nullptr) begun = std::make_unique<JfrEvent>(env, event);
   } catch (const std::exception& error) {
     giveUp(env, error);
   }
-  return nullptr;
+  isBeginning = false;
+  return begun;
 }
 
 }  // namespace sunda::jni

@@ -49,7 +49,7 @@ div.declined { border-radius: .4rem; padding: .2rem .8rem; margin: .5rem 0 }
 .legend i { display: inline-block; width: .7rem; height: .7rem; margin-right: .35rem; border-radius: 2px }
 table { border-collapse: collapse }
 th, td { text-align: left; vertical-align: baseline; padding: .1rem 1.2rem .1rem 0 }
-td .code { display: inline-block; min-width: 7.5rem }
+td .code { display: inline-block; min-width: 7.5rem; vertical-align: top; padding-top: .15em }
 th, .word { overflow-wrap: normal }
 th:last-child, td:last-child { padding-right: 0 }
 footer { border-top: 1px solid var(--rule); padding-top: .8rem }
