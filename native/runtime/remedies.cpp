@@ -42,7 +42,6 @@ constexpr auto kRemedies = std::to_array<Remedy>({
     {"the kernel grows too large", kSplit},
     {"the kernel reads too many different fields", kSplit},
     {"the kernel reaches objects in too many different ways", kSplit},
-    {"the kernel would take too long to compile", kSplit},
     {"optimising the kernel takes over", kSplit},
     {"a debugger has a breakpoint in", "Remove the breakpoint."},
     {"kernels are all for other classes of objects", "Pass fewer classes of objects through this one stream."},
