@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/loops.h"
+
 namespace sunda::lanes {
 
 using namespace ir;
@@ -56,6 +58,14 @@ std::vector<const Block*> Schedule::targetsOf(const Block* block) const {
 
 bool Schedule::diverges(const Block* block) const {
   return targetsOf(block).size() > 1 && varies(block->terminator()->in.front(), block);
+}
+
+bool Schedule::isSeldomRun(const Block* block) const {
+  const Loop* loop = region_.flow->loopOf(block);
+  if (loop && passes::isCold(*loop)) return true;
+  return loop == region_.loop && std::ranges::any_of(region_.flow->loops(), [&](const Loop& other) {
+           return other.parent && other.parent != region_.loop && region_.contains(other.parent->header);
+         });
 }
 
 const Loop* Schedule::loopLeft(const Node* node, const Block* use) const {

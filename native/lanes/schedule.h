@@ -71,6 +71,8 @@ class Schedule {
   [[nodiscard]] bool abandons(const ir::Node* exit) const;
   /// Whether no lane can have had an effect when a gang of items gets to the node.
   [[nodiscard]] bool precedesEffects(const ir::Node* node) const { return beforeEffects_.contains(node); }
+  /// Whether the block is in a copy of a loop that is not expected to run, or beside nested loops that outweigh it.
+  [[nodiscard]] bool isSeldomRun(const ir::Block* block) const;
   /// Whether lanes can take different ways from this block.
   [[nodiscard]] bool diverges(const ir::Block* block) const;
 

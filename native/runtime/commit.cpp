@@ -295,13 +295,14 @@ void Commit::storeField(const Visit& visit, const Footprint::FieldAccess& field,
       return;
     }
     forEachChangedCell<Word>(compared_, objects, shift, field.offset,
-                             [heap = hostAddress(layout_, 0)](Reference cell, const Landing& landing) {
+                             [heap = layout_.heapBase](Reference cell, const Landing& landing) {
                                const std::byte* value = landing.changes.values + (cell - landing.cards.start);
                                // Neighbours in a list are most often neighbours in the heap, and the processor looks no
                                // further than a page.
                                __builtin_prefetch(value + kBytesAhead);
-                               __builtin_prefetch(heap + cell + kBytesAhead);
-                               storeAs<Word>(heap + cell, value);
+                               auto* place = reinterpret_cast<std::byte*>(heap + cell);
+                               __builtin_prefetch(place + kBytesAhead);
+                               storeAs<Word>(place, value);
                              });
   };
   if (layout_.referenceBytes == 8)

@@ -76,6 +76,11 @@ Value* Accesses::loadRow(const Node& node, Value* address, Value* mask) {
 /// Inactive lanes load what the first active one does.
 Value* Accesses::gather(const Node& node, Place place, Value* mask) {
   llvm::Type* slot = objects_.slotOf(node);
+  if (compact) {
+    return vectors_.oneByOne(mask, place, [&](Value* /*lane*/, llvm::ArrayRef<Value*> scalars) {
+      return objects_.tag(emit_.CreateLoad(slot, objects_.addressOf(node, scalars)), node);
+    });
+  }
   Value* first = vectors_.first(mask);
   auto distances = [&](const Lanes& part) {
     Value* all = emit_.CreateSub(part.each, vectors_.splat(emit_.CreateExtractElement(part.each, first)));

@@ -18,6 +18,9 @@ class Accesses {
   /// One atomic addition for all lanes, at a place that does not vary. Each gets what it would have in its turn.
   Value* addAtomically(const ir::Node& node, llvm::ArrayRef<Lanes> in, Value* mask);
 
+  /// Off the hottest path a gather is a loop over the lanes, which is slower, and far quicker to compile.
+  bool compact = false;
+
  private:
   /// A holder and, for an element, an index.
   using Place = llvm::ArrayRef<Lanes>;

@@ -81,6 +81,7 @@ void Gang::enter(size_t position) {
   emit_.SetInsertPoint(stop.body);
   emit_.set(mask_, emit_.get(stop.lanes));
   loads_.clear();
+  accesses_.compact = schedule_.isSeldomRun(step_->block);
   if (position == 0) return;
   for (const Node* phi : step_->block->phis()) {
     Value* value = emit_.get(phis_.at(phi));

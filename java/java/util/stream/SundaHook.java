@@ -11,7 +11,13 @@ import sunda.runtime.Pipeline;
  */
 final class SundaHook {
     private static final boolean WATCHES_ALL = watchesAll();
+    private static final int FEW_ITEMS = 16;
+    private static final int CALLS_IN_A_PERIOD = 256;
+    private static final long SLOW_PERIOD_NANOS = 100_000_000;
     private static volatile boolean started;
+    // Threads race for these two. At worst the agent starts a little sooner or later.
+    private static long callsOfFewItems;
+    private static long periodStart;
 
     private SundaHook() {
     }
@@ -49,9 +55,23 @@ final class SundaHook {
         }
         long items = source.estimateSize();
         if (!started) {
-            return items != 1;
+            return items == 0 || items > FEW_ITEMS || items > 1 && fewItemsAreSlow();
         }
         return items > 1 ? !Bursts.letsBy(items) : Pipeline.countsAll();
+    }
+
+    /** Starting the agent takes as long as 30,000 such streams, so it waits until their pace shows that they are not tiny. */
+    private static boolean fewItemsAreSlow() {
+        long calls = callsOfFewItems++;
+        if (calls >= CALLS_IN_A_PERIOD && calls % CALLS_IN_A_PERIOD != 0) {
+            return false;
+        }
+        long now = System.nanoTime();
+        boolean slow = calls > 0 && now - periodStart > SLOW_PERIOD_NANOS;
+        if (calls % CALLS_IN_A_PERIOD == 0) {
+            periodStart = now;
+        }
+        return slow;
     }
 
     /** A security manager could refuse our reflection, on behalf of a program that never asked for it. */
