@@ -172,6 +172,8 @@ class Prelude {
     }
 
     static int note(Throwable thrown) {
+        // A nested parallel stream wraps what another thread has thrown in a new exception of the same class.
+        if (thrown.getCause() != null && thrown.getCause().getClass() == thrown.getClass()) return note(thrown.getCause());
         StackTraceElement top = Arrays.stream(thrown.getStackTrace()).filter(frame -> frame.getModuleName() == null).findFirst().get();
         return (thrown + " " + top.getMethodName() + ":" + top.getLineNumber()).hashCode();
     }
