@@ -30,6 +30,8 @@ constexpr int64_t kCallsBetweenTrials = 16;
 constexpr double kSharingHandicap = 1.05;
 constexpr double kFullMemoryHandicap = 0.1;
 constexpr double kChangeHandicap = 1.1;
+/// A few short calls cannot tell a near tie from noise, and then the JVM keeps them.
+constexpr double kJvmHandicap = 0.87;
 /// Shorter calls are not shared, and in longer ones a team is tried before its members have settled.
 constexpr double kLeastSharedTime = 2 * kMillisecond;
 constexpr double kSharedAtOnce = 400 * kMillisecond;
@@ -100,6 +102,7 @@ std::vector<Team> Policy::teams(const Stretch& stretch) {
 }
 
 double Policy::handicap(Team team, int64_t items) const {
+  if (team == teamOf(kJvm)) return models_.at(team).costs(items)->time(real(items)) < kSharedAtOnce ? kJvmHandicap : 1;
   if (!std::has_single_bit(team)) return kSharingHandicap;
   const auto memory = static_cast<double>(roster_[std::countr_zero(team)].memoryBytes);
   if (memory == 0) return 1;

@@ -67,6 +67,15 @@ TEST_CASE("a device is given the time to warm up, unless its bytes alone take to
   }
 }
 
+TEST_CASE("a short call stays on the JVM in a near tie") {
+  Simulation simulation({cpu(9.3 / 1e6)});
+  simulation.jvmPerItem = 10 / 1e6;
+  simulation.run(kMillion, 200);
+  WITH_TRACE(simulation);
+  CHECK(simulation.devices[0].items > 0);
+  CHECK(simulation.devices[0].items < 20 * kMillion);
+}
+
 TEST_CASE("the JVM is timed again once its compiler has settled") {
   Simulation simulation({cpu(70 / 1e6)});
   simulation.jvmPerItem = 50 / 1e6;
