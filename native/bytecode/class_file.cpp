@@ -55,6 +55,7 @@ ConstantPool::ConstantPool(ByteReader& reader, uint16_t count) : offsets_(count,
     const auto tag = static_cast<Tag>(reader.u1());
     skipEntry(reader, tag);
     if (tag == Tag::Long || tag == Tag::Double) ++index;
+    if (index == count) throw MalformedClass("the constant pool ends inside its last entry");
   }
   const auto bytes = whole.take(reader.position() - whole.position());
   bytes_.assign(bytes.begin(), bytes.end());

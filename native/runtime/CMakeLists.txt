@@ -11,3 +11,8 @@ add_custom_target(asmjit_archive DEPENDS "${asmjit}")
 sunda_folder(runtime PUBLIC sunda_ir sunda_options Threads::Threads fmt PRIVATE "${asmjit}" nlohmann_json::nlohmann_json)
 target_compile_definitions(sunda_runtime PRIVATE ASMJIT_STATIC)
 add_dependencies(sunda_runtime asmjit_archive)
+
+if(SUNDA_SANITISERS MATCHES "undefined")
+  # That check reads a signature before the callee, and the generated walkers have none.
+  set_property(SOURCE walk.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=function)
+endif()

@@ -78,6 +78,16 @@ TEST_CASE("a redirection that matches nothing is an error") {
                     "caller calls give 0 times, not once");
 }
 
+TEST_CASE("a long needs both of its places in the pool") {
+  const Bytes entry{5, 0, 0, 0, 0, 0, 0, 0, 1};
+  const auto read = [&](uint16_t count) {
+    ByteReader reader(entry);
+    return ConstantPool(reader, count).count();
+  };
+  CHECK(read(3) == 3);
+  CHECK_THROWS_AS(read(2), MalformedClass);
+}
+
 TEST_CASE("a damaged class file is patched or refused") {
   const Redirection redirection{"caller", "take", "Hook"};
   const Bytes whole = classFile();

@@ -96,7 +96,7 @@ TEST_CASE("the walk follows cycles, and cases by class") {
     const Reference values = rig.heap.array(Type::Int, 1);
     rig.heap.elements<int>(values)[0] = i;
     // In other classes, these bytes are no reference.
-    rig.heap.at<uint64_t>(ring.back() + 1500) = 0x7777777777777777;
+    rig.heap.at<uint64_t>(ring.back() + 1504) = 0x7777777777777777;
     if (i % 3 == 0) rig.heap.link(ring.back() + 1504, values);
   }
   for (int i = 0; i < kLinks; i++) rig.heap.link(ring[i] + kFirst, ring[(i + 7) % kLinks]);
@@ -243,8 +243,12 @@ TEST_CASE("a repeated large call is cut into chunks, and pinned until a collecti
 TEST_CASE("regions off the heap are mirrored, and overlap as they do on the host") {
   Rig rig(GENERATE(Setting::InPlace, Setting::Mirrored, Setting::Card, Setting::BareCard));
   constexpr int kCount = 50'000;
-  std::vector<int> shared(kCount + 1);
-  std::vector<int> other(kCount, 7);
+  // Whole cards are read, so each needs some room around it.
+  constexpr int kRoom = 200;
+  std::vector<int> zeros(kCount + 1 + 2 * kRoom);
+  std::vector<int> sevens(kCount + 2 * kRoom, 7);
+  const auto shared = std::span(zeros).subspan(kRoom, kCount + 1);
+  const auto other = std::span(sevens).subspan(kRoom, kCount);
   const auto addRegion = [&](const int* start, Footprint::Access access, std::vector<Window> windows) {
     rig.info.footprint.regions.push_back({rig.info.slots, {{{4 * kCount}}}, {access, std::move(windows)}});
     rig.info.arguments.push_back({.type = Type::Long, .slot = static_cast<int32_t>(rig.info.slots++)});
@@ -262,7 +266,7 @@ TEST_CASE("regions off the heap are mirrored, and overlap as they do on the host
 
   rig.call(1000, 40'000);
   const auto expected = [](size_t i) { return i >= 1000 && i < 40'000 ? 7 : 0; };
-  CHECK(wrongElements(std::span(shared).subspan(1), expected) == 0);
+  CHECK(wrongElements(shared.subspan(1), expected) == 0);
   CHECK(wrongElements(rig.heap.elements<int>(copy), expected) == 0);
 }
 
