@@ -148,8 +148,11 @@ bool Schedule::abandons(const Node* exit) const {
 void Schedule::findCarried() {
   std::set<std::pair<const Loop*, const Node*>> seen;
   auto use = [&](const Node* node, const Block* block) {
-    const Loop* loop = loopLeft(node, block);
-    if (loop && seen.emplace(loop, node).second) carried_[loop].push_back(node);
+    if (!region_.contains(node->block)) return;
+    // Also out of the inner ones: that is the value which a lane has when it leaves an outer one.
+    for (const Loop* loop = region_.flow->loopOf(node->block); loop && !loop->contains(block); loop = loop->parent) {
+      if (divergent_.contains(loop) && seen.emplace(loop, node).second) carried_[loop].push_back(node);
+    }
   };
   for (const Step& step : steps_) {
     for (const Node* node : step.block->nodes) {

@@ -64,7 +64,7 @@ class Schedule {
   }
   /// The outermost loop around `node` but not around `use` that lanes can leave in different iterations.
   [[nodiscard]] const ir::Loop* loopLeft(const ir::Node* node, const ir::Block* use) const;
-  /// The nodes that have this as their `loopLeft` at some use.
+  /// The nodes in it that are used after it, if lanes can leave it in different iterations.
   [[nodiscard]] const std::vector<const ir::Node*>& carriedOutOf(const ir::Loop* loop) const;
   /// Whether the whole gang gives up if a lane would exit here, so that scalar code starts its work again. That keeps
   /// the masks out of the matter, and is chosen for checks that seldom fail, while no lane has had an effect.
