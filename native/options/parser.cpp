@@ -129,7 +129,7 @@ void apply(Options& options, const Setting& setting) {
   }
 }
 
-/// Where a value goes on with another switch, as it may only in an agent string.
+/// Where a value goes on with another switch, as in an agent string.
 size_t startOfNextSwitch(std::string_view value) {
   for (size_t at = 0; (at = value.find_first_of(kSeparators, at)) != std::string_view::npos; at++) {
     std::string_view rest = value.substr(at + 1);
@@ -139,15 +139,16 @@ size_t startOfNextSwitch(std::string_view value) {
   return value.size();
 }
 
-Setting settingIn(std::string_view word) {
+/// Leaves in `word` the agent string that follows the value, if any does.
+Setting takeArgument(std::string_view& word) {
   Setting setting = takeName(word);
   skip(word, kSpaces);
   if (word.starts_with('=')) {
     word = trimmed(word.substr(1));
-    setting.value = unquoted(word);
-    word.remove_prefix(*setting.value == word ? startOfNextSwitch(word) : word.size());
-  }
-  if (!split(word, kSeparators).empty()) {
+    const size_t end = unquoted(word) == word ? startOfNextSwitch(word) : word.size();
+    setting.value = unquoted(word.substr(0, end));
+    word.remove_prefix(end);
+  } else if (!split(word, kSeparators).empty()) {
     throw BadSwitch(fmt::format("Unexpected '{}' after {}: give each switch its own -XX:", word, setting.name));
   }
   return setting;
@@ -187,15 +188,18 @@ void refuseMistypedPrefix(std::string_view word) {
   }
 }
 
-void applyArgument(Options& options, std::string_view word) { apply(options, settingIn(word)); }
+void applyArgument(Options& options, std::string_view word) {
+  apply(options, takeArgument(word));
+  applyAgentString(options, word);
+}
 
 std::string asAgentString(std::string_view word) {
-  const Setting setting = settingIn(word);
+  const Setting setting = takeArgument(word);
   std::string text = fmt::format("{}{}", setting.sign, setting.name);
   if (!setting.value) return text;
   text += "=\"";
   for (const char c : *setting.value) text.append(c == '"' ? 2 : 1, c);
-  return text + '"';
+  return text + '"' + std::string(word);
 }
 
 }  // namespace sunda

@@ -18,7 +18,7 @@ void applyAgentString(Options& options, std::string_view text);
 /// For a word that is no such switch. Throws if it is one but for its "-XX:", which `java` would explain badly.
 void refuseMistypedPrefix(std::string_view word);
 
-/// One word for which isSundaArgument holds. All that follows its '=' is the value, which may be in quotes.
+/// One word for which isSundaArgument holds. Its value, which may be in quotes, runs to the end or to another switch.
 void applyArgument(Options& options, std::string_view word);
 
 /// The same switch as a piece of an agent string.

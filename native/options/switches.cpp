@@ -127,10 +127,7 @@ void setReport(Options& options, std::string_view value) {
 
 void setCache(Options& options, std::string_view value) {
   const std::string word = lowerCase(value);
-  if (word == "false" || word == "no" || word == "none") {
-    throw BadSwitch(fmt::format("a folder of that name is written ./{}. Did you mean 'off'?", value));
-  }
-  options.cache = word == "off" ? "" : pathIn(value);
+  options.cache = word == "off" || word == "false" || word == "no" || word == "none" ? "" : pathIn(value);
 }
 
 void setForcedExit(Options& options, std::string_view value) {

@@ -71,6 +71,9 @@ TEST_CASE("paths keep their spaces, accents and quoted commas") {
   CHECK(parsed("GPUOffloadDump=my GPUOffload/out").dump == "my GPUOffload/out");
   CHECK(parsed(R"(GPUOffloadDump="a,""b""",+TraceGPUOffload)").dump == R"(a,"b")");
   CHECK(parsed("GPUOffloadDump=a;b").dump == "a;b");
+  CHECK(parsed("GPUOffloadCache=false").cache.empty());
+  const Options both = parsed(asAgentString("-XX:GPUOffloadDump=out,+TraceGPUOffload"));
+  CHECK((both.dump == "out" && both.trace));
   CHECK(parsed("GPUOffloadDump=it's").dump == "it's");
   CHECK_FALSE(parsed("GPUOffloadDump=~/x").dump.starts_with('~'));
 }
@@ -91,7 +94,6 @@ TEST_CASE("a mistake names its cause and the nearest spelling") {
       {"GPUOffloadDevice=cuda:-1", "Did you mean 'cuda:0'?"},
       {"GPUOffloadDevice=cuda:0,1", "as in cuda:0+cuda:1"},
       {"GPUOffloadDevice=ROCm", "Did you mean 'hsa'?"},
-      {"GPUOffloadCache=false", "Did you mean 'off'?"},
       {"\u00a0GPUOffloadDevice=cpu", "not ASCII. Did you mean 'GPUOffloadDevice=cpu'?"},
       {"GPUOffloadDevice=", "it names no device"},
       {"GPUOffloadDevice=auto+cpu", "auto cannot be joined"},
@@ -149,7 +151,7 @@ TEST_CASE("the launcher explains what java would take for a class or an option o
       {"--TraceGPUOffload", "Did you mean '-XX:+TraceGPUOffload'?"},
       {"-xx:-GPUOffload", "Did you mean '-XX:-GPUOffload'?"},
       {"GPUOffloadDevice=cpu", "Did you mean '-XX:GPUOffloadDevice=cpu'?"},
-      {"-XX:GPUOffloadDump=out,+TraceGPUOffload", "give each switch its own -XX:"},
+      {"-XX:+GPUOffload,+TraceGPUOffload", "give each switch its own -XX:"},
       {"--chek", "Did you mean 'sunda --check'"},
   }));
   CHECK_THROWS_WITH(javaArguments("a.so", Words{word, "Main"}), Contains(message));
