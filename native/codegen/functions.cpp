@@ -70,8 +70,7 @@ class FunctionLowering {
 
   /// Exits that record the same values share the code that does it.
   BasicBlock* exitBlock(const Node& node) {
-    std::vector<Node*> payload = node.live;
-    if (node.receiver()) payload.push_back(node.receiver());
+    const std::vector<Node*> payload = payloadOf(node);
     llvm::PHINode*& number = exits_[payload];
     if (!number) {
       const llvm::IRBuilderBase::InsertPointGuard back(emit_);

@@ -92,6 +92,12 @@ Value* Nodes::lower(const Node& node, llvm::ArrayRef<Value*> in) {
   }
 }
 
+std::vector<Node*> payloadOf(const Node& exit) {
+  std::vector<Node*> payload = exit.live;
+  if (exit.receiver()) payload.push_back(exit.receiver());
+  return payload;
+}
+
 llvm::Function* declareMethod(const ir::Function& source, llvm::FunctionType* type, llvm::Module& module) {
   // Java's names are not PTX's.
   auto* function =

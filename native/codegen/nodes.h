@@ -33,6 +33,9 @@ class Nodes {
   std::vector<Value*> arguments_;
 };
 
+/// The values in the record of an exit, in their order.
+std::vector<ir::Node*> payloadOf(const ir::Node& exit);
+
 /// Adds an LLVM function for `source`, whose first parameter is the thread's state and whose second the depth of calls.
 llvm::Function* declareMethod(const ir::Function& source, llvm::FunctionType* type, llvm::Module& module);
 

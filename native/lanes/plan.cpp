@@ -138,7 +138,10 @@ bool Plan::followCalls(const Schedule& caller) {
   for (const Schedule::Step& step : caller.steps()) {
     for (const Node* node : step.block->nodes) {
       if (node->op != Op::Call) continue;
-      changed = schedules.try_emplace(node->callee, schedule(*node->callee, nullptr)).second || changed;
+      if (!schedules.contains(node->callee)) {
+        schedules.emplace(node->callee, schedule(*node->callee, nullptr));
+        changed = true;
+      }
       for (size_t i = 0; i < node->in.size(); i++) {
         if (caller.varies(node->in[i], step.block))
           changed = varyingParameters_.emplace(node->callee, i).second || changed;

@@ -24,7 +24,7 @@ class Plan {
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
-  /// For people: "16 items as lanes", "scalar: a volatile access".
+  /// For people: "16 items as lanes", "scalar: the kernel is too large".
   [[nodiscard]] std::string describe() const;
   /// The items that one thread has in hand.
   [[nodiscard]] uint32_t itemsAtOnce() const { return lanes == Lanes::Items ? width : 1; }

@@ -7,15 +7,8 @@ namespace {
 
 using ir::Node;
 using ir::Op;
-using Role = ir::Function::Role;
 
 enum Parameter : uint8_t { kState, kDepth, kLaneStates, kMask, kOwn };
-
-std::vector<Node*> payloadOf(const Node& exit) {
-  std::vector<Node*> payload = exit.live;
-  if (exit.receiver()) payload.push_back(exit.receiver());
-  return payload;
-}
 
 class GangFunction final : public Gang {
  public:
@@ -53,8 +46,9 @@ class GangFunction final : public Gang {
   }
 
   void record(const Node& exit, Value* lanes) override {
-    std::vector<Lanes> words{{emit_.word(exit.value)}, {emit_.word(payloadOf(exit).size())}};
-    for (const Node* value : payloadOf(exit)) words.push_back(valueOf(value));
+    const std::vector<Node*> payload = payloadOf(exit);
+    std::vector<Lanes> words{{emit_.word(exit.value)}, {emit_.word(payload.size())}};
+    for (const Node* value : payload) words.push_back(valueOf(value));
     for (size_t i = 0; i < words.size(); i++) {
       // Volatile, or LLVM would keep the rows in registers all through a loop.
       Value* row = emit_.CreateConstGEP1_64(rowType(), aside_, i);
