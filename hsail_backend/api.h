@@ -36,7 +36,7 @@
   X(hsa_iterate_agents)                          \
   X(hsa_queue_add_write_index_relaxed)           \
   X(hsa_queue_create)                            \
-  X(hsa_queue_destroy)                           \
+  X(hsa_queue_inactivate)                        \
   X(hsa_signal_create)                           \
   X(hsa_signal_destroy)                          \
   X(hsa_signal_store_screlease)                  \

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -9,6 +8,7 @@
 #include "hsa/agent.h"
 #include "hsa/executable.h"
 #include "hsa/handle.h"
+#include "hsa/hardware_queue.h"
 #include "runtime/driver.h"
 
 namespace sunda::hsa {
@@ -31,10 +31,6 @@ class Channel {
   void await(const std::function<void()>& tick = {}, std::chrono::nanoseconds patience = kPatience);
 
  private:
-  struct DestroyQueue {
-    void operator()(hsa_queue_t* queue) const { api().hsa_queue_destroy(queue); }
-  };
-
   void begin();
   [[nodiscard]] bool finishesSoon() const;
   void checkHealth() const;
@@ -44,9 +40,8 @@ class Channel {
   std::unique_ptr<Memory> arguments_;
   uint64_t argumentCapacity_ = 0;
   Handle<hsa_signal_t, &Api::hsa_signal_destroy> done_;
-  std::atomic<hsa_status_t> error_ = HSA_STATUS_SUCCESS;
   /// Last, so that its waves are stopped before anything that they use is freed.
-  std::unique_ptr<hsa_queue_t, DestroyQueue> queue_;
+  HardwareQueue::Loan queue_;
 };
 
 }  // namespace sunda::hsa

@@ -35,6 +35,7 @@ void withModule(const Target& target, const Fill& fill,
     const Pipeline pipeline(target);
     pipeline.prepare(module);
     fill(module);
+    pipeline.markFunctions(module);
     use(module, pipeline, errors);
     if (!errors.empty()) throw Declined("LLVM failed: " + errors);
   });

@@ -90,15 +90,21 @@ void Pipeline::prepare(llvm::Module& module) const {
     module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);
 }
 
-void Pipeline::optimise(llvm::Module& module) const {
-  std::string faults;
-  llvm::raw_string_ostream stream(faults);
-  if (llvm::verifyModule(module, &stream)) throw Declined("a fault in Sunda's compiler: " + faults);
+void Pipeline::markFunctions(llvm::Module& module) const {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     function.addFnAttr(llvm::Attribute::NoUnwind);
     if (!machine_->getTargetTriple().isX86()) function.setConvergent();
+    // Scalar registers spill into the lanes of vector registers. If LLVM 19 allocates those with the others, it copies
+    // them for the whole wavefront, over the values of lanes that are waiting on another path.
+    if (machine_->getTargetTriple().isAMDGPU()) function.addFnAttr("amdgpu-prealloc-sgpr-spill-vgprs");
   }
+}
+
+void Pipeline::optimise(llvm::Module& module) const {
+  std::string faults;
+  llvm::raw_string_ostream stream(faults);
+  if (llvm::verifyModule(module, &stream)) throw Declined("a fault in Sunda's compiler: " + faults);
 
   // LLVM cannot be interrupted, but it can skip the passes that are left.
   const auto deadline = threadTime() + compileTime_;

@@ -24,6 +24,8 @@ class Pipeline {
   [[nodiscard]] std::string processor() const;
   /// Before anything is added to it.
   void prepare(llvm::Module& module) const;
+  /// Once it is complete, and before it is looked up in the cache.
+  void markFunctions(llvm::Module& module) const;
   void optimise(llvm::Module& module) const;
   /// An object file, or assembly text.
   [[nodiscard]] std::string emit(llvm::Module& module, bool asText) const;

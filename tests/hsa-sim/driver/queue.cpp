@@ -169,6 +169,7 @@ HSAKMT_STATUS hsaKmtCreateQueue(HSAuint32 node, HSA_QUEUE_TYPE type, HSAuint32, 
 }
 
 HSAKMT_STATUS hsaKmtDestroyQueue(HSA_QUEUEID id) {
+  if (sim::machine().trace) fmt::print(stderr, "hsa-sim: a queue was stopped\n");
   delete reinterpret_cast<sim::Queue*>(id);
   return HSAKMT_STATUS_SUCCESS;
 }

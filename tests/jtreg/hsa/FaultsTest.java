@@ -45,6 +45,14 @@ public class FaultsTest {
         assertJvmTakesOver(failing("shifted", "no-sharing").flags("-Xms64m", "-Xmx64m"), "refuses to lock the heap");
     }
 
+    /** Each try that finds no room gives up its buffers and its queue, and hsa_queue_destroy may never return. */
+    static void onlyAFailedQueueIsStopped() throws Exception {
+        String stopped = "a queue was stopped";
+        String shortage = failing("discrete", "no-memory:1500000").environment("HSA_SIM_TRACE", "1").on("hsa").output().stderr();
+        Check.that(shortage.contains("has no room") && !shortage.contains(stopped), shortage);
+        Check.contains(failing("discrete", "queue-error:2").environment("HSA_SIM_TRACE", "1").on("hsa").output().stderr(), stopped);
+    }
+
     static void withNoDriver() throws Exception {
         if (Files.exists(Path.of("/dev/kfd"))) {
             Machine.skip("hsa without a driver", "this machine has /dev/kfd");
@@ -62,6 +70,7 @@ public class FaultsTest {
         aMirroredSliceIsDropped();
         aFaultInPlaceIsNotHidden();
         shortagesLeaveTheWorkToTheJvm();
+        onlyAFailedQueueIsStopped();
         withNoDriver();
     }
 }
