@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t kShareBytes = 256 << 10;
 constexpr uint64_t kLongAmongManyBytes = 2 << 20;
 constexpr uint64_t kLongestPitch = 1 << 20;
-constexpr uint64_t kBytesAhead = 2048;
+constexpr uint64_t kObjectsAhead = 32;
 constexpr size_t kFewRanges = 8;
 /// The bytes whose bits fill one word of masks.
 constexpr uint64_t kGroupBytes = 64;
@@ -69,28 +69,6 @@ template <class Landings>
 auto landingFrom(const Landings& landings, Reference reference) {
   return std::ranges::upper_bound(landings, reference, {}, [](const auto& landing) { return landing.cards.end; });
 }
-
-/// Shows `take` each changed Word at this offset of the objects, and its landing. It runs for every object, so all
-/// that it needs stays in registers.
-template <class Word, class Landings, class Slot, class Take>
-void forEachChangedCell(const Landings& landings, std::span<const Slot> objects, uint32_t shift, uint32_t fieldOffset,
-                        Take take) {
-  constexpr uint32_t kBytes = (1U << sizeof(Word)) - 1;
-  const Range all{landings.front().cards.start, landings.back().cards.end};
-  auto landing = landings.front();
-  for (const Slot object : objects) {
-    const Reference cell = (Reference{object} << shift) + fieldOffset;
-    if (cell - landing.cards.start >= landing.cards.size()) [[unlikely]] {
-      if (cell - all.start >= all.size()) continue;
-      landing = *landingFrom(landings, cell);
-      if (landing.cards.start > cell) continue;
-    }
-    const uint64_t offset = cell - landing.cards.start;
-    if ((std::to_integer<uint32_t>(landing.changes.masks[offset / 8]) >> offset % 8 & kBytes) != 0) take(cell, landing);
-  }
-}
-
-bool mayChange(const Footprint::Access& access) { return access.written || access.added; }
 
 }  // namespace
 
@@ -169,9 +147,6 @@ void Commit::stage(const Delivery& delivery) {
 
 void Commit::divideChanges() {
   for (const Visit& visit : mirror_.walk.visits()) {
-    if (std::ranges::any_of(mirror_.walk.walker().nodes()[visit.node].fields, mayChange)) {
-      shares_.push_back({.visit = &visit, .fields = true});
-    }
     for (std::span<const Visit::Span> rest = visit.spans; !rest.empty();) {
       size_t count = 0;
       for (uint64_t bytes = 0; count < rest.size() && bytes + rest[count].place.size() <= kShareBytes; count++) {
@@ -191,21 +166,24 @@ void Commit::divideChanges() {
 }
 
 uint64_t Commit::bytesToStage() const {
-  return totalSize(toCompare_.ranges) * (adds_ ? 2 : 1) + totalSize(toReceive_.ranges);
+  return (totalSize(toCompare_.ranges) + mirror_.columns.bytes() / 4 * 5) * (adds_ ? 2 : 1) +
+         totalSize(toReceive_.ranges);
 }
 
 uint64_t Commit::bytesToMove() const {
-  return totalSize(toCompare_.ranges) + (packed_ != 0 ? totalSize(toReceive_.ranges) : 0);
+  return totalSize(toCompare_.ranges) + mirror_.columns.bytes() + (packed_ != 0 ? totalSize(toReceive_.ranges) : 0);
 }
 
 void Commit::rewind() {
   for (Backlog* backlog : {&toCompare_, &toReceive_}) backlog->next = backlog->offset = 0;
   twin_ = mirror_.twin;
+  columns_ = {};
 }
 
 void Commit::fetch() {
   compared_.clear();
   received_.clear();
+  compareColumns();
   const auto room = [this] { return roundDown(conveyor_.room() / (adds_ ? 2 : 1), CardTable::kCardBytes); };
   while (!toCompare_.empty() && room() > 0) {
     const Range cards = toCompare_.take(room());
@@ -214,6 +192,20 @@ void Commit::fetch() {
     twin_ += cards.size();
   }
   receiveProven();
+}
+
+void Commit::compareColumns() {
+  const Columns& columns = mirror_.columns;
+  const uint64_t start = columns_.cards.end;
+  // The rest is for the moves that gather them.
+  const uint64_t room = roundDown(conveyor_.room() / 8 * 7 / (adds_ ? 2 : 1), CardTable::kCardBytes);
+  const Range part{start, std::min(start + room, columns.bytes())};
+  columns_ = {part};
+  if (part.empty()) return;
+  columns.gather(conveyor_, columns.after(), part);
+  conveyor_.flush();
+  columns_.changes = conveyor_.compare(columns.after() + start, columns.before() + start, part.size());
+  if (adds_) columns_.before = conveyor_.receive(columns.before() + start, part.size());
 }
 
 void Commit::receiveProven() {
@@ -247,67 +239,71 @@ uint64_t Commit::apply() {
     storeChanges();
     storeProven();
     conveyor_.recycle();
-    if (toCompare_.empty() && toReceive_.empty()) break;
+    if (toCompare_.empty() && toReceive_.empty() && columns_.cards.end == mirror_.columns.bytes()) break;
     fetch();
     conveyor_.wait();
   }
   conveyor_.wait();
   add();
-  return totalSize(mirror_.walk.written()) + totalSize(mirror_.walk.proven());
+  return totalSize(mirror_.walk.written()) + mirror_.columns.bytes() + totalSize(mirror_.walk.proven());
 }
 
 void Commit::storeChanges() {
-  if (compared_.empty()) return;
-  const bool little = twin_ - mirror_.twin < kShareBytes;
-  Workers::forEach(shares_.size(), little ? 1 : threads_, [this](size_t index) {
+  const std::vector<Columns::Block>& blocks = mirror_.columns.blocks();
+  const size_t ofFields = columns_.cards.empty() ? 0 : blocks.size();
+  const size_t ofElements = compared_.empty() ? 0 : shares_.size();
+  const bool little = twin_ - mirror_.twin + mirror_.columns.bytesToCommit() < kShareBytes;
+  Workers::forEach(ofFields + ofElements, little ? 1 : threads_, [&](size_t index) {
     std::vector<Addition> additions;
-    if (shares_[index].fields) storeFields(*shares_[index].visit, additions);
-    storeSpans(shares_[index], additions);
+    if (index < ofFields) {
+      storeFields(blocks[index], additions);
+    } else {
+      storeSpans(shares_[index - ofFields], additions);
+    }
     if (additions.empty()) return;
     const std::lock_guard lock(additionsMutex_);
     additions_.insert(additions_.end(), additions.begin(), additions.end());
   });
 }
 
-void Commit::storeFields(const Visit& visit, std::vector<Addition>& additions) const {
-  for (const Footprint::FieldAccess& field : mirror_.walk.walker().nodes()[visit.node].fields) {
-    if (!mayChange(field)) continue;
-    switch (layout_.sizeOf(field.type)) {
-      case 1: storeField<uint8_t>(visit, field, additions); break;
-      case 2: storeField<uint16_t>(visit, field, additions); break;
-      case 4: storeField<uint32_t>(visit, field, additions); break;
-      default: storeField<uint64_t>(visit, field, additions);
-    }
-  }
+void Commit::storeFields(const Columns::Block& block, std::vector<Addition>& additions) const {
+  mirror_.columns.forEachColumn(block, columns_.cards, [&](const Columns::Cells& cells) {
+    const auto store = [&](const auto* objects) {
+      switch (layout_.sizeOf(cells.field.type)) {
+        case 1: return storeCells<uint8_t>(objects, cells, additions);
+        case 2: return storeCells<uint16_t>(objects, cells, additions);
+        case 4: return storeCells<uint32_t>(objects, cells, additions);
+        default: return storeCells<uint64_t>(objects, cells, additions);
+      }
+    };
+    if (layout_.referenceBytes == 8) return store(reinterpret_cast<const uint64_t*>(block.objects));
+    store(reinterpret_cast<const uint32_t*>(block.objects));
+  });
 }
 
-template <class Word>
-void Commit::storeField(const Visit& visit, const Footprint::FieldAccess& field,
-                        std::vector<Addition>& additions) const {
-  const auto withSlots = [&]<class Slot>(std::span<const Slot> objects, uint32_t shift) {
-    if (field.added) {
-      forEachChangedCell<Word>(compared_, objects, shift, field.offset, [&](Reference cell, const Landing& landing) {
-        const uint64_t offset = cell - landing.cards.start;
-        additions.push_back({cell, sizeof(Word),
-                             loadWord(landing.changes.values + offset, sizeof(Word)) -
-                                 loadWord(landing.before + offset, sizeof(Word))});
-      });
-      return;
+// It runs for every object, so all that it needs stays in registers.
+template <class Word, class Slot>
+void Commit::storeCells(const Slot* objects, const Columns::Cells& cells, std::vector<Addition>& additions) const {
+  constexpr uint32_t kBytes = (1U << sizeof(Word)) - 1;
+  const Landing landing = columns_;
+  const Range rows = cells.rows;
+  const uint32_t shift = sizeof(Slot) == 4 ? layout_.referenceShift : 0;
+  const uint64_t field = cells.field.offset;
+  const bool added = cells.field.added;
+  const uint64_t heap = layout_.heapBase;
+  const auto cellOf = [=](uint64_t row) { return (Reference{objects[row]} << shift) + field; };
+  uint64_t at = cells.start - landing.cards.start + field % 4;
+  for (uint64_t row = rows.start; row < rows.end; row++, at += std::max<size_t>(sizeof(Word), 4)) {
+    if ((std::to_integer<uint32_t>(landing.changes.masks[at / 8]) >> at % 8 & kBytes) == 0) continue;
+    const std::byte* value = landing.changes.values + at;
+    if (added) [[unlikely]] {
+      additions.push_back(
+          {cellOf(row), sizeof(Word), loadWord(value, sizeof(Word)) - loadWord(landing.before + at, sizeof(Word))});
+      continue;
     }
-    forEachChangedCell<Word>(compared_, objects, shift, field.offset,
-                             [heap = layout_.heapBase](Reference cell, const Landing& landing) {
-                               const std::byte* value = landing.changes.values + (cell - landing.cards.start);
-                               // Neighbours in a list are most often neighbours in the heap, and the processor looks no
-                               // further than a page.
-                               __builtin_prefetch(value + kBytesAhead);
-                               auto* place = reinterpret_cast<std::byte*>(heap + cell);
-                               __builtin_prefetch(place + kBytesAhead);
-                               storeAs<Word>(place, value);
-                             });
-  };
-  if (layout_.referenceBytes == 8)
-    return withSlots(std::span(reinterpret_cast<const uint64_t*>(visit.objects()), visit.rows), 0);
-  withSlots(std::span(reinterpret_cast<const uint32_t*>(visit.objects()), visit.rows), layout_.referenceShift);
+    __builtin_prefetch(reinterpret_cast<std::byte*>(heap + cellOf(std::min(row + kObjectsAhead, rows.end - 1))), 1);
+    storeAs<Word>(reinterpret_cast<std::byte*>(heap + cellOf(row)), value);
+  }
 }
 
 void Commit::storeSpans(const Share& share, std::vector<Addition>& additions) const {

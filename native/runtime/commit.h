@@ -1,8 +1,8 @@
 // Brings a kernel's writes from the mirror into the heap.
 //
-// The device compares the written cards with their twin, and sends the words that differ with a bit for each byte.
-// The host knows from the walk where each field and element lies, and stores just those that changed, each whole:
-// the bytes around them belong to other threads.
+// The device compares the written cards with their twin, and the columns with those from before the kernel, and sends
+// the words that differ with a bit for each byte. The host knows from the walk where each field and element lies, and
+// stores just those that changed, each whole: the bytes around them belong to other threads.
 #pragma once
 
 #include <mutex>
@@ -28,7 +28,7 @@ class Commit {
   [[nodiscard]] uint64_t apply();
 
  private:
-  /// Some cards, as they have come into the staging buffer.
+  /// Some cards, or a part of the columns, as they have come into the staging buffer.
   struct Landing {
     Range cards;
     Conveyor::Changes changes;
@@ -62,22 +62,22 @@ class Commit {
     [[nodiscard]] bool extend(Range place);
   };
 
-  /// One host thread's piece of work.
+  /// One host thread's piece of work on elements.
   struct Share {
     const Visit* visit = nullptr;
-    bool fields = false;
     std::span<const Visit::Span> spans;
     Range within{0, UINT64_MAX};
   };
 
   void sortProven(bool copiesRows);
   void stage(const Delivery& delivery);
+  void compareColumns();
   void receiveProven();
   void divideChanges();
   void storeChanges();
-  void storeFields(const Visit& visit, std::vector<Addition>& additions) const;
-  template <class Word>
-  void storeField(const Visit& visit, const Footprint::FieldAccess& field, std::vector<Addition>& additions) const;
+  void storeFields(const Columns::Block& block, std::vector<Addition>& additions) const;
+  template <class Word, class Slot>
+  void storeCells(const Slot* objects, const Columns::Cells& cells, std::vector<Addition>& additions) const;
   void storeSpans(const Share& share, std::vector<Addition>& additions) const;
   void storeProven();
   void add();
@@ -92,6 +92,7 @@ class Commit {
   uint64_t twin_ = 0;
   std::vector<Landing> compared_;
   std::vector<Share> shares_;
+  Landing columns_;  ///< The next begins where it ends.
 
   std::vector<Delivery> deliveries_;  ///< Proven, and pinned.
   std::vector<Range> stagedProven_;

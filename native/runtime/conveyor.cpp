@@ -129,6 +129,15 @@ void Conveyor::scatter(const std::byte* objects, const std::byte* values, uint64
   }
 }
 
+void Conveyor::gather(uint64_t objects, Slots slots, uint64_t count, uint32_t width, uint64_t source, uint64_t target) {
+  const uint64_t step = wordsPerMove(count);
+  for (uint64_t done = 0; done < count; done += step) {
+    moves_.push_back({width == 8 ? Move::Kind::Gather64 : Move::Kind::Gather32,
+                      static_cast<uint32_t>(std::min(step, count - done)), source, target + done * width,
+                      objects + done * slots.bytes, slots.shift + (slots.bytes == 8 ? Move::kWideObjects : 0)});
+  }
+}
+
 const std::byte* Conveyor::receive(uint64_t source, uint64_t bytes) {
   const uint64_t staged = take(bytes);
   transfer({Queue::Direction::ToHost, staged, source, bytes});

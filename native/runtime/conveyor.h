@@ -25,6 +25,12 @@ class Conveyor {
     const std::byte* masks = nullptr;
   };
 
+  /// How a list of objects holds them.
+  struct Slots {
+    uint32_t bytes = 0;
+    uint32_t shift = 0;
+  };
+
   explicit Conveyor(Driver& driver);
 
   /// Before a slice: it will stage about `bytes`, with so many host threads. If it is `modest`, its moves leave
@@ -46,6 +52,8 @@ class Conveyor {
   // These must fit in `room`. What they return is there after `wait`, and until `recycle`.
   [[nodiscard]] const std::byte* receive(uint64_t source, uint64_t bytes);
   [[nodiscard]] Changes compare(uint64_t source, uint64_t twin, uint64_t bytes);
+  /// Within the device, so only its moves take room. See Move::Kind::Gather32.
+  void gather(uint64_t objects, Slots slots, uint64_t count, uint32_t width, uint64_t source, uint64_t target);
   /// The most bytes that can be received or compared in one more piece.
   [[nodiscard]] uint64_t room() const;
   /// Waits and recycles if there is less.

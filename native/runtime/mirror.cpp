@@ -11,7 +11,7 @@ constexpr uint64_t kMostQueuedBytes = 256 << 20;
 }  // namespace
 
 uint64_t Mirror::bytesToStage() const {
-  uint64_t bytes = walk.listBytes() + totalSize(walk.written()) / 128;
+  uint64_t bytes = walk.listBytes() + totalSize(walk.written()) / 128 + columns.bytes() / 8;
   for (const Range& run : walk.read()) {
     const auto host = reinterpret_cast<uint64_t>(walk.onHost(run.start));
     pinned.split({host, host + run.size()},
@@ -37,7 +37,7 @@ std::optional<uint64_t> Mirror::copyCards(Conveyor& conveyor, const std::functio
       if (bytes % kStepBytes == 0 && giveUp()) return std::nullopt;
     }
   }
-  return bytes;
+  return bytes + columns.sendLists(conveyor);
 }
 
 void Mirror::copyBorrowed(Conveyor& conveyor, uint64_t lendersBase) const {
@@ -67,6 +67,7 @@ void Mirror::fillTwin(Conveyor& conveyor) const {
     conveyor.copyOnDevice(base + run.start, target, run.size());
     target += run.size();
   }
+  columns.gatherBefore(conveyor);
 }
 
 }  // namespace sunda

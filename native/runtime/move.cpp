@@ -7,7 +7,7 @@
 namespace sunda {
 namespace {
 
-static_assert(sizeof(Move) == 48 && kBlockThreads == 128, "the IR below spells these out");
+static_assert(sizeof(Move) == 48 && kBlockThreads == 128 && Move::kWideObjects == 64, "the IR below spells these out");
 
 constexpr std::string_view kIr = R"(
 %Move = type { i32, i32, i64, i64, i64, i64, i64 }
@@ -45,6 +45,27 @@ store:
   br label %done
 done:
   ret void
+}
+
+define internal ptr addrspace(1) @inObject(i64 %field, i64 %objects, i64 %index, i64 %extra) alwaysinline {
+entry:
+  %isWide = icmp uge i64 %extra, 64
+  br i1 %isWide, label %wide, label %narrow
+wide:
+  %widePointer = call ptr addrspace(1) @at(i64 %objects, i64 %index, i64 8)
+  %wideObject = load i64, ptr addrspace(1) %widePointer, align 8
+  br label %done
+narrow:
+  %narrowPointer = call ptr addrspace(1) @at(i64 %objects, i64 %index, i64 4)
+  %narrowObject = load i32, ptr addrspace(1) %narrowPointer, align 4
+  %widened = zext i32 %narrowObject to i64
+  br label %done
+done:
+  %object = phi i64 [ %wideObject, %wide ], [ %widened, %narrow ]
+  %shift = and i64 %extra, 63
+  %offset = shl i64 %object, %shift
+  %pointer = call ptr addrspace(1) @at(i64 %field, i64 %offset, i64 1)
+  ret ptr addrspace(1) %pointer
 }
 
 ; Sets the top bit of each byte that is not zero, and gathers the eight with a multiplication.
@@ -86,12 +107,14 @@ test:
   %target64 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 8)
   %other64 = call ptr addrspace(1) @at(i64 %other, i64 %i, i64 8)
   %source32 = call ptr addrspace(1) @at(i64 %source, i64 %i, i64 4)
+  %target32 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 4)
   %more = icmp ult i64 %i, %count
   br i1 %more, label %choose, label %finished
 
 choose:
   switch i32 %kind, label %compare [ i32 0, label %copy64  i32 1, label %copy32
-                                     i32 2, label %scatter64  i32 3, label %scatter32  i32 5, label %copy128 ]
+                                     i32 2, label %scatter64  i32 3, label %scatter32  i32 5, label %copy128
+                                     i32 6, label %gather64  i32 7, label %gather32 ]
 
 copy64:
   %copied64 = load i64, ptr addrspace(1) %source64, align 8
@@ -100,7 +123,6 @@ copy64:
 
 copy32:
   %copied32 = load i32, ptr addrspace(1) %source32, align 4
-  %target32 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 4)
   store i32 %copied32, ptr addrspace(1) %target32, align 4
   br label %next
 
@@ -136,6 +158,18 @@ scatter32:
   %offset32 = shl i64 %widened, %extra
   %slot32 = call ptr addrspace(1) @at(i64 %target, i64 %offset32, i64 1)
   store i32 %value32, ptr addrspace(1) %slot32, align 4
+  br label %next
+
+gather64:
+  %field64 = call ptr addrspace(1) @inObject(i64 %source, i64 %other, i64 %i, i64 %extra)
+  %gathered64 = load i64, ptr addrspace(1) %field64, align 8
+  store i64 %gathered64, ptr addrspace(1) %target64, align 8
+  br label %next
+
+gather32:
+  %field32 = call ptr addrspace(1) @inObject(i64 %source, i64 %other, i64 %i, i64 %extra)
+  %gathered32 = load i32, ptr addrspace(1) %field32, align 4
+  store i32 %gathered32, ptr addrspace(1) %target32, align 4
   br label %next
 
 compare:
@@ -186,6 +220,15 @@ void scatter(const Move& move) {
   }
 }
 
+template <class Word>
+void gather(const Move& move) {
+  for (uint32_t i = 0; i < move.count; i++) {
+    const uint64_t object =
+        move.extra >= Move::kWideObjects ? words<uint64_t>(move.other)[i] : words<uint32_t>(move.other)[i];
+    words<Word>(move.target)[i] = *words<Word>(move.source + (object << move.extra % Move::kWideObjects));
+  }
+}
+
 void compare(const Move& move) {
   constexpr uint64_t kLowBits = 0x7F7F7F7F7F7F7F7F;
   for (uint32_t i = 0; i < move.count; i++) {
@@ -204,6 +247,8 @@ void carryOutOne(const Move& move) {
     case Move::Kind::Copy128: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 16UL); break;
     case Move::Kind::Scatter64: scatter<uint64_t>(move); break;
     case Move::Kind::Scatter32: scatter<uint32_t>(move); break;
+    case Move::Kind::Gather64: gather<uint64_t>(move); break;
+    case Move::Kind::Gather32: gather<uint32_t>(move); break;
     case Move::Kind::Compare: compare(move); break;
   }
 }

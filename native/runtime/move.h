@@ -21,7 +21,13 @@ struct Move {
     /// bus faster than its parts do; `source`, `other` and `count` must be whole lines.
     Compare,
     Copy128,
+    /// The word at `source + (objects[i] << shift)` becomes word i of `target`, where `other` is the address of
+    /// `objects`. `extra` is the shift, plus kWideObjects if those are of 64 bits.
+    Gather64,
+    Gather32,
   };
+
+  static constexpr uint64_t kWideObjects = 64;
 
   Kind kind = Kind::Copy64;
   uint32_t count = 0;

@@ -61,6 +61,7 @@ class Pool {
 struct Workspace {
   explicit Workspace(DeviceMemory& memory)
       : twin(memory),
+        columns(memory),
         packed(memory),
         control(memory),
         records(memory),
@@ -71,6 +72,7 @@ struct Workspace {
 
   std::optional<Walk> walk;
   DeviceBuffer twin;
+  DeviceBuffer columns;
   DeviceBuffer packed;
   DeviceBuffer control;
   DeviceBuffer records;

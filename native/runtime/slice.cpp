@@ -195,13 +195,16 @@ Fate Slice::runMirrored(Chunk& chunk) {
   if (!walk(chunk, *workspace)) return Fate::Dropped;
   walking_.leave(chunk.index);
   const Walk& walk = *workspace->walk;
-  if (const auto fate = refusal(chunk, walk)) return *fate;
+  Columns columns(walk);
+  if (const auto fate = refusal(chunk, walk, columns)) return *fate;
   providing_.enter(chunk.index);
   if (patience_.runOut() || chunk.index >= firstLost_) return Fate::Dropped;
 
   Mirror mirror{.walk = walk,
+                .columns = columns,
                 .base = space->back(walk.extent(), kernel_.info->usesArena),
                 .twin = workspace->twin.hold(totalSize(walk.written()))};
+  columns.place(workspace->columns, mirror.base);
   if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
     mirror.pinned =
         device_.pins.acquire(walk.heapExtent(), layout.heapBase, {number_, plan_.pinsAtOnce ? 2U : 1U}, pass_);
@@ -220,10 +223,10 @@ bool Slice::walk(Chunk& chunk, Workspace& workspace) {
   return complete;
 }
 
-std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk) {
+std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk, const Columns& columns) {
   const DriverTraits& traits = device_.traits;
   const uint64_t written = totalSize(walk.written());
-  const uint64_t needed = MirrorSpace::bytesFor(traits, walk.extent()) + written;
+  const uint64_t needed = MirrorSpace::bytesFor(traits, walk.extent()) + written + columns.bytesOnDevice();
   const uint64_t threads = std::min(request_.parallelism, Workers::processors());
   const uint64_t mostCommit = std::clamp(threads * kCommitBytesPerThread, kCommitBytesPerThread, kMostCommitBytes);
   Outcome& own = chunk.outcome;
@@ -231,8 +234,9 @@ std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk) {
   own.commonBytes = Commons::areIn(walk) ? totalSize(walk.common()) : 0;
   // The rest is for records, arenas and partials.
   own.memoryLoad = plan_.chunks * share(needed, traits.memoryBytes / 4 * 3);
-  own.commitLoad = plan_.chunks * std::max(share(written + totalSize(walk.proven()), mostCommit),
-                                           share(walk.listBytes(), kMostListBytes));
+  own.commitLoad =
+      plan_.chunks * std::max(share(written + columns.bytesToCommit() + totalSize(walk.proven()), mostCommit),
+                              share(walk.listBytes(), kMostListBytes));
   if (own.memoryLoad > 1) {
     if (chunk.index == 0) shortage = std::make_exception_ptr(OutOfDeviceMemory(*device_.driver, needed));
     return Fate::TooLarge;

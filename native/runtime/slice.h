@@ -47,7 +47,7 @@ class Slice {
   void runChunk(size_t index);
   [[nodiscard]] Outcome::Fate runMirrored(Chunk& chunk);
   [[nodiscard]] bool walk(Chunk& chunk, Workspace& workspace);
-  [[nodiscard]] std::optional<Outcome::Fate> refusal(Chunk& chunk, const Walk& walk);
+  [[nodiscard]] std::optional<Outcome::Fate> refusal(Chunk& chunk, const Walk& walk, const Columns& columns);
   [[nodiscard]] Launcher::Job job(const Chunk& chunk, uint64_t base) const;
   /// False if the first chunk's copy has come to nothing.
   [[nodiscard]] bool borrow(const Mirror& mirror, Conveyor& conveyor);

@@ -222,9 +222,7 @@ void Walk::addBatches(uint32_t node, std::span<const std::byte> slots) {
                                   .count = std::min(kBatchSlots, count - row),
                                   .seen = seen_[node]->origin(),
                                   .readCards = readCardsOf(node).cards().origin(),
-                                  .readStretches = readCardsOf(node).stretches().origin(),
-                                  .writtenCards = writtenCards_.cards().origin(),
-                                  .writtenStretches = writtenCards_.stretches().origin()}});
+                                  .readStretches = readCardsOf(node).stretches().origin()}});
   }
 }
 

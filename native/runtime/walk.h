@@ -41,6 +41,7 @@ class Walk {
   [[nodiscard]] bool isRegular() const;
   /// The cards to copy to the device, ascending; the written ones are among them.
   [[nodiscard]] const std::vector<Range>& read() const { return read_; }
+  /// Those with elements that may change. The fields that may are in Columns.
   [[nodiscard]] const std::vector<Range>& written() const { return written_; }
   /// Those of the cards to copy that hold nothing but what the common nodes read.
   [[nodiscard]] const std::vector<Range>& common() const { return common_; }

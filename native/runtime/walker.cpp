@@ -118,34 +118,26 @@ class VisitWriter {
   }
 
   void markCards() {
-    Range read{0, node_.elements ? layout_.lengthOffset + 4 : layout_.classWordOffset + layout_.classWordBytes};
-    Range written{UINT64_MAX, 0};
-    for (const Footprint::FieldAccess& field : node_.fields) {
-      const uint64_t end = field.offset + layout_.sizeOf(field.type);
-      read.end = std::max(read.end, end);
-      if (field.written || field.added) {
-        written = {std::min<uint64_t>(written.start, field.offset), std::max(written.end, end)};
-      }
-    }
-    mark(read, offsetof(Walker::Batch, readCards), offsetof(Walker::Batch, readStretches));
-    if (!written.empty())
-      mark(written, offsetof(Walker::Batch, writtenCards), offsetof(Walker::Batch, writtenStretches));
+    uint64_t end = node_.elements ? layout_.lengthOffset + 4 : layout_.classWordOffset + layout_.classWordBytes;
+    for (const Footprint::FieldAccess& field : node_.fields)
+      end = std::max<uint64_t>(end, field.offset + layout_.sizeOf(field.type));
+    markUpTo(end);
   }
 
   /// As CardTable::mark, unrolled.
-  void mark(Range offsets, size_t cards, size_t stretches) {
+  void markUpTo(uint64_t end) {
     const auto markAt = [&](uint64_t offset) {
       const asmjit::Label marked = code_.newLabel();
       const x86::Gp index = word();
       code_.lea(index, x86::ptr(reference_, static_cast<int32_t>(offset)));
       code_.shr(index, CardTable::kCardShift);
-      setUnlessSet(x86::byte_ptr(member(cards), index), marked);
+      setUnlessSet(x86::byte_ptr(member(offsetof(Walker::Batch, readCards)), index), marked);
       code_.shr(index, CardTable::kStretchShift - CardTable::kCardShift);
-      setUnlessSet(x86::byte_ptr(member(stretches), index), marked);
+      setUnlessSet(x86::byte_ptr(member(offsetof(Walker::Batch, readStretches)), index), marked);
       code_.bind(marked);
     };
-    for (uint64_t offset = offsets.start; offset < offsets.end - 1; offset += CardTable::kCardBytes) markAt(offset);
-    markAt(offsets.end - 1);
+    for (uint64_t offset = 0; offset < end - 1; offset += CardTable::kCardBytes) markAt(offset);
+    markAt(end - 1);
   }
 
   void setUnlessSet(const x86::Mem& mark, const asmjit::Label& set) {

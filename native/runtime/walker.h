@@ -22,8 +22,6 @@ class Walker {
     uintptr_t seen = 0;  ///< A bit for every eight bytes.
     uintptr_t readCards = 0;
     uintptr_t readStretches = 0;
-    uintptr_t writtenCards = 0;
-    uintptr_t writtenStretches = 0;
   };
 
   struct Edge {

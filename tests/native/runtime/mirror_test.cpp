@@ -86,6 +86,61 @@ TEST_CASE("fields of mixed widths are committed, in objects in any order") {
   CHECK(wrong == 0);
 }
 
+TEST_CASE("of objects, only the fields that may change come back") {
+  Rig rig(GENERATE(anyMirror()), GENERATE(true, false));
+  constexpr int64_t kObjectBytes = kFirst + 112;
+  // The second takes several rounds through the staging buffer.
+  const auto [count, fields] = GENERATE(table<int64_t, uint32_t>({{50'000, 1}, {300'000, 14}}));
+  const Reference list = rig.heap.array(Type::Reference, count);
+  std::vector<Reference> objects(count);
+  for (int64_t i = 0; i < count; i++) rig.heap.link(rig.heap.slot(list, i), objects[i] = rig.heap.object(kObjectBytes));
+  Footprint::Node element;
+  for (uint32_t k = 0; k < fields; k++)
+    element.fields.push_back({{.type = Type::Long, .written = true}, kFirst + 8 * k});
+  rig.root(list, arrayNode(following(rig.node(element))));
+  rig.load([fields = fields](Item& item) {
+    for (uint32_t k = 0; k < fields; k++)
+      item.at<int64_t>(item.row(item.argument(0), item.index) + kFirst + 8 * k) = item.index + k;
+  });
+
+  CHECK(std::cmp_less(rig.call(0, count).bytesCopied, count * (kObjectBytes + 8 + 8 * fields + 1)));
+  int wrong = 0;
+  for (int64_t i = 0; i < count; i++) {
+    for (uint32_t k = 0; k < 14; k++)
+      wrong += rig.heap.at<int64_t>(objects[i] + kFirst + 8 * k) != (k < fields ? i + k : 0);
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("the fields of a linked list are stored and added to") {
+  Rig rig(GENERATE(anyMirror()), GENERATE(true, false));
+  std::vector<Reference> links(10'000);
+  for (Reference& link : links) link = rig.heap.object(kFirst + 16);
+  for (size_t i = 1; i < links.size(); i++) rig.heap.link(links[i - 1] + kFirst, links[i]);
+  rig.root(links[0], {.fields = {{following(0), kFirst},
+                                 {{.type = Type::Int, .added = true}, kFirst + 8},
+                                 {{.type = Type::Short, .written = true}, kFirst + 14}}});
+  rig.load([](Item& item) {
+    int16_t position = 0;
+    for (Reference link = item.argument(0); link != 0; link = item.follow(link + kFirst)) {
+      item.at<int32_t>(link + kFirst + 8) += 3;
+      item.at<int16_t>(link + kFirst + 14) = position++;
+    }
+  });
+
+  SliceRequest request = rig.request(0, 1);
+  request.mayCommit = [&](auto) {
+    for (const Reference link : links) rig.heap.at<int32_t>(link + kFirst + 8) = 100;
+    return true;
+  };
+  REQUIRE(rig.slice(request).end == 1);
+  int wrong = 0;
+  for (int i = 0; i < std::ssize(links); i++) {
+    wrong += rig.heap.at<int32_t>(links[i] + kFirst + 8) != 103 || rig.heap.at<int16_t>(links[i] + kFirst + 14) != i;
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("the walk follows cycles, and cases by class") {
   Rig rig(Setting::Mirrored, GENERATE(true, false));
   const Class withArray{.classWord = 7};
