@@ -13,6 +13,8 @@ namespace {
 /// the first of these times if it seems very long, and otherwise after the second. The next two must last a stint.
 constexpr double kFirstGlance = 70 * kMillisecond;
 constexpr double kSecondGlance = 150 * kMillisecond;
+/// Once calls have taken so long, the JVM's own compiler has done its work.
+constexpr double kWarmUp = 400 * kMillisecond;
 constexpr double kVeryLongCall = 1000 * kMillisecond;
 /// What is left of a call must take this long for another choice to be worth making.
 constexpr double kWorthChanging = 5 * kMillisecond;
@@ -83,8 +85,10 @@ Team Course::takeDue(Mark at) {
   const auto rate = isTimed ? std::optional((at.time - older_.time) / real(at.item - older_.item)) : std::nullopt;
   const Roster::Need need = policy_.need(restFrom(at), elapsed, rate);
   const double glance = policy_.jvmRuns_ > 0 ? kShortestStint : need.jvm > kVeryLongCall ? kFirstGlance : kSecondGlance;
-  const bool isTooEarly = policy_.jvmRuns_ < 3 && policy_.jvmSpent_ < kSecondGlance && elapsed < glance;
-  return isTooEarly ? 0 : policy_.takeDue(need);
+  const bool isTooEarly = policy_.jvmRuns_ < 3 && policy_.spent_ < kWarmUp && elapsed < glance;
+  // No kernel would be in time for this call, and the next shows better what calls take.
+  const bool isTooLate = policy_.jvmRuns_ == 0 && need.spent < kWarmUp && need.rest < kFirstGlance;
+  return isTooEarly || isTooLate ? 0 : policy_.takeDue(need);
 }
 
 void Course::begin(const Policy::Choice& choice, Mark at) {
@@ -268,8 +272,8 @@ void Course::endStint(Mark at, bool isWhole) {
   CostModel& model = policy_.models_[stint_.team];
   if (isWhole) {
     const double scale = stint_.start.item == 0 ? 1 : real(items_) / sample.items;
-    model.addWhole(
-        {real(items_), scale * sample.time, scale * sample.work, scale * sample.transfer, scale * sample.bytes});
+    policy_.addWhole(stint_.team, {real(items_), scale * sample.time, scale * sample.work, scale * sample.transfer,
+                                   scale * sample.bytes});
   } else if (isOnJvm() && sample.items > 0) {
     model.setPart(items_, sample, sample.work / sample.items * real(items_));
   }

@@ -133,6 +133,7 @@ class Policy {
 
   [[nodiscard]] Roster::Need need(const Stretch& stretch, double unrecorded, std::optional<double> rate);
   [[nodiscard]] Team takeDue(const Roster::Need& need);
+  void addWhole(Team team, const Sample& call);
   void spend(int64_t items, double time, int calls);
   /// A team has stopped running items of a call, and its model has what it took. `loss` is against the fastest other.
   void record(Team team, int64_t items, double time, double loss);

@@ -83,9 +83,17 @@ void Policy::ranStock(int64_t items, Time time) {
   // The untimed calls are taken to be ordinary ones, even if this one was not.
   const int calls = std::exchange(classOf(items).stockCalls, 1);
   const double untimed = std::min(nanos, timeOf(teamOf(kJvm), call).value_or(0)) * (calls - 1);
-  models_[teamOf(kJvm)].addWhole({.items = real(items), .time = nanos, .work = nanos});
+  addWhole(teamOf(kJvm), {.items = real(items), .time = nanos, .work = nanos});
   spend(items, nanos + untimed, calls);
   record(teamOf(kJvm), items, nanos, best.team == teamOf(kJvm) ? 0 : nanos - best.time);
+}
+
+// A preparation takes a core from the JVM's threads, and the device would be compared with what that leaves.
+void Policy::addWhole(Team team, const Sample& call) {
+  CostModel& model = models_[team];
+  const auto items = static_cast<int64_t>(call.items);
+  const bool isHindered = team == teamOf(kJvm) && roster_.isPreparing() && model.knowsWhole(items);
+  if (!isHindered || call.time < model.costs(items)->time(call.items)) model.addWhole(call);
 }
 
 void Policy::spend(int64_t items, double time, int calls) {

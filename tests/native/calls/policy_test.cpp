@@ -70,10 +70,20 @@ TEST_CASE("a device is given the time to warm up, unless its bytes alone take to
 TEST_CASE("a short call stays on the JVM in a near tie") {
   Simulation simulation({cpu(9.3 / 1e6)});
   simulation.jvmPerItem = 10 / 1e6;
+  simulation.besidePreparation = GENERATE(1.0, 1.4);
   simulation.run(kMillion, 200);
   WITH_TRACE(simulation);
   CHECK(simulation.devices[0].items > 0);
   CHECK(simulation.devices[0].items < 20 * kMillion);
+}
+
+TEST_CASE("a first call that is long only because it is the first starts no preparation") {
+  Simulation simulation({cpu(1 / 1e6), {.perItem = 1e-7}}, true);
+  simulation.jvmPerItem = 18 / 1e6;
+  simulation.interpreting = 175;
+  simulation.run(kMillion, 8);
+  WITH_TRACE(simulation);
+  CHECK(simulation.searches + simulation.devices[0].preparations == 0);
 }
 
 TEST_CASE("the JVM is timed again once its compiler has settled") {

@@ -72,6 +72,8 @@ class Simulation {
   double jvmPerItem = 0;
   /// The JVM's first so many milliseconds get a tenth as much done.
   double interpreting = 0;
+  /// It takes so many times as long while a device is prepared.
+  double besidePreparation = 1;
   double bytesPerItem = 0;
   /// Those of them that the code shows.
   double evidentBytesPerItem = 0;
@@ -144,7 +146,7 @@ class Simulation {
   }
 
   double jvmTime(int64_t first, int64_t taken, int64_t items) {
-    const double time = jvmPerItem * weight(first, taken, items);
+    const double time = jvmPerItem * weight(first, taken, items) * (readyAt_.empty() ? 1 : besidePreparation);
     const double interpreted = std::min(interpreting, 10 * time);
     interpreting -= interpreted;
     return time + 0.9 * interpreted;
