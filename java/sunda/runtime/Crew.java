@@ -16,6 +16,16 @@ public abstract class Crew {
     private static final long SHORTEST_CHUNK_NANOS = 500_000;
     /** Chunks may take this fraction of the time so far, which keeps a long call's chunks few. */
     private static final int CHUNKS_IN_ELAPSED = 64;
+    /**
+     * The JIT unrolls and vectorises the JDK's loop over the items by the lengths that it has seen while profiling, for good. Threads
+     * that update one profile take microseconds for the lightest item, so the first chunks of such items are not cut short by the clock.
+     */
+    private static final long PROFILED_ITEMS = 200_000;
+    private static final long SLOWEST_LIGHT_ITEM_NANOS = 20_000;
+    private static final long LEAST_PROFILED_CHUNK = 2048;
+    /** Chunks shrink towards the end of the range, so that threads finish together, but to no less than this fraction. */
+    private static final int MOST_SHRINKING = 16;
+    private static final int MOST_GROWTH = 8;
     private static final long YIELD_NANOS = 200_000;
 
     private final AtomicLong cursor = new AtomicLong();
@@ -96,12 +106,13 @@ public abstract class Crew {
                 now = System.nanoTime();
                 continue;
             }
-            long to = from + Math.max(1, Math.min(wanted, (end - from) / takers));
+            long fair = Math.max((end - from) / takers, Math.min(wanted / MOST_SHRINKING, end - from));
+            long to = from + Math.max(1, Math.min(wanted, fair));
             if (cursor.compareAndSet(from, to)) {
                 runChunk(from, to);
                 long before = now;
                 now = System.nanoTime();
-                wanted = resized(to - from, now - before, Math.max(SHORTEST_CHUNK_NANOS, (now - started) / CHUNKS_IN_ELAPSED));
+                wanted = nextChunk(to - from, now - before, now - started, finished());
                 if (number == 0) {
                     progressed();
                 }
@@ -109,8 +120,11 @@ public abstract class Crew {
         }
     }
 
-    private static long resized(long items, long nanos, long wantedNanos) {
-        return (long) (items * Math.min(8.0, (double) wantedNanos / Math.max(1, nanos)));
+    /** After a chunk of so many items has taken so long. */
+    static long nextChunk(long items, long nanos, long elapsed, long finished) {
+        double wantedNanos = Math.max(SHORTEST_CHUNK_NANOS, elapsed / CHUNKS_IN_ELAPSED);
+        double least = finished < PROFILED_ITEMS && nanos / items < SLOWEST_LIGHT_ITEM_NANOS ? LEAST_PROFILED_CHUNK : 1;
+        return (long) Math.min((double) MOST_GROWTH * items, Math.max(least, items * wantedNanos / Math.max(1, nanos)));
     }
 
     private void runChunk(long from, long to) {

@@ -1,3 +1,4 @@
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import sunda.test.Check;
 import sunda.test.Machine;
@@ -23,7 +24,8 @@ public class BurstsTest {
         public static void main(String[] args) {
             long total = 0;
             for (int call = 0; call < 200_000; call++) total += IntStream.range(0, 1 + call % 3).parallel().map(i -> i + 1).sum();
-            System.out.println(total + " " + IntStream.range(0, 2000).parallel().mapToLong(i -> collatz(2000 + i)).sum());
+            int items = 1500 * Runtime.getRuntime().availableProcessors();
+            System.out.println(total + " " + IntStream.range(0, items).parallel().mapToLong(i -> collatz(3000 + i % 1000)).sum());
         }
     }
 
@@ -34,6 +36,6 @@ public class BurstsTest {
         Output stock = Output.of(java, "-cp", classes, Program.class.getName()).assertSuccess();
         Output output = Output.of(java, agent, "-cp", classes, Program.class.getName()).assertSuccess();
         output.assertPrintedAs(stock, "cpu");
-        Check.that(output.stderr().contains("BurstsTest.java:26: prepares cpu"), output.stderr());
+        Check.that(Pattern.compile("BurstsTest.java:28: [1-9]\\d* items finished on cpu").matcher(output.stderr()).find(), output.stderr());
     }
 }

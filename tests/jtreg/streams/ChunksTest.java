@@ -1,0 +1,33 @@
+import java.lang.reflect.Method;
+import java.util.stream.IntStream;
+import sunda.test.Check;
+import sunda.test.Launch;
+
+/*
+ * @test
+ * @summary The JVM's threads take chunks that let them stop soon, but that do not teach the JIT that the JDK's loops are short.
+ * @library /lib
+ * @build sunda.test.*
+ * @run main ChunksTest
+ */
+public class ChunksTest {
+    static class Program {
+        /** The size that one thread's chunks have reached after eight, when so many items of the call are finished. */
+        static long settled(long nanosPerItem, long finished) throws ReflectiveOperationException {
+            Method next = Class.forName("sunda.runtime.Crew").getDeclaredMethod("nextChunk", long.class, long.class, long.class, long.class);
+            next.setAccessible(true);
+            long items = 1;
+            for (int chunk = 0; chunk < 8; chunk++) items = Math.max(1, (Long) next.invoke(null, items, items * nanosPerItem, 0L, finished));
+            return items;
+        }
+
+        public static void main(String[] args) throws ReflectiveOperationException {
+            IntStream.range(0, 2).parallel().sum(); // The agent defines its classes at the first parallel stream.
+            System.out.println(settled(10_000, 0) + " " + settled(10_000, 1_000_000) + " " + settled(1_000_000, 0) + " " + settled(5, 0));
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        Check.contains(Launch.of(Program.class).on("cpu").output().assertSuccess().stdout(), "2048 50 1 100000\n");
+    }
+}
