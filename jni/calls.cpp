@@ -25,7 +25,8 @@ T& at(jlong handle) {
 
 class JvmHost final : public Host {
  public:
-  explicit JvmHost(JNIEnv* env, Relay* relay = nullptr) : env_(env), classes_(env), relay_(relay) {}
+  JvmHost(JNIEnv* env, Pipeline& pipeline, Relay* relay = nullptr)
+      : env_(env), classes_(env, &pipeline), relay_(relay) {}
 
   Classes& classes() override { return classes_; }
 
@@ -57,7 +58,7 @@ class JvmHost final : public Host {
 
   std::vector<Receiver> receivers() override {
     std::vector<Receiver> receivers;
-    for (const auto& [exit, type] : handover_->receivers()) receivers.push_back({exit, type});
+    for (const auto& [exit, type] : handover_->receivers(classes_)) receivers.push_back({exit, type});
     return receivers;
   }
 
@@ -107,6 +108,8 @@ jlong define(JNIEnv* env, jclass /*type*/, jobjectArray interfacesAndClasses, js
     return reinterpret_cast<jlong>(&dispatcher().define(classes, {}, name, {.refusal = error.what()}));
   }
 }
+
+void forget(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline) { dispatcher().forget(at<Pipeline>(pipeline)); }
 
 jint plan(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jboolean isPlaced) {
   return at<Pipeline>(pipeline).plan(items, isPlaced != 0);
@@ -164,7 +167,7 @@ jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, j
 }
 
 jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to, jlong relay) {
-  JvmHost host(env, relay == 0 ? nullptr : &at<Relay>(relay));
+  JvmHost host(env, at<Call>(call).pipeline(), relay == 0 ? nullptr : &at<Relay>(relay));
   const auto slice = at<Call>(call).step(host, objectOf(work), from, to);
   return slice ? toJava(env, *slice, host.resumeBatch()) : nullptr;
 }
@@ -175,7 +178,7 @@ void close(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsOnJvm, jlong
 }
 
 jint prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work, jint taker) {
-  JvmHost host(env);
+  JvmHost host(env, at<Pipeline>(pipeline));
   return static_cast<jint>(at<Pipeline>(pipeline).prepare(host, objectOf(work), taker));
 }
 
@@ -185,8 +188,8 @@ void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstrin
 
 const Natives kPipelineNatives("sunda/runtime/Pipeline",
                                {native<define>("define", "([Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"),
-                                native<hasReport>("hasReport", "()Z"), native<plan>("plan", "(JJZ)I"),
-                                native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
+                                native<forget>("forget", "(J)V"), native<hasReport>("hasReport", "()Z"),
+                                native<plan>("plan", "(JJZ)I"), native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
 
 const Natives kCourseNatives("sunda/runtime/Course",
                              {native<openCourse>("open", "(JJ)J"), native<advise>("advise", "(JJJZ)[J"),

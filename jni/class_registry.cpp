@@ -80,10 +80,10 @@ void readName(LiveClass& type, jclass mirror) {
 
 const LiveClass* refer(JNIEnv* env, LiveClass& from, jclass mirror) {
   const LiveClass& to = intern(env, mirror);
-  auto add = [&](const LiveClass* referent) {
+  auto add = [&](const std::shared_ptr<const LiveClass>& referent) {
     if (std::ranges::count(from.referents, referent) == 0) from.referents.push_back(referent);
   };
-  add(&to);
+  add(to.shared_from_this());
   std::ranges::for_each(to.referents, add);
   return &to;
 }
@@ -130,9 +130,9 @@ void readMethods(LiveClass& type, jclass mirror) {
   }
 }
 
-std::unique_ptr<LiveClass> readClass(JNIEnv* env, jclass mirror) {
+std::shared_ptr<LiveClass> readClass(JNIEnv* env, jclass mirror) {
   const LocalFrame frame(env);
-  auto type = std::make_unique<LiveClass>();
+  auto type = std::make_shared<LiveClass>();
   type->redefinitions = env->GetIntField(mirror, mirrors(env).redefinitions);
   readName(*type, mirror);
   jint modifiers = 0;
@@ -158,21 +158,55 @@ std::unique_ptr<LiveClass> readClass(JNIEnv* env, jclass mirror) {
   return type;
 }
 
+/// The records of classes that are loaded, or were at the last sweep; those from before a redefinition too.
+class Records {
+ public:
+  /// Returns those that it has given up.
+  std::vector<std::shared_ptr<LiveClass>> add(JNIEnv* env, std::shared_ptr<LiveClass> type) {
+    all_.push_back(std::move(type));
+    if (all_.size() < sizeAtNextSweep_) return {};
+    const auto gone =
+        std::ranges::partition(all_, [&](const auto& each) { return !env->IsSameObject(each->mirror, nullptr); });
+    std::vector<std::shared_ptr<LiveClass>> unloaded(gone.begin(), gone.end());
+    all_.erase(gone.begin(), gone.end());
+    sizeAtNextSweep_ = all_.size() + all_.size() / 8 + 16;
+    return unloaded;
+  }
+
+ private:
+  std::vector<std::shared_ptr<LiveClass>> all_;
+  size_t sizeAtNextSweep_ = 0;
+};
+
 }  // namespace
+
+LiveClass::~LiveClass() {
+  JNIEnv* env = currentEnv();
+  env->DeleteWeakGlobalRef(mirror);
+  for (const auto& [index, string] : cache.strings) env->DeleteWeakGlobalRef(string);
+}
 
 const LiveClass& intern(JNIEnv* env, jclass mirror) {
   if (const LiveClass* known = currentRecord(env, mirror)) return *known;
-  std::unique_ptr<LiveClass> type = readClass(env, mirror);
-  const std::lock_guard lock(tagging);
+  std::shared_ptr<LiveClass> type = readClass(env, mirror);
+  std::unique_lock lock(tagging);
   if (const LiveClass* known = currentRecord(env, mirror)) return *known;
   type->mirror = checked(env, env->NewWeakGlobalRef(mirror));
   check(jvmti()->SetTag(mirror, std::bit_cast<jlong>(type.get())), "SetTag");
-  return *type.release();  // Kernels and reports point to it, even after the class is gone.
+  static Records& records = *new Records;  // Daemon threads may use it during exit.
+  const auto unloaded = records.add(env, type);
+  lock.unlock();
+  for (const auto& each : unloaded) {
+    // An interface and the class of a lambda in it would keep each other.
+    const std::lock_guard cacheLock(each->cache.mutex);
+    each->cache.lambdaClasses.clear();
+  }
+  return *type;
 }
 
 bool isCurrent(JNIEnv* env, const LiveClass& type) {
   jfieldID count = mirrors(env).redefinitions;
-  auto unchanged = [&](const LiveClass* each) { return env->GetIntField(each->mirror, count) == each->redefinitions; };
+  auto unchanged = [&](const auto& each) { return env->GetIntField(each->mirror, count) == each->redefinitions; };
   return unchanged(&type) && std::ranges::all_of(type.referents, unchanged);
 }
 

@@ -1,5 +1,5 @@
 // Interning of classes. A class's record is its mirror's JVMTI tag, and holds the mirror weakly, so loaders can be
-// unloaded. No lock is held while Java code runs.
+// unloaded. A record is freed some time after that, unless it is still shared. No lock is held while Java code runs.
 #pragma once
 
 #include <jni.h>
@@ -16,12 +16,18 @@
 namespace sunda::jni {
 
 /// Every Class that JvmClasses gives out is one of these.
-struct LiveClass : Class {
+struct LiveClass : Class, std::enable_shared_from_this<LiveClass> {
+  LiveClass() = default;
+  LiveClass(const LiveClass&) = delete;
+  LiveClass& operator=(const LiveClass&) = delete;
+  /// On a Java thread.
+  ~LiveClass();
+
   jweak mirror = nullptr;
   vm::Address klass = nullptr;
   jint redefinitions = 0;  ///< The mirror's count when this was read.
   /// All that this record points to, directly or not. The JVM keeps them for as long as this class.
-  std::vector<const LiveClass*> referents;
+  std::vector<std::shared_ptr<const LiveClass>> referents;
   std::vector<jfieldID> fieldIds;
   std::vector<jmethodID> methodIds;
 
@@ -31,7 +37,7 @@ struct LiveClass : Class {
     std::unique_ptr<const ClassConstants> constants;
     std::map<const Method*, MethodBody> bodies;
     std::map<uint16_t, jweak> strings;
-    std::map<uint16_t, const LiveClass*> lambdaClasses;
+    std::map<uint16_t, std::shared_ptr<const LiveClass>> lambdaClasses;
   };
   mutable Cache cache;
 };

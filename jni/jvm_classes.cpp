@@ -12,6 +12,7 @@
 #include "jni/embedded_classes.h"
 #include "jni/jni_support.h"
 #include "jni/lambda_sites.h"
+#include "runtime/pipeline.h"
 
 namespace sunda::jni {
 namespace {
@@ -85,7 +86,7 @@ const Class* JvmClasses::find(const Class* from, std::string_view name) {
     jclass found = forName(env_, name, false, loader);
     env_->ExceptionClear();  // The use becomes an exit, so the JVM raises this error itself if an item gets there.
     if (!found) return nullptr;
-    const Class& type = intern(env_, found);
+    const Class& type = classFor(found);
     return hasStatus(found, JVMTI_CLASS_STATUS_PREPARED) ? &type : nullptr;
   });
 }
@@ -140,12 +141,12 @@ const Class* JvmClasses::lambdaClass(const Method& method, uint16_t index) {
       if (!spun) return nullptr;
       const LiveClass& type = intern(env_, spun);
       lock.lock();
-      cache.lambdaClasses.emplace(index, &type);
+      cache.lambdaClasses.emplace(index, type.shared_from_this());
     }
     const LiveClass& type = *cache.lambdaClasses.at(index);
     lock.unlock();
     // The caller's loader keeps the class. Its record is new if its interface was redefined.
-    return &intern(env_, Held(env_, type).mirror());
+    return &classFor(Held(env_, type).mirror());
   });
 }
 
@@ -185,7 +186,9 @@ const Class& JvmClasses::classOf(Object object) {
 }
 
 const Class& JvmClasses::classFor(jclass mirror) {
-  return withoutJavaExceptions(env_, [&]() -> const Class& { return intern(env_, mirror); });
+  const LiveClass& type = withoutJavaExceptions(env_, [&]() -> const LiveClass& { return intern(env_, mirror); });
+  if (asker_ != nullptr) asker_->keep(type.shared_from_this());
+  return type;
 }
 
 Object JvmClasses::referenceIn(Object holder, const Field& field) {

@@ -5,13 +5,18 @@
 #include "bytecode/class_file.h"
 #include "bytecode/classes.h"
 
+namespace sunda {
+class Pipeline;
+}
+
 namespace sunda::jni {
 
 /// The live JVM's classes, for the thread of `env`. Making one costs nothing: what it learns is shared by all. Its
 /// Objects are local handles of the current JNI frame. Throws JvmError; never leaves a Java exception pending.
 class JvmClasses final : public Classes {
  public:
-  explicit JvmClasses(JNIEnv* env) : env_(env) {}
+  /// The records that it gives out are `asker`'s to keep. With none, they last only while their classes are loaded.
+  explicit JvmClasses(JNIEnv* env, Pipeline* asker = nullptr) : env_(env), asker_(asker) {}
 
   [[nodiscard]] const Class* find(const Class* from, std::string_view name) override;
   [[nodiscard]] bool isInitialised(const Class& type) override;
@@ -41,6 +46,7 @@ class JvmClasses final : public Classes {
   Object keep(jobject local);
 
   JNIEnv* env_;
+  Pipeline* asker_;
   uint32_t handles_ = 0;
 };
 

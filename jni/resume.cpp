@@ -209,13 +209,12 @@ void Handover::committed(size_t recordWords, Relay* relay) {
                                          [&](const Captured::Part& part) { return part.recordsEnd <= recordWords; });
 }
 
-std::vector<Handover::Receiver> Handover::receivers() const {
+std::vector<Handover::Receiver> Handover::receivers(Classes& classes) const {
   std::vector<Receiver> distinct;
   for (const Captured::Part& part : captured_->parts) {
     for (const auto& [exit, object, known] : part.script.receivers) {
       const LocalFrame frame(env_);
-      const Class* type =
-          known ? known : &JvmClasses(env_).classOf(objectOf(captured_->handles[part.firstHandle + object - 1]));
+      const Class* type = known ? known : &classes.classOf(objectOf(captured_->handles[part.firstHandle + object - 1]));
       auto same = [&](const Receiver& other) { return other.exit == exit && other.type == type; };
       if (std::ranges::none_of(distinct, same)) distinct.push_back({exit, type});
     }

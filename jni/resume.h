@@ -51,7 +51,7 @@ class Handover {
   void committed(size_t recordWords, Relay* relay);
 
   /// The distinct classes that each Reason::Receiver exit met.
-  [[nodiscard]] std::vector<Receiver> receivers() const;
+  [[nodiscard]] std::vector<Receiver> receivers(Classes& classes) const;
 
   /// A sunda.runtime.ResumeBatch, or null if the records leave nothing to store or resume. It shares what was captured,
   /// and must be closed.

@@ -1,6 +1,6 @@
 // What native code may ask about the program's classes and objects. The agent answers from the live JVM, tests from
 // classes that they assemble. Classes and their members are interned: pointers to them compare equal exactly when they
-// mean the same, and stay valid after the JVM has unloaded the class.
+// mean the same, and stay valid after the JVM has unloaded the class, for as long as the pipeline that asked for them.
 #pragma once
 
 #include <cstdint>

@@ -46,6 +46,8 @@ class Call {
 
   Call(Pipeline& pipeline, uint32_t parallelism, Role role);
 
+  [[nodiscard]] Pipeline& pipeline() const { return pipeline_; }
+
   /// Runs at least one of the items [first, end) of `work`, from the first on. Nothing if it leaves them to others.
   /// Throws DeviceError only if a device has left the heap in doubt.
   [[nodiscard]] std::optional<Slice> step(Host& host, Object work, int64_t first, int64_t end);

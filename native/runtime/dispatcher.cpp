@@ -38,7 +38,17 @@ Pipeline& Dispatcher::define(Classes& classes, std::span<const FunctionObject> f
   const std::lock_guard lock(mutex_);
   Site*& site = sitesByName_[name];
   if (site == nullptr) site = &sites_.emplace_back(name);
-  return *pipelines_.emplace_back(std::make_unique<Pipeline>(*this, *site, pipelines_.size(), terms));
+  return *pipelines_.emplace_back(std::make_shared<Pipeline>(*this, *site, pipelinesDefined_++, terms));
+}
+
+void Dispatcher::forget(Pipeline& pipeline) {
+  std::shared_ptr<Pipeline> owner;  // Frees its kernels after the lock.
+  const std::lock_guard lock(mutex_);
+  pipeline.retire();
+  const auto place = std::ranges::find(pipelines_, &pipeline, &std::shared_ptr<Pipeline>::get);
+  owner = std::move(*place);
+  pipelines_.erase(place);
+  pipeline.trace("frees a pipeline, since one of its classes was unloaded");
 }
 
 std::vector<SiteStatistics> Dispatcher::statistics() const {
@@ -73,12 +83,10 @@ Device::Dump Dispatcher::newDump(const Site& site) {
 
 void Dispatcher::compiled(Classes& classes) {
   if (++compilations_ % kCompilationsForEachSweep != 0) return;
-  std::vector<Pipeline*> pipelines;
-  {
-    const std::lock_guard lock(mutex_);
-    for (const auto& pipeline : pipelines_) pipelines.push_back(pipeline.get());
-  }
-  for (Pipeline* pipeline : pipelines) pipeline->variants().dropDead(classes);
+  std::unique_lock lock(mutex_);
+  const auto pipelines = pipelines_;
+  lock.unlock();
+  for (const auto& pipeline : pipelines) pipeline->variants().dropDead(classes);
 }
 
 }  // namespace sunda

@@ -55,9 +55,11 @@ class Dispatcher {
   [[nodiscard]] const ObjectLayout& layout() const { return layout_; }
   [[nodiscard]] const Services& services() const { return services_; }
 
-  /// A new pipeline, which lives as long as this.
+  /// A new pipeline, which lives until it is forgotten.
   [[nodiscard]] Pipeline& define(Classes& classes, std::span<const FunctionObject> functions,
                                  const std::string& terminal, Terms terms);
+
+  void forget(Pipeline& pipeline);
 
   /// In the order of their first calls.
   [[nodiscard]] std::vector<SiteStatistics> statistics() const;
@@ -78,7 +80,8 @@ class Dispatcher {
   mutable std::mutex mutex_;
   std::list<Site> sites_;
   std::map<std::string, Site*> sitesByName_;
-  std::vector<std::unique_ptr<Pipeline>> pipelines_;
+  std::vector<std::shared_ptr<Pipeline>> pipelines_;
+  uint64_t pipelinesDefined_ = 0;
 };
 
 }  // namespace sunda

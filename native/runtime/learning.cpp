@@ -57,6 +57,20 @@ bool Lessons::learn(const Exit& exit, const Profile& known) {
   return false;
 }
 
+std::set<const Class*> Lessons::classes() const {
+  std::set<const Class*> all;
+  for (const auto& [position, receivers] : profile_.classes) all.insert(receivers.begin(), receivers.end());
+  return all;
+}
+
+void Lessons::forget(const std::set<const Class*>& gone) {
+  for (auto& [position, receivers] : profile_.classes) {
+    if (std::erase_if(receivers, [&](const Class* type) { return gone.contains(type); }) == 0) continue;
+    attempts_.erase({position, Reason::Receiver});
+    recompilesLeft_ = std::min(recompilesLeft_ + 1, kMostRecompiles);
+  }
+}
+
 // Each reference in the records of a slice that cannot be dropped needs a handle that was made beforehand.
 ExitWatch::ExitWatch(const KernelInfo& info, const Lessons& lessons, bool canDrop)
     : info_(info), recordLimit_(canDrop ? 1 << 20 : 1 << 12), largestRecordLimit_(canDrop ? 1 << 22 : 1 << 18) {

@@ -28,14 +28,20 @@ class Lessons {
   void saw(const Exit& exit, const Class& receiver);
   /// Draws the lesson from a frequent exit of a kernel that was compiled with `known`. True if it takes a new kernel.
   [[nodiscard]] bool learn(const Exit& exit, const Profile& known);
+  /// The receivers that it has seen.
+  [[nodiscard]] std::set<const Class*> classes() const;
+  /// A kernel that named a class which has been unloaded or redefined could never run. Its successor may be learnt.
+  void forget(const std::set<const Class*>& gone);
   /// No new kernel is to be had.
   void stopRecompiling() { recompilesLeft_ = 0; }
   void recompiled() { recompilesLeft_ -= recompilesLeft_ > 0 ? 1 : 0; }
 
  private:
+  static constexpr int kMostRecompiles = 12;
+
   Profile profile_;
   uint64_t arenaBytes_ = 4096;
-  int recompilesLeft_ = 12;
+  int recompilesLeft_ = kMostRecompiles;
   std::map<std::pair<BytecodePosition, Reason>, int> attempts_;
 };
 

@@ -155,6 +155,32 @@ void Pipeline::setDeclined(const std::optional<std::string>& reason) {
   if (isNew) trace("stays on the JVM: {}", *reason);
 }
 
+void Pipeline::keep(std::shared_ptr<const Class> type) {
+  const std::lock_guard lock(keeping_);
+  classes_.insert(std::move(type));
+}
+
+// Loaders may come and go for ever, so what is alike is kept once.
+void Pipeline::retire() {
+  const std::vector<Comparison> own = policy_ ? policy_->comparisons() : std::vector<Comparison>();
+  site_.update([&](SiteStatistics& site) {
+    if (auto reason = site.declined.extract(number_)) {
+      const auto isSame = [&](const auto& other) { return other.second == reason.mapped(); };
+      if (std::ranges::none_of(site.declined, isSame)) site.declined.insert(std::move(reason));
+    }
+    for (const Comparison& comparison : own) {
+      const auto alike = std::ranges::find(site.comparisons, sizeClassOf(comparison.items),
+                                           [](const Comparison& other) { return sizeClassOf(other.items); });
+      if (alike == site.comparisons.end()) {
+        site.comparisons.push_back(comparison);
+      } else {
+        alike->calls += comparison.calls;
+        alike->saved += comparison.saved;
+      }
+    }
+  });
+}
+
 void Pipeline::threw(const std::string& element, const std::string& exception) {
   trace("element {} threw {}", element, exception);
   site_.update([&](SiteStatistics& site) {

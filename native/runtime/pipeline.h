@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "runtime/dispatcher.h"
@@ -47,6 +48,11 @@ class Pipeline {
   /// A call ran on a device to its end.
   void succeeded();
 
+  /// Its kernels and lessons point to the records of classes, which may be unloaded before it ends.
+  void keep(std::shared_ptr<const Class> type);
+  /// It will have no more calls. Leaves the site what the report needs of it.
+  void retire();
+
   void threw(const std::string& element, const std::string& exception);
 
   template <class... Values>
@@ -68,6 +74,8 @@ class Pipeline {
   Site& site_;
   uint64_t number_;
   bool refused_;
+  std::mutex keeping_;
+  std::set<std::shared_ptr<const Class>> classes_;
   Variants variants_{*this};
   std::unique_ptr<Policy> policy_;
   /// Each is set before the policy hears of it.

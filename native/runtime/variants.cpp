@@ -93,6 +93,7 @@ void Variants::compile(Classes& classes, Object work, Device& device, const List
   };
   try {
     const bool isFirst = !std::exchange(own.hasCompiled, true);
+    forgetGoneReceivers(classes);
     Profile profile = nextProfile(device, better);
     event = pipeline_.dispatcher().services().beginEvent(Event::Kind::Compilation);
     const auto variant = build(classes, work, device, std::move(profile), fixesAtOnce && isFirst);
@@ -121,6 +122,15 @@ double Variants::screen(Classes& classes, Object work) {
   const KernelInfo& info = program->info;
   if (info.certainExit && !canAvoid(info.exits[*info.certainExit])) throw Declined(certainExitOf(info));
   return leastBytesPerItem(info);
+}
+
+void Variants::forgetGoneReceivers(Classes& classes) {
+  std::unique_lock lock(mutex_);
+  std::set<const Class*> gone = lessons_.classes();
+  lock.unlock();
+  std::erase_if(gone, [&](const Class* type) { return classes.mirror(*type) != nullptr; });
+  lock.lock();
+  lessons_.forget(gone);
 }
 
 Profile Variants::nextProfile(const Device& device, const Variant* better) {

@@ -103,6 +103,7 @@ class Variants {
                                                              const Profile& profile, const Device::Dump& dump) const;
   [[nodiscard]] std::shared_ptr<Variant> build(Classes& classes, Object work, Device& device, Profile profile,
                                                bool fixesAtOnce);
+  void forgetGoneReceivers(Classes& classes);
   [[nodiscard]] Profile nextProfile(const Device& device, const Variant* better);
   void add(const std::shared_ptr<Variant>& variant, Variant* better);
 

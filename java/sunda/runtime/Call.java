@@ -8,14 +8,14 @@ import java.util.List;
  * of neighbours for one taker, and they run at the same time.
  */
 public final class Call implements AutoCloseable {
-    private final long pipeline;
+    private final Pipeline pipeline;
     private final Placement placement;
     /** Null unless the adaptive policy decides. */
     private final Course course;
     private final List<Cursor> cursors = new ArrayList<>(2);
     private boolean failed;
 
-    Call(long pipeline, long items, Placement placement) {
+    Call(Pipeline pipeline, long items, Placement placement) {
         this.pipeline = pipeline;
         this.placement = placement;
         course = placement.takers[0] == Placement.POLICY ? Course.of(pipeline, items) : null;

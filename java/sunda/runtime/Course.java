@@ -1,5 +1,6 @@
 package sunda.runtime;
 
+import java.lang.ref.Reference;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import jdk.internal.misc.InnocuousThread;
@@ -12,17 +13,17 @@ final class Course {
     private static volatile long lastPreparation;
 
     final long handle;
-    private final long pipeline;
+    private final Pipeline pipeline;
     private long itemsDone;
 
-    private Course(long pipeline, long handle) {
+    private Course(Pipeline pipeline, long handle) {
         this.pipeline = pipeline;
         this.handle = handle;
     }
 
     /** Null if the pipeline is to be offloaded without measuring. */
-    static Course of(long pipeline, long items) {
-        long handle = open(pipeline, items);
+    static Course of(Pipeline pipeline, long items) {
+        long handle = open(pipeline.handle(), items);
         return handle == 0 ? null : new Course(pipeline, handle);
     }
 
@@ -64,7 +65,7 @@ final class Course {
         close(handle, failed ? -1 : itemsDone);
     }
 
-    private static void prepareInBackground(long pipeline, Work work, int takers) {
+    private static void prepareInBackground(Pipeline pipeline, Work work, int takers) {
         for (int left = takers; left != 0; left &= left - 1) {
             int taker = Integer.numberOfTrailingZeros(left);
             Thread thread = InnocuousThread.newSystemThread("Sunda compiler", new Runnable() {
@@ -73,9 +74,10 @@ final class Course {
                     lastPreparation = System.nanoTime();
                     PREPARING.incrementAndGet();
                     try {
-                        prepareInBackground(pipeline, work, prepare(pipeline, work, taker));
+                        prepareInBackground(pipeline, work, prepare(pipeline.handle(), work, taker));
                     } finally {
                         PREPARING.decrementAndGet();
+                        Reference.reachabilityFence(pipeline);
                     }
                 }
             });

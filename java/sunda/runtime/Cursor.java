@@ -16,7 +16,7 @@ final class Cursor {
 
     /** As a {@link Course} or a {@link Placement} names it. */
     final long taker;
-    private final long pipeline;
+    private final Pipeline pipeline;
     private final long handle;
     private final AtomicLong itemsOnJvm = new AtomicLong();
     private long stride = FIRST_STRIDE;
@@ -28,10 +28,10 @@ final class Cursor {
     private long[] total;
 
     /** {@code course} is zero if the program or the switches have placed the call. */
-    Cursor(long pipeline, long course, long taker, boolean isFirst) {
+    Cursor(Pipeline pipeline, long course, long taker, boolean isFirst) {
         this.pipeline = pipeline;
         this.taker = taker;
-        handle = open(pipeline, Crew.parallelism(), course, taker, isFirst);
+        handle = open(pipeline.handle(), Crew.parallelism(), course, taker, isFirst);
     }
 
     /** Runs the items [from, to), unless a value decides the result. The JVM takes those that the device does not. */
@@ -83,7 +83,7 @@ final class Cursor {
     }
 
     void threw(String element, Throwable failure) {
-        threw(pipeline, element, failure.getClass().getName());
+        threw(pipeline.handle(), element, failure.getClass().getName());
     }
 
     private boolean isDecided() {
@@ -94,7 +94,7 @@ final class Cursor {
     private long offer(long from, long to, int retries) {
         Slice slice;
         List<Piece> pieces;
-        try (Resumer resumer = new Resumer(pipeline, this, job)) {
+        try (Resumer resumer = new Resumer(pipeline.history, this, job)) {
             slice = step(handle, job, from, to, resumer.relay());
             if (slice == null) {
                 return from;

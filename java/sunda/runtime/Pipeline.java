@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import jdk.internal.misc.Unsafe;
 
@@ -15,7 +16,8 @@ import jdk.internal.misc.Unsafe;
  * All calls whose source, stages, terminal and function objects have the same classes. They share kernels and a policy.
  * Functions that other functions have captured count too, since libraries send many loops through one wrapper.
  *
- * <p>Pipelines form a tree, with one step for each object. It keeps no class from being unloaded.
+ * <p>Pipelines form a tree, with one step for each object. It keeps no class from being unloaded, and loses the branches of
+ * those that are. The agent frees its part of a pipeline when that has been collected, so whoever uses the handle keeps it reachable.
  */
 public final class Pipeline {
     public static final Pipeline EMPTY = new Pipeline(null);
@@ -32,10 +34,13 @@ public final class Pipeline {
         }
     };
 
+    final Resumer.History history = new Resumer.History();
     private final Part last;
     private final Map<Part, Pipeline> longer = new ConcurrentHashMap<>(2);
     /** The same as {@link #longer}, but quick enough to go unnoticed by the smallest streams. */
     private volatile Shortcut[] shortcuts = {};
+    /** Null if the last class is never unloaded. */
+    private Pruning pruning;
     private volatile long handle;
     private volatile boolean ignored;
     // Threads race for these two. At worst a call asks the policy once too often, or once too seldom.
@@ -89,14 +94,24 @@ public final class Pipeline {
         if (known != null) {
             return known;
         }
+        Pipeline made = new Pipeline(part);
+        known = longer.putIfAbsent(part, made);
+        if (known != null) {
+            return known;
+        }
+        if (!isNeverUnloaded(type)) {
+            made.pruning = new Pruning(type, part);
+            Afterlife.tidyAllDue();
+            return made;
+        }
         synchronized (longer) {
-            if (longer.putIfAbsent(part, new Pipeline(part)) == null && shortcuts.length < MOST_SHORTCUTS && isNeverUnloaded(type)) {
+            if (shortcuts.length < MOST_SHORTCUTS) {
                 Shortcut[] more = Arrays.copyOf(shortcuts, shortcuts.length + 1);
-                more[shortcuts.length] = new Shortcut(type, longer.get(part));
+                more[shortcuts.length] = new Shortcut(type, made);
                 shortcuts = more;
             }
         }
-        return longer.get(part);
+        return made;
     }
 
     /** A lambda's class lives as long as its loader. */
@@ -127,7 +142,13 @@ public final class Pipeline {
     public synchronized void define(List<Class<?>> functions, String terminal, String refusal) {
         if (handle == 0) {
             handle = define(functions.toArray(new Class<?>[0]), terminal, refusal);
+            Freeing.ALL.add(new Freeing(this));
+            Afterlife.tidyAllDue();
         }
+    }
+
+    long handle() {
+        return handle;
     }
 
     /** How a call of this size is to run. A size below zero is unknown. */
@@ -160,7 +181,7 @@ public final class Pipeline {
     }
 
     public Call open(long items) {
-        return new Call(handle, items, Placement.current());
+        return new Call(this, items, Placement.current());
     }
 
     private static native boolean hasReport();
@@ -172,7 +193,40 @@ public final class Pipeline {
 
     private static native void ranOnJvm(long pipeline, long items, boolean ranAll, long nanos);
 
+    private static native void forget(long pipeline);
+
     public enum Plan { OFFLOAD, STOCK, STOCK_TIMED }
+
+    private final class Pruning extends Afterlife {
+        private final Part part;
+
+        Pruning(Class<?> type, Part part) {
+            super(type);
+            this.part = part;
+        }
+
+        @Override
+        void tidy() {
+            longer.remove(part);
+        }
+    }
+
+    private static final class Freeing extends Afterlife {
+        static final Set<Freeing> ALL = ConcurrentHashMap.newKeySet();
+
+        private final long handle;
+
+        Freeing(Pipeline pipeline) {
+            super(pipeline);
+            handle = pipeline.handle;
+        }
+
+        @Override
+        void tidy() {
+            ALL.remove(this);
+            forget(handle);
+        }
+    }
 
     private static final class Shortcut {
         final Class<?> type;

@@ -2,8 +2,6 @@ package sunda.runtime;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RecursiveAction;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -26,10 +24,7 @@ final class Resumer implements AutoCloseable {
     private static final long NANOS_PER_ITEM = 10_000;
     private static final long MOST_NANOS_ALONE = 8_000_000;
 
-    /** By the address of the native Pipeline, for those that have had items exit. */
-    private static final Map<Long, History> HISTORIES = new ConcurrentHashMap<>();
-
-    private final long pipeline;
+    private final History history;
     private final Cursor cursor;
     private final Job job;
     /** The first of the batch's items that nobody has taken. */
@@ -40,12 +35,11 @@ final class Resumer implements AutoCloseable {
     private Forerunner forerunner;
 
     /** Before the slice. */
-    Resumer(long pipeline, Cursor cursor, Job job) {
-        this.pipeline = pipeline;
+    Resumer(History history, Cursor cursor, Job job) {
+        this.history = history;
         this.cursor = cursor;
         this.job = job;
-        History history = HISTORIES.get(pipeline);
-        if (history != null && history.cameInParts && Crew.parallelism() >= LEAST_PARALLELISM) {
+        if (history.cameInParts && Crew.parallelism() >= LEAST_PARALLELISM) {
             history.cameInParts = false;
             relay = new ResumeRelay();
             sendAhead(null);
@@ -103,8 +97,6 @@ final class Resumer implements AutoCloseable {
     }
 
     private boolean paysToWait(ResumeBatch batch) {
-        HISTORIES.putIfAbsent(pipeline, new History());
-        History history = HISTORIES.get(pipeline);
         history.cameInParts = batch.cameInParts;
         boolean isCold = history.items < ITEMS_UNTIL_COMPILED;
         history.items += batch.size();
@@ -212,8 +204,8 @@ final class Resumer implements AutoCloseable {
         }
     }
 
-    /** Only hints, so races do no harm. */
-    private static final class History {
+    /** Of one pipeline. Only hints, so races do no harm. */
+    static final class History {
         private long items;
         private boolean cameInParts;
     }

@@ -1,5 +1,6 @@
 package java.util.stream;
 
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -112,6 +113,14 @@ abstract class SundaStreams {
     final Object evaluate() {
         SundaStages stages = new SundaStages(last, spliterator, null);
         Pipeline pipeline = pipeline(stages, null);
+        try {
+            return evaluate(stages, pipeline);
+        } finally {
+            Reference.reachabilityFence(pipeline);
+        }
+    }
+
+    private Object evaluate(SundaStages stages, Pipeline pipeline) {
         if (!pipeline.isDefined() && !pipeline.isIgnored()) {
             define(pipeline);
         }
