@@ -14,10 +14,13 @@ public class ChunksTest {
     static class Program {
         /** The size that one thread's chunks have reached after eight, when so many items of the call are finished. */
         static long settled(long nanosPerItem, long finished) throws ReflectiveOperationException {
-            Method next = Class.forName("sunda.runtime.Crew").getDeclaredMethod("nextChunk", long.class, long.class, long.class, long.class);
+            Class<?> crew = Class.forName("sunda.runtime.Crew");
+            Method next = crew.getDeclaredMethod("nextChunk", long.class, long.class, long.class, long.class);
             next.setAccessible(true);
             long items = 1;
-            for (int chunk = 0; chunk < 8; chunk++) items = Math.max(1, (Long) next.invoke(null, items, items * nanosPerItem, 0L, finished));
+            for (int chunk = 0; chunk < 8; chunk++) {
+                items = Math.max(1, (Long) next.invoke(null, items, items * nanosPerItem, 0L, finished));
+            }
             return items;
         }
 
