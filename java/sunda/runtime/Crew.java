@@ -18,11 +18,14 @@ public abstract class Crew {
     private static final int CHUNKS_IN_ELAPSED = 64;
     /**
      * The JIT unrolls and vectorises the JDK's loop over the items by the lengths that it has seen while profiling, for good. Threads
-     * that update one profile take microseconds for the lightest item, so the first chunks of such items are not cut short by the clock.
+     * that update one profile take microseconds for the lightest item, and their counts get lost. So while code is cold, chunks of
+     * such items are not cut short by the clock.
      */
-    private static final long PROFILED_ITEMS = 200_000;
+    private static final long COLD_NANOS = 400_000_000;
     private static final long SLOWEST_LIGHT_ITEM_NANOS = 20_000;
-    private static final long LEAST_PROFILED_CHUNK = 2048;
+    private static final long COLD_CHUNK = 16_384;
+    /** However heavy its items are, the first chunk of cold code is this small a part of a taker's. */
+    private static final int FIRST_COLD_CHUNKS = 64;
     /** Chunks shrink towards the end of the range, so that threads finish together, but to no less than this fraction. */
     private static final int MOST_SHRINKING = 16;
     private static final int MOST_GROWTH = 8;
@@ -47,6 +50,11 @@ public abstract class Crew {
 
     /** Called on the starting thread after each of its chunks. */
     void progressed() {
+    }
+
+    /** Whether the JIT has yet to compile the items' code. */
+    boolean startsCold() {
+        return false;
     }
 
     /** While this holds, one of the threads leaves its core to others. */
@@ -94,7 +102,7 @@ public abstract class Crew {
     }
 
     private void takeChunks(int number) {
-        long wanted = 1;
+        long wanted = startsCold() ? Math.min(COLD_CHUNK, (end - cursor.get()) / takers / FIRST_COLD_CHUNKS) : 1;
         long now = System.nanoTime();
         while (!stopped) {
             long from = cursor.get();
@@ -112,7 +120,7 @@ public abstract class Crew {
                 runChunk(from, to);
                 long before = now;
                 now = System.nanoTime();
-                wanted = nextChunk(to - from, now - before, now - started, finished());
+                wanted = nextChunk(to - from, now - before, now - started, startsCold());
                 if (number == 0) {
                     progressed();
                 }
@@ -121,9 +129,9 @@ public abstract class Crew {
     }
 
     /** After a chunk of so many items has taken so long. */
-    static long nextChunk(long items, long nanos, long elapsed, long finished) {
+    static long nextChunk(long items, long nanos, long elapsed, boolean startedCold) {
         double wantedNanos = Math.max(SHORTEST_CHUNK_NANOS, elapsed / CHUNKS_IN_ELAPSED);
-        double least = finished < PROFILED_ITEMS && nanos / items < SLOWEST_LIGHT_ITEM_NANOS ? LEAST_PROFILED_CHUNK : 1;
+        double least = startedCold && elapsed < COLD_NANOS && nanos / items < SLOWEST_LIGHT_ITEM_NANOS ? COLD_CHUNK : 1;
         return (long) Math.min((double) MOST_GROWTH * items, Math.max(least, items * wantedNanos / Math.max(1, nanos)));
     }
 

@@ -13,6 +13,7 @@ final class Cursor {
     private static final long LONGEST_STRIDE = 1 << 28;
     /** How often items may be skipped by a device and go back to it. */
     private static final int MOST_RETRIES = 8;
+    private static final long NANOS_UNTIL_COMPILED = 100_000_000;
 
     /** As a {@link Course} or a {@link Placement} names it. */
     final long taker;
@@ -117,7 +118,13 @@ final class Cursor {
 
     /** Returns where the JVM stopped, which is before {@code to} if a device should take over or the result is known. */
     private long runOnJvm(long from, long to, Course supervisor) {
+        boolean isCold = pipeline.nanosOnJvm < NANOS_UNTIL_COMPILED;
         Crew crew = new Crew() {
+            @Override
+            boolean startsCold() {
+                return isCold;
+            }
+
             @Override
             protected long[] run(long first, long end) {
                 long[] value = job.runOnJvm(first, end);
@@ -141,7 +148,9 @@ final class Cursor {
         };
         long started = System.nanoTime();
         List<Piece> pieces = crew.take(from, to);
-        jvmNanos += System.nanoTime() - started;
+        long nanos = System.nanoTime() - started;
+        jvmNanos += nanos;
+        pipeline.nanosOnJvm += nanos;
         countOnJvm(crew.finished());
         fold(pieces, 0);
         return crew.reached();

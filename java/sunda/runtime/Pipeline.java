@@ -34,6 +34,8 @@ public final class Pipeline {
         }
     };
 
+    /** In a {@link Cursor}. Only a hint, so races do no harm. */
+    long nanosOnJvm;
     final Resumer.History history = new Resumer.History();
     private final Part last;
     private final Map<Part, Pipeline> longer = new ConcurrentHashMap<>(2);

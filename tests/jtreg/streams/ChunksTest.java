@@ -12,25 +12,25 @@ import sunda.test.Launch;
  */
 public class ChunksTest {
     static class Program {
-        /** The size that one thread's chunks have reached after eight, when so many items of the call are finished. */
-        static long settled(long nanosPerItem, long finished) throws ReflectiveOperationException {
+        /** The size that one thread's chunks have reached after eight. */
+        static long settled(long nanosPerItem, boolean isCold) throws ReflectiveOperationException {
             Class<?> crew = Class.forName("sunda.runtime.Crew");
-            Method next = crew.getDeclaredMethod("nextChunk", long.class, long.class, long.class, long.class);
+            Method next = crew.getDeclaredMethod("nextChunk", long.class, long.class, long.class, boolean.class);
             next.setAccessible(true);
             long items = 1;
             for (int chunk = 0; chunk < 8; chunk++) {
-                items = Math.max(1, (Long) next.invoke(null, items, items * nanosPerItem, 0L, finished));
+                items = Math.max(1, (Long) next.invoke(null, items, items * nanosPerItem, 0L, isCold));
             }
             return items;
         }
 
         public static void main(String[] args) throws ReflectiveOperationException {
             IntStream.range(0, 2).parallel().sum(); // The agent defines its classes at the first parallel stream.
-            System.out.println(settled(10_000, 0) + " " + settled(10_000, 1_000_000) + " " + settled(1_000_000, 0) + " " + settled(5, 0));
+            System.out.printf("%d %d %d %d%n", settled(10_000, true), settled(10_000, false), settled(500_000, true), settled(5, true));
         }
     }
 
     public static void main(String[] args) throws Exception {
-        Check.contains(Launch.of(Program.class).on("cpu").output().assertSuccess().stdout(), "2048 50 1 100000\n");
+        Check.contains(Launch.of(Program.class).on("cpu").output().assertSuccess().stdout(), "16384 50 1 100000\n");
     }
 }
