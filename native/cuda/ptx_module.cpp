@@ -41,10 +41,12 @@ void provideStack(Context& context, FunctionHandle function, uint32_t callStackB
 
 PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& entries) {
   const Api& api = context.api;
-  const std::string image = assemble(context, ptx);
+  // The linker's way gives relocatable code. There, CUDA 13.0 lets a recursive function's threads diverge for good, yet
+  // keeps values that differ between them in registers that the warp shares. So such PTX is compiled as it is loaded.
+  const std::string image = entries.callStackBytes > 0 ? ptx : assemble(context, ptx);
   const Context::Quiet quiet(context);
   ModuleHandle module = nullptr;
-  context(api.loadModule, &module, image.data());
+  context(api.loadModule, &module, image.c_str());
   unload_ = context.quietly(context.undo(api.unloadModule, module));
   for (const auto& [function, name] : {std::pair{&main, entries.main}, {&combine, entries.combine}}) {
     if (name == nullptr) continue;
