@@ -228,7 +228,8 @@ Roster::Need Policy::need(const Stretch& stretch, double unrecorded, std::option
           .spent = spent_ + unrecorded,
           .atStake = std::min(spent_, real(calls_) * jvm) + std::min(unrecorded + rest, jvm),
           .rest = rest,
-          .bus = leastBytesPerItem_ * real(call.items) / kMostBytesPerNano};
+          .bus = leastBytesPerItem_ * real(call.items) / kMostBytesPerNano,
+          .calls = calls_};
 }
 
 Team Policy::takeDue(const Roster::Need& need) {

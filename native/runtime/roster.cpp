@@ -14,6 +14,7 @@ constexpr double kWorthTheHost = 500 * kMillisecond;
 constexpr double kWorthACard = 1000 * kMillisecond;
 /// A few calls of this length repay that, so none is waited for.
 constexpr double kCallThatRepays = 50 * kMillisecond;
+constexpr int64_t kCallsJudgedByLength = 2;
 constexpr double kWorthACardForThose = 150 * kMillisecond;
 /// Each further device is less likely to be better.
 constexpr double kWorthAnother = 1000 * kMillisecond;
@@ -67,7 +68,9 @@ bool Roster::hasEarnedAnother(const Need& need) const {
 }
 
 bool Roster::isHostDue(const Need& need) const {
-  if (need.atStake < kWorthTheHost && need.jvm < kCallThatRepays) return false;
+  // Once calls have been found too short, one that is a little slower changes nothing.
+  const bool repaysSoon = need.calls < kCallsJudgedByLength && need.jvm >= kCallThatRepays;
+  if (need.atStake < kWorthTheHost && !repaysSoon) return false;
   if (need.jvm >= kCallThatAwaitsACard && (awaitsCard() || nextCard(need) != 0)) {
     return awaitsCard() && need.spent - spentAtLastCard_ >= kLongestWaitForACard;
   }

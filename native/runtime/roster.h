@@ -36,6 +36,7 @@ class Roster {
     double atStake = 0;  ///< What they would take without the JVM's warming up, and the rest of the present one.
     double rest = 0;     ///< That rest.
     double bus = 0;      ///< The least that the present call's bytes would take to a card and back.
+    int64_t calls = 0;   ///< That have ended.
   };
 
   /// With `searches`, more devices may be found.

@@ -86,6 +86,17 @@ TEST_CASE("a first call that is long only because it is the first starts no prep
   CHECK(simulation.searches + simulation.devices[0].preparations == 0);
 }
 
+TEST_CASE("calls that were too short for the CPU device are not judged again when they slow a little") {
+  Simulation simulation({cpu(10 / 1e6)});
+  simulation.jvmPerItem = 47 / 1e6;
+  simulation.run(kMillion, 2);
+  simulation.jvmPerItem = 53 / 1e6;
+  simulation.run(kMillion, 6);
+  CHECK(simulation.devices[0].preparations == 0);
+  simulation.run(kMillion, 3);
+  CHECK(simulation.devices[0].preparations == 1);
+}
+
 TEST_CASE("the JVM is timed again once its compiler has settled") {
   Simulation simulation({cpu(70 / 1e6)});
   simulation.jvmPerItem = 50 / 1e6;
