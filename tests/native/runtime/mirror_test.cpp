@@ -103,7 +103,9 @@ TEST_CASE("of objects, only the fields that may change come back") {
       item.at<int64_t>(item.row(item.argument(0), item.index) + kFirst + 8 * k) = item.index + k;
   });
 
-  CHECK(std::cmp_less(rig.call(0, count).bytesCopied, count * (kObjectBytes + 8 + 8 * fields + 1)));
+  const Totals totals = rig.call(0, count);
+  // A slow kernel is stopped, and each slice copies all that an item may reach.
+  CHECK(std::cmp_less(totals.bytesCopied, totals.slices * count * (kObjectBytes + 8 + 8 * fields + 1)));
   int wrong = 0;
   for (int64_t i = 0; i < count; i++) {
     for (uint32_t k = 0; k < 14; k++)
