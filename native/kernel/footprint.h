@@ -56,6 +56,8 @@ struct Footprint {
     /// This and a node's `usual` members are hopes: see LaunchHeader::regular. Only for a reference that is followed.
     bool seldomNull = false;
     uint32_t target = kNoNode;  ///< For a reference that is followed, the node that its object belongs to.
+
+    [[nodiscard]] bool mayChange() const { return written || added; }
   };
 
   struct FieldAccess : Access {

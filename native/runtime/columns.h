@@ -59,7 +59,7 @@ class Columns {
   void forEachColumn(const Block& block, Range part, Take take) const {
     uint64_t start = block.start;
     for (const Footprint::FieldAccess& field : walker_.nodes()[block.node].fields) {
-      if (!field.written && !field.added) continue;
+      if (!field.mayChange()) continue;
       const uint32_t width = std::max<uint32_t>(walker_.layout().sizeOf(field.type), 4);
       if (const Range own = overlap({start, start + block.rows * width}, part); !own.empty()) {
         take(Cells{field, width, {(own.start - start) / width, (own.end - start) / width}, own.start});

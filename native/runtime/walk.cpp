@@ -249,7 +249,7 @@ void Walk::visit(Visit& visit) {
   findColumns(visit);
   if (node.elements && node.elements->target != Footprint::kNoNode) {
     snapshotElements(visit);
-  } else if (node.elements && (node.elements->read || node.elements->written || node.elements->added)) {
+  } else if (node.elements && (node.elements->read || node.elements->mayChange())) {
     markElements(visit);
   }
   // Now, while the objects are in this processor's cache.
@@ -268,7 +268,7 @@ void Walk::markElements(Visit& visit) {
   const uint32_t width = layout_.sizeOf(elements.type);
   forEachPlace(layout_, visit, elements.type, indices.ranges, [&](Range place) {
     const bool proven = indices.proven && place.size() >= kLeastProvenBytes;
-    const bool compared = (elements.written || elements.added) && !proven;
+    const bool compared = elements.mayChange() && !proven;
     if (proven) visit.proven.push_back(place);
     if (compared) visit.spans.push_back({place, width});
     if (place.size() < Visit::kLongBytes) {

@@ -284,7 +284,6 @@ void Walker::findEdges() {
 }
 
 void Walker::findCommonNodes() {
-  const auto changes = [](const Footprint::Access& access) { return access.written || access.added; };
   std::vector<uint32_t> varying;
   for (Node& node : nodes_) {
     node.common = true;
@@ -297,7 +296,8 @@ void Walker::findCommonNodes() {
     std::ranges::copy(targetsOf(node), std::back_inserter(varying));
   }
   for (Node& node : nodes_) {
-    const bool written = std::ranges::any_of(node.fields, changes) || (node.elements && changes(*node.elements));
+    const bool written = std::ranges::any_of(node.fields, &Footprint::Access::mayChange) ||
+                         (node.elements && node.elements->mayChange());
     if (written || allWindowsSlide(node)) node.common = false;
   }
 }
