@@ -80,6 +80,7 @@ public class UnloadingTest {
         Run run = Launch.of(Program.class).switches("+TraceGPUOffload").compareOn("cpu");
         Check.that(run.output().stdout().endsWith("true\n"), "the loaders are collected");
         run.site("plugin").items().assertExactly(LOADERS * 1000, 0, 0);
+        Check.that(run.output().stderr().contains("drops a kernel"), run.output().stderr());
         long freed = run.output().stderr().lines().filter(line -> line.contains("frees a pipeline")).count();
         Check.that(freed > LOADERS / 2, run.output().stderr());
 
