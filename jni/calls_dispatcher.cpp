@@ -14,6 +14,7 @@
 #include "jni/agent.h"
 #include "jni/flight_recorder.h"
 #include "jni/heap_access.h"
+#include "runtime/janitor.h"
 #include "runtime/report.h"
 
 namespace sunda::jni {
@@ -64,6 +65,7 @@ void writeReport(JNIEnv* /*env*/) {
 }
 
 const AtVmDeath kWriteReport(writeReport);
+const AtVmDeath kStopJanitors([](JNIEnv* /*env*/) { Janitor::stopAll(); });
 
 }  // namespace
 

@@ -43,6 +43,7 @@ Context::Undo Context::eventually(Undo undo) {
 }
 
 bool Context::catchUp() {
+  if (const std::lock_guard lock(mutex_); putOff_.empty()) return false;
   const Quiet quiet(*this);
   std::vector<Undo> due;
   const std::lock_guard lock(mutex_);

@@ -138,6 +138,8 @@ class CudaDriver final : public Driver {
     return hostMemory(host, context_->quietly(context_->undo(api_.unregisterHost, host)));
   }
 
+  void tidy() override { context_->catchUp(); }
+
  private:
   [[nodiscard]] bool findRoom(const std::function<bool()>& ask) { return ask() || (context_->catchUp() && ask()); }
 

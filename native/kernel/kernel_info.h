@@ -47,6 +47,7 @@ struct KernelInfo {
   uint32_t recordWords = 0;       ///< The most that one item's records take, headers included, its arena's bytes not.
   uint32_t recordReferences = 0;  ///< The most references among those words.
   bool usesArena = false;
+  std::optional<uint64_t> mostArenaBytes;  ///< Set if no item can ask for more.
   bool usesCalls = false;  ///< Needs kCallStackBytes + kCallStackReserve of stack beyond the entry's own.
   bool hasLoops = false;
   /// Set if every item must reach this exit before any loop, so that a device could do nothing useful.

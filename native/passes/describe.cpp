@@ -52,6 +52,21 @@ void sizeRecords(Program& program) {
   info.recordReferences = item.references + kCallDepth * callee.references;
 }
 
+std::optional<uint64_t> mostArenaBytes(Program& program) {
+  uint64_t bytes = 0;
+  bool isBounded = true;
+  for (const auto& function : program.functions) {
+    const ControlFlow flow(*function);
+    function->forEachNode([&](const Node& node) {
+      if (node.op != Op::ArenaHas) return;
+      const bool repeats = function->role == Function::Role::Callee || flow.loopOf(node.block) != nullptr;
+      isBounded = isBounded && !repeats && node.in[0]->op == Op::Constant && node.in[0]->value >= 0;
+      if (isBounded) bytes += node.in[0]->value;
+    });
+  }
+  return isBounded ? std::optional(bytes) : std::nullopt;
+}
+
 void assignSlots(Program& program) {
   KernelInfo& info = program.info;
   program.forEachNode([&](Node& node) {
@@ -105,6 +120,7 @@ void describe(Program& program) {
   for (const auto& function : program.functions) suggestConstants(program, *function);
   numberExits(program);
   sizeRecords(program);
+  if (info.usesArena) info.mostArenaBytes = mostArenaBytes(program);
   assignSlots(program);
   info.certainExit = certainExit(program);
 }

@@ -37,6 +37,7 @@ void Conveyor::prepare(uint64_t bytes, uint32_t threads, bool modest) {
   modest_ = modest;
   used_ = 0;
   const uint64_t capacity = std::bit_ceil(std::clamp(bytes + bytes / 3, kLeastStagingBytes, kMostStagingBytes));
+  disuse_.endIfNeeded(capacity, capacity_);
   if (capacity <= capacity_) return;
   staging_.reset();
   staging_ = driver_.allocateHost(capacity);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/driver.h"
+#include "runtime/janitor.h"
 #include "runtime/move.h"
 
 namespace sunda {
@@ -36,6 +37,8 @@ class Conveyor {
   /// Before a slice: it will stage about `bytes`, with so many host threads. If it is `modest`, its moves leave
   /// most of the device to other queues' kernels.
   void prepare(uint64_t bytes, uint32_t threads, bool modest);
+  /// See Pool.
+  [[nodiscard]] uint64_t age() { return disuse_.age() ? capacity_ : 0; }
 
   // These wait for the queue when the staging buffer is full, and then reuse it. Host memory is read at the next flush.
   void send(const std::byte* source, uint64_t target, uint64_t bytes);
@@ -99,6 +102,7 @@ class Conveyor {
   Driver& driver_;
   std::unique_ptr<Memory> staging_;
   uint64_t capacity_ = 0;
+  Disuse disuse_;
   uint64_t used_ = 0;
   uint32_t threads_ = 1;
   bool modest_ = false;

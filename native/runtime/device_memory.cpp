@@ -50,11 +50,12 @@ DeviceMemory::Block DeviceMemory::obtain(uint64_t bytes, const std::function<std
 }
 
 uint64_t DeviceBuffer::hold(uint64_t bytes) {
-  if (!block_ || block_.get_deleter().bytes < bytes) {
+  if (!block_ || size() < bytes) {
     block_.reset();
     // Some room to spare, so that a size which creeps up does not allocate every time.
     block_ = memory_.allocate(roundUp(bytes + 1, std::max<uint64_t>(4096, std::bit_floor(bytes) / 8)));
   }
+  disuse_.endIfNeeded(bytes, size());
   return block_->address;
 }
 
@@ -67,9 +68,7 @@ uint64_t MirrorSpace::bytesFor(const DriverTraits& traits, const std::vector<Ran
 uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive) {
   const uint64_t granule = memory_.traits.mapGranule;
   const Range span = extent.empty() ? Range{} : roundOut({extent.front().start, extent.back().end}, kAlignment);
-  // One allocation serves wherever the footprint lies, so a fresh array in each call costs no mapping.
-  const bool compact = span.size() <= std::min(memory_.traits.memoryBytes / 256, kMostCompactBytes);
-  if (granule == 0 || (compact && !exclusive && !memory_.traits.scrubs)) return span_.hold(span.size()) - span.start;
+  if (granule == 0) return span_.hold(span.size()) - span.start;
   // Regions off the heap lie beyond the footprint.
   const Range all = roundOut({references_.start, references_.end + memory_.traits.memoryBytes}, granule);
   if (span.end > all.end) throw OutOfDeviceMemory(memory_.driver, span.size());
@@ -77,14 +76,19 @@ uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive) {
     reservation_ = memory_.driver.reserve(all.size());
     base_ = reservation_->address - all.start;
   }
-  const std::vector<Range> granules = granulesOf(extent, granule);
+  // The first granules serve wherever the footprint lies, so a fresh array in each call costs no mapping.
+  const bool slides = span.size() <= std::min(memory_.traits.memoryBytes / 256, kMostCompactBytes) && !exclusive &&
+                      !memory_.traits.scrubs;
+  const std::vector<Range> granules =
+      slides ? std::vector{roundOut({all.start, all.start + span.size()}, granule)} : granulesOf(extent, granule);
   largestFootprint_ = std::max(largestFootprint_, totalSize(granules));
-  if (totalSize(mapped_) > std::max(2 * largestFootprint_, memory_.traits.memoryBytes / 64)) {
+  largestDisuse_.endIfNeeded(totalSize(granules), largestFootprint_);
+  if (totalSize(mapped_) > std::max(2 * largestFootprint_, allowance())) {
     mappings_.clear();
     mapped_.clear();
   }
   mapMissing(granules);
-  return base_;
+  return slides ? reservation_->address - span.start : base_;
 }
 
 void MirrorSpace::mapMissing(const std::vector<Range>& granules) {
@@ -110,6 +114,11 @@ void MirrorSpace::vacate() {
   span_.release();
   mappings_.clear();
   mapped_.clear();
+}
+
+uint64_t MirrorSpace::age() {
+  const uint64_t mapped = totalSize(mapped_);
+  return span_.age() + (largestDisuse_.age() ? mapped - std::min(mapped, allowance()) : 0);
 }
 
 }  // namespace sunda

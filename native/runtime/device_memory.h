@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/driver.h"
+#include "runtime/janitor.h"
 
 namespace sunda {
 
@@ -52,10 +53,15 @@ class DeviceBuffer {
   /// The address of at least so many bytes. What it held may be lost.
   [[nodiscard]] uint64_t hold(uint64_t bytes);
   void release() { block_.reset(); }
+  /// See Pool.
+  [[nodiscard]] uint64_t age() { return disuse_.age() ? size() : 0; }
 
  private:
+  [[nodiscard]] uint64_t size() const { return block_ ? block_.get_deleter().bytes : 0; }
+
   DeviceMemory& memory_;
   DeviceMemory::Block block_;
+  Disuse disuse_;
 };
 
 /// Device addresses that lie as far apart as the heap's do, with memory behind those of a footprint.
@@ -71,18 +77,23 @@ class MirrorSpace {
   [[nodiscard]] uint64_t back(const std::vector<Range>& extent, bool exclusive);
   /// The slice is over. Mapping is slow, so the memory stays where it is unless the driver scrubs.
   void vacate();
+  /// See Pool.
+  [[nodiscard]] uint64_t age();
 
  private:
+  /// What may stay mapped whatever the footprints' size. Fresh arrays wander through the heap, and come round again.
+  [[nodiscard]] uint64_t allowance() const { return memory_.traits.memoryBytes / 64; }
   void mapMissing(const std::vector<Range>& granules);
 
   DeviceMemory& memory_;
   const Range references_;
-  DeviceBuffer span_;
+  DeviceBuffer span_;  ///< Only if the driver cannot map.
   std::unique_ptr<Memory> reservation_;
   uint64_t base_ = 0;
   std::vector<Range> mapped_;
   std::vector<DeviceMemory::Block> mappings_;
   uint64_t largestFootprint_ = 0;
+  Disuse largestDisuse_;
 };
 
 }  // namespace sunda

@@ -1,6 +1,7 @@
 // Device and Kernel, for any driver.
 #include "runtime/driven_device.h"
 
+#include "runtime/janitor.h"
 #include "runtime/slice.h"
 
 namespace sunda {
@@ -76,6 +77,7 @@ class DrivenDevice final : public Device {
   std::shared_ptr<OpenDevice> open() {
     const std::lock_guard lock(mutex_);
     if (!opened_) opened_ = std::make_shared<OpenDevice>(driver_, heap_);
+    if (!janitor_) janitor_.emplace([device = opened_] { device->tidy(); });
     return opened_;
   }
 
@@ -83,6 +85,7 @@ class DrivenDevice final : public Device {
   const HeapRange heap_;
   mutable std::mutex mutex_;
   std::shared_ptr<OpenDevice> opened_;
+  std::optional<Janitor> janitor_;
 };
 
 }  // namespace

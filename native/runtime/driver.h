@@ -126,6 +126,9 @@ class Driver {
   /// In place only: makes the heap visible for one slice, and returns what to add to a host address to get the
   /// device's. Pages that it locks stay the heap's own for as long as Pass::epoch is the same.
   [[nodiscard]] virtual uint64_t share(const Gate::Pass& pass, const FootprintPages& footprint);
+
+  /// Called now and then, outside any slice, for freeing that it has put off.
+  virtual void tidy() {}
 };
 
 [[nodiscard]] std::unique_ptr<Device> makeDevice(std::unique_ptr<Driver> driver, const HeapRange& heap);

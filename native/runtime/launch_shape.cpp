@@ -14,6 +14,8 @@ constexpr uint64_t kSkippedWords = sizeof(RecordHeader) / 8 + 1;
 /// that cannot be dropped it needs handles for them beforehand.
 constexpr uint64_t kMostOverflowWords = 24 << 20;
 constexpr uint64_t kMostOverflowWordsInPlace = 256 << 10;
+/// Processors whose arenas shared a pair of cache lines would slow each other down.
+constexpr uint64_t kUnsharedBytes = 128;
 /// A run in hand is finished before a thread looks at the stop flag again.
 constexpr int64_t kLongestRun = 4096;
 constexpr double kHostRunNanos = 50'000;
@@ -33,7 +35,9 @@ constexpr uint64_t kIdlestTiles = 8;
 }  // namespace
 
 uint64_t Shaper::arenaBytes(const SliceRequest& request) const {
-  return info_.usesArena ? roundUp(request.arenaBytes, 16) : 0;
+  if (!info_.usesArena) return 0;
+  const uint64_t bytes = std::min(request.arenaBytes, info_.mostArenaBytes.value_or(UINT64_MAX));
+  return roundUp(bytes, onHost() ? kUnsharedBytes : 16);
 }
 
 uint32_t Shaper::mostThreads(const SliceRequest& request) const {

@@ -2,60 +2,17 @@
 #pragma once
 
 #include <array>
-#include <exception>
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <vector>
 
 #include "runtime/conveyor.h"
 #include "runtime/device_memory.h"
 #include "runtime/launch_shape.h"
 #include "runtime/pins.h"
+#include "runtime/pool.h"
 #include "runtime/walk.h"
 
 namespace sunda {
-
-template <class T>
-class Pool {
- public:
-  /// A slice that ends in an exception leaves what it borrowed in an unknown state, so that is destroyed.
-  struct Return {
-    Pool* pool;
-    int exceptions = std::uncaught_exceptions();
-
-    void operator()(T* borrowed) const {
-      std::unique_ptr<T> owned(borrowed);
-      if (std::uncaught_exceptions() > exceptions) return;
-      const std::lock_guard lock(pool->mutex_);
-      pool->idle_.push_back(std::move(owned));
-    }
-  };
-  using Loan = std::unique_ptr<T, Return>;
-
-  /// The one that came back last, or else a new one made of these.
-  template <class... Parts>
-  [[nodiscard]] Loan borrow(Parts&&... parts) {
-    std::unique_lock lock(mutex_);
-    if (idle_.empty()) {
-      lock.unlock();
-      return Loan(new T(std::forward<Parts>(parts)...), {this});
-    }
-    Loan loan(idle_.back().release(), {this});
-    idle_.pop_back();
-    return loan;
-  }
-
-  void freeIdle() {
-    std::vector<std::unique_ptr<T>> idle;
-    const std::lock_guard lock(mutex_);
-    idle.swap(idle_);
-  }
-
- private:
-  BriefMutex mutex_;
-  std::vector<std::unique_ptr<T>> idle_;
-};
 
 /// All that one chunk needs but its mirror.
 struct Workspace {
@@ -69,6 +26,9 @@ struct Workspace {
         partials(memory),
         table(memory),
         conveyor(memory.driver) {}
+
+  /// See Pool.
+  [[nodiscard]] uint64_t age();
 
   std::optional<Walk> walk;
   DeviceBuffer twin;
@@ -95,10 +55,9 @@ struct OpenDevice {
     return offered;
   }
 
-  void freeIdle() {
-    for (auto& pool : workspaces) pool.freeIdle();
-    for (auto& pool : mirrors) pool.freeIdle();
-  }
+  void freeIdle();
+  /// A round of the janitor.
+  void tidy();
 
   const std::shared_ptr<Driver> driver;
   const HeapRange heap;

@@ -67,8 +67,22 @@ PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, Dema
       rest.start = end;
     }
   }
-  if (!found.pieces.empty() && std::exchange(lastServed_, demand.lastSlice) != demand.lastSlice) slicesServed_++;
+  if (found.pieces.empty()) return found;
+  if (std::exchange(lastServed_, demand.lastSlice) != demand.lastSlice) slicesServed_++;
+  users_++;
+  found.use.reset(&users_);
+  disuse_.end();
   return found;
+}
+
+void Pins::tidy() {
+  // One at a time, so that a slice that comes meanwhile need not wait for all.
+  for (;; std::this_thread::yield()) {
+    const std::lock_guard lock(mutex_);
+    if (heap_.fixed || pins_.empty() || users_ > 0 || !disuse_.age()) return;
+    bytes_ -= pins_.begin()->second.end - pins_.begin()->first;
+    pins_.erase(pins_.begin());
+  }
 }
 
 bool Pins::dropStale(const Gate::Pass& pass) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/driver.h"
+#include "runtime/janitor.h"
 #include "runtime/workers.h"
 
 namespace sunda {
@@ -22,6 +23,10 @@ class PinnedPages {
   struct Piece {
     Range pages;
     uint64_t address = 0;  ///< The device's for their start.
+  };
+
+  struct Leave {
+    void operator()(std::atomic<uint32_t>* users) const { --*users; }
   };
 
   /// The first piece that ends after this host address.
@@ -42,6 +47,8 @@ class PinnedPages {
   }
 
   std::vector<Piece> pieces;
+  /// Counts them as in use.
+  std::unique_ptr<std::atomic<uint32_t>, Leave> use;
 };
 
 class Pins {
@@ -58,6 +65,8 @@ class Pins {
   /// slice give the same `demand`, which is what pages that nobody has wanted yet start with.
   [[nodiscard]] PinnedPages acquire(std::span<const Range> extent, uint64_t heapBase, Demand demand,
                                     const Gate::Pass& pass);
+  /// Counts a round. Pins that have long been idle end, since they may hold pages that the heap has given back.
+  void tidy();
 
  private:
   struct Pin {
@@ -77,6 +86,8 @@ class Pins {
   uint64_t epoch_ = 0;
   uint64_t bytes_ = 0;
   std::map<uint64_t, Pin> pins_;
+  std::atomic<uint32_t> users_ = 0;
+  Disuse disuse_;
   uint64_t slicesServed_ = 0;
   uint64_t lastServed_ = 0;
   std::unordered_map<uint64_t, Demand> demands_;  ///< By block, since the last collection.

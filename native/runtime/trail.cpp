@@ -113,6 +113,7 @@ std::shared_ptr<const Trail> Trails::find(const Trail::Key& key) {
       std::ranges::find_if(entries_, [&](const Entry& each) { return each.isOffered && each.key == key; });
   if (found == entries_.end()) return nullptr;
   std::rotate(found, found + 1, entries_.end());
+  entries_.back().disuse.end();
   return entries_.back().trail;
 }
 
@@ -148,6 +149,11 @@ void Trails::offer(const Trail& trail, const Trail::Key& key) {
   entry->isOffered = objects >= kLeastObjects;
   if (entry->isOffered) entry->key = key;
   while (!hasRoomFor(0, 0)) entries_.erase(entries_.begin());
+}
+
+void Trails::tidy() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(entries_, [](Entry& each) { return each.disuse.age(); });
 }
 
 bool Trails::hasRoomFor(uint64_t bytes, size_t trails) const {

@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/janitor.h"
 #include "runtime/range.h"
 #include "runtime/walker.h"
 #include "runtime/workers.h"
@@ -110,6 +111,8 @@ class Trails {
   [[nodiscard]] std::shared_ptr<Trail> begin(const Trail::Key& key);
   /// When it is complete, and if it is worth finding.
   void offer(const Trail& trail, const Trail::Key& key);
+  /// Counts a round, and forgets those that have long been idle.
+  void tidy();
 
  private:
   struct Entry {
@@ -117,6 +120,7 @@ class Trails {
     std::shared_ptr<Trail> trail;
     bool isOffered = false;
     uint64_t bytes = 0;
+    Disuse disuse{};
   };
 
   [[nodiscard]] bool hasRoomFor(uint64_t bytes, size_t trails) const;

@@ -291,3 +291,23 @@ TEST_CASE("a reference may not be stored late if the item could load it") {
   s.finish();
   CHECK(passes::checkOrdering(s.program).size() == (loadsAfter ? 1 : 0));
 }
+
+TEST_CASE("the arena's use has a bound only if every request is a constant and is made once") {
+  Sketch s;
+  const auto reserve = [&](Node* bytes) {
+    s.exit(Op::Guard, Reason::Arena, {s.ir.append(Op::ArenaHas, Type::Boolean, {bytes})});
+  };
+  reserve(s.ir.longConstant(16));
+  s.loop(s.item, [](Node* /*k*/) {});
+  reserve(s.ir.longConstant(32));
+  std::optional<uint64_t> expected;
+  SECTION("so it is") { expected = 48; }
+  SECTION("one is in a loop") {
+    s.loop(s.item, [&](Node* /*k*/) { reserve(s.ir.longConstant(16)); });
+  }
+  SECTION("one varies") { reserve(s.argument(Type::Long)); }
+  SECTION("they are in a function that is called") { s.ir.function.role = Function::Role::Callee; }
+  s.finish();
+  passes::describe(s.program);
+  CHECK(s.program.info.mostArenaBytes == expected);
+}

@@ -86,6 +86,20 @@ class TestModule final : public cpu::HostModule {
   uint32_t threads_;
 };
 
+class CountedMemory final : public Memory {
+ public:
+  CountedMemory(std::unique_ptr<Memory> real, uint64_t bytes, std::atomic<uint64_t>& total)
+      : Memory(real->address, real->host), real_(std::move(real)), bytes_(bytes), total_(total) {
+    total_ += bytes_;
+  }
+  ~CountedMemory() override { total_ -= bytes_; }
+
+ private:
+  std::unique_ptr<Memory> real_;
+  uint64_t bytes_;
+  std::atomic<uint64_t>& total_;
+};
+
 class TestQueue final : public Queue {
  public:
   TestQueue(TestDriver& driver, std::unique_ptr<Queue> real) : driver_(driver), real_(std::move(real)) {}
@@ -164,12 +178,14 @@ std::unique_ptr<Queue> TestDriver::newQueue() {
 
 std::unique_ptr<Memory> TestDriver::allocate(uint64_t bytes) {
   count("allocate");
-  return HostDriver::allocate(bytes);
+  allocations++;
+  return std::make_unique<CountedMemory>(HostDriver::allocate(bytes), bytes, deviceBytes);
 }
 
 std::unique_ptr<Memory> TestDriver::allocateHost(uint64_t bytes) {
   count("allocateHost");
-  return HostDriver::allocateHost(bytes);
+  allocations++;
+  return std::make_unique<CountedMemory>(HostDriver::allocateHost(bytes), bytes, hostBytes);
 }
 
 std::unique_ptr<Memory> TestDriver::reserve(uint64_t bytes) {
@@ -179,14 +195,15 @@ std::unique_ptr<Memory> TestDriver::reserve(uint64_t bytes) {
 
 std::unique_ptr<Memory> TestDriver::map(Range addresses) {
   count("map");
+  allocations++;
   if (beforeCopy) beforeCopy();
-  return HostDriver::map(addresses);
+  return std::make_unique<CountedMemory>(HostDriver::map(addresses), addresses.size(), deviceBytes);
 }
 
 std::unique_ptr<Memory> TestDriver::pin(Range pages) {
   count("pin");
   pinsMade++;
-  return HostDriver::pin(pages);
+  return std::make_unique<CountedMemory>(HostDriver::pin(pages), pages.size(), pinnedBytes);
 }
 
 Rig::Rig(Setting setting, bool compressed, uint64_t memoryBytes)

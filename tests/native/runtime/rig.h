@@ -80,6 +80,11 @@ class TestDriver final : public cpu::HostDriver {
   std::atomic<int> pinsMade = 0;
   std::atomic<int> launches = 0;
   std::atomic<int> rowCopies = 0;
+  std::atomic<int> allocations = 0;
+  /// What has been given out and not yet back.
+  std::atomic<uint64_t> deviceBytes = 0;
+  std::atomic<uint64_t> hostBytes = 0;
+  std::atomic<uint64_t> pinnedBytes = 0;
   /// Runs when the walk is over and nothing has been copied yet.
   std::function<void()> beforeCopy;
 
@@ -111,6 +116,8 @@ class Rig {
   [[nodiscard]] SliceResult slice(const SliceRequest& request);
   /// Runs slices until no item is left.
   Totals call(int64_t first, int64_t end);
+  /// A round of the janitor.
+  void tidy() { device_->tidy(); }
 
   FakeHeap heap;
   Gate gate;

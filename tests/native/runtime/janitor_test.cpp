@@ -1,0 +1,128 @@
+// What a device keeps between slices, and for how long.
+#include <catch2/catch.hpp>
+
+#include "runtime/rig.h"
+
+namespace sunda::test {
+namespace {
+
+constexpr Footprint::Access kUpdateInts{.type = Type::Int, .read = true, .written = true};
+constexpr int kFew = 1000;
+constexpr int kMany = 4 << 20;
+
+/// Returns the array to whose elements the kernel adds one.
+Reference loadCounter(Rig& rig) {
+  const Reference array = rig.heap.array(Type::Int, kMany);
+  rig.root(array, arrayNode(kUpdateInts, {ownWindow()}));
+  rig.load([](Item& item) { item.element<int>(item.argument(0), item.index)++; });
+  return array;
+}
+
+TEST_CASE("a device that has long been idle holds nothing, and then works as before") {
+  const Setting setting = GENERATE(Setting::InPlace, Setting::Mirrored, Setting::Card, Setting::BareCard);
+  Rig rig(setting);
+  const Reference array = loadCounter(rig);
+  const TestDriver& driver = *rig.driver;
+  const auto held = [&] { return driver.deviceBytes + driver.hostBytes + driver.pinnedBytes; };
+  for (int call = 0; call < 3; call++) rig.call(0, kMany);
+  REQUIRE((driver.pinnedBytes > 0) == (setting == Setting::Mirrored || setting == Setting::Card));
+  rig.tidy();
+  CHECK(held() > 0);
+
+  for (uint32_t round = 0; round < Disuse::kRounds; round++) rig.tidy();
+  CHECK(held() == 0);
+  rig.call(0, kMany);
+  CHECK(std::ranges::count(rig.heap.elements<int>(array), 4) == kMany);
+}
+
+TEST_CASE("memory that calls keep needing stays, and what one large call left goes") {
+  constexpr uint64_t kDeviceBytes = 256 << 20;
+  Rig rig(GENERATE(Setting::Card, Setting::BareCard), true, kDeviceBytes);
+  loadCounter(rig);
+  const TestDriver& driver = *rig.driver;
+  const auto fewItemsForLong = [&] {
+    for (uint32_t round = 0; round <= Disuse::kRounds; round++) {
+      rig.call(0, kFew);
+      rig.tidy();
+    }
+    rig.call(0, kFew);
+  };
+  rig.call(0, kFew);
+  const uint64_t onDevice = driver.deviceBytes;
+  const uint64_t onHost = driver.hostBytes;
+  const int allocations = driver.allocations;
+  fewItemsForLong();
+  CHECK(driver.allocations == allocations);
+
+  rig.call(0, kMany);
+  REQUIRE(driver.deviceBytes > 4 * kMany);
+  fewItemsForLong();
+  CHECK(driver.deviceBytes <= onDevice + kDeviceBytes / 64 + (4 << 20));
+  CHECK(driver.hostBytes <= onHost + (4 << 20));
+}
+
+TEST_CASE("nothing is taken from a slice that is under way") {
+  Rig rig(Setting::Card);
+  const Reference array = rig.heap.array(Type::Int, 1 << 20);
+  rig.root(array, arrayNode(kUpdateInts));
+  uint64_t pinned = 0;
+  rig.load([&](Item& item) {
+    for (uint32_t round = 0; round <= 2 * Disuse::kRounds; round++) rig.tidy();
+    pinned = rig.driver->pinnedBytes;
+    item.element<int>(item.argument(0), 0)++;
+  });
+  for (int call = 0; call < 3; call++) rig.call(0, 1);
+  CHECK(pinned > 0);
+  CHECK(rig.heap.elements<int>(array)[0] == 3);
+}
+
+TEST_CASE("a janitor that makes its rounds beside calls changes no result") {
+  Rig rig(Setting::Card);
+  const Reference array = loadCounter(rig);
+  constexpr int kItems = 100'000;
+  constexpr int kCalls = 20;
+  std::atomic<bool> wasEmptied = false;
+  const Janitor janitor(
+      [&] {
+        for (uint32_t round = 0; round <= Disuse::kRounds; round++) rig.tidy();
+        wasEmptied = true;
+        wasEmptied.notify_one();
+      },
+      std::chrono::milliseconds(1));
+  for (int call = 0; call < kCalls; call++) {
+    wasEmptied = false;
+    rig.call(0, kItems);
+    wasEmptied.wait(false);
+  }
+  CHECK(std::ranges::count(rig.heap.elements<int>(array), kCalls) == kItems);
+}
+
+TEST_CASE("footprints that slide and those that cannot share a mirror's memory") {
+  Rig rig(Setting::Card);
+  const Reference array = loadCounter(rig);
+  rig.call(0, kMany / 2);
+  const uint64_t sliding = rig.driver->deviceBytes;
+  rig.info.usesArena = true;
+  rig.load([](Item& item) { item.element<int>(item.argument(0), item.index)++; });
+  rig.call(0, kMany / 2);
+  CHECK(rig.driver->deviceBytes < sliding + kMany / 4);
+  CHECK(std::ranges::count(rig.heap.elements<int>(array), 2) == kMany / 2);
+}
+
+TEST_CASE("an arena is no larger than its kernel can fill") {
+  const auto deviceBytesFor = [](std::optional<uint64_t> most) {
+    Rig rig(Setting::Card);
+    rig.info.usesArena = true;
+    rig.info.mostArenaBytes = most;
+    loadCounter(rig);
+    SliceRequest request = rig.request(0, kFew);
+    request.arenaBytes = 4096;
+    request.recordLimit = 1;
+    REQUIRE(rig.slice(request).end == kFew);
+    return rig.driver->deviceBytes.load();
+  };
+  CHECK(10 * deviceBytesFor(48) < deviceBytesFor(std::nullopt));
+}
+
+}  // namespace
+}  // namespace sunda::test
