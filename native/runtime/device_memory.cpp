@@ -8,7 +8,7 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kAlignment = 256;
-constexpr uint64_t kMostCompactBytes = 256 << 20;
+constexpr uint64_t kMostSlidingBytes = 256 << 20;
 
 std::vector<Range> granulesOf(const std::vector<Range>& extent, uint64_t granule) {
   std::vector<Range> granules;
@@ -65,7 +65,7 @@ uint64_t MirrorSpace::bytesFor(const DriverTraits& traits, const std::vector<Ran
   return totalSize(granulesOf(extent, traits.mapGranule));
 }
 
-uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive) {
+uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive, bool frugal) {
   const uint64_t granule = memory_.traits.mapGranule;
   const Range span = extent.empty() ? Range{} : roundOut({extent.front().start, extent.back().end}, kAlignment);
   if (granule == 0) return span_.hold(span.size()) - span.start;
@@ -76,11 +76,12 @@ uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive) {
     reservation_ = memory_.driver.reserve(all.size());
     base_ = reservation_->address - all.start;
   }
+  std::vector<Range> granules = granulesOf(extent, granule);
+  uint64_t mostSpan = std::min(memory_.traits.memoryBytes / 256, kMostSlidingBytes);
+  if (frugal) mostSpan = std::min(mostSpan, 2 * std::max(totalSize(mapped_), totalSize(granules)));
   // The first granules serve wherever the footprint lies, so a fresh array in each call costs no mapping.
-  const bool slides = span.size() <= std::min(memory_.traits.memoryBytes / 256, kMostCompactBytes) && !exclusive &&
-                      !memory_.traits.scrubs;
-  const std::vector<Range> granules =
-      slides ? std::vector{roundOut({all.start, all.start + span.size()}, granule)} : granulesOf(extent, granule);
+  const bool slides = span.size() <= mostSpan && !exclusive && !memory_.traits.scrubs;
+  if (slides) granules = {roundOut({all.start, all.start + span.size()}, granule)};
   largestFootprint_ = std::max(largestFootprint_, totalSize(granules));
   largestDisuse_.endIfNeeded(totalSize(granules), largestFootprint_);
   if (totalSize(mapped_) > std::max(2 * largestFootprint_, allowance())) {

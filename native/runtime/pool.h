@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -10,64 +11,78 @@
 
 namespace sunda {
 
-/// Lends each of its things to one slice at a time. `T::age` counts a round, and gives the bytes that the thing has
-/// long held for nothing.
+/// Lends each of its things to one slice at a time, always the first that is free. So the last ones serve only the
+/// rare moments of most callers, and can stay small and be freed.
+///
+/// `T::age` counts a round of the janitor, and gives the bytes that the thing has long held for nothing.
 template <class T>
 class Pool {
  public:
   /// A slice that ends in an exception leaves what it borrowed in an unknown state, so that is destroyed.
   struct Return {
     Pool* pool;
+    size_t rank;
     int exceptions = std::uncaught_exceptions();
 
     void operator()(T* borrowed) const {
       std::unique_ptr<T> owned(borrowed);
-      if (std::uncaught_exceptions() > exceptions) return;
-      const std::lock_guard lock(pool->mutex_);
-      pool->idle_.push_back({std::move(owned)});
+      if (std::uncaught_exceptions() > exceptions) owned.reset();
+      pool->takeBack(rank, std::move(owned));
     }
   };
   using Loan = std::unique_ptr<T, Return>;
 
-  /// The one that came back last, or else a new one made of these.
+  /// A new one is made of these parts.
   template <class... Parts>
   [[nodiscard]] Loan borrow(Parts&&... parts) {
     std::unique_lock lock(mutex_);
-    if (idle_.empty()) {
-      lock.unlock();
-      return Loan(new T(std::forward<Parts>(parts)...), {this});
+    const size_t rank = std::ranges::find(places_, false, &Place::isLent) - places_.begin();
+    if (rank == places_.size()) places_.emplace_back();
+    places_[rank].isLent = true;
+    Loan loan(places_[rank].thing.release(), {this, rank});
+    lock.unlock();
+    try {
+      if (!loan) loan.reset(new T(std::forward<Parts>(parts)...));
+    } catch (...) {
+      takeBack(rank, nullptr);
+      throw;
     }
-    Loan loan(idle_.back().thing.release(), {this});
-    idle_.pop_back();
     return loan;
   }
 
   void freeIdle() {
-    std::vector<Idle> idle;
-    const std::lock_guard lock(mutex_);
-    idle.swap(idle_);
+    freeIf([](Place& /*place*/) { return true; });
   }
 
   /// Counts a round, and frees those that have long been idle or too large.
   void tidy() {
-    std::vector<std::unique_ptr<T>> stale;
-    const std::lock_guard lock(mutex_);
-    for (Idle& each : idle_) {
-      if (each.disuse.age() || each.thing->age() > kMostSpareBytes) stale.push_back(std::move(each.thing));
-    }
-    std::erase_if(idle_, [](const Idle& each) { return !each.thing; });
+    freeIf([](Place& place) { return place.disuse.age() || place.thing->age() > kMostSpareBytes; });
   }
 
  private:
   static constexpr uint64_t kMostSpareBytes = 4 << 20;
 
-  struct Idle {
+  struct Place {
     std::unique_ptr<T> thing;
+    bool isLent = false;
     Disuse disuse{};
   };
 
+  void takeBack(size_t rank, std::unique_ptr<T> thing) {
+    const std::lock_guard lock(mutex_);
+    places_[rank] = {std::move(thing)};
+  }
+
+  void freeIf(bool (*goes)(Place&)) {
+    std::vector<std::unique_ptr<T>> going;
+    const std::lock_guard lock(mutex_);
+    for (Place& place : places_) {
+      if (place.thing && goes(place)) going.push_back(std::move(place.thing));
+    }
+  }
+
   BriefMutex mutex_;
-  std::vector<Idle> idle_;
+  std::vector<Place> places_;
 };
 
 }  // namespace sunda

@@ -186,8 +186,9 @@ void Slice::finish(Chunk& chunk) {
 Fate Slice::runMirrored(Chunk& chunk) {
   const ObjectLayout& layout = kernel_.info->layout;
   const uint64_t lowest = device_.heap.start - layout.heapBase;
-  const std::shared_ptr<MirrorSpace> space =
-      shared(device_.mirrors.at(chunk.index).borrow(device_.memory, Range{lowest, lowest + device_.heap.bytes}));
+  auto loan = device_.mirrors.at(chunk.index).borrow(device_.memory, Range{lowest, lowest + device_.heap.bytes});
+  const bool hasCompany = loan.get_deleter().rank > 0;
+  const std::shared_ptr<MirrorSpace> space = shared(std::move(loan));
   working_.enter(chunk.index);
   const auto workspace = device_.workspaces.at(chunk.index % chunksAtOnce_).borrow(device_.memory);
   walking_.enter(chunk.index);
@@ -202,7 +203,7 @@ Fate Slice::runMirrored(Chunk& chunk) {
 
   Mirror mirror{.walk = walk,
                 .columns = columns,
-                .base = space->back(walk.extent(), kernel_.info->usesArena),
+                .base = space->back(walk.extent(), kernel_.info->usesArena, hasCompany),
                 .twin = workspace->twin.hold(totalSize(walk.written()))};
   columns.place(workspace->columns, mirror.base);
   if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {

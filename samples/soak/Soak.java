@@ -12,11 +12,11 @@ import java.util.function.IntFunction;
 
 /**
  * Usage: Soak SECONDS. Sixteen threads run streams, one collects all the time, and one runs the same streams in class
- * loaders that it throws away. Prints twenty lines of: streams, wrong answers, loaders, loaders still alive, resident KB.
+ * loaders that it throws away. Prints sixty lines of: streams, wrong answers, loaders, loaders still alive, resident KB.
  */
 public final class Soak {
     private static final int THREADS = 16;
-    private static final int SAMPLES = 20;
+    private static final int SAMPLES = 60;
     private static final AtomicInteger STREAMS = new AtomicInteger();
     private static final AtomicInteger WRONG = new AtomicInteger();
     private static final AtomicInteger LOADERS = new AtomicInteger();

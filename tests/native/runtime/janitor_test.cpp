@@ -109,6 +109,34 @@ TEST_CASE("footprints that slide and those that cannot share a mirror's memory")
   CHECK(std::ranges::count(rig.heap.elements<int>(array), 2) == kMany / 2);
 }
 
+TEST_CASE("a caller who finds the first mirror taken maps what it needs, and leaves the first to later calls") {
+  constexpr uint32_t kGapBytes = 12 << 20;
+  Rig rig(Setting::Card);
+  const Reference near = rig.heap.array(Type::Int, 2);
+  rig.heap.object(kGapBytes);
+  rig.root(near, arrayNode(kUpdateInts, {ownWindow()}));
+  rig.root(rig.heap.array(Type::Int, 2), arrayNode({.type = Type::Int, .read = true}));
+  const TestDriver& driver = *rig.driver;
+  uint64_t alone = 0;
+  rig.load([&](Item& item) {
+    if (item.index == 0) return;
+    alone = driver.deviceBytes;
+    std::jthread([&] { rig.call(0, 1); }).join();
+  });
+  rig.call(1, 2);
+  CHECK(alone > kGapBytes);
+  CHECK(driver.deviceBytes > alone);
+  CHECK(driver.deviceBytes < alone + kGapBytes / 4);
+
+  const int allocations = driver.allocations;
+  for (uint32_t round = 0; round <= Disuse::kRounds; round++) {
+    rig.call(0, 1);
+    rig.tidy();
+  }
+  CHECK(driver.deviceBytes == alone);
+  CHECK(driver.allocations == allocations);
+}
+
 TEST_CASE("an arena is no larger than its kernel can fill") {
   const auto deviceBytesFor = [](std::optional<uint64_t> most) {
     Rig rig(Setting::Card);
