@@ -51,7 +51,8 @@ def run_all(names: list[str], run: Callable[[list[str]], Outcome]) -> dict[str, 
             if "BEGIN " not in outcome.stdout:
                 sys.exit(f"the JVM did not start: {trouble}\n{outcome.stdout}{outcome.stderr}")
             culprit = next((name for name in pending if name not in results), pending[-1])
-            results[culprit] = Result(fault=trouble, detail=outcome.stderr[-1500:] + outcome.crash_log[:5000])
+            company = f"It came after {pending.index(culprit)} others in one JVM, under one time limit.\n"
+            results[culprit] = Result(fault=trouble, detail=company + outcome.stderr[-1500:] + outcome.crash_log[:5000])
         elif pending[-1] not in results:
             sys.exit(f"the driver stopped early:\n{outcome.stdout[-1000:]}{outcome.stderr}")
     return results
