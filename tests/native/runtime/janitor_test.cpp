@@ -97,6 +97,17 @@ TEST_CASE("a janitor that makes its rounds beside calls changes no result") {
   CHECK(std::ranges::count(rig.heap.elements<int>(array), kCalls) == kItems);
 }
 
+TEST_CASE("a device has a janitor from when it is opened") {
+  const FakeHeap heap;
+  auto owned = std::make_unique<TestDriver>(Setting::Card, uint64_t{1} << 30);
+  TestDriver& driver = *owned;
+  const auto device = makeDevice(std::move(owned), heap.range());
+  const auto program = std::make_shared<ir::Program>();
+  program->info.layout = heap.layout;
+  const auto kernel = device->load(program, {});
+  CHECK(driver.tidied.try_acquire_for(60 * Janitor::kPause));
+}
+
 TEST_CASE("footprints that slide and those that cannot share a mirror's memory") {
   Rig rig(Setting::Card);
   const Reference array = loadCounter(rig);

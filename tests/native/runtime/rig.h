@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <semaphore>
 
 #include "cpu/host_driver.h"
 #include "runtime/fake_heap.h"
@@ -73,6 +74,8 @@ class TestDriver final : public cpu::HostDriver {
   std::unique_ptr<Memory> map(Range addresses) override;
   std::unique_ptr<Memory> pin(Range pages) override;
 
+  void tidy() override { tidied.release(); }
+
   void count(const char* call);
 
   std::atomic<int64_t> calls = 0;
@@ -85,6 +88,7 @@ class TestDriver final : public cpu::HostDriver {
   std::atomic<uint64_t> deviceBytes = 0;
   std::atomic<uint64_t> hostBytes = 0;
   std::atomic<uint64_t> pinnedBytes = 0;
+  std::counting_semaphore<> tidied{0};
   /// Runs when the walk is over and nothing has been copied yet.
   std::function<void()> beforeCopy;
 
