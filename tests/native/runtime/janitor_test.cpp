@@ -6,7 +6,6 @@
 namespace sunda::test {
 namespace {
 
-constexpr Footprint::Access kUpdateInts{.type = Type::Int, .read = true, .written = true};
 constexpr int kFew = 1000;
 constexpr int kMany = 4 << 20;
 
@@ -108,7 +107,7 @@ TEST_CASE("a device has a janitor from when it is opened") {
   CHECK(driver.tidied.try_acquire_for(60 * Janitor::kPause));
 }
 
-TEST_CASE("footprints that slide and those that cannot share a mirror's memory") {
+TEST_CASE("kernels with and without an arena use the same memory of a mirror") {
   Rig rig(Setting::Card);
   const Reference array = loadCounter(rig);
   rig.call(0, kMany / 2);

@@ -8,8 +8,6 @@ namespace sunda::test {
 namespace {
 
 constexpr uint32_t kFirst = FakeHeap::kFields;
-constexpr Footprint::Access kReadInts{.type = Type::Int, .read = true};
-constexpr Footprint::Access kWriteInts{.type = Type::Int, .written = true};
 
 Footprint::Access following(uint32_t node) { return {.type = Type::Reference, .read = true, .target = node}; }
 

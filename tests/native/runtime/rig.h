@@ -135,6 +135,10 @@ class Rig {
   std::unique_ptr<Kernel> kernel_;
 };
 
+inline constexpr Footprint::Access kReadInts{.type = Type::Int, .read = true};
+inline constexpr Footprint::Access kWriteInts{.type = Type::Int, .written = true};
+inline constexpr Footprint::Access kUpdateInts{.type = Type::Int, .read = true, .written = true};
+
 /// Item i touches the `width` elements from `width * i` on.
 [[nodiscard]] Window ownWindow(int64_t width = 1);
 [[nodiscard]] Footprint::Node arrayNode(Footprint::Access access, std::vector<Window> windows = {},

@@ -6,8 +6,6 @@
 namespace sunda::test {
 namespace {
 
-constexpr Footprint::Access kUpdateInts{.type = Type::Int, .read = true, .written = true};
-
 auto anySetting() { return Catch::Generators::values({Setting::InPlace, Setting::Mirrored, Setting::Card}); }
 
 uint64_t mapOf(int64_t item) { return static_cast<uint64_t>(item) * 0x9E3779B97F4A7C15 | kIdentityMap; }
