@@ -25,8 +25,7 @@ T& at(jlong handle) {
 
 class JvmHost final : public Host {
  public:
-  JvmHost(JNIEnv* env, Pipeline& pipeline, Relay* relay = nullptr)
-      : env_(env), classes_(env, &pipeline), relay_(relay) {}
+  JvmHost(JNIEnv* env, Pipeline& pipeline) : env_(env), classes_(env, &pipeline) {}
 
   Classes& classes() override { return classes_; }
 
@@ -54,8 +53,6 @@ class JvmHost final : public Host {
     return handover_->capture(arguments, records, *heap_);
   }
 
-  void committed(size_t recordWords) override { handover_->committed(recordWords, relay_); }
-
   std::vector<Receiver> receivers() override {
     std::vector<Receiver> receivers;
     for (const auto& [exit, type] : handover_->receivers(classes_)) receivers.push_back({exit, type});
@@ -67,7 +64,6 @@ class JvmHost final : public Host {
  private:
   JNIEnv* env_;
   JvmClasses classes_;
-  Relay* relay_;
   const HeapAccess* heap_ = nullptr;  ///< Valid for those who have a pass.
   const KernelInfo* info_ = nullptr;
   std::unique_ptr<Handover> handover_;
@@ -166,10 +162,13 @@ jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, j
   return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), parallelism, role).release());
 }
 
-jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to, jlong relay) {
-  JvmHost host(env, at<Call>(call).pipeline(), relay == 0 ? nullptr : &at<Relay>(relay));
-  const auto slice = at<Call>(call).step(host, objectOf(work), from, to);
-  return slice ? toJava(env, *slice, host.resumeBatch()) : nullptr;
+jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to) {
+  JvmHost host(env, at<Call>(call).pipeline());
+  const auto slice = at<Call>(call).step(host, objectOf(work), {.first = from, .end = to});
+  if (slice) return toJava(env, *slice, host.resumeBatch());
+  // Whatever the JVM refused us, it may still be able to run the items.
+  env->ExceptionClear();
+  return nullptr;
 }
 
 void close(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsOnJvm, jlong jvmNanos, jlong resumeNanos) {
@@ -199,7 +198,7 @@ const Natives kCourseNatives("sunda/runtime/Course",
 
 const Natives kCursorNatives("sunda/runtime/Cursor",
                              {native<open>("open", "(JIJJZ)J"),
-                              native<step>("step", "(JLsunda/runtime/Work;JJJ)Lsunda/runtime/Slice;"),
+                              native<step>("step", "(JLsunda/runtime/Work;JJ)Lsunda/runtime/Slice;"),
                               native<close>("close", "(JJJJ)V"),
                               native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
 

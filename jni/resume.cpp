@@ -1,11 +1,8 @@
 #include "jni/resume.h"
 
 #include <algorithm>
-#include <deque>
-#include <mutex>
 #include <utility>
 
-#include "jni/calls_results.h"
 #include "jni/jvm_classes.h"
 #include "jni/resume_handles.h"
 #include "resume/script.h"
@@ -18,7 +15,6 @@ struct Captured {
   struct Part {
     resume::Script script;
     size_t firstHandle = 0;
-    size_t recordsEnd = 0;  ///< The slice had so many words of records when this was captured.
   };
 
   explicit Captured(JNIEnv* env) : handles(env) {}
@@ -29,14 +25,8 @@ struct Captured {
     references = 0;
   }
 
-  [[nodiscard]] const Part& part(size_t number) {
-    const std::lock_guard lock(mutex);
-    return parts.at(number);
-  }
-
   Handles handles;
-  BriefMutex mutex;  ///< For `parts`, which a relay's thread reads while more are added.
-  std::deque<Part> parts;
+  std::vector<Part> parts;
   size_t recordWords = 0;
   size_t references = 0;
 };
@@ -49,9 +39,6 @@ template <class T>
 T* at(jlong address) {
   return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
-
-/// What a ResumeBatch's handle is the address of.
-using Owner = std::shared_ptr<Captured>;
 
 jintArray intArray(JNIEnv* env, const std::vector<jint>& values) {
   jintArray array = checked(env, env->NewIntArray(static_cast<jsize>(values.size())));
@@ -84,8 +71,8 @@ jobject open(JNIEnv* env, jclass /*type*/, jlong address, jint number) {
       methodId(env, type, "<init>", "(JIJ[Ljava/lang/Object;[Ljava/lang/Class;[Ljava/lang/Class;[J[I)V");
   static_assert(sizeof(resume::Script::Resumed) == 16 && offsetof(resume::Script::Resumed, start) == 8);
 
-  Captured& captured = **at<Owner>(address);
-  const Captured::Part& part = captured.part(number);
+  const Captured& captured = *at<Captured>(address);
+  const Captured::Part& part = captured.parts.at(number);
   const resume::Script& script = part.script;
   std::vector<const Class*> owners;
   std::vector<jlong> methods;
@@ -101,58 +88,7 @@ jobject open(JNIEnv* env, jclass /*type*/, jlong address, jint number) {
                                      intArray(env, positions)));
 }
 
-void release(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete at<Owner>(address); }
-
-jobject newBatch(JNIEnv* env, const Owner& owner, size_t scripts, bool cameInParts) {
-  static jclass const type = bootClass(env, "sunda/runtime/ResumeBatch");
-  static jmethodID const make = methodId(env, type, "<init>", "(J[IZZ)V");
-  std::vector<jint> firstItems{0};
-  bool hasStores = false;
-  for (size_t number = 0; number < scripts; number++) {
-    const resume::Script& script = owner->part(number).script;
-    firstItems.push_back(firstItems.back() + static_cast<jint>(script.resumed.size()));
-    hasStores = hasStores || script.finishedEnd > 0;
-  }
-  return checked(env, env->NewObject(type, make, addressOf(&owner), intArray(env, firstItems),
-                                     static_cast<jboolean>(hasStores), static_cast<jboolean>(cameInParts)));
-}
-
-jlong createRelay(JNIEnv* /*env*/, jclass /*type*/) { return addressOf(new Relay); }
-
-/// Where this thread allocates.
-uint64_t newestAddress(JNIEnv* env) {
-  jbyteArray newest = checked(env, env->NewByteArray(0));
-  const HeapAccess heap(env);
-  return reinterpret_cast<uint64_t>(heap.address(heap.read(newest)));
-}
-
-jobject await(JNIEnv* env, jclass /*type*/, jlong address, jint seen) {
-  const Relay& relay = *at<Relay>(address);
-  // Until the first collections, a quarter of a light item's time goes to faults on the pages that it allocates in.
-  constexpr uint64_t kStepBytes = 64 << 10;
-  constexpr uint64_t kMostBytes = 1 << 20;
-  const uint64_t newest = newestAddress(env);
-  Range ahead{newest, newest + kMostBytes};
-  for (const auto start = Clock::now();; backOff(start)) {
-    const bool ended = relay.ended;
-    if (const size_t scripts = relay.scripts; std::cmp_greater(scripts, seen)) {
-      return newBatch(env, relay.captured, scripts, true);
-    }
-    if (ended) return nullptr;
-    if (ahead.empty()) continue;
-    resultPages().expectAt({ahead.start, ahead.start + kStepBytes});
-    ahead.start += kStepBytes;
-  }
-}
-
-void endRelay(JNIEnv* /*env*/, jclass /*type*/, jlong address) { at<Relay>(address)->ended = true; }
-
-void releaseRelay(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete at<Relay>(address); }
-
-const Natives kRelayNatives("sunda/runtime/ResumeRelay",
-                            {native<createRelay>("create", "()J"),
-                             native<await>("await", "(JI)Lsunda/runtime/ResumeBatch;"), native<endRelay>("end", "(J)V"),
-                             native<releaseRelay>("release", "(J)V")});
+void release(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete at<Captured>(address); }
 
 const Natives kNatives("sunda/runtime/ResumeBatch",
                        {native<open>("open", "(JI)Lsunda/runtime/ResumeScript;"), native<release>("release", "(J)V")});
@@ -160,7 +96,7 @@ const Natives kNatives("sunda/runtime/ResumeBatch",
 }  // namespace
 
 Handover::Handover(JNIEnv* env, const KernelInfo& info)
-    : env_(env), info_(info), captured_(std::make_shared<Captured>(env)) {}
+    : env_(env), info_(info), captured_(std::make_unique<Captured>(env)) {}
 
 Handover::~Handover() = default;
 
@@ -176,7 +112,7 @@ bool Handover::capture(std::span<const uint64_t> arguments, std::span<const uint
   Captured& captured = *captured_;
   if (records.size() < captured.recordWords) captured.forget();
   std::vector<resume::Share> shares = resume::divide(records.subspan(captured.recordWords));
-  std::vector<Captured::Part> parts(shares.size(), {.recordsEnd = records.size()});
+  std::vector<Captured::Part> parts(shares.size());
   Workers::forEach(parts.size(), Workers::processors(),
                    [&](size_t i) { parts[i].script = resume::writeScript(info_, arguments, std::move(shares[i])); });
 
@@ -193,20 +129,8 @@ bool Handover::capture(std::span<const uint64_t> arguments, std::span<const uint
                    [&](size_t i) { captured.handles.write(parts[i].firstHandle, parts[i].script.references, heap); });
   captured.recordWords = records.size();
   captured.references = references;
-  const std::lock_guard lock(captured.mutex);
   std::ranges::move(parts, std::back_inserter(captured.parts));
   return true;
-}
-
-void Handover::committed(size_t recordWords, Relay* relay) {
-  // A resumed item must not see another's effects without the stores of references that came before them.
-  if (info_.usesArena) return;
-  commits_++;
-  if (relay == nullptr) return;
-  if (!relay->captured) relay->captured = captured_;
-  const std::lock_guard lock(captured_->mutex);
-  relay->scripts = std::ranges::count_if(captured_->parts,
-                                         [&](const Captured::Part& part) { return part.recordsEnd <= recordWords; });
 }
 
 std::vector<Handover::Receiver> Handover::receivers(Classes& classes) const {
@@ -224,9 +148,17 @@ std::vector<Handover::Receiver> Handover::receivers(Classes& classes) const {
 
 jobject Handover::toJava() {
   if (captured_->parts.empty()) return nullptr;
-  auto owner = std::make_unique<Owner>(captured_);
-  jobject batch = newBatch(env_, *owner, captured_->parts.size(), commits_ > 1);
-  std::ignore = owner.release();
+  static jclass const type = bootClass(env_, "sunda/runtime/ResumeBatch");
+  static jmethodID const make = methodId(env_, type, "<init>", "(J[IZ)V");
+  std::vector<jint> firstItems{0};
+  bool hasStores = false;
+  for (const Captured::Part& part : captured_->parts) {
+    firstItems.push_back(firstItems.back() + static_cast<jint>(part.script.resumed.size()));
+    hasStores = hasStores || part.script.finishedEnd > 0;
+  }
+  jobject batch = checked(env_, env_->NewObject(type, make, addressOf(captured_.get()), intArray(env_, firstItems),
+                                                static_cast<jboolean>(hasStores)));
+  std::ignore = captured_.release();
   return batch;
 }
 

@@ -3,7 +3,6 @@
 
 #include <jni.h>
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -15,13 +14,6 @@
 namespace sunda::jni {
 
 struct Captured;
-
-/// Behind a sunda.runtime.ResumeRelay. It must be destroyed where its Handover was made.
-struct Relay {
-  std::shared_ptr<Captured> captured;  ///< Set before `scripts` first rises.
-  std::atomic<size_t> scripts = 0;     ///< Those whose items' effects are in the heap.
-  std::atomic<bool> ended = false;
-};
 
 /// Used in this order: `reserve`; inside the gate `Kernel::run`, with `capture` as its `mayCommit`, and `capture` of
 /// the result; outside again `receivers` and, last of all, `toJava`. It must be made and destroyed outside the gate.
@@ -47,21 +39,17 @@ class Handover {
   [[nodiscard]] bool capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
                              const HeapAccess& heap);
 
-  /// For SliceRequest::committed: shows the relay, if there is one, what was captured of so many words.
-  void committed(size_t recordWords, Relay* relay);
-
   /// The distinct classes that each Reason::Receiver exit met.
   [[nodiscard]] std::vector<Receiver> receivers(Classes& classes) const;
 
-  /// A sunda.runtime.ResumeBatch, or null if the records leave nothing to store or resume. It shares what was captured,
+  /// A sunda.runtime.ResumeBatch, or null if the records leave nothing to store or resume. It takes what was captured,
   /// and must be closed.
   [[nodiscard]] jobject toJava();
 
  private:
   JNIEnv* env_;
   const KernelInfo& info_;
-  std::shared_ptr<Captured> captured_;
-  uint32_t commits_ = 0;
+  std::unique_ptr<Captured> captured_;
   size_t needed_ = 0;  ///< Handles, by the last `capture` that was refused.
 };
 

@@ -68,6 +68,7 @@ ir::Program attempt(Compilation& unit, Object object) {
     }
   }
   if (!refusals.empty()) throw Retry{};
+  unit.program.info.effect = passes::findEffect(unit.program);
   declareRegions(unit);
 
   for (const Argument& argument : unit.program.info.arguments) {

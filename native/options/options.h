@@ -27,6 +27,7 @@ struct Options {
   std::string cache;   ///< Likewise; empty for `off`.
   std::optional<uint32_t> forcedExit;  ///< For CompileOptions::forcedExit.
   uint32_t forcedExitStep = 0;         ///< Each call of a pipeline moves that exit on by this many bytecodes.
+  uint32_t forcedHandOver = 0;         ///< Unless zero, seeds the places at which calls change sides.
   bool check = false;                  ///< Define the program that `sunda --check` runs.
 };
 

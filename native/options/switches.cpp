@@ -140,6 +140,12 @@ void setForcedExitStep(Options& options, std::string_view value) {
   if (options.forcedExitStep == 0) throw BadSwitch("it must be a count of bytecodes, and not zero");
 }
 
+void setForcedHandOver(Options& options, std::string_view value) {
+  options.forcedHandOver = numberIn(value).value_or(0);
+  if (options.forcedHandOver == 0) throw BadSwitch("it must be a seed, and not zero");
+  options.policy = Options::Policy::Always;
+}
+
 constexpr std::array kSwitches{
     Switch{"GPUOffload", "", "on", "Off: the agent changes nothing.",
            [](Options& options, std::string_view sign) { options.offload = sign == "+"; }},
@@ -171,6 +177,7 @@ constexpr std::array kSwitches{
            setCache},
     Switch{"GPUOffloadForcedExit", "COUNT", "", "", setForcedExit},
     Switch{"GPUOffloadForcedExitStep", "COUNT", "", "", setForcedExitStep},
+    Switch{"GPUOffloadForcedHandOver", "SEED", "", "", setForcedHandOver},
     Switch{"GPUOffloadCheck", "", "", "", [](Options& options, std::string_view sign) { options.check = sign == "+"; }},
 };
 

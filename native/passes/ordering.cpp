@@ -3,6 +3,7 @@
 // once. Each is allowed only where the item cannot tell, and no other thread can through what the item publishes.
 #include <algorithm>
 
+#include "bytecode/linking.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
 
@@ -56,6 +57,21 @@ bool isWaitedOn(const ControlFlow& flow, const Node& snapshot) {
 }
 
 }  // namespace
+
+std::optional<std::string> findEffect(const Program& program) {
+  std::optional<std::string> effect;
+  program.forEachNode([&](const Node& node) {
+    if (node.op == Op::Random) effect = "a random number generator";
+    if (!node.writesMemory() || (node.holder()->stamp.arena && !node.holder()->stamp.heap)) return;
+    const Method* method = node.position.method;
+    if (method == nullptr) {
+      effect = "one of its functions";
+    } else if (!method->owner->name.starts_with("java/util/stream/Sunda")) {
+      effect = displayName(*method);
+    }
+  });
+  return effect;
+}
 
 std::vector<Refusal> checkOrdering(Program& program) {
   std::vector<Refusal> refusals;

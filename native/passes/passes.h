@@ -26,6 +26,9 @@ struct Refusal {
 /// Finds the accesses that a device would put in an order which Java forbids.
 [[nodiscard]] std::vector<Refusal> checkOrdering(ir::Program& program);
 
+/// For KernelInfo::effect. Before the passes that move and copy stores.
+[[nodiscard]] std::optional<std::string> findEffect(const ir::Program& program);
+
 /// Whether the block branches on a comparison whose outcome is known on some path into it.
 [[nodiscard]] bool testsSentinel(const ir::Block* block);
 void skipSentinelTests(ir::Function& function);

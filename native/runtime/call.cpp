@@ -31,9 +31,7 @@ Sample sampleOf(const SliceCosts& costs) {
 }  // namespace
 
 /// One slice, through all the tries that it takes.
-struct Call::Attempt {
-  int64_t first = 0;
-  int64_t end = 0;
+struct Call::Attempt : Offer {
   uint32_t drops = 0;
   bool wasCut = false;
   std::shared_ptr<Variant> variant;
@@ -48,17 +46,16 @@ Call::Call(Pipeline& pipeline, uint32_t parallelism, Role role)
   if (const uint32_t step = pipeline.dispatcher().options().forcedExitStep) pipeline.variants().moveForcedExit(step);
 }
 
-std::optional<Call::Slice> Call::step(Host& host, Object work, int64_t first, int64_t end) {
+std::optional<Call::Slice> Call::step(Host& host, Object work, const Offer& offer) {
   if (givenBack_) return std::nullopt;
-  if (!std::exchange(hasStepped_, true)) event_ = pipeline_.dispatcher().services().beginEvent(Event::Kind::Dispatch);
-  Attempt attempt{.first = first, .end = end};
+  Attempt attempt{offer};
   try {
+    if (!std::exchange(hasStepped_, true)) event_ = pipeline_.dispatcher().services().beginEvent(Event::Kind::Dispatch);
     return run(host, work, attempt);
-  } catch (const Declined& declined) {
-    giveBack(declined.what());
-  } catch (const DeviceError& error) {
+  } catch (const std::exception& error) {
     giveBack(error.what());
-    if (error.heapInDoubt) {
+    const auto* ofDevice = dynamic_cast<const DeviceError*>(&error);
+    if (attempt.result.end > offer.first || (ofDevice != nullptr && ofDevice->heapInDoubt)) {
       throw DeviceError(
           fmt::format("Sunda: the stream's effects may be partly made, as its device failed: {}", error.what()), true);
     }
@@ -108,8 +105,12 @@ Call::Outcome Call::tryVariant(Host& host, Object work, Attempt& attempt) {
     if (host.hasBreakpoint(*type)) throw Declined("a debugger has a breakpoint in " + displayName(*type));
   }
   const Variants::Limits limits = pipeline_.variants().limits(variant);
+  const uint64_t itemBytes = std::min(limits.arenaBytes, variant.info().mostArenaBytes.value_or(UINT64_MAX));
+  const auto fitting =
+      std::clamp<uint64_t>(attempt.mostObjectBytes / std::max<uint64_t>(itemBytes, 1), 1, limits.items);
   attempt.request = {.first = attempt.first,
-                     .end = attempt.first + std::min(attempt.end - attempt.first, limits.items),
+                     .end = attempt.first + std::min(attempt.end - attempt.first, static_cast<int64_t>(fitting)),
+                     .leafStarts = attempt.leafStarts,
                      .arenaBytes = limits.arenaBytes,
                      .recordLimit = limits.recordWords,
                      .parallelism = parallelism_,
@@ -128,6 +129,10 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
   const auto arguments = roots.read(host, pass);
   if (!arguments) return Outcome::Mismatch;
   variant.requireKernel();
+  if (attempt.forbidsEffects && info.effect) {
+    throw Declined("its terminal operation could show the order of the items' effects, such as that in " +
+                   *info.effect);
+  }
   if (!std::exchange(argumentsNoted_, true)) variants.called(variant, *arguments);
   if (variants.asksForBetter(variant)) {
     if (role_.course == nullptr) return Outcome::AsksForBetter;
@@ -140,7 +145,6 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
     cut = variants.cutBefore(variant, Tally(info, records));
     return !cut && host.keep(*arguments, records, pass);
   };
-  attempt.request.committed = [&](size_t recordWords) { host.committed(recordWords); };
   const HeldSessions sessions(info, *arguments, pass);
   attempt.result = variant.kernel->run(attempt.request, pass);
   costs_ += CallCosts{attempt.result.costs};
@@ -173,10 +177,12 @@ Call::Slice Call::conclude(Host& host, Attempt& attempt) {
                                      attempt.wasCut && result.end == attempt.end});
 
   const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * tally.skippedItems * parallelism_;
-  const int64_t worthRetrying = tally.skipped.size() > kMostRangesToRetry ? INT64_MAX
-                                : skippedTime < kNegligibleRetry          ? 1
-                                                                          : int64_t{4} * parallelism_;
-  return {attempt.variant, result.end, std::move(result.partials), std::move(tally.skipped), worthRetrying};
+  // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.
+  const bool mayRetry = tally.skipped.size() <= kMostRangesToRetry &&
+                        (tally.exitedItems == 0 || !pipeline_.variants().asksForBetter(variant));
+  const int64_t worthRetrying = !mayRetry ? INT64_MAX : skippedTime < kNegligibleRetry ? 1 : int64_t{4} * parallelism_;
+  return {attempt.variant,          result.end,    std::move(result.partials),
+          std::move(tally.skipped), worthRetrying, sizeof(uint64_t) * result.records.size()};
 }
 
 void Call::count(const Variant& variant, const Tally& tally, int64_t itemsBegun) {

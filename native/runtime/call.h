@@ -19,6 +19,17 @@ namespace sunda {
 /// leaves.
 class Call {
  public:
+  /// The items that the JVM offers, and on what terms.
+  struct Offer {
+    int64_t first = 0;
+    int64_t end = 0;
+    std::span<const int64_t> leafStarts;  ///< See SliceRequest::leafStarts.
+    /// Items may be run that the stock stream would not reach, or be run again, so they must have no effect.
+    bool forbidsEffects = false;
+    /// The most that the objects which a slice hands over may take in the heap.
+    uint64_t mostObjectBytes = UINT64_MAX;
+  };
+
   /// A committed slice. What its records refer to is with the Host.
   struct Slice {
     std::shared_ptr<const Variant> variant;
@@ -27,6 +38,7 @@ class Call {
     std::vector<std::pair<int64_t, int64_t>> skipped;
     /// Skipped ranges of at least this length should be offered again. The JVM is quicker with the others.
     int64_t worthRetrying = 0;
+    uint64_t recordBytes = 0;  ///< No less than the objects that it hands over.
   };
 
   /// The JVM's own part in the call.
@@ -48,9 +60,9 @@ class Call {
 
   [[nodiscard]] Pipeline& pipeline() const { return pipeline_; }
 
-  /// Runs at least one of the items [first, end) of `work`, from the first on. Nothing if it leaves them to others.
+  /// Runs at least one of the offered items of `work`, from the first on. Nothing if it leaves them to others.
   /// Throws DeviceError only if a device has left the heap in doubt.
-  [[nodiscard]] std::optional<Slice> step(Host& host, Object work, int64_t first, int64_t end);
+  [[nodiscard]] std::optional<Slice> step(Host& host, Object work, const Offer& offer);
   void close(const Ending& ending);
 
  private:

@@ -57,6 +57,9 @@ struct SliceRequest {
   std::span<const uint64_t> arguments;  ///< One for each of KernelInfo::arguments.
   int64_t first = 0;
   int64_t end = 0;  ///< The device may take fewer items, as its memory, its records or a collection demand.
+  /// The items after `first` at which one of the JDK's leaves begins, ascending; some may lie beyond `end`. On the JVM
+  /// one thread runs each leaf, in order.
+  std::span<const int64_t> leafStarts;
   uint64_t arenaBytes = 0;
   /// No new item starts once the records take this many words.
   uint64_t recordLimit = 0;
@@ -66,9 +69,6 @@ struct SliceRequest {
   bool repeats = false;  ///< The site has been called before, here or elsewhere.
   /// Asked before the commit of a slice that can still be dropped, with its records. False drops it.
   std::function<bool(std::span<const uint64_t> records)> mayCommit;
-  /// Told, in order and from any thread, when a part of a slice is in the heap: how many words the records of all
-  /// parts so far take. Not told of a slice in one piece.
-  std::function<void(size_t recordWords)> committed;
 };
 
 struct SliceResult {

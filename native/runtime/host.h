@@ -34,8 +34,6 @@ class Host {
   /// Keeps what records refer to, for the JVM to finish their items. False if there is too little room.
   [[nodiscard]] virtual bool keep(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
                                   const Gate::Pass& pass) = 0;
-  /// See SliceRequest::committed. The JVM may begin on those records at once.
-  virtual void committed(size_t /*recordWords*/) {}
   /// Outside the gate, of the records that were kept.
   [[nodiscard]] virtual std::vector<Receiver> receivers() = 0;
 };

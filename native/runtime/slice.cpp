@@ -50,7 +50,6 @@ struct Slice::Chunk {
   SliceResult result;
   Outcome outcome;
   uint64_t bytesToMoveBack = 0;
-  size_t recordWordsSoFar = 0;  ///< Of the slice, once this chunk has been accepted.
   Clock::time_point start = Clock::now();
   Clock::time_point lapStart = start;
 
@@ -328,7 +327,6 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror) 
   chunk.lap();
   pastReturn([&] { chunk.result.costs.bytesCopied += commit.apply(); });
   chunk.result.costs.commit += chunk.lap();
-  announce(chunk);
   return launcher.end() == chunk.end ? Fate::Whole : Fate::Stopped;
 }
 
@@ -388,12 +386,6 @@ std::optional<Fate> Slice::runKernel(Chunk& chunk, Launcher& launcher, bool prov
   return std::nullopt;
 }
 
-void Slice::announce(const Chunk& chunk) {
-  if (plan_.chunks == 1 || chunk.recordWordsSoFar == 0 || !request_.committed) return;
-  working_.awaitAllBefore(chunk.index);
-  if (chunk.index < firstLost_) request_.committed(chunk.recordWordsSoFar);
-}
-
 bool Slice::accept(Chunk& chunk) {
   accepting_.enter(chunk.index);
   const size_t before = result.records.size();
@@ -403,7 +395,6 @@ bool Slice::accept(Chunk& chunk) {
   records.insert(records.begin(), result.records.begin(), result.records.end());
   if (request_.mayCommit && !request_.mayCommit(records)) return false;
   result.records = std::move(records);
-  chunk.recordWordsSoFar = result.records.size();
   result.end = chunk.result.end;
   std::ranges::move(chunk.result.partials, std::back_inserter(result.partials));
   accepting_.leave(chunk.index);

@@ -60,7 +60,6 @@ class Slice {
   [[nodiscard]] std::optional<Outcome::Fate> runKernel(Chunk& chunk, Launcher& launcher, bool proves,
                                                        const std::function<void()>& meanwhile);
   [[nodiscard]] bool accept(Chunk& chunk);
-  void announce(const Chunk& chunk);
   void finish(Chunk& chunk);
 
   const LoadedKernel& kernel_;

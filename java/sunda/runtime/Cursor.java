@@ -93,17 +93,13 @@ final class Cursor {
 
     /** Has the device run some of the items from {@code from} on, and returns where it stopped: at once if it declines. */
     private long offer(long from, long to, int retries) {
-        Slice slice;
-        List<Piece> pieces;
-        try (Resumer resumer = new Resumer(pipeline.history, this, job)) {
-            slice = step(handle, job, from, to, resumer.relay());
-            if (slice == null) {
-                return from;
-            }
-            long started = System.nanoTime();
-            pieces = slice.finish(this, job, resumer, retries < MOST_RETRIES);
-            resumeNanos += System.nanoTime() - started;
+        Slice slice = step(handle, job, from, to);
+        if (slice == null) {
+            return from;
         }
+        long started = System.nanoTime();
+        List<Piece> pieces = slice.finish(this, job, new Resumer(this, job), retries < MOST_RETRIES);
+        resumeNanos += System.nanoTime() - started;
         fold(pieces, retries);
         return slice.end;
     }
@@ -175,7 +171,7 @@ final class Cursor {
     private static native long open(long pipeline, int parallelism, long course, long taker, boolean isFirst);
 
     /** Null if the device leaves these items to others. */
-    private static native Slice step(long call, Work work, long from, long to, long relay);
+    private static native Slice step(long call, Work work, long from, long to);
 
     private static native void close(long call, long itemsOnJvm, long jvmNanos, long resumeNanos);
 

@@ -36,7 +36,6 @@ public final class Pipeline {
 
     /** In a {@link Cursor}. Only a hint, so races do no harm. */
     long nanosOnJvm;
-    final Resumer.History history = new Resumer.History();
     private final Part last;
     private final Map<Part, Pipeline> longer = new ConcurrentHashMap<>(2);
     /** The same as {@link #longer}, but quick enough to go unnoticed by the smallest streams. */

@@ -5,8 +5,6 @@ package sunda.runtime;
  * outside the heap so that a program which fits its heap on the stock JVM fits it here too.
  */
 final class ResumeBatch implements AutoCloseable {
-    /** Whether a {@link ResumeRelay} could have shown some of it before the rest was there. */
-    final boolean cameInParts;
     private final long handle;
     /** For each script, the number of exited items in those before it; and then of all. */
     private final int[] firstItems;
@@ -14,11 +12,10 @@ final class ResumeBatch implements AutoCloseable {
     private final ResumeScript[] scripts;
 
     /** Called by the agent. */
-    ResumeBatch(long handle, int[] firstItems, boolean hasStores, boolean cameInParts) {
+    ResumeBatch(long handle, int[] firstItems, boolean hasStores) {
         this.handle = handle;
         this.firstItems = firstItems;
         this.hasStores = hasStores;
-        this.cameInParts = cameInParts;
         scripts = new ResumeScript[firstItems.length - 1];
     }
 

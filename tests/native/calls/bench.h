@@ -116,7 +116,7 @@ class Bench {
     if (stockCalls_ > 0 && stockCalls_-- > 0) return pipeline.ranStock(items, true, 1ms);
     Call call(pipeline, 2, {});
     int64_t at = 0;
-    while (const auto slice = at < items ? call.step(host, host.work(), at, items) : std::nullopt) {
+    while (const auto slice = at < items ? call.step(host, host.work(), {.first = at, .end = items}) : std::nullopt) {
       at = slice->end;
       afterSlice();
     }

@@ -186,31 +186,5 @@ TEST_CASE("a kernel's first slice pins its data only if the site has been called
   CHECK(rig.driver->pinsMade == 0);
 }
 
-TEST_CASE("records are announced in order, and only when their items' effects are in the heap") {
-  Rig rig(Setting::Card);
-  constexpr int kItems = 4096;
-  constexpr int kWidth = 1024;
-  const Reference data = rig.heap.array(Type::Int, kItems * kWidth);
-  rig.root(data, arrayNode({.type = Type::Int, .read = true, .written = true}, {ownWindow(kWidth)}));
-  rig.load([](Item& item) {
-    item.element<int>(item.argument(0), item.index * kWidth)++;
-    item.exits = item.index % 64 == 0;
-  });
-  rig.call(0, kItems);
-
-  std::vector<size_t> announced;
-  bool tooEarly = false;
-  SliceRequest request = rig.request(0, kItems);
-  request.committed = [&](size_t words) {
-    announced.push_back(words);
-    for (size_t k = 0; k < words / 3; k++) tooEarly = tooEarly || rig.heap.elements<int>(data)[k * 64 * kWidth] != 2;
-  };
-  const SliceResult result = rig.slice(request);
-  REQUIRE(announced.size() > 2);
-  CHECK(std::ranges::is_sorted(announced));
-  CHECK(announced.back() == result.records.size());
-  CHECK_FALSE(tooEarly);
-}
-
 }  // namespace
 }  // namespace sunda::test
