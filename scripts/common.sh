@@ -11,13 +11,18 @@ default_jdk() {
   realpath "${JAVA_HOME:-$(dirname "$(realpath "$(command -v javac)")")/..}"
 }
 
+# feature_release HOME: 17, 21 or the like.
+feature_release() {
+  sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$1/release"
+}
+
 # One home a line for each supported feature release, the default JDK first. SUNDA_JDKS adds homes, joined by ':'.
 supported_jdks() {
   local home release extra seen=" "
   IFS=: read -ra extra <<<"${SUNDA_JDKS:-}"
   for home in "$(default_jdk)" "${extra[@]}" /usr/lib/jvm/*; do
     [[ -x $home/bin/java && -f $home/release ]] || continue
-    release=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$home/release")
+    release=$(feature_release "$home")
     [[ $release =~ ^(17|21|25)$ && $seen != *" $release "* ]] || continue
     seen+="$release "
     realpath "$home"

@@ -3,10 +3,12 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,26 +41,59 @@ def default_jdk() -> Path | None:
     return Path(java).resolve().parent.parent if java else None
 
 
-def javac(sources: Sequence[Path], classes: Path, *options: str) -> subprocess.CompletedProcess[str]:
-    home = os.environ.get("JAVA_HOME")
+def release_of(jdk: Path) -> str:
+    """As '17.0.15'; empty for what is no JDK."""
+    file = jdk / "release"
+    found = re.search(r'^JAVA_VERSION="(.*)"', file.read_text(encoding="utf-8"), re.M) if file.is_file() else None
+    return found[1] if found else ""
+
+
+def feature_of(jdk: Path) -> int:
+    found = re.match(r"\d+", release_of(jdk))
+    return int(found[0]) if found else 0
+
+
+def find_jdk(feature: int) -> Path | None:
+    """Looks in a bundle, at the default JDK, in SUNDA_JDKS and in /usr/lib/jvm."""
+    named = [Path(home) for home in os.environ.get("SUNDA_JDKS", "").split(":") if home]
+    homes = [*sorted(ROOT.glob("runtime-*")), default_jdk(), *named, *sorted(Path("/usr/lib/jvm").glob("*"))]
+    return next((home for home in homes if home and feature_of(home) == feature), None)
+
+
+def jdk_argument(text: str) -> Path:
+    """A JDK as typed on a command line: its home, or a feature release such as 25."""
+    if not text.isdecimal():
+        return Path(text)
+    if home := find_jdk(int(text)):
+        return home
+    raise argparse.ArgumentTypeError(f"there is no JDK {text} in JAVA_HOME, SUNDA_JDKS or /usr/lib/jvm")
+
+
+def javac(sources: Sequence[Path], classes: Path, *options: str,
+          jdk: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """Compiles for that JDK, or else for every supported one."""
+    home = jdk or os.environ.get("JAVA_HOME")
     compiler = shutil.which("javac", path=f"{home}/bin" if home else None)
     if compiler is None:
         sys.exit(f"there is no javac to compile {sources[0]}")
-    command = [compiler, "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-encoding", "UTF-8", "--release", "17"]
+    command = [compiler, "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-encoding", "UTF-8",
+               "--release", str(feature_of(jdk) if jdk else 17)]
     return subprocess.run([*command, *options, "-d", classes, *sources], capture_output=True, text=True, check=False)
 
 
-def compiled(folder: Path) -> Path:
+def compiled(folder: Path, jdk: Path | None = None, libraries: Sequence[Path] = ()) -> Path:
     """The classes of a folder's sources. They are compiled only when the text changes, so a bundle needs no javac."""
     sources = sorted(folder.glob("*.java"))
     if not sources:
         sys.exit(f"there are no Java sources in {folder}")
     classes = BUILD / "classes" / folder.resolve().name
-    stamp, version = classes / "sources.sha256", digest(source.read_text(encoding="utf-8") for source in sources)
+    stamp = classes / "sources.sha256"
+    version = digest([*(source.read_text(encoding="utf-8") for source in sources), *(jar.name for jar in libraries)])
     if not stamp.exists() or stamp.read_text() != version:
         shutil.rmtree(classes, ignore_errors=True)
         strict = ["-Xlint:all", "-Werror"] if os.environ.get("SUNDA_WERROR") == "ON" else []
-        result = javac(sources, classes, *strict)
+        class_path = ["-cp", os.pathsep.join(map(str, libraries))] if libraries else []
+        result = javac(sources, classes, *strict, *class_path, jdk=jdk)
         if result.returncode != 0:
             sys.exit(result.stderr)
         stamp.write_text(version)
@@ -95,6 +130,7 @@ class Outcome:
     stderr: str
     sites: list[Site] | None = None
     crash_log: str = ""
+    seconds: float = 0  # from the start of the process to its end
 
     def trouble(self) -> str | None:
         if self.status is None:
@@ -114,10 +150,13 @@ class Jvm:
     flags: list[str] = field(default_factory=list)
     switches: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict)
+    libraries: list[Path] = field(default_factory=list)
+    reports: bool = True
 
     @staticmethod
     def add_options(parser: argparse.ArgumentParser, timeout: float) -> None:
-        parser.add_argument("--jdk", type=Path, default=default_jdk(), help="the home of the JDK to run on")
+        parser.add_argument("--jdk", type=jdk_argument, default=default_jdk(),
+                            help="the JDK to run on: its home, or a release such as 25")
         parser.add_argument("--agent", type=Path, default=BUILD / "libsunda.so")
         parser.add_argument("--policy", default="always", help="GPUOffloadPolicy (default: always)")
         parser.add_argument("--flag", action="append", default=[], help="for both JVMs, as --flag=-XX:+UseG1GC")
@@ -132,7 +171,7 @@ class Jvm:
         return Jvm(args.jdk.resolve(), args.agent.resolve(), args.timeout, [*flags, *args.flag], switches)
 
     def release(self) -> str:
-        return (self.home / "release").read_text(encoding="utf-8").split('JAVA_VERSION="')[1].split('"')[0]
+        return release_of(self.home)
 
     def stock(self, classes: Path, *program: str) -> Outcome:
         return self._run(classes, program, None)
@@ -147,16 +186,19 @@ class Jvm:
             report, crash_log = Path(folder, "report.json"), Path(folder, "crash.log")
             command = [str(self.home / "bin/java"), f"-XX:ErrorFile={crash_log}", "-XX:-CreateCoredumpOnCrash"]
             if switches is not None:
-                command.append(f"-agentpath:{self.agent}=GPUOffloadReport={report},{','.join(switches)}")
-            command += [*self.flags, "-cp", str(classes.resolve()), *program]
+                asked = [f"GPUOffloadReport={report}"] if self.reports else []
+                command.append(f"-agentpath:{self.agent}={','.join([*asked, *switches])}")
+            command += [*self.flags, "-cp", os.pathsep.join(map(str, [classes.resolve(), *self.libraries])), *program]
+            started = time.perf_counter()
             try:
                 done = subprocess.run(command, capture_output=True, timeout=self.timeout, cwd=folder, check=False,
                                       env=os.environ | self.environment)
             except subprocess.TimeoutExpired as late:
                 return Outcome(None, _text(late.stdout), _text(late.stderr))
+            seconds = time.perf_counter() - started
             sites = json.loads(report.read_bytes())["sites"] if report.exists() and report.stat().st_size else None
             crash = _text(crash_log.read_bytes()) if crash_log.exists() else ""
-            return Outcome(done.returncode, _text(done.stdout), _text(done.stderr), sites, crash)
+            return Outcome(done.returncode, _text(done.stdout), _text(done.stderr), sites, crash, seconds)
 
 
 def _text(output: bytes | None) -> str:

@@ -4,11 +4,19 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from jvm import ROOT
+from jvm import ROOT, Outcome
+from programs import Comparison, Run
 
 PRINTS_ITS_PROCESS = """// expect: any
 public class Unsteady {
     public static void main(String[] args) { System.out.println(ProcessHandle.current().pid()); }
+}
+"""
+
+THROWS_ITS_PROPERTY = """// expect: any
+// flags: -XX:+UseSerialGC -Dcolour=teal
+public class Flagged {
+    public static void main(String[] args) { throw new Error("the colour is " + System.getProperty("colour")); }
 }
 """
 
@@ -29,6 +37,22 @@ class RunnersTest(unittest.TestCase):
             (cases / "Unsteady.java").write_text(PRINTS_ITS_PROCESS, encoding="utf-8")
             self.assert_fails("output differs at line 1", "cases", "--dir", str(cases))
 
+    def test_a_case_runs_with_its_own_flags_and_collector(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            cases = Path(folder, "flagged cases")
+            cases.mkdir()
+            (cases / "Flagged.java").write_text(THROWS_ITS_PROPERTY, encoding="utf-8")
+            self.assert_fails("the colour is teal", "cases", "--dir", str(cases), "--flag=-XX:+UseG1GC")
+
+    def test_programs_differ_if_either_run_does(self) -> None:
+        stock = Run(9, 4, 3, ["a", "b"], [])
+        self.assertIsNone(Comparison("Sales", stock, Run(3, 2, 2, ["a", "b"], []), None).fault())
+        self.assertEqual(Comparison("Sales", stock, Run(3, 2, 2, ["a", "b"], []), None).speed_ups(), (3, 1.5))
+        self.assertIn("DIFFER", Comparison("Sales", stock, Run(3, 2, 2, ["c", "b"], []), None).fault() or "")
+        self.assertIn("DIFFER", Comparison("Sales", stock, stock, Run(3, 2, 2, ["a", "c"], [])).fault() or "")
+        broken_off = Run.of("Sales", Outcome(0, "Sales 5 a", ""))
+        self.assertIn("NO RESULT", Comparison("Sales", stock, broken_off, None).fault() or "")
+
     def test_fuzzing_that_offloads_nothing_fails(self) -> None:
         self.assert_fails("Nothing was offloaded", "fuzz", "--count", "2", "--device", "cpu", "--switch=-GPUOffload")
 
@@ -38,6 +62,9 @@ class RunnersTest(unittest.TestCase):
     def test_wrong_arguments_are_named(self) -> None:
         self.assert_fails("there is no case Absent", "cases", "Absent")
         self.assert_fails("'blurr' is not one of", "benchmark", "blurr")
+        self.assert_fails("'blur' is not one of SmileTsne", "benchmark", "--programs", "blur")
+        self.assert_fails("--limits does not go with --programs", "benchmark", "--programs", "--limits")
+        self.assert_fails("there is no JDK 7", "cases", "--jdk", "7")
         self.assert_fails("'0' is not a positive", "benchmark", "--rounds", "0")
         self.assert_fails("'loop' is not one of", "fuzz", "--without", "loop")
         self.assert_fails("no bin/jlink in", "bundle", "--runtime", str(ROOT / "docs"))
