@@ -1,15 +1,28 @@
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
+import java.util.RandomAccess;
+import java.util.Spliterator;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 
 /** What generated programs inherit. Blank lines part the members: a shrunk program takes along those that it names. */
 class Prelude {
@@ -39,12 +52,17 @@ class Prelude {
         Cell next;
         Cell link;
         Object tag;
+        int position;
         Cell(int i, double d, int[] row) {
             this.i = i;
             this.d = d;
             this.row = row;
         }
         int bump(int by) { return i += by; }
+        Cell bumped(int by) {
+            i += by;
+            return this;
+        }
     }
 
     interface Shape {
@@ -87,12 +105,42 @@ class Prelude {
     static long[] longs(int n, int seed) {
         SplittableRandom random = new SplittableRandom(seed);
         long[] values = new long[n];
-        Arrays.setAll(values, k -> edgy(random));
+        for (int k = 0; k < n; k++) values[k] = edgy(random);
         return values;
     }
 
     static int[] ints(int n, int seed) {
-        return Arrays.stream(longs(n, seed)).mapToInt(value -> (int) value).toArray();
+        long[] wide = longs(n, seed);
+        int[] values = new int[n];
+        for (int k = 0; k < n; k++) values[k] = (int) wide[k];
+        return values;
+    }
+
+    static int[] positions(int n) {
+        return IntStream.range(0, n).toArray();
+    }
+
+    static int mixed(int value) {
+        int product = value * 0x9E3779B9 + 77;
+        return product ^ product >>> 15;
+    }
+
+    static int stirred(int value) {
+        // An item that would exit before any loop is not offloaded at all.
+        for (int k = value & 7; k < 12; k++) value = mixed(value) + k;
+        return value;
+    }
+
+    static double fraction(int value) {
+        return mixed(value) * 1.1e-9;
+    }
+
+    static double[] fractions(int n, int seed) {
+        return IntStream.range(0, n).mapToDouble(k -> Math.scalb(fraction(k + seed), k % 23)).toArray();
+    }
+
+    static String text(int n, int seed) {
+        return (seed % 2 == 0 ? "parallel" : "a\u03c0\ud83d\ude00z").repeat(n).substring(0, n);
     }
 
     static double[] doubles(int n, int seed) {
@@ -120,12 +168,30 @@ class Prelude {
         return array;
     }
 
+    static <T> List<T> onDemand(int n, IntFunction<T> element) {
+        class OnDemand extends AbstractList<T> implements RandomAccess {
+            @Override public T get(int k) { return element.apply(k); }
+            @Override public int size() { return n; }
+        }
+        return new OnDemand();
+    }
+
+    static <T> Map<Integer, T> byPosition(Map<Integer, T> map, List<T> values) {
+        for (T value : values) map.put(map.size(), value);
+        return map;
+    }
+
+    static Cell cell(int k, int seed) {
+        int value = ints(1, seed * 31 + k)[0];
+        Cell cell = new Cell(value, value / 7.0, ints(3 + k % 5, seed + k));
+        cell.position = k;
+        cell.next = k % 41 == 40 ? null : new Cell(k, -k, k % 3 == 0 ? cell.row : new int[3]);
+        cell.tag = k % 37 == 36 ? "tag" : (Object) value;
+        return cell;
+    }
+
     static Cell[] cells(int n, int seed) {
-        int[] values = ints(n, seed);
-        Cell[] cells = filled(new Cell[n], k -> new Cell(values[k], values[k] / 8.0, ints(3 + k % 5, seed + k)));
-        for (int k = 0; k < n; k++) cells[k].next = k % 41 == 40 ? null : new Cell(k, -k, k % 3 == 0 ? cells[k].row : new int[3]);
-        for (int k = 0; k < n; k++) cells[k].tag = k % 37 == 36 ? "tag" : (Object) values[k];
-        return cells;
+        return filled(new Cell[n], k -> cell(k, seed));
     }
 
     static Cell[] linked(Cell[] cells) {
@@ -178,45 +244,151 @@ class Prelude {
         return (thrown + " " + top.getMethodName() + ":" + top.getLineNumber()).hashCode();
     }
 
-    static void inOwnPool(Runnable stream) {
-        ForkJoinPool pool = new ForkJoinPool(3);
-        pool.submit(stream).join();
-        pool.shutdown();
+    static int quotient(int dividend, int divisor) {
+        try {
+            return dividend / divisor;
+        } catch (ArithmeticException e) {
+            return e.getMessage().length();
+        }
     }
 
-    static void showFailureOf(Runnable stream) {
+    static final ThreadLocal<StringBuilder> TEXT = ThreadLocal.withInitial(StringBuilder::new);
+
+    static CharSequence scratchText(int value) {
+        TEXT.get().setLength(0);
+        return TEXT.get().append(value);
+    }
+
+    static final ThreadLocal<int[]> ROW = ThreadLocal.withInitial(() -> new int[1]);
+
+    static int[] scratchRow(int value) {
+        ROW.get()[0] = value;
+        return ROW.get();
+    }
+
+    static int leafTarget() {
+        // The JDK halves a source until no part has more than its size over this.
+        return 4 * (ForkJoinTask.inForkJoinPool() ? ForkJoinTask.getPool() : ForkJoinPool.commonPool()).getParallelism();
+    }
+
+    static int evenLeaves() {
+        // A source whose size is a multiple of this has so many leaves, all of one size.
+        return Integer.highestOneBit(2 * leafTarget() - 1);
+    }
+
+    static int[] leafStarts(int n, int leafSize) {
+        int[] starts = new int[n];
+        for (int k = 0; k < n; k++) {
+            for (int end = n; end - starts[k] > leafSize;) {
+                int middle = (starts[k] + end) >>> 1;
+                if (k < middle) end = middle;
+                else starts[k] = middle;
+            }
+        }
+        return starts;
+    }
+
+    static int[] peers(int[] leafStarts, int rarity, int seed) {
+        SplittableRandom random = new SplittableRandom(seed);
+        int[] peers = positions(leafStarts.length);
+        for (int k = 0; k < peers.length; k++) if (random.nextInt(rarity) == 0) peers[k] = random.nextInt(leafStarts[k], k + 1);
+        return peers;
+    }
+
+    static <T> T[] repeated(T[] array, int[] peers) {
+        return filled(array, k -> array[peers[k]]);
+    }
+
+    static int[] scattered(int[] peers, int seed) {
+        List<Integer> permutation = Arrays.asList(filled(new Integer[peers.length], k -> k));
+        Collections.shuffle(permutation, new Random(seed));
+        return Arrays.stream(peers).map(permutation::get).toArray();
+    }
+
+    static final List<Runnable> WHEN_POOL_ENDS = new ArrayList<>();
+
+    static void inPool(int threads, Runnable program) {
+        ForkJoinPool pool = new ForkJoinPool(threads);
+        WHEN_POOL_ENDS.clear();
+        try {
+            // Waiting for a task of the pool would let this thread run some of its work.
+            CompletableFuture.runAsync(program, pool).join();
+        } finally {
+            pool.shutdown();
+            try {
+                pool.awaitTermination(1, TimeUnit.DAYS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        WHEN_POOL_ENDS.forEach(Runnable::run);
+    }
+
+    static void showFailureOf(boolean withMessage, Runnable stream) {
         try {
             stream.run();
-            show("nothing was thrown");
         } catch (RuntimeException e) {
             // An exception from another thread of the pool arrives wrapped in a copy.
-            show(note(e.getCause() == null ? e : e.getCause()));
+            show("thrown", e.getClass().getName(), withMessage ? note(e) : 0);
         }
-        ForkJoinPool.commonPool().awaitQuiescence(1, TimeUnit.MINUTES);
+        if (!ForkJoinTask.inForkJoinPool()) ForkJoinPool.commonPool().awaitQuiescence(1, TimeUnit.MINUTES);
     }
 
-    static void show(Object... values) {
+    static void show(String what, Object... values) {
         Map<Object, Integer> seen = new IdentityHashMap<>();
         for (Object value : values) {
-            String text = describe(value, seen);
-            String start = text.substring(0, Math.min(text.length(), 70)).replaceAll("[^ -~]", "?");
-            System.out.println(start + " #" + Integer.toHexString(text.hashCode()));
+            Digest digest = new Digest(seen);
+            digest.add(value);
+            System.out.println(what + ": " + digest.start.toString().replaceAll("[^ -~]", "?") + "#" + Long.toHexString(digest.hash));
         }
     }
 
-    static String describe(Object value, Map<Object, Integer> seen) {
-        if (value instanceof Optional<?> optional) return describe(optional.orElse(null), seen);
-        if (value == null || value instanceof Number || value instanceof String) return String.valueOf(value);
-        // Which references are to one object is part of the answer.
-        Integer earlier = seen.putIfAbsent(value, seen.size());
-        if (earlier != null) return "@" + earlier;
-        if (value instanceof Cell c) {
-            return describe(new Object[] {c.b, "" + c.z, c.s, (int) c.c, c.i, c.f, c.l, c.d, c.row, c.next, c.link, c.tag}, seen);
+    static final class Digest {
+        // Takes in classes, iteration order, raw bits with all NaNs as one, and which references are to one object.
+        final StringBuilder start = new StringBuilder();
+        final Map<Object, Integer> seen;
+        long hash;
+        Digest(Map<Object, Integer> seen) { this.seen = seen; }
+        void mix(long bits) { hash = Long.rotateLeft((hash ^ bits) * 0x9E3779B97F4A7C15L, 29) + 1; }
+        void word(Object text, long bits) {
+            if (start.length() < 90) start.append(text instanceof String s && s.length() > 60 ? s.substring(0, 60) : text).append(' ');
+            mix(bits);
         }
-        Object[] parts = value instanceof List<?> list ? list.toArray() : value instanceof Object[] array ? array : null;
-        if (parts == null) return Arrays.deepToString(new Object[] {value});
-        StringBuilder text = new StringBuilder("[");
-        for (Object part : parts) text.append(describe(part, seen)).append(' ');
-        return text + "]";
+        void all(Object... values) {
+            for (Object value : values) add(value);
+            word(";", values.length);
+        }
+        void add(Object value) {
+            mix(value == null ? 0 : value.getClass().getName().hashCode());
+            if (value instanceof Double || value instanceof Float) word(value, Double.doubleToLongBits(((Number) value).doubleValue()));
+            else if (value instanceof Number number) word(value, number.longValue());
+            else if (value instanceof String || value instanceof Boolean || value instanceof Character) word(value, value.hashCode());
+            else if (value == null) word(null, 0);
+            else if (seen.putIfAbsent(value, seen.size()) != null) word("@", seen.get(value));
+            else contents(value);
+        }
+        void contents(Object value) {
+            if (start.length() < 90) start.append(value.getClass().getSimpleName()).append(' ');
+            if (value instanceof Cell c) all(c.b, c.z, c.s, c.c, c.i, c.f, c.l, c.d, c.row, c.next, c.link, c.tag);
+            else if (value instanceof Vec v) all(v.x(), v.y(), v.z());
+            else if (value instanceof Object[] array) all(array);
+            else if (value instanceof int[] array) for (int element : array) add(element);
+            else if (value instanceof long[] array) for (long element : array) add(element);
+            else if (value instanceof double[] array) for (double element : array) add(element);
+            else if (value instanceof Optional<?> optional) add(optional.orElse(null));
+            else if (value instanceof Iterator<?> iterator) iterator.forEachRemaining(this::add);
+            else if (value instanceof Spliterator<?> spliterator) spliterator.forEachRemaining(this::add);
+            else if (value instanceof DoubleSummaryStatistics s) all(s.getCount(), s.getSum(), s.getMin(), s.getMax());
+            else if (value instanceof Map<?, ?> map) for (Object key : steadyOrder(map, map.keySet())) all(key, map.get(key));
+            else if (value instanceof Collection<?> collection) all(steadyOrder(collection, collection));
+            else add(Arrays.deepToString(new Object[] {value}));
+        }
+        static Object[] steadyOrder(Object owner, Collection<?> keys) {
+            // An immutable set or map has another order in each JVM, and a concurrent one's depends on timing.
+            Object[] order = keys.toArray();
+            boolean immutable = owner.getClass().getName().contains("Immutable") && !(owner instanceof List);
+            if (immutable || owner instanceof ConcurrentHashMap) Arrays.sort(order, Comparator.comparing(String::valueOf));
+            return order;
+        }
     }
 }

@@ -1,8 +1,7 @@
 """Expands the grammar's templates into expressions and statements."""
-import itertools
 import random
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from .grammar import EXPRESSIONS, LITERALS, LOCALS, READ_ONLY, STATEMENTS, TYPES, templates
@@ -49,10 +48,10 @@ class Scope:
 
 
 class Bodies:
-    def __init__(self, rng: random.Random, features: set[str]) -> None:
+    def __init__(self, rng: random.Random, features: set[str], numbers: Iterator[int]) -> None:
         self.rng = rng
         self.features = features | {""}
-        self.numbers = itertools.count(1)
+        self.numbers = numbers
 
     def name(self, prefix: str = "v") -> str:
         return f"{prefix}{next(self.numbers)}"

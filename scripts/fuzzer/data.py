@@ -34,6 +34,23 @@ OWNERSHIP = [("n", ["I"]), ("n", ["I"]), ("n", ["n - 1 - I"]), ("2 * n", ["2 * I
              ("3 * n", ["3 * I + 1"]), ("2 * n", ["I", "n + I"]), ("n", ["(int) (I * 7919L % n)"])]
 
 
+# What a source can hold, and how an element tells its position if it does. Primitives come as whole arrays, objects
+# as an expression for element `k`.
+CONTENTS: dict[str, list[tuple[str, str | None]]] = {
+    "int": [("ints(n, S)", None), ("positions(n)", "{}")],
+    "long": [("longs(n, S)", None), ("Arrays.stream(positions(n)).asLongStream().toArray()", "((int) {})")],
+    "double": [("doubles(n, S)", None), ("fractions(n, S)", None), ("fractions(n, S)", None),
+               ("Arrays.stream(positions(n)).asDoubleStream().toArray()", "((int) {})")],
+    "Integer": [("k", "{}.intValue()"), ("mixed(k + S)", None), ("mixed(k + S) >> 25", None)],
+    "Long": [("(long) k", "{}.intValue()"), ("longs(1, k + S)[0]", None)],
+    "Double": [("(double) k", "{}.intValue()"), ("fraction(k + S)", None), ("doubles(1, k + S)[0]", None)],
+    "String": [("Integer.toString(mixed(k + S) >> 20)", None)],
+    "Vec": [("new Vec(fraction(k + S), k, k)", "{}.z()"), ("vecs(1, k + S)[0]", None)],
+    "Cell": [("cell(k, S)", "{}.position")],
+    "ints": [("ints(3 + k % 3, k + S)", None)],
+}
+
+
 @dataclass(frozen=True)
 class Shared:
     variable: Variable
@@ -41,11 +58,10 @@ class Shared:
 
 
 class Data:
-    def __init__(self, bodies: Bodies, sizes: list[int]) -> None:
-        self.bodies, self.rng = bodies, bodies.rng
-        self.size = size = self.rng.choice(sizes)
+    def __init__(self, bodies: Bodies, size: str) -> None:
+        self.bodies, self.rng, self.size = bodies, bodies.rng, size
         self.definitions = [
-            Definition("n", setup=f"int n = {size}{self.rng.choice(['', ' + 3 * round'])};\n"),
+            Definition("n", setup=f"int n = {size};\n"),
             Definition("Late", fixed("static final class Late {\nstatic final int VALUE = onTheJvm(41);\n}\n"))]
         self.shared = []
         for type_, java, value in SHARED:
@@ -55,11 +71,13 @@ class Data:
     def any_storage(self) -> str:
         return self.rng.choice(["local", "local", "field", "static"])
 
+    def seeded(self, text: str) -> str:
+        return re.sub(r"\bS\b", f"{self.rng.randrange(1000)} + round", text)
+
     def define(self, java: str, value: str, shown: bool = False, storage: str | None = None) -> str:
         name, storage = self.bodies.name("g"), storage or self.any_storage()
-        value = re.sub(r"\bS\b", f"{self.rng.randrange(1000)} + round", value)
         member = {"local": "", "field": f"{java} {name};\n", "static": f"static {java} {name};\n"}[storage]
-        setup = f"{'' if member else java + ' '}{name} = {value};\n"
+        setup = f"{'' if member else java + ' '}{name} = {self.seeded(value)};\n"
         self.definitions.append(Definition(name, fixed(member), setup, shown))
         return name
 

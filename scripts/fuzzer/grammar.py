@@ -7,6 +7,7 @@ what follows, and `~a>T` the parameter of a lambda, which can change nothing out
 Items do not race because of the types: a `Cell`, `ints` or `reals` belongs to the item, which may write to it, while a
 `View` or `table` may be shared and is only read. Only the templates of the feature `throws` can throw.
 """
+from functools import cache
 
 # Each type's name in Java, and the simplest expression of it.
 TYPES = {
@@ -17,7 +18,8 @@ TYPES = {
     "Cell": ("Cell", "new Cell(1, 2, new int[3])"), "View": ("Cell", "new Cell(1, 2, new int[3])"),
     "ints": ("int[]", "(new int[3])"), "table": ("int[]", "(new int[3])"), "reals": ("double[]", "(new double[3])"),
     "Shape": ("Shape", "((Shape) new Disc(1))"), "Kind": ("Kind", "Kind.EAST"), "String": ("String", '"abc"'),
-    "Operator": ("IntUnaryOperator", "IntUnaryOperator.identity()"),
+    "Operator": ("IntUnaryOperator", "IntUnaryOperator.identity()"), "Long": ("Long", "Long.valueOf(1)"),
+    "Double": ("Double", "Double.valueOf(1)"),
 }
 
 # What a type that the item may write to is when it may only be read.
@@ -33,6 +35,7 @@ LITERALS = {
 }
 
 
+@cache
 def templates(text: str) -> list[str]:
     return [template.strip() for line in text.splitlines() for template in line.split(" ¦ ") if template.strip()]
 
@@ -70,6 +73,12 @@ def element(array: str) -> str:
     return f"${array}[(#int >>> 1) % ${array}.length]"
 
 
+ELEMENTARY = "".join(
+    f"{owner}.{function}({', '.join(['#double'] * count)})\n" for owner in ("Math", "Math", "StrictMath")
+    for count, functions in [(1, "exp expm1 log log10 log1p sin cos tan asin acos atan sinh cosh tanh cbrt"),
+                             (2, "pow atan2 hypot IEEEremainder")] for function in functions.split()
+) + "Math.pow(#double, 2) ¦ Math.pow(#double, 0.5) ¦ Math.pow(1.5, #double) ¦ Math.log(Math.abs(#double))"
+
 # The feature "" is always on. Any expression may also be a variable, a literal, a conditional or a helper's call.
 EXPRESSIONS: dict[str, dict[str, str]] = {
     "int": {
@@ -95,8 +104,8 @@ EXPRESSIONS: dict[str, dict[str, str]] = {
             new Random(#long).nextInt(100) ¦ new SplittableRandom(#long).nextInt()""",
         "nested": """
             IntStream.range(0, #int & 7).map(~k>int -> #int).sum()
-            Arrays.stream(#table).filter(~k>int -> #boolean).max().orElse(5)
-            IntStream.range(0, #int & 7).parallel().map(~k>int -> #int).reduce(0, (~a, ~b) -> ~a ^ ~b)""",
+            Arrays.stream(#table).filter(~k>int -> #boolean).max().orElse(5)""",
+        "parallel": "IntStream.range(0, #int & 7).parallel().map(~k>int -> #int).reduce(1, (~a, ~b) -> ~a * 3 - ~b)",
         "exits": "((#int & 63) == 9 ? onTheJvm(#int) : #int) ¦ ((#int & 15) == 9 ? Late.VALUE : #int)",
         "throws": """
             (#int / #int) ¦ (#int % (#int & 63)) ¦ $table[#int & 3] ¦ $table[#int % 64 == 5 ? -1 : 0] ¦ $edge
@@ -109,6 +118,7 @@ EXPRESSIONS: dict[str, dict[str, str]] = {
         "math": ordered("long") + bits("long", "Long") + """
             Double.doubleToLongBits(#double) ¦ Math.round(#double) ¦ Math.multiplyHigh(#long, #long)""",
         "objects": "#View.l",
+        "temporaries": "#Long.longValue()",
         "virtual": "#Shape.twice(#int)",
         "nested": "LongStream.rangeClosed(1, #int & 7).map(~k>long -> #long).sum()",
         "throws": "(#long / #long) ¦ Math.multiplyExact(#long, 5L) ¦ Math.negateExact(#long)",
@@ -124,9 +134,11 @@ EXPRESSIONS: dict[str, dict[str, str]] = {
         "math": ordered("double") + """
             Math.sqrt(#double) ¦ Math.floor(#double) ¦ Math.ceil(#double) ¦ Math.rint(#double) ¦ Math.nextUp(#double)
             Math.fma(#double, #double, #double) ¦ StrictMath.copySign(#double, #double) ¦ Math.scalb(#double, #int)
-            Math.signum(#double) ¦ StrictMath.hypot(#double, #double) ¦ StrictMath.exp(#double % 9)""",
+            Math.signum(#double)""",
+        "elementary": ELEMENTARY,
         "objects": "#View.d ¦ $matrix[(#int >>> 1) % $matrix.length][1]",
-        "temporaries": "#Vec.x() ¦ #Vec.dot(#Vec) ¦ #Vec.dot(#Vec) ¦ Double.valueOf(#double).doubleValue()",
+        "temporaries": "#Vec.x() ¦ #Vec.dot(#Vec) ¦ #Vec.dot(#Vec) ¦ #Double.doubleValue()",
+        "parallel": "IntStream.range(0, #int & 15).parallel().mapToDouble(~k>int -> #double).sum()",
     },
     "boolean": {
         "": """
@@ -143,6 +155,8 @@ EXPRESSIONS: dict[str, dict[str, str]] = {
     "short": {"": "((short) #int) ¦ ((short) #long)"},
     "char": {"": "((char) #int) ¦ ((char) #float)"},
     "Integer": {"": "Integer.valueOf(#int) ¦ Integer.valueOf(#int & 255)"},
+    "Long": {"": "Long.valueOf(#long)"},
+    "Double": {"": "Double.valueOf(#double)"},
     "Object": {"": "((Object) #Integer) ¦ ((Object) #Vec) ¦ ((Object) #View) ¦ ((Object) #table) ¦ ((Object) #String)"
                    " ¦ #View.tag"},
     "Vec": {"": f"""
@@ -242,5 +256,5 @@ CERTAIN_THROWS = templates("""
     onTheJvm(#table[-1]); ¦ onTheJvm(new Cell(#int, 0, null).row[0]); ¦ onTheJvm((Integer) (Object) #Vec);
 """)
 
-FEATURES = sorted({"helpers", "recursion", "rows", "stateful", *STATEMENTS,
+FEATURES = sorted({"helpers", "recursion", "rows", *STATEMENTS,
                    *(feature for table in EXPRESSIONS.values() for feature in table)} - {""})

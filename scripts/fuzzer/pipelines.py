@@ -1,250 +1,300 @@
-"""Whole programs: data, helper methods, and one stream with its source, stages and terminal operation."""
+"""Whole programs: a pool, data, and one stream with its source, stages and terminal operation."""
+import itertools
 import random
+import re
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import IntEnum
 
-from .bodies import Bodies, Scope, Variable
-from .data import Data
-from .grammar import CERTAIN_THROWS, FEATURES, TYPES, templates
-from .rows import MANY_CELLS, Rows
-from .tree import OPTIONAL, Definition, Node, Program, fixed
+from .api import (CHOOSING_OPERATORS, COLLECTORS, COMPARABLE, OBJECTS, OPERATORS, ORDERS, PRIMITIVE, SEEDS, SOURCES,
+                  STAGES, TERMINALS, Step)
+from .bodies import Bodies, Variable
+from .data import CONTENTS, Data
+from .functions import SPECIAL, Functions, Item, as_int
+from .grammar import FEATURES, READ_ONLY, TYPES, templates
+from .rows import MANY_CELLS
+from .sharing import Conflicts, Sharing
+from .tree import FIXED, OPTIONAL, Draws, Node, Program, fixed
 
-PRIMITIVE = ("int", "long", "double")
+HEAVY_PERCENT = 2
+POOLS = [None] * 6 + [1] * 5 + [2, 2, 3, 3, 4, 5, 7, 8, 16]
+SOURCE_ELEMENTS = ["int"] * 12 + ["long", "double", "Integer", "Cell"] * 3 + ["Long", "Double", "String", "Vec", "ints"]
+NEW_OBJECTS = [*OBJECTS, "Integer", "Double", "Vec"]
+LIGHT_FEATURES = {"math", "objects", "temporaries", "virtual", "switches"}
 
-# `F<T>` is a generated function from the element to T. Every operator is associative and exact, so that the result
-# does not depend on how the stream is split.
-INTEGRAL_TERMINALS = """
-    sum() ¦ sum() ¦ min() ¦ max() ¦ count() ¦ average() ¦ toArray() ¦ toArray() ¦ summaryStatistics()
-    reduce(0, (a, b) -> a ^ b) ¦ reduce(1, (a, b) -> a * b) ¦ reduce((a, b) -> a) ¦ reduce((a, b) -> b == 0 ? a : b)
-    mapToObj(a -> a % 10).map(String::valueOf).collect(Collectors.joining())
-    collect(ArrayList::new, ArrayList::add, ArrayList::addAll)
-"""
-OBJECT_TERMINALS = """
-    toList() ¦ toArray() ¦ count() ¦ collect(Collectors.toList()) ¦ collect(Collectors.counting())
-    collect(Collectors.summingInt(F<int>)) ¦ collect(Collectors.averagingLong(F<long>)) ¦ reduce((a, b) -> b)
-    collect(Collectors.summarizingInt(F<int>)) ¦ map(F<Integer>).reduce(0, Integer::sum)
-    map(F<Integer>).collect(Collectors.groupingBy(a -> a & 7, TreeMap::new, Collectors.counting()))
-    map(F<Vec>).min(Comparator.comparingInt(Vec::z)) ¦ map(F<Vec>).max(Comparator.comparingDouble(Vec::x))
-    map(F<Vec>).reduce(Vec::nearer) ¦ map(F<Integer>).reduce(0L, (a, b) -> a + b, Long::sum)
-"""
-TERMINALS = {
-    "int": INTEGRAL_TERMINALS,
-    "long": INTEGRAL_TERMINALS + "reduce(0, (a, b) -> compose(a, b)) ¦ reduce((a, b) -> compose(a, b))",
-    "double": """
-        toArray() ¦ toArray() ¦ min() ¦ max() ¦ count() ¦ map(a -> (int) a).sum() ¦ map(a -> (short) a).average()
-        reduce(Math::max) ¦ reduce((a, b) -> b) ¦ map(a -> (byte) a).summaryStatistics()""",
-}
-SHORT_CIRCUITS = templates("""
-    anyMatch(F<boolean>) ¦ allMatch(F<boolean>) ¦ noneMatch(F<boolean>) ¦ filter(F<boolean>).findFirst()
-    filter(F<boolean>).findAny().isPresent()
-""")
+
+class Steady(IntEnum):
+    """What is the same in each run on the stock JVM. Each includes those before it."""
+    ELEMENTS = 0
+    SEQUENCE = 1
+    TREE = 2
+
+
+@dataclass(frozen=True)
+class Flow(Item):
+    """The stream at one place of the pipeline."""
+    steady: Steady = Steady.TREE
+    ordered: bool = True
+    sized: bool = False
+
+
+def stream_class(element: str) -> str:
+    return f"{element.title()}Stream" if element in PRIMITIVE else "Stream"
+
+
+def name_of(step: Step, calls: slice) -> str:
+    """Some of the calls that the template chains, without their arguments."""
+    text = step.template.replace("‹list›", "Arrays.asList").replace("‹S›", "Stream").replace("‹s›", "stream")
+    text, removed = re.sub(r"<‹E›>|‹[^›]*›\.?|new |<>|\.stream\(\)|\.isPresent|\.size", "", text), 1
+    while removed:
+        text, removed = re.subn(r"\([^()]*\)", "", text)
+    return ".".join(text.split(".")[calls])
 
 
 class Generator:
-    def __init__(self, seed: int, without: Collection[str]) -> None:
-        self.rng = random.Random(seed)
+    def __init__(self, seed: int, without: Collection[str], heavy_percent: int) -> None:
+        self.rng, self.draws, numbers = random.Random(seed), Draws(), itertools.count(1)
+        self.threads = self.rng.choice(POOLS)
+        self.solo = self.threads == 1
+        self.is_heavy = self.rng.randrange(100) < heavy_percent
         # Each program has only some of the features: then each is met in depth, and none hides the others.
-        features = {name for name in FEATURES if self.rng.random() < (0.7 if name == "loops" else 0.25)}
-        self.bodies = Bodies(self.rng, features - set(without))
-        self.features = self.bodies.features
-        self.data = Data(self.bodies, self.sizes())
-        self.scope = Scope(tuple(shared.variable for shared in self.data.shared))
-        self.effects = True
-        self.index: str | None = None  # the item's position, computed from the element, until a stage replaces that
-        if "helpers" in self.features:
-            for _ in range(self.rng.randint(1, 3)):
-                self.helper(recursive=False)
-        if "recursion" in self.features:
-            self.helper(recursive=True)
+        features = {name for name in FEATURES if self.chance(0.7 if name == "loops" else 0.25)} - set(without)
+        if "throws" in features:
+            # The items of an inner parallel stream would race to throw first.
+            features.discard("parallel")
+        self.has_rows = self.is_heavy and "rows" in features
+        self.sets_all = self.chance(0.04)
+        self.partial = not (self.has_rows or self.sets_all) and self.chance(0.25)
+        self.source, self.element = self.draw_source()
+        self.solo &= "salted" not in self.source.traits
+        self.sharing = self.draw_sharing()
+        block = self.rng.choice([None, None, 2, 6, 64, 64]) if self.sharing == Sharing.LEAF else None
+        block = None if self.is_heavy and (self.has_rows or block == 64) else block
+        self.light = Bodies(self.rng, features & LIGHT_FEATURES, numbers)
+        self.data = Data(Bodies(self.rng, features, numbers), self.draw_size(block))
+        self.conflicts = Conflicts(self.data, self.sharing, block)
+        self.functions = Functions(self.light, self.data, self.conflicts, set(SPECIAL) - set(without), self.draws)
+        self.jdk_may_throw = False
+        self.nesting = 0
 
-    def sizes(self) -> list[int]:
-        if "rows" in self.features:
-            return [2, 9, 40, 70, 70, MANY_CELLS]
-        # Enough for several slices and a full record buffer, where items and their data are cheap.
-        large = [] if self.features & {"objects", "stores", "throws", "helpers", "recursion", "nested"} else [70_001]
-        return [1, 33, 257, 600, 600, 1025, 2500, *large]
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
 
-    def helper(self, recursive: bool) -> None:
-        bodies, name, static = self.bodies, self.bodies.name("h"), self.bodies.chance(0.5)
-        kinds = ["int", "int", "long", "double", *(["Vec", "ints"] if "temporaries" in self.features else []),
-                 *(["Cell", "View"] if "objects" in self.features else [])]
-        result, types = self.rng.choice(kinds[:5]), ["int", *self.rng.choices(kinds, k=self.rng.randint(0, 2))]
-        parameters = [Variable(type_, bodies.name(), assignable=True, capturable=False) for type_ in types]
-        visible = [s.variable for s in self.data.shared if s.storage in ("static", "static" if static else "field")]
-        calls = tuple(call for call in self.scope.calls if not static or call[1].startswith("static"))
-        scope = Scope((*visible, *parameters), calls, result, loops=1)
-        declared = [f"{TYPES[p.type][0]} {p.text}" for p in parameters]
-        arguments = ", ".join(f"#{type_}" for type_ in types)
-        block, after = bodies.statements(scope, self.rng.randint(0, 3), 1)
-        name = f"static{name}" if static else name
-        if recursive:
-            local = Variable(result, bodies.name(), capturable=False)
-            again = [bodies.expand(OPTIONAL, f"{local.text} = {name}(depth - {step}, {arguments});↵",
-                                   after.plus(local), 2) for step in range(1, self.rng.randint(2, 3))]
-            start = fixed(f"{TYPES[result][0]} {local.text} = ", bodies.expression(result, after, 1), ";\n")
-            block = fixed(block, start, "if (depth > 0) {\n", *again, "}\n")
-            after, declared, arguments = after.plus(local), ["int depth", *declared], f"#int & 3, {arguments}"
-        heading = f"{'static ' if static else ''}{TYPES[result][0]} {name}({', '.join(declared)}) {{\n"
-        member = fixed(heading, block, "return ", self.summary(result, after), ";\n}\n")
-        self.data.definitions.append(Definition(name, member))
-        self.scope = replace(self.scope, calls=(*self.scope.calls, (result, f"{name}({arguments})")))
+    def pick(self, table: list[Step]) -> Step:
+        return self.rng.choices(table, [step.weight for step in table])[0]
 
-    def summary(self, type_: str, scope: Scope) -> Node:
-        """An expression that uses the body's variables, so that their computation is not dead."""
-        node = self.bodies.expression(type_, scope, 3)
-        if type_ not in PRIMITIVE:
-            return node
-        as_int = {"int": "X", "long": "Long.hashCode(X)", "float": "Float.hashCode(X)", "double": "Double.hashCode(X)",
-                  "boolean": "(X ? 1 : 2)", "byte": "X", "short": "X", "char": "X", "Integer": "X", "Vec": "X.z()",
-                  "Segment": "X.to().z()", "Cell": "X.i", "View": "X.i", "ints": "X[1]", "Shape": "X.size(1)"}
-        terms = [Node(OPTIONAL, [" + " + as_int[v.type].replace("X", v.text)])
-                 for v in scope.variables if v.type in as_int and not v.capturable]
-        return fixed(node, *terms)
+    def draw_source(self) -> tuple[Step, str]:
+        if self.sets_all or self.has_rows:
+            return SOURCES[0], "int"
+        element = self.rng.choice(SOURCE_ELEMENTS)
+        barred = set() if self.solo else {"solo", "effects"} if self.partial else {"solo"}
+        return self.pick([step for step in SOURCES if element in step.takes and not step.traits & barred]), element
 
-    def function_body(self, parameter: Variable, result: str, last: str = "") -> Node:
-        bodies, scope, head = self.bodies, self.scope.plus(parameter), ""
-        index = parameter.text if self.index == "{}" else bodies.name()
-        if self.index:
-            head = "" if self.index == "{}" else f"int {index} = {self.index.format(parameter.text)};\n"
-            scope = scope.plus(*self.data.inputs(index), *(self.data.owned(index) if self.effects else []),
-                               Variable("int", index))
-        scope = replace(scope.plus(*self.data.atomics()) if self.effects else scope.frozen(), result=result)
-        owned = [v for v in scope.variables if v.owned and v.assignable and v.type in (*PRIMITIVE, "float", "byte")]
-        rows = "rows" in self.features and self.index and self.effects
-        declarations = []
-        for type_ in ["int", *[None] * self.rng.randint(0, 3)]:
-            node, variable = bodies.declaration(scope.frozen() if rows else scope, type_)
-            declarations.append(node)
-            scope = scope.plus(variable)
-        block, scope = bodies.statements(scope, int(bodies.chance(0.2)) if rows else self.rng.randint(1, 5), 2)
-        body = fixed(*declarations, block)
-        if rows:
-            self.features.discard("rows")
-            body.parts.append(Rows(bodies, self.data, index).loops(scope))
-        if result != "void":
-            body.parts += ["return ", self.summary(result, scope), ";\n"]
-        elif self.index and not rows:
-            place = self.rng.choice(owned).text if owned else f"{self.data.array('int', 'n', shown=True)}[{index}]"
-            body.parts.append(Node(OPTIONAL, [f"{place} += ", self.summary("int", scope), ";\n"]))
-        elif parameter.type == "Cell":
-            body.parts.append(Node(OPTIONAL, [f"{parameter.text}.l += ", self.summary("long", scope), ";\n"]))
-        if "throws" in self.features:
-            handler = self.handler(parameter, result, index)
-            body = fixed("try {\n", body, "} catch (RuntimeException e) {\n", handler, "}\n")
-        if last:
-            failure = bodies.expand("fixed", last, self.scope.plus(Variable("int", index)), 2)
-            body = fixed(f"if ({index} == n / 2) ", failure, "\n", body)
-        return fixed("{\n", head, body, "}")
+    def draw_sharing(self) -> Sharing:
+        if self.solo:
+            return Sharing.ALL
+        if self.partial:
+            return Sharing.NOTHING
+        return Sharing.LEAF if "halves" in self.source.traits and self.chance(0.65) else Sharing.PRIVATE
 
-    def handler(self, parameter: Variable, result: str, index: str) -> str:
-        if result != "void":
-            noted = {"boolean": "note(e) > 0", "Vec": "new Vec(0, 0, note(e))",
-                     "Cell": "new Cell(note(e), 0, new int[3])"}
-            return f"return {noted.get(result, 'note(e)')};\n"
-        if self.index:
-            return f"{self.data.array('int', 'n', shown=True)}[{index}] = note(e);\n"
-        return f"{parameter.text}.i = note(e);\n"
+    def draw_size(self, block: int | None) -> str:
+        if self.has_rows:
+            return self.rng.choice(["2", "9 + round", "40", "70", "70 + 3 * round", MANY_CELLS])
+        if block:
+            return f"{block} * evenLeaves() * {self.rng.choice(['1', '(1 + round % 2)', '3' if block > 6 else '21'])}"
+        if self.chance(0.4):
+            leaves, off = self.rng.choice(["leafTarget()", "evenLeaves()"]), self.rng.choice(["round - 1", "1 - round"])
+            return f"{self.rng.choice([1, 2, 3, 16, 33, 64])} * {leaves} + {off}"
+        # Enough for several slices and a full record buffer.
+        large = not self.is_heavy and self.element in PRIMITIVE and self.chance(0.03)
+        size = 70_001 if large else self.rng.choice([0, 1, 2, 33, 257, 257, 600, 600, 600, 1025, 1025, 2500])
+        return f"{size}{self.rng.choice(['', ' + 3 * round']) if size else ' + 17 * round'}"
 
-    def function(self, element: str, result: str, last: str = "") -> Node:
-        parameter = Variable(element, self.bodies.name())
-        if result != "void" and not self.index and "throws" not in self.features and self.bodies.chance(0.5):
-            value = self.bodies.expression(result, self.scope.plus(parameter).frozen(), 3)
-            return fixed(f"{parameter.text} -> ", value)
-        body = self.function_body(parameter, result, last)
-        if (element, result) == ("int", "void") and self.bodies.chance(0.15):
-            return fixed(f"new IntConsumer() {{\n@Override public void accept(int {parameter.text}) ", body, "\n}")
-        return fixed(f"{parameter.text} -> ", body)
+    def allows(self, step: Step, flow: Flow) -> bool:
+        traits = step.traits
+        if flow.element not in step.takes or ("partial" in traits and not (self.partial or self.solo)):
+            return False
+        needs = Steady.TREE if "tree" in traits else Steady.SEQUENCE if "sequence" in traits else Steady.ELEMENTS
+        return self.solo or (flow.steady >= needs and "solo" not in traits
+                             and (flow.ordered or "ordered" not in traits)
+                             and (flow.sharing > Sharing.NOTHING or "effects" not in traits)
+                             and (flow.sharing != Sharing.LEAF or "buffers" not in traits))
 
-    def source(self, indexed: bool) -> tuple[str, str]:
-        """The stream and the type of its elements."""
-        if indexed or self.bodies.chance(0.5):
-            text, element, self.index = self.rng.choice([("IntStream.range(0, n)", "int", "{}")] * 5 + [
-                ("IntStream.rangeClosed(-5, n - 6)", "int", "{} + 5"), ("LongStream.range(0, n)", "long", "(int) {}"),
-                ("IntStream.rangeClosed(Integer.MAX_VALUE - n + 1, 0x7FFFFFFF)", "int", "Integer.MAX_VALUE - {}"),
-                ("LongStream.range(1L << 40, (1L << 40) + n)", "long", "(int) {}")])
-            return f"{text}.parallel()", element
-        element = self.rng.choice([*PRIMITIVE, "Cell", "Cell", "Vec", "Integer"])
-        if element == "Integer":
-            return f"{self.data.define('List<Integer>', 'boxes(n, S)')}.parallelStream()", element
-        if element in PRIMITIVE:
-            array = self.data.array(element, "n")
-            return f"Arrays.stream({array}{self.rng.choice(['', ', n / 3, n'])}).parallel()", element
-        return self.objects(element), element
+    def after(self, step: Step, flow: Flow) -> Flow:
+        traits = step.traits
+        self.jdk_may_throw |= "throws" in traits
+        if step.gives:
+            number = "((int) {})" if step.gives in PRIMITIVE else "{}.intValue()"
+            # A long's position is in its low bits, which a cast from double does not give.
+            counts = ("keeps" in traits and flow.index in ("{}", "((int) {})", "{}.intValue()")
+                      and (flow.element, step.gives) != ("long", "double"))
+            flow = replace(flow, element=step.gives, index=number if counts else None)
+        if "multiplies" in traits:
+            flow = replace(flow, element=READ_ONLY.get(flow.element, flow.element), index=None)
+        flow = replace(flow, sized=flow.sized and not traits & {"resizes", "multiplies"},
+                       ordered="orders" in traits or (flow.ordered and "unorders" not in traits))
+        if self.solo:
+            return flow
+        if "barrier" in traits and flow.sharing == Sharing.LEAF:
+            flow = replace(flow, sharing=Sharing.ORDER_FREE, element=READ_ONLY.get(flow.element, flow.element))
+        if traits & {"shuffles", "salted"}:
+            return replace(flow, steady=Steady.ELEMENTS)
+        if "cuts" in traits and not flow.sized:
+            return replace(flow, steady=min(flow.steady, Steady.SEQUENCE))
+        return replace(flow, steady=max(flow.steady, Steady.SEQUENCE)) if "sorts" in traits else flow
 
-    def objects(self, element: str) -> str:
-        array = self.data.define(f"{element}[]", f"{element.lower()}s(n, S)", shown=element == "Cell")
-        return self.rng.choice(["Arrays.stream({}).parallel()", "Arrays.asList({}).parallelStream()",
-                                "new ArrayList<>(Arrays.asList({})).parallelStream()"]).format(array)
+    def fill(self, template: str, flow: Flow) -> tuple[Node, Flow]:
+        """Returns the stream after the template's functions, too."""
+        node = fixed()
+        for number, piece in enumerate(re.split("‹([^›]*)›", template)):
+            if number % 2 == 0:
+                piece = piece.replace("§i", as_int(flow.element, "a")).replace("§j", as_int(flow.element, "b"))
+                node.parts.append(self.conflicts.named(piece).replace("↵", "\n"))
+            elif piece.startswith((">", "to ")):
+                result = self.any_type(piece.removeprefix(">").removeprefix("to "))
+                function = self.functions.function(flow, result)
+                node.parts += [function] if piece[0] == ">" else [self.mapping(flow.element, result), function, ")"]
+                flow = replace(flow, element=result, index=None)
+            else:
+                node.parts.append(self.part(piece, flow))
+        return node, flow
 
-    def stage(self, element: str) -> tuple[Node, str]:
-        choice = self.rng.random()
-        if choice < 0.2:
-            return Node(OPTIONAL, ["\n.filter(", self.function(element, "boolean"), ")"]), element
-        if choice < 0.3 and self.effects and (self.index or element == "Cell"):
-            return Node(OPTIONAL, ["\n.peek(", self.function(element, "void"), ")"]), element
-        if choice < 0.4 and element == "int" and not self.index:
-            call, result = self.rng.choice([("asLongStream", "long"), ("asDoubleStream", "double"),
-                                            ("boxed", "Integer")])
-            return fixed(f"\n.{call}()"), result
-        if choice < 0.7 and "stateful" in self.features and element in PRIMITIVE and not self.index:
-            calls = ["sorted()", "distinct()", *([] if self.effects else ["limit(n / 2)", "skip(n / 3)"])]
-            return Node(OPTIONAL, [f"\n.{self.rng.choice(calls)}"]), element
-        objects = ["Vec", "Integer", "Cell"] if self.features & {"temporaries", "stores"} else []
-        result = self.rng.choice([*PRIMITIVE, "int", *objects])
+    def any_type(self, name: str) -> str:
+        primitive = name == "*" and self.chance(0.6)
+        return self.rng.choice(PRIMITIVE if primitive else NEW_OBJECTS) if name in "?*" else name
+
+    def mapping(self, element: str, result: str) -> str:
         if result in PRIMITIVE:
             call = "map" if result == element else f"mapTo{result.title()}"
         else:
-            call = f"<{result}>{'mapToObj' if element in PRIMITIVE else 'map'}"
-        function, keeps_type = self.function(element, result), result == element and not self.index
-        self.index = None
-        return Node(OPTIONAL if keeps_type else "fixed", [f"\n.{call}(", function, ")"]), result
+            call = "mapToObj" if element in PRIMITIVE else "map"
+        self.draws.add("stage", call)
+        return f"{call}(" if result in PRIMITIVE else f"<{TYPES[result][0]}>{call}("
 
-    def query(self) -> Node:
-        short_circuit = self.bodies.chance(0.12) and "rows" not in self.features
-        # Which items run at all is open under a short circuit or a limit, so there they have no effects.
-        self.effects = "rows" in self.features or not (short_circuit or self.bodies.chance(0.3))
-        source, element = self.source(indexed="rows" in self.features)
-        node = fixed("show((Object) ", source)
-        for _ in range(self.rng.choice([1, 1, 1, 2, 2, 3])):
-            stage, element = self.stage(element)
+    def part(self, placeholder: str, flow: Flow) -> str | Node:
+        what, _, type_ = placeholder.partition(" ")
+        type_, stream = type_ or flow.element, stream_class(flow.element)
+        match what:
+            case "E" | "S" | "s":
+                return {"E": TYPES[type_][0], "S": stream, "s": stream[0].lower() + stream[1:]}[what]
+            case "seed":
+                return self.rng.choice(templates(SEEDS.get(type_, TYPES[type_][1])))
+            case "op":
+                return self.operator(type_)
+            case "order" if type_ in COMPARABLE and self.chance(0.2):
+                return f"Comparator.<{type_}>{self.rng.choice(['naturalOrder', 'reverseOrder'])}()"
+            case "order":
+                return self.fill(self.rng.choice(templates(ORDERS)), flow)[0]
+            case "collector":
+                return self.collector(flow)
+        item = replace(flow, sharing=Sharing.NOTHING) if what[0] == "=" and not self.solo else flow
+        return self.functions.function(item, self.any_type(what.removeprefix("=")))
+
+    def operator(self, type_: str) -> Node:
+        java = TYPES[type_][0]
+        if type_.lower() in (*PRIMITIVE, "integer") and self.chance(0.15):
+            return fixed({"int": "Integer"}.get(type_, type_.title()), self.rng.choice(["::sum", "::sum", "::min"]))
+        template = self.rng.choice(templates(OPERATORS.get(type_, CHOOSING_OPERATORS)))
+        template = template.replace("§i", as_int(type_, "a")).replace("§j", as_int(type_, "b"))
+        scope = self.functions.scope.plus(Variable(type_, "a"), Variable(type_, "b")).frozen()
+        return fixed(f"({java} a, {java} b) -> ", self.light.expand(FIXED, template, scope, 2))
+
+    def collector(self, flow: Flow) -> Node:
+        step = self.pick([step for step in COLLECTORS
+                          if flow.element in step.takes and (self.nesting < 2 or "nested" not in step.traits)])
+        self.draws.add("collector", name_of(step, slice(1)))
+        self.nesting += 1
+        node, _ = self.fill(f"Collectors.{step.template}", self.after(step, flow))
+        self.nesting -= 1
+        return node
+
+    def start(self) -> tuple[Node, Flow]:
+        step, element, template = self.source, self.element, self.source.template
+        self.draws.add("source", name_of(step, slice(3)))
+        self.draws.add("element", element)
+        index = step.index
+        if held := re.search(r"‹(?:array ?(\w*)|list|make)›", template):
+            type_ = held[1] or element
+            contents, index = self.rng.choice(CONTENTS[type_])
+            index = "{}.intValue()" if index and held[1] else index
+            array = "" if held[0] == "‹make›" else self.source_array(type_, contents)
+            template = re.sub(r"‹array ?\w*›", array, template).replace("‹list›", f"Arrays.asList({array})")
+            template = template.replace("‹make›", self.data.seeded(contents))
+        flow = Flow(element, index, self.sharing, sized="halves" in step.traits)
+        return fixed(self.fill(template, flow)[0], ".parallel()"), self.after(step, flow)
+
+    def source_array(self, element: str, contents: str) -> str:
+        java = TYPES[element][0]
+        if element not in PRIMITIVE:
+            contents = f"filled(new {java.removesuffix('[]')}[n]{'[]' * java.count('[')}, k -> {contents})"
+        if element in READ_ONLY and self.sharing >= Sharing.LEAF and self.chance(0.5):
+            self.draws.add("effect", "repeated element")
+            contents = self.conflicts.named(f"repeated({contents}, «peers»)")
+        return self.data.define(f"{java}[]", contents, shown=element in READ_ONLY)
+
+    def stage(self, flow: Flow, table: list[Step]) -> tuple[Node, Flow]:
+        step = self.pick([step for step in table if self.allows(step, flow)])
+        if "‹to" not in step.template:
+            self.draws.add("stage", name_of(step, slice(None)))
+        node, mapped = self.fill(step.template, flow)
+        after = self.after(step, mapped)
+        needed = after.element != flow.element or step.traits & {"orders", "sorts"}
+        return Node(FIXED if needed else OPTIONAL, ["\n.", node]), after
+
+    def stage_tables(self) -> list[list[Step]]:
+        """What each stage is drawn from."""
+        if self.chance(0.2):
+            # The terminal gets the source's own elements, and so meets each kind of source.
+            return [[step for step in STAGES if "passes" in step.traits]] * self.rng.choice([0, 1, 1, 2])
+        # Without a plain stage at the start, many programs would have nothing for a device to do.
+        first = [step for step in STAGES if "plain" in step.traits] if self.chance(0.65) else STAGES
+        return [first, *[STAGES] * self.rng.choice([0, 0, 0, 0, 1, 1, 1, 1, 2, 3])]
+
+    def stream(self) -> Node:
+        node, flow = self.start()
+        direct = flow.sharing > Sharing.NOTHING and flow.index and self.chance(0.5 if self.has_rows else 0.12)
+        for table in [] if direct else self.stage_tables():
+            stage, flow = self.stage(flow, table)
             node.parts.append(stage)
-        self.index = None
-        choices = SHORT_CIRCUITS if short_circuit else templates(TERMINALS.get(element, OBJECT_TERMINALS))
-        before, _, rest = self.rng.choice(choices).partition("F<")
-        result, _, after = rest.partition(">")
-        before = f"<{result}>{before}" if before == "map(" else before
-        node.parts += [f"\n.{before}", self.function(element, result) if result else "", f"{after});\n"]
-        return node
-
-    def for_each(self, last: str = "") -> Node:
-        indexed = bool(last) or "rows" in self.features or self.bodies.chance(0.75)
-        source, element = self.source(indexed=True) if indexed else (self.objects("Cell"), "Cell")
-        node = fixed(source)
-        if not last and "rows" not in self.features and self.bodies.chance(0.15):
-            node.parts.append(Node(OPTIONAL, [".filter(", self.function(element, "boolean"), ")"]))
-        node.parts += [".forEach(", self.function(element, "void", last), ");\n"]
-        return node
+        # Whatever the stages have skipped, a terminal that takes all that is left may have effects.
+        rest = replace(flow, sharing=Sharing.PRIVATE) if flow.sharing == Sharing.NOTHING else flow
+        usable = [step for step in TERMINALS if self.allows(step, rest)]
+        if not node.parts[2:]:
+            usable = [step for step in usable if re.search("‹[^E]|->", step.template)]  # those with a function
+        step = TERMINALS[0] if direct else self.pick(usable)
+        self.draws.add("terminal", name_of(step, slice(-1, None)))
+        self.jdk_may_throw |= "throws" in step.traits
+        terminal, _ = self.fill(step.template, flow if "partial" in step.traits else rest)
+        if "statement" in step.traits:
+            return fixed(node, "\n.", terminal, ";\n")
+        return fixed('show("result", (Object) ', node, "\n.", terminal, ");\n")
 
     def set_all(self) -> Node:
-        element, self.index = self.rng.choice([*PRIMITIVE, "Vec"]), "{}"
-        array = self.data.define(f"{element}[]", f"new {element}[n]", shown=True)
-        return fixed(f"Arrays.parallelSetAll({array}, ", self.function("int", element), ");\n")
+        self.draws.add("terminal", "parallelSetAll")
+        element, name = self.rng.choice([("int", "ints"), ("long", "longs"), ("double", "reals"), ("Vec", "vecs")])
+        function = self.functions.function(Item("int", "{}", self.sharing), element)
+        return fixed(f"Arrays.parallelSetAll({self.conflicts.state(name)}, ", function, ");\n")
 
     def program(self) -> Program:
-        choice = self.rng.random()
-        fails = choice < 0.05
-        if fails:
-            # Exactly one item throws. Which others have run by then is open, so only the exception is shown.
-            stream = fixed("showFailureOf(() -> {\n", self.for_each(self.rng.choice(CERTAIN_THROWS)), "});\n")
-        else:
-            stream = self.set_all() if choice < 0.1 else self.for_each() if choice < 0.5 else self.query()
-            if self.bodies.chance(0.08):
-                stream = fixed("inOwnPool(() -> {\n", stream, "});\n")
+        self.draws.add("pool", str(self.threads or "common"))
+        self.draws.add("sharing", self.sharing.name.lower())
+        if self.is_heavy:
+            self.functions.allow_heavy()
+        self.functions.throws = wanted = self.chance(0.15 if self.solo else 0 if self.partial else 0.05)
+        stream = self.set_all() if self.sets_all else self.stream()
+        throws = wanted and not self.functions.throws
+        shows = ['show("state", {});\n']
+        if throws or self.jdk_may_throw:
+            stream = fixed(f"showFailureOf({str(not self.jdk_may_throw).lower()}, () -> {{\n", stream, "});\n")
+        if throws:
+            self.draws.add("function", "uncaught exception")
+            # The leaves that were still queued run after the call has ended. With more threads, when is open.
+            shows = [*shows, 'WHEN_POOL_ENDS.add(() -> show("later state", {}));\n'] if self.solo else []
         # A round that repeats invites the compiler to count on its values, which the next round then changes.
-        numbers = self.rng.choice(["0", "01", "01", "012", "012", "000012", "111110"])
+        numbers = self.rng.choice(["0", "01", "01", "012", "012", *(["000012", "111110"] if self.is_heavy else [])])
         rounds = fixed(*(Node(OPTIONAL, [f"{number}, "]) for number in numbers))
-        return Program(self.data.definitions, stream, rounds, shows_state=not fails)
+        return Program(self.data.definitions, stream, rounds, self.threads, shows, self.draws)
 
 
-def generate(seed: int, without: Collection[str] = ()) -> Program:
-    return Generator(seed, without).program()
+def generate(seed: int, without: Collection[str] = (), heavy_percent: int = HEAVY_PERCENT) -> Program:
+    return Generator(seed, without, heavy_percent).program()

@@ -6,7 +6,7 @@ from .data import ARRAYS, Data
 from .tree import OPTIONAL, Definition, Node, fixed
 
 # With so many items, each is a cell and finds its row by division.
-MANY_CELLS = 2600
+MANY_CELLS = "2600 + round"
 
 
 class Rows:

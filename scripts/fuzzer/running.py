@@ -10,6 +10,10 @@ from jvm import Jvm, Outcome, Site, javac
 
 from .tree import DRIVER, PRELUDE
 
+JAVAC_OPTIONS = ["-nowarn", "-proc:none", "-Xmaxerrs", "9999", "-XDshould-stop.ifError=FLOW"]
+RERUNS = 3
+TIMED_OUT = 124  # the status with which Driver ends the JVM
+
 
 @dataclass
 class Result:
@@ -28,7 +32,7 @@ def compile_batch(sources: dict[str, str], folder: Path) -> dict[str, str]:
         (folder / f"{name}.java").write_text(source, encoding="utf-8")
     while True:
         files = [folder / f"{name}.java" for name in sources if name not in rejected]
-        done = javac([PRELUDE, DRIVER, *files], folder, "-nowarn", "-Xmaxerrs", "9999", "-XDshould-stop.ifError=FLOW")
+        done = javac([PRELUDE, DRIVER, *files], folder, *JAVAC_OPTIONS)
         if done.returncode == 0:
             break
         errors = {name: line for line, name in re.findall(r"((\w+)\.java:\d+: error: .*\n.*)", done.stderr)}
@@ -47,15 +51,36 @@ def run_all(names: list[str], run: Callable[[list[str]], Outcome]) -> dict[str, 
         outcome = run(pending)
         for name, output in re.findall(r"^BEGIN (\w+)\n(.*?)^END \1$", outcome.stdout, re.DOTALL | re.MULTILINE):
             results[name] = Result(output, [s for s in outcome.sites or [] if s["site"].startswith(f"{name}.java:")])
-        if trouble := outcome.trouble():
+        if trouble := "timed out" if outcome.status == TIMED_OUT else outcome.trouble():
             if "BEGIN " not in outcome.stdout:
                 sys.exit(f"the JVM did not start: {trouble}\n{outcome.stdout}{outcome.stderr}")
             culprit = next((name for name in pending if name not in results), pending[-1])
-            company = f"It came after {pending.index(culprit)} others in one JVM, under one time limit.\n"
-            results[culprit] = Result(fault=trouble, detail=company + outcome.stderr[-1500:] + outcome.crash_log[:5000])
+            company = f"It came after {pending.index(culprit)} others in one JVM.\n"
+            results[culprit] = Result(fault=trouble, detail=company + outcome.stderr[-3000:] + outcome.crash_log[:5000])
         elif pending[-1] not in results:
             sys.exit(f"the driver stopped early:\n{outcome.stdout[-1000:]}{outcome.stderr}")
     return results
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One way of running Sunda."""
+    device: str
+    policy: str
+    hand_over: int = field(default=1, compare=False)  # the seed of the places where the adaptive policy changes sides
+
+    def __str__(self) -> str:
+        return f"{self.device}, {self.policy}"
+
+    def options(self) -> str:
+        """What repeats it on the command line."""
+        hand_over = f" --hand-over {self.hand_over}" if self.policy == "adaptive" else ""
+        return f"--device {self.device} --policy {self.policy}{hand_over}"
+
+    def switches(self) -> list[str]:
+        # Left to itself, the adaptive policy would keep such small streams on the JVM.
+        hand_over = [f"GPUOffloadForcedHandOver={self.hand_over}"] if self.policy == "adaptive" else []
+        return [f"GPUOffloadPolicy={self.policy}", *hand_over]
 
 
 @dataclass(frozen=True)
@@ -71,21 +96,38 @@ class Judge:
                 result.fault, result.detail = "uncaught exception", result.output
         return results
 
-    def compare(self, device: str, classes: Path, expected: dict[str, Result]) -> dict[str, Result]:
-        names = [name for name, result in expected.items() if not result.fault]
-        results = run_all(names, lambda pending: self.jvm.sunda(device, classes, "Driver", *pending))
+    def mark_unsteady(self, classes: Path, expected: dict[str, Result], names: list[str]) -> None:
+        """Runs programs on the stock JVM again. One that prints something else is the generator's fault, too."""
+        for _ in range(RERUNS):
+            for name, again in self.expected(classes, [name for name in names if not expected[name].fault]).items():
+                if difference := first_difference(expected[name].output, again.output, "again"):
+                    expected[name].fault, expected[name].detail = "unsteady", difference
+
+    def compare(self, setting: Setting, classes: Path, expected: dict[str, Result]) -> dict[str, Result]:
+        """Leaves out the programs that are, or turn out to be, at fault on the stock JVM."""
+        def run(pending: list[str]) -> Outcome:
+            return self.jvm.sunda(setting.device, classes, "Driver", *pending, switches=setting.switches())
+
+        results = run_all([name for name, result in expected.items() if not result.fault], run)
         for name, result in results.items():
             if not result.fault:
                 result.fault, result.detail = self._fault(expected[name], result)
-        return results
+        self.mark_unsteady(classes, expected, [name for name, result in results.items() if result.fault])
+        return {name: result for name, result in results.items() if not expected[name].fault}
 
     def _fault(self, expected: Result, result: Result) -> tuple[str | None, str]:
         if uncaught := re.search(r"^UNCAUGHT ([\w.$]+).*", result.output, re.MULTILINE):
             return f"uncaught {uncaught[1]}", uncaught[0]
-        for want, got in itertools.zip_longest(expected.output.splitlines(), result.output.splitlines()):
-            if want != got:
-                return "output differs", f"stock: {want}\nSunda: {got}"
+        if difference := first_difference(expected.output, result.output, "Sunda"):
+            return f"{difference.split(':')[1].strip()} differs", difference
         for reason in (site["declined"] for site in result.sites if site["declined"]):
             if self.hunted and re.search(self.hunted, reason):
                 return "declined", reason
         return None, ""
+
+
+def first_difference(stock: str, other: str, label: str) -> str | None:
+    for want, got in itertools.zip_longest(stock.splitlines(), other.splitlines(), fillvalue="length: ends here"):
+        if want != got:
+            return f"stock: {want}\n{label}: {got}"
+    return None

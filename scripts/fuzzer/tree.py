@@ -1,5 +1,6 @@
 """A program as a tree of text whose parts can be taken away, and its printing as Java source."""
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,13 +12,16 @@ FIXED = "fixed"  # stays as it is: what keeps the program free of races is writt
 OPTIONAL = "optional"  # a statement or a stage, which may be left out
 
 IMPORTS = {
-    "java.nio": "ByteBuffer IntBuffer",
-    "java.util": "ArrayList Arrays Comparator HashMap IdentityHashMap List Map Optional Random SplittableRandom "
-                 "TreeMap",
-    "java.util.concurrent": "ForkJoinPool TimeUnit",
+    "java.nio": "ByteBuffer CharBuffer IntBuffer",
+    "java.util": "AbstractList ArrayDeque ArrayList Arrays BitSet Collection Collections Comparator "
+                 "DoubleSummaryStatistics HashMap HashSet IdentityHashMap Iterator LinkedHashMap LinkedHashSet "
+                 "LinkedList List Map Objects Optional PriorityQueue Random RandomAccess Set Spliterator Spliterators "
+                 "SplittableRandom TreeMap TreeSet Vector",
+    "java.util.concurrent": "CompletableFuture ConcurrentHashMap ConcurrentLinkedQueue ConcurrentSkipListMap "
+                            "CopyOnWriteArrayList ForkJoinPool ForkJoinTask TimeUnit",
     "java.util.concurrent.atomic": "AtomicIntegerArray AtomicLong LongAdder",
     "java.util.function": "IntConsumer IntFunction IntUnaryOperator",
-    "java.util.stream": "Collectors IntStream LongStream",
+    "java.util.stream": "Collectors DoubleStream IntStream LongStream Stream StreamSupport",
 }
 
 
@@ -57,12 +61,21 @@ class Definition:
     shown: bool = False
 
 
+class Draws(Counter[tuple[str, str]]):
+    """How often each thing was drawn, by its category and name."""
+
+    def add(self, category: str, name: str) -> None:
+        self[category, name] += 1
+
+
 @dataclass
 class Program:
     definitions: list[Definition]
     stream: Node
     rounds: Node
-    shows_state: bool
+    threads: int | None  # of its own pool, if it has one
+    shows_state: list[str]  # statements, with {} for all that the stream may have written
+    draws: Draws
 
     def roots(self, edits: Edits) -> list[Node]:
         used = self._used(self.stream.text(edits), edits)
@@ -76,12 +89,14 @@ class Program:
     def _members(self, name: str, edits: Edits) -> str:
         stream = self.stream.text(edits)
         used = self._used(stream, edits)
-        state = ", ".join(f"(Object) {d.name}" for d in used if d.shown and self.shows_state)
+        state = ", ".join(f"(Object) {d.name}" for d in used if d.shown)
+        run = f"new {name}().run(round)"
+        run = f"inPool({self.threads}, () -> {run})" if self.threads else run
         return indented("".join(d.member.text(edits) for d in used)
                         + "\nvoid run(int round) {\n" + "".join(d.setup for d in used) + stream
-                        + (f"show({state});\n" if state else "")
+                        + "".join(statement.format(state) for statement in self.shows_state if state)
                         + "}\n\npublic static void main(String[] args) {\n"
-                        + f"for (int round : new int[] {{{self.rounds.text(edits)}}}) new {name}().run(round);\n}}\n")
+                        + f"for (int round : new int[] {{{self.rounds.text(edits)}}}) {run};\n}}\n")
 
     def source(self, name: str, edits: Edits) -> str:
         members = self._members(name, edits)
@@ -111,7 +126,7 @@ def reachable(start: str, texts: dict[str, str]) -> set[str]:
 
 def prelude_members() -> dict[str, str]:
     body = PRELUDE.read_text(encoding="utf-8").split("class Prelude {\n")[1].removesuffix("\n}\n")
-    declared = re.compile(r"(?:enum|record|class|interface) (\w+)|(\w+)\(")
+    declared = re.compile(r"(?:enum|record|class|interface) (\w+)|(\w+)(?:\(| =)")
     return {"".join(declared.findall(member)[0]): member for member in body.split("\n\n")}
 
 
