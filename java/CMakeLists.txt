@@ -14,10 +14,11 @@ add_custom_command(
   OUTPUT "${table}"
   COMMAND "${CMAKE_COMMAND}" -E rm -rf "${classes}"
   COMMAND "${Java_JAVAC_EXECUTABLE}" -J-XX:TieredStopAtLevel=1 -d "${classes}" -g -encoding UTF-8 -XDstringConcat=inline
-          --patch-module "java.base=${CMAKE_CURRENT_SOURCE_DIR}" --add-modules java.desktop,jdk.jfr
+          --patch-module "java.base=${CMAKE_CURRENT_SOURCE_DIR}:${CMAKE_CURRENT_SOURCE_DIR}/stubs" -implicit:none -Xprefer:source
+          --add-modules java.desktop,jdk.jfr
           --add-reads java.base=java.desktop,jdk.jfr ${lint} ${sources}
   COMMAND "${CMAKE_COMMAND}" "-DCLASSES=${classes}" "-DTABLE=${table}" -P "${PROJECT_SOURCE_DIR}/cmake/EmbedClasses.cmake"
-  DEPENDS ${sources} "${PROJECT_SOURCE_DIR}/cmake/EmbedClasses.cmake"
+  DEPENDS ${sources} stubs/java/util/stream/ReduceOps.java "${PROJECT_SOURCE_DIR}/cmake/EmbedClasses.cmake"
   COMMENT "Compiling and embedding the Java classes"
   VERBATIM)
 

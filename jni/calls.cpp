@@ -1,9 +1,10 @@
-// The native methods of sunda.runtime.Pipeline, Course and Cursor. Their handles are the addresses of a Pipeline, a
-// Course and a Call.
+// The native methods of sunda.runtime.Pipeline, Call, Course, Cursor and Operator. Their handles are the addresses of a
+// Pipeline, a Course and a Call.
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "bytecode/reduction_operator.h"
 #include "jni/agent.h"
 #include "jni/calls_api.h"
 #include "jni/calls_dispatcher.h"
@@ -71,17 +72,18 @@ class JvmHost final : public Host {
 
 jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject batch) {
   static jclass type = bootClass(env, "sunda/runtime/Slice");
-  static jmethodID make = methodId(env, type, "<init>", "(J[JJI[JLsunda/runtime/ResumeBatch;)V");
+  static jmethodID make = methodId(env, type, "<init>", "(J[JJI[JLsunda/runtime/ResumeBatch;JZ)V");
   std::vector<jlong> skipped;
   for (const auto& [from, to] : slice.skipped) skipped.insert(skipped.end(), {from, to});
   std::vector<jlong> partials;
   for (const Partial& partial : slice.partials) {
-    partials.push_back(partial.before);
     partials.insert(partials.end(), partial.words.begin(), partial.words.end());
   }
-  const auto foldWords = static_cast<jint>(slice.variant->info().foldWords);
-  return checked(env, env->NewObject(type, make, jlong{slice.end}, longArray(env, skipped), jlong{slice.worthRetrying},
-                                     foldWords, longArray(env, partials), batch));
+  const KernelInfo& info = slice.variant->info();
+  return checked(env,
+                 env->NewObject(type, make, jlong{slice.end}, longArray(env, skipped), jlong{slice.worthRetrying},
+                                static_cast<jint>(info.foldWords), longArray(env, partials), batch,
+                                static_cast<jlong>(slice.recordBytes), static_cast<jboolean>(info.effect.has_value())));
 }
 
 jlong define(JNIEnv* env, jclass /*type*/, jobjectArray interfacesAndClasses, jstring terminal, jstring refusal) {
@@ -162,9 +164,13 @@ jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, j
   return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), parallelism, role).release());
 }
 
-jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to) {
+jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to, jlongArray leafStarts,
+             jboolean forbidsEffects, jlong mostObjectBytes) {
+  std::vector<jlong> starts(env->GetArrayLength(leafStarts));
+  env->GetLongArrayRegion(leafStarts, 0, static_cast<jsize>(starts.size()), starts.data());
   JvmHost host(env, at<Call>(call).pipeline());
-  const auto slice = at<Call>(call).step(host, objectOf(work), {.first = from, .end = to});
+  const auto slice = at<Call>(call).step(
+      host, objectOf(work), {from, to, starts, forbidsEffects != 0, static_cast<uint64_t>(mostObjectBytes)});
   if (slice) return toJava(env, *slice, host.resumeBatch());
   // Whatever the JVM refused us, it may still be able to run the items.
   env->ExceptionClear();
@@ -185,6 +191,28 @@ void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstrin
   at<Pipeline>(pipeline).threw(toUtf8(env, element), toUtf8(env, exception));
 }
 
+jlongArray readOperator(JNIEnv* env, jclass /*type*/, jclass function) {
+  try {
+    JvmClasses classes(env);
+    const auto found = reductionOperatorOf(classes, classes.classFor(function));
+    if (!found) return nullptr;
+    const jlong type = found->type == Type::Int ? 'I' : found->type == Type::Long ? 'J' : 'D';
+    return longArray(env, {static_cast<jlong>(found->kind), type, found->isPlain ? 1 : 0});
+  } catch (const JvmError&) {
+    // The stock grouping is right for any operator.
+    return nullptr;
+  }
+}
+
+jboolean exactMath(JNIEnv* /*env*/, jclass /*type*/) { return options().exactMath ? JNI_TRUE : JNI_FALSE; }
+
+jlong forcedHandOver(JNIEnv* /*env*/, jclass /*type*/) { return options().forcedHandOver; }
+
+const Natives kOperatorNatives("sunda/runtime/Operator", {native<readOperator>("read", "(Ljava/lang/Class;)[J"),
+                                                          native<exactMath>("exactMath", "()Z")});
+
+const Natives kCallNatives("sunda/runtime/Call", {native<forcedHandOver>("forcedHandOver", "()J")});
+
 const Natives kPipelineNatives("sunda/runtime/Pipeline",
                                {native<define>("define", "([Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"),
                                 native<forget>("forget", "(J)V"), native<hasReport>("hasReport", "()Z"),
@@ -198,7 +226,7 @@ const Natives kCourseNatives("sunda/runtime/Course",
 
 const Natives kCursorNatives("sunda/runtime/Cursor",
                              {native<open>("open", "(JIJJZ)J"),
-                              native<step>("step", "(JLsunda/runtime/Work;JJ)Lsunda/runtime/Slice;"),
+                              native<step>("step", "(JLsunda/runtime/Work;JJ[JZJ)Lsunda/runtime/Slice;"),
                               native<close>("close", "(JJJJ)V"),
                               native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
 

@@ -2,88 +2,117 @@ package sunda.runtime;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * One terminal operation under way. Its next items are divided into shares, by the policy or by a placement. Each share is a stretch
- * of neighbours for one taker, and they run at the same time.
+ * One terminal operation under way. The policy or a placement says who takes its next items. Takers that run at the same time have
+ * whole leaves each.
  */
-public final class Call implements AutoCloseable {
+public final class Call {
+    /** Zero unless GPUOffloadForcedHandOver is given. */
+    private static final AtomicLong HAND_OVER_SEED = new AtomicLong(forcedHandOver());
+
     private final Pipeline pipeline;
-    private final Placement placement;
+    private final Job job;
+    private final Leaves leaves;
+    private final Placement placement = Placement.current();
     /** Null unless the adaptive policy decides. */
     private final Course course;
     private final List<Cursor> cursors = new ArrayList<>(2);
-    private boolean failed;
 
-    Call(Pipeline pipeline, long items, Placement placement) {
+    private Call(Pipeline pipeline, Job job) {
         this.pipeline = pipeline;
-        this.placement = placement;
-        course = placement.takers[0] == Placement.POLICY ? Course.of(pipeline, items) : null;
+        this.job = job;
+        leaves = job.leaves;
+        course = placement.takers[0] == Placement.POLICY ? Course.of(pipeline, leaves.size()) : null;
     }
 
-    /** Runs the next items of the call, and returns the fold of their values, or null if there were none. */
-    public long[] run(Job job) {
-        if (course == null) {
+    /** Runs all items that are needed, and throws what they throw. */
+    public static void run(Pipeline pipeline, Job job) {
+        Call call = new Call(pipeline, job);
+        boolean hasEnded = false;
+        try {
+            call.run();
+            hasEnded = !job.leaves.hasFailed();
+        } finally {
+            call.close(hasEnded);
+        }
+        job.leaves.throwIfFailed();
+    }
+
+    /** Whether the leaves [from, to) have items to run. Shutting the pool down cancels them, as it does the stock stream's tasks. */
+    static boolean goesOn(Leaves leaves, int from, int to) {
+        ForkJoinPool pool = ForkJoinTask.getPool();
+        if (leaves.firstOpen(from, to) != null && pool != null && pool.isTerminating()) {
+            leaves.fail(0, new CancellationException());
+        }
+        return leaves.firstOpen(from, to) != null;
+    }
+
+    private void run() {
+        if (course != null) {
+            followCourse();
+        } else if (HAND_OVER_SEED.get() != 0) {
+            handOverAtRandom(new SplittableRandom(HAND_OVER_SEED.getAndIncrement()));
+        } else {
             // A later taker's items might all be needless.
-            return run(job, 0, job.stopsAtFirstValue() ? new long[] {placement.takers[0], job.size()} : placement.shares(job.size()));
+            share(job.shortCircuits() ? new long[] {placement.takers[0], leaves.size()} : placement.shares(leaves.size()));
         }
-        failed = true;
-        long[] total = null;
-        for (long at = 0, items; at < job.size() && (total == null || !job.stopsAtFirstValue()); at += items) {
-            long[] shares = course.shares(job, job.size() - at, !job.stopsAtFirstValue());
-            if (shares.length == 2) {
-                Cursor cursor = cursorOf(shares[0]);
-                items = cursor.advance(job, at, at + shares[1], course) - at;
-                total = job.join(total, cursor.takeTotal());
-            } else {
-                items = itemsBefore(shares, shares.length / 2);
-                total = job.join(total, run(job, at, shares));
-            }
-            course.advanced(items);
-        }
-        failed = false;
-        return total;
     }
 
-    private long[] run(Job job, long first, long[] shares) {
+    private void followCourse() {
+        while (goesOn(leaves, 0, leaves.count())) {
+            long[] shares = course.shares(job, leaves.openItems(), !job.shortCircuits());
+            course.advanced(shares.length == 2 ? cursorOf(shares[0]).advance(0, leaves.count(), shares[1], course) : share(shares));
+        }
+    }
+
+    private void handOverAtRandom(SplittableRandom random) {
+        while (goesOn(leaves, 0, leaves.count())) {
+            long taker = random.nextInt(3) == 0 ? Placement.JVM : placement.takers[random.nextInt(placement.takers.length)];
+            long items = 1 + random.nextLong(Math.max(1, leaves.size() >> 1 + random.nextInt(4)));
+            cursorOf(taker).advance(0, leaves.count(), items, null);
+        }
+    }
+
+    /** Gives each taker the next open leaves that come nearest to its number of items. Returns how many they have run. */
+    private long share(long[] shares) {
         Cursor[] takers = new Cursor[shares.length / 2];
-        for (int k = 0; k < takers.length; k++) {
+        int[] starts = new int[takers.length + 1];
+        long owed = 0;
+        for (int k = 0, next = 0; k < takers.length; starts[++k] = next) {
             takers[k] = cursorOf(shares[2 * k]);
-        }
-        if (takers.length == 1) {
-            takers[0].runAll(job, first, first + shares[1]);
-            return takers[0].takeTotal();
-        }
-        long started = System.nanoTime();
-        List<Piece> failures = new Crew() {
-            @Override
-            protected long[] run(long from, long to) {
-                for (int k = (int) from; k < to; k++) {
-                    takers[k].runAll(job, first + itemsBefore(shares, k), first + itemsBefore(shares, k + 1));
-                    if (course != null) {
-                        course.ranShare(shares[2 * k], shares[2 * k + 1], System.nanoTime() - started);
-                    }
+            owed += shares[2 * k + 1];
+            for (boolean hasNone = shares[2 * k + 1] > 0; next < leaves.count(); next++) {
+                long items = leaves.get(next).end - leaves.get(next).next;
+                if (owed < items - owed && !hasNone) {
+                    break;
                 }
-                return null;
+                owed -= items;
+                hasNone &= items == 0;
             }
-        }.take(0, takers.length);
-        failures.sort(null);
-        for (Piece failure : failures) {
-            failure.throwIfFailed();
         }
-        long[] total = null;
-        for (Cursor taker : takers) {
-            total = job.join(total, taker.takeTotal());
-        }
-        return total;
+        return takers.length == 1 ? takers[0].runAll(0, leaves.count()) : runTogether(takers, starts);
     }
 
-    private static long itemsBefore(long[] shares, int share) {
-        long items = 0;
-        for (int k = 0; k < share; k++) {
-            items += shares[2 * k + 1];
-        }
-        return items;
+    private long runTogether(Cursor[] takers, int[] starts) {
+        AtomicLong total = new AtomicLong();
+        long started = System.nanoTime();
+        new ParallelFor(leaves, 0, takers.length) {
+            @Override
+            void run(int k) {
+                long items = takers[k].runAll(starts[k], starts[k + 1]);
+                total.addAndGet(items);
+                if (course != null && items > 0) {
+                    course.ranShare(takers[k].taker, items, System.nanoTime() - started);
+                }
+            }
+        }.runInParallel();
+        return total.get();
     }
 
     private Cursor cursorOf(long taker) {
@@ -92,36 +121,12 @@ public final class Call implements AutoCloseable {
                 return cursor;
             }
         }
-        Cursor cursor = new Cursor(pipeline, course == null ? 0 : course.handle, taker, cursors.isEmpty());
+        Cursor cursor = new Cursor(pipeline, job, course == null ? 0 : course.handle, taker, cursors.isEmpty());
         cursors.add(cursor);
         return cursor;
     }
 
-    /**
-     * How many of the next items the caller should run on the JVM by its own means: {@code some}, {@code all} that are left, or
-     * none. It then tells {@link #ranOnJvm}.
-     *
-     * @param sample what a kernel would be compiled from
-     */
-    public long leavesToJvm(Work sample, long some, long all) {
-        if (course == null) {
-            return !cursors.isEmpty() && cursors.get(0).hasGivenUp() && placement.takers.length == 1 ? all : 0;
-        }
-        long[] shares = course.shares(sample, all, true);
-        failed = shares.length == 2 && shares[0] == Placement.JVM;
-        return failed ? some : 0;
-    }
-
-    public void ranOnJvm(long items, long nanos) {
-        failed = false;
-        if (course != null) {
-            course.advanced(items);
-        }
-        (course != null ? cursorOf(Placement.JVM) : cursors.get(0)).ranOnJvm(items, nanos);
-    }
-
-    @Override
-    public void close() {
+    private void close(boolean hasEnded) {
         if (cursors.isEmpty()) {
             // A call that has thrown before its first item still counts.
             cursorOf(Placement.JVM);
@@ -130,7 +135,9 @@ public final class Call implements AutoCloseable {
             cursor.close();
         }
         if (course != null) {
-            course.close(failed);
+            course.close(!hasEnded);
         }
     }
+
+    private static native long forcedHandOver();
 }

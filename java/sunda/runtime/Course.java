@@ -27,22 +27,20 @@ final class Course {
         return handle == 0 ? null : new Course(pipeline, handle);
     }
 
-    /**
-     * The taker and the items of each share of the next items, which are {@code offered} at most.
-     *
-     * @param work what a kernel would be compiled from
-     */
-    long[] shares(Work work, long offered, boolean mayShare) {
+    /** The taker and the items of each share of the next items, which are {@code offered} at most. */
+    long[] shares(Job job, long offered, boolean mayShare) {
         long[] advice = advise(handle, itemsDone, offered, mayShare);
-        prepareInBackground(pipeline, work, (int) advice[0]);
+        if (advice[0] != 0) {
+            prepareInBackground(pipeline, job.sample(), (int) advice[0]);
+        }
         return Arrays.copyOfRange(advice, 1, advice.length);
     }
 
     /** Whether the JVM, which has finished so many items of its share, should leave the others. */
-    boolean stopsJvm(Work work, long finished) {
+    boolean stopsJvm(Job job, long finished) {
         int takers = supervise(handle, itemsDone + finished);
         if (takers > 0) {
-            prepareInBackground(pipeline, work, takers);
+            prepareInBackground(pipeline, job.sample(), takers);
         }
         return takers < 0;
     }
@@ -50,7 +48,7 @@ final class Course {
     /** Whether a background thread could use a core that the JVM's threads have. */
     static boolean needsACore() {
         return PREPARING.get() > 0 && System.nanoTime() - lastPreparation < LONGEST_YIELD_NANOS
-                && Crew.parallelism() >= Runtime.getRuntime().availableProcessors();
+                && ParallelFor.parallelism() >= Runtime.getRuntime().availableProcessors();
     }
 
     void ranShare(long taker, long items, long nanos) {
@@ -68,7 +66,7 @@ final class Course {
     private static void prepareInBackground(Pipeline pipeline, Work work, int takers) {
         for (int left = takers; left != 0; left &= left - 1) {
             int taker = Integer.numberOfTrailingZeros(left);
-            Thread thread = InnocuousThread.newSystemThread("Sunda compiler", new Runnable() {
+            Runnable preparation = new Runnable() {
                 @Override
                 public void run() {
                     lastPreparation = System.nanoTime();
@@ -80,9 +78,15 @@ final class Course {
                         Reference.reachabilityFence(pipeline);
                     }
                 }
-            });
-            thread.setDaemon(true);
-            thread.start();
+            };
+            try {
+                Thread thread = InnocuousThread.newSystemThread("Sunda compiler", preparation);
+                thread.setDaemon(true);
+                thread.start();
+            } catch (OutOfMemoryError noThread) {
+                // The policy waits for this preparation to end, and the program has not asked for a thread.
+                preparation.run();
+            }
         }
     }
 

@@ -1,11 +1,10 @@
 package sunda.runtime;
 
-import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * One taker's part in a {@link Call}. It hands slices to a device or to the JVM's threads, and folds what they give in encounter
- * order. The agent runs one slice at a time and returns, so the program's code never runs above a native frame or inside the GC gate.
+ * One taker's part in a {@link Call}: it gives the open items of some leaves to a device or to the JVM's threads. The agent runs one
+ * slice at a time and returns, so the program's code never runs above a native frame or inside the GC gate.
  */
 final class Cursor {
     /** A call that may stop early begins with this many items, and takes more each time. */
@@ -18,61 +17,53 @@ final class Cursor {
     /** As a {@link Course} or a {@link Placement} names it. */
     final long taker;
     private final Pipeline pipeline;
+    private final Job job;
+    private final Leaves leaves;
     private final long handle;
     private final AtomicLong itemsOnJvm = new AtomicLong();
-    private long stride = FIRST_STRIDE;
+    private long stride;
     private long resumeNanos;
     private long jvmNanos;
-    private boolean hasGivenUp;
-
-    private Job job;
-    private long[] total;
 
     /** {@code course} is zero if the program or the switches have placed the call. */
-    Cursor(Pipeline pipeline, long course, long taker, boolean isFirst) {
+    Cursor(Pipeline pipeline, Job job, long course, long taker, boolean isFirst) {
         this.pipeline = pipeline;
+        this.job = job;
+        leaves = job.leaves;
         this.taker = taker;
-        handle = open(pipeline.handle(), Crew.parallelism(), course, taker, isFirst);
+        stride = job.shortCircuits() ? FIRST_STRIDE : Long.MAX_VALUE;
+        handle = open(pipeline.handle(), ParallelFor.parallelism(), course, taker, isFirst);
     }
 
-    /** Runs the items [from, to), unless a value decides the result. The JVM takes those that the device does not. */
-    void runAll(Job next, long from, long to) {
-        long at = from;
-        while (at < to && !isDecided()) {
-            long reached = advance(next, at, to, null);
-            hasGivenUp = reached == at;
-            at = hasGivenUp ? runOnJvm(at, to, null) : reached;
+    /** Runs what is needed of the leaves [from, to). The JVM takes what the device does not. Returns the number of items. */
+    long runAll(int from, int to) {
+        long items = 0;
+        while (Call.goesOn(leaves, from, to)) {
+            long taken = advance(from, to, Long.MAX_VALUE, null);
+            items += taken > 0 ? taken : runOnJvm(from, to, Long.MAX_VALUE, null);
         }
-    }
-
-    boolean hasGivenUp() {
-        return hasGivenUp;
+        return items;
     }
 
     /**
-     * Runs a prefix of [from, to), and returns its end: one slice, or none if the device declines, or on the JVM all until
-     * {@code supervisor} stops it.
+     * Runs some open items of the leaves [from, to), and returns how many: a round of at most {@code mostItems}, or none if the device
+     * declines, or on the JVM about so many, unless {@code course} stops it.
      */
-    long advance(Job next, long from, long to, Course supervisor) {
-        job = next;
+    long advance(int from, int to, long mostItems, Course course) {
         if (taker == Placement.JVM) {
-            return runOnJvm(from, to, supervisor);
+            return runOnJvm(from, to, mostItems, course);
         }
-        long end = job.stopsAtFirstValue() ? from + Math.min(stride, to - from) : to;
+        long most = Math.min(mostItems, stride);
         stride = stride < LONGEST_STRIDE ? stride * 8 : stride;
-        return offer(from, end, 0);
-    }
-
-    /** The fold of the values since it was last asked, or null if there were none. */
-    long[] takeTotal() {
-        long[] taken = total;
-        total = null;
-        return taken;
-    }
-
-    void ranOnJvm(long items, long nanos) {
-        jvmNanos += nanos;
-        countOnJvm(items);
+        try (Round round = new Round(job, this)) {
+            try {
+                return fill(round, from, to, most);
+            } finally {
+                long started = System.nanoTime();
+                round.finish();
+                resumeNanos += System.nanoTime() - started;
+            }
+        }
     }
 
     void close() {
@@ -87,91 +78,79 @@ final class Cursor {
         threw(pipeline.handle(), element, failure.getClass().getName());
     }
 
-    private boolean isDecided() {
-        return total != null && job.stopsAtFirstValue();
+    /** Each further buffer of a round is for another leaf, so that several threads can deliver their values. */
+    private long fill(Round round, int from, int to, long mostItems) {
+        Leaf preferred = leaves.firstOpen(Math.max(from, job.firstLeaf()), to);
+        Leaf leaf = preferred != null ? preferred : leaves.firstOpen(from, to);
+        long taken = 0;
+        while (leaf != null && taken < mostItems && round.hasRoomForWork()) {
+            long at = leaf.next;
+            long wanted = at + Math.min(leaves.endOfOpenItems(leaf, to) - at, mostItems - taken);
+            Work work = round.newWork(at, wanted);
+            for (long end = Math.min(wanted, work.end), reached; at < end; at = reached) {
+                reached = offer(round, work, at, end, 0);
+                taken += reached - at;
+                if (reached == at || !round.takesMoreOf(work)) {
+                    return taken;
+                }
+            }
+            leaf = leaves.firstOpen(leaves.containing(at - 1).number + 1, to);
+        }
+        return taken;
     }
 
-    /** Has the device run some of the items from {@code from} on, and returns where it stopped: at once if it declines. */
-    private long offer(long from, long to, int retries) {
-        Slice slice = step(handle, job, from, to);
+    /** Has the device run a slice from the item {@code from} on, and returns where it stopped: at once if it declines. */
+    private long offer(Round round, Work work, long from, long to, int retries) {
+        long offset = work.offset;
+        Slice slice = step(handle, work, from - offset, to - offset, leaves.startsBetween(from, to, offset), work.forbidsEffects(),
+                work.mostObjectBytes());
         if (slice == null) {
             return from;
         }
         long started = System.nanoTime();
-        List<Piece> pieces = slice.finish(this, job, new Resumer(this, job), retries < MOST_RETRIES);
+        long[] itemsForJvm = round.open(work, slice, from);
         resumeNanos += System.nanoTime() - started;
-        fold(pieces, retries);
-        return slice.end;
-    }
-
-    private void retry(long from, long to, int retries) {
-        long at = from;
-        while (at < to && !isDecided()) {
-            long reached = offer(at, to, retries);
-            at = reached > at ? reached : runOnJvm(at, to, null);
+        long end = offset + slice.end;
+        if (work.output == Work.Output.SELECTION && slice.batch != null && slice.batch.size() > 0) {
+            round.addSkipped(from, end);
+            return end;
         }
+        long at = from;
+        for (int k = 0; k < slice.skipped.length; k += 2) {
+            long first = offset + slice.skipped[k];
+            round.addBegun(work, slice, itemsForJvm, at, first);
+            at = offset + slice.skipped[k + 1];
+            boolean retry = at - first >= slice.worthRetrying && retries < MOST_RETRIES;
+            round.addSkipped(retry ? offerAll(round, work, first, at, retries + 1) : first, at);
+        }
+        round.addBegun(work, slice, itemsForJvm, at, end);
+        return end;
     }
 
-    /** Returns where the JVM stopped, which is before {@code to} if a device should take over or the result is known. */
-    private long runOnJvm(long from, long to, Course supervisor) {
-        boolean isCold = pipeline.nanosOnJvm < NANOS_UNTIL_COMPILED;
-        Crew crew = new Crew() {
-            @Override
-            boolean startsCold() {
-                return isCold;
-            }
+    private long offerAll(Round round, Work work, long from, long to, int retries) {
+        long at = from;
+        for (long before = -1; at > before && at < to && !leaves.hasFailed(); at = offer(round, work, at, to, retries)) {
+            before = at;
+        }
+        return at;
+    }
 
-            @Override
-            protected long[] run(long first, long end) {
-                long[] value = job.runOnJvm(first, end);
-                if (value != null && job.stopsAtFirstValue()) {
-                    stop();
-                }
-                return value;
-            }
-
-            @Override
-            boolean yields() {
-                return supervisor != null && Course.needsACore();
-            }
-
-            @Override
-            void progressed() {
-                if (supervisor != null && supervisor.stopsJvm(job, finished())) {
-                    stop();
-                }
-            }
-        };
+    private long runOnJvm(int from, int to, long mostItems, Course course) {
         long started = System.nanoTime();
-        List<Piece> pieces = crew.take(from, to);
+        JvmRun run = new JvmRun(job, from, to, mostItems, course, pipeline.nanosOnJvm < NANOS_UNTIL_COMPILED);
+        run.runInParallel();
         long nanos = System.nanoTime() - started;
         jvmNanos += nanos;
         pipeline.nanosOnJvm += nanos;
-        countOnJvm(crew.finished());
-        fold(pieces, 0);
-        return crew.reached();
-    }
-
-    /** Throws the first exception in encounter order, unless an earlier item has decided the result. */
-    private void fold(List<Piece> pieces, int retries) {
-        pieces.sort(null);
-        for (Piece piece : pieces) {
-            if (isDecided()) {
-                return;
-            }
-            piece.throwIfFailed();
-            if (piece.value == null) {
-                retry(piece.from, piece.to, retries + 1);
-            } else {
-                total = job.join(total, piece.value);
-            }
-        }
+        countOnJvm(run.finished());
+        return run.finished();
     }
 
     private static native long open(long pipeline, int parallelism, long course, long taker, boolean isFirst);
 
     /** Null if the device leaves these items to others. */
-    private static native Slice step(long call, Work work, long from, long to);
+    private static native Slice step(long call, Work work, long from, long to, long[] leafStarts, boolean forbidsEffects,
+            long mostObjectBytes);
 
     private static native void close(long call, long itemsOnJvm, long jvmNanos, long resumeNanos);
 

@@ -56,6 +56,18 @@ public final class Fields {
         UNSAFE.putLong(holder, offset(holder, name), value);
     }
 
+    /** Another object of the class of a lambda that captures one reference. */
+    @SuppressWarnings("unchecked")
+    public static <T> T lambdaLike(Object lambda, Object captured) {
+        try {
+            Object copy = UNSAFE.allocateInstance(lambda.getClass());
+            UNSAFE.putReference(copy, offset(lambda, "arg$1"), captured);
+            return (T) copy;
+        } catch (InstantiationException e) {
+            throw new InternalError("Sunda cannot copy a " + lambda.getClass().getName(), e);
+        }
+    }
+
     private static long offset(Object holder, String name) {
         Long offset = OFFSETS.get(holder.getClass()).get(name);
         if (offset == null) {

@@ -10,10 +10,11 @@ public final class Item {
     private static final ThreadLocal<Item> CURRENT = new ThreadLocal<>();
 
     private final Item outer = CURRENT.get();
-    private long index;
+    private final long index;
     private long[] value;
 
-    private Item() {
+    private Item(long index) {
+        this.index = index;
     }
 
     /** The item's position in its {@link Work}. */
@@ -35,16 +36,11 @@ public final class Item {
         return ThreadLocalRandom.current().nextLong();
     }
 
-    /** Stands for the items that this thread runs until {@link #leave}. Calls may nest. */
-    static Item enter() {
-        Item item = new Item();
+    /** Stands for the item that this thread runs until {@link #leave}. Calls may nest. */
+    static Item enter(long index) {
+        Item item = new Item(index);
         CURRENT.set(item);
         return item;
-    }
-
-    void begin(long position) {
-        index = position;
-        value = null;
     }
 
     /** Null if the item has given no value. */

@@ -1,20 +1,41 @@
 package sunda.runtime;
 
-/** A {@link Work} with what the JVM needs to take a share of it. */
-public abstract class Job extends Work {
-    public abstract long size();
+/** One terminal operation: how the JVM runs its leaves and combines their results, and what it gives a device to run. */
+public abstract class Job {
+    public final Leaves leaves;
 
-    /** Runs the items [from, to) on this thread as the stock stream would, and returns the fold of their values, or null. */
-    public abstract long[] runOnJvm(long from, long to);
-
-    /** Like {@link #combine}, but null stands for no value. */
-    final long[] join(long[] left, long[] right) {
-        return left == null ? right : right == null ? left : combine(left, right);
+    protected Job(Leaves leaves) {
+        this.leaves = leaves;
     }
 
-    /** Whether the first value is the result, which makes all later items needless. */
-    public abstract boolean stopsAtFirstValue();
+    /** Runs the items [from, to) of a leaf on this thread, as the stock stream would. */
+    public abstract void run(Leaf leaf, long from, long to);
+
+    /** The result of a leaf that has had all its items. */
+    public Object end(Leaf leaf) {
+        return null;
+    }
+
+    public Object combine(Object left, Object right) {
+        return null;
+    }
+
+    /** Whether one item can decide the result. */
+    public boolean shortCircuits() {
+        return false;
+    }
+
+    /** The leaf at which a device begins. */
+    public int firstLeaf() {
+        return 0;
+    }
+
+    /** Work for the item {@code from} and as many of those before {@code to} as it has room for. It must be released. */
+    public abstract Work work(long from, long to);
+
+    /** Work that is only for the compiler to look at. */
+    public abstract Work sample();
 
     /** Names an item for the trace and the report, without running any of the program's code. */
-    public abstract String describe(long index);
+    public abstract String describe(long item);
 }

@@ -181,10 +181,6 @@ public final class Pipeline {
         ranOnJvm(handle, items, ranAll, nanos);
     }
 
-    public Call open(long items) {
-        return new Call(this, items, Placement.current());
-    }
-
     private static native boolean hasReport();
 
     private static native long define(Class<?>[] functions, String terminal, String refusal);

@@ -20,16 +20,15 @@ final class ResumeBatch implements AutoCloseable {
     }
 
     /** Completes the items that lack only their stores, in parallel in the current pool. This comes before all else. */
-    void makeStores() {
-        new Crew() {
-            @Override
-            protected long[] run(long from, long to) {
-                for (int number = (int) from; number < to; number++) {
+    void makeStores(Leaves leaves) {
+        if (hasStores) {
+            new ParallelFor(leaves, 0, scripts.length) {
+                @Override
+                void run(int number) {
                     script(number).makeStores();
                 }
-                return null;
-            }
-        }.runAll(hasStores ? scripts.length : 0);
+            }.runInParallel();
+        }
     }
 
     /** The number of items that exited. Their positions ascend. */
@@ -37,17 +36,29 @@ final class ResumeBatch implements AutoCloseable {
         return firstItems[scripts.length];
     }
 
-    int scriptCount() {
-        return scripts.length;
+    /** Writes the exited items' positions to the start of the array. */
+    void listItems(long[] items) {
+        for (int number = 0; number < scripts.length; number++) {
+            for (int k = firstItems[number]; k < firstItems[number + 1]; k++) {
+                items[k] = script(number).item(k - firstItems[number]);
+            }
+        }
     }
 
-    /** The number of exited items before those of a script. */
-    int firstItem(int number) {
-        return firstItems[number];
+    /** Whether the kth exited item goes on where it stood, rather than starting again. */
+    boolean hasBegun(int k) {
+        int number = scriptOf(k);
+        return script(number).hasBegun(k - firstItems[number]);
+    }
+
+    /** Runs the rest of the kth exited item on this thread, and throws what it throws. */
+    void finish(int k, Work work) {
+        int number = scriptOf(k);
+        script(number).finish(k - firstItems[number], work);
     }
 
     /** Threads that race each open it, which does no harm: all its fields are final. */
-    ResumeScript script(int number) {
+    private ResumeScript script(int number) {
         ResumeScript script = scripts[number];
         if (script == null) {
             script = open(handle, number);
@@ -63,7 +74,7 @@ final class ResumeBatch implements AutoCloseable {
     }
 
     /** The last script whose first item is not beyond k, since some have none. */
-    int scriptOf(int k) {
+    private int scriptOf(int k) {
         int low = 0;
         int high = scripts.length;
         while (high - low > 1) {

@@ -1,15 +1,75 @@
 package sunda.runtime;
 
 /**
- * One parallel call as numbered items: what the compiler turns into a kernel, and what the JVM runs for the items that
- * no device took. All that it reaches through fields which no item writes becomes the kernel's arguments.
+ * The items [offset, end) of a {@link Job}, as the compiler turns them into a kernel. All that {@link #item} reaches through fields
+ * which no item writes becomes the kernel's arguments.
  */
 public abstract class Work {
-    /** Runs the item at this position of the source, counted from zero. */
+    /** How what the items give reaches their leaves' sinks. */
+    public enum Output {
+        /** The items call the sink themselves. */
+        DIRECT,
+        /** They {@link Item#emit} words, which may be folded in any grouping and given to any leaf. */
+        FOLD,
+        /** They store values, which the JVM hands on in order. */
+        BUFFER,
+        /** The fold's first word is the number of the first item that matters. The JVM runs that again, and those that exit. */
+        SEARCH,
+        /** The same, but the JVM runs all of a slice in which an item exits, since the stock stream looks at some items many times. */
+        SELECTION
+    }
+
+    public final long offset;
+    public final long end;
+    final Output output;
+
+    protected Work(Output output, long offset, long end) {
+        this.output = output;
+        this.offset = offset;
+        this.end = end;
+    }
+
+    /** Runs the item {@code offset + index}. */
     public abstract void item(long index);
 
-    /** Folds the values of two neighbouring stretches of items, if items {@link Item#emit} any. Changes neither. */
+    /** Folds the words of two neighbouring stretches of items. Changes neither. */
     public long[] combine(long[] left, long[] right) {
         throw new UnsupportedOperationException("this call folds nothing");
+    }
+
+    /** Gives a leaf the words of a {@link Output#FOLD}. */
+    public void deliver(Leaf leaf, long[] words) {
+    }
+
+    /** Gives a leaf the values that its items [from, to) have stored in a {@link Output#BUFFER}. */
+    public void deliver(Leaf leaf, long from, long to) {
+    }
+
+    /** Whether delivering a value takes nanoseconds, and runs none of the program's code. */
+    public boolean deliversQuickly() {
+        return true;
+    }
+
+    /** Whether the terminal operation could tell that items ran before their turn, if they had effects. */
+    public boolean forbidsEffects() {
+        return isSearch();
+    }
+
+    /** The most that the objects may take which wait to be delivered. */
+    public long mostObjectBytes() {
+        return Long.MAX_VALUE;
+    }
+
+    /** The part of all room for waiting values that this takes. */
+    public double shareOfRoom() {
+        return 1;
+    }
+
+    /** All values that it has stored have been delivered. */
+    public void release() {
+    }
+
+    final boolean isSearch() {
+        return output == Output.SEARCH || output == Output.SELECTION;
     }
 }

@@ -28,7 +28,7 @@ public class ApiTest {
         Run run = Launch.of(Shared.class).compareOn("cpu+cpu:mirrored");
         run.site("all").items().assertExactly(9001, 0, 0);
         Check.equal(1L, run.site("all").calls(), "calls");
-        Check.equal("{\"cpu\":4501,\"cpu:mirrored\":4500}", run.site("all").json().get("devices").toString(), "devices");
+        Check.equal("{\"cpu\":4500,\"cpu:mirrored\":4501}", run.site("all").json().get("devices").toString(), "devices");
     }
 
     private static Launch compileUser() throws IOException {

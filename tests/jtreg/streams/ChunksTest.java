@@ -14,8 +14,8 @@ public class ChunksTest {
     static class Program {
         /** The size that one thread's chunks have reached after eight. */
         static long settled(long nanosPerItem, boolean isCold) throws ReflectiveOperationException {
-            Class<?> crew = Class.forName("sunda.runtime.Crew");
-            Method next = crew.getDeclaredMethod("nextChunk", long.class, long.class, long.class, boolean.class);
+            Method next = Class.forName("sunda.runtime.JvmRun")
+                    .getDeclaredMethod("nextChunk", long.class, long.class, long.class, boolean.class);
             next.setAccessible(true);
             long items = 1;
             for (int chunk = 0; chunk < 8; chunk++) {

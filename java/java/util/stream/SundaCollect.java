@@ -11,11 +11,13 @@ import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import sunda.runtime.Fields;
 import sunda.runtime.Item;
+import sunda.runtime.Operator;
 
 /**
  * A {@code collect} into one of the JDK's small numeric containers: sums, averages, counts and statistics. Each item fills
- * a container of its own, which costs nothing on a device, with the JDK's own accumulator. So compensated summation, NaN and
- * infinity are the JDK's, and so are collectors such as {@code mapping} and {@code filtering} around these.
+ * a container of its own, which costs nothing on a device, with the JDK's own accumulator. So collectors such as
+ * {@code mapping} and {@code filtering} around these are the JDK's. Containers of doubles show their grouping, and are folded only
+ * under -GPUOffloadExactMath.
  */
 abstract class SundaCollect extends SundaFold {
     private final Supplier<Object> supplier;
@@ -23,7 +25,6 @@ abstract class SundaCollect extends SundaFold {
     private final BinaryOperator<Object> combiner;
 
     SundaCollect(TerminalOp<Object, ?> op) {
-        super(op);
         supplier = Fields.reference(op, "val$supplier");
         accumulator = Fields.reference(op, "val$accumulator");
         combiner = Fields.reference(op, "val$combiner");
@@ -32,7 +33,8 @@ abstract class SundaCollect extends SundaFold {
     /** Null unless the operation has such a container. */
     static SundaCollect of(TerminalOp<Object, ?> op) {
         Supplier<?> supplier = Fields.reference(op, "val$supplier");
-        if (!isPlainConstructor(supplier.getClass())) {
+        if (!SundaOps.isPlainLambda(supplier) || !SundaOps.isPlainLambda(Fields.reference(op, "val$combiner"))
+                || !SundaOps.isOfLibrary(Fields.reference(op, "val$accumulator"))) {
             return null;
         }
         Object sample = supplier.get();
@@ -40,21 +42,19 @@ abstract class SundaCollect extends SundaFold {
             return new OneInt(op);
         } else if (sample instanceof long[] longs && longs.length <= 2) {
             return longs.length == 1 ? new OneLong(op) : new TwoLongs(op);
-        } else if (sample instanceof double[] doubles && (doubles.length == 3 || doubles.length == 4)) {
-            return doubles.length == 3 ? new ThreeDoubles(op) : new FourDoubles(op);
         } else if (sample instanceof IntSummaryStatistics) {
             return new IntStatistics(op);
         } else if (sample instanceof LongSummaryStatistics) {
             return new LongStatistics(op);
+        } else if (!Operator.REGROUPS_DOUBLES) {
+            return null;
+        } else if (sample instanceof double[] doubles && (doubles.length == 3 || doubles.length == 4)) {
+            return doubles.length == 3 ? new ThreeDoubles(op) : new FourDoubles(op);
         }
         return sample instanceof DoubleSummaryStatistics ? new DoubleStatistics(op) : null;
     }
 
-    /** Whether this is a lambda of the stream library that captures nothing, so that no program can see it being called. */
-    private static boolean isPlainConstructor(Class<?> type) {
-        return type.getClassLoader() == null && type.isHidden() && type.getPackageName().equals("java.util.stream")
-                && !Fields.has(type, "arg$1");
-    }
+    abstract long[] words(Object container);
 
     abstract Object container(long[] words);
 
@@ -96,8 +96,8 @@ abstract class SundaCollect extends SundaFold {
     }
 
     @Override
-    final Object result(long[] words) {
-        return words == null ? supplier.get() : container(words);
+    final void addTo(Sink<Object> leafSink, long[] words) {
+        boxOf(leafSink).state = combiner.apply(boxOf(leafSink).state, container(words));
     }
 
     private static final class OneInt extends SundaCollect {

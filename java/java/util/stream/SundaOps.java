@@ -1,13 +1,13 @@
 package java.util.stream;
 
+import java.util.ArrayList;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.function.BinaryOperator;
 import java.util.function.Supplier;
-import sunda.runtime.Call;
 import sunda.runtime.Fields;
+import sunda.runtime.Operator;
 
 /** Recognises the JDK's terminal operations. Most are anonymous classes, known by the variables that they capture. */
 final class SundaOps {
@@ -49,83 +49,107 @@ final class SundaOps {
         return op instanceof ForEachOps.ForEachOp && op.getOpFlags() != 0;
     }
 
+    /** What a match returns when an item decides it. */
+    static boolean resultOfShortCircuit(TerminalOp<?, ?> match) {
+        return Fields.booleanOf(Fields.reference(match, "matchKind"), "shortCircuitResult");
+    }
+
     /** Whether the stock operation, having returned this, ran every item. */
     static boolean ranAllItems(TerminalOp<?, ?> op, Object result) {
         Kind kind = kindOf(op);
         if (kind == Kind.MATCH) {
-            return !result.equals(Fields.booleanOf(Fields.reference(op, "matchKind"), "shortCircuitResult"));
+            return !result.equals(resultOfShortCircuit(op));
         }
         return kind != Kind.FIND || result == Optional.empty() || result == OptionalInt.empty() || result == OptionalLong.empty()
                 || result == OptionalDouble.empty();
     }
 
-    /** The terminal for an operation that a device does itself, or null. Only its running needs a source. */
-    static SundaTerminal onDevice(TerminalOp<Object, ?> op, SundaStages stages, SundaSource source) {
+    /** Whether this is a lambda of the stream library that captures nothing, so that no program can see it being called. */
+    static boolean isPlainLambda(Object function) {
+        Class<?> type = function.getClass();
+        return isOfLibrary(function) && type.isHidden() && !Fields.has(type, "arg$1");
+    }
+
+    static boolean isOfLibrary(Object function) {
+        return function.getClass().getClassLoader() == null && function.getClass().getPackageName().equals("java.util.stream");
+    }
+
+    /** Whether a device can do any of the operation's own work, beyond that of the stages. */
+    static boolean endsOnDevice(TerminalOp<Object, ?> op, SundaStages stages) {
+        return isUnorderedForEach(op) || onDevice(op, stages) != null;
+    }
+
+    @SuppressWarnings("unchecked")
+    static SundaTerminal terminal(TerminalOp<Object, ?> op, AbstractPipeline<?, Object, ?> last, SundaStages stages, SundaOrigin origin) {
+        if (isUnorderedForEach(op)) {
+            return new SundaTerminals.ForEach(origin, last, (Sink<Object>) op);
+        }
+        SundaOutput output = onDevice(op, stages);
+        if (output == null) {
+            output = new SundaBuffer(op.inputShape(), stages.filters, useOfValues(op));
+        }
+        return switch (kindOf(op)) {
+            case FOR_EACH -> new SundaTerminals.ForEachOrdered(origin, last, output, (Sink<Object>) op);
+            case MATCH, FIND -> new SundaTerminals.ShortCircuit(origin, last, output, op);
+            default -> new SundaTerminals.Reduce<>(origin, last, output, op);
+        };
+    }
+
+    /** Null if the JVM has to do all of the operation, with the stages' values. */
+    private static SundaOutput onDevice(TerminalOp<Object, ?> op, SundaStages stages) {
         boolean isPrimitive = op.inputShape() != StreamShape.REFERENCE;
         return switch (kindOf(op)) {
-            case FOR_EACH -> isUnorderedForEach(op) ? new ForEach((Sink<?>) op) : null;
-            case COUNT -> new SundaFold.Count(op);
-            case MATCH -> match(op);
-            case FIND -> isPrimitive ? new SundaFold.First(op) : null;
-            case REDUCE -> isPrimitive ? reduction(op) : selection(op, stages, source);
-            case REDUCE_FROM_SEED -> SundaBoxedReduction.of(op);
-            case COLLECT -> SundaCollect.of(op);
-            case OTHER_REDUCE -> null;
+            case COUNT -> new SundaFold.Count();
+            case MATCH, FIND -> new SundaSearch.First(op);
+            // What peek does is most likely an effect, which a search may not have.
+            case REDUCE -> isPrimitive ? reduction(op) : stages.peeks ? null : SundaSearch.Best.of(Fields.reference(op, "val$operator"));
+            case REDUCE_FROM_SEED -> boxedReduction(op, stages);
+            case COLLECT -> collector(op, stages);
+            case FOR_EACH, OTHER_REDUCE -> null;
         };
     }
 
-    /** The terminal that leaves the operation itself to the JVM. */
-    static SundaTerminal afterDevice(TerminalOp<Object, ?> op, AbstractPipeline<?, Object, ?> last, boolean filters) {
-        return switch (kindOf(op)) {
-            case FOR_EACH -> new SundaWindows.ForEachOrdered(last, filters, op);
-            case FIND -> new SundaWindows.Find(last, filters, op);
-            default -> new SundaWindows.Reduce(last, filters, op);
-        };
-    }
-
-    private static SundaTerminal match(TerminalOp<Object, ?> op) {
-        Object kind = Fields.reference(op, "matchKind");
-        Object sink = Fields.<Supplier<?>>reference(op, "sinkSupplier").get();
-        return new SundaFold.Match(op, Fields.reference(sink, "val$predicate"), Fields.booleanOf(kind, "stopOnPredicateMatches"),
-                Fields.booleanOf(kind, "shortCircuitResult"));
-    }
-
-    private static SundaTerminal reduction(TerminalOp<Object, ?> op) {
-        long[] identity = null;
-        if (Fields.has(op.getClass(), "val$identity")) {
-            boolean isInt = op.inputShape() == StreamShape.INT_VALUE;
-            identity = new long[] {isInt ? Fields.intOf(op, "val$identity") : Fields.longOf(op, "val$identity")};
-        }
-        return switch (op.inputShape()) {
-            case INT_VALUE -> new SundaFold.IntReduction(op, identity, Fields.reference(op, "val$operator"));
-            case LONG_VALUE -> new SundaFold.LongReduction(op, identity, Fields.reference(op, "val$operator"));
-            default -> new SundaFold.DoubleReduction(op, identity, Fields.reference(op, "val$operator"));
-        };
-    }
-
-    private static SundaTerminal selection(TerminalOp<Object, ?> op, SundaStages stages, SundaSource source) {
-        BinaryOperator<Object> operator = Fields.reference(op, "val$operator");
-        return !stages.maps && SundaSelection.selects(operator) ? new SundaSelection(op, (SundaSource.OfObjects) source, operator) : null;
-    }
-
-    private static final class ForEach implements SundaTerminal {
-        private final Sink<Object> action;
-
-        @SuppressWarnings("unchecked")
-        ForEach(Sink<?> action) {
-            this.action = (Sink<Object>) action;
-        }
-
-        @Override
-        public Object run(Call call, PipelineHelper<Object> helper, SundaSource items) {
-            call.run(new SundaJob(items, 0, helper, action) {
-                @Override
-                public long[] runOnJvm(long from, long to) {
-                    stages.wrapAndCopyInto(action, source.part(from, to).spliterator());
-                    return null;
-                }
-            });
+    private static SundaOutput reduction(TerminalOp<Object, ?> op) {
+        Operator operator = Operator.of(Fields.reference(op, "val$operator"));
+        if (operator == null || !operator.isPlain || !operator.mayRegroup()) {
             return null;
         }
+        return switch (op.inputShape()) {
+            case INT_VALUE -> new SundaFold.IntReduction(Fields.reference(op, "val$operator"));
+            case LONG_VALUE -> new SundaFold.LongReduction(Fields.reference(op, "val$operator"));
+            default -> new SundaFold.DoubleReduction(Fields.reference(op, "val$operator"));
+        };
+    }
+
+    private static SundaOutput boxedReduction(TerminalOp<Object, ?> op, SundaStages stages) {
+        Object seed = Fields.reference(op, "val$seed");
+        Operator reducer = seed instanceof Number ? Operator.of(Fields.reference(op, "val$reducer")) : null;
+        Operator combiner = reducer != null ? Operator.of(Fields.reference(op, "val$combiner")) : null;
+        if (combiner == null || !combiner.isPlain || !combiner.hasOperationOf(reducer) || seed.getClass() != combiner.type) {
+            return null;
+        }
+        return combiner.mayRegroup() ? new SundaFold.BoxedReduction(op, combiner) : SundaTerms.ofReduction(op, combiner, stages.filters);
+    }
+
+    private static SundaOutput collector(TerminalOp<Object, ?> op, SundaStages stages) {
+        SundaOutput fold = SundaCollect.of(op);
+        return fold != null ? fold : SundaTerms.ofCollector(op, stages.filters);
+    }
+
+    private static SundaBuffer.Use useOfValues(TerminalOp<Object, ?> op) {
+        Kind kind = kindOf(op);
+        if (kind == Kind.REDUCE) {
+            Operator operator = Operator.of(Fields.reference(op, "val$operator"));
+            return operator != null && operator.isPlain && op.inputShape() != StreamShape.REFERENCE
+                    ? SundaBuffer.Use.ADDS
+                    : SundaBuffer.Use.INSPECTS;
+        }
+        if (kind != Kind.COLLECT || !isPlainLambda(Fields.reference(op, "val$supplier"))
+                || !isPlainLambda(Fields.reference(op, "val$accumulator"))) {
+            return SundaBuffer.Use.INSPECTS;
+        } else if (op.inputShape() != StreamShape.REFERENCE) {
+            return SundaBuffer.Use.ADDS;
+        }
+        return Fields.<Supplier<?>>reference(op, "val$supplier").get() instanceof ArrayList ? SundaBuffer.Use.KEEPS : SundaBuffer.Use.INSPECTS;
     }
 }

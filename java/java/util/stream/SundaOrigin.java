@@ -5,10 +5,12 @@ import java.util.AbstractList;
 import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.Spliterator;
+import java.util.function.Consumer;
 import jdk.internal.misc.Unsafe;
 import sunda.runtime.Fields;
+import sunda.runtime.Leaves;
 
-/** What is left of one of the JDK's spliterators, taken over as a {@link SundaSource}. */
+/** What is left of one of the JDK's spliterators, seen as a {@link SundaSource}. */
 final class SundaOrigin {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long MOD_COUNT = UNSAFE.objectFieldOffset(AbstractList.class, "modCount");
@@ -37,11 +39,13 @@ final class SundaOrigin {
     };
 
     final SundaSource source;
+    private final Spliterator<?> spliterator;
     /** The list that must not change, or null. */
     private final Object list;
     private final int expectedModCount;
 
-    private SundaOrigin(SundaSource source, Object list, int expectedModCount) {
+    private SundaOrigin(Spliterator<?> spliterator, SundaSource source, Object list, int expectedModCount) {
+        this.spliterator = spliterator;
         this.source = source;
         this.list = list;
         this.expectedModCount = expectedModCount;
@@ -64,26 +68,69 @@ final class SundaOrigin {
         return Fields.reference(spliterator, "spliterator");
     }
 
-    /** Whether {@link #take} knows spliterators of this class, which wrap no other. */
+    /** Whether {@link #of} knows spliterators of this class, which wrap no other. */
     static boolean knows(Spliterator<?> spliterator) {
         return KINDS.get(spliterator.getClass()).compareTo(Kind.SLICE) < 0;
     }
 
-    /** Binds and empties a spliterator that has elements. Null, with nothing taken, where the stock code has to complain. */
-    static SundaOrigin take(Spliterator<?> from) {
+    /** Binds a spliterator that has elements. Null where the stock code has to complain. */
+    static SundaOrigin of(Spliterator<?> from) {
         long size = from.estimateSize();
         return switch (KINDS.get(from.getClass())) {
-            case INT_RANGE -> takeIntRange(from, size);
-            case LONG_RANGE -> takeLongRange(from, size);
-            case ARRAY -> takeIndexed(from, Fields.reference(from, "array"), null);
-            case ARRAY_LIST -> takeArrayList(from, Fields.reference(from, "this$0"));
-            case SUB_LIST -> takeArrayList(from, Fields.reference(Fields.reference(from, "this$0"), "root"));
-            case VECTOR -> takeIndexed(from, Fields.reference(from, "array"), Fields.reference(from, "this$0"));
-            case RANDOM_ACCESS -> takeIndexed(from, Fields.reference(from, "list"), Fields.reference(from, "alist"));
-            case SLICE -> takeSlice((StreamSpliterators.SliceSpliterator<?, ?>) from);
-            case WRAPPING -> takeStaged(from);
+            case INT_RANGE -> new SundaOrigin(from, new SundaSource.IntRange(Fields.intOf(from, "from"), size, isClosed(from)), null, 0);
+            case LONG_RANGE -> new SundaOrigin(from, new SundaSource.LongRange(Fields.longOf(from, "from"), size, isClosed(from)), null, 0);
+            case ARRAY -> ofIndexed(from, Fields.reference(from, "array"), null);
+            case ARRAY_LIST -> ofArrayList(from, Fields.reference(from, "this$0"));
+            case SUB_LIST -> ofArrayList(from, Fields.reference(Fields.reference(from, "this$0"), "root"));
+            case VECTOR -> ofIndexed(from, Fields.reference(from, "array"), Fields.reference(from, "this$0"));
+            case RANDOM_ACCESS -> ofIndexed(from, Fields.reference(from, "list"), Fields.reference(from, "alist"));
+            case SLICE -> ofSlice((StreamSpliterators.SliceSpliterator<?, ?>) from);
+            case WRAPPING -> ofStaged(from);
             case UNKNOWN -> null;
         };
+    }
+
+    /** Splits the spliterator as the stock stream's tasks would, and leaves it empty. */
+    Leaves split() {
+        Leaves leaves = new Leaves(spliterator, AbstractTask.suggestTargetSize(source.size));
+        runSkipped(leaves.firstSpliterator());
+        empty(spliterator);
+        return leaves;
+    }
+
+    /** The stock stream's first leaf runs the elements that it skips through the stages before {@code skip}, and a program can see it. */
+    private static void runSkipped(Spliterator<?> leaf) {
+        if (leaf instanceof StreamSpliterators.SliceSpliterator<?, ?> slice) {
+            runSkipped(slice.s);
+            Kind kind = KINDS.get(slice.s.getClass());
+            boolean runsCode = kind == Kind.WRAPPING || kind == Kind.SLICE || kind == Kind.RANDOM_ACCESS;
+            Consumer<Object> discard = new Consumer<>() {
+                @Override
+                public void accept(Object skipped) {
+                }
+            };
+            while (runsCode && slice.index < slice.sliceOrigin) {
+                slice.s.tryAdvance(discard);
+                slice.index++;
+            }
+        } else if (KINDS.get(leaf.getClass()) == Kind.WRAPPING) {
+            runSkipped(wrappedBy(leaf));
+        }
+    }
+
+    private static void empty(Spliterator<?> spliterator) {
+        Kind kind = KINDS.get(spliterator.getClass());
+        if (spliterator instanceof StreamSpliterators.SliceSpliterator<?, ?> slice) {
+            slice.index = slice.fence;
+        } else if (kind == Kind.INT_RANGE) {
+            Fields.setInt(spliterator, "from", Fields.intOf(spliterator, "upTo"));
+            Fields.setInt(spliterator, "last", 0);
+        } else if (kind == Kind.LONG_RANGE) {
+            Fields.setLong(spliterator, "from", Fields.longOf(spliterator, "upTo"));
+            Fields.setInt(spliterator, "last", 0);
+        } else {
+            Fields.setInt(spliterator, "index", Fields.intOf(spliterator, "fence"));
+        }
     }
 
     /** What a list's spliterator does after its last element. */
@@ -93,32 +140,22 @@ final class SundaOrigin {
         }
     }
 
-    private static SundaOrigin takeIntRange(Spliterator<?> range, long size) {
-        SundaSource source = new SundaSource.IntRange(Fields.intOf(range, "from"), size, Fields.intOf(range, "last") > 0);
-        Fields.setInt(range, "from", Fields.intOf(range, "upTo"));
-        Fields.setInt(range, "last", 0);
-        return new SundaOrigin(source, null, 0);
+    private static boolean isClosed(Spliterator<?> range) {
+        return Fields.intOf(range, "last") > 0;
     }
 
-    private static SundaOrigin takeLongRange(Spliterator<?> range, long size) {
-        SundaSource source = new SundaSource.LongRange(Fields.longOf(range, "from"), size, Fields.intOf(range, "last") > 0);
-        Fields.setLong(range, "from", Fields.longOf(range, "upTo"));
-        Fields.setInt(range, "last", 0);
-        return new SundaOrigin(source, null, 0);
+    private static SundaOrigin ofArrayList(Spliterator<?> from, Object list) {
+        return ofIndexed(from, Fields.reference(list, "elementData"), list);
     }
 
-    private static SundaOrigin takeArrayList(Spliterator<?> from, Object list) {
-        return takeIndexed(from, Fields.reference(list, "elementData"), list);
-    }
-
-    private static SundaOrigin takeIndexed(Spliterator<?> from, Object elements, Object list) {
+    private static SundaOrigin ofIndexed(Spliterator<?> from, Object elements, Object list) {
         int start = Fields.intOf(from, "index");
         int fence = Fields.intOf(from, "fence");
         if (elements == null || elements.getClass().isArray() && Array.getLength(elements) < fence) {
             return null;
         }
-        Fields.setInt(from, "index", fence);
-        return new SundaOrigin(indexed(elements, start, fence - start), list, list == null ? 0 : Fields.intOf(from, "expectedModCount"));
+        int modCount = list == null ? 0 : Fields.intOf(from, "expectedModCount");
+        return new SundaOrigin(from, indexed(elements, start, fence - start), list, modCount);
     }
 
     private static SundaSource indexed(Object elements, int start, int size) {
@@ -134,19 +171,20 @@ final class SundaOrigin {
         return new SundaSource.RandomAccessList((List<?>) elements, start, size);
     }
 
-    private static SundaOrigin takeSlice(StreamSpliterators.SliceSpliterator<?, ?> slice) {
-        SundaOrigin whole = take(slice.s);
+    private static SundaOrigin ofSlice(StreamSpliterators.SliceSpliterator<?, ?> slice) {
+        SundaOrigin whole = of(slice.s);
         if (whole == null) {
             return null;
         }
         SundaSource kept = whole.source.part(Math.max(slice.sliceOrigin - slice.index, 0), slice.fence - slice.index);
-        slice.index = slice.fence;
-        return new SundaOrigin(kept, whole.list, whole.expectedModCount);
+        return new SundaOrigin((Spliterator<?>) slice, kept, whole.list, whole.expectedModCount);
     }
 
-    private static SundaOrigin takeStaged(Spliterator<?> wrapping) {
+    private static SundaOrigin ofStaged(Spliterator<?> wrapping) {
         AbstractPipeline<?, Object, ?> stages = stagesOf(wrapping);
-        SundaOrigin inner = take(wrappedBy(wrapping));
-        return inner == null ? null : new SundaOrigin(new SundaSource.Staged(inner.source, stages), inner.list, inner.expectedModCount);
+        SundaOrigin inner = of(wrappedBy(wrapping));
+        return inner == null
+                ? null
+                : new SundaOrigin(wrapping, new SundaSource.Staged(inner.source, stages), inner.list, inner.expectedModCount);
     }
 }

@@ -4,12 +4,15 @@ import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.Spliterator;
 import java.util.Spliterators;
+import java.util.function.Consumer;
 
-/** Elements that can be fetched by position. Kernels inline {@link #push} and {@link #element}. */
+/** Elements that can be fetched by position. Kernels inline {@link #push}. */
 abstract class SundaSource {
+    final StreamShape shape;
     final long size;
 
-    SundaSource(long size) {
+    SundaSource(StreamShape shape, long size) {
+        this.shape = shape;
         this.size = size;
     }
 
@@ -20,7 +23,17 @@ abstract class SundaSource {
     abstract SundaSource part(long from, long to);
 
     /** A stock spliterator of all the elements. */
-    abstract Spliterator<?> spliterator();
+    @SuppressWarnings("unchecked")
+    final Spliterator<Object> spliterator() {
+        return (Spliterator<Object>) typedSpliterator();
+    }
+
+    abstract Spliterator<?> typedSpliterator();
+
+    /** A stream of objects may have a primitive spliterator, which then boxes its elements. */
+    final SundaSource asInputOf(PipelineHelper<?> stages) {
+        return stages.getSourceShape() == shape ? this : new Boxed(this);
+    }
 
     Sink<Object> wrap(Sink<Object> sink) {
         return sink;
@@ -31,26 +44,13 @@ abstract class SundaSource {
         return null;
     }
 
-    abstract static class OfObjects extends SundaSource {
-        OfObjects(long size) {
-            super(size);
-        }
-
-        abstract Object element(long index);
-
-        @Override
-        final void push(long index, Sink<Object> sink) {
-            sink.accept(element(index));
-        }
-    }
-
     /** A range is closed only where the program's was, or the stock code would be compiled for a path that the stock stream never takes. */
     static final class IntRange extends SundaSource {
         private final int first;
         private final boolean isClosed;
 
         IntRange(int first, long size, boolean isClosed) {
-            super(size);
+            super(StreamShape.INT_VALUE, size);
             this.first = first;
             this.isClosed = isClosed;
         }
@@ -66,7 +66,7 @@ abstract class SundaSource {
         }
 
         @Override
-        Spliterator<?> spliterator() {
+        Spliterator<?> typedSpliterator() {
             return new Streams.RangeIntSpliterator(first, first + (int) size - (isClosed ? 1 : 0), isClosed);
         }
 
@@ -81,7 +81,7 @@ abstract class SundaSource {
         private final boolean isClosed;
 
         LongRange(long first, long size, boolean isClosed) {
-            super(size);
+            super(StreamShape.LONG_VALUE, size);
             this.first = first;
             this.isClosed = isClosed;
         }
@@ -97,7 +97,7 @@ abstract class SundaSource {
         }
 
         @Override
-        Spliterator<?> spliterator() {
+        Spliterator<?> typedSpliterator() {
             return new Streams.RangeLongSpliterator(first, first + size - (isClosed ? 1 : 0), isClosed);
         }
 
@@ -112,7 +112,7 @@ abstract class SundaSource {
         private final int start;
 
         IntArray(int[] array, int start, long size) {
-            super(size);
+            super(StreamShape.INT_VALUE, size);
             this.array = array;
             this.start = start;
         }
@@ -128,7 +128,7 @@ abstract class SundaSource {
         }
 
         @Override
-        Spliterator<?> spliterator() {
+        Spliterator<?> typedSpliterator() {
             return Spliterators.spliterator(array, start, start + (int) size, Spliterator.ORDERED);
         }
     }
@@ -138,7 +138,7 @@ abstract class SundaSource {
         private final int start;
 
         LongArray(long[] array, int start, long size) {
-            super(size);
+            super(StreamShape.LONG_VALUE, size);
             this.array = array;
             this.start = start;
         }
@@ -154,7 +154,7 @@ abstract class SundaSource {
         }
 
         @Override
-        Spliterator<?> spliterator() {
+        Spliterator<?> typedSpliterator() {
             return Spliterators.spliterator(array, start, start + (int) size, Spliterator.ORDERED);
         }
     }
@@ -164,7 +164,7 @@ abstract class SundaSource {
         private final int start;
 
         DoubleArray(double[] array, int start, long size) {
-            super(size);
+            super(StreamShape.DOUBLE_VALUE, size);
             this.array = array;
             this.start = start;
         }
@@ -180,24 +180,24 @@ abstract class SundaSource {
         }
 
         @Override
-        Spliterator<?> spliterator() {
+        Spliterator<?> typedSpliterator() {
             return Spliterators.spliterator(array, start, start + (int) size, Spliterator.ORDERED);
         }
     }
 
-    static final class ObjectArray extends OfObjects {
+    static final class ObjectArray extends SundaSource {
         private final Object[] array;
         private final int start;
 
         ObjectArray(Object[] array, int start, long size) {
-            super(size);
+            super(StreamShape.REFERENCE, size);
             this.array = array;
             this.start = start;
         }
 
         @Override
-        Object element(long index) {
-            return array[start + (int) index];
+        void push(long index, Sink<Object> sink) {
+            sink.accept(array[start + (int) index]);
         }
 
         @Override
@@ -206,23 +206,27 @@ abstract class SundaSource {
         }
 
         @Override
-        Spliterator<?> spliterator() {
+        Spliterator<?> typedSpliterator() {
             return Spliterators.spliterator(array, start, start + (int) size, Spliterator.ORDERED);
         }
     }
 
-    static final class RandomAccessList extends OfObjects {
+    static final class RandomAccessList extends SundaSource {
         private final List<?> list;
         private final int start;
 
         RandomAccessList(List<?> list, int start, long size) {
-            super(size);
+            super(StreamShape.REFERENCE, size);
             this.list = list;
             this.start = start;
         }
 
         @Override
-        Object element(long index) {
+        void push(long index, Sink<Object> sink) {
+            sink.accept(element(index));
+        }
+
+        private Object element(long index) {
             try {
                 return list.get(start + (int) index);
             } catch (IndexOutOfBoundsException shrunk) {
@@ -236,19 +240,30 @@ abstract class SundaSource {
         }
 
         @Override
-        Spliterator<?> spliterator() {
-            return LongStream.range(0, size).parallel().mapToObj(this::element).spliterator();
+        Spliterator<?> typedSpliterator() {
+            return new Spliterators.AbstractSpliterator<Object>(size, Spliterator.ORDERED) {
+                private int next;
+
+                @Override
+                public boolean tryAdvance(Consumer<? super Object> action) {
+                    if (next == size) {
+                        return false;
+                    }
+                    action.accept(element(next++));
+                    return true;
+                }
+            };
         }
     }
 
     /** What {@code skip} and {@code limit} keep of a source, seen through the stages before them, which keep its size. */
     static final class Staged extends SundaSource {
         private final SundaSource inner;
-        private final PipelineHelper<Object> stages;
+        private final AbstractPipeline<?, Object, ?> stages;
 
-        Staged(SundaSource inner, PipelineHelper<Object> stages) {
-            super(inner.size);
-            this.inner = inner;
+        Staged(SundaSource inner, AbstractPipeline<?, Object, ?> stages) {
+            super(stages.getOutputShape(), inner.size);
+            this.inner = inner.asInputOf(stages);
             this.stages = stages;
         }
 
@@ -263,7 +278,7 @@ abstract class SundaSource {
         }
 
         @Override
-        Spliterator<?> spliterator() {
+        Spliterator<?> typedSpliterator() {
             return stages.wrapSpliterator(inner.spliterator());
         }
 
@@ -275,6 +290,66 @@ abstract class SundaSource {
         @Override
         String describe(long index) {
             return inner.describe(index);
+        }
+    }
+
+    private static final class Boxed extends SundaSource {
+        private final SundaSource inner;
+
+        Boxed(SundaSource inner) {
+            super(StreamShape.REFERENCE, inner.size);
+            this.inner = inner;
+        }
+
+        @Override
+        void push(long index, Sink<Object> sink) {
+            inner.push(index, sink);
+        }
+
+        @Override
+        SundaSource part(long from, long to) {
+            return new Boxed(inner.part(from, to));
+        }
+
+        @Override
+        Spliterator<?> typedSpliterator() {
+            return inner.typedSpliterator();
+        }
+
+        @Override
+        Sink<Object> wrap(Sink<Object> sink) {
+            return inner.wrap(new Boxing(sink));
+        }
+
+        @Override
+        String describe(long index) {
+            return inner.describe(index);
+        }
+    }
+
+    private static final class Boxing extends Sink.ChainedReference<Object, Object> {
+        Boxing(Sink<Object> downstream) {
+            super(downstream);
+        }
+
+        @Override
+        public void accept(Object element) {
+            downstream.accept(element);
+        }
+
+        @Override
+        public void accept(int value) {
+            accept((Object) value);
+        }
+
+        @Override
+        public void accept(long value) {
+            accept((Object) value);
+        }
+
+        @Override
+        public void accept(double value) {
+            accept((Object) value);
         }
     }
 }

@@ -3,6 +3,7 @@ package java.util.stream;
 import java.util.List;
 import java.util.Spliterator;
 import jdk.internal.misc.Unsafe;
+import sunda.runtime.Fields;
 import sunda.runtime.Pipeline;
 
 /** A look at the stages between a spliterator and the operation that consumes them. It changes nothing. */
@@ -16,8 +17,8 @@ final class SundaStages {
     Spliterator<?> origin;
     /** Some stage may pass on no value for an item. */
     boolean filters;
-    /** Some stage may pass on another value than it was given. */
-    boolean maps;
+    /** Some stage is a {@code peek}. */
+    boolean peeks;
     /** Some stage may pass on several values for an item. */
     boolean multiplies;
     /** The elements come from a stateful stage, not from the stream's source. */
@@ -42,11 +43,11 @@ final class SundaStages {
             return;
         }
         visit(previous, source);
-        // A filter loses the size, a map loses distinctness, and flatMap and mapMulti lose both.
+        // A filter loses the size, a map loses distinctness, flatMap and mapMulti lose both, and peek changes nothing.
         boolean losesSize = (stage.sourceOrOpFlags & StreamOpFlag.NOT_SIZED) != 0;
         boolean losesDistinct = (stage.sourceOrOpFlags & StreamOpFlag.NOT_DISTINCT) != 0;
         filters |= losesSize;
-        maps |= losesDistinct;
+        peeks |= stage.sourceOrOpFlags == 0 && Fields.has(stage.getClass(), "val$action");
         multiplies |= losesSize && losesDistinct;
         pipeline = pipeline.thenFunctionsOf(stage, functions);
     }
@@ -77,7 +78,6 @@ final class SundaStages {
         if (earlier == null) {
             visit(sliced);
         } else {
-            maps = true;
             visit(earlier, SundaOrigin.wrappedBy(sliced));
         }
     }

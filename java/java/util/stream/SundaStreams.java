@@ -6,6 +6,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.Spliterator;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
 import java.util.function.IntFunction;
 import jdk.internal.misc.Unsafe;
 import sunda.runtime.Call;
@@ -20,6 +22,11 @@ abstract class SundaStreams {
         Unsafe.getUnsafe().ensureClassInitialized(Item.class);
         Unsafe.getUnsafe().ensureClassInitialized(Collectors.class);
     }
+
+    /** A property can leave the common pool without threads, while it says that it has one. */
+    private static final boolean COMMON_POOL_IS_EMPTY = Fields.has(ForkJoinPool.class, "mode")
+            ? (char) Fields.intOf(ForkJoinPool.commonPool(), "mode") == 0
+            : Fields.intOf(ForkJoinPool.commonPool(), "parallelism") == 0;
 
     final AbstractPipeline<?, Object, ?> last;
     final Spliterator<?> spliterator;
@@ -49,7 +56,7 @@ abstract class SundaStreams {
     static <E> Node<E> evaluateStateful(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper, Spliterator<?> source,
             IntFunction<E[]> generator) {
         if (isSlice(stage) && helper.exactOutputSizeIfKnown(source) > 0 && source.hasCharacteristics(Spliterator.SUBSIZED)) {
-            return evaluateToNode(stage, stage.opEvaluateParallelLazy(helper, source), true, generator);
+            return evaluateToNode(helper, sliceOfSource(stage, helper, source), true, generator);
         }
         if (isOrderedDistinct(stage, helper)) {
             return distinct(helper, source);
@@ -75,6 +82,24 @@ abstract class SundaStreams {
         return (stage.sourceOrOpFlags & StreamOpFlag.IS_SIZE_ADJUSTING) != 0;
     }
 
+    /** Before {@code toArray}, the stock stream cuts the source, so that no stage sees what is skipped. */
+    private static Spliterator<?> sliceOfSource(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper, Spliterator<?> source) {
+        StreamSpliterators.SliceSpliterator<?, ?> slice = (StreamSpliterators.SliceSpliterator<?, ?>) lazily(stage, helper, source);
+        long origin = slice.sliceOrigin;
+        long fence = slice.sliceFence;
+        return switch (helper.getSourceShape()) {
+            case INT_VALUE -> new StreamSpliterators.SliceSpliterator.OfInt((Spliterator.OfInt) source, origin, fence);
+            case LONG_VALUE -> new StreamSpliterators.SliceSpliterator.OfLong((Spliterator.OfLong) source, origin, fence);
+            case DOUBLE_VALUE -> new StreamSpliterators.SliceSpliterator.OfDouble((Spliterator.OfDouble) source, origin, fence);
+            case REFERENCE -> new StreamSpliterators.SliceSpliterator.OfRef<>(source, origin, fence);
+        };
+    }
+
+    @SuppressWarnings("unchecked")
+    private static <E> Spliterator<E> lazily(AbstractPipeline<?, E, ?> stage, PipelineHelper<?> helper, Spliterator<?> source) {
+        return stage.opEvaluateParallelLazy((PipelineHelper<E>) helper, source);
+    }
+
     /** {@code sorted} asks for its values through {@link #evaluateToNode}, and a needless {@code distinct} does nothing. */
     private static boolean isCut(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper) {
         Class<?> host = stage.getClass().getNestHost();
@@ -98,7 +123,12 @@ abstract class SundaStreams {
     /** Whether a device can do more than the stages. */
     abstract boolean endsOnDevice(SundaStages stages);
 
-    abstract SundaTerminal terminal(SundaStages stages, SundaSource source);
+    abstract SundaTerminal terminal(SundaStages stages, SundaOrigin origin);
+
+    /** What the stock operation would return, given the terminal's result. */
+    Object finish(Object result) {
+        return result;
+    }
 
     abstract Object runStock();
 
@@ -112,7 +142,7 @@ abstract class SundaStreams {
 
     final Object evaluate() {
         SundaStages stages = new SundaStages(last, spliterator, null);
-        Pipeline pipeline = pipeline(stages, null);
+        Pipeline pipeline = hasOneThread() ? pipeline(stages, null).then(Thread.class) : pipeline(stages, null);
         try {
             return evaluate(stages, pipeline);
         } finally {
@@ -132,15 +162,20 @@ abstract class SundaStreams {
         if (plan == Pipeline.Plan.STOCK && !Pipeline.countsAll()) {
             return runStock();
         }
-        SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD ? SundaOrigin.take(spliterator) : null;
+        SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD ? SundaOrigin.of(spliterator) : null;
         if (origin == null) {
             return runStockAndCount(pipeline, size, plan == Pipeline.Plan.STOCK_TIMED);
         }
-        try (Call call = pipeline.open(size)) {
-            Object result = terminal(stages, origin.source).run(call, last, origin.source);
-            origin.checkUnmodified();
-            return result;
-        }
+        SundaTerminal terminal = terminal(stages, origin);
+        Call.run(pipeline, terminal);
+        origin.checkUnmodified();
+        return finish(terminal.result());
+    }
+
+    /** Then the order of all effects is the same in every run, also of those that race or follow an exception. */
+    private static boolean hasOneThread() {
+        ForkJoinPool pool = ForkJoinTask.getPool();
+        return pool == null || pool == ForkJoinPool.commonPool() ? COMMON_POOL_IS_EMPTY : pool.getParallelism() <= 1;
     }
 
     private Object runStockAndCount(Pipeline pipeline, long size, boolean isTimed) {
@@ -162,7 +197,7 @@ abstract class SundaStreams {
         SundaStages stages = new SundaStages(last, spliterator, functions);
         boolean stagesHaveFunction = !functions.isEmpty();
         pipeline(stages, functions);
-        String refusal = refusal(stages, stagesHaveFunction);
+        String refusal = hasOneThread() ? "its pool has one thread" : refusal(stages, stagesHaveFunction);
         // What follows a stateful stage is no site of its own unless a device could run a function of the program there.
         if (stages.followsBarrier && (refusal != null || functions.isEmpty())) {
             pipeline.ignore();
@@ -216,13 +251,12 @@ abstract class SundaStreams {
 
         @Override
         boolean endsOnDevice(SundaStages stages) {
-            return SundaOps.onDevice(op, stages, null) != null;
+            return SundaOps.endsOnDevice(op, stages);
         }
 
         @Override
-        SundaTerminal terminal(SundaStages stages, SundaSource source) {
-            SundaTerminal terminal = SundaOps.onDevice(op, stages, source);
-            return terminal != null ? terminal : SundaOps.afterDevice(op, last, stages.filters);
+        SundaTerminal terminal(SundaStages stages, SundaOrigin origin) {
+            return SundaOps.terminal(op, last, stages, origin);
         }
 
         @Override
@@ -263,8 +297,30 @@ abstract class SundaStreams {
         }
 
         @Override
-        SundaTerminal terminal(SundaStages stages, SundaSource source) {
-            return new SundaWindows.ToNode(last, stages.filters, generator);
+        SundaTerminal terminal(SundaStages stages, SundaOrigin origin) {
+            StreamShape shape = last.getOutputShape();
+            long size = last.exactOutputSizeIfKnown(spliterator);
+            if (size < 0) {
+                return new SundaTerminals.ToTree(origin, last, new SundaBuffer(shape, stages.filters, SundaBuffer.Use.KEEPS), generator);
+            } else if (size >= Nodes.MAX_ARRAY_SIZE) {
+                throw new IllegalArgumentException(Nodes.BAD_SIZE);
+            }
+            Object array = shape == StreamShape.REFERENCE ? generator.apply((int) size) : SundaStore.allocate(shape, (int) size);
+            return new SundaTerminals.ToArray(origin, last, SundaStore.of(array, null));
+        }
+
+        @Override
+        @SuppressWarnings("unchecked")
+        Object finish(Object values) {
+            if (!flatten) {
+                return values;
+            }
+            return switch (last.getOutputShape()) {
+                case INT_VALUE -> Nodes.flattenInt((Node.OfInt) values);
+                case LONG_VALUE -> Nodes.flattenLong((Node.OfLong) values);
+                case DOUBLE_VALUE -> Nodes.flattenDouble((Node.OfDouble) values);
+                case REFERENCE -> Nodes.flatten((Node<Object>) values, generator);
+            };
         }
 
         @Override
@@ -274,11 +330,10 @@ abstract class SundaStreams {
     }
 
     /** {@code skip} or {@code dropWhile} on the values that a device has made, or a stateful stage that keeps all on the JVM. */
-    private static final class Cut extends SundaStreams implements SundaTerminal {
+    private static final class Cut extends SundaStreams {
         private final AbstractPipeline<?, Object, ?> stage;
         /** Null if a spliterator is wanted, not a node. */
         private final IntFunction<Object[]> generator;
-        private boolean filters;
 
         @SuppressWarnings("unchecked")
         Cut(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper, Spliterator<?> source, IntFunction<?> generator) {
@@ -318,15 +373,17 @@ abstract class SundaStreams {
         }
 
         @Override
-        SundaTerminal terminal(SundaStages stages, SundaSource source) {
-            filters = stages.filters;
-            return this;
+        SundaTerminal terminal(SundaStages stages, SundaOrigin origin) {
+            // Only dropWhile has a function of its own.
+            SundaBuffer.Use use = isSlice(stage) ? SundaBuffer.Use.KEEPS : SundaBuffer.Use.INSPECTS;
+            SundaBuffer buffer = new SundaBuffer(last.getOutputShape(), stages.filters, use);
+            return new SundaTerminals.ToTree(origin, last, buffer, Nodes.castingArray());
         }
 
         @Override
-        public Object run(Call call, PipelineHelper<Object> stages, SundaSource source) {
-            Node<?> values = (Node<?>) new SundaWindows.ToNode(last, filters, Nodes.castingArray()).run(call, stages, source);
-            return cut(SundaWindows.headLike(last), values.spliterator());
+        @SuppressWarnings("unchecked")
+        Object finish(Object values) {
+            return cut(SundaReplay.headLike(last), SundaReplay.of((Node<Object>) values));
         }
 
         @Override

@@ -1,0 +1,175 @@
+package java.util.stream;
+
+import java.util.Comparator;
+import java.util.function.BinaryOperator;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToIntFunction;
+import java.util.function.ToLongFunction;
+import sunda.runtime.Fields;
+import sunda.runtime.Item;
+import sunda.runtime.Work;
+
+/**
+ * The output for a terminal operation whose result is one item's. A device only finds that item, and the JVM runs it again into the
+ * stock sink. Nothing shows that, since the items have no effect.
+ */
+abstract class SundaSearch extends SundaFold {
+    @Override
+    final void addTo(Sink<Object> leafSink, long[] words) {
+        throw new UnsupportedOperationException("the JVM runs the item that was found");
+    }
+
+    /** The first item for which the stock sink of a match or a find asks to cancel. */
+    static final class First extends SundaSearch {
+        private final Supplier<Sink<Object>> sinks;
+
+        First(TerminalOp<Object, ?> op) {
+            sinks = Fields.reference(op, "sinkSupplier");
+        }
+
+        @Override
+        Work.Output kind() {
+            return Work.Output.SEARCH;
+        }
+
+        @Override
+        public void accept(Object element) {
+            Sink<Object> sink = sinks.get();
+            sink.accept(element);
+            report(sink);
+        }
+
+        @Override
+        public void accept(int value) {
+            Sink<Object> sink = sinks.get();
+            sink.accept(value);
+            report(sink);
+        }
+
+        @Override
+        public void accept(long value) {
+            Sink<Object> sink = sinks.get();
+            sink.accept(value);
+            report(sink);
+        }
+
+        @Override
+        public void accept(double value) {
+            Sink<Object> sink = sinks.get();
+            sink.accept(value);
+            report(sink);
+        }
+
+        private static void report(Sink<Object> sink) {
+            if (sink.cancellationRequested()) {
+                long index = Item.index();
+                Item.emit(new long[] {index});
+            }
+        }
+
+        @Override
+        long[] combine(long[] left, long[] right) {
+            return new long[] {left[0]};
+        }
+    }
+
+    /**
+     * {@code min} or {@code max} by a numeric key: the first item with the best. Other comparators need not be transitive, and
+     * then the stock stream's grouping decides.
+     */
+    abstract static class Best extends SundaSearch {
+        /** Turns a key into one of which the least is best. */
+        private final long mask;
+
+        private Best(BinaryOperator<Object> operator) {
+            BinaryOperator<Integer> ofIntegers = Fields.lambdaLike(operator, Comparator.naturalOrder());
+            mask = ofIntegers.apply(0, -1) == 0 ? -1 : 0;
+        }
+
+        /** Null for any other operator. */
+        static Best of(BinaryOperator<Object> operator) {
+            if (operator.getClass().getNestHost() != BinaryOperator.class) {
+                return null;
+            }
+            Object comparator = Fields.reference(operator, "arg$1");
+            Class<?> type = comparator.getClass();
+            if (type.getNestHost() != Comparator.class || !Fields.has(type, "arg$1")) {
+                return null;
+            }
+            Class<?> key = type.getDeclaredFields()[0].getType();
+            if (key == ToIntFunction.class) {
+                return new ByInt(operator, Fields.reference(comparator, "arg$1"));
+            } else if (key == ToLongFunction.class) {
+                return new ByLong(operator, Fields.reference(comparator, "arg$1"));
+            }
+            return key == ToDoubleFunction.class ? new ByDouble(operator, Fields.reference(comparator, "arg$1")) : null;
+        }
+
+        /** Longs that are in the order of the keys. */
+        abstract long rankOf(Object element);
+
+        @Override
+        final Work.Output kind() {
+            return Work.Output.SELECTION;
+        }
+
+        @Override
+        public final void accept(Object element) {
+            long rank = rankOf(element) ^ mask;
+            long index = Item.index();
+            Item.emit(new long[] {index, rank});
+        }
+
+        @Override
+        final long[] combine(long[] left, long[] right) {
+            boolean keepsLeft = left[1] <= right[1];
+            long index = keepsLeft ? left[0] : right[0];
+            long rank = keepsLeft ? left[1] : right[1];
+            return new long[] {index, rank};
+        }
+    }
+
+    private static final class ByInt extends Best {
+        private final ToIntFunction<Object> key;
+
+        ByInt(BinaryOperator<Object> operator, ToIntFunction<Object> key) {
+            super(operator);
+            this.key = key;
+        }
+
+        @Override
+        long rankOf(Object element) {
+            return key.applyAsInt(element);
+        }
+    }
+
+    private static final class ByLong extends Best {
+        private final ToLongFunction<Object> key;
+
+        ByLong(BinaryOperator<Object> operator, ToLongFunction<Object> key) {
+            super(operator);
+            this.key = key;
+        }
+
+        @Override
+        long rankOf(Object element) {
+            return key.applyAsLong(element);
+        }
+    }
+
+    private static final class ByDouble extends Best {
+        private final ToDoubleFunction<Object> key;
+
+        ByDouble(BinaryOperator<Object> operator, ToDoubleFunction<Object> key) {
+            super(operator);
+            this.key = key;
+        }
+
+        @Override
+        long rankOf(Object element) {
+            long bits = Double.doubleToLongBits(key.applyAsDouble(element));
+            return bits ^ bits >> 63 >>> 1;
+        }
+    }
+}

@@ -1,0 +1,22 @@
+package java.util.stream;
+
+import sunda.runtime.Work;
+
+/** The items of a source, each pushed through the JDK's own chain of sinks. */
+class SundaWork extends Work {
+    private final SundaSource source;
+    private final Sink<Object> chain;
+
+    /** For the terminal operation's items [from, to). */
+    @SuppressWarnings("unchecked")
+    SundaWork(Output output, SundaTerminal terminal, long from, long to, Sink<?> last) {
+        super(output, from, to);
+        source = terminal.source.part(from, to);
+        chain = source.wrap(terminal.stages.wrapSink((Sink<Object>) last));
+    }
+
+    @Override
+    public final void item(long index) {
+        source.push(index, chain);
+    }
+}

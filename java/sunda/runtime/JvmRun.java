@@ -1,0 +1,104 @@
+package sunda.runtime;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+
+/** The JVM's threads running leaves as the stock stream does, but in chunks, so that they can stop and leave the rest to a device. */
+final class JvmRun extends ParallelFor.OverLeaves {
+    private static final long SHORTEST_CHUNK_NANOS = 500_000;
+    /** Chunks may take this fraction of the time so far, which keeps a long call's chunks few. */
+    private static final int CHUNKS_IN_ELAPSED = 64;
+    /**
+     * The JIT unrolls and vectorises the JDK's loop over the items by the lengths that it has seen while profiling, for good. Threads
+     * that update one profile take microseconds for the lightest item, and their counts get lost. So while code is cold, chunks of
+     * such items are not cut short by the clock.
+     */
+    private static final long COLD_NANOS = 400_000_000;
+    private static final long SLOWEST_LIGHT_ITEM_NANOS = 20_000;
+    private static final long COLD_CHUNK = 16_384;
+    /** However heavy its items are, the first chunk of cold code is this small a part of a leaf. */
+    private static final int FIRST_COLD_CHUNKS = 64;
+    private static final int MOST_GROWTH = 8;
+    private static final long YIELD_NANOS = 200_000;
+
+    private final Job job;
+    private final long mostItems;
+    private final Course course;
+    private final boolean isCold;
+    private final Thread caller = Thread.currentThread();
+    private final long started = System.nanoTime();
+    private final AtomicLong finished = new AtomicLong();
+    private final AtomicLong lastAsked = new AtomicLong(started);
+    private final AtomicInteger leavesWaiting;
+    private final AtomicReference<Thread> yielder = new AtomicReference<>();
+    private volatile boolean stopped;
+    /** What the last leaf's chunks had grown to. Only a hint, so races do no harm. */
+    private long usualChunk;
+
+    /**
+     * For the leaves [from, to), until about {@code mostItems} have been run.
+     *
+     * @param course unless null, is asked now and then whether to stop
+     * @param isCold whether the JIT has yet to compile the items' code
+     */
+    JvmRun(Job job, int from, int to, long mostItems, Course course, boolean isCold) {
+        super(job.leaves, from, to);
+        this.job = job;
+        this.mostItems = mostItems;
+        this.course = course;
+        this.isCold = isCold;
+        leavesWaiting = new AtomicInteger(to - from);
+        usualChunk = isCold ? Math.min(COLD_CHUNK, leaves.size() / leaves.count() / FIRST_COLD_CHUNKS) : 1;
+    }
+
+    long finished() {
+        return finished.get();
+    }
+
+    @Override
+    void run(int number) {
+        Leaf leaf = leaves.get(number);
+        leavesWaiting.decrementAndGet();
+        long wanted = Math.min(usualChunk, mostItems);
+        while (leaf.isOpen() && !stopped && leaves.needs(leaf) && !leaves.hasFailed()) {
+            if (yields()) {
+                LockSupport.parkNanos(YIELD_NANOS);
+                continue;
+            }
+            long items = Math.max(1, Math.min(wanted, leaf.end - leaf.next));
+            long before = System.nanoTime();
+            job.run(leaf, leaf.next, leaf.next + items);
+            long now = System.nanoTime();
+            leaves.advance(leaf, leaf.next + items, job);
+            if (items >= wanted) {
+                wanted = Math.min(nextChunk(items, now - before, now - started, isCold), mostItems);
+                usualChunk = wanted;
+            }
+            progressed(finished.addAndGet(items), now);
+        }
+    }
+
+    /** After a chunk of so many items has taken so long. */
+    static long nextChunk(long items, long nanos, long elapsed, boolean startedCold) {
+        double wantedNanos = Math.max(SHORTEST_CHUNK_NANOS, elapsed / CHUNKS_IN_ELAPSED);
+        double least = startedCold && elapsed < COLD_NANOS && nanos / items < SLOWEST_LIGHT_ITEM_NANOS ? COLD_CHUNK : 1;
+        return (long) Math.min((double) MOST_GROWTH * items, Math.max(least, items * wantedNanos / Math.max(1, nanos)));
+    }
+
+    private void progressed(long items, long now) {
+        long last = lastAsked.get();
+        boolean asks = course != null && now - last > SHORTEST_CHUNK_NANOS && lastAsked.compareAndSet(last, now);
+        if (items >= mostItems || asks && course.stopsJvm(job, items)) {
+            stopped = true;
+        }
+    }
+
+    /** One of the pool's threads leaves its core to a compiler, for as long as the others have leaves to begin. */
+    private boolean yields() {
+        Thread thread = Thread.currentThread();
+        return course != null && thread != caller && leavesWaiting.get() > 0 && Course.needsACore()
+                && (yielder.get() == thread || yielder.compareAndSet(null, thread));
+    }
+}

@@ -1,0 +1,212 @@
+package sunda.runtime;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Spliterator;
+import jdk.internal.misc.Unsafe;
+
+/**
+ * A call's items, split as the stock stream would split them, and how far each leaf has come. Programs depend on this tree: it groups
+ * their floating sums, and keeps the items of one leaf from racing.
+ */
+public final class Leaves {
+    private final List<Leaf> all = new ArrayList<>();
+    private final Node root;
+    private Spliterator<?> firstSpliterator;
+    private long size;
+    /** Leaves from this one on can no longer change the outcome. */
+    private volatile int needed = Integer.MAX_VALUE;
+    private volatile Throwable failure;
+    private int failedLeaf;
+
+    /** Splits a spliterator, whose parts know their sizes, until none has more than {@code mostItems}. */
+    public Leaves(Spliterator<?> source, long mostItems) {
+        root = split(null, source, mostItems);
+    }
+
+    private Node split(Node parent, Spliterator<?> items, long mostItems) {
+        long count = items.estimateSize();
+        Spliterator<?> left = count > mostItems ? items.trySplit() : null;
+        if (left == null) {
+            Leaf leaf = new Leaf(parent, all.size(), size, size + count);
+            firstSpliterator = all.isEmpty() ? items : firstSpliterator;
+            all.add(leaf);
+            size += count;
+            return leaf;
+        }
+        Node node = new Node(parent, all.size());
+        node.left = split(node, left, mostItems);
+        node.right = split(node, items, mostItems);
+        return node;
+    }
+
+    public int count() {
+        return all.size();
+    }
+
+    /** What the splitting has left for the first leaf. */
+    public Spliterator<?> firstSpliterator() {
+        return firstSpliterator;
+    }
+
+    Leaf get(int number) {
+        return all.get(number);
+    }
+
+    /** The leaf that the stock stream's caller runs first. */
+    public int firstOfCaller() {
+        Node node = root;
+        for (boolean goesRight = true; node.left != null; goesRight = !goesRight) {
+            node = goesRight ? node.right : node.left;
+        }
+        return node.first;
+    }
+
+    /** What the leaves' results were combined into, once all have ended. */
+    public Object result() {
+        return root.value;
+    }
+
+    long size() {
+        return size;
+    }
+
+    Leaf containing(long item) {
+        int low = 0;
+        int high = all.size();
+        while (high - low > 1) {
+            int middle = (low + high) >>> 1;
+            if (all.get(middle).start <= item) {
+                low = middle;
+            } else {
+                high = middle;
+            }
+        }
+        return all.get(low);
+    }
+
+    /** Where leaves begin after the item {@code from} and before {@code to}, counted from {@code offset}. */
+    long[] startsBetween(long from, long to, long offset) {
+        int first = containing(from).number + 1;
+        long[] starts = new long[containing(to - 1).number + 1 - first];
+        for (int k = 0; k < starts.length; k++) {
+            starts[k] = all.get(first + k).start - offset;
+        }
+        return starts;
+    }
+
+    /** Where the tree divides the leaves [from, to), which are at least two. */
+    int middle(int from, int to) {
+        Node node = root;
+        while (node.right.first <= from || node.right.first >= to) {
+            node = node.right.first <= from ? node.right : node.left;
+        }
+        return node.right.first;
+    }
+
+    /** The first of the leaves [from, to) that has items to be run, or null. */
+    Leaf firstOpen(int from, int to) {
+        for (int k = from; k < Math.min(to, needed) && failure == null; k++) {
+            if (all.get(k).isOpen()) {
+                return all.get(k);
+            }
+        }
+        return null;
+    }
+
+    /** The end of the items that follow {@code leaf.next} without a gap, in the leaves before {@code to}. */
+    long endOfOpenItems(Leaf leaf, int to) {
+        int k = leaf.number + 1;
+        while (k < Math.min(to, needed) && all.get(k).next == all.get(k).start) {
+            k++;
+        }
+        return all.get(k - 1).end;
+    }
+
+    long openItems() {
+        long items = 0;
+        for (int k = 0; k < Math.min(all.size(), needed); k++) {
+            items += all.get(k).end - all.get(k).next;
+        }
+        return items;
+    }
+
+    boolean needs(Leaf leaf) {
+        return leaf.number < needed;
+    }
+
+    /** A short circuit or an exception has made this leaf and all later ones needless. */
+    public synchronized void cancelFrom(int number) {
+        needed = Math.min(needed, number);
+    }
+
+    /** Of several exceptions, that of the first leaf is thrown. */
+    synchronized void fail(int number, Throwable thrown) {
+        cancelFrom(number);
+        if (failure == null || number < failedLeaf) {
+            failure = thrown;
+            failedLeaf = number;
+        }
+    }
+
+    boolean hasFailed() {
+        return failure != null;
+    }
+
+    /** Throws the exception as it is, checked or not, unless a short circuit in an earlier leaf has made it needless. */
+    void throwIfFailed() {
+        if (failure != null && (failedLeaf <= needed || hasOpenLeafBefore(needed))) {
+            Unsafe.getUnsafe().throwException(failure);
+        }
+    }
+
+    private boolean hasOpenLeafBefore(int end) {
+        for (int k = 0; k < end; k++) {
+            if (all.get(k).isOpen()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Notes that a leaf's items before {@code next} have been run. The second of two siblings to end combines their results. */
+    void advance(Leaf leaf, long next, Job job) {
+        leaf.next = next;
+        if (leaf.isOpen() || !needs(leaf)) {
+            return;
+        }
+        Node node = leaf;
+        node.value = job.end(leaf);
+        while (node.parent != null && node.parent.isSecondToEnd()) {
+            node = node.parent;
+            node.value = job.combine(node.left.takeValue(), node.right.takeValue());
+        }
+    }
+
+    static class Node {
+        private final Node parent;
+        /** The number of its first leaf. */
+        private final int first;
+        private Node left;
+        private Node right;
+        private Object value;
+        private boolean childHasEnded;
+
+        Node(Node parent, int first) {
+            this.parent = parent;
+            this.first = first;
+        }
+
+        private synchronized boolean isSecondToEnd() {
+            boolean isSecond = childHasEnded;
+            childHasEnded = true;
+            return isSecond;
+        }
+
+        private Object takeValue() {
+            Object taken = value;
+            value = null;
+            return taken;
+        }
+    }
+}

@@ -1,0 +1,227 @@
+package sunda.runtime;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Slices that a device has run, and the JVM's part in them. One thread goes through each leaf in order: it delivers the values of
+ * finished items, resumes those that exited and runs those that were skipped, so that each reaches the sink before the next is touched.
+ */
+final class Round implements AutoCloseable {
+    /** Fewer values are delivered sooner than other threads wake. */
+    private static final long VALUES_WORTH_FORKING = 1 << 14;
+    /** The policy gets its next say after this time. */
+    private static final long LONGEST_NANOS = 400_000_000;
+
+    private final Job job;
+    private final Leaves leaves;
+    private final Cursor cursor;
+    private final long started = System.nanoTime();
+    /** Ascending. */
+    private final List<Segment> segments = new ArrayList<>();
+    private final List<ResumeBatch> batches = new ArrayList<>();
+    private final List<Work> works = new ArrayList<>();
+    private double roomTaken;
+    private long objectBytes;
+    private long itemsForJvm;
+    private long valuesWaiting;
+
+    Round(Job job, Cursor cursor) {
+        this.job = job;
+        leaves = job.leaves;
+        this.cursor = cursor;
+    }
+
+    Work newWork(long from, long to) {
+        Work work = job.work(from, to);
+        works.add(work);
+        roomTaken += work.shareOfRoom();
+        return work;
+    }
+
+    boolean hasRoomForWork() {
+        return roomTaken < 1;
+    }
+
+    /** Whether only values wait, and more of {@code work}'s can. The JVM's own items must not be overtaken by a later slice. */
+    boolean takesMoreOf(Work work) {
+        return work.output == Work.Output.BUFFER && itemsForJvm == 0 && objectBytes < work.mostObjectBytes() && !leaves.hasFailed()
+                && System.nanoTime() - started < LONGEST_NANOS;
+    }
+
+    /** Takes over a slice that began at the item {@code from}, and makes its stores. Returns the items that the JVM has to see to. */
+    long[] open(Work work, Slice slice, long from) {
+        if (slice.batch != null) {
+            batches.add(slice.batch);
+            objectBytes += slice.objectBytes;
+            slice.batch.makeStores(leaves);
+        }
+        for (int k = 0; work.output == Work.Output.FOLD && k < slice.partialCount(); k++) {
+            work.deliver(leaves.containing(from), slice.partial(k));
+        }
+        long[] items = slice.itemsForJvm(work);
+        itemsForJvm += items.length;
+        return items;
+    }
+
+    /** The device has begun the items [from, to) in {@code slice}, for which {@link #open} gave {@code items}. */
+    void addBegun(Work work, Slice slice, long[] items, long from, long to) {
+        if (from < to) {
+            segments.add(new Begun(work, slice, items, from, to));
+            valuesWaiting += work.output != Work.Output.BUFFER ? 0 : work.deliversQuickly() ? to - from : VALUES_WORTH_FORKING;
+        }
+    }
+
+    void addSkipped(long from, long to) {
+        if (from < to) {
+            segments.add(new Segment(from, to));
+            itemsForJvm += to - from;
+        }
+    }
+
+    void finish() {
+        if (segments.isEmpty()) {
+            return;
+        }
+        int first = leaves.containing(segments.get(0).from).number;
+        int last = leaves.containing(segments.get(segments.size() - 1).to - 1).number;
+        ParallelFor loop = new ParallelFor.OverLeaves(leaves, first, last + 1) {
+            @Override
+            void run(int number) {
+                finish(leaves.get(number));
+            }
+        };
+        if (itemsForJvm > 1 || valuesWaiting >= VALUES_WORTH_FORKING) {
+            loop.runInParallel();
+        } else {
+            loop.runInSequence();
+        }
+        for (int k = 0; k < works.size() && !leaves.hasFailed(); k++) {
+            works.get(k).release();
+        }
+    }
+
+    @Override
+    public void close() {
+        for (ResumeBatch batch : batches) {
+            batch.close();
+        }
+    }
+
+    private void finish(Leaf leaf) {
+        long reached = -1;
+        for (int k = firstSegmentBeyond(leaf.start); k < segments.size() && segments.get(k).from < leaf.end; k++) {
+            Segment segment = segments.get(k);
+            reached = Math.min(segment.to, leaf.end);
+            segment.finish(leaf, Math.max(segment.from, leaf.start), reached);
+        }
+        if (reached >= 0) {
+            leaves.advance(leaf, reached, job);
+        }
+    }
+
+    private int firstSegmentBeyond(long item) {
+        int low = 0;
+        int high = segments.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (segments.get(middle).to <= item) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+
+    /** Items that the device has not touched. */
+    private class Segment {
+        final long from;
+        final long to;
+
+        Segment(long from, long to) {
+            this.from = from;
+            this.to = to;
+        }
+
+        /** Does the part [first, end), which lies in one leaf. An exception becomes that leaf's failure. */
+        void finish(Leaf leaf, long first, long end) {
+            if (leaves.needs(leaf) && run(leaf, first, end)) {
+                cursor.countOnJvm(end - first);
+            }
+        }
+
+        final boolean run(Leaf leaf, long first, long end) {
+            try {
+                job.run(leaf, first, end);
+                return true;
+            } catch (Throwable thrown) {
+                leaves.fail(leaf.number, thrown);
+                return false;
+            }
+        }
+    }
+
+    private final class Begun extends Segment {
+        private final Work work;
+        private final Slice slice;
+        private final long[] items;
+
+        Begun(Work work, Slice slice, long[] items, long from, long to) {
+            super(from, to);
+            this.work = work;
+            this.slice = slice;
+            this.items = items;
+        }
+
+        @Override
+        void finish(Leaf leaf, long first, long end) {
+            int found = Arrays.binarySearch(items, first - work.offset);
+            long delivered = first;
+            for (int k = found < 0 ? ~found : found; k < items.length && work.offset + items[k] < end; k++) {
+                long item = work.offset + items[k];
+                deliver(leaf, delivered, item);
+                delivered = item;
+                if (!work.isSearch()) {
+                    resume(leaf, k);
+                } else if (leaves.needs(leaf)) {
+                    run(leaf, item, item + 1);
+                }
+            }
+            deliver(leaf, delivered, end);
+        }
+
+        private void deliver(Leaf leaf, long first, long end) {
+            try {
+                if (first < end && leaves.needs(leaf)) {
+                    work.deliver(leaf, first, end);
+                }
+            } catch (Throwable thrown) {
+                leaves.fail(leaf.number, thrown);
+            }
+        }
+
+        /** An item that may have had effects is finished even if it is needless: the stock JVM leaves none half done. */
+        private void resume(Leaf leaf, int k) {
+            if (!leaves.needs(leaf) && !(slice.hasEffects && slice.batch.hasBegun(k))) {
+                return;
+            }
+            Item current = Item.enter(items[k]);
+            try {
+                slice.batch.finish(k, work);
+                if (current.emitted() != null && leaves.needs(leaf)) {
+                    work.deliver(leaf, current.emitted());
+                }
+            } catch (Throwable thrown) {
+                boolean isFirst = leaves.needs(leaf);
+                leaves.fail(leaf.number, thrown);
+                if (isFirst) {
+                    cursor.threw(job.describe(work.offset + items[k]), thrown);
+                }
+            } finally {
+                current.leave();
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+#include "bytecode/reduction_operator.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <vector>
+
+#include "bytecode/decoder.h"
+#include "bytecode/linking.h"
+
+namespace sunda {
+namespace {
+
+using Kind = ReductionOperator::Kind;
+
+constexpr int kDeepestCall = 4;
+
+struct Value {
+  enum class Role : uint8_t { Other, Left, Right, Result };
+
+  Role role = Role::Other;
+  ReductionOperator made;  ///< Of a Result.
+
+  [[nodiscard]] bool dependsOnLeft() const { return role == Role::Left || role == Role::Result; }
+};
+
+using Role = Value::Role;
+using Values = std::vector<Value>;
+
+struct NotAnOperator {};
+
+/// Void for any other class.
+Type typeBoxedBy(std::string_view name) {
+  if (name == "java/lang/Integer") return Type::Int;
+  if (name == "java/lang/Long") return Type::Long;
+  return name == "java/lang/Double" ? Type::Double : Type::Void;
+}
+
+/// Between a box and its own primitive type, which changes no value.
+bool convertsBox(const Constant& callee) {
+  const Type type = typeBoxedBy(callee.className);
+  const Signature signature(callee.descriptor);
+  if (type == Type::Void) return false;
+  if (callee.name == "valueOf") return signature.parameters.size() == 1 && typeOf(signature.parameters[0]) == type;
+  return callee.name.ends_with("Value") && typeOf(signature.result) == type;
+}
+
+std::optional<ReductionOperator> operatorOf(Opcode opcode) {
+  constexpr std::array kTypes{Type::Int, Type::Long, Type::Float, Type::Double};
+  if (isBetween(opcode, Opcode::Iadd, Opcode::Dadd)) return {{Kind::Add, kTypes.at(opcode - Opcode::Iadd)}};
+  if (isBetween(opcode, Opcode::Imul, Opcode::Dmul)) return {{Kind::Multiply, kTypes.at(opcode - Opcode::Imul)}};
+  if (!isBetween(opcode, Opcode::Iand, Opcode::Lxor)) return std::nullopt;
+  const int step = opcode - Opcode::Iand;
+  return {{std::array{Kind::And, Kind::Or, Kind::Xor}.at(step / 2), kTypes.at(step % 2)}};
+}
+
+/// How many values an instruction takes to give one.
+size_t operandsOf(Opcode opcode) {
+  if (isBetween(opcode, Opcode::AconstNull, Opcode::Ldc2W) || opcode == Opcode::Getstatic) return 0;
+  if (isBetween(opcode, Opcode::Ineg, Opcode::Dneg) || isBetween(opcode, Opcode::I2l, Opcode::I2s) ||
+      opcode == Opcode::Getfield || opcode == Opcode::Arraylength || opcode == Opcode::Checkcast) {
+    return 1;
+  }
+  if (isBetween(opcode, Opcode::Iaload, Opcode::Saload) || isBetween(opcode, Opcode::Iadd, Opcode::Lxor)) return 2;
+  throw NotAnOperator{};
+}
+
+Values take(Values& stack, size_t count) {
+  if (stack.size() < count) throw NotAnOperator{};
+  Values taken(stack.end() - static_cast<ptrdiff_t>(count), stack.end());
+  stack.resize(stack.size() - count);
+  return taken;
+}
+
+class Interpreter {
+ public:
+  explicit Interpreter(Classes& classes) : classes_(classes) {}
+
+  std::optional<ReductionOperator> operatorIn(const Method& method) {
+    Value result = run(method, {{}, {Role::Left}, {Role::Right}}, 0);
+    result.made.isPlain = result.made.isPlain && !doesMore_;
+    return result.role == Role::Result ? std::optional(result.made) : std::nullopt;
+  }
+
+ private:
+  Value run(const Method& method, const Values& arguments, int depth) {
+    const Code* code = classes_.code(method);
+    if (code == nullptr || !code->handlers.empty() || method.flags.isSynchronized() || depth > kDeepestCall) {
+      throw NotAnOperator{};
+    }
+    std::map<uint32_t, Value> locals;
+    auto argument = arguments.begin();
+    uint32_t slot = 0;
+    if (!method.flags.isStatic()) locals[slot++] = *argument++;
+    for (const std::string_view parameter : Signature(method.descriptor).parameters) {
+      locals[slot] = *argument++;
+      slot += takesTwoSlots(typeOf(parameter)) ? 2 : 1;
+    }
+    Values stack;
+    for (const Bytecode& bytecode : decode(code->bytes)) {
+      const Opcode opcode = bytecode.opcode;
+      if (isBetween(opcode, Opcode::Ireturn, Opcode::Areturn)) return take(stack, 1).front();
+      if (isBetween(opcode, Opcode::Iload, Opcode::Aload)) {
+        stack.push_back(locals[bytecode.index]);
+      } else if (isBetween(opcode, Opcode::Istore, Opcode::Astore)) {
+        locals[bytecode.index] = take(stack, 1).front();
+      } else if (isBetween(opcode, Opcode::Invokevirtual, Opcode::Invokeinterface)) {
+        stack.push_back(call(method, bytecode, stack, depth));
+      } else if (const auto operation = operatorOf(opcode)) {
+        stack.push_back(apply(*operation, take(stack, 2)));
+      } else if (opcode != Opcode::Checkcast ||
+                 typeBoxedBy(classes_.constant(method, bytecode.index).className) == Type::Void) {
+        stack.push_back(other(take(stack, operandsOf(opcode))));
+      }
+    }
+    throw NotAnOperator{};
+  }
+
+  Value call(const Method& caller, const Bytecode& bytecode, Values& stack, int depth) {
+    const Constant callee = classes_.constant(caller, bytecode.index);
+    const Signature signature(callee.descriptor);
+    if (typeOf(signature.result) == Type::Void) throw NotAnOperator{};
+    const Values in = take(stack, signature.parameters.size() + (bytecode.opcode == Opcode::Invokestatic ? 0 : 1));
+    if (convertsBox(callee)) return in.front();
+    if (std::ranges::none_of(in, &Value::dependsOnLeft)) return other(in);
+    if (callee.className == "java/lang/Math" && (callee.name == "min" || callee.name == "max")) {
+      return apply({callee.name == "min" ? Kind::Min : Kind::Max, typeOf(signature.result)}, in);
+    }
+    const Class* owner = classes_.find(caller.owner, callee.className);
+    const Method* target = owner == nullptr ? nullptr : resolveMethod(*owner, callee.name, callee.descriptor);
+    if (target == nullptr || (!target->flags.isStatic() && !target->flags.isPrivate())) throw NotAnOperator{};
+    return run(*target, in, depth + 1);
+  }
+
+  Value apply(ReductionOperator operation, const Values& in) {
+    if (in[0].dependsOnLeft() == in[1].dependsOnLeft() || operation.type == Type::Float) return other(in);
+    const auto [carried, term] = in[0].dependsOnLeft() ? std::pair(in[0], in[1]) : std::pair(in[1], in[0]);
+    if (carried.role == Role::Result && (carried.made.kind != operation.kind || !operation.isAssociative())) {
+      throw NotAnOperator{};
+    }
+    operation.isPlain = carried.role == Role::Left && term.role == Role::Right;
+    return {Role::Result, operation};
+  }
+
+  Value other(const Values& in) {
+    if (std::ranges::any_of(in, &Value::dependsOnLeft)) throw NotAnOperator{};
+    doesMore_ = true;
+    return {};
+  }
+
+  Classes& classes_;
+  bool doesMore_ = false;
+};
+
+/// The one method by which a stream calls the function. Null if the class has several that it could be.
+const Method* entryOf(const Class& function) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kEntries{
+      {{"applyAsInt", "(II)I"},
+       {"applyAsLong", "(JJ)J"},
+       {"applyAsDouble", "(DD)D"},
+       {"apply", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"}}};
+  const Method* entry = nullptr;
+  for (const auto& [name, descriptor] : kEntries) {
+    const Method* method = resolveMethod(function, name, descriptor);
+    if (method != nullptr && entry != nullptr) return nullptr;
+    if (method != nullptr) entry = method;
+  }
+  return entry != nullptr && !entry->flags.isStatic() ? entry : nullptr;
+}
+
+}  // namespace
+
+std::optional<ReductionOperator> reductionOperatorOf(Classes& classes, const Class& function) {
+  try {
+    const Method* entry = entryOf(function);
+    return entry == nullptr ? std::nullopt : Interpreter(classes).operatorIn(*entry);
+  } catch (const NotAnOperator&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace sunda
