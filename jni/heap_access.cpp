@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "jni/agent.h"
+#include "jni/native_methods.h"
 #include "jni/vm_structs.h"
+#include "runtime/sessions.h"
 
 namespace sunda::jni {
 namespace {
@@ -14,9 +16,6 @@ Gate& gate() {
   static auto& instance = *new Gate;
   return instance;
 }
-
-/// The array of the critical sections, on a JVM that needs them.
-jarray pinned = nullptr;
 
 // Only the thread that runs collections writes these.
 int depth = 0;
@@ -43,25 +42,43 @@ uint64_t* slotOf(jobject handle) {
                                      ~uintptr_t{3});  // NOLINT(performance-no-int-to-ptr)
 }
 
-}  // namespace
-
-HeapAccess::CriticalSection::CriticalSection(JNIEnv* env)
-    : env_(env), elements_(env->GetPrimitiveArrayCritical(pinned, nullptr)) {
-  if (!elements_) throw std::bad_alloc();
+/// In place of Runtime.gc, which would only get a young collection if it met a critical section.
+void JNICALL collect(JNIEnv* /*env*/, jobject /*runtime*/) noexcept {
+  static const auto inJvm = reinterpret_cast<void (*)()>(vm::function("JVM_GC"));
+  const NoCriticalSections none(gate());
+  inJvm();
 }
 
-HeapAccess::CriticalSection::~CriticalSection() { env_->ReleasePrimitiveArrayCritical(pinned, elements_, JNI_ABORT); }
+using CloseScope = void(JNICALL*)(JNIEnv*, jobject access, jobject session, jobject error);
+std::atomic<CloseScope> closeScopeInJvm = nullptr;
+
+/// The JDK calls this between marking a shared arena as closed and freeing its memory.
+void JNICALL closeScope(JNIEnv* env, jobject access, jobject session, jobject error) noexcept {
+  HeldSessions::awaitRelease(gate());
+  closeScopeInJvm.load()(env, access, session, error);
+}
+
+// Before JDK 22 the method is another, and no kernel uses a shared arena.
+void watchArenas(JNIEnv* env) {
+  if (javaVersion() < 22) return;
+  constexpr const char* kOwner = "jdk/internal/misc/ScopedMemoryAccess";
+  constexpr const char* kDescriptor =
+      "(Ljdk/internal/foreign/MemorySessionImpl;Ljdk/internal/misc/ScopedMemoryAccess$ScopedAccessError;)V";
+  closeScopeInJvm = reinterpret_cast<CloseScope>(boundFunction(env, kOwner, "closeScope0", kDescriptor));
+  rebind(env, kOwner, "closeScope0", kDescriptor, reinterpret_cast<void*>(closeScope));
+}
+
+}  // namespace
 
 HeapAccess::HeapAccess(JNIEnv* env) : heapBase_(objectLayout().heapBase) {
   while (true) {
-    const uint64_t before = collections;
-    if (pinned) {
+    if (CriticalSection::areNeeded()) {
       critical_.emplace(env);
       noticeQuietCollections();
     }
     pass_.emplace(gate());
-    if (!pinned || collections == before) return;
-    // A collection met the critical section and was put off until its end. It will not knock again, so let it run.
+    // One that came before the pass could not ask this thread to leave.
+    if (!CriticalSection::isCollectionWaiting()) return;
     pass_.reset();
     critical_.reset();
   }
@@ -82,11 +99,9 @@ GateWaits gateWaits() {
 }
 
 void watchCollections(JNIEnv* env) {
-  // Before JDK 25, these two collect for a heap dump or a class histogram without an event. From 25 on, a critical
-  // section would make them wait before the event, with nothing to tell a kernel to leave.
-  if (javaVersion() < 25 && (vm::isOn("UseSerialGC") || vm::isOn("UseParallelGC"))) {
-    pinned = static_cast<jarray>(env->NewGlobalRef(checked(env, env->NewByteArray(1))));
-  }
+  CriticalSection::setUp(env);
+  if (CriticalSection::areNeeded()) rebind(env, "java/lang/Runtime", "gc", "()V", reinterpret_cast<void*>(collect));
+  watchArenas(env);
   for (const jvmtiEvent event : {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START}) {
     check(jvmti()->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr), "SetEventNotificationMode");
   }
@@ -95,6 +110,7 @@ void watchCollections(JNIEnv* env) {
 void JNICALL collectionStarts(jvmtiEnv* /*jvmti*/) {
   if (depth++ > 0) return;
   ++collections;
+  CriticalSection::collectionStarts();
   const auto start = std::chrono::steady_clock::now();
   gate().close();
   const int64_t waited = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
@@ -107,6 +123,9 @@ void JNICALL collectionEnds(jvmtiEnv* /*jvmti*/) {
   if (depth > 0 && --depth == 0) gate().open();
 }
 
-void closeGateForGood() { gate().close(); }
+void closeGateForGood() {
+  CriticalSection::abandonAll();
+  gate().close();
+}
 
 }  // namespace sunda::jni

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "jni/critical_sections.h"
 #include "jni/jni_support.h"
 #include "kernel/object_layout.h"
 #include "runtime/gate.h"
@@ -34,19 +35,6 @@ class HeapAccess {
   }
 
  private:
-  /// Holds off those collections of older JVMs that send no event.
-  class CriticalSection {
-   public:
-    explicit CriticalSection(JNIEnv* env);
-    CriticalSection(const CriticalSection&) = delete;
-    CriticalSection& operator=(const CriticalSection&) = delete;
-    ~CriticalSection();
-
-   private:
-    JNIEnv* env_;
-    void* elements_;
-  };
-
   uint64_t heapBase_;
   std::optional<CriticalSection> critical_;
   std::optional<Gate::Pass> pass_;
@@ -61,7 +49,7 @@ struct GateWaits {
 
 [[nodiscard]] GateWaits gateWaits();
 
-/// Makes collections close the gate from now on.
+/// Makes collections close the gate from now on, and so too the closing of an arena that a slice uses.
 void watchCollections(JNIEnv* env);
 void JNICALL collectionStarts(jvmtiEnv* jvmti);
 void JNICALL collectionEnds(jvmtiEnv* jvmti);

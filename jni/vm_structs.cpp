@@ -66,6 +66,8 @@ size_t offsetOf(Spellings names) { return Table("Struct").find<uint64_t>(names, 
 
 Address addressOf(Spellings names) { return Table("Struct").find<Address>(names, "Address", "FieldName", "TypeName"); }
 
+size_t sizeOf(std::string_view type) { return Table("Type").find<uint64_t>({type}, "Size", "TypeName"); }
+
 int32_t intConstant(Spellings names) { return Table("IntConstant").find<int32_t>(names, "Value", "Name"); }
 
 uint64_t longConstant(Spellings names) { return Table("LongConstant").find<uint64_t>(names, "Value", "Name"); }
@@ -73,7 +75,7 @@ uint64_t longConstant(Spellings names) { return Table("LongConstant").find<uint6
 Address flagAddress(std::string_view name) {
   static const auto flags = read<Address>(addressOf({"JVMFlag::flags"}));
   static const auto count = read<size_t>(addressOf({"JVMFlag::numFlags"}));
-  static const auto stride = Table("Type").find<uint64_t>({"JVMFlag"}, "Size", "TypeName");
+  static const size_t stride = sizeOf("JVMFlag");
   static const size_t nameAt = offsetOf({"JVMFlag::_name"});
   static const size_t addressAt = offsetOf({"JVMFlag::_addr"});
   for (Address flag = flags; flag != flags + (count * stride); flag += stride) {

@@ -33,6 +33,7 @@ T read(Address base, size_t offset = 0) {
 [[nodiscard]] size_t offsetOf(Spellings names);
 /// Of a static field.
 [[nodiscard]] Address addressOf(Spellings names);
+[[nodiscard]] size_t sizeOf(std::string_view type);
 [[nodiscard]] int32_t intConstant(Spellings names);
 [[nodiscard]] uint64_t longConstant(Spellings names);
 

@@ -1,38 +1,56 @@
 #include "runtime/sessions.h"
 
+#include <algorithm>
 #include <atomic>
+#include <mutex>
 
 #include "kernel/profile.h"
 
 namespace sunda {
 namespace {
 
-bool acquire(int32_t& count) {
-  const std::atomic_ref<int32_t> shared(count);
-  for (int32_t seen = shared.load(); seen >= 0 && seen < INT32_MAX;) {
-    if (shared.compare_exchange_weak(seen, seen + 1)) return true;
-  }
-  return false;
+/// All are inside the gate, so their sessions stand still for whoever has the lock. That lock also orders a slice and a
+/// close: either the slice sees the mark, or the close sees the slice.
+struct Holders {
+  std::mutex mutex;
+  std::vector<const HeldSessions*> all;
+};
+
+Holders& holders() {
+  static auto& instance = *new Holders;
+  return instance;
 }
 
 }  // namespace
 
 HeldSessions::HeldSessions(const KernelInfo& info, std::span<const uint64_t> arguments, const Gate::Pass& /*pass*/) {
-  counts_.reserve(info.footprint.regions.size());
   for (const Footprint::Region& region : info.footprint.regions) {
     if (!region.session) continue;
     const uint64_t address = info.layout.heapBase + arguments[region.session->argument] + region.session->offset;
-    auto* count = reinterpret_cast<int32_t*>(address);  // NOLINT(performance-no-int-to-ptr)
-    if (!acquire(*count)) {
-      release();
-      throw Declined("it uses a memory segment that has been closed");
-    }
-    counts_.push_back(count);
+    counts_.push_back(reinterpret_cast<int32_t*>(address));  // NOLINT(performance-no-int-to-ptr)
   }
+  if (counts_.empty()) return;
+  const std::lock_guard lock(holders().mutex);
+  if (isAnyClosed()) throw Declined("it uses a memory segment that has been closed");
+  holders().all.push_back(this);
 }
 
-void HeldSessions::release() {
-  for (int32_t* count : counts_) std::atomic_ref<int32_t>(*count)--;
+HeldSessions::~HeldSessions() {
+  if (counts_.empty()) return;
+  const std::lock_guard lock(holders().mutex);
+  std::erase(holders().all, this);
+}
+
+bool HeldSessions::isAnyClosed() const {
+  return std::ranges::any_of(counts_, [](int32_t* count) { return std::atomic_ref(*count) < 0; });
+}
+
+void HeldSessions::awaitRelease(Gate& gate) {
+  std::unique_lock lock(holders().mutex);
+  if (std::ranges::none_of(holders().all, &HeldSessions::isAnyClosed)) return;
+  lock.unlock();
+  gate.close();
+  gate.open();
 }
 
 }  // namespace sunda
