@@ -43,7 +43,8 @@ HeapRange readHeapRange() {
   if (vm::isOn("UseG1GC")) {
     heap.commitGranule = read<size_t>(vm::addressOf({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"}));
   }
-  heap.fixed = vm::sizeFlag("MinHeapSize") >= vm::sizeFlag("MaxHeapSize");
+  // With UseNUMA, Parallel discards pages in a collection so that they come back on another node.
+  heap.fixed = vm::sizeFlag("MinHeapSize") >= vm::sizeFlag("MaxHeapSize") && !vm::isOn("UseNUMA");
   heap.deviceBytes = options().deviceBytes;
   return heap;
 }

@@ -1,4 +1,5 @@
 add_subdirectory(native)
 add_subdirectory(hsail)
 add_subdirectory(cuda-faults)
+add_subdirectory(numa)
 add_subdirectory(parsers)
