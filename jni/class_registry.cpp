@@ -91,8 +91,7 @@ const LiveClass* refer(JNIEnv* env, LiveClass& from, jclass mirror) {
 void readInterfaces(JNIEnv* env, LiveClass& type, jclass mirror) {
   JvmtiMemory<jclass> interfaces;
   check(jvmti()->GetImplementedInterfaces(mirror, &interfaces.count, &interfaces.data), "GetImplementedInterfaces");
-  env->EnsureLocalCapacity(interfaces.count);
-  check(env);
+  expectLocals(env, interfaces.count);
   for (jclass parent : interfaces.items()) type.interfaces.push_back(refer(env, type, parent));
 }
 

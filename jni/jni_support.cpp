@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "jni/agent.h"
@@ -104,6 +105,14 @@ jmethodID staticMethodId(JNIEnv* env, jclass type, const char* name, const char*
 
 jfieldID fieldId(JNIEnv* env, jclass type, const char* name, const char* descriptor) {
   return checked(env, env->GetFieldID(type, name, descriptor));
+}
+
+// HotSpot always has room, so this is for -Xcheck:jni. That takes the number as the frame's total, not as so many more,
+// and refuses one above MaxJNILocalCapacity without an exception.
+void expectLocals(JNIEnv* env, size_t count) {
+  constexpr size_t kOthers = 64;
+  constexpr size_t kMost = 1 << 16;
+  (void)env->EnsureLocalCapacity(static_cast<jint>(std::min(count + kOthers, kMost)));
 }
 
 LocalFrame::LocalFrame(JNIEnv* env, jint capacity) : env_(env) {

@@ -62,6 +62,9 @@ inline Object objectOf(jobject handle) { return reinterpret_cast<Object>(handle)
 [[nodiscard]] jmethodID staticMethodId(JNIEnv* env, jclass type, const char* name, const char* descriptor);
 [[nodiscard]] jfieldID fieldId(JNIEnv* env, jclass type, const char* name, const char* descriptor);
 
+/// Tells the JVM that the current frame may come to hold so many local handles, beside the few that any code makes.
+void expectLocals(JNIEnv* env, size_t count);
+
 /// Deletes the local handles that were made while it lived.
 class LocalFrame {
  public:

@@ -17,9 +17,6 @@
 namespace sunda::jni {
 namespace {
 
-/// Local handles are announced to the JVM this many at a time, or -Xcheck:jni would warn.
-constexpr uint32_t kHandleBatch = 16;
-
 /// Callers know nothing of Java exceptions.
 template <class Action>
 decltype(auto) withoutJavaExceptions(JNIEnv* env, Action action) {
@@ -228,7 +225,7 @@ jmethodID JvmClasses::idOf(const Method& method) {
 }
 
 Object JvmClasses::keep(jobject local) {
-  if (handles_++ % kHandleBatch == 0 && env_->EnsureLocalCapacity(2 * kHandleBatch) != JNI_OK) throw std::bad_alloc();
+  expectLocals(env_, ++handles_);
   return objectOf(local);
 }
 
