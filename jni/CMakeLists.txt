@@ -23,7 +23,7 @@ add_library(agent MODULE $<TARGET_OBJECTS:sunda_jni>)
 target_link_libraries(agent PRIVATE sunda_jni)
 target_link_options(agent PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-  LINKER:--exclude-libs,ALL,--as-needed,--no-undefined,--gc-sections,--wrap=__cxa_atexit)
+  LINKER:--exclude-libs,ALL,--as-needed,--no-undefined,--gc-sections,--build-id,--wrap=__cxa_atexit)
 set_target_properties(agent PROPERTIES
   OUTPUT_NAME sunda
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"

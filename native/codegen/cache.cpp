@@ -1,5 +1,6 @@
 #include "codegen/cache.h"
 
+#include <elf.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/CachePruning.h>
@@ -7,6 +8,11 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SHA256.h>
 #include <unistd.h>
+
+#include <span>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the linker chooses this name
+extern "C" __attribute__((visibility("hidden"))) Elf64_Ehdr __ehdr_start;
 
 namespace sunda::codegen {
 namespace {
@@ -22,7 +28,26 @@ std::string digestOf(std::initializer_list<std::string_view> parts) {
   return llvm::toHex(hash.final(), true);
 }
 
+/// The linker's hash of the library that this code is in, and so of the whole compiler. Empty if there is none.
+std::string_view buildId() {
+  const auto* const base = reinterpret_cast<const char*>(&__ehdr_start);
+  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(base + __ehdr_start.e_phoff), __ehdr_start.e_phnum);
+  for (const Elf64_Phdr& segment : segments) {
+    if (segment.p_type != PT_NOTE) continue;
+    // Notes lie in the first loaded segment, which begins with the file's header.
+    for (size_t at = segment.p_offset; at < segment.p_offset + segment.p_filesz;) {
+      const auto& note = *reinterpret_cast<const Elf64_Nhdr*>(base + at);
+      const size_t value = llvm::alignTo(at + sizeof note + note.n_namesz, segment.p_align);
+      if (note.n_type == NT_GNU_BUILD_ID) return {base + value, note.n_descsz};
+      at = llvm::alignTo(value + note.n_descsz, segment.p_align);
+    }
+  }
+  return {};
+}
+
 }  // namespace
+
+Cache::Cache(std::string folder) : folder_(buildId().empty() ? "" : std::move(folder)) {}
 
 Cache& Cache::shared() {
   static Cache cache;
@@ -38,7 +63,7 @@ bool Cache::isPrivate() const {
 
 // LLVM prunes only files with this prefix, so the folder may hold others.
 std::string Cache::pathOf(std::string_view input) const {
-  return folder_ + "/llvmcache-" + digestOf({SUNDA_VERSION " " LLVM_VERSION_STRING " ", input});
+  return folder_ + "/llvmcache-" + digestOf({buildId(), LLVM_VERSION_STRING " ", input});
 }
 
 std::optional<std::string> Cache::find(std::string_view input) const {
