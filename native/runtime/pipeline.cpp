@@ -44,12 +44,13 @@ Device& Pipeline::device() const {
 int Pipeline::plan(int64_t items, bool isPlaced) {
   if (refused_) return kMostCallsUnasked;
   if (items <= 0) return 1;
+  if (policy_ && !isPlaced) return isHopeless_ ? kMostCallsUnasked : policy_->plan(items);
   if (const int64_t rest = callsToRest_; rest > 0) {
     const auto calls = static_cast<int>(std::min<int64_t>(rest, kMostCallsUnasked));
     callsToRest_ -= calls;
     return calls;
   }
-  return policy_ && !isPlaced ? policy_->plan(items) : 0;
+  return 0;
 }
 
 void Pipeline::ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time) {
@@ -73,17 +74,26 @@ Team Pipeline::prepare(Host& host, Object work, Taker taker) {
   return policy_->takeDue();
 }
 
+double Pipeline::screen(Host& host, Object work) {
+  try {
+    return variants_.screen(host.classes(), work);
+  } catch (const std::exception& error) {
+    if (!mayPass(error)) throw;
+    return 0;  // There is one search, so the GPUs get the benefit of the doubt.
+  }
+}
+
 // Loading a GPU's driver takes far longer than finding out that there will be nothing for it to run.
 void Pipeline::search(Host& host, Object work) {
   try {
-    if (!policy_->screened(variants_.screen(host.classes(), work))) return;
+    if (!policy_->screened(screen(host, work))) return;
     for (Device* device : dispatcher_.services().devices()) enlist(*device);
   } catch (const std::exception& error) {
     // The CPU may have a kernel for other objects than these.
     if (!policy_->hasDevice()) dismiss(kJvm + 1, error.what());
   }
   policy_->dismiss(kSearch);
-  if (policy_->isHopeless()) callsToRest_ = INT64_MAX;
+  if (policy_->isHopeless()) isHopeless_ = true;
 }
 
 void Pipeline::compileFor(Host& host, Object work, Taker taker) {
@@ -94,8 +104,9 @@ void Pipeline::compileFor(Host& host, Object work, Taker taker) {
   } catch (const std::exception& error) {
     const auto isOfUse = [&](const auto& variant) { return &variant->device == &chosen && variant->kernel; };
     // With no kernel at all there is nothing to measure, now or later.
-    if (!chosen.usable() || std::ranges::none_of(*variants_.list(), isOfUse)) return dismiss(taker, error.what());
-    // Until a call with other objects succeeds. The policy sees to the resting.
+    const bool hasProspects = mayPass(error) || std::ranges::any_of(*variants_.list(), isOfUse);
+    if (!chosen.usable() || !hasProspects) return dismiss(taker, error.what());
+    // Until a later call succeeds. The policy sees to the resting.
     givenBackInARow_ = 1;
     setDeclined(error.what());
   }
@@ -125,7 +136,7 @@ bool Pipeline::ensureKernel(Host& host, Object work, Device& device) {
 
 void Pipeline::dismiss(Taker taker, const std::string& reason) {
   policy_->dismiss(taker);
-  if (policy_->isHopeless()) callsToRest_ = INT64_MAX;
+  if (policy_->isHopeless()) isHopeless_ = true;
   if (!policy_->hasDevice()) {
     setDeclined(reason);
   } else {

@@ -63,6 +63,7 @@ class Pipeline {
 
  private:
   void enlist(Device& device);
+  [[nodiscard]] double screen(Host& host, Object work);
   void search(Host& host, Object work);
   void compileFor(Host& host, Object work, Taker taker);
   /// Whether it made a new one. Throws if there is none to be had.
@@ -81,7 +82,8 @@ class Pipeline {
   /// Each is set before the policy hears of it.
   std::array<Device*, kSearch> takers_{};
   Taker nextTaker_ = kJvm + 1;
-  std::atomic<int64_t> callsToRest_ = 0;
+  std::atomic<bool> isHopeless_ = false;  ///< The policy has given up.
+  std::atomic<int64_t> callsToRest_ = 0;  ///< Of those that the policy has no say in.
   std::atomic<int> givenBackInARow_ = 0;
 };
 

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
 
+#include "kernel/declined_for_now.h"
 #include "runtime/pipeline.h"
 
 namespace sunda {
@@ -12,6 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t kMostVariants = 24;
+/// A driver that rejects a kernel fails just as one does that is full. Callers rest ever longer between these tries.
+constexpr int kMostFailuresInARow = 8;
 /// Compiling loads classes, and a class loader may need a lock that the waiting thread holds.
 constexpr auto kLongestWaitForAnother = 30s;
 
@@ -19,7 +23,7 @@ constexpr auto kLongestWaitForAnother = 30s;
 class NotReentrant {
  public:
   NotReentrant() {
-    if (active) throw Declined("it was called by a class loader during a compilation");
+    if (active) throw DeclinedForNow("it was called by a class loader during a compilation");
     active = true;
   }
   NotReentrant(const NotReentrant&) = delete;
@@ -62,6 +66,11 @@ std::string certainExitOf(const KernelInfo& info) {
 
 }  // namespace
 
+bool mayPass(const std::exception& error) {
+  if (dynamic_cast<const Declined*>(&error) != nullptr) return dynamic_cast<const DeclinedForNow*>(&error) != nullptr;
+  return dynamic_cast<const std::logic_error*>(&error) == nullptr;
+}
+
 Variant::Variant(std::shared_ptr<const ir::Program> program, Profile profile, Device& device, const Lessons& lessons)
     : program(std::move(program)),
       profile(std::move(profile)),
@@ -85,7 +94,7 @@ void Variants::compile(Classes& classes, Object work, Device& device, const List
   OfDevice& own = devices_[&device];
   lock.unlock();
   const std::unique_lock turn(own.compiling, kLongestWaitForAnother);
-  if (!turn) throw Declined("another thread is taking too long to compile it");
+  if (!turn) throw DeclinedForNow("another thread is taking too long to compile it");
   if (onDevice(*list(), device) != onDevice(seen, device)) return;
   std::unique_ptr<Event> event;
   const auto record = [&](const std::string& declined) {
@@ -102,18 +111,23 @@ void Variants::compile(Classes& classes, Object work, Device& device, const List
   } catch (const std::exception& error) {
     record(error.what());
     lock.lock();
-    if (better == nullptr) {
-      own.refusal = own.refusal.value_or(error.what());
-      throw Declined(error.what());
-    }
+    if (better == nullptr) refuse(own, error);
     pipeline_.trace("keeps its kernel, since a better one failed: {}", error.what());
-    if (better->outdated) lessons_.stopRecompiling();
-    own.specialisationsLeft = 0;
+    if (!mayPass(error) || ++own.failuresInARow >= kMostFailuresInARow) {
+      if (better->outdated) lessons_.stopRecompiling();
+      own.specialisationsLeft = 0;
+    }
     better->outdated = false;
     better->toBeFixed.clear();
     lock.unlock();
   }
   pipeline_.dispatcher().compiled(classes);
+}
+
+void Variants::refuse(OfDevice& own, const std::exception& error) {
+  if (mayPass(error) && ++own.failuresInARow < kMostFailuresInARow) throw DeclinedForNow(error.what());
+  own.refusal = own.refusal.value_or(error.what());
+  throw Declined(error.what());
 }
 
 double Variants::screen(Classes& classes, Object work) {
@@ -201,6 +215,7 @@ void Variants::add(const std::shared_ptr<Variant>& variant, Variant* better) {
     list.insert(list.begin(), variant);
   }
   if (better != nullptr) better->toBeFixed.clear();
+  devices_[&variant->device].failuresInARow = 0;
   list_ = std::make_shared<const List>(std::move(list));
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -40,6 +41,10 @@ struct Variant {
   std::set<std::string> toBeFixed;  ///< If any, a kernel with these arguments compiled in is to stand before it.
 };
 
+/// Whether a compilation that failed so may succeed later: a class was redefined meanwhile, the GPU was full. Not if
+/// the compiler declined the code, or is at fault.
+[[nodiscard]] bool mayPass(const std::exception& error);
+
 /// The kernels of a pipeline. Any number of threads may use them; one at a time compiles for each device.
 class Variants {
  public:
@@ -67,8 +72,9 @@ class Variants {
   [[nodiscard]] std::shared_ptr<const List> list() const;
 
   /// Adds a kernel for `work` on `device`, unless the device's are no longer those `seen`. With `better`, that is the
-  /// kernel which this one has asked for, and if there can be none, it stops asking. Otherwise throws Declined or
-  /// DeviceError. With `fixesAtOnce`, a device's first kernel has its divisors and trip counts compiled in.
+  /// kernel which this one has asked for, and if there can be none, it stops asking. Otherwise throws Declined, which
+  /// is DeclinedForNow if a later try may succeed. With `fixesAtOnce`, a device's first kernel has its divisors and
+  /// trip counts compiled in.
   void compile(Classes& classes, Object work, Device& device, const List& seen, Variant* better,
                bool fixesAtOnce = false);
   /// Throws Declined if no device at all could have a kernel for `work`. It opens none. Returns how many bytes
@@ -95,7 +101,8 @@ class Variants {
     std::timed_mutex compiling;
     int specialisationsLeft = 3;
     bool hasCompiled = false;
-    /// Why the last call that needed a new kernel got none. No more are tried.
+    int failuresInARow = 0;
+    /// Why the last call that needed a new kernel got none, if that will last. No more are tried.
     std::optional<std::string> refusal;
   };
 
@@ -105,6 +112,8 @@ class Variants {
                                                bool fixesAtOnce);
   void forgetGoneReceivers(Classes& classes);
   [[nodiscard]] Profile nextProfile(const Device& device, const Variant* better);
+  /// Under the lock, when a call that needs a kernel gets none.
+  [[noreturn]] static void refuse(OfDevice& own, const std::exception& error);
   void add(const std::shared_ptr<Variant>& variant, Variant* better);
 
   Pipeline& pipeline_;
