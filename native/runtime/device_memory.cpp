@@ -37,14 +37,24 @@ DeviceMemory::Block DeviceMemory::map(Range addresses) {
   return obtain(addresses.size(), [&] { return driver.map(addresses); });
 }
 
+bool DeviceMemory::reserve(uint64_t bytes) {
+  for (uint64_t used = used_; bytes <= traits.memoryBytes - used;) {
+    if (used_.compare_exchange_weak(used, used + bytes)) return true;
+  }
+  return false;
+}
+
 DeviceMemory::Block DeviceMemory::obtain(uint64_t bytes, const std::function<std::unique_ptr<Memory>()>& ask) {
   for (const bool again : {false, true}) {
     if (again) freeIdle_();
-    if (used_ + bytes > traits.memoryBytes) continue;
-    if (std::unique_ptr<Memory> memory = ask()) {
-      used_ += bytes;
-      return {memory.release(), {this, bytes}};
+    if (!reserve(bytes)) continue;
+    try {
+      if (std::unique_ptr<Memory> memory = ask()) return {memory.release(), {this, bytes}};
+    } catch (...) {
+      used_ -= bytes;
+      throw;
     }
+    used_ -= bytes;
   }
   throw OutOfDeviceMemory(driver, bytes);
 }

@@ -39,6 +39,8 @@ class DeviceMemory {
   const DriverTraits& traits;
 
  private:
+  /// Before the driver is asked, since other callers go on meanwhile.
+  [[nodiscard]] bool reserve(uint64_t bytes);
   [[nodiscard]] Block obtain(uint64_t bytes, const std::function<std::unique_ptr<Memory>()>& ask);
 
   std::function<void()> freeIdle_;

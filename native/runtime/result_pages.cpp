@@ -29,8 +29,6 @@ void ResultPages::expect(uint64_t bytes, uint32_t others, uint32_t threads) cons
   const Range blocks = overlap(roundOut({start, start + bytes}, kBlock), heap_);
   lock.unlock();
   if (blocks.empty() || !isUntouched(blocks.start + blocks.size() / 2)) return;
-  // The array will fill these pages, so huge ones waste nothing, and come several times quicker.
-  (void)madvise(at(blocks.start), blocks.size(), MADV_HUGEPAGE);
   Workers::forEach(blocks.size() / kBlock, threads, [&](size_t block) {
     (void)madvise(at(blocks.start + block * kBlock), kBlock, MADV_POPULATE_WRITE);
   });

@@ -109,7 +109,11 @@ Workers& Workers::instance() {
 }
 
 Workers::Workers() {
-  for (uint32_t i = 1; i < processors(); i++) std::thread([this] { serve(); }).detach();
+  try {
+    for (uint32_t i = 1; i < processors(); i++) std::thread([this] { serve(); }).detach();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // Those that have started use this object, and a caller does itself whatever no worker takes.
+  }
 }
 
 void Workers::run(Job& job) {

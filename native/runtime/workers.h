@@ -23,7 +23,7 @@ class BriefMutex {
 };
 
 /// Native threads for work inside the gate, where no Java thread may be waited for. There is one for each processor
-/// but the caller's, and they last as long as the process.
+/// but the caller's, or as many as the system allows, and they last as long as the process.
 class Workers {
  public:
   using Task = std::function<void(size_t index)>;

@@ -20,6 +20,7 @@ target_compile_definitions(options_test PRIVATE SUNDA_DOCS="${PROJECT_SOURCE_DIR
 sunda_native_test(resume sunda_resume)
 sunda_native_test(calls sunda_runtime)
 target_compile_definitions(calls_test PRIVATE SUNDA_DOCS="${PROJECT_SOURCE_DIR}/docs")
+sunda_native_test(workers sunda_runtime)
 # The CPU's driver without its compiler, which would be most of a build for the sanitisers.
 sunda_native_test(runtime sunda_runtime)
 target_sources(runtime_test PRIVATE ../../native/cpu/host_driver.cpp ../../native/cpu/host_queue.cpp)

@@ -3,10 +3,24 @@
 #include <sys/mman.h>
 
 #include <catch2/catch.hpp>
+#include <fstream>
 #include <memory>
+#include <string>
 
 namespace sunda::test {
 namespace {
+
+bool hasAskedForHugePages(Range addresses) {
+  std::ifstream mappings("/proc/self/smaps");
+  bool isInside = false;
+  for (std::string line; std::getline(mappings, line);) {
+    if (isInside && line.starts_with("VmFlags:") && line.find(" hg") != std::string::npos) return true;
+    if (line.find('-') > line.find(' ')) continue;
+    const uint64_t start = std::stoull(line, nullptr, 16);
+    isInside = start >= addresses.start && start < addresses.end;
+  }
+  return false;
+}
 
 TEST_CASE("the pages after the last result are supplied, within the heap and with their bytes unchanged") {
   constexpr uint64_t kMega = 1 << 20;
@@ -34,6 +48,7 @@ TEST_CASE("the pages after the last result are supplied, within the heap and wit
   CHECK(isResident(29 * kMega));
   CHECK_FALSE(isResident(22 * kMega));
   CHECK_FALSE(isResident(31 * kMega));
+  CHECK_FALSE(hasAskedForHugePages({mapped, mapped + kMapped}));
   pages.expectAt({start + kMega + 1, start + kMega + 5000});
   CHECK(isResident(kMega + 4096));
   CHECK_FALSE(isResident(kMega + 8192));
