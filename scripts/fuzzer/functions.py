@@ -152,8 +152,8 @@ class Functions:
         return self.expand(OPTIONAL, self.conflicts.placed(template, index or "", sharing) + "↵", parameter)
 
     def light_body(self, parameter: Variable, index: str | None, sharing: Sharing, result: str) -> Node:
-        count = self.rng.choice([1, 1, 2] if result == "void" else [0, 0, 1]) if sharing > Sharing.NOTHING else 0
-        body = fixed(*(self.effect(parameter, index, sharing) for _ in range(count)))
+        count = self.rng.choice([1, 1, 1, 2] if result == "void" else [0, 0, 1] if index else [0, 0, 0, 0, 0, 1])
+        body = fixed(*(self.effect(parameter, index, sharing) for _ in range(count) if sharing > Sharing.NOTHING))
         if result == "void":
             return body
         template = self.value(result)
