@@ -14,6 +14,7 @@ sunda_folder(jni PUBLIC
   sunda_options
   sunda_resume
   sunda_runtime
+  sunda_x86
 )
 target_include_directories(sunda_jni SYSTEM PUBLIC "${jdk_headers}" "${jdk_headers}/linux")
 

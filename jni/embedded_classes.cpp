@@ -8,9 +8,11 @@
 #include <mutex>
 
 #include "bytecode/class_file.h"
+#include "bytecode/translation.h"
 #include "jni/agent.h"
 #include "jni/class_table.h"
 #include "jni/jni_support.h"
+#include "jni/math_translations.h"
 
 namespace sunda::jni {
 namespace {
@@ -104,6 +106,11 @@ void defineRuntimeClasses(JNIEnv* env) {
 void defineEventClasses(JNIEnv* env) { definePackage(env, kEventsPackage); }
 
 bool defineSubstitute(JNIEnv* env, std::string_view name) {
+  if (name.starts_with(translation::kClassPrefix)) {
+    definitions().define(env, *embedded(translation::kInstructions));
+    defineTranslation(env, name);
+    return true;
+  }
   const EmbeddedClass* wanted = embedded(name);
   if (!wanted) return false;
   // All at once: when an item resumes inside one, the JVM must find the others.

@@ -81,7 +81,11 @@ void call(Path& path, const Method& target, const Method* substitute, const std:
   auto refuse = [&](Reason reason, std::string_view what) {
     path.exit(reason, fmt::format("calls {}{}", what, displayName(target)));
   };
-  if (unit.options.exactMath && isInexact(target)) refuse(Reason::Unsupported, "the inexact ");
+  if (isNativeMath(target) || (unit.options.exactMath && isInexact(target))) {
+    const auto exact = exactSubstituteFor(unit.classes, target);
+    if (!exact && isInexact(target)) refuse(Reason::Unsupported, "the inexact ");
+    substitute = exact.value_or(nullptr);
+  }
   if (const auto result = compileIntrinsic(path, target, arguments)) {
     path.replace(arguments.size(), *result);
     return path.frame().moveTo(path.frame().at + 1);
@@ -89,6 +93,8 @@ void call(Path& path, const Method& target, const Method* substitute, const std:
   if (substitute ? isGivingUp(path, *substitute) : belongsOnJvm(target)) refuse(Reason::Unsupported, "");
 
   const Method& method = substitute ? *substitute : target;
+  if (isMathLibrary(*method.owner) && !unit.classes.isInitialised(*method.owner))
+    unit.classes.initialise(*method.owner);
   if (method.flags.isStatic()) requireInitialised(path, *method.owner);
   if (method.flags.isSynchronized() && !locksOwnObject(path, method, arguments))
     refuse(Reason::Synchronized, "the synchronized method ");
@@ -97,7 +103,7 @@ void call(Path& path, const Method& target, const Method* substitute, const std:
   if (!flow->reducible) refuse(Reason::Unsupported, "a method with a jump into a loop, ");
 
   unit.dependOn(*target.owner);
-  if (!shouldInline(path, *flow, arguments)) return callOutOfLine(path, *flow, arguments);
+  if ((isLongAndRare(*flow) && !path.inRegion()) || !shouldInline(path, *flow, arguments)) return callOutOfLine(path, *flow, arguments);
   const bool entersLibrary = isLibrary(*method.owner) && !isLibrary(*path.method().owner);
   return entersLibrary ? parseLibraryCall(path, *flow, arguments) : parseInline(path, *flow, arguments);
 }

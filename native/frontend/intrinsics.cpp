@@ -5,6 +5,7 @@
 #include <map>
 
 #include "bytecode/linking.h"
+#include "bytecode/translation.h"
 #include "frontend/linkage.h"
 #include "frontend/memory.h"
 #include "frontend/parser.h"
@@ -134,6 +135,41 @@ Result entropy(Path& path, const Method& method, const Values& in) {
   return seeds && caller.name == "<init>" ? randomBits(path, method, in) : std::nullopt;
 }
 
+/// Folds for a constant, so that a test of an exponent's bits, as in `pow(x, 2)`, does too.
+Result rawBits(Path& path, const Method& method, const Values& in) {
+  return in[0]->isConstant() ? path.ir().constant(resultOf(method), in[0]->value)
+                             : operation<Op::Bits>(path, method, in);
+}
+
+/// This and the next three are for the methods of sunda.substitutes.Instructions.
+template <Op op>
+Result comparison(Path& path, const Method& /*method*/, const Values& in) {
+  ir::Builder ir = path.ir();
+  return ir.select(ir.test(op, in[0], in[1]), ir.intConstant(1), ir.intConstant(0));
+}
+
+Result selection(Path& path, const Method& /*method*/, const Values& in) {
+  ir::Builder ir = path.ir();
+  return ir.select(ir.test(Op::Equal, in[0], ir.intConstant(0)), in[2], in[1]);
+}
+
+Result tableElement(Path& path, const Method& method, const Values& in) {
+  checkNotNull(path, in[0]);
+  return load(path, {in[0], nullptr, in[1], resultOf(method)});
+}
+
+/// An unusual argument is learnt as an unexpected receiver is, with the method's class standing for it: once items
+/// often exit here, the profile has an entry for this method, and the next kernel has all its ways.
+Result expectation(Path& path, const Method& method, const Values& in) {
+  const Method& caller = path.method();
+  const auto& learnt = path.unit().profile.classes;
+  if (std::ranges::any_of(learnt, [&](const auto& entry) { return entry.first.method == &caller; }))
+    return comparison<Op::Equal>(path, method, in);
+  path.guard(path.ir().test(Op::Equal, in[0], in[1]), Reason::Receiver, "meets an unusual argument",
+             mirrorOf(path, *caller.owner));
+  return path.ir().intConstant(1);
+}
+
 struct Entry {
   std::vector<std::string_view> classes;
   std::string_view name;
@@ -162,9 +198,9 @@ const std::vector<Entry>& intrinsics() {
       {kIntegers, "bitCount", operation<Op::BitCount>},
       {kIntegers, "reverse", operation<Op::Reverse>},
       {kIntegers, "reverseBytes", operation<Op::ReverseBytes>},
-      {{"java/lang/Float"}, "floatToRawIntBits", operation<Op::Bits>},
+      {{"java/lang/Float"}, "floatToRawIntBits", rawBits},
       {{"java/lang/Float"}, "intBitsToFloat", operation<Op::Bits>},
-      {{"java/lang/Double"}, "doubleToRawLongBits", operation<Op::Bits>},
+      {{"java/lang/Double"}, "doubleToRawLongBits", rawBits},
       {{"java/lang/Double"}, "longBitsToDouble", operation<Op::Bits>},
       {{"java/lang/Integer", "java/lang/Long", "java/lang/Short", "java/lang/Character"}, "valueOf", box},
       {{"java/lang/Object"}, "getClass", getClass},
@@ -183,6 +219,12 @@ const std::vector<Entry>& intrinsics() {
       {{"sunda/substitutes/Components"}, "count", component},
       {{"sunda/substitutes/Components"}, "kind", component},
       {{"sunda/substitutes/Components"}, "offset", component},
+      {{translation::kInstructions}, "equal", comparison<Op::Equal>},
+      {{translation::kInstructions}, "less", comparison<Op::Less>},
+      {{translation::kInstructions}, "below", comparison<Op::Below>},
+      {{translation::kInstructions}, "select", selection},
+      {{translation::kInstructions}, "element", tableElement},
+      {{translation::kInstructions}, "expect", expectation},
       {{"sunda/runtime/Item"}, "index", itemIndex},
       {{"sunda/runtime/Item"}, "emit", emit},
       {{"sunda/runtime/Item"}, "randomBits", randomBits},

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "bytecode/linking.h"
+#include "bytecode/translation.h"
 
 namespace sunda::frontend {
 namespace {
@@ -83,6 +84,29 @@ bool belongsOnJvm(const Method& method) {
 
 bool isInexact(const Method& method) {
   return method.owner->name == "java/lang/Math" && std::ranges::count(kInexact, method.name) > 0;
+}
+
+bool isNativeMath(const Method& method) {
+  return method.flags.isNative() && method.owner->name == "java/lang/StrictMath" &&
+         std::ranges::count(kInexact, method.name) > 0;
+}
+
+std::optional<const Method*> exactSubstituteFor(Classes& classes, const Method& method) {
+  const Class* type = classes.find(nullptr, translation::classFor(method.owner->name, method.name));
+  const Field* checked = type ? resolveField(*type, translation::kCheckedField, "Z") : nullptr;
+  if (!checked || classes.primitiveIn(classes.mirror(*type), *checked) == 0) return std::nullopt;
+  return resolveMethod(*type, translation::kUsualMethod, method.descriptor);
+}
+
+bool isLongAndRare(const MethodFlow& flow) {
+  constexpr size_t kLongestInlined = 1000;
+  return flow.method.name == translation::kWholeMethod && flow.bytecodes.size() > kLongestInlined &&
+         flow.method.owner->name.starts_with(translation::kClassPrefix);
+}
+
+bool isMathLibrary(const Class& type) {
+  return type.name == "java/lang/Math" || type.name == "java/lang/StrictMath" ||
+         type.name.starts_with("java/lang/FdLibm");
 }
 
 bool walksStages(const Path& path, const MethodFlow::Loop& loop) {

@@ -19,7 +19,7 @@ struct Options {
   std::vector<std::string> include;
   std::vector<std::string> exclude;
   uint64_t deviceBytes = UINT64_MAX;
-  bool exactMath = false;
+  bool exactMath = true;
   std::optional<uint32_t> vectorBits;  ///< Empty for `auto`.
   bool trace = false;
   std::string report;  ///< Empty, or a path that ends in ".json" or ".html", with `%p` already replaced.

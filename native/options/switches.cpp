@@ -161,9 +161,11 @@ constexpr std::array kSwitches{
            [](Options& options, std::string_view value) { addPatterns(options.include, value); }, true},
     Switch{"GPUOffloadExclude", "PATTERNS", "", "Leave the streams whose functions match one of these to the JVM.",
            [](Options& options, std::string_view value) { addPatterns(options.exclude, value); }, true},
-    Switch{"GPUOffloadExactMath", "", "off",
-           "Leave to the JVM the results that could differ in the last bit from its own `Math`.",
-           [](Options& options, std::string_view sign) { options.exactMath = sign == "+"; }},
+    Switch{
+        "GPUOffloadExactMath", "", "on",
+        "Give the JVM's very bits. With `-`, `Math` has faster functions of its own, whose last bit may differ, and a "
+        "floating reduction may group its operands differently.",
+        [](Options& options, std::string_view sign) { options.exactMath = sign == "+"; }},
     Switch{
         "GPUOffloadVectorBits", "BITS", "auto",
         "The width of the vectors on `cpu`: 512, 256, 128, or 0 for none. `auto` is the widest that the processor has.",

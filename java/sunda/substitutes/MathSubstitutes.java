@@ -3,8 +3,8 @@ package sunda.substitutes;
 import sunda.runtime.Item;
 
 /**
- * The elementary functions, within the errors that {@link Math} allows. {@code cbrt} and {@code hypot} are absent
- * because their own bytecode is good enough on every JDK.
+ * The elementary functions under -GPUOffloadExactMath, within the errors that {@link Math} allows. {@code cbrt} and
+ * {@code hypot} are absent because their own bytecode is good enough on every JDK.
  *
  * <p>Semi-monotonicity comes from one rule: a result is the single rounding of an unevaluated sum whose error is less
  * than half the step of the true function from one argument to the next. {@code scripts/math-constants} derives the

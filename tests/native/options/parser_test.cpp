@@ -24,14 +24,14 @@ Options parsed(std::string_view text) {
 TEST_CASE("every switch sets its option") {
   const Options options = parsed(
       "-GPUOffload,GPUOffloadDevice=cuda:1+cpu:mirrored,GPUOffloadPolicy=always,GPUOffloadInclude=a.B,"
-      "GPUOffloadExclude=c.*,+GPUOffloadExactMath,+TraceGPUOffload,GPUOffloadReport=r%p.html,GPUOffloadDump=dump,"
+      "GPUOffloadExclude=c.*,-GPUOffloadExactMath,+TraceGPUOffload,GPUOffloadReport=r%p.html,GPUOffloadDump=dump,"
       "GPUOffloadCache=cache,GPUOffloadForcedExit=7");
   CHECK_FALSE(options.offload);
   CHECK(options.devices == Words{"cuda:1", "cpu:mirrored"});
   CHECK(options.policy == Options::Policy::Always);
   CHECK(options.include == Words{"a.B"});
   CHECK(options.exclude == Words{"c.*"});
-  CHECK(options.exactMath);
+  CHECK_FALSE(options.exactMath);
   CHECK(options.trace);
   CHECK(options.report == "r" + std::to_string(getpid()) + ".html");
   CHECK(options.dump == "dump");

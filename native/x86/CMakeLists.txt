@@ -1,0 +1,1 @@
+sunda_folder(x86 PUBLIC sunda_bytecode PRIVATE sunda_codegen LLVMX86Disassembler LLVMMCDisassembler)
