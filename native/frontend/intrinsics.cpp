@@ -8,6 +8,7 @@
 #include "bytecode/translation.h"
 #include "frontend/linkage.h"
 #include "frontend/memory.h"
+#include "frontend/nested_streams.h"
 #include "frontend/parser.h"
 #include "frontend/temporaries.h"
 #include "frontend/type_tests.h"
@@ -89,18 +90,6 @@ Result componentType(Path& path, const Method& /*method*/, const Values& in) {
 Result newArrayOf(Path& path, const Method& /*method*/, const Values& in) {
   const Class* element = path.unit().arguments.mirrored(in[0]);
   return element ? Result(newArray(path, arrayOf(path, *element), std::span(in).subspan(1))) : std::nullopt;
-}
-
-/// An item's own stream turns sequential when its terminal operation starts, and stays so if the JVM takes over.
-Result isParallel(Path& path, const Method& method, const Values& in) {
-  if (path.method().owner != method.owner || !path.method().name.starts_with("evaluate")) return std::nullopt;
-  const Field* source = resolveField(*method.owner, "sourceStage", "L" + method.owner->name + ";");
-  const Field* parallel = resolveField(*method.owner, "parallel", "Z");
-  if (!source || !parallel || in[0]->op != Op::Virtual)
-    path.exit(Reason::Unsupported, "runs a stream that it cannot see through");
-  Node* no = path.ir().intConstant(0);
-  store(path, fieldPlace(path, loadField(path, in[0], *source), *parallel), no);
-  return no;
 }
 
 /// For the methods of sunda.substitutes.Components. Each record has a method of its own, so its class is known.
@@ -215,7 +204,10 @@ const std::vector<Entry>& intrinsics() {
       {{"java/lang/System"}, "nanoTime", entropy},
       {{"java/util/Random"}, "seedUniquifier", entropy},
       {{"java/util/concurrent/atomic/AtomicLong"}, "getAndAdd", entropy},
-      {{"java/util/stream/AbstractPipeline"}, "isParallel", isParallel},
+      {{"java/util/stream/AbstractPipeline"}, "isParallel", compileIsParallel},
+      {{"java/util/stream/AbstractTask"}, "getLeafTarget", compileLeafTarget},
+      {{"java/util/stream/SundaHook"}, "isInKernel", compileIsInKernel},
+      {{"java/util/stream/SundaNested"}, "isSplitInHalves", compileIsSplitInHalves},
       {{"sunda/substitutes/Components"}, "count", component},
       {{"sunda/substitutes/Components"}, "kind", component},
       {{"sunda/substitutes/Components"}, "offset", component},

@@ -29,6 +29,7 @@ constexpr std::array kOnJvm{"java/io/Print"sv,
                             "java/util/Formatter"sv,
                             "java/util/regex/"sv,
                             "java/util/logging/"sv,
+                            "java/util/stream/SundaStreams"sv,
                             "java/util/concurrent/locks/"sv,
                             "java/util/concurrent/ForkJoin"sv};
 

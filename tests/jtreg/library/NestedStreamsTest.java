@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -40,11 +41,24 @@ public class NestedStreamsTest {
             Rows.show("toList", Rows.items().map(i -> IntStream.range(0, 3).mapToObj(k -> k * i).toList().get(i % 3))); // device
             Rows.show("flatMap", Rows.items().map(i -> IntStream.range(0, 4).flatMap(k -> IntStream.range(k, i % 5)).sum())); // device
             Rows.show("parallel", Rows.items().map(i -> IntStream.range(0, i % 20).parallel().map(k -> k ^ i).sum())); // device
+            Rows.show("leaves", Rows.items().mapToDouble(i -> terms(i).reduce(0, Double::sum))); // device
+            Rows.show("tree", Rows.items().mapToDouble(i -> terms(i).sum() + terms(i).average().orElse(0))); // device
+            Rows.show("identity", Rows.items().map(i -> IntStream.range(0, i % 70).parallel().reduce(i, Integer::sum))); // device
+            Rows.show("objects", Rows.items().mapToDouble(i -> halved(i))); // device
+            Rows.show("stateful", Rows.items().mapToDouble(i -> i % 500 > 0 ? i : terms(i).skip(3).reduce(0, Double::sum))); // resumes
             Rows.items().forEach(i -> IntStream.range(0, 8).parallel().forEach(k -> grid[i][k] = i * k)); // device
             Rows.items().forEach(i -> Arrays.setAll(grid[i], k -> grid[i][k] + k)); // device
             Rows.items().forEach(i -> IntStream.range(0, 8).forEach(k -> grid[i][k] += rare(i + k))); // resumes
             Rows.show("grid", Arrays.deepHashCode(grid));
             Rows.show("reuse", Rows.items().map(i -> reuse(i))); // resumes
+        }
+
+        static DoubleStream terms(int i) {
+            return IntStream.range(0, i % 131).parallel().mapToDouble(k -> WEIGHTS[k % 40] / (i + 1));
+        }
+
+        static double halved(int i) {
+            return LIST.parallelStream().map(p -> p.x() / (i + 3)).reduce(1.0, (a, b) -> a / 2 + b);
         }
 
         static Point nearest(double x) {

@@ -7,7 +7,7 @@ import sunda.test.Run;
 
 /*
  * @test
- * @summary What other threads do beside a slice: resuming the items of its first chunks, and allocating later results
+ * @summary What other threads do beside a slice: resuming items side by side, and allocating later results
  * @library /lib
  * @build sunda.test.*
  * @run main OverlapTest
@@ -71,7 +71,7 @@ public class OverlapTest {
             }
         }
 
-        /** The one task that goes ahead blocks at once, so others must join in. */
+        /** The first leaf blocks until the last has been resumed. */
         static void waitForEachOther() {
             CountDownLatch last = new CountDownLatch(1);
             System.out.println(IntStream.range(0, 6400).parallel().map(i -> i % 100 != 0 ? 0 : meet(last, i)).sum()); // site: meet

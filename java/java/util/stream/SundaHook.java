@@ -23,6 +23,9 @@ final class SundaHook {
     }
 
     static <E, R> R evaluateParallel(TerminalOp<E, R> op, PipelineHelper<E> helper, Spliterator<?> source) {
+        if (isInKernel()) {
+            return SundaNested.evaluate(op, helper, source);
+        }
         return matters(source) && ready() ? SundaStreams.evaluate(op, helper, source) : op.evaluateParallel(helper, source);
     }
 
@@ -43,6 +46,11 @@ final class SundaHook {
     static <E> Spliterator<E> opEvaluateParallelLazy(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper,
             Spliterator<?> source) {
         return ready() ? SundaStreams.evaluateStatefulLazily(stage, helper, source) : stage.opEvaluateParallelLazy(helper, source);
+    }
+
+    /** The compiler takes this to be true. */
+    private static boolean isInKernel() {
+        return false;
     }
 
     /**

@@ -20,6 +20,7 @@ abstract class SundaStreams {
     static {
         // A kernel must not meet these uninitialised, or its first items would exit.
         Unsafe.getUnsafe().ensureClassInitialized(Item.class);
+        Unsafe.getUnsafe().ensureClassInitialized(SundaNested.class);
         Unsafe.getUnsafe().ensureClassInitialized(Collectors.class);
     }
 

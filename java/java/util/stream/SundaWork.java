@@ -4,6 +4,8 @@ import sunda.runtime.Work;
 
 /** The items of a source, each pushed through the JDK's own chain of sinks. */
 class SundaWork extends Work {
+    /** What {@link AbstractTask#getLeafTarget} gives in a kernel. */
+    final int leafTarget = AbstractTask.getLeafTarget();
     private final SundaSource source;
     private final Sink<Object> chain;
 
