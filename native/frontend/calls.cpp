@@ -10,6 +10,7 @@
 #include "frontend/join.h"
 #include "frontend/library.h"
 #include "frontend/linkage.h"
+#include "frontend/mathematics.h"
 #include "frontend/memory.h"
 #include "frontend/outlining.h"
 #include "frontend/parser.h"
@@ -103,7 +104,10 @@ void call(Path& path, const Method& target, const Method* substitute, const std:
   if (!flow->reducible) refuse(Reason::Unsupported, "a method with a jump into a loop, ");
 
   unit.dependOn(*target.owner);
-  if ((isLongAndRare(*flow) && !path.inRegion()) || !shouldInline(path, *flow, arguments)) return callOutOfLine(path, *flow, arguments);
+  const bool isRare = isLongAndRare(*flow);
+  if (isRare && !hasMetUnusualArguments(path)) guardUsualArgument(path, path.ir().truth(false));
+  if ((isRare && !path.inRegion()) || !shouldInline(path, *flow, arguments))
+    return callOutOfLine(path, *flow, arguments);
   const bool entersLibrary = isLibrary(*method.owner) && !isLibrary(*path.method().owner);
   return entersLibrary ? parseLibraryCall(path, *flow, arguments) : parseInline(path, *flow, arguments);
 }

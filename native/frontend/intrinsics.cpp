@@ -7,6 +7,7 @@
 #include "bytecode/linking.h"
 #include "bytecode/translation.h"
 #include "frontend/linkage.h"
+#include "frontend/mathematics.h"
 #include "frontend/memory.h"
 #include "frontend/nested_streams.h"
 #include "frontend/parser.h"
@@ -147,15 +148,9 @@ Result tableElement(Path& path, const Method& method, const Values& in) {
   return load(path, {in[0], nullptr, in[1], resultOf(method)});
 }
 
-/// An unusual argument is learnt as an unexpected receiver is, with the method's class standing for it: once items
-/// often exit here, the profile has an entry for this method, and the next kernel has all its ways.
 Result expectation(Path& path, const Method& method, const Values& in) {
-  const Method& caller = path.method();
-  const auto& learnt = path.unit().profile.classes;
-  if (std::ranges::any_of(learnt, [&](const auto& entry) { return entry.first.method == &caller; }))
-    return comparison<Op::Equal>(path, method, in);
-  path.guard(path.ir().test(Op::Equal, in[0], in[1]), Reason::Receiver, "meets an unusual argument",
-             mirrorOf(path, *caller.owner));
+  if (hasMetUnusualArguments(path)) return comparison<Op::Equal>(path, method, in);
+  guardUsualArgument(path, path.ir().test(Op::Equal, in[0], in[1]));
   return path.ir().intConstant(1);
 }
 

@@ -77,7 +77,7 @@ class Pass {
   };
 
   void begin() {
-    block_ = &flow_.blocks.emplace_back();
+    block_ = &flow_.blocks.emplace_back(flow_.blocks.size());
     flow_.values.appendTo(&block_->values);
   }
 
@@ -192,7 +192,28 @@ class Pass {
   bool settled_ = true;
 };
 
+/// Whether the entry leads to `block` other than through `avoided`.
+bool isReachedWithout(const Block* block, const Block* avoided) {
+  std::set<const Block*> seen{avoided};
+  for (std::vector pending{block}; !pending.empty();) {
+    const Block* next = pending.back();
+    pending.pop_back();
+    if (!seen.insert(next).second) continue;
+    if (next->number == 0) return true;
+    pending.insert(pending.end(), next->predecessors.begin(), next->predecessors.end());
+  }
+  return false;
+}
+
 }  // namespace
+
+bool Flow::isReducible() const {
+  return std::ranges::none_of(blocks, [](const Block& block) {
+    return std::ranges::any_of(block.predecessors, [&](const Block* from) {
+      return from->number >= block.number && isReachedWithout(from, &block);
+    });
+  });
+}
 
 std::unique_ptr<Flow> followSteps(const Image& image, const std::vector<Step>& steps, size_t arity, const Edges* only) {
   Plan plan{image, steps, only};

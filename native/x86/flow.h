@@ -10,6 +10,7 @@
 namespace sunda::x86 {
 
 struct Block {
+  size_t number = 0;
   std::vector<Value*> phis;
   std::vector<Value*> values;
   std::vector<const Block*> predecessors;
@@ -24,6 +25,9 @@ struct Flow {
   std::deque<Block> blocks;  ///< In reverse post-order.
   uint32_t frameLength = 0;
   std::string failure;  ///< Of the first instruction that has no translation.
+
+  /// Whether each loop is entered only at its header.
+  [[nodiscard]] bool isReducible() const;
 };
 
 /// For a function of so many doubles. With `only`, leaves out all other edges.

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <array>
+#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -109,11 +110,6 @@ std::span<const uint8_t> Image::from(uint64_t address) const {
   return {};
 }
 
-uint64_t Instruction::target() const {
-  if (operands.size() != 1 || operands[0].kind != Kind::Immediate) throw Untranslatable("an indirect " + mnemonic);
-  return next + operands[0].value;
-}
-
 Disassembler::Disassembler(const Image& image) : image_(image), context_(newContext(), LLVMDisasmDispose) {}
 
 Instruction Disassembler::at(uint64_t address) const {
@@ -123,8 +119,13 @@ Instruction Disassembler::at(uint64_t address) const {
                                     : LLVMDisasmInstruction(context_.get(), const_cast<uint8_t*>(bytes.data()),
                                                             bytes.size(), address, text.data(), text.size());
   if (size == 0) throw Untranslatable("bytes that are no instruction");
-  auto [mnemonic, rest] = StringRef(text.data()).trim().split('\t');
-  if (mnemonic == "rep" && rest.trim() == "ret") return {"ret", {}, address + size};
+  StringRef line = StringRef(text.data()).trim();
+  // Compilers and linkers pad jumps with these. With a string instruction `rep` means more, but there is no rule for
+  // one.
+  for (const char* prefix : {"addr32", "data16", "notrack", "repne", "rep"}) {
+    if (line.consume_front(prefix)) line = line.ltrim();
+  }
+  auto [mnemonic, rest] = line.split('\t');
   Instruction instruction{mnemonic.str(), {}, address + size};
   while (!rest.empty()) {
     const auto [operand, after] = rest.split(',');
@@ -132,6 +133,16 @@ Instruction Disassembler::at(uint64_t address) const {
     rest = after;
   }
   return instruction;
+}
+
+std::optional<uint64_t> Disassembler::targetOf(const Instruction& jump) const {
+  const Operand& operand = jump.operands.at(0);
+  if (operand.kind == Kind::Immediate) return jump.next + operand.value;
+  const std::span<const uint8_t> entry = image_.from(operand.isAbsolute ? operand.value : 0);
+  uint64_t target = 0;
+  if (entry.size() < sizeof target) return std::nullopt;
+  std::memcpy(&target, entry.data(), sizeof target);
+  return target;
 }
 
 }  // namespace sunda::x86

@@ -45,9 +45,6 @@ struct Instruction {
   std::string mnemonic;
   std::vector<Operand> operands;  ///< The destination first.
   uint64_t next = 0;              ///< The address behind it.
-
-  /// Of a jump or a call. Throws Untranslatable for an indirect one.
-  [[nodiscard]] uint64_t target() const;
 };
 
 class Disassembler {
@@ -56,6 +53,8 @@ class Disassembler {
 
   /// Throws Untranslatable.
   [[nodiscard]] Instruction at(uint64_t address) const;
+  /// Of a jump or a call, also one through the library's table of addresses. Nothing if it is computed.
+  [[nodiscard]] std::optional<uint64_t> targetOf(const Instruction& jump) const;
 
  private:
   const Image& image_;

@@ -42,6 +42,7 @@ class MethodWriter {
   ByteWriter write() {
     declareLocals();
     for (const Block& block : flow_.blocks) labels_[&block] = code_.newLabel();
+    if (!flow_.isReducible()) writeDispatch();
     for (size_t i = 0; i < flow_.blocks.size(); i++)
       writeBlock(flow_.blocks[i], i + 1 < flow_.blocks.size() ? &flow_.blocks[i + 1] : nullptr);
     if (labels_.contains(nullptr)) writeFallback();
@@ -179,6 +180,23 @@ class MethodWriter {
     code_.frame(frame_);
   }
 
+  /// The front end takes no jump into a loop. So all jumps back go through one switch, which makes one loop of them.
+  void writeDispatch() {
+    targetSlot_ = frame_.locals.size();
+    frame_.locals.push_back(slotTypeOf("I"));
+    pushConstant(Type::Int, 0);
+    code_.store(Type::Int, targetSlot_);
+    dispatch_ = code_.newLabel();
+    place(*dispatch_);
+    std::vector<CodeWriter::Case> cases;
+    for (const Block& block : flow_.blocks) {
+      if (std::ranges::any_of(block.predecessors, [&](const Block* from) { return from->number >= block.number; }))
+        cases.push_back({static_cast<int32_t>(block.number), labels_.at(&block)});
+    }
+    code_.load(Type::Int, targetSlot_);
+    code_.select(cases, labels_.at(&flow_.blocks.front()));
+  }
+
   Label labelOf(const Block* block) {
     if (!labels_.contains(block)) labels_[block] = code_.newLabel();
     return labels_.at(block);
@@ -192,7 +210,13 @@ class MethodWriter {
     for (uint32_t i = 0; i < phis.size(); i++)
       push(*phis[i]->in[std::ranges::find(to->predecessors, &from) - to->predecessors.begin()], i);
     for (; !phis.empty(); phis.pop_back()) code_.store(phis.back()->type, locals_.slots.at(phis.back()));
-    if (!to || to != following) code_.jump(Goto, labelOf(to));
+    if (dispatch_ && to && to->number <= from.number) {
+      pushConstant(Type::Int, to->number);
+      code_.store(Type::Int, targetSlot_);
+      code_.jump(Goto, *dispatch_);
+    } else if (!to || to != following) {
+      code_.jump(Goto, labelOf(to));
+    }
   }
 
   void branch(const Block& block, const Block* following) {
@@ -238,6 +262,8 @@ class MethodWriter {
   CodeWriter code_;
   Frame frame_;
   std::unordered_map<const Block*, Label> labels_;  ///< Null stands for the call of the fallback.
+  std::optional<Label> dispatch_;
+  uint32_t targetSlot_ = 0;  ///< Holds the number of the block that the dispatch is to go to.
   uint32_t mostSlots_ = 4;
 };
 

@@ -37,10 +37,17 @@ class Reader {
     for (size_t i = 0; address != 0 && i < kDeepestCalls; i++) {
       Instruction instruction = disassembler_.at(address);
       if (instruction.mnemonic == "endbr64") instruction = disassembler_.at(instruction.next);
-      if (instruction.mnemonic != "jmp" || instruction.operands.at(0).kind != Operand::Kind::Immediate) break;
-      address = instruction.target();
+      const auto target = instruction.mnemonic == "jmp" ? disassembler_.targetOf(instruction) : std::nullopt;
+      if (!target) break;
+      address = *target;
     }
     return address;
+  }
+
+  [[nodiscard]] uint64_t targetOf(const Instruction& jump) const {
+    const std::optional<uint64_t> target = disassembler_.targetOf(jump);
+    if (!target) throw Untranslatable("a computed " + jump.mnemonic);
+    return *target;
   }
 
   size_t numberOf(const Place& place) {
@@ -65,10 +72,10 @@ class Reader {
     } else if (name == "call") {
       if (place.size() == kDeepestCalls) throw Untranslatable("recursion");
       place.push_back(step.instruction.next);
-      goOnAt(step.instruction.target());
+      goOnAt(targetOf(step.instruction));
     } else {
-      const bool jumps = name.starts_with('j') && step.instruction.target() != step.instruction.next;
-      if (jumps) goOnAt(step.instruction.target());
+      const bool jumps = name.starts_with('j') && targetOf(step.instruction) != step.instruction.next;
+      if (jumps) goOnAt(targetOf(step.instruction));
       if (!jumps || name != "jmp") goOnAt(step.instruction.next);
     }
     return step;

@@ -114,6 +114,13 @@ void shift(const Form& f) {
   f.setHalves([&](size_t i) { return shifted(f.whole(a[i])); });
 }
 
+void shiftBytesDown(const Form& f) {
+  if (f.selector() % 4 != 0) throw Untranslatable("a shift of a vector by part of an int");
+  const Halves b = f.b();
+  const uint64_t distance = f.selector() / 4;
+  f.setQuarters([&](size_t i) { return i + distance < 4 ? f.quarter(b, i + distance) : f.v.intOf(0); });
+}
+
 void compare(const Form& f) {
   Values& v = f.v;
   Value* a = f.real(f.a()[0]);
@@ -175,6 +182,11 @@ void interleave(const Form& f) {
 }
 
 void moveHigh(const Form& f) { f.target().kind == Kind::Memory ? f.set(f.b()[1], nullptr) : interleave<0, 0>(f); }
+
+void moveHighToLow(const Form& f) {
+  Value* low = f.b()[1];
+  f.set(low, f.a()[1]);
+}
 
 void duplicate(const Form& f) {
   Value* low = f.b()[0];
@@ -238,6 +250,7 @@ std::map<std::string_view, Rule> allRules() {
       {{"pslld"}, shift<Shl, Type::Int>},
       {{"psrld"}, shift<Ushr, Type::Int>},
       {{"psrad"}, shift<Shr, Type::Int>},
+      {{"psrldq"}, shiftBytesDown},
       {{"comisd", "ucomisd"}, compare},
       {{"cvttsd2si"}, toInteger<false>},
       {{"cvtsd2si"}, toInteger<true>},
@@ -250,6 +263,7 @@ std::map<std::string_view, Rule> allRules() {
       {{"movsd"}, moveDouble},
       {{"movlpd", "movlps"}, moveLow},
       {{"movhpd", "movhps"}, moveHigh},
+      {{"movhlps"}, moveHighToLow},
       {{"movddup"}, duplicate},
       {{"unpcklpd", "punpcklqdq", "movlhps"}, interleave<0, 0>},
       {{"unpckhpd", "punpckhqdq"}, interleave<1, 1>},

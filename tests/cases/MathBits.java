@@ -1,6 +1,6 @@
 // expect: offload
 // Each function of Math and StrictMath has the JVM's bits, for usual, huge, subnormal and special arguments.
-// Usage: MathBits [ARGUMENTS FOR EACH FUNCTION [NAME...]]. A plain loop gives the results to compare with.
+// Usage: MathBits COUNT [NAME...] tries so many arguments on those functions, or on all. Without a count it tries a few.
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +81,8 @@ public class MathBits {
     }
 
     public static void main(String[] args) {
-        long count = args.length > 0 ? Long.parseLong(args[0]) : 50_000;
+        if (args.length == 0) args = new String[] {"50000", "exp", "log", "pow", "sin", "atan2"};
+        long count = Long.parseLong(args[0]);
         Map<String, DoubleBinaryOperator> functions = functions();
         List<String> names = args.length > 1 ? List.of(args).subList(1, args.length) : List.copyOf(functions.keySet());
         if (!functions.keySet().containsAll(names)) throw new IllegalArgumentException("the functions are " + functions.keySet());

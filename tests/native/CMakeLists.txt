@@ -28,3 +28,4 @@ target_include_directories(runtime_test PRIVATE "${PROJECT_BINARY_DIR}/include/c
 add_subdirectory(hsa)
 sunda_native_test(compiler sunda_frontend sunda_passes)
 sunda_native_test(lanes sunda_lanes)
+sunda_native_test(x86 sunda_x86)

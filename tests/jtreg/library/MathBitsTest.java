@@ -53,7 +53,7 @@ public class MathBitsTest {
     public static void main(String[] args) throws Exception {
         for (Path jdk : Machine.jdks()) {
             check(Launch.of("MathBits", System.getProperty("sunda.samples", "20000")).jdk(jdk));
-            check(Launch.of("MathBits", "20000", "exp", "log10", "root", "tanh").jdk(jdk)
+            check(Launch.of("MathBits", "20000", "exp", "root", "sin", "tanh").jdk(jdk)
                     .flags("-XX:+UnlockDiagnosticVMOptions", "-XX:-UseLibmIntrinsic"));
             for (String flag : new String[] {"-Xint", "-XX:UseAVX=0", "-Xverify:all"}) {
                 check(Launch.of("MathBits", "20000", "exp", "log", "asin").jdk(jdk).flags(flag));

@@ -21,7 +21,7 @@ import sunda.test.Run;
  */
 final class Rows {
     static final int SIZE = 20_000;
-    private static final Pattern VERDICT = Pattern.compile("// (device|device in place|device from 21|not device|resumes|jvm)$");
+    private static final Pattern VERDICT = Pattern.compile("// (device|device in place|not device|resumes|jvm)$");
 
     private Rows() {}
 
@@ -77,7 +77,6 @@ final class Rows {
             boolean holds = switch (verdict.group(1)) {
                 case "device" -> onDevice;
                 case "device in place" -> onDevice || !run.device().equals("cpu");
-                case "device from 21" -> onDevice || featureOf(jdk) < 21;
                 case "not device" -> items.device() == 0;
                 case "resumes" -> items.resumed() > 0 && items.device() > 0;
                 default -> items.device() + items.resumed() == 0;

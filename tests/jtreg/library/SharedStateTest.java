@@ -77,7 +77,7 @@ public class SharedStateTest {
             Rows.show("Random", Rows.items().mapToDouble(i -> draw(new Random(i)))); // device
             Rows.show("SplittableRandom", Rows.items().mapToDouble(i -> draw(new SplittableRandom(i).split()))); // device
             Rows.show("ziggurat", Rows.items().mapToDouble(i -> new SplittableRandom(i).nextGaussian())); // device
-            Rows.show("polar", Rows.items().mapToDouble(i -> gaussians(new Random(i)))); // device from 21
+            Rows.show("polar", Rows.items().mapToDouble(i -> gaussians(new Random(i)))); // device
         }
 
         static void unseeded() {
