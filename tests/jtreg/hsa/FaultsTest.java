@@ -55,7 +55,7 @@ public class FaultsTest {
 
     static void withNoDriver() throws Exception {
         if (Files.exists(Path.of("/dev/kfd"))) {
-            Machine.skip("hsa without a driver", "this machine has /dev/kfd");
+            Machine.leaveOut("hsa without a driver", "this machine has /dev/kfd");
             return;
         }
         Launch launch = Launch.of(Workload.class, "flat").switches("+TraceGPUOffload");

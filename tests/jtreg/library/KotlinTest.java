@@ -2,14 +2,14 @@
  * @test
  * @summary Parallel streams that were written in Kotlin run on a device; needs Debian's kotlin package
  * @library /lib
- * @build sunda.test.*
+ * @build sunda.test.* jtreg.*
  * @run main KotlinTest
  */
 import java.nio.file.Files;
 import java.nio.file.Path;
+import jtreg.SkippedException;
 import sunda.test.Check;
 import sunda.test.Launch;
-import sunda.test.Machine;
 import sunda.test.Output;
 import sunda.test.Run;
 
@@ -17,10 +17,7 @@ public class KotlinTest {
     private static final Path COMPILER = Path.of("/usr/bin/kotlinc");
 
     public static void main(String[] args) throws Exception {
-        if (!Files.isExecutable(COMPILER)) {
-            Machine.skip("kotlin", "there is no " + COMPILER);
-            return;
-        }
+        if (!Files.isExecutable(COMPILER)) throw new SkippedException("there is no " + COMPILER);
         String source = Path.of(System.getProperty("test.src"), "Particles.kt").toString();
         String classes = Path.of("particles").toAbsolutePath().toString();
         Output.of(COMPILER.toString(), "-jvm-target", "1.8", "-d", classes, source).assertSuccess();

@@ -2,11 +2,12 @@
  * @test
  * @summary Memory segments run on a device, and cannot be freed under it
  * @library /lib
- * @build sunda.test.* Rows
+ * @build sunda.test.* jtreg.* Rows
  * @run main SegmentsTest
  */
 import java.nio.file.Files;
 import java.nio.file.Path;
+import jtreg.SkippedException;
 import sunda.test.Launch;
 import sunda.test.Machine;
 import sunda.test.Output;
@@ -22,6 +23,6 @@ public class SegmentsTest {
             Rows.check(source, Launch.of("Segments").classPath(folder.toString()).jdk(jdk).compareOnEachDevice(), jdk);
             return;
         }
-        Machine.skip("segments", "no JDK 25");
+        throw new SkippedException("there is no JDK 25");
     }
 }

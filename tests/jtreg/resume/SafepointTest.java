@@ -142,7 +142,7 @@ public class SafepointTest {
         stops("exit", 3);
         stops("collect", 3);
         if (ignoresInterrupts()) {
-            Machine.skip("Ctrl-C", "this process ignores SIGINT");
+            Machine.leaveOut("Ctrl-C", "this process ignores SIGINT");
         } else {
             stops("interrupt", 130);
         }
