@@ -125,9 +125,16 @@ Value* Emitter::loadShared(llvm::Type* type, Value* pointer) {
   return load;
 }
 
+void Emitter::storeShared(Value* value, Value* pointer) {
+  CreateStore(value, pointer, true)->setAtomic(llvm::AtomicOrdering::Monotonic);
+}
+
 Value* Emitter::addShared(Value* pointer, Value* addend) {
-  const auto scope = getContext().getOrInsertSyncScopeID(target.architecture == Amdgpu ? "agent" : "");
-  return CreateAtomicRMW(llvm::AtomicRMWInst::Add, pointer, addend, {}, llvm::AtomicOrdering::Monotonic, scope);
+  return CreateAtomicRMW(llvm::AtomicRMWInst::Add, pointer, addend, {}, llvm::AtomicOrdering::Monotonic, deviceScope());
+}
+
+llvm::SyncScope::ID Emitter::deviceScope() {
+  return getContext().getOrInsertSyncScopeID(target.architecture == Amdgpu ? "agent" : "");
 }
 
 Value* Emitter::thread() {

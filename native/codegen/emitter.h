@@ -62,7 +62,10 @@ class Emitter : public llvm::IRBuilder<> {
   Value* offset(Value* pointer, int64_t bytes) { return offset(pointer, word(bytes)); }
   /// For words that all of a launch's threads share, and that the host may write.
   Value* loadShared(llvm::Type* type, Value* pointer);
+  void storeShared(Value* value, Value* pointer);
   Value* addShared(Value* pointer, Value* addend);
+  /// For atomics among a launch's own threads.
+  llvm::SyncScope::ID deviceScope();
 
   /// In an entry: the thread's number in the launch.
   Value* thread();

@@ -56,6 +56,7 @@ class Entry {
     state_.set(ThreadState::kRegular, header(offsetof(LaunchHeader, regular)));
     state_.set(ThreadState::kTable, header(offsetof(LaunchHeader, table)));
     state_.set(ThreadState::kTableRows, header(offsetof(LaunchHeader, tableRows)));
+    state_.set(ThreadState::kTags, header(offsetof(LaunchHeader, tags)));
     state_.set(ThreadState::kFuel, emit_.getInt32(ThreadState::kFullTank));
     state_.set(ThreadState::kStackStart, emit_.CreatePtrToInt(emit_.stackSlot(emit_.getInt32Ty()), emit_.getInt64Ty()));
   }
@@ -69,6 +70,7 @@ class Entry {
 
     Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
     Value* runs = info_.spread ? emit_.CreateShl(items, header(offsetof(LaunchHeader, laneShift))) : items;
+    if (runsLeaves()) runs = header(offsetof(LaunchHeader, leafCount));
     if (hasTiles()) runs = emit_.CreateSelect(isTiled(), header(offsetof(LaunchHeader, tiles)), runs);
     if (emit_.target.groupThreads > 1 && hasSparseBlocks(info_)) leaveIfSpare(runs);
     Value* group = emit_.word(emit_.target.groupThreads);
@@ -163,6 +165,7 @@ class Entry {
     return std::ranges::find(program_.functions, role, &ir::Function::role) - program_.functions.begin();
   }
 
+  [[nodiscard]] bool runsLeaves() const { return info_.dependences.unproved && !program_.capabilities.spreads; }
   [[nodiscard]] bool hasTiles() const { return info_.spread && info_.spread->hasTiles; }
   Value* isTiled() { return emit_.CreateIsNotNull(header(offsetof(LaunchHeader, tiles))); }
 
@@ -199,15 +202,17 @@ class Entry {
   }
 
   void runOne(Value* run) {
+    if (runsLeaves()) return runLeaf(run);
     if (!info_.spread) {
       Value* position = emit_.CreateMul(run, header(offsetof(LaunchHeader, runLength)));
-      return runFrom(emit_.CreateAdd(header(offsetof(LaunchHeader, first)), position), run);
+      Value* from = emit_.CreateAdd(header(offsetof(LaunchHeader, first)), position);
+      return runRange(from, endOfRun(from), run);
     }
     LaneLayout layout(emit_, info_, block_);
     auto runLane = [&](const LaneLayout::Cell& cell) {
       state_.set(ThreadState::kLanes, layout.lanes());
       state_.set(ThreadState::kLane, cell.lane);
-      emit_.when(cell.exists, Odds::Even, [&] { runFrom(cell.item, run); });
+      emit_.when(cell.exists, Odds::Even, [&] { runRange(cell.item, endOfRun(cell.item), run); });
     };
     if (!hasTiles()) return runLane(layout.cellOfRun(run));
 
@@ -229,8 +234,14 @@ class Entry {
     });
   }
 
-  void runFrom(Value* from, Value* run) {
-    Value* to = endOfRun(from);
+  void runLeaf(Value* run) {
+    Value* start = emit_.CreateGEP(emit_.getInt64Ty(), emit_.pointer(header(offsetof(LaunchHeader, leaves))), run);
+    Value* from = emit_.CreateLoad(emit_.getInt64Ty(), start);
+    emit_.set(skipping_, emit_.getFalse());
+    runRange(from, emit_.CreateLoad(emit_.getInt64Ty(), emit_.offset(start, sizeof(int64_t))), run);
+  }
+
+  void runRange(Value* from, Value* to, Value* run) {
     clearFold();
     const auto next = emit_.variable(from);
     if (gangs_.plan.itemsAtOnce() > 1) {
@@ -293,6 +304,15 @@ class Entry {
     };
     emit_.when(exited, Odds::Rarely, breakFold);
     if (info_.foldWords > 0) emit_.when(is(status, Status::Value), Odds::Even, [&] { fold(words, breakFold); });
+    if (runsLeaves()) finishItemOfLeaf(exited);
+  }
+
+  /// Other leaves must not get far ahead of an item that is half done, nor keep a collection waiting until their end.
+  void finishItemOfLeaf(Value* exited) {
+    emit_.when(exited, Odds::Rarely, [&] {
+      emit_.storeShared(emit_.getInt32(Control::kLeaveNow), state_.control(offsetof(Control, stop)));
+    });
+    emit_.set(skipping_, emit_.CreateOr(exited, mustStop(Control::kLeaveNow)));
   }
 
   Value* call(size_t function, Words parameters) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "codegen/shared_cells.h"
 #include "kernel/launch.h"
 
 namespace sunda::codegen {
@@ -138,21 +139,26 @@ Value* Objects::load(const Node& node, Value* reference, Value* offset) {
 }
 
 void Objects::store(const Node& node, Value* reference, Value* offset, Value* value) {
-  if (node.memory != Type::Reference) {
-    llvm::StoreInst* slot = emit_.CreateStore(emit_.CreateTrunc(value, slotOf(node)), address(reference, offset));
+  const bool isReference = node.memory == Type::Reference;
+  auto atOnce = [&] {
+    llvm::StoreInst* slot = isReference
+                                ? emit_.CreateStore(value, cell(reference, offset))
+                                : emit_.CreateStore(emit_.CreateTrunc(value, slotOf(node)), address(reference, offset));
     tag(slot, node);
     if (node.isVolatile) slot->setAtomic(AtomicOrdering::SequentiallyConsistent);
-    return;
-  }
-  Value* temporary = inArena(node, reference);
-  emit_.when(temporary, Emitter::Odds::Even, [&] { tag(emit_.CreateStore(value, cell(reference, offset)), node); });
-  emit_.when(emit_.CreateNot(temporary), Emitter::Odds::Even, [&] {
+  };
+  if (!isReference && !node.followsDeferred) return atOnce();
+  Value* isPrompt = inArena(node, reference);
+  if (!isReference) isPrompt = emit_.CreateOr(isPrompt, emit_.CreateIsNull(state_.get(ThreadState::kLastStore)));
+  emit_.when(isPrompt, Emitter::Odds::Even, atOnce);
+  emit_.when(emit_.CreateNot(isPrompt), Emitter::Odds::Even, [&] {
+    const uint64_t size = isReference ? 0 : layout_.sizeOf(node.memory);
     Value* entry = bump(emit_.word(sizeof(DeferredStore)));
     auto put = [&](size_t at, Value* word) { emit_.CreateStore(word, address(entry, emit_.word(at))); };
     put(offsetof(DeferredStore, previous), state_.get(ThreadState::kLastStore));
     put(offsetof(DeferredStore, holder), reference);
-    put(offsetof(DeferredStore, offset), offset);
-    put(offsetof(DeferredStore, value), value);
+    put(offsetof(DeferredStore, offset), emit_.CreateOr(offset, size << DeferredStore::kSizeShift));
+    put(offsetof(DeferredStore, value), emit_.toWord(value));
     state_.set(ThreadState::kLastStore, entry);
   });
 }
@@ -206,6 +212,15 @@ Value* Objects::lower(const Node& node, llvm::ArrayRef<Value*> in) {
       return emit_.CreateAtomicRMW(llvm::AtomicRMWInst::Add, slot, in.back(), {},
                                    AtomicOrdering::SequentiallyConsistent);
     }
+    case Op::Update: {
+      Value* slot = emit_.CreateAdd(state_.get(ThreadState::kBase), emit_.CreateAdd(in[0], offsetOf(node, in)));
+      updateCell(emit_, program_, node, slot, emit_.CreateTrunc(in.back(), slotOf(node)));
+      return nullptr;
+    }
+    case Op::ClaimRead:
+    case Op::ClaimWrite:
+      claimCell(emit_, state_, program_, node, emit_.CreateAdd(in[0], offsetOf(node, in)));
+      return nullptr;
     case Op::CompareAndSet:
       return emit_.CreateExtractValue(
           emit_.CreateAtomicCmpXchg(address(in[0], offsetOf(node, in)), in[in.size() - 2], in.back(), {},

@@ -20,6 +20,7 @@ class ThreadState {
     kRegular,
     kTable,
     kTableRows,
+    kTags,
     kArenaStart,  ///< This and the next three are References.
     kArenaTop,
     kArenaEnd,

@@ -78,6 +78,7 @@ Node* Arguments::field(Node* holder, const Field& field, const ir::Stamp& stamp)
                     .parent = static_cast<uint32_t>(holder->value),
                     .offset = field.offset,
                     .isVolatile = field.flags.isVolatile(),
+                    .isSundas = field.owner->name.starts_with("java/util/stream/Sunda"),
                     .path = described(holder).path + "." + field.name};
   if (field.type != Type::Reference) {
     return addPrimitive(key, std::move(argument), classes_.primitiveIn(sample(holder), field));

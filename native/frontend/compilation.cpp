@@ -11,7 +11,7 @@ Compilation::Compilation(Classes& classes, const Profile& profile, const Compile
       profile(profile),
       options(options),
       lessons(lessons),
-      program{.info = {.layout = options.layout}, .capabilities = options.capabilities},
+      program{.info = {.layout = options.layout}, .capabilities = options.capabilities, .disproved = profile.disproved},
       arguments(classes, profile, program),
       samples(classes, arguments) {}
 

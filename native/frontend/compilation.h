@@ -12,6 +12,7 @@
 #include "frontend/method_flow.h"
 #include "frontend/samples.h"
 #include "ir/program.h"
+#include "passes/passes.h"
 
 namespace sunda::frontend {
 
@@ -43,8 +44,9 @@ struct Lessons {
   bool acquires = false;
   /// Bytecodes that have to be exits, with the reason and the construct.
   std::map<BytecodePosition, std::pair<Reason, std::string>> exits;
-  /// Stores of references that cannot be put off, and so work on temporaries only.
-  std::set<BytecodePosition> promptStores;
+  /// Stores that would have to be put off and cannot be, and so work on temporaries only; with the construct.
+  std::map<BytecodePosition, std::string> promptStores;
+  passes::LateStores lateStores;
   bool regionsAsBytes = false;  ///< See declareRegions.
   /// By the positions of all frames at the loop's header.
   std::map<std::vector<BytecodePosition>, Differences> loops;

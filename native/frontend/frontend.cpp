@@ -51,6 +51,35 @@ bool acquires(const ir::Program& program) {
   return found && program.capabilities.sharedAtomics;
 }
 
+/// Throws Retry if there are any.
+void avoid(Compilation& unit, const std::vector<passes::Refusal>& refusals) {
+  if (refusals.empty()) return;
+  Lessons& lessons = unit.lessons;
+  for (const auto& [position, reason, construct] : refusals) {
+    if (reason != Reason::ReferenceStore) {
+      lessons.exits[position] = {reason, construct};
+    } else if (construct != passes::kPrecedesStore) {
+      lessons.promptStores.emplace(position, construct);
+    } else {
+      // Only the items that store a reference need exit.
+      for (const BytecodePosition& before : lessons.lateStores.at(position))
+        lessons.promptStores.emplace(before, construct);
+    }
+  }
+  lessons.lateStores.clear();
+  throw Retry{};
+}
+
+/// The passes know a store only by its position.
+void nameStores(Compilation& unit) {
+  for (Exit& exit : unit.program.info.exits) {
+    if (!isAssumption(exit.reason)) continue;
+    const Method& method = *exit.cause.method;
+    exit.line = sourceLine(method, unit.flowOf(method)->code, exit.cause.bci);
+    exit.detail = displayName(method) + " " + exit.detail;
+  }
+}
+
 /// Throws Retry.
 ir::Program attempt(Compilation& unit, Object object) {
   Node* work = unit.arguments.work(object);
@@ -59,22 +88,19 @@ ir::Program attempt(Compilation& unit, Object object) {
 
   passes::tidy(unit.program);
   if (acquires(unit.program) && !std::exchange(unit.lessons.acquires, true)) throw Retry{};
-  const std::vector<passes::Refusal> refusals = passes::checkOrdering(unit.program);
-  for (const passes::Refusal& refusal : refusals) {
-    if (refusal.reason == Reason::ReferenceStore) {
-      unit.lessons.promptStores.insert(refusal.position);
-    } else {
-      unit.lessons.exits[refusal.position] = {refusal.reason, refusal.construct};
-    }
-  }
-  if (!refusals.empty()) throw Retry{};
+  avoid(unit, passes::checkOrdering(unit.program));
+  const passes::LateStores late = passes::findLateStores(unit.program);
+  const size_t known = unit.lessons.lateStores.size();
+  for (const auto& [store, before] : late) unit.lessons.lateStores[store].insert(before.begin(), before.end());
+  if (unit.lessons.lateStores.size() > known) throw Retry{};
   unit.program.info.effect = passes::findEffect(unit.program);
   declareRegions(unit);
 
   for (const Argument& argument : unit.program.info.arguments) {
     if (argument.expectedClass) unit.dependOn(*argument.expectedClass);
   }
-  passes::optimise(unit.program);
+  avoid(unit, passes::optimise(unit.program));
+  nameStores(unit);
   return std::move(unit.program);
 }
 

@@ -61,10 +61,16 @@ void requireSharedAtomics(Path& path, std::string_view construct) {
 }
 
 /// A new list starts out with a shared empty array, so the compiler cannot tell that it stores only into its own.
-Node* requireTemporary(Path& path, Node* holder) {
+Node* requireTemporary(Path& path, const Place& place, const std::string& construct) {
   ir::Builder ir = path.ir();
+  Node* holder = place.holder;
+  const bool isShared = construct == passes::kSharesReference;
+  // Later items may depend on the store that the JVM will make.
+  if (isShared || !holder->stamp.arena) access(path, Op::ClaimWrite, place);
+  // What the item has loaded will be stale by then, so the JVM repeats its loops too.
+  if (isShared) path.looped = false;
   Node* temporary = holder->stamp.arena ? ir.append(Op::InArena, Type::Boolean, {holder}) : ir.truth(false);
-  path.guard(temporary, Reason::ReferenceStore, "stores a reference that it may read again");
+  path.guard(temporary, Reason::ReferenceStore, construct);
   Node* refined = ir.append(Op::Temporary, Type::Reference, {holder});
   refined->stamp = holder->stamp;
   refined->stamp.heap = false;
@@ -153,7 +159,8 @@ Place elementPlace(Path& path, Node* array, Node* index, Type type) {
 }
 
 Node* access(Path& path, Op op, const Place& place, const std::vector<Node*>& values) {
-  const Type type = op == Op::Store ? Type::Void : op == Op::CompareAndSet ? Type::Boolean : widened(place.type);
+  const bool isVoid = op == Op::Store || op == Op::ClaimWrite;
+  const Type type = isVoid ? Type::Void : op == Op::CompareAndSet ? Type::Boolean : widened(place.type);
   Node* node = path.ir().append(op, type, {place.holder});
   if (!place.field) node->in.push_back(place.index);
   node->in.insert(node->in.end(), values.begin(), values.end());
@@ -195,20 +202,26 @@ Node* loadField(Path& path, Node* holder, const Field& field) {
 void store(Path& path, const Place& to, Node* value) {
   Place place = to;
   if (Virtual* object = inRegisters(path, place)) return storeVirtual(path, *object, place, value);
-  if (place.holder->stamp.heap && path.unit().lessons.promptStores.contains(path.frame().position())) {
-    place.holder = requireTemporary(path, place.holder);
-  }
-  const bool deferred = place.type == Type::Reference && place.holder->stamp.heap;
+  const Lessons& lessons = path.unit().lessons;
+  const auto prompt = lessons.promptStores.find(path.frame().position());
+  if (place.holder->stamp.heap && prompt != lessons.promptStores.end())
+    place.holder = requireTemporary(path, place, prompt->second);
+  const bool isLate = place.type != Type::Reference && lessons.lateStores.contains(path.frame().position());
+  const bool deferred = (place.type == Type::Reference || isLate) && place.holder->stamp.heap;
   if (needsCoherence(place)) {
     if (deferred) path.exit(Reason::Volatile, "stores a reference into a volatile variable");
     requireSharedAtomics(path, "stores into a volatile variable");
   }
   value = materialise(path, value);
   if (deferred) reserveArena(path, path.ir().longConstant(sizeof(DeferredStore)));
-  write(path, Op::Store, place, {value});
-  if (place.type != Type::Reference) return;
-  std::erase_if(path.deferred, [&](const Deferred& earlier) { return deferred && earlier.field == place.field; });
-  if (deferred && !place.holder->stamp.arena) path.deferred.push_back({place.holder, place.field, place.index, value});
+  write(path, Op::Store, place, {value})->followsDeferred = deferred && isLate;
+  if (!deferred) return;
+  std::erase_if(path.deferred, [&](const Deferred& earlier) {
+    return earlier.field == place.field && earlier.value->type == value->type;
+  });
+  // A narrower cell would change the value.
+  if (!place.holder->stamp.arena && widened(place.type) == place.type)
+    path.deferred.push_back({place.holder, place.field, place.index, value});
 }
 
 Node* addAtomically(Path& path, const Place& to, Node* addend) {

@@ -10,6 +10,18 @@ namespace sunda::frontend {
 
 using Role = ir::Function::Role;
 
+namespace {
+
+/// A `finally` block throws again.
+bool catches(const Frame& frame) {
+  const uint32_t bci = frame.position().bci;
+  return std::ranges::any_of(frame.flow->code.handlers, [&](const ExceptionHandler& handler) {
+    return handler.catchType != 0 && handler.start <= bci && bci < handler.end;
+  });
+}
+
+}  // namespace
+
 void Frame::moveTo(uint32_t index) {
   at = index;
   for (size_t local = 0; local < locals.size(); local++) {
@@ -129,7 +141,8 @@ void Path::attach(Node* node, const ResumePoint& point, Reason reason, std::stri
   node->exit = std::make_shared<Exit>(Exit{.reason = reason,
                                            .cause = frame().position(),
                                            .line = sourceLine(shown.method(), shown.flow->code, shown.position().bci),
-                                           .detail = fmt::format("{} {}", displayName(method()), construct)});
+                                           .detail = fmt::format("{} {}", displayName(method()), construct),
+                                           .mayBeCaught = std::ranges::any_of(frames, catches)});
   node->state = point.state;
   node->live = point.live;
 }

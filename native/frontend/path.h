@@ -46,7 +46,7 @@ struct ResumePoint {
   uint32_t firstNewer = 0;  ///< It knows nothing of nodes from this id on.
 };
 
-/// A reference that the item has stored, and that the heap does not have yet.
+/// A value that the item has stored, and that the heap does not have yet.
 struct Deferred {
   const Node* holder = nullptr;
   const Field* field = nullptr;
@@ -104,7 +104,7 @@ class Path {
   ir::Block* block;
   std::vector<Frame> frames;
   std::map<int64_t, Virtual> objects;
-  std::vector<Deferred> deferred;                 ///< The last such store into each field, and into any array.
+  std::vector<Deferred> deferred;  ///< The last such store into each field, and into arrays of each type.
   std::shared_ptr<const ResumePoint> lastEffect;  ///< Null if none has been captured since the last effect.
   std::shared_ptr<const ResumePoint> region;      ///< Null outside a region, and after an effect in it.
   bool looped = false;                            ///< Since `lastEffect`.

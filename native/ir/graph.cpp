@@ -41,6 +41,10 @@ bool mayAlias(const Node& a, const Node& b) {
   return !y.exact || isSubtype(*y.type, *x.type);
 }
 
+bool samePlace(const Node& a, const Node& b) {
+  return a.holder() == b.holder() && a.field == b.field && a.index() == b.index();
+}
+
 std::vector<Node*> Block::phis() const {
   return {nodes.begin(), std::ranges::find_if(nodes, [](const Node* node) { return node->op != Op::Phi; })};
 }

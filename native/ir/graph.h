@@ -44,11 +44,12 @@ struct Node {
   Type memory = Type::Void;      ///< The type of the field or element.
   const Field* field = nullptr;  ///< Null for an element.
   bool isVolatile = false;
-  bool nullGivesZero = false;  ///< Of a Load.
-  bool noWrap = false;         ///< Proved not to overflow.
-  bool regular = false;        ///< Of a Load, Length or ClassWord: the walker is asked to vouch for its usual value.
-  uint8_t unroll = 0;          ///< Of the Jump back to a header: how many times to unroll, if not left to LLVM.
-  int32_t likely = -1;         ///< Of a Length: what all samples had.
+  bool followsDeferred = false;  ///< Of a Store of a primitive, which is then deferred too.
+  bool nullGivesZero = false;    ///< Of a Load.
+  bool noWrap = false;           ///< Proved not to overflow.
+  bool regular = false;          ///< Of a Load, Length or ClassWord: the walker is asked to vouch for its usual value.
+  uint8_t unroll = 0;            ///< Of the Jump back to a header: how many times to unroll, if not left to LLVM.
+  int32_t likely = -1;           ///< Of a Length: what all samples had.
   std::vector<const Class*> classes;
   Function* callee = nullptr;
   BytecodePosition position;  ///< Of a memory access, for a pass that finds that it must be an exit.
@@ -65,6 +66,10 @@ struct Node {
   [[nodiscard]] bool is(int64_t constant) const { return isConstant() && value == constant; }
   [[nodiscard]] bool accessesMemory() const { return op >= Op::Load && op <= Op::CompareAndSet; }
   [[nodiscard]] bool writesMemory() const { return op >= Op::Store && op <= Op::CompareAndSet; }
+  /// Of a store that the JVM makes, unless its holder turns out to be a temporary.
+  [[nodiscard]] bool isDeferred() const {
+    return op == Op::Store && holder()->stamp.heap && (memory == Type::Reference || followsDeferred);
+  }
   [[nodiscard]] Node* holder() const { return in.front(); }
   [[nodiscard]] Node* index() const { return field ? nullptr : in.at(1); }
   [[nodiscard]] Node* receiver() const;
@@ -81,6 +86,8 @@ struct Node {
 
 /// Whether two accesses can touch one place, going by their types.
 [[nodiscard]] bool mayAlias(const Node& a, const Node& b);
+/// Whether they have the same holder, and the same field or index.
+[[nodiscard]] bool samePlace(const Node& a, const Node& b);
 
 struct Block {
   uint32_t id = 0;

@@ -43,7 +43,9 @@ enum class Kind : uint8_t {
   X(Load, Reads)            /* `field` of an object, or (array, index) */                                             \
   X(Store, Acts)            /* the same place, then the value; a reference into the heap is deferred */               \
   X(AtomicAdd, Acts)        /* the same place, then the addend; gives the old value */                                \
+  X(Update, Acts)           /* the same place, then an operand: atomically applies the integer Op that is `value` */  \
   X(CompareAndSet, Acts)    /* the same place, then the expected and the new value */                                 \
+  X(ClaimRead, Acts) X(ClaimWrite, Acts) /* a place: see TagTable; `value` is the exit that names the store */        \
   X(Snapshot, Acts)         /* marks where a volatile was read from the arguments */                                  \
   X(TableRow, Reads)        /* the address of (row, bytes a row in the sections before, bytes a row in this) */       \
   X(Lookup, Pure)           /* the value at (table row, offset) */                                                    \

@@ -60,6 +60,8 @@ class Printer {
     }
     if (node.noWrap) result += " nowrap";
     if (node.isVolatile) result += " volatile";
+    if (node.followsDeferred) result += " deferred";
+    if (node.op == Op::Update) result += fmt::format(" {}", nameOf(static_cast<Op>(node.value)));
     if (node.op == Op::Parameter) result += fmt::format(" {}", node.value);
     if (node.callee) result += " " + node.callee->name;
     result += names(node.in);
@@ -117,6 +119,26 @@ std::string printFootprint(const Footprint& footprint) {
   return result;
 }
 
+std::string printPlace(const Dependences::Place& place) {
+  std::string result = fmt::format("a{}", place.argument);
+  auto subscript = place.subscripts.begin();
+  const auto printElement = [&] { result += *subscript++ ? "[linear]" : "[any]"; };
+  for (const Dependences::Step& step : place.steps) {
+    step.offset == Dependences::Step::kElement ? printElement() : void(result += fmt::format(".+{}", step.offset));
+  }
+  if (place.isElement) printElement();
+  return result;
+}
+
+std::string printDependences(const Dependences& dependences) {
+  std::string result = dependences.unproved ? "items may depend on each other\n" : "";
+  for (const auto& [written, other, exit] : dependences.assumptions) {
+    result += fmt::format("assumes {} apart from {}\n", printPlace(dependences.places[written]),
+                          printPlace(dependences.places[other]));
+  }
+  return result;
+}
+
 }  // namespace
 
 std::string print(const Function& function) { return Printer(function).text(); }
@@ -127,7 +149,7 @@ std::string print(const Program& program) {
     const Argument& argument = program.info.arguments[i];
     result += fmt::format("a{} = {} {}{}\n", i, nameOf(argument.type), argument.path, printExpectation(argument));
   }
-  result += "\n" + printFootprint(program.info.footprint);
+  result += "\n" + printFootprint(program.info.footprint) + printDependences(program.info.dependences);
   for (const auto& function : program.functions) result += "\n" + print(*function);
   return result;
 }

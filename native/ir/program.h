@@ -14,6 +14,7 @@ namespace sunda::ir {
 struct Program {
   KernelInfo info;
   Capabilities capabilities;
+  Disproved disproved;
   std::unique_ptr<Pool> pool = std::make_unique<Pool>();
   /// The item first; then the fold's operator, if there is one; then the others.
   std::vector<std::unique_ptr<Function>> functions;

@@ -34,6 +34,7 @@ struct Argument {
   uint32_t offset = 0;
   /// Whatever else the kernel reads must be at least as recent as this value.
   bool isVolatile = false;
+  bool isSundas = false;  ///< It is a field of Sunda's own part of the pipeline.
 
   Expect expect = Expect::Anything;
   const Class* expectedClass = nullptr;

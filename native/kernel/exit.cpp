@@ -9,11 +9,15 @@ std::string_view nameOf(Reason reason) {
       "null",        "bounds",        "zero",     "overflow",        "negative-size", "cast",
       "array-store", "throw",         "unlinked", "uninitialised",   "receiver",      "synchronized",
       "native",      "invokedynamic", "volatile", "reference-store", "arena",         "stack",
-      "poll",        "unsupported",   "forced",   "unwind"};
+      "poll",        "unsupported",   "forced",   "overlap",         "alias",         "unwind"};
   static_assert(kNames.size() == static_cast<size_t>(Reason::Unwind) + 1);
   return kNames.at(static_cast<size_t>(reason));
 }
 
-bool isLearnable(Reason reason) { return reason == Reason::Uninitialised || reason == Reason::Receiver; }
+bool isLearnable(Reason reason) {
+  return reason == Reason::Uninitialised || reason == Reason::Receiver || isAssumption(reason);
+}
+
+bool isAssumption(Reason reason) { return reason == Reason::Overlap || reason == Reason::Alias; }
 
 }  // namespace sunda

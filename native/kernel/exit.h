@@ -34,14 +34,17 @@ enum class Reason : uint8_t {
   Poll,
   Unsupported,
   Forced,
+  Overlap,  ///< No item takes this or the next: they stand for a Dependences::Assumption that the host finds false.
+  Alias,
   Unwind,  ///< Not an exit of its own: the frames of a caller whose out-of-line callee has exited.
 };
 
 /// One word, as reports count exits by: "null", "bounds".
 [[nodiscard]] std::string_view nameOf(Reason reason);
 
-/// Whether a recompile can make the exit go away: with a class now initialised, or one added to Profile::classes.
+/// Whether a recompile can make the exit go away: with a class now initialised, or with more in the Profile.
 [[nodiscard]] bool isLearnable(Reason reason);
+[[nodiscard]] bool isAssumption(Reason reason);
 
 struct BytecodePosition {
   const Method* method = nullptr;
@@ -106,6 +109,9 @@ struct Exit {
   /// For Reason::Receiver: the payload's word that holds the unexpected object, whose class belongs in
   /// Profile::classes[cause].
   std::optional<uint32_t> receiverWord;
+  bool mayBeCaught = false;  ///< An exception that is thrown here may have a handler within the item.
+
+  [[nodiscard]] bool endsStream() const { return reason <= Reason::Throw && !mayBeCaught; }
 };
 
 }  // namespace sunda

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernel/argument.h"
+#include "kernel/dependences.h"
 #include "kernel/exit.h"
 #include "kernel/footprint.h"
 #include "kernel/object_layout.h"
@@ -38,6 +39,7 @@ struct KernelInfo {
   std::vector<Argument> arguments;
   uint32_t slots = 0;
   Footprint footprint;
+  Dependences dependences;
   std::vector<Exit> exits;
   std::vector<State> states;
   /// Every class that the code depends on. All must be held for the call; if one is gone, so is the kernel.

@@ -6,6 +6,7 @@
 // finished or has a record, and no later one was begun.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace sunda {
@@ -61,6 +62,11 @@ struct LaunchHeader {
   uint64_t tableRows = 0;
   /// If not zero, the launch has so many threads, and they only fill the table.
   uint64_t fillers = 0;
+  /// Only in place, for a kernel with Dependences::unproved. There are `leafCount` runs, each the slice's part of one
+  /// of the JDK's leaves: this has the first item of each, and then `end`. After an exit, the rest of a run is skipped.
+  uint64_t leaves = 0;
+  uint64_t leafCount = 0;
+  uint64_t tags = 0;  ///< A TagTable, for a kernel that claims cells.
 };
 
 /// Zeroed before a launch.
@@ -73,6 +79,28 @@ struct Control {
   uint64_t nextRun = 0;  ///< May overshoot the number of runs.
   uint64_t recordWords = 0;
   uint64_t irregular = 0;  ///< Set by a filler that meets an element at which items would exit.
+  /// Set, with `stop`, by an item whose claim conflicts with another's: one more than the exit that names the store.
+  uint64_t conflict = 0;
+};
+
+/// Finds the tag of a cell that items may write. A tag has 32 bits, and is zero until an item claims the cell. Then its
+/// low bits are one of three states, and the others the low bits of that item's number.
+struct TagTable {
+  static constexpr uint32_t kStateBits = 2;
+  static constexpr uint32_t kRead = 1;
+  static constexpr uint32_t kWritten = 2;
+  static constexpr uint32_t kReadByMany = 3;  ///< With no item's number.
+  static constexpr int64_t kMostItems = int64_t{1} << (32 - kStateBits);
+  static constexpr uint32_t kSpans = 3;
+
+  /// The cell at the Reference `start + (n << Dependences::tagShift)` has the nth of `tags`.
+  struct Span {
+    uint64_t start = 0;
+    uint64_t bytes = 0;
+    uint64_t tags = 0;
+  };
+
+  std::array<Span, kSpans> spans;
 };
 
 /// The start of each record. One item's records lie in the order in which they were made, with others' in between:
@@ -100,8 +128,12 @@ struct ArenaHeader {
   uint64_t lastStore = 0;  ///< The Reference of the last DeferredStore, or zero.
 };
 
-/// A store of a reference into the heap, which the JVM makes on the item's behalf. Its type has been checked.
+/// A store into the heap that the JVM makes on the item's behalf: of a reference, whose type has been checked, or of a
+/// primitive that must come after one.
 struct DeferredStore {
+  /// The bits of `offset` from this one on are the size of a primitive, and zero for a reference.
+  static constexpr uint32_t kSizeShift = 56;
+
   uint64_t previous = 0;
   uint64_t holder = 0;
   uint64_t offset = 0;

@@ -20,12 +20,16 @@ struct Capabilities {
   bool operator==(const Capabilities&) const = default;
 };
 
+/// The stores, and the kinds of Dependences::Assumption about them, that have been found false.
+using Disproved = std::set<std::pair<BytecodePosition, Reason>>;
+
 /// What running a site's kernels has taught, for its next compilation.
 struct Profile {
   /// Classes met at a call or a type test, beyond those that sampling the live objects finds.
   std::map<BytecodePosition, std::vector<const Class*>> classes;
   /// The paths of arguments to compile in with their present values.
   std::set<std::string> constants;
+  Disproved disproved;
 };
 
 struct CompileOptions {

@@ -2,18 +2,13 @@
 
 #include <algorithm>
 
-#include "passes/windows.h"
+#include "passes/dependence.h"
 
 namespace sunda::lanes {
 namespace {
 
 using namespace ir;
 using passes::CountedLoop;
-using passes::Expansion;
-
-bool samePlace(const Node& a, const Node& b) {
-  return a.holder() == b.holder() && a.field == b.field && a.index() == b.index();
-}
 
 class Cells {
  public:
@@ -37,33 +32,21 @@ class Cells {
   }
 
  private:
-  /// An index of `base + stride * counter`.
-  struct Line {
-    Expansion base;
-    int64_t stride = 0;
-  };
-
   /// Whether the node has no effect that abandoning a gang would have to undo.
   [[nodiscard]] bool leavesNoTrace(const Node& node) const {
     return !needsArena(program_, node) && !node.isVolatile && !node.writesMemory();
   }
 
-  [[nodiscard]] std::optional<Line> lineOf(const Node& access) const {
+  [[nodiscard]] std::optional<passes::Line> lineOf(const Node& access) const {
     // So that the indices of a gang cannot wrap round onto each other.
     constexpr int64_t kLongestStride = INT32_MAX / kMostLanes;
-    if (!access.index()) return std::nullopt;
-    Expansion base(access.index());
-    const auto factor = base.extract(result_.counted.counter);
-    const int64_t stride = factor ? factor->constant().value_or(0) : 0;
-    const bool fixed = std::ranges::all_of(base.terms(), [&](const auto& term) {
-      return std::ranges::all_of(term.first, [&](const Node* node) { return invariants_.contains(node); });
-    });
-    return fixed && stride != 0 && std::abs(stride) < kLongestStride ? std::optional(Line{base, stride}) : std::nullopt;
+    auto line = passes::lineOf(access, result_.counted, [&](const Node* node) { return invariants_.contains(node); });
+    return line && std::abs(line->stride.constant().value_or(kLongestStride)) < kLongestStride ? line : std::nullopt;
   }
 
   bool addStore(const Node& store) {
     const bool followsCounter = !loop_.contains(store.holder()) && lineOf(store);
-    if (store.isVolatile || store.memory == Type::Reference || (flow_.loopOf(store.block) != &loop_ && !followsCounter))
+    if (store.isVolatile || needsArena(program_, store) || (flow_.loopOf(store.block) != &loop_ && !followsCounter))
       return false;
     auto& cells = result_.cells;
     const auto known = std::ranges::find_if(cells, [&](const auto& cell) { return samePlace(*cell.store, store); });
@@ -107,15 +90,10 @@ class Cells {
     const bool loads = access.op == Op::Load;
     // A cell's lanes are stored in their order.
     if (!loads && samePlace(store, access)) return true;
-    const auto written = lineOf(store);
-    const auto other = lineOf(access);
-    const auto distance =
-        written && other && written->stride == other->stride ? (other->base - written->base).constant() : std::nullopt;
-    if (distance) {
-      if (*distance % written->stride != 0) return true;
-      // The store gets there this many iterations after the access.
-      const int64_t lag = *distance / written->stride;
-      if (loads && (lag > 0 || (lag == 0 && !canFollow(store, access)))) return true;
+    const auto [exists, lag] = passes::dependenceOf(lineOf(store), lineOf(access));
+    if (!exists) return true;
+    if (lag) {
+      if (loads && (*lag > 0 || (*lag == 0 && !canFollow(store, access)))) return true;
       if (samePlace(store, access)) {
         result_.cellOf.emplace(&access, result_.cellOf.at(&store));
         return true;
@@ -140,8 +118,8 @@ class Cells {
 bool needsArena(const Program& program, const Node& node) {
   constexpr std::array kOperations{Op::ArenaHas, Op::InArena, Op::New, Op::ArenaMark, Op::ArenaRelease};
   if (!node.accessesMemory()) return std::ranges::count(kOperations, node.op) > 0;
-  return node.memory == Type::Reference &&
-         (node.op == Op::Store || (node.holder()->stamp.arena && program.info.usesArena));
+  return node.followsDeferred || (node.memory == Type::Reference &&
+                                  (node.op == Op::Store || (node.holder()->stamp.arena && program.info.usesArena)));
 }
 
 std::optional<CellLoop> findCells(const Program& program, const ControlFlow& flow, const Loop& loop) {

@@ -96,7 +96,7 @@ const char* Plan::obstacleToItems() const {
     });
     if (mostlyArena) return "items mostly make objects";
   }
-  return nullptr;
+  return program_.info.dependences.unproved ? "items may depend on each other" : nullptr;
 }
 
 /// Rows are worth more than items as lanes if the item's deepest loops are theirs.
@@ -127,7 +127,7 @@ Schedule Plan::schedule(const Function& function, const Loop* loop) const {
             if (node.op == Op::Parameter) return parameterVaries(function, node.value);
             if (node.op == Op::Phi) return loop && node.block == loop->header;
             if (node.op == Op::Item) return lanes == Lanes::Items;
-            return node.op == Op::Random || node.op == Op::Call || node.op == Op::AtomicAdd ||
+            return node.op == Op::Random || node.op == Op::Call || node.op == Op::AtomicAdd || node.op == Op::Update ||
                    needsArena(program_, node);
           }};
 }

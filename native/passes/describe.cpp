@@ -20,14 +20,27 @@ void numberExits(Program& program) {
   std::map<const Exit*, uint32_t> exits;
   program.forEachNode([&](Node& node) {
     if (!node.exit) return;
-    const auto [state, isNewState] = states.try_emplace(node.state.get(), states.size());
+    const auto [state, isNewState] = states.try_emplace(node.state.get(), info.states.size());
     if (isNewState) info.states.push_back(*node.state);
-    const auto [exit, isNewExit] = exits.try_emplace(node.exit.get(), exits.size());
+    const auto [exit, isNewExit] = exits.try_emplace(node.exit.get(), info.exits.size());
     node.value = exit->second;
     if (!isNewExit) return;
     info.exits.emplace_back(*node.exit).state = state->second;
     if (node.receiver()) info.exits.back().receiverWord = node.live.size();
   });
+}
+
+/// A callee does not know its callers' handlers.
+void extendHandlers(Program& program) {
+  bool callerCatches = false;
+  program.forEachNode(
+      [&](const Node& node) { callerCatches = callerCatches || (node.op == Op::Call && node.exit->mayBeCaught); });
+  for (const auto& function : program.functions) {
+    if (!callerCatches || function->role != Function::Role::Callee) continue;
+    function->forEachNode([&](const Node& node) {
+      if (node.exit) program.info.exits[node.value].mayBeCaught = true;
+    });
+  }
 }
 
 void sizeRecords(Program& program) {
@@ -119,6 +132,7 @@ void describe(Program& program) {
   info.hasLoops = info.usesCalls;
   for (const auto& function : program.functions) suggestConstants(program, *function);
   numberExits(program);
+  extendHandlers(program);
   sizeRecords(program);
   if (info.usesArena) info.mostArenaBytes = mostArenaBytes(program);
   assignSlots(program);

@@ -23,6 +23,8 @@ struct ById {
 
 using Values = std::set<const Node*, ById>;
 
+bool needsCell(const Node& node) { return node.accessesMemory() || node.op == Op::ClaimWrite; }
+
 class FootprintFinder {
  public:
   explicit FootprintFinder(Program& program)
@@ -78,7 +80,7 @@ class FootprintFinder {
       });
     } else if (node.op == Op::Store && node.memory == Type::Reference) {
       if (node.holder()->stamp.arena) arenaStores_.push_back(&node);
-    } else if (node.accessesMemory() || node.op == Op::Length || node.op == Op::ClassWord || node.op == Op::Refine) {
+    } else if (needsCell(node) || node.op == Op::Length || node.op == Op::ClassWord || node.op == Op::Refine) {
       uses_[node.holder()].push_back(&node);
       if (node.op == Op::Load && node.type == Type::Reference && node.holder()->stamp.arena)
         arenaLoads_.push_back(&node);
@@ -127,8 +129,10 @@ class FootprintFinder {
     Values loaded;
     for (const Node* access : accesses) {
       result.type = access->memory;
-      result.read |= access->op == Op::Load || access->op == Op::CompareAndSet;
-      result.written |= access->op == Op::Store || access->op == Op::CompareAndSet;
+      const bool modifies = access->op == Op::Update || access->op == Op::CompareAndSet;
+      result.read |= access->op == Op::Load || modifies;
+      result.written |= access->op == Op::Store || modifies;
+      result.claimed |= access->op == Op::ClaimWrite;
       result.added |= access->op == Op::AtomicAdd;
       result.seldomNull |= access->regular;
       if (access->type == Type::Reference) loaded.insert(access);
@@ -190,7 +194,7 @@ class FootprintFinder {
       for (const auto& [type, load] : testedFlows_[value]) addCase(type, load);
       for (const Node* use : uses_.at(value)) {
         isArray = isArray || use->op == Op::Length;
-        if (use->accessesMemory()) (use->field ? fields[use->field->offset] : elements).push_back(use);
+        if (needsCell(*use)) (use->field ? fields[use->field->offset] : elements).push_back(use);
         if (use->regular) addHope(*use, node);
         if (use->op != Op::Refine) continue;
         for (const Class* type : use->classes) addCase(type, use);

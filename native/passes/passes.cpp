@@ -1,5 +1,7 @@
 #include "passes/passes.h"
 
+#include "passes/dependence.h"
+
 namespace sunda::passes {
 
 bool hasTooManyLoops(const ir::Function& function) {
@@ -13,13 +15,15 @@ bool hasTooManyLoops(const ir::Function& function) {
   return loops * nodes > kMostWork;
 }
 
-void optimise(ir::Program& program) {
+std::vector<Refusal> optimise(ir::Program& program) {
   ir::Function& item = *program.functions.front();
   for (const auto& function : program.functions) {
     if (hasTooManyLoops(*function)) continue;
     if (program.capabilities.spreads) skipSentinelTests(*function);
     simplifyCounters(*function);
   }
+  tidy(program);
+  if (std::vector<Refusal> refusals = separateItems(program); !refusals.empty()) return refusals;
   tidy(program);
   const bool thorough = !hasTooManyLoops(item);
   if (thorough) hopeForRegularity(program);
@@ -47,6 +51,7 @@ void optimise(ir::Program& program) {
     ir::verify(*function);
   }
   describe(program);
+  return {};
 }
 
 }  // namespace sunda::passes

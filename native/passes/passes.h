@@ -1,6 +1,8 @@
 // The passes that need to know Java. Everything else is LLVM's.
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +27,14 @@ struct Refusal {
 
 /// Finds the accesses that a device would put in an order which Java forbids.
 [[nodiscard]] std::vector<Refusal> checkOrdering(ir::Program& program);
+
+/// The stores of primitives that can come after deferred stores, and must then wait for them; each with those.
+using LateStores = std::map<BytecodePosition, std::set<BytecodePosition>>;
+[[nodiscard]] LateStores findLateStores(ir::Program& program);
+
+/// The constructs of a deferred store that is refused for the sake of other items, or of a late store.
+inline constexpr std::string_view kSharesReference = "stores a reference where another item may load or store";
+inline constexpr std::string_view kPrecedesStore = "stores a reference, and then a value that cannot wait for it";
 
 /// For KernelInfo::effect. Before the passes that move and copy stores.
 [[nodiscard]] std::optional<std::string> findEffect(const ir::Program& program);
@@ -54,7 +64,7 @@ void describe(ir::Program& program);
 /// Passes that go through the whole function for each loop would take seconds, and leave such a one as it is.
 [[nodiscard]] bool hasTooManyLoops(const ir::Function& function);
 
-/// All of the above that change the program, in their order.
-void optimise(ir::Program& program);
+/// All of the above that change the program, in their order. It stops short if the dependence analysis refuses a store.
+std::vector<Refusal> optimise(ir::Program& program);
 
 }  // namespace sunda::passes

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "passes/cloning.h"
+#include "passes/dependence.h"
 #include "passes/fixed.h"
 #include "passes/passes.h"
 #include "passes/speculation.h"
@@ -25,8 +26,7 @@ using namespace ir;
 /// Where in its array an access is, in terms of a loop that can be spread.
 struct Owner {
   const Loop* loop = nullptr;
-  Expansion base;
-  Expansion stride;
+  Line line;
 };
 
 class Spreading {
@@ -67,11 +67,8 @@ class Spreading {
     for (const Loop* loop = flow_.loopOf(access.block); loop && access.index(); loop = loop->parent) {
       const auto counted = counterToSpread(*loop);
       if (!counted || !flow_.dominates(counted->body, access.block)) continue;
-      Expansion base(access.index());
-      const auto stride = base.extract(counted->counter);
-      if (!stride || stride->terms().empty()) continue;
-      base = base + *stride * Expansion(counted->start());
-      if (fixed_.contains(base) && fixed_.contains(*stride)) return Owner{loop, base, *stride};
+      const auto line = lineOf(access, *counted, [&](const Node* node) { return fixed_.contains(node); });
+      if (line) return Owner{loop, *line};
     }
     return std::nullopt;
   }
@@ -81,7 +78,7 @@ class Spreading {
     function_.forEachNode([&](Node& node) {
       if (node.op == Op::Store) stores_.push_back(&node);
       plain = plain && !node.isVolatile && node.op != Op::Call && node.op != Op::ArenaHas && node.op != Op::InArena &&
-              node.op != Op::Random && node.op != Op::AtomicAdd;
+              node.op != Op::Random && node.op != Op::AtomicAdd && node.op != Op::Update;
     });
     if (!plain || stores_.empty()) return false;
     for (const Node* store : stores_) {
@@ -101,10 +98,9 @@ class Spreading {
 
   /// Whether the two can only meet in one iteration's number, so in one lane.
   [[nodiscard]] bool agree(const Owner& a, const std::optional<Owner>& b) const {
-    if (!b || !spread_.contains(b->loop) || a.stride != b->stride) return false;
-    const auto distance = (a.base - b->base).constant();
-    const auto stride = a.stride.constant();
-    return distance && (*distance == 0 || (stride && *distance % *stride != 0));
+    if (!b || !spread_.contains(b->loop)) return false;
+    const Dependence dependence = dependenceOf(a.line, b->line);
+    return !dependence.exists || dependence.lag == 0;
   }
 
   bool findConflicts() {
@@ -185,7 +181,7 @@ class Spreading {
       return phi;
     };
     for (const Node* store : stores_) {
-      Node* stride = ahead.evaluate(owners_.at(store).stride);
+      Node* stride = ahead.evaluate(owners_.at(store).line.stride);
       ahead.require(ahead.ir.negate(ahead.ir.test(Op::Equal, stride, entry.intConstant(0))));
       guardWrapping(owners_.at(store), stride->isConstant() ? stride : ifSeveral(stride));
     }

@@ -1,7 +1,6 @@
 #include "passes/windows.h"
 
 #include <algorithm>
-#include <functional>
 #include <span>
 
 namespace sunda::passes {
@@ -85,14 +84,14 @@ std::optional<Polynomial> Expansion::overArguments() const {
   return polynomial;
 }
 
-namespace {
-
-const Node* findFactor(const Expansion& sum, const std::function<bool(const Node*)>& matches) {
-  for (const auto& [factors, coefficient] : sum.terms()) {
+const Node* Expansion::findFactor(const std::function<bool(const Node*)>& matches) const {
+  for (const auto& [factors, coefficient] : terms_) {
     if (const auto found = std::ranges::find_if(factors, matches); found != factors.end()) return *found;
   }
   return nullptr;
 }
+
+namespace {
 
 /// Sums without choices, one of which has the value of this one. None if they would be too many.
 std::vector<Expansion> casesOf(const Expansion& sum) {
@@ -102,8 +101,8 @@ std::vector<Expansion> casesOf(const Expansion& sum) {
   for (size_t steps = 0; !pending.empty(); steps++) {
     Expansion rest = std::move(pending.back());
     pending.pop_back();
-    const Node* choice = findFactor(
-        rest, [](const Node* each) { return each->op == Op::Min || each->op == Op::Max || each->op == Op::Select; });
+    const Node* choice = rest.findFactor(
+        [](const Node* each) { return each->op == Op::Min || each->op == Op::Max || each->op == Op::Select; });
     if (!choice) {
       cases.push_back(std::move(rest));
       continue;
@@ -185,14 +184,14 @@ bool Windows::eliminate(const Loop& loop, const Node& access, Bounds& bounds) co
 
 /// Where an index is made of x / n and x % n, writes (x / n) * n as x - x % n. Any remainder that is left has bounds.
 void Windows::undoDivision(const Node& access, Bounds& bounds) {
-  const Node* division = findFactor(bounds.low, [](const Node* each) {
+  const Node* division = bounds.low.findFactor([](const Node* each) {
     return (each->op == Op::Div || each->op == Op::Rem) && kindOf(each->in[1]->op) == Kind::Floating &&
            (!each->in[1]->isConstant() || (each->in[1]->value > 0 && each->in[1]->value <= INT32_MAX));
   });
   if (!division) return;
   Expansion rest = bounds.low;
   auto takeOut = [&](Op op) {
-    const Node* node = findFactor(rest, [&](const Node* each) { return each->op == op && each->in == division->in; });
+    const Node* node = rest.findFactor([&](const Node* each) { return each->op == op && each->in == division->in; });
     return node ? rest.extract(node) : Expansion();
   };
   const Expansion divisor(division->in[1]);

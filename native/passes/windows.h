@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -22,6 +23,8 @@ class Expansion {
 
   /// Takes the terms with `factor` out, and gives their sum divided by it. Nothing if it occurs squared.
   std::optional<Expansion> extract(const ir::Node* factor);
+  /// Null if none matches.
+  [[nodiscard]] const ir::Node* findFactor(const std::function<bool(const ir::Node*)>& matches) const;
   /// Nothing unless all factors are arguments.
   [[nodiscard]] std::optional<Polynomial> overArguments() const;
   [[nodiscard]] std::optional<int64_t> constant() const;

@@ -301,17 +301,27 @@ class ScriptWriter {
     }
   }
 
+  /// A primitive's size is in its offset, as in DeferredStore.
+  void makeStore(const Write& store) {
+    if (store.type == Type::Reference) return put(store);
+    const uint64_t offset = store.offset % (uint64_t{1} << DeferredStore::kSizeShift);
+    select(store.holder);
+    emit(Step::Store, static_cast<int64_t>(store.offset >> DeferredStore::kSizeShift), offset, offset >> 32,
+         store.value, store.value >> 32);
+  }
+
   /// Completes every object before the first store publishes one.
   void writeObjects() {
     for (Reference at = arena_.lastStore(); at != 0;) {
       if (stores_.size() > arena_.size() / sizeof(DeferredStore)) throw MalformedRecord("stores form a cycle");
       const auto store = arena_.read<DeferredStore>(at);
-      stores_.push_back(
-          {nameOf(store.holder), store.offset, Type::Reference, static_cast<uint64_t>(nameOf(store.value))});
+      const bool isReference = store.offset >> DeferredStore::kSizeShift == 0;
+      stores_.push_back({nameOf(store.holder), store.offset, isReference ? Type::Reference : Type::Void,
+                         isReference ? static_cast<uint64_t>(nameOf(store.value)) : store.value});
       at = store.previous;
     }
     for (size_t next = 0; next < found_.size(); next++) fill(found_[next]);
-    std::for_each(stores_.rbegin(), stores_.rend(), [this](const Write& store) { put(store); });
+    std::for_each(stores_.rbegin(), stores_.rend(), [this](const Write& store) { makeStore(store); });
   }
 
   const KernelInfo& info_;

@@ -20,6 +20,8 @@ constexpr uint32_t kMostDrops = 32;
 constexpr int64_t kWasteWorthGivingBack = 1024;
 /// Each skipped range that is offered again costs a launch, and they run one after another.
 constexpr size_t kMostRangesToRetry = 64;
+/// Each costs a slice that is thrown away.
+constexpr uint32_t kMostCutsForOrder = 12;
 constexpr auto kNegligibleRetry = 10ms;
 
 Sample sampleOf(const SliceCosts& costs) {
@@ -140,9 +142,12 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
   }
 
   std::optional<int64_t> cut;
+  std::optional<int64_t> endInOrder;
   attempt.request.arguments = *arguments;
   attempt.request.mayCommit = [&](std::span<const uint64_t> records) {
-    cut = variants.cutBefore(variant, Tally(info, records));
+    const Tally tally(info, records);
+    endInOrder = tally.endInOrder(info, attempt.request);
+    cut = endInOrder ? endInOrder : variants.cutBefore(variant, tally);
     return !cut && host.keep(*arguments, records, pass);
   };
   const HeldSessions sessions(info, *arguments, pass);
@@ -155,6 +160,9 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
     }
     return Outcome::Committed;
   }
+  if (!attempt.result.disproved.empty()) return dropAssumptions(attempt);
+  if (endInOrder && ++cutsForOrder_ > kMostCutsForOrder)
+    throw Declined("its items depend on each other, and too many of them exit");
   if (cut) {
     attempt.end = *cut;
     attempt.wasCut = true;
@@ -162,6 +170,17 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
     attempt.drops++;
   }
   return Outcome::Dropped;
+}
+
+/// Has the kernel replaced by one that does without them, as if items had taken their exits.
+Call::Outcome Call::dropAssumptions(Attempt& attempt) {
+  Variant& variant = *attempt.variant;
+  Tally tally;
+  for (const uint32_t exit : attempt.result.disproved) tally.itemsByExit[exit] = {attempt.first};
+  const Exit& store = variant.info().exits[attempt.result.disproved.front()];
+  if (!pipeline_.variants().canAvoid(store)) throw Declined("its items depend on each other, at " + describe(store));
+  pipeline_.variants().ran(variant, {.tally = tally, .wasCut = true});
+  return Outcome::AsksForBetter;
 }
 
 Call::Slice Call::conclude(Host& host, Attempt& attempt) {
@@ -178,7 +197,7 @@ Call::Slice Call::conclude(Host& host, Attempt& attempt) {
 
   const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * tally.skippedItems * parallelism_;
   // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.
-  const bool mayRetry = tally.skipped.size() <= kMostRangesToRetry &&
+  const bool mayRetry = tally.skipped.size() <= kMostRangesToRetry && !variant.info().dependences.unproved &&
                         (tally.exitedItems == 0 || !pipeline_.variants().asksForBetter(variant));
   const int64_t worthRetrying = !mayRetry ? INT64_MAX : skippedTime < kNegligibleRetry ? 1 : int64_t{4} * parallelism_;
   return {attempt.variant,          result.end,    std::move(result.partials),

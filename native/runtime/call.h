@@ -72,6 +72,7 @@ class Call {
   [[nodiscard]] std::optional<Slice> run(Host& host, Object work, Attempt& attempt);
   [[nodiscard]] Outcome tryVariant(Host& host, Object work, Attempt& attempt);
   [[nodiscard]] Outcome launch(Host& host, const Gate::Pass& pass, const ArgumentRoots& roots, Attempt& attempt);
+  [[nodiscard]] Outcome dropAssumptions(Attempt& attempt);
   void compile(Host& host, Object work, const Variants::List& seen, Variant* better);
   [[nodiscard]] Slice conclude(Host& host, Attempt& attempt);
   void count(const Variant& variant, const Tally& tally, int64_t itemsBegun);
@@ -94,6 +95,7 @@ class Call {
   int64_t begun_ = 0;
   int64_t resumed_ = 0;
   int64_t wasted_ = 0;
+  uint32_t cutsForOrder_ = 0;
   std::unique_ptr<Event> event_;
   decltype(SiteStatistics::exits) exits_;
 };

@@ -76,6 +76,8 @@ struct SliceResult {
   int64_t end = 0;
   std::vector<uint64_t> records;  ///< As launch.h describes them; kPartial ones are also among `partials`.
   std::vector<Partial> partials;  ///< In encounter order.
+  /// If there are any, no item was run: the exits of the kernel's assumptions that were found false.
+  std::vector<uint32_t> disproved;
   SliceCosts costs;
 };
 
@@ -88,7 +90,7 @@ class Kernel {
   [[nodiscard]] virtual std::string form() const { return {}; }
   /// The most references that the records of a slice can hold, if it cannot be dropped; zero if it can.
   [[nodiscard]] virtual uint64_t referencesAtRisk(const SliceRequest& request) const = 0;
-  /// Runs and commits a slice. Throws DeviceError.
+  /// Runs and commits a slice. Throws DeviceError; or Declined, once its items have been seen to conflict.
   [[nodiscard]] virtual SliceResult run(const SliceRequest& request, const Gate::Pass& pass) = 0;
 };
 

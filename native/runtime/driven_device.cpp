@@ -1,11 +1,21 @@
 // Device and Kernel, for any driver.
 #include "runtime/driven_device.h"
 
+#include "runtime/assumptions.h"
 #include "runtime/janitor.h"
+#include "runtime/learning.h"
 #include "runtime/slice.h"
 
 namespace sunda {
 namespace {
+
+/// In place, nothing tells whether other leaves have used a cell between an item's first effects and the rest.
+void requireWholeItems(const KernelInfo& info) {
+  for (const Exit& exit : info.exits) {
+    if (exit.reason == Reason::ReferenceStore && !info.states[exit.state].frames.empty())
+      throw Declined("its items depend on each other, at " + describe(exit));
+  }
+}
 
 class DrivenKernel final : public Kernel {
  public:
@@ -30,15 +40,21 @@ class DrivenKernel final : public Kernel {
   SliceResult run(const SliceRequest& request, const Gate::Pass& pass) override {
     if (!kernel_.device->driver->usable()) throw DeviceError(kernel_.device->driver->name() + " has been retired");
     if (request.end <= request.first) return {.end = request.first};
+    declineAfterConflict();
+    Plan plan = pace_.plan(request);
+    auto disproved = disproveAssumptions(*kernel_.info, request, plan.items, kernel_.device->distinctness);
+    if (!disproved.empty()) return {.end = request.first, .disproved = std::move(disproved)};
     Patience patience(pass, request.drops);
     std::optional<std::pair<Plan, Outcome>> earlier;
     SliceCosts wasted;
-    for (Plan plan = pace_.plan(request);;) {
+    for (;;) {
       Slice slice(kernel_, request, plan, pass, patience);
       slice.result.costs = wasted;
       slice.run();
+      if (slice.outcome.conflict) conflict_ = &kernel_.info->exits.at(*slice.outcome.conflict);
       pace_.learn(plan, slice.outcome);
       if (slice.result.end > request.first) return std::move(slice.result);
+      declineAfterConflict();
       const std::optional<Plan> modest = pace_.retreat(plan, slice.outcome, earlier);
       if (!modest && slice.shortage) std::rethrow_exception(slice.shortage);
       if (!modest || patience.runOut()) return std::move(slice.result);
@@ -49,8 +65,14 @@ class DrivenKernel final : public Kernel {
   }
 
  private:
+  /// Items that have met once will most likely meet again, and each try costs a whole slice.
+  void declineAfterConflict() const {
+    if (const Exit* store = conflict_) throw Declined("its items depend on each other, at " + describe(*store));
+  }
+
   const LoadedKernel kernel_;
   Pace pace_;
+  std::atomic<const Exit*> conflict_ = nullptr;
 };
 
 class DrivenDevice final : public Device {
@@ -95,6 +117,7 @@ std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<OpenDevice>& device,
   if (device->traits.inPlace && !device->traits.reachesOffHeap && !info->footprint.regions.empty()) {
     throw Declined(device->driver->name() + " cannot reach memory off the heap");
   }
+  if (device->traits.inPlace && info->dependences.unproved) requireWholeItems(*info);
   const uint32_t residentThreads = module->residentThreads();
   const uint32_t itemsAtOnce = module->itemsAtOnce;
   return std::make_unique<DrivenKernel>(device, info, std::move(module), residentThreads, itemsAtOnce);

@@ -32,6 +32,16 @@ constexpr int64_t kMostColumns = 1 << 24;
 /// Tiles do several times the work of cells in a given time, and may leave as much of the device idle.
 constexpr uint64_t kIdlestTiles = 8;
 
+void takeLeaves(const SliceRequest& request, int64_t items, LaunchShape& shape) {
+  shape.leaves = {request.first};
+  for (const int64_t start : request.leafStarts) {
+    if (start > request.first && start < request.first + items) shape.leaves.push_back(start);
+  }
+  shape.runs = shape.leaves.size();
+  shape.leaves.push_back(request.first + items);
+  shape.runLength = shape.grab = 1;
+}
+
 }  // namespace
 
 uint64_t Shaper::arenaBytes(const SliceRequest& request) const {
@@ -77,9 +87,10 @@ int64_t Shaper::hostRunLength(const Plan& plan) const {
 }
 
 int64_t Shaper::mostItems(const Plan& plan) const {
-  if (info_.foldWords == 0) return int64_t{1} << 40;
+  const int64_t most = info_.dependences.tagShift ? TagTable::kMostItems : int64_t{1} << 40;
+  if (info_.foldWords == 0 || runsLeaves()) return most;
   if (plan.laneShift > 0) return std::max<int64_t>(static_cast<int64_t>(mostRuns(plan) >> plan.laneShift), 1);
-  return static_cast<int64_t>(mostRuns(plan)) * (onHost() ? hostRunLength(plan) : kLongestRun);
+  return std::min(most, static_cast<int64_t>(mostRuns(plan)) * (onHost() ? hostRunLength(plan) : kLongestRun));
 }
 
 bool Shaper::tile(const SliceRequest& request, std::optional<int64_t> columns, Plan& plan) const {
@@ -144,6 +155,7 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
     const int64_t mostGrab = info_.hasLoops ? kMostGrab / 4 : kMostGrab;
     shape.grab = std::clamp<int64_t>(std::min(perTurn / 2, mostGrab) / shape.runLength, 1, kMostGrab);
   }
+  if (runsLeaves()) takeLeaves(request, items, shape);
   const uint64_t working = hasSparseBlocks(info_)
                                ? divideUp(shape.runs, kSparseBlocks * traits_.groupThreads) * traits_.groupThreads
                                : UINT64_MAX;

@@ -42,7 +42,8 @@ struct LaunchShape {
   uint64_t arenaBytes = 0;
   uint64_t arenas = 0;
   uint64_t recordLimit = 0;
-  uint64_t recordRoom = 0;  ///< In words.
+  uint64_t recordRoom = 0;      ///< In words.
+  std::vector<int64_t> leaves;  ///< For LaunchHeader::leaves, if the runs are leaves.
 };
 
 /// Shapes the launches of one kernel on one device.
@@ -62,9 +63,12 @@ class Shaper {
   /// The items that a chunk's kernel has in hand at once.
   [[nodiscard]] int64_t chunkWaveItems(const SliceRequest& request, const Plan& plan) const;
   [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
+  /// Whether chunks, each in a mirror of its own, would miss what the others do.
+  [[nodiscard]] bool needsOneMirror() const { return info_.dependences.unproved || info_.dependences.hasUpdates; }
 
  private:
   [[nodiscard]] bool onHost() const { return traits_.blockThreads == 1; }
+  [[nodiscard]] bool runsLeaves() const { return traits_.inPlace && info_.dependences.unproved; }
   [[nodiscard]] static int64_t itemsInHand(uint32_t threads, const Plan& plan);
   [[nodiscard]] bool tile(const SliceRequest& request, std::optional<int64_t> columns, Plan& plan) const;
   [[nodiscard]] uint64_t tileRuns(const Plan& plan, int64_t items) const;

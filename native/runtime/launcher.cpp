@@ -56,6 +56,11 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
              .laneShift = shape.laneShift,
              .regular = job.regular ? 1U : 0U,
              .tiles = shape.tiled ? shape.runs : 0};
+  if (!shape.leaves.empty()) {
+    header_.leaves = workspace.leaves.hold(std::span(shape.leaves).size_bytes());
+    header_.leafCount = shape.runs;
+  }
+  if (job.tags != nullptr) header_.tags = job.tags->address();
   if (job.regular && job.info.table) holdTable(workspace.table);
   if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.arenas * shape.arenaBytes);
   if (job.info.foldWords > 0)
@@ -94,6 +99,13 @@ void Launcher::fillTable() {
 }
 
 void Launcher::reset() {
+  if (job_.tags != nullptr) job_.tags->reset(conveyor_);
+  const auto leaves = std::as_bytes(std::span(job_.shape.leaves));
+  conveyor_.send(leaves.data(), header_.leaves, leaves.size());
+  resetControl();
+}
+
+void Launcher::resetControl() {
   static constexpr Control kZero;
   conveyor_.send(reinterpret_cast<const std::byte*>(&kZero), header_.control, sizeof kZero);
 }
@@ -148,11 +160,18 @@ void Launcher::supervise(bool withHope, const std::function<void()>& meanwhile, 
 }
 
 int64_t Launcher::itemAfter(uint64_t runs) const {
+  if (!job_.shape.leaves.empty()) return job_.shape.leaves.at(runs);
   // Tiles that were stopped are dropped, so an estimate will do.
   const uint64_t items = job_.shape.tiled
                              ? static_cast<uint64_t>(__int128{job_.end - job_.first} * runs / job_.shape.runs)
                              : runs * job_.shape.runLength >> job_.shape.laneShift;
   return job_.first + std::min(static_cast<int64_t>(items), job_.end - job_.first);
+}
+
+uint64_t Launcher::runOf(int64_t item) const {
+  const std::vector<int64_t>& leaves = job_.shape.leaves;
+  if (leaves.empty()) return (item - job_.first) / job_.shape.runLength;
+  return std::ranges::upper_bound(leaves, item) - leaves.begin() - 1;
 }
 
 int64_t Launcher::end() const { return itemAfter(runsTaken()); }
@@ -191,7 +210,7 @@ FoldTree Launcher::combine(size_t breaks, const Supervisor& supervisor) {
   // A raised flag would make an operator with a loop leave at once.
   stop_ = 0;
   const Control items = control_;
-  reset();
+  resetControl();
   conveyor_.makeRoom(kRoomForResults);
   launchCombines(tree);
   supervise(false, [] {}, [&](Clock::duration running) { return supervisor(running) & Control::kLeaveNow; });
@@ -220,7 +239,7 @@ void Launcher::collectPartials(SliceResult& result, const Supervisor& supervisor
     const uint64_t* payload = result.records.data() + at + kRecordHeaderWords;
     if (record.kind == RecordHeader::kPartial) recorded.emplace(record.item, payload);
     // A run's own partial comes after its records, so it can be joined to the runs after it, but not to those before.
-    breaks.push_back((record.item - job_.first) / job_.shape.runLength);
+    breaks.push_back(runOf(record.item));
     at += kRecordHeaderWords + record.payloadWords;
   }
   std::ranges::sort(breaks);

@@ -8,6 +8,7 @@
 #include "runtime/fold_tree.h"
 #include "runtime/launch_shape.h"
 #include "runtime/open_device.h"
+#include "runtime/owner_tags.h"
 #include "runtime/workers.h"
 
 namespace sunda {
@@ -31,11 +32,12 @@ class Launcher {
     bool hopeful = false;
     bool regular = false;
     const RegionPlaces* regions = nullptr;  ///< Null in place.
+    const OwnerTags* tags = nullptr;        ///< Likewise.
   };
 
   Launcher(const Job& job, Workspace& workspace);
 
-  /// Asks for Control to be zeroed.
+  /// Asks for Control and the tags to be zeroed, and the leaves to be sent.
   void reset();
   /// `meanwhile` may queue more behind the kernel. Returns when all of that has ended.
   void run(const std::function<void()>& meanwhile, const Supervisor& supervisor);
@@ -43,6 +45,10 @@ class Launcher {
   /// The items below this are finished or have records.
   [[nodiscard]] int64_t end() const;
   [[nodiscard]] bool hasRecords() const { return control_.recordWords > 0; }
+  /// See Outcome::conflict.
+  [[nodiscard]] std::optional<uint32_t> conflict() const {
+    return control_.conflict == 0 ? std::nullopt : std::optional<uint32_t>(control_.conflict - 1);
+  }
   /// The highest that Control::stop was raised to.
   [[nodiscard]] uint32_t stop() const { return stop_; }
 
@@ -53,12 +59,14 @@ class Launcher {
 
  private:
   void launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& header);
+  void resetControl();
   void holdTable(DeviceBuffer& buffer);
   void fillTable();
   void foldHopefully();
   void supervise(bool withHope, const std::function<void()>& meanwhile, const Supervisor& supervisor);
   [[nodiscard]] uint64_t runsTaken() const { return std::min(control_.nextRun, job_.shape.runs); }
   [[nodiscard]] int64_t itemAfter(uint64_t runs) const;
+  [[nodiscard]] uint64_t runOf(int64_t item) const;
   [[nodiscard]] uint64_t partialBytes() const { return 8 * (1 + uint64_t{job_.info.foldWords}); }
   void launchCombines(const FoldTree& tree);
   [[nodiscard]] FoldTree combine(size_t breaks, const Supervisor& supervisor);

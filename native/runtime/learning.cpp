@@ -31,6 +31,7 @@ constexpr auto kKernelTimeWorthFixing = 200us;
 bool Lessons::canAvoid(const Exit& exit) const {
   if (exit.reason == Reason::Arena) return arenaBytes_ < kLargestArena;
   if (!isLearnable(exit.reason) || recompilesLeft_ == 0) return false;
+  if (isAssumption(exit.reason)) return true;
   const auto attempts = attempts_.find({exit.cause, exit.reason});
   return attempts == attempts_.end() ||
          attempts->second < (exit.reason == Reason::Receiver ? kAttemptsAtReceivers : kAttemptsAtInitialisation);
@@ -47,6 +48,10 @@ bool Lessons::learn(const Exit& exit, const Profile& known) {
   if (exit.reason == Reason::Arena) {
     arenaBytes_ = std::min(4 * arenaBytes_, kLargestArena);
     return false;
+  }
+  if (isAssumption(exit.reason)) {
+    profile_.disproved.emplace(exit.cause, exit.reason);
+    return true;
   }
   int& attempts = attempts_[{exit.cause, exit.reason}];
   attempts++;
@@ -74,7 +79,8 @@ void Lessons::forget(const std::set<const Class*>& gone) {
 // Each reference in the records of a slice that cannot be dropped needs a handle that was made beforehand.
 ExitWatch::ExitWatch(const KernelInfo& info, const Lessons& lessons, bool canDrop)
     : info_(info), recordLimit_(canDrop ? 1 << 20 : 1 << 12), largestRecordLimit_(canDrop ? 1 << 22 : 1 << 18) {
-  if (!canDrop && std::ranges::any_of(info.exits, [&](const Exit& exit) { return lessons.canAvoid(exit); })) {
+  const auto isAvoidable = [&](const Exit& exit) { return lessons.canAvoid(exit) && !isAssumption(exit.reason); };
+  if (!canDrop && std::ranges::any_of(info.exits, isAvoidable)) {
     longestSlice_ = kFewItems;
     recordLimit_ = 64;
   }

@@ -4,7 +4,8 @@ namespace sunda {
 
 uint64_t Workspace::age() {
   uint64_t spare = conveyor.age();
-  for (DeviceBuffer* buffer : {&twin, &columns, &packed, &records, &arenas, &partials, &table}) spare += buffer->age();
+  for (DeviceBuffer* buffer : {&twin, &columns, &packed, &records, &arenas, &partials, &table, &tags})
+    spare += buffer->age();
   return spare;
 }
 
@@ -18,6 +19,7 @@ void OpenDevice::tidy() {
   for (auto& pool : mirrors) pool.tidy();
   pins.tidy();
   trails.tidy();
+  distinctness.tidy();
   driver->tidy();
 }
 

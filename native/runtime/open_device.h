@@ -7,6 +7,7 @@
 
 #include "runtime/conveyor.h"
 #include "runtime/device_memory.h"
+#include "runtime/distinctness.h"
 #include "runtime/launch_shape.h"
 #include "runtime/pins.h"
 #include "runtime/pool.h"
@@ -25,6 +26,8 @@ struct Workspace {
         arenas(memory),
         partials(memory),
         table(memory),
+        tags(memory),
+        leaves(memory),
         conveyor(memory.driver) {}
 
   /// See Pool.
@@ -39,6 +42,8 @@ struct Workspace {
   DeviceBuffer arenas;
   DeviceBuffer partials;
   DeviceBuffer table;
+  DeviceBuffer tags;
+  DeviceBuffer leaves;
   Conveyor conveyor;  ///< Last, so that its queue has stopped before the buffers go.
 };
 
@@ -65,6 +70,7 @@ struct OpenDevice {
   DeviceMemory memory;
   Pins pins;
   Trails trails;
+  Distinctness distinctness;
   /// By the chunk's place in its slice, so that a repeated call finds the same addresses mapped.
   std::array<Pool<MirrorSpace>, kMostChunks> mirrors;
   /// Likewise, so that it finds buffers of the right sizes.

@@ -89,7 +89,7 @@ Plan Pace::plan(const SliceRequest& request) const {
 }
 
 uint32_t Pace::chunksFor(const Plan& plan) const {
-  if (!habits_.slides || wholeItems_ == 0) return 1;
+  if (!habits_.slides || wholeItems_ == 0 || shaper_.needsOneMirror()) return 1;
   const double growth = ratio(plan.items, wholeItems_);
   const double shared = sharedBytes_.value_or(commonBytes_);
   const double own = (wholeBytes_ - shared) * growth;

@@ -26,7 +26,8 @@ struct Outcome {
   Fate fate = Fate::Whole;
   int64_t itemsRun = 0;  ///< Committed or not.
   bool hadRecords = false;
-  bool outlasted = false;  ///< Items ran for longer than a collection could wait.
+  std::optional<uint32_t> conflict;  ///< If it was dropped because two items met: the exit that names the store.
+  bool outlasted = false;            ///< Items ran for longer than a collection could wait.
   Clock::duration kernelTime{};
   Clock::duration time{};
   uint64_t footprintBytes = 0;  ///< Over all chunks.

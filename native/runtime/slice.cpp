@@ -164,6 +164,7 @@ void Slice::finish(Chunk& chunk) {
     }
     outcome.itemsRun += own.itemsRun;
     outcome.hadRecords = outcome.hadRecords || own.hadRecords;
+    if (own.conflict) outcome.conflict = own.conflict;
     outcome.outlasted = outcome.outlasted || own.outlasted;
     outcome.kernelTime += own.kernelTime;
     outcome.footprintBytes += own.footprintBytes;
@@ -196,7 +197,8 @@ Fate Slice::runMirrored(Chunk& chunk) {
   walking_.leave(chunk.index);
   const Walk& walk = *workspace->walk;
   Columns columns(walk);
-  if (const auto fate = refusal(chunk, walk, columns)) return *fate;
+  OwnerTags tags(kernel_.info->dependences, walk);
+  if (const auto fate = refusal(chunk, walk, columns, tags)) return *fate;
   providing_.enter(chunk.index);
   if (patience_.runOut() || chunk.index >= firstLost_) return Fate::Dropped;
 
@@ -205,12 +207,13 @@ Fate Slice::runMirrored(Chunk& chunk) {
                 .base = space->back(walk.extent(), kernel_.info->usesArena, hasCompany),
                 .twin = workspace->twin.hold(totalSize(walk.written()))};
   columns.place(workspace->columns, mirror.base);
+  tags.place(workspace->tags);
   if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
     mirror.pinned =
         device_.pins.acquire(walk.heapExtent(), layout.heapBase, {number_, plan_.pinsAtOnce ? 2U : 1U}, pass_);
   }
   if (chunk.index == 0 && plan_.chunks > 1 && Commons::areIn(walk)) commons_.emplace(walk, space, mirror.base);
-  return launchAndCommit(chunk, *workspace, mirror);
+  return launchAndCommit(chunk, *workspace, mirror, tags);
 }
 
 bool Slice::walk(Chunk& chunk, Workspace& workspace) {
@@ -223,10 +226,11 @@ bool Slice::walk(Chunk& chunk, Workspace& workspace) {
   return complete;
 }
 
-std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk, const Columns& columns) {
+std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk, const Columns& columns, const OwnerTags& tags) {
   const DriverTraits& traits = device_.traits;
   const uint64_t written = totalSize(walk.written());
-  const uint64_t needed = MirrorSpace::bytesFor(traits, walk.extent()) + written + columns.bytesOnDevice();
+  const uint64_t needed =
+      MirrorSpace::bytesFor(traits, walk.extent()) + written + columns.bytesOnDevice() + tags.bytesOnDevice();
   const uint64_t threads = std::min(request_.parallelism, Workers::processors());
   const uint64_t mostCommit = std::clamp(threads * kCommitBytesPerThread, kCommitBytesPerThread, kMostCommitBytes);
   Outcome& own = chunk.outcome;
@@ -291,11 +295,12 @@ bool Slice::copyIn(Chunk& chunk, Mirror& mirror, Launcher& launcher, Conveyor& c
   return bytes.has_value();
 }
 
-Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror) {
+Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror, const OwnerTags& tags) {
   if (patience_.runOut()) return Fate::Dropped;
   Launcher::Job items = job(chunk, mirror.base);
   items.regular = mirror.walk.isRegular();
   items.regions = &mirror.walk.regions();
+  items.tags = &tags;
   Launcher launcher(items, workspace);
   Commit commit(mirror, workspace, device_.traits, request_.parallelism);
   if (patience_.runOut()) return Fate::Dropped;
@@ -374,6 +379,8 @@ std::optional<Fate> Slice::runKernel(Chunk& chunk, Launcher& launcher, bool prov
   const Clock::duration sinceLastKernel = chunk.lapStart - lastKernelEnd_.exchange(chunk.lapStart);
   own.kernelTime = chunk.result.costs.kernel = std::clamp(sinceLastKernel, {}, sinceLaunch);
   own.itemsRun = launcher.end() - chunk.first;
+  own.conflict = launcher.conflict();
+  if (own.conflict) return Fate::Dropped;
   const bool told = launcher.stop() == Control::kLeaveNow;
   own.hadRecords = launcher.hasRecords() && !told;
   if (launcher.end() < chunk.end || launcher.hasRecords()) {

@@ -47,12 +47,14 @@ class Slice {
   void runChunk(size_t index);
   [[nodiscard]] Outcome::Fate runMirrored(Chunk& chunk);
   [[nodiscard]] bool walk(Chunk& chunk, Workspace& workspace);
-  [[nodiscard]] std::optional<Outcome::Fate> refusal(Chunk& chunk, const Walk& walk, const Columns& columns);
+  [[nodiscard]] std::optional<Outcome::Fate> refusal(Chunk& chunk, const Walk& walk, const Columns& columns,
+                                                     const OwnerTags& tags);
   [[nodiscard]] Launcher::Job job(const Chunk& chunk, uint64_t base) const;
   /// False if the first chunk's copy has come to nothing.
   [[nodiscard]] bool borrow(const Mirror& mirror, Conveyor& conveyor);
   [[nodiscard]] bool copyIn(Chunk& chunk, Mirror& mirror, Launcher& launcher, Conveyor& conveyor);
-  [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror);
+  [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror,
+                                              const OwnerTags& tags);
   /// Zero if unknown.
   [[nodiscard]] Clock::duration kernelTimeFor(int64_t items) const;
   void awaitTurnToRun(const Chunk& chunk);

@@ -31,16 +31,6 @@ bool fieldsAreCurrent(const Walker& walker, const Visit& visit, Trail::Slots slo
   return true;
 }
 
-bool isSame(const std::byte* left, const std::byte* right, uint64_t bytes, uint32_t threads) {
-  if (bytes <= kShareBytes) return std::memcmp(left, right, bytes) == 0;
-  std::atomic<bool> same = true;
-  Workers::forEach(divideUp(bytes, kShareBytes), threads, [&](size_t share) {
-    const uint64_t offset = share * kShareBytes;
-    if (std::memcmp(left + offset, right + offset, std::min(kShareBytes, bytes - offset)) != 0) same = false;
-  });
-  return same;
-}
-
 bool isUnused(const std::shared_ptr<Trail>& trail) {
   // Owners are added only under the lock, so the count cannot rise meanwhile.
   if (trail.use_count() > 1) return false;
@@ -49,6 +39,16 @@ bool isUnused(const std::shared_ptr<Trail>& trail) {
 }
 
 }  // namespace
+
+bool sameBytes(const std::byte* left, const std::byte* right, uint64_t bytes, uint32_t threads) {
+  if (bytes <= kShareBytes) return std::memcmp(left, right, bytes) == 0;
+  std::atomic<bool> same = true;
+  Workers::forEach(divideUp(bytes, kShareBytes), threads, [&](size_t share) {
+    const uint64_t offset = share * kShareBytes;
+    if (std::memcmp(left + offset, right + offset, std::min(kShareBytes, bytes - offset)) != 0) same = false;
+  });
+  return same;
+}
 
 void Trail::begin() {
   visits.clear();
@@ -101,7 +101,8 @@ bool Trail::isCurrent(const Walker& walker, Slots slots, uint32_t threads) const
     if (current && !fieldsAreCurrent(walker, visit, slots)) current = false;
     if (slots == Slots::Contested && !walker.nodes()[visit.node].elementsContested) return;
     for (const auto& [place, kept] : visit.snapshots) {
-      if (current && !isSame(kept, hostAddress(walker.layout(), place.start), place.size(), threads)) current = false;
+      if (current && !sameBytes(kept, hostAddress(walker.layout(), place.start), place.size(), threads))
+        current = false;
     }
   });
   return current;

@@ -29,6 +29,8 @@ namespace sunda {
   return reinterpret_cast<std::byte*>(layout.heapBase + reference);
 }
 
+[[nodiscard]] bool sameBytes(const std::byte* left, const std::byte* right, uint64_t bytes, uint32_t threads);
+
 /// What was found from one batch of objects of one node.
 struct Visit {
   /// From this size on, elements are not worth marking card by card.

@@ -15,6 +15,7 @@ final class ResumeScript {
     private static final int COPY = 6;
     private static final int FRAME = 7;
     private static final int SLOT = 8;
+    private static final int STORE = 9;
     private static final int STEP_BITS = 4;
     private static final int STEP_MASK = (1 << STEP_BITS) - 1;
     private static final int SLOT_BYTES = 4 * Integer.BYTES;
@@ -110,7 +111,11 @@ final class ResumeScript {
                     case NEW -> keep(made++, allocate(classes[operand]));
                     case NEW_ARRAY -> keep(made++, Array.newInstance(classes[operand].getComponentType(), next()));
                     case SELECT -> holder = object(operand);
-                    case PUT -> put(holder, operand, next());
+                    case PUT -> put(holder, operand, next(), operand == Long.BYTES ? nextLong() : next());
+                    case STORE -> {
+                        UNSAFE.storeFence();
+                        put(holder, operand, nextLong(), nextLong());
+                    }
                     // A release, as at the end of a constructor, for threads that find a new object through a race.
                     case PUT_REFERENCE -> UNSAFE.putReferenceRelease(holder, nextLong(), object(operand));
                     case COPY -> copy(holder, operand, next());
@@ -187,12 +192,12 @@ final class ResumeScript {
             objects[index] = object;
         }
 
-        private void put(Object holder, int size, long offset) {
+        private void put(Object holder, int size, long offset, long value) {
             switch (size) {
-                case Byte.BYTES -> UNSAFE.putByte(holder, offset, (byte) next());
-                case Short.BYTES -> UNSAFE.putShort(holder, offset, (short) next());
-                case Integer.BYTES -> UNSAFE.putInt(holder, offset, next());
-                default -> UNSAFE.putLong(holder, offset, nextLong());
+                case Byte.BYTES -> UNSAFE.putByte(holder, offset, (byte) value);
+                case Short.BYTES -> UNSAFE.putShort(holder, offset, (short) value);
+                case Integer.BYTES -> UNSAFE.putInt(holder, offset, (int) value);
+                default -> UNSAFE.putLong(holder, offset, value);
             }
         }
 

@@ -4,8 +4,6 @@
 // slower on many processors.
 #include "codegen/gang/accesses.h"
 
-#include <llvm/Analysis/VectorUtils.h>
-
 namespace sunda::codegen {
 
 using ir::Node;
@@ -150,16 +148,11 @@ void Accesses::store(const Node& node, llvm::ArrayRef<Lanes> in, Value* mask) {
 Value* Accesses::addAtomically(const Node& node, llvm::ArrayRef<Lanes> in, Value* mask) {
   Value* zeros = vectors_.zeros(emit_.typeOf(node.in.back()->type));
   Value* own = emit_.CreateSelect(mask, vectors_.spread(in.back()), zeros);
-  Value* sums = own;
-  for (uint32_t distance = 1; distance < vectors_.width; distance *= 2) {
-    sums = emit_.CreateAdd(
-        sums, emit_.CreateShuffleVector(zeros, sums,
-                                        llvm::createSequentialMask(vectors_.width - distance, vectors_.width, 0)));
-  }
   std::vector<Value*> scalars;
   for (const Lanes& part : in.drop_back()) scalars.push_back(part.common);
   scalars.push_back(emit_.CreateAddReduce(own));
-  return emit_.CreateAdd(vectors_.splat(objects_.lower(node, scalars)), emit_.CreateSub(sums, own));
+  // Nothing uses the result: items that depend on a shared sum are not lanes.
+  return vectors_.splat(objects_.lower(node, scalars));
 }
 
 }  // namespace sunda::codegen

@@ -78,6 +78,8 @@ Lanes Gang::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
     case Op::Store: accesses_.store(node, in, mask()); return {};
     case Op::AtomicAdd:
       if (llvm::all_of(in.drop_back(), isUniform)) return varying(accesses_.addAtomically(node, in, mask()));
+      [[fallthrough]];
+    case Op::Update:
       return varying(vectors_.oneByOne(
           mask(), in, [&](Value* /*lane*/, llvm::ArrayRef<Value*> operands) { return nodes_.lower(node, operands); }));
     default: break;

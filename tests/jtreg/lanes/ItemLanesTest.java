@@ -179,7 +179,7 @@ public class ItemLanesTest {
 
     public static void main(String[] args) throws Exception {
         List<String> items = List.of("diverge", "arithmetic", "gather", "scatter", "cells", "after a store", "before any", "recursion",
-                "ordered", "broken", "statistics", "exact", "compensated", "tickets", "histogram", "random", "objects");
-        Forms.check(Program.class, items, List.of(), List.of("volatile"));
+                "ordered", "broken", "statistics", "exact", "compensated", "histogram", "random", "objects");
+        Forms.check(Program.class, items, List.of(), List.of("volatile", "tickets"));
     }
 }

@@ -1,0 +1,14 @@
+// What an item does to a cell that other items may be using.
+#pragma once
+
+#include "codegen/thread_state.h"
+
+namespace sunda::codegen {
+
+/// Lowers an Update of the cell at the device's `address`. `slot` has the cell's width.
+void updateCell(Emitter& emit, const ir::Program& program, const ir::Node& update, Value* address, Value* slot);
+
+/// Lowers a ClaimRead or ClaimWrite of the cell at a Reference, as TagTable lays down.
+void claimCell(Emitter& emit, ThreadState& state, const ir::Program& program, const ir::Node& claim, Value* cell);
+
+}  // namespace sunda::codegen
