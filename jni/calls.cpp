@@ -194,8 +194,9 @@ void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstrin
 jlongArray readOperator(JNIEnv* env, jclass /*type*/, jclass function) {
   try {
     JvmClasses classes(env);
-    const auto found = reductionOperatorOf(classes, classes.classFor(function));
-    if (!found) return nullptr;
+    const Class& functionClass = classes.classFor(function);
+    const auto found = reductionOperatorOf(classes, functionClass);
+    if (!found) return choosesByKey(classes, functionClass) ? longArray(env, {}) : nullptr;
     const jlong type = found->type == Type::Int ? 'I' : found->type == Type::Long ? 'J' : 'D';
     return longArray(env, {static_cast<jlong>(found->kind), type, found->isPlain ? 1 : 0});
   } catch (const JvmError&) {

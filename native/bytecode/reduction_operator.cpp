@@ -1,8 +1,12 @@
 #include "bytecode/reduction_operator.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "bytecode/decoder.h"
@@ -65,11 +69,56 @@ size_t operandsOf(Opcode opcode) {
   throw NotAnOperator{};
 }
 
-Values take(Values& stack, size_t count) {
+template <class T>
+std::vector<T> take(std::vector<T>& stack, size_t count) {
   if (stack.size() < count) throw NotAnOperator{};
-  Values taken(stack.end() - static_cast<ptrdiff_t>(count), stack.end());
+  std::vector<T> taken(stack.end() - static_cast<ptrdiff_t>(count), stack.end());
   stack.resize(stack.size() - count);
   return taken;
+}
+
+/// A method that has been called with these values.
+template <class T>
+struct Activation {
+  Activation(Classes& classes, const Method& method, const std::vector<T>& arguments, int depth) {
+    const Code* code = classes.code(method);
+    if (code == nullptr || !code->handlers.empty() || method.flags.isSynchronized() || depth > kDeepestCall) {
+      throw NotAnOperator{};
+    }
+    body = decode(code->bytes);
+    auto argument = arguments.begin();
+    uint32_t slot = 0;
+    if (!method.flags.isStatic()) locals[slot++] = *argument++;
+    for (const std::string_view parameter : Signature(method.descriptor).parameters) {
+      locals[slot] = *argument++;
+      slot += takesTwoSlots(typeOf(parameter)) ? 2 : 1;
+    }
+  }
+
+  /// False unless the instruction only moves a value between the locals and the stack.
+  bool move(const Bytecode& bytecode) {
+    const bool loads = isBetween(bytecode.opcode, Opcode::Iload, Opcode::Aload);
+    const bool stores = isBetween(bytecode.opcode, Opcode::Istore, Opcode::Astore);
+    if (loads) stack.push_back(locals[bytecode.index]);
+    if (stores) locals[bytecode.index] = take(stack, 1).front();
+    return loads || stores;
+  }
+
+  std::vector<Bytecode> body;
+  std::map<uint32_t, T> locals;
+  std::vector<T> stack;
+};
+
+size_t argumentsOf(const Bytecode& call, const Constant& callee) {
+  return Signature(callee.descriptor).parameters.size() + (call.opcode == Opcode::Invokestatic ? 0 : 1);
+}
+
+/// Throws unless the call can have only one target.
+const Method& targetOf(Classes& classes, const Method& caller, const Constant& callee) {
+  const Class* owner = classes.find(caller.owner, callee.className);
+  const Method* target = owner == nullptr ? nullptr : resolveMethod(*owner, callee.name, callee.descriptor);
+  if (target == nullptr || (!target->flags.isStatic() && !target->flags.isPrivate())) throw NotAnOperator{};
+  return *target;
 }
 
 class Interpreter {
@@ -84,27 +133,13 @@ class Interpreter {
 
  private:
   Value run(const Method& method, const Values& arguments, int depth) {
-    const Code* code = classes_.code(method);
-    if (code == nullptr || !code->handlers.empty() || method.flags.isSynchronized() || depth > kDeepestCall) {
-      throw NotAnOperator{};
-    }
-    std::map<uint32_t, Value> locals;
-    auto argument = arguments.begin();
-    uint32_t slot = 0;
-    if (!method.flags.isStatic()) locals[slot++] = *argument++;
-    for (const std::string_view parameter : Signature(method.descriptor).parameters) {
-      locals[slot] = *argument++;
-      slot += takesTwoSlots(typeOf(parameter)) ? 2 : 1;
-    }
-    Values stack;
-    for (const Bytecode& bytecode : decode(code->bytes)) {
+    Activation<Value> frame(classes_, method, arguments, depth);
+    Values& stack = frame.stack;
+    for (const Bytecode& bytecode : frame.body) {
       const Opcode opcode = bytecode.opcode;
       if (isBetween(opcode, Opcode::Ireturn, Opcode::Areturn)) return take(stack, 1).front();
-      if (isBetween(opcode, Opcode::Iload, Opcode::Aload)) {
-        stack.push_back(locals[bytecode.index]);
-      } else if (isBetween(opcode, Opcode::Istore, Opcode::Astore)) {
-        locals[bytecode.index] = take(stack, 1).front();
-      } else if (isBetween(opcode, Opcode::Invokevirtual, Opcode::Invokeinterface)) {
+      if (frame.move(bytecode)) continue;
+      if (isBetween(opcode, Opcode::Invokevirtual, Opcode::Invokeinterface)) {
         stack.push_back(call(method, bytecode, stack, depth));
       } else if (const auto operation = operatorOf(opcode)) {
         stack.push_back(apply(*operation, take(stack, 2)));
@@ -120,16 +155,13 @@ class Interpreter {
     const Constant callee = classes_.constant(caller, bytecode.index);
     const Signature signature(callee.descriptor);
     if (typeOf(signature.result) == Type::Void) throw NotAnOperator{};
-    const Values in = take(stack, signature.parameters.size() + (bytecode.opcode == Opcode::Invokestatic ? 0 : 1));
+    const Values in = take(stack, argumentsOf(bytecode, callee));
     if (convertsBox(callee)) return in.front();
     if (std::ranges::none_of(in, &Value::dependsOnLeft)) return other(in);
     if (callee.className == "java/lang/Math" && (callee.name == "min" || callee.name == "max")) {
       return apply({callee.name == "min" ? Kind::Min : Kind::Max, typeOf(signature.result)}, in);
     }
-    const Class* owner = classes_.find(caller.owner, callee.className);
-    const Method* target = owner == nullptr ? nullptr : resolveMethod(*owner, callee.name, callee.descriptor);
-    if (target == nullptr || (!target->flags.isStatic() && !target->flags.isPrivate())) throw NotAnOperator{};
-    return run(*target, in, depth + 1);
+    return run(targetOf(classes_, caller, callee), in, depth + 1);
   }
 
   Value apply(ReductionOperator operation, const Values& in) {
@@ -150,6 +182,75 @@ class Interpreter {
 
   Classes& classes_;
   bool doesMore_ = false;
+};
+
+/// Interprets integer arithmetic into formulas, in which the operands are these two letters.
+class KeyInterpreter {
+ public:
+  static constexpr char kLeft = 'L';
+  static constexpr char kRight = 'R';
+  /// What a method gives that returns one operand or the other.
+  static constexpr std::string_view kChoice = "?";
+
+  explicit KeyInterpreter(Classes& classes) : classes_(classes) {}
+
+  std::string run(const Method& method, const std::vector<std::string>& arguments, int depth) {
+    return runFrom(method, Activation<std::string>(classes_, method, arguments, depth), 0, depth);
+  }
+
+ private:
+  std::string runFrom(const Method& method, Activation<std::string> frame, uint32_t bci, int depth) {
+    for (const Bytecode& bytecode : frame.body) {
+      if (bytecode.bci != bci) continue;
+      const Opcode opcode = bytecode.opcode;
+      bci = opcode == Opcode::Goto ? bytecode.target : bytecode.next;
+      if (opcode == Opcode::Ireturn || opcode == Opcode::Lreturn) return take(frame.stack, 1).front();
+      if (opcode == Opcode::Goto || frame.move(bytecode)) continue;
+      if (isBetween(opcode, Opcode::Iflt, Opcode::Ifle) || isBetween(opcode, Opcode::IfIcmplt, Opcode::IfIcmple)) {
+        const bool compares =
+            opcode >= Opcode::IfIcmplt ? areKeys(take(frame.stack, 2)) : take(frame.stack, 1)[0] == kOrder;
+        if (!compares || std::exchange(hasBranched_, true)) break;
+        const std::string both = runFrom(method, frame, bci, depth) + runFrom(method, frame, bytecode.target, depth);
+        return both == std::string{kLeft, kRight} || both == std::string{kRight, kLeft} ? std::string(kChoice) : "";
+      }
+      frame.stack.push_back(evaluate(method, bytecode, frame.stack, depth));
+    }
+    throw NotAnOperator{};
+  }
+
+  std::string evaluate(const Method& method, const Bytecode& bytecode, std::vector<std::string>& stack, int depth) {
+    const Opcode opcode = bytecode.opcode;
+    if (opcode == Opcode::Lcmp && areKeys(take(stack, 2))) return std::string(kOrder);
+    if (opcode == Opcode::Invokestatic) {
+      const Constant callee = classes_.constant(method, bytecode.index);
+      const auto in = take(stack, argumentsOf(bytecode, callee));
+      const bool isAbs = callee.className == "java/lang/Math" && callee.name == "abs";
+      return isAbs ? fmt::format("abs({})", in.front()) : run(targetOf(classes_, method, callee), in, depth + 1);
+    }
+    const Constant constant = opcode == Opcode::Ldc ? classes_.constant(method, bytecode.index) : Constant{};
+    const bool isConstant = opcode == Opcode::Sipush || isBetween(opcode, Opcode::Lconst0, Opcode::Lconst1) ||
+                            constant.kind == Constant::Kind::Int || constant.kind == Constant::Kind::Long;
+    // No floating value can come about: none of these makes one, and the operands are integers.
+    const bool isArithmetic = isBetween(opcode, Opcode::Iadd, Opcode::Dmul) ||
+                              isBetween(opcode, Opcode::Ineg, Opcode::Lxor) || opcode == Opcode::I2l ||
+                              opcode == Opcode::L2i || isBetween(opcode, Opcode::I2b, Opcode::I2s);
+    if (!isConstant && !isArithmetic) throw NotAnOperator{};
+    return fmt::format("{}:{}:{}({})", static_cast<int>(opcode), bytecode.value, constant.bits,
+                       fmt::join(take(stack, operandsOf(opcode)), ","));
+  }
+
+  /// Whether one is of the left operand alone, and the other the same of the right.
+  static bool areKeys(std::vector<std::string> pair) {
+    if (pair[0].find(kRight) != std::string::npos) std::swap(pair[0], pair[1]);
+    if (pair[0].find(kRight) != std::string::npos) return false;
+    std::ranges::replace(pair[0], kLeft, kRight);
+    return pair[0] == pair[1];
+  }
+
+  static constexpr std::string_view kOrder = "<";
+
+  Classes& classes_;
+  bool hasBranched_ = false;
 };
 
 /// The one method by which a stream calls the function. Null if the class has several that it could be.
@@ -176,6 +277,17 @@ std::optional<ReductionOperator> reductionOperatorOf(Classes& classes, const Cla
     return entry == nullptr ? std::nullopt : Interpreter(classes).operatorIn(*entry);
   } catch (const NotAnOperator&) {
     return std::nullopt;
+  }
+}
+
+bool choosesByKey(Classes& classes, const Class& function) {
+  try {
+    const Method* entry = entryOf(function);
+    if (entry == nullptr || (entry->descriptor != "(II)I" && entry->descriptor != "(JJ)J")) return false;
+    const std::vector<std::string> arguments{"", {KeyInterpreter::kLeft}, {KeyInterpreter::kRight}};
+    return KeyInterpreter(classes).run(*entry, arguments, 0) == KeyInterpreter::kChoice;
+  } catch (const NotAnOperator&) {
+    return false;
   }
 }
 

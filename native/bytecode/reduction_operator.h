@@ -1,5 +1,5 @@
 // The stock stream applies a reduction's operator in one fixed grouping. A device may use another only if no result can
-// show it, so this reads the operator's bytecode for the few operations that are associative and commute.
+// show it, so this reads the operator's bytecode for the few operations that are associative.
 #pragma once
 
 #include <cstdint>
@@ -24,5 +24,9 @@ struct ReductionOperator {
 /// For a class that implements one of the JDK's binary operators or BiFunction. Nothing if it is not of that form, or
 /// has a branch.
 [[nodiscard]] std::optional<ReductionOperator> reductionOperatorOf(Classes& classes, const Class& function);
+
+/// Whether the function returns the one of its two ints or longs that has the better key, by the same arithmetic on
+/// each: `(a, b) -> (b >> 32) > (a >> 32) ? b : a`. That is associative, but ties show the order.
+[[nodiscard]] bool choosesByKey(Classes& classes, const Class& function);
 
 }  // namespace sunda

@@ -17,7 +17,7 @@ from .sharing import Conflicts, Sharing
 from .tree import FIXED, OPTIONAL, Draws, Node, Program, fixed
 
 HEAVY_PERCENT = 2
-POOLS = [None] * 6 + [1, 2, 2, 3, 3, 4, 5, 7, 8, 16]
+POOLS = [None] * 6 + [1] * 3 + [2, 2, 3, 3, 4, 5, 7, 8, 16]
 SOURCE_ELEMENTS = ["int"] * 12 + ["long", "double", "Integer", "Cell"] * 3 + ["Long", "Double", "String", "Vec", "ints"]
 NEW_OBJECTS = [*OBJECTS, "Integer", "Double", "Vec"]
 LIGHT_FEATURES = {"math", "objects", "temporaries", "virtual", "switches"}

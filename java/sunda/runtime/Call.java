@@ -4,8 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -46,8 +44,7 @@ public final class Call {
 
     /** Whether the leaves [from, to) have items to run. Shutting the pool down cancels them, as it does the stock stream's tasks. */
     static boolean goesOn(Leaves leaves, int from, int to) {
-        ForkJoinPool pool = ForkJoinTask.getPool();
-        if (leaves.firstOpen(from, to) != null && pool != null && pool.isTerminating()) {
+        if (leaves.firstOpen(from, to) != null && Pools.isShutDown()) {
             leaves.fail(0, new CancellationException());
         }
         return leaves.firstOpen(from, to) != null;

@@ -48,7 +48,7 @@ final class Course {
     /** Whether a background thread could use a core that the JVM's threads have. */
     static boolean needsACore() {
         return PREPARING.get() > 0 && System.nanoTime() - lastPreparation < LONGEST_YIELD_NANOS
-                && ParallelFor.parallelism() >= Runtime.getRuntime().availableProcessors();
+                && Pools.threads() >= Runtime.getRuntime().availableProcessors();
     }
 
     void ranShare(long taker, long items, long nanos) {

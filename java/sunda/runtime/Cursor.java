@@ -32,7 +32,7 @@ final class Cursor {
         leaves = job.leaves;
         this.taker = taker;
         stride = job.shortCircuits() ? FIRST_STRIDE : Long.MAX_VALUE;
-        handle = open(pipeline.handle(), ParallelFor.parallelism(), course, taker, isFirst);
+        handle = open(pipeline.handle(), Pools.threads(), course, taker, isFirst);
     }
 
     /** Runs what is needed of the leaves [from, to). The JVM takes what the device does not. Returns the number of items. */

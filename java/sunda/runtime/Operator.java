@@ -1,17 +1,16 @@
 package sunda.runtime;
 
-import java.util.Optional;
-
 /** A reduction's function of the form {@code (left, right) -> left OP g(right)}, as native/bytecode/reduction_operator.h finds it. */
 public final class Operator {
     /** Whether floating sums and products may be grouped otherwise than the stock stream groups them. */
     public static final boolean REGROUPS_DOUBLES = !exactMath();
 
-    private static final ClassValue<Optional<Operator>> OPERATORS = new ClassValue<>() {
+    private static final Object CHOOSES_BY_KEY = new Object();
+    private static final ClassValue<Object> FORMS = new ClassValue<>() {
         @Override
-        protected Optional<Operator> computeValue(Class<?> function) {
+        protected Object computeValue(Class<?> function) {
             long[] found = read(function);
-            return found == null ? Optional.empty() : Optional.of(new Operator(found));
+            return found == null ? null : found.length == 0 ? CHOOSES_BY_KEY : new Operator(found);
         }
     };
 
@@ -29,7 +28,12 @@ public final class Operator {
 
     /** Null if the function has another form. */
     public static Operator of(Object function) {
-        return OPERATORS.get(function.getClass()).orElse(null);
+        return FORMS.get(function.getClass()) instanceof Operator operator ? operator : null;
+    }
+
+    /** Whether the function returns the one of its two ints or longs that has the better key. */
+    public static boolean choosesByKey(Object function) {
+        return FORMS.get(function.getClass()) == CHOOSES_BY_KEY;
     }
 
     public boolean mayRegroup() {
@@ -61,7 +65,7 @@ public final class Operator {
         return type == Integer.class ? (Object) (int) value : (Object) value;
     }
 
-    /** The kind, the type's descriptor and whether it is plain; or null. */
+    /** The kind, the type's descriptor and whether it is plain; nothing if it chooses by a key; or null. */
     private static native long[] read(Class<?> function);
 
     private static native boolean exactMath();

@@ -1,8 +1,6 @@
 package sunda.runtime;
 
 import java.util.concurrent.CountedCompleter;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.LockSupport;
@@ -25,12 +23,6 @@ abstract class ParallelFor {
         first = from;
         claimed = new AtomicIntegerArray(to - from);
         unfinished = new AtomicInteger(to - from);
-    }
-
-    /** The threads that a stock parallel stream would use here. */
-    static int parallelism() {
-        ForkJoinPool pool = ForkJoinTask.getPool();
-        return pool != null ? pool.getParallelism() : ForkJoinPool.getCommonPoolParallelism() + 1;
     }
 
     abstract void run(int round);

@@ -15,7 +15,7 @@ import sunda.test.Run;
  * @run main AdaptiveTest
  */
 public class AdaptiveTest {
-    static final long N = 300_000_000;
+    static final long N = 4_000_000;
 
     static class Program {
         /** Joins two ranges that meet, each packed as its start and end. An item that is lost, repeated or misplaced spoils it. */
@@ -23,10 +23,18 @@ public class AdaptiveTest {
             return (int) left == right >> 32 ? left >> 32 << 32 | right & 0xFFFFFFFFL : -1;
         }
 
+        /** The same number, after much work. */
+        static long slowly(long i) {
+            long scrambled = i;
+            for (int k = 0; k < 1000; k++) scrambled ^= i * (k / 2);
+            return scrambled;
+        }
+
         public static void main(String[] args) {
-            long all = LongStream.range(0, N).parallel().map(i -> i << 32 | i + 1).reduce(Program::join).orElseThrow(); // site: long
-            long[] rare = LongStream.range(0, N / 8).parallel().filter(i -> i % 1_000_000 == 7).toArray(); // site: windows
-            System.out.print(Arrays.equals(rare, LongStream.range(0, 38).map(i -> i * 1_000_000 + 7).toArray()) + " ");
+            long all = LongStream.range(0, N).parallel().map(i -> slowly(i) << 32 | i + 1) // site: long
+                    .reduce(Program::join).orElseThrow();
+            long[] rare = LongStream.range(0, N / 8).parallel().filter(i -> slowly(i) % 100_000 == 7).toArray(); // site: filtered
+            System.out.print(Arrays.equals(rare, LongStream.range(0, 5).map(i -> i * 100_000 + 7).toArray()) + " ");
             System.out.println(all + " " + IntStream.range(0, 100).parallel().map(i -> i * 2).sum()); // site: short
         }
     }
@@ -42,7 +50,7 @@ public class AdaptiveTest {
             Check.that(run.output().stderr().contains("goes to the device: " + N + " items take"), run.output().stderr());
             JsonObject measured = run.site("long").json().getAsJsonArray("measured").get(0).getAsJsonObject();
             Check.that(measured.get("speedUp").getAsDouble() > 1 && !measured.get("chosen").getAsString().equals("the JVM"), "" + measured);
-            Check.equal(N / 8, run.site("windows").items().assertDeviceShareAbove(0).total(), "items");
+            Check.equal(N / 8, run.site("filtered").items().assertDeviceShareAbove(0).total(), "items");
             run.site("short").items().assertExactly(0, 0, 100);
             Check.equal(0, run.site("short").json().get("compilations").getAsInt(), "compilations");
         }

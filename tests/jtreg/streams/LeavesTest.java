@@ -88,6 +88,9 @@ public class LeavesTest {
             show(ints().reduce(10, Integer::sum), ints().reduce(0, (sum, v) -> sum + Math.abs(v % 100)), ints().reduce((a, b) -> a - b));
             show(ints().asLongStream().reduce(3, (a, b) -> a ^ b), ints().boxed().reduce(7L, (sum, v) -> sum * 2 + v, Long::sum));
             show(ints().boxed().reduce(7, (most, v) -> Math.max(most, v % 1000), Integer::max));
+            show(ints().reduce(5, (a, b) -> (b & 15) > (a & 15) ? b : a), ints().reduce(15, (a, b) -> (a & 15) > (b & 15) ? a : b));
+            show(ints().asLongStream().reduce((a, b) -> Math.abs(a >> 20) <= Math.abs(b >> 20) ? a : b),
+                    ints().reduce((a, b) -> (a & 7) > (b & 3) ? a : b), ints().reduce((a, b) -> a - b > b - a ? a : b));
             show(ints().boxed().max((a, b) -> Math.abs(a - b) < 99_999 ? 0 : Integer.compare(a, b)));
             show(ints().filter(v -> v % 500 == 0).collect(StringBuilder::new, StringBuilder::append, (a, b) -> a.append("|" + b)).toString());
         }
@@ -129,6 +132,12 @@ public class LeavesTest {
                     resumedItems();
                 });
             }
+            inPool(1, () -> {
+                show(Program.reals().sum(), ints().filter(v -> v > 0).toArray()[99], ints().skip(9).reduce(10, Integer::sum));
+                List<Integer> order = new ArrayList<>();
+                IntStream.range(0, N).parallel().filter(i -> line(i).length() > 6).forEach(order::add); // site: order
+                show(order.hashCode());
+            });
             // Longer than a buffer, and split unevenly.
             show(LongStream.range(0, 17_000_000).parallel().mapToDouble(i -> 1.0 / (i + 1)).reduce(0, Double::sum));
         }
@@ -137,7 +146,8 @@ public class LeavesTest {
     static class StaysOnJvm {
         public static void main(String[] args) {
             int[] order = new int[1];
-            inPool(1, () -> IntStream.range(0, N).parallel().forEach(i -> order[0] = 31 * order[0] + i)); // site: alone
+            inPool(1, () -> IntStream.range(0, N).parallel().map(i -> order[0] + i) // site: alone
+                    .forEachOrdered(v -> order[0] = v % 1001));
             boolean[] tested = new boolean[N];
             show(order[0], IntStream.range(0, N).parallel().anyMatch(i -> (tested[i] = true) && i == 9), tested[10]); // site: effects
         }
@@ -147,6 +157,7 @@ public class LeavesTest {
         Launch launch = Launch.of(Program.class).flags("-Xmx64m");
         for (Run run : launch.compareOnEachDevice()) {
             run.site("scratch").items().assertSomeResumed();
+            run.site("order").items().assertSomeResumed();
             run.site("rows").items().assertSomeResumed();
             for (var site : run.sites()) {
                 if (site.items().resumed() == 0) site.items().assertOffloaded();
@@ -156,7 +167,7 @@ public class LeavesTest {
         Check.that(mixed.items().jvm() > N && mixed.items().device() > N, "both sides ran items: " + mixed.items());
 
         Run run = Launch.of(StaysOnJvm.class).compareOn("cpu");
-        Check.equal("its pool has one thread", run.site("alone").declined(), "reason");
+        Check.contains(run.site("alone").declined(), "its pool has one thread");
         Check.contains(run.site("effects").declined(), "the order of the items' effects");
         run.items().assertNotOffloaded();
     }

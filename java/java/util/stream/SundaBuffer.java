@@ -4,6 +4,7 @@ import java.lang.reflect.Array;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import sunda.runtime.Leaf;
+import sunda.runtime.Pools;
 import sunda.runtime.Work;
 
 /**
@@ -49,7 +50,7 @@ class SundaBuffer implements SundaOutput {
     /** Where leaves are long, there are several buffers at a time, each for one leaf and one thread. */
     @Override
     public final Work work(SundaTerminal terminal, long from, long to) {
-        int threads = AbstractTask.getLeafTarget() / 4;
+        int threads = Pools.threads();
         long leafItems = terminal.source.size / terminal.leaves.count();
         int buffers = leafItems > MOST_VALUES / threads ? threads : 1;
         int length = (int) Math.min(to - from, Math.max(1, MOST_VALUES / buffers));

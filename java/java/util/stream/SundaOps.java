@@ -5,6 +5,9 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.function.DoubleBinaryOperator;
+import java.util.function.IntBinaryOperator;
+import java.util.function.LongBinaryOperator;
 import java.util.function.Supplier;
 import sunda.runtime.Fields;
 import sunda.runtime.Operator;
@@ -95,29 +98,42 @@ final class SundaOps {
         };
     }
 
+    /** As {@link SundaStreams#outputOfLeaves}. */
+    static SundaOutput outputOfLeaves(TerminalOp<Object, ?> op, SundaStages stages) {
+        Kind kind = kindOf(op);
+        if (isUnorderedForEach(op)) {
+            return new SundaTerminals.Direct((Sink<?>) op);
+        } else if (kind == Kind.MATCH || kind == Kind.FIND) {
+            return null;
+        }
+        SundaOutput output = onDevice(op, stages);
+        SundaBuffer.Use use = useOfValues(op);
+        return output != null || use == SundaBuffer.Use.INSPECTS ? output : new SundaBuffer(op.inputShape(), stages.filters, use);
+    }
+
     /** Null if the JVM has to do all of the operation, with the stages' values. */
     private static SundaOutput onDevice(TerminalOp<Object, ?> op, SundaStages stages) {
-        boolean isPrimitive = op.inputShape() != StreamShape.REFERENCE;
         return switch (kindOf(op)) {
             case COUNT -> new SundaFold.Count();
             case MATCH, FIND -> new SundaSearch.First(op);
-            // What peek does is most likely an effect, which a search may not have.
-            case REDUCE -> isPrimitive ? reduction(op) : stages.peeks ? null : SundaSearch.Best.of(Fields.reference(op, "val$operator"));
+            case REDUCE -> reduction(op, stages);
             case REDUCE_FROM_SEED -> boxedReduction(op, stages);
             case COLLECT -> collector(op, stages);
             case FOR_EACH, OTHER_REDUCE -> null;
         };
     }
 
-    private static SundaOutput reduction(TerminalOp<Object, ?> op) {
-        Operator operator = Operator.of(Fields.reference(op, "val$operator"));
+    private static SundaOutput reduction(TerminalOp<Object, ?> op, SundaStages stages) {
+        Object function = Fields.reference(op, "val$operator");
+        Operator operator = op.inputShape() == StreamShape.REFERENCE ? null : Operator.of(function);
         if (operator == null || !operator.isPlain || !operator.mayRegroup()) {
-            return null;
+            // What peek does is most likely an effect, which a search may not have.
+            return stages.peeks ? null : SundaSearch.forWinnerOf(function, op.inputShape());
         }
         return switch (op.inputShape()) {
-            case INT_VALUE -> new SundaFold.IntReduction(Fields.reference(op, "val$operator"));
-            case LONG_VALUE -> new SundaFold.LongReduction(Fields.reference(op, "val$operator"));
-            default -> new SundaFold.DoubleReduction(Fields.reference(op, "val$operator"));
+            case INT_VALUE -> new SundaFold.IntReduction((IntBinaryOperator) function);
+            case LONG_VALUE -> new SundaFold.LongReduction((LongBinaryOperator) function);
+            default -> new SundaFold.DoubleReduction((DoubleBinaryOperator) function);
         };
     }
 

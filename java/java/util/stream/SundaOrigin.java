@@ -91,8 +91,8 @@ final class SundaOrigin {
     }
 
     /** Splits the spliterator as the stock stream's tasks would, and leaves it empty. */
-    Leaves split() {
-        Leaves leaves = new Leaves(spliterator, AbstractTask.suggestTargetSize(source.size));
+    Leaves split(long mostItemsOfLeaf) {
+        Leaves leaves = new Leaves(spliterator, mostItemsOfLeaf);
         runSkipped(leaves.firstSpliterator());
         empty(spliterator);
         return leaves;
@@ -128,7 +128,7 @@ final class SundaOrigin {
         } else if (kind == Kind.LONG_RANGE) {
             Fields.setLong(spliterator, "from", Fields.longOf(spliterator, "upTo"));
             Fields.setInt(spliterator, "last", 0);
-        } else {
+        } else if (kind != Kind.WRAPPING) {
             Fields.setInt(spliterator, "index", Fields.intOf(spliterator, "fence"));
         }
     }

@@ -2,12 +2,15 @@ package java.util.stream;
 
 import java.util.Comparator;
 import java.util.function.BinaryOperator;
+import java.util.function.IntBinaryOperator;
+import java.util.function.LongBinaryOperator;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
 import sunda.runtime.Fields;
 import sunda.runtime.Item;
+import sunda.runtime.Operator;
 import sunda.runtime.Work;
 
 /**
@@ -15,6 +18,20 @@ import sunda.runtime.Work;
  * stock sink. Nothing shows that, since the items have no effect.
  */
 abstract class SundaSearch extends SundaFold {
+    /** For a reduction that is known to pick the operand with the better key; null for any other. */
+    @SuppressWarnings("unchecked")
+    static SundaSearch forWinnerOf(Object operator, StreamShape shape) {
+        if (shape == StreamShape.REFERENCE) {
+            return Best.of((BinaryOperator<Object>) operator);
+        }
+        return Operator.choosesByKey(operator) ? new Chosen(operator) : null;
+    }
+
+    @Override
+    Work.Output kind() {
+        return Work.Output.SELECTION;
+    }
+
     @Override
     final void addTo(Sink<Object> leafSink, long[] words) {
         throw new UnsupportedOperationException("the JVM runs the item that was found");
@@ -74,11 +91,41 @@ abstract class SundaSearch extends SundaFold {
         }
     }
 
+    /** The int or long that the program's own operator prefers to all others. */
+    private static final class Chosen extends SundaSearch {
+        private final Object operator;
+
+        Chosen(Object operator) {
+            this.operator = operator;
+        }
+
+        @Override
+        public void accept(int value) {
+            accept((long) value);
+        }
+
+        @Override
+        public void accept(long value) {
+            long index = Item.index();
+            Item.emit(new long[] {index, value});
+        }
+
+        /** Of two equal values the later counts, since it may have to beat a leaf's identity in a tie. */
+        @Override
+        long[] combine(long[] left, long[] right) {
+            long value = operator instanceof IntBinaryOperator ofInts
+                    ? ofInts.applyAsInt((int) left[1], (int) right[1])
+                    : ((LongBinaryOperator) operator).applyAsLong(left[1], right[1]);
+            long index = value == right[1] ? right[0] : left[0];
+            return new long[] {index, value};
+        }
+    }
+
     /**
      * {@code min} or {@code max} by a numeric key: the first item with the best. Other comparators need not be transitive, and
      * then the stock stream's grouping decides.
      */
-    abstract static class Best extends SundaSearch {
+    private abstract static class Best extends SundaSearch {
         /** Turns a key into one of which the least is best. */
         private final long mask;
 
@@ -108,11 +155,6 @@ abstract class SundaSearch extends SundaFold {
 
         /** Longs that are in the order of the keys. */
         abstract long rankOf(Object element);
-
-        @Override
-        final Work.Output kind() {
-            return Work.Output.SELECTION;
-        }
 
         @Override
         public final void accept(Object element) {

@@ -6,14 +6,13 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.Spliterator;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.ForkJoinTask;
 import java.util.function.IntFunction;
 import jdk.internal.misc.Unsafe;
 import sunda.runtime.Call;
 import sunda.runtime.Fields;
 import sunda.runtime.Item;
 import sunda.runtime.Pipeline;
+import sunda.runtime.Pools;
 
 /** One parallel evaluation, on its way to Sunda or back to the stock implementation. */
 abstract class SundaStreams {
@@ -24,13 +23,10 @@ abstract class SundaStreams {
         Unsafe.getUnsafe().ensureClassInitialized(Collectors.class);
     }
 
-    /** A property can leave the common pool without threads, while it says that it has one. */
-    private static final boolean COMMON_POOL_IS_EMPTY = Fields.has(ForkJoinPool.class, "mode")
-            ? (char) Fields.intOf(ForkJoinPool.commonPool(), "mode") == 0
-            : Fields.intOf(ForkJoinPool.commonPool(), "parallelism") == 0;
-
     final AbstractPipeline<?, Object, ?> last;
     final Spliterator<?> spliterator;
+    /** In a pool of one thread the order of all effects is the same in every run, also of those that race or follow an exception. */
+    final boolean isAlone = Pools.threads() == 1;
 
     @SuppressWarnings("unchecked")
     private SundaStreams(PipelineHelper<?> helper, Spliterator<?> spliterator) {
@@ -131,7 +127,15 @@ abstract class SundaStreams {
         return result;
     }
 
-    abstract Object runStock();
+    /** For a pool of one thread. Null if the operation could tell that a device has made values ahead of it. */
+    abstract SundaOutput outputOfLeaves(SundaStages stages);
+
+    abstract Object runStock(Spliterator<?> items);
+
+    /** The last sink of a leaf's chain. */
+    Sink<Object> sinkAtEndOf(Sink<Object> chain) {
+        return SundaStages.sinkAfter(last, chain);
+    }
 
     boolean takesSeveralValuesOfAnItem() {
         return false;
@@ -143,7 +147,7 @@ abstract class SundaStreams {
 
     final Object evaluate() {
         SundaStages stages = new SundaStages(last, spliterator, null);
-        Pipeline pipeline = hasOneThread() ? pipeline(stages, null).then(Thread.class) : pipeline(stages, null);
+        Pipeline pipeline = isAlone ? pipeline(stages, null).then(Thread.class) : pipeline(stages, null);
         try {
             return evaluate(stages, pipeline);
         } finally {
@@ -156,12 +160,16 @@ abstract class SundaStreams {
             define(pipeline);
         }
         if (pipeline.isIgnored()) {
-            return runStock();
+            return runStock(spliterator);
+        }
+        SundaOutput output = isAlone && SundaOrigin.knows(stages.origin) ? outputOfLeaves(stages) : null;
+        if (output != null) {
+            return runStock(new SundaLeafByLeaf(this, pipeline, output, spliterator));
         }
         long size = spliterator.getExactSizeIfKnown();
         Pipeline.Plan plan = pipeline.plan(size);
         if (plan == Pipeline.Plan.STOCK && !Pipeline.countsAll()) {
-            return runStock();
+            return runStock(spliterator);
         }
         SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD ? SundaOrigin.of(spliterator) : null;
         if (origin == null) {
@@ -173,18 +181,12 @@ abstract class SundaStreams {
         return finish(terminal.result());
     }
 
-    /** Then the order of all effects is the same in every run, also of those that race or follow an exception. */
-    private static boolean hasOneThread() {
-        ForkJoinPool pool = ForkJoinTask.getPool();
-        return pool == null || pool == ForkJoinPool.commonPool() ? COMMON_POOL_IS_EMPTY : pool.getParallelism() <= 1;
-    }
-
     private Object runStockAndCount(Pipeline pipeline, long size, boolean isTimed) {
         long started = System.nanoTime();
         long nanos = -1;
         boolean ranAll = false;
         try {
-            Object result = runStock();
+            Object result = runStock(spliterator);
             nanos = isTimed ? System.nanoTime() - started : -1;
             ranAll = ranAllItems(result);
             return result;
@@ -198,7 +200,10 @@ abstract class SundaStreams {
         SundaStages stages = new SundaStages(last, spliterator, functions);
         boolean stagesHaveFunction = !functions.isEmpty();
         pipeline(stages, functions);
-        String refusal = hasOneThread() ? "its pool has one thread" : refusal(stages, stagesHaveFunction);
+        String refusal = refusal(stages, stagesHaveFunction);
+        if (refusal == null && isAlone && outputOfLeaves(stages) == null) {
+            refusal = "its pool has one thread, and " + operationName() + " has to take each value before the next is made";
+        }
         // What follows a stateful stage is no site of its own unless a device could run a function of the program there.
         if (stages.followsBarrier && (refusal != null || functions.isEmpty())) {
             pipeline.ignore();
@@ -261,8 +266,19 @@ abstract class SundaStreams {
         }
 
         @Override
-        Object runStock() {
-            return op.evaluateParallel(last, spliterator);
+        SundaOutput outputOfLeaves(SundaStages stages) {
+            return stages.multiplies && !takesSeveralValuesOfAnItem() ? null : SundaOps.outputOfLeaves(op, stages);
+        }
+
+        @Override
+        Object runStock(Spliterator<?> items) {
+            return op.evaluateParallel(last, items);
+        }
+
+        @Override
+        @SuppressWarnings("unchecked")
+        Sink<Object> sinkAtEndOf(Sink<Object> chain) {
+            return kind == SundaOps.Kind.FOR_EACH ? (Sink<Object>) op : super.sinkAtEndOf(chain);
         }
 
         @Override
@@ -325,8 +341,13 @@ abstract class SundaStreams {
         }
 
         @Override
-        Object runStock() {
-            return last.evaluateToNode(last, spliterator, flatten, generator);
+        SundaOutput outputOfLeaves(SundaStages stages) {
+            return stages.multiplies ? null : new SundaBuffer(last.getOutputShape(), stages.filters, SundaBuffer.Use.KEEPS);
+        }
+
+        @Override
+        Object runStock(Spliterator<?> items) {
+            return last.evaluateToNode(last, items, flatten, generator);
         }
     }
 
@@ -388,8 +409,13 @@ abstract class SundaStreams {
         }
 
         @Override
-        Object runStock() {
-            return cut(last, spliterator);
+        SundaOutput outputOfLeaves(SundaStages stages) {
+            return null;
+        }
+
+        @Override
+        Object runStock(Spliterator<?> items) {
+            return cut(last, items);
         }
 
         @Override

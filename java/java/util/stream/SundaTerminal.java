@@ -14,7 +14,11 @@ abstract class SundaTerminal extends Job {
     private final SundaOutput output;
 
     SundaTerminal(SundaOrigin origin, AbstractPipeline<?, Object, ?> stages, SundaOutput output) {
-        super(origin.split());
+        this(origin, AbstractTask.suggestTargetSize(origin.source.size), stages, output);
+    }
+
+    SundaTerminal(SundaOrigin origin, long mostItemsOfLeaf, AbstractPipeline<?, Object, ?> stages, SundaOutput output) {
+        super(origin.split(mostItemsOfLeaf));
         this.stages = stages;
         source = origin.source.asInputOf(stages);
         this.output = output;

@@ -13,7 +13,7 @@ final class SundaTerminals {
     }
 
     /** All items call one sink, on a device too. */
-    private static final class Direct implements SundaOutput {
+    static final class Direct implements SundaOutput {
         private final Sink<?> sink;
 
         Direct(Sink<?> sink) {
@@ -37,6 +37,26 @@ final class SundaTerminals {
         @Override
         Sink<Object> newSink(Leaf leaf) {
             return action;
+        }
+
+        @Override
+        Object result() {
+            return null;
+        }
+    }
+
+    /** One leaf of a stock task, whose sink has begun. */
+    static final class OneLeaf extends SundaTerminal {
+        private final Sink<Object> sink;
+
+        OneLeaf(SundaOrigin origin, AbstractPipeline<?, Object, ?> stages, SundaOutput output, Sink<Object> sink) {
+            super(origin, origin.source.size, stages, output);
+            this.sink = sink;
+        }
+
+        @Override
+        Sink<Object> newSink(Leaf leaf) {
+            return sink;
         }
 
         @Override
