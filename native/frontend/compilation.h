@@ -11,6 +11,7 @@
 #include "frontend/arguments.h"
 #include "frontend/method_flow.h"
 #include "frontend/samples.h"
+#include "frontend/writes_after_exits.h"
 #include "ir/program.h"
 #include "passes/passes.h"
 
@@ -47,6 +48,8 @@ struct Lessons {
   /// Stores that would have to be put off and cannot be, and so work on temporaries only; with the construct.
   std::map<BytecodePosition, std::string> promptStores;
   passes::LateStores lateStores;
+  /// Exits after which the JVM may store into what items read, with such a store. They give up the work before them.
+  std::map<BytecodePosition, BytecodePosition> writesAfterExits;
   bool regionsAsBytes = false;  ///< See declareRegions.
   /// By the positions of all frames at the loop's header.
   std::map<std::vector<BytecodePosition>, Differences> loops;
@@ -116,6 +119,7 @@ class Compilation {
   std::map<const Method*, uint32_t> inlined;  ///< The share of them that came from each method and its callees.
   uint32_t programMethods = 0;                ///< How often a method that is not the JDK's was entered.
   std::shared_ptr<const Exit> lastExit;
+  std::vector<Continuation> continuations;  ///< Of the exits that are no exception's.
 
  private:
   std::map<const Class*, std::vector<const Field*>> fields_;

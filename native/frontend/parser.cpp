@@ -12,6 +12,7 @@
 #include "frontend/library.h"
 #include "frontend/memory.h"
 #include "frontend/temporaries.h"
+#include "kernel/declined_for_now.h"
 
 namespace sunda::frontend {
 namespace {
@@ -174,7 +175,8 @@ class MethodParser {
   }
 
   void begin(Path& path) {
-    if (stackIsShort()) throw Declined("the thread has too little stack left to compile " + displayName(flow_.method));
+    if (stackIsShort())
+      throw DeclinedForNow("the thread has too little stack left to compile " + displayName(flow_.method));
     if (unit_.size > kLargestKernel || unit_.program.pool->nextId() > kMostNodes) {
       leaveLargestCall(unit_);
       throw Declined(fmt::format("{} at {}: the kernel grows too large, with all that it calls",

@@ -159,7 +159,10 @@ void Path::guard(Node* condition, Reason reason, std::string_view construct, Nod
 }
 
 void Path::exit(Reason reason, std::string_view construct, Node* receiver) {
-  const bool keepsWork = looped && reason > Reason::Throw;
+  if (reason > Reason::Throw && function_->role != Role::Combine) unit_->continuations.push_back(continuationOf(*this));
+  // What the item has read may be out of date by the time that it is resumed.
+  const bool keepsWork =
+      looped && reason > Reason::Throw && !unit_->lessons.writesAfterExits.contains(frame().position());
   const auto point = lastEffect && (!keepsWork || (inRegion() && !region)) ? lastEffect : here();
   Node* node = ir().append(Op::Exit, Type::Void);
   if (receiver) node->in.push_back(receiver);

@@ -96,7 +96,7 @@ struct Footprint {
   /// Memory off the heap: that of a direct buffer or a segment, which the kernel treats as an array of one type.
   /// Regions may overlap, also with different types if none is written.
   struct Region {
-    /// A MemorySegment's session that another thread could close. It stays open while the int at `offset` is positive.
+    /// A MemorySegment's session that another thread could close. It is closed once the int at `offset` is negative.
     struct Session {
       uint32_t argument = 0;
       uint32_t offset = 0;

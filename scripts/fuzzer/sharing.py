@@ -84,6 +84,10 @@ AMONG_PEERS = {
         if (§i > «best»[§K].z()) «best»[§K] = new Vec(0, §I, §i); ¦ «groups»[§K].tag = §i;
         if («groups»[§K].i != §i >> 3) {↵«groups»[§K].row = new int[] {§i, 1, 2};↵«groups»[§K].i = §i >> 3;↵}↵"""
     "«ints»[§I] = «groups»[§K].row[0];",
+    "after exit": """
+        if (§i > «counts»[§K]) {↵onTheJvm(§i);↵«counts»[§K] = §i;↵}
+        if («groups»[§K].l < §i) {↵onTheJvm(§i);↵«groups»[§K].l = §i + 99;↵}
+        if ((«ints»[§J] & 7) == 3) {↵onTheJvm(§i);↵«ints»[§I] = §i;↵}""",
     "list": """
         «lists».get(§K).add(stirred(§i)); ¦ if ((§i & 15) == 3) «lists».get(§K).add(§I);
         «texts»[§K].append(stirred(§i) & 7);""",
