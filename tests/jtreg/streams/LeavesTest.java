@@ -133,7 +133,7 @@ public class LeavesTest {
                 });
             }
             inPool(1, () -> {
-                show(Program.reals().sum(), ints().filter(v -> v > 0).toArray()[99], ints().skip(9).reduce(10, Integer::sum));
+                show(reals().unordered().sum(), ints().filter(v -> v > 0).toArray()[99], ints().skip(9).reduce(10, Integer::sum));
                 List<Integer> order = new ArrayList<>();
                 IntStream.range(0, N).parallel().filter(i -> line(i).length() > 6).forEach(order::add); // site: order
                 show(order.hashCode());

@@ -52,15 +52,6 @@ final class SundaStages {
         pipeline = pipeline.thenFunctionsOf(stage, functions);
     }
 
-    /** The sink that {@code last.wrapSink} was given, if it made this chain and no stage multiplies. */
-    static Sink<Object> sinkAfter(AbstractPipeline<?, ?, ?> last, Sink<Object> chain) {
-        Sink<Object> sink = chain;
-        for (int depth = UNSAFE.getInt(last, DEPTH); depth > 0; depth--) {
-            sink = Fields.reference(sink, "downstream");
-        }
-        return sink;
-    }
-
     private static AbstractPipeline<?, ?, ?> previousOf(AbstractPipeline<?, ?, ?> stage) {
         return (AbstractPipeline<?, ?, ?>) UNSAFE.getReference(stage, PREVIOUS_STAGE);
     }

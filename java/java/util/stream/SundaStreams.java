@@ -132,9 +132,9 @@ abstract class SundaStreams {
 
     abstract Object runStock(Spliterator<?> items);
 
-    /** The last sink of a leaf's chain. */
+    /** The last sink of a leaf's chain, in which no stage multiplies. */
     Sink<Object> sinkAtEndOf(Sink<Object> chain) {
-        return SundaStages.sinkAfter(last, chain);
+        return Fields.has(chain.getClass(), "downstream") ? sinkAtEndOf(Fields.reference(chain, "downstream")) : chain;
     }
 
     boolean takesSeveralValuesOfAnItem() {
