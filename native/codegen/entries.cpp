@@ -281,9 +281,19 @@ class Entry {
     state_.set(ThreadState::kItem, item);
     state_.set(ThreadState::kArenaTop, state_.get(ThreadState::kArenaStart));
     state_.set(ThreadState::kLastStore, emit_.word(0));
+    if (info_.dependences.addends > 0) clearAddends(item);
     if (usesRandom_)
       state_.set(ThreadState::kRandom,
                  mixBits(emit_, emit_.CreateAdd(header(offsetof(LaunchHeader, seed)), mixBits(emit_, item))));
+  }
+
+  void clearAddends(Value* item) {
+    const uint64_t bytes = info_.dependences.addends * sizeof(Addend);
+    Value* before = emit_.CreateMul(emit_.CreateSub(item, header(offsetof(LaunchHeader, first))), emit_.word(bytes));
+    Value* own = emit_.CreateAdd(header(offsetof(LaunchHeader, addends)), before);
+    state_.set(ThreadState::kAddends, own);
+    for (uint64_t at = 0; at < bytes; at += sizeof(Addend))
+      emit_.CreateStore(emit_.word(0), emit_.offset(emit_.pointer(own), emit_.word(at + offsetof(Addend, cell))));
   }
 
   void finishItem(Value* status, const Words& words) {
@@ -309,9 +319,8 @@ class Entry {
 
   /// Other leaves must not get far ahead of an item that is half done, nor keep a collection waiting until their end.
   void finishItemOfLeaf(Value* exited) {
-    emit_.when(exited, Odds::Rarely, [&] {
-      emit_.storeShared(emit_.getInt32(Control::kLeaveNow), state_.control(offsetof(Control, stop)));
-    });
+    emit_.when(exited, Odds::Rarely,
+               [&] { emit_.storeShared(emit_.getInt32(Control::kLeaveNow), state_.control(offsetof(Control, stop))); });
     emit_.set(skipping_, emit_.CreateOr(exited, mustStop(Control::kLeaveNow)));
   }
 

@@ -217,6 +217,9 @@ Value* Objects::lower(const Node& node, llvm::ArrayRef<Value*> in) {
       updateCell(emit_, program_, node, slot, emit_.CreateTrunc(in.back(), slotOf(node)));
       return nullptr;
     }
+    case Op::Accumulate:
+      leaveAddend(emit_, state_, node, emit_.CreateAdd(in[0], offsetOf(node, in)), in.back());
+      return nullptr;
     case Op::ClaimRead:
     case Op::ClaimWrite:
       claimCell(emit_, state_, program_, node, emit_.CreateAdd(in[0], offsetOf(node, in)));

@@ -104,6 +104,14 @@ void updateCell(Emitter& emit, const ir::Program& program, const ir::Node& updat
   emit.CreateAtomicRMW(operationOf(op), emit.pointer(address), slot, {}, kRelaxed, scope);
 }
 
+void leaveAddend(Emitter& emit, ThreadState& state, const ir::Node& accumulate, Value* cell, Value* value) {
+  Value* addend =
+      emit.offset(emit.pointer(state.get(ThreadState::kAddends)), emit.word(accumulate.value * sizeof(Addend)));
+  emit.CreateStore(emit.CreateOr(cell, accumulate.memory == Type::Float ? Addend::kIsFloat : 0),
+                   emit.offset(addend, emit.word(offsetof(Addend, cell))));
+  emit.CreateStore(emit.toWord(value), emit.offset(addend, offsetof(Addend, bits)));
+}
+
 void claimCell(Emitter& emit, ThreadState& state, const ir::Program& program, const ir::Node& claim, Value* cell) {
   Value* tag = addressOfTag(emit, state.get(ThreadState::kTags), cell, program.info.dependences.tagShift.value_or(0));
   emit.when(emit.CreateIsNotNull(tag), Odds::Even, [&] {

@@ -21,6 +21,7 @@ class ThreadState {
     kTable,
     kTableRows,
     kTags,
+    kAddends,     ///< The current item's.
     kArenaStart,  ///< This and the next three are References.
     kArenaTop,
     kArenaEnd,

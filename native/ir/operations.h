@@ -44,6 +44,7 @@ enum class Kind : uint8_t {
   X(Store, Acts)            /* the same place, then the value; a reference into the heap is deferred */               \
   X(AtomicAdd, Acts)        /* the same place, then the addend; gives the old value */                                \
   X(Update, Acts)           /* the same place, then an operand: atomically applies the integer Op that is `value` */  \
+  X(Accumulate, Acts)       /* the same place, then a floating addend: the item's Addend numbered `value` */          \
   X(CompareAndSet, Acts)    /* the same place, then the expected and the new value */                                 \
   X(ClaimRead, Acts) X(ClaimWrite, Acts) /* a place: see TagTable; `value` is the exit that names the store */        \
   X(Snapshot, Acts)         /* marks where a volatile was read from the arguments */                                  \

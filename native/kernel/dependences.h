@@ -66,7 +66,8 @@ struct Dependences {
   struct Assumption {
     uint32_t written = 0;
     uint32_t other = 0;
-    uint32_t exit = 0;  ///< In KernelInfo::exits: names the store, and what to learn if this is false.
+    uint32_t exit = 0;              ///< In KernelInfo::exits: names the store, and what to learn if this is false.
+    bool needsOtherObject = false;  ///< The write is put off, so that its own item must not get to the cell either.
     auto operator<=>(const Assumption&) const = default;
   };
 
@@ -80,6 +81,7 @@ struct Dependences {
   std::optional<uint32_t> unproved;
   /// Set if the kernel claims cells, of at least 2 to this power of bytes: see TagTable.
   std::optional<uint32_t> tagShift;
+  uint32_t addends = 0;     ///< The most that an item leaves: see Addend.
   bool hasUpdates = false;  ///< Several items may update one cell, so they must all work on one copy of it.
 };
 

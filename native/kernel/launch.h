@@ -66,7 +66,8 @@ struct LaunchHeader {
   /// of the JDK's leaves: this has the first item of each, and then `end`. After an exit, the rest of a run is skipped.
   uint64_t leaves = 0;
   uint64_t leafCount = 0;
-  uint64_t tags = 0;  ///< A TagTable, for a kernel that claims cells.
+  uint64_t tags = 0;     ///< A TagTable, for a kernel that claims cells.
+  uint64_t addends = 0;  ///< Room for Dependences::addends of each item.
 };
 
 /// Zeroed before a launch.
@@ -101,6 +102,15 @@ struct TagTable {
   };
 
   std::array<Span, kSpans> spans;
+};
+
+/// What an item adds to a floating cell that others may add to. The host makes these additions in the items' order,
+/// since any other might round differently.
+struct Addend {
+  static constexpr uint64_t kIsFloat = 1;
+
+  uint64_t cell = 0;  ///< Its Reference, plus kIsFloat unless it is a double. Zero if the item added nothing.
+  uint64_t bits = 0;
 };
 
 /// The start of each record. One item's records lie in the order in which they were made, with others' in between:

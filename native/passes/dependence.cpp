@@ -2,7 +2,7 @@
 // write and an access that may be to its cell is settled in one of three ways:
 //  - Apart: their places and subscripts are known, and the host checks before each launch that two items cannot meet
 //    there. If they can, the Profile says so, and the next kernel does without that assumption.
-//  - Free of order: both are updates that commute, and become atomic.
+//  - Free of order: both are updates that commute, and become atomic; or floating additions, left to the host.
 //  - Unproved: on a mirror, both claim their cell as they run, and a conflict drops the slice. In place nothing can be
 //    dropped, so one thread runs each leaf in order, as the JDK does.
 #include "passes/dependence.h"
@@ -37,6 +37,7 @@ struct Pair {
   Access* write;
   Access* other;
   bool isApart = true;  ///< As far as the compiler can tell.
+  bool sharesRoute = false;
 };
 
 bool sameRoute(const Place& a, const Place& b) { return a.argument == b.argument && a.steps == b.steps; }
@@ -120,7 +121,7 @@ class Separation {
         if (located.insert(pair.*side).second) locate(*(pair.*side));
       }
     }
-    for (Pair& pair : pairs_) pair.isApart = mayAssumeApart(*pair.write, *pair.other);
+    for (Pair& pair : pairs_) pair.isApart = mayAssumeApart(pair);
   }
 
   void locate(Access& access) {
@@ -133,7 +134,9 @@ class Separation {
     }
   }
 
-  [[nodiscard]] bool mayAssumeApart(const Access& write, const Access& other) const {
+  [[nodiscard]] bool mayAssumeApart(Pair& pair) const {
+    const Access& write = *pair.write;
+    const Access& other = *pair.other;
     const auto failed = [&](Reason reason) {
       return program_.disproved.contains({write.node->position, reason}) ||
              (other.writes() && program_.disproved.contains({other.node->position, reason}));
@@ -143,11 +146,14 @@ class Separation {
       for (const uint32_t second : *other.places) {
         const Place& a = result_.places[first];
         const Place& b = result_.places[second];
+        pair.sharesRoute = pair.sharesRoute || sameRoute(a, b);
         if (sameRoute(a, b) ? failed(Reason::Overlap) || !mayBeApart(a, b) : failed(Reason::Alias)) return false;
       }
     }
     return true;
   }
+
+  static bool accumulates(const Pair& pair) { return pair.write->update && pair.write->update->accumulates(); }
 
   [[nodiscard]] bool commutes(const Pair& pair) const {
     const auto update = updateOf_.find(pair.other->node);
@@ -171,7 +177,7 @@ class Separation {
     for (bool changed = true; changed;) {
       changed = false;
       for (const Pair& pair : pairs_) {
-        if (pair.isApart || commutes(pair)) continue;
+        if (commutes(pair) || (pair.isApart && !(accumulates(pair) && pair.sharesRoute))) continue;
         const auto other = updateOf_.find(pair.other->node);
         for (Access* write : {pair.write, other == updateOf_.end() ? pair.write : other->second})
           changed = std::exchange(write->update, std::nullopt).has_value() || changed;
@@ -195,8 +201,8 @@ class Separation {
     for (const uint32_t written : pair.write->places.value_or(std::vector<uint32_t>{})) {
       for (const uint32_t other : pair.other->places.value_or(std::vector<uint32_t>{})) {
         const bool same = sameRoute(result_.places[written], result_.places[other]);
-        const Dependences::Assumption assumption{written, other,
-                                                 exitFor(*pair.write, same ? Reason::Overlap : Reason::Alias)};
+        const Dependences::Assumption assumption{
+            written, other, exitFor(*pair.write, same ? Reason::Overlap : Reason::Alias), accumulates(pair)};
         if (assumed_.insert(assumption).second) result_.assumptions.push_back(assumption);
       }
     }
@@ -214,11 +220,24 @@ class Separation {
     Node& node = *access.node;
     if (access.isLeftToJvm()) std::erase(node.block->nodes, &node);
     if (access.update) {
-      updates_.at(access.function).makeAtomic(*access.update);
-      result_.hasUpdates = result_.hasUpdates || node.op == Op::Update;
+      updates_.at(access.function).rewrite(*access.update);
+      // The JVM makes the rest of an item's additions after the host has made the slice's.
+      if (access.update->accumulates() && !result_.unproved) result_.unproved = exitFor(access, Reason::Overlap);
     }
-    if (!access.claims || !program_.capabilities.spreads) return;
+    if (access.claims && program_.capabilities.spreads) addClaim(access);
+  }
+
+  void addClaim(const Access& access) {
+    const Node& node = *access.node;
+    // One claim serves `cell += x`.
+    const auto earlier = std::ranges::find_if(
+        node.block->nodes, [&](const Node* each) { return claims_.contains(each) && samePlace(*each, node); });
+    if (earlier != node.block->nodes.end()) {
+      if (access.writes()) (*earlier)->op = Op::ClaimWrite;
+      return;
+    }
     Node* claim = program_.pool->make(access.writes() ? Op::ClaimWrite : Op::ClaimRead, Type::Void, {node.holder()});
+    claims_.insert(claim);
     if (!node.field) claim->in.push_back(node.index());
     claim->field = node.field;
     claim->memory = node.memory;
@@ -238,6 +257,7 @@ class Separation {
   std::unordered_map<const Node*, Access*> updateOf_;  ///< By its store, and by its loads.
   std::map<std::pair<BytecodePosition, Reason>, uint32_t> exits_;
   std::set<Dependences::Assumption> assumed_;
+  std::unordered_set<const Node*> claims_;
 };
 
 }  // namespace

@@ -130,7 +130,7 @@ class FootprintFinder {
     for (const Node* access : accesses) {
       result.type = access->memory;
       const bool modifies = access->op == Op::Update || access->op == Op::CompareAndSet;
-      result.read |= access->op == Op::Load || modifies;
+      result.read |= access->op == Op::Load || access->op == Op::Accumulate || modifies;
       result.written |= access->op == Op::Store || modifies;
       result.claimed |= access->op == Op::ClaimWrite;
       result.added |= access->op == Op::AtomicAdd;

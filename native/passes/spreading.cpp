@@ -78,7 +78,7 @@ class Spreading {
     function_.forEachNode([&](Node& node) {
       if (node.op == Op::Store) stores_.push_back(&node);
       plain = plain && !node.isVolatile && node.op != Op::Call && node.op != Op::ArenaHas && node.op != Op::InArena &&
-              node.op != Op::Random && node.op != Op::AtomicAdd && node.op != Op::Update;
+              node.op != Op::Random && (node.op == Op::Store || !node.writesMemory());
     });
     if (!plain || stores_.empty()) return false;
     for (const Node* store : stores_) {

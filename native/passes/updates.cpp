@@ -55,7 +55,8 @@ const Node* branchAround(const Node& store) {
 
 }  // namespace
 
-Updates::Updates(const Program& program, Function& function) : function_(function), flow_(function), fixed_(program) {
+Updates::Updates(Program& program, Function& function)
+    : program_(program), function_(function), flow_(function), fixed_(program) {
   function.forEachNode([&](Node& node) {
     for (const Node* operand : node.in) users_[operand].push_back(&node);
     for (const Node* value : node.live) recorders_[value].push_back(&node);
@@ -74,9 +75,16 @@ std::optional<Update> Updates::find(Node& write) const {
   return findCached(write);
 }
 
+/// Each such store has one Addend in each item. In place, the order would be lost at the first exit.
+bool Updates::canAccumulate(const Node& store) const {
+  return program_.capabilities.spreads && function_.role == Function::Role::Item && !flow_.loopOf(store.block) &&
+         !store.holder()->stamp.arena;
+}
+
 /// `cell += x`, `cell = Math.max(cell, x)` and their like.
 std::optional<Update> Updates::findOperation(Node& store) const {
-  if (store.memory > Type::Long || store.isVolatile || store.isDeferred()) return std::nullopt;
+  if (store.isVolatile || store.isDeferred() || (isFloating(store.memory) && !canAccumulate(store)))
+    return std::nullopt;
   const bool isNarrow = store.memory < Type::Int;
   std::vector<const Node*> chain{store.in.back()};
   if (!isOnlyUser(chain.back(), &store)) return std::nullopt;
@@ -87,7 +95,8 @@ std::optional<Update> Updates::findOperation(Node& store) const {
   const Node& operation = *chain.back();
   constexpr std::array kBitwise{Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor};
   const bool chooses = operation.op == Op::Min || operation.op == Op::Max;
-  if (chooses ? isNarrow : std::ranges::count(kBitwise, operation.op) == 0) return std::nullopt;
+  if (chooses ? isNarrow || isFloating(store.memory) : std::ranges::count(kBitwise, operation.op) == 0)
+    return std::nullopt;
   const bool subtracts = operation.op == Op::Sub;
   const size_t side = subtracts || loadsCellOf(operation.in[0], store) ? 0 : 1;
   const Node* load = chain.emplace_back(operation.in[side]);
@@ -151,7 +160,7 @@ bool Updates::findExits(Update& update, const std::vector<const Node*>& values) 
   return (update.earlier || function_.role == Function::Role::Item) && isQuietBetween(update.earlier, *load);
 }
 
-void Updates::makeAtomic(const Update& update) {
+void Updates::rewrite(const Update& update) {
   for (Node* exit : update.exits) {
     exit->state = update.earlier ? update.earlier->state : std::make_shared<State>();
     exit->live = update.earlier ? update.earlier->live : std::vector<Node*>{};
@@ -162,8 +171,10 @@ void Updates::makeAtomic(const Update& update) {
   Builder ir(function_, &scratch);
   store.in.back() = update.subtracts ? ir.pure(Op::Neg, update.operand->type, {update.operand}) : update.operand;
   insertBefore(&store, scratch);
-  store.op = Op::Update;
-  store.value = static_cast<int64_t>(update.op);
+  Dependences& dependences = program_.info.dependences;
+  store.op = update.accumulates() ? Op::Accumulate : Op::Update;
+  store.value = update.accumulates() ? dependences.addends++ : static_cast<int64_t>(update.op);
+  dependences.hasUpdates = true;
 }
 
 }  // namespace sunda::passes

@@ -12,7 +12,7 @@ namespace sunda::passes {
 
 struct Update {
   ir::Node* store = nullptr;
-  /// An integer operation of the cell and `operand`; or Constant, if that is what the cell gets.
+  /// An operation of the cell and `operand`; or Constant, if that is what the cell gets.
   ir::Op op = ir::Op::Constant;
   ir::Node* operand = nullptr;
   bool subtracts = false;
@@ -24,6 +24,8 @@ struct Update {
   std::vector<ir::Node*> exits;
   const ir::Node* earlier = nullptr;
 
+  /// A floating addition does not commute, so the host makes them in order.
+  [[nodiscard]] bool accumulates() const { return op == ir::Op::Add && isFloating(store->memory); }
   [[nodiscard]] bool commutesWith(const Update& other) const {
     return op == other.op && (op != ir::Op::Constant || (operand == other.operand && recipe == other.recipe));
   }
@@ -31,19 +33,21 @@ struct Update {
 
 class Updates {
  public:
-  Updates(const ir::Program& program, ir::Function& function);
+  Updates(ir::Program& program, ir::Function& function);
 
   [[nodiscard]] std::optional<Update> find(ir::Node& write) const;
   /// Lets any number of items make it at once.
-  void makeAtomic(const Update& update);
+  void rewrite(const Update& update);
 
  private:
   [[nodiscard]] bool isOnlyUser(const ir::Node* value, const ir::Node* user) const;
+  [[nodiscard]] bool canAccumulate(const ir::Node& store) const;
   [[nodiscard]] std::optional<Update> findOperation(ir::Node& store) const;
   [[nodiscard]] std::optional<Update> findConditional(ir::Node& store) const;
   [[nodiscard]] std::optional<Update> findCached(ir::Node& store) const;
   [[nodiscard]] bool findExits(Update& update, const std::vector<const ir::Node*>& values) const;
 
+  ir::Program& program_;
   ir::Function& function_;
   ir::ControlFlow flow_;
   Fixed fixed_;

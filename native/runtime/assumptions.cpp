@@ -37,12 +37,16 @@ class Checker {
         subscripts_(info.dependences, request.arguments, request.first, request.first + items),
         distinctness_(distinctness) {}
 
-  bool areApart(const Place& a, const Place& b) {
-    if (const Footprint::Region* region = regionOf(a)) return areApartOffHeap(*region, a, b);
+  bool holds(const Dependences::Assumption& assumption) {
+    const Place& a = info_.dependences.places[assumption.written];
+    const Place& b = info_.dependences.places[assumption.other];
+    if (const Footprint::Region* region = regionOf(a))
+      return areApartOffHeap(*region, a, b, assumption.needsOtherObject);
     const bool sameRoute = request_.arguments[a.argument] == request_.arguments[b.argument] && a.steps == b.steps;
+    if (assumption.needsOtherObject && sameRoute) return false;
     if (a.steps.empty() && b.steps.empty()) return !sameRoute || !subscripts_.mayMeet(a.subscripts, b.subscripts);
     const auto last = [](const Place& place) { return std::span(place.subscripts).last(place.isElement ? 1 : 0); };
-    if (!subscripts_.mayMeet(last(a), last(b))) return true;
+    if (!assumption.needsOtherObject && !subscripts_.mayMeet(last(a), last(b))) return true;
     if (!sameRoute) return test(numberOf(routeOf(a, a)), numberOf(routeOf(b, b)));
     return !subscripts_.mayMeet(a.subscripts, b.subscripts) && test(numberOf(routeOf(a, b)), std::nullopt);
   }
@@ -54,7 +58,8 @@ class Checker {
   }
 
   /// Regions are parts of one array, whose elements begin at address zero.
-  [[nodiscard]] bool areApartOffHeap(const Footprint::Region& first, const Place& a, const Place& b) const {
+  [[nodiscard]] bool areApartOffHeap(const Footprint::Region& first, const Place& a, const Place& b,
+                                     bool wholly) const {
     const auto addressesOf = [&](const Footprint::Region& region) {
       const uint64_t start = request_.arguments[region.argument];
       return Range{start, start + region.bytes.evaluate(request_.arguments).value_or(INT64_MAX)};
@@ -62,7 +67,7 @@ class Checker {
     const Footprint::Region* second = regionOf(b);
     if (second == nullptr || overlap(addressesOf(first), addressesOf(*second)).empty()) return true;
     const auto distance = static_cast<int64_t>(addressesOf(*second).start - addressesOf(first).start);
-    return !subscripts_.mayMeet(a.subscripts, b.subscripts, distance / layout_.sizeOf(first.elements.type));
+    return !wholly && !subscripts_.mayMeet(a.subscripts, b.subscripts, distance / layout_.sizeOf(first.elements.type));
   }
 
   /// Covers both places, which have the same steps.
@@ -168,12 +173,10 @@ std::vector<uint32_t> disproveAssumptions(const KernelInfo& info, const SliceReq
                                           Distinctness& distinctness) {
   const Dependences& dependences = info.dependences;
   std::vector<uint32_t> exits;
-  if (dependences.assumptions.empty() || items == 1) return exits;
+  if (dependences.assumptions.empty()) return exits;
   Checker checker(info, request, items, distinctness);
-  for (const auto& [written, other, exit] : dependences.assumptions) {
-    if (std::ranges::count(exits, exit) == 0 &&
-        !checker.areApart(dependences.places[written], dependences.places[other]))
-      exits.push_back(exit);
+  for (const Dependences::Assumption& each : dependences.assumptions) {
+    if (std::ranges::count(exits, each.exit) == 0 && !checker.holds(each)) exits.push_back(each.exit);
   }
   return exits;
 }

@@ -248,6 +248,19 @@ uint64_t Commit::apply() {
   return totalSize(mirror_.walk.written()) + mirror_.columns.bytes() + totalSize(mirror_.walk.proven());
 }
 
+uint64_t Commit::accumulate(std::span<const Addend> addends) const {
+  for (const auto& [cell, bits] : addends) {
+    if (cell == 0) continue;
+    std::byte* target = mirror_.walk.onHost(cell & ~Addend::kIsFloat);
+    if ((cell & Addend::kIsFloat) != 0) {
+      *reinterpret_cast<float*>(target) += std::bit_cast<float>(static_cast<uint32_t>(bits));
+    } else {
+      *reinterpret_cast<double*>(target) += std::bit_cast<double>(bits);
+    }
+  }
+  return addends.size_bytes();
+}
+
 void Commit::storeChanges() {
   const std::vector<Columns::Block>& blocks = mirror_.columns.blocks();
   const size_t ofFields = columns_.cards.empty() ? 0 : blocks.size();

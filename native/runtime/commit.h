@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "kernel/launch.h"
 #include "runtime/mirror.h"
 
 namespace sunda {
@@ -26,6 +27,8 @@ class Commit {
   void rewind();
   /// After `fetch` and a wait. Returns the bytes that came back. If it throws, the heap is in doubt.
   [[nodiscard]] uint64_t apply();
+  /// Makes these additions in their order. Returns their bytes.
+  [[nodiscard]] uint64_t accumulate(std::span<const Addend> addends) const;
 
  private:
   /// Some cards, or a part of the columns, as they have come into the staging buffer.

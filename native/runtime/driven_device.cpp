@@ -42,14 +42,15 @@ class DrivenKernel final : public Kernel {
     if (request.end <= request.first) return {.end = request.first};
     declineAfterConflict();
     Plan plan = pace_.plan(request);
+    const auto start = Clock::now();
     auto disproved = disproveAssumptions(*kernel_.info, request, plan.items, kernel_.device->distinctness);
     if (!disproved.empty()) return {.end = request.first, .disproved = std::move(disproved)};
     Patience patience(pass, request.drops);
     std::optional<std::pair<Plan, Outcome>> earlier;
-    SliceCosts wasted;
+    SliceCosts spent{.walk = Clock::now() - start};
     for (;;) {
       Slice slice(kernel_, request, plan, pass, patience);
-      slice.result.costs = wasted;
+      slice.result.costs = spent;
       slice.run();
       if (slice.outcome.conflict) conflict_ = &kernel_.info->exits.at(*slice.outcome.conflict);
       pace_.learn(plan, slice.outcome);
@@ -59,7 +60,7 @@ class DrivenKernel final : public Kernel {
       if (!modest && slice.shortage) std::rethrow_exception(slice.shortage);
       if (!modest || patience.runOut()) return std::move(slice.result);
       earlier = {plan, slice.outcome};
-      wasted = slice.result.costs;
+      spent = slice.result.costs;
       plan = *modest;
     }
   }

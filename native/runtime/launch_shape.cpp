@@ -19,6 +19,8 @@ constexpr uint64_t kUnsharedBytes = 128;
 /// A run in hand is finished before a thread looks at the stop flag again.
 constexpr int64_t kLongestRun = 4096;
 constexpr double kHostRunNanos = 50'000;
+/// One thread makes so many additions in about the time that a collection may wait for a commit.
+constexpr int64_t kMostAddends = 2 << 20;
 constexpr int64_t kMostGrab = 16;
 /// A thread that takes fewer turns than this leaves the others idle at the end.
 constexpr uint64_t kTurnsPerThread = 8;
@@ -87,7 +89,10 @@ int64_t Shaper::hostRunLength(const Plan& plan) const {
 }
 
 int64_t Shaper::mostItems(const Plan& plan) const {
-  const int64_t most = info_.dependences.tagShift ? TagTable::kMostItems : int64_t{1} << 40;
+  const Dependences& dependences = info_.dependences;
+  const int64_t most = dependences.addends > 0 ? kMostAddends / dependences.addends
+                       : dependences.tagShift  ? TagTable::kMostItems
+                                               : int64_t{1} << 40;
   if (info_.foldWords == 0 || runsLeaves()) return most;
   if (plan.laneShift > 0) return std::max<int64_t>(static_cast<int64_t>(mostRuns(plan) >> plan.laneShift), 1);
   return std::min(most, static_cast<int64_t>(mostRuns(plan)) * (onHost() ? hostRunLength(plan) : kLongestRun));

@@ -60,6 +60,8 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
     header_.leaves = workspace.leaves.hold(std::span(shape.leaves).size_bytes());
     header_.leafCount = shape.runs;
   }
+  if (const uint64_t each = job.info.dependences.addends)
+    header_.addends = workspace.addends.hold((job.end - job.first) * each * sizeof(Addend));
   if (job.tags != nullptr) header_.tags = job.tags->address();
   if (job.regular && job.info.table) holdTable(workspace.table);
   if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.arenas * shape.arenaBytes);
@@ -132,7 +134,7 @@ void Launcher::foldHopefully() {
 }
 
 bool Launcher::hasBroughtAll() const {
-  if (hasRecords()) return false;
+  if (hasRecords() || header_.addends != 0) return false;
   return job_.info.foldWords == 0 || (!hopefulTop_.empty() && runsTaken() == job_.shape.runs && control_.failed == 0);
 }
 
@@ -183,6 +185,11 @@ void Launcher::collect(SliceResult& result, const Supervisor& supervisor) {
     resizeQuickly(result.records, control_.recordWords);
     const Range records{header_.records, header_.records + control_.recordWords * 8};
     conveyor_.read({&records, 1}, reinterpret_cast<std::byte*>(result.records.data()));
+  }
+  if (header_.addends != 0) {
+    addends_.resize((result.end - job_.first) * job_.info.dependences.addends);
+    const Range addends{header_.addends, header_.addends + addends_.size() * sizeof(Addend)};
+    conveyor_.read({&addends, 1}, reinterpret_cast<std::byte*>(addends_.data()));
   }
   if (job_.info.foldWords > 0) collectPartials(result, supervisor);
 }

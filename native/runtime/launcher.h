@@ -56,6 +56,8 @@ class Launcher {
   [[nodiscard]] bool hasBroughtAll() const;
   /// Fills in the end, the records and the partials.
   void collect(SliceResult& result, const Supervisor& supervisor);
+  /// After `collect`.
+  [[nodiscard]] std::span<const Addend> addends() const { return addends_; }
 
  private:
   void launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& header);
@@ -79,6 +81,7 @@ class Launcher {
   std::vector<uint64_t> parameters_;
   Control control_;
   uint32_t stop_ = 0;
+  std::vector<Addend> addends_;
   std::span<const uint64_t> hopefulTop_;  ///< In the staging buffer.
 };
 

@@ -4,7 +4,7 @@ namespace sunda {
 
 uint64_t Workspace::age() {
   uint64_t spare = conveyor.age();
-  for (DeviceBuffer* buffer : {&twin, &columns, &packed, &records, &arenas, &partials, &table, &tags})
+  for (DeviceBuffer* buffer : {&twin, &columns, &packed, &records, &arenas, &partials, &table, &tags, &addends})
     spare += buffer->age();
   return spare;
 }

@@ -28,6 +28,7 @@ struct Workspace {
         table(memory),
         tags(memory),
         leaves(memory),
+        addends(memory),
         conveyor(memory.driver) {}
 
   /// See Pool.
@@ -44,6 +45,7 @@ struct Workspace {
   DeviceBuffer table;
   DeviceBuffer tags;
   DeviceBuffer leaves;
+  DeviceBuffer addends;
   Conveyor conveyor;  ///< Last, so that its queue has stopped before the buffers go.
 };
 

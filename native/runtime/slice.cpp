@@ -75,6 +75,7 @@ void Slice::run() {
   if (device_.traits.inPlace) {
     Chunk chunk{.first = request_.first, .end = request_.first + plan_.items};
     runInPlace(chunk);
+    chunk.result.costs.walk += result.costs.walk;
     result = std::move(chunk.result);
     outcome = chunk.outcome;
     return;
@@ -331,6 +332,7 @@ Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror, 
   if (!accept(chunk)) return Fate::Dropped;
   chunk.lap();
   pastReturn([&] { chunk.result.costs.bytesCopied += commit.apply(); });
+  chunk.result.costs.bytesCopied += commit.accumulate(launcher.addends());
   chunk.result.costs.commit += chunk.lap();
   return launcher.end() == chunk.end ? Fate::Whole : Fate::Stopped;
 }

@@ -55,6 +55,13 @@ public class ItemsThatMeet {
         System.out.println(Arrays.hashCode(cells));
     }
 
+    static void runningSums(double[] sums, double[] watched) {
+        System.out.println(Arrays.hashCode(IntStream.range(0, N).parallel().mapToDouble(i -> {
+            sums[i / GROUP] += 1.0 / (i % 97 + 1);
+            return watched[i / GROUP];
+        }).toArray()));
+    }
+
     static IntBuffer directInts() {
         return ByteBuffer.allocateDirect(4 * N + 4).order(ByteOrder.nativeOrder()).asIntBuffer();
     }
@@ -79,7 +86,12 @@ public class ItemsThatMeet {
         }
 
         double[] sums = new double[N / GROUP];
-        IntStream.range(0, N).parallel().forEach(i -> sums[i / GROUP] += 1.0 / (i % 97 + 1));
+        runningSums(sums, new double[N / GROUP]);
+        runningSums(sums, sums);
+        IntStream.range(0, N).parallel().forEach(i -> {
+            for (int k = 0; k < i % 3; k++) sums[i / GROUP] += 1.0 / (i % 97 + k + 1);
+        });
+        IntStream.range(0, N).parallel().forEach(i -> sums[i / GROUP] += 1.0 / (i % 20_000 == 9 ? String.format("%d", i).length() : i + 1));
         System.out.println(Arrays.hashCode(sums));
 
         int[] counts = new int[N / GROUP], ranks = new int[N];

@@ -15,7 +15,7 @@ class Accesses {
   Value* load(const ir::Node& node, llvm::ArrayRef<Lanes> in, Value* mask);
   /// Of a primitive. Where lanes have one place, the last one's value stays.
   void store(const ir::Node& node, llvm::ArrayRef<Lanes> in, Value* mask);
-  /// One atomic addition for all lanes, at a place that does not vary. Each gets what it would have in its turn.
+  /// One atomic addition for all lanes, at a place that does not vary.
   Value* addAtomically(const ir::Node& node, llvm::ArrayRef<Lanes> in, Value* mask);
 
   /// Off the hottest path a gather is a loop over the lanes, which is slower, and far quicker to compile.

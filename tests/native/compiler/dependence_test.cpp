@@ -27,7 +27,7 @@ struct Items : Sketch {
     std::string text;
     std::istringstream lines(print(ir.function));
     for (std::string line; std::getline(lines, line);) {
-      for (const char* word : {"Load", "Store", "Update", "Claim"})
+      for (const char* word : {"Load", "Store", "Update", "Accumulate", "Claim"})
         text += line.find(word) == std::string::npos ? "" : line.substr(2) + "\n";
     }
     return text;
@@ -118,7 +118,7 @@ TEST_CASE_METHOD(Items, "a counter is claimed if its value is used, or if it has
   }
   separate();
   CHECK(count(Op::Update) == 0);
-  CHECK(count(Op::ClaimRead) == count(Op::Load));
+  CHECK(count(Op::ClaimWrite) == 1);
   CHECK(program.info.dependences.unproved);
 }
 
@@ -130,6 +130,21 @@ TEST_CASE_METHOD(Items, "an update hands no stale value to the JVM") {
   separate();
   CHECK(accesses() == "Update Add a0 a2 v1\n");
   CHECK(poll->live.empty());
+}
+
+TEST_CASE_METHOD(Items, "a floating sum that items share is left to the host, unless a loop adds to it") {
+  const bool inLoop = GENERATE(false, true);
+  const auto add = [&](Node* index) {
+    Node* old = load(a, index);
+    old->type = old->memory = Type::Double;
+    store(a, index, plus(old, ir.convert(item, Type::Double)))->memory = Type::Double;
+  };
+  inLoop ? loop(n, add) : add(n);
+  separate();
+  CHECK(accesses() ==
+        (inLoop ? "ClaimWrite a0 v2\nv6 = double Load a0 v2\nStore a0 v2 v8\n" : "Accumulate a0 a2 v4\n"));
+  CHECK(program.info.dependences.addends == (inLoop ? 0 : 1));
+  CHECK(program.info.dependences.unproved);
 }
 
 TEST_CASE_METHOD(Items, "a scatter claims its cells on a mirror, and keeps to its leaves in place") {
