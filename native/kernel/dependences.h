@@ -79,6 +79,9 @@ struct Dependences {
   /// Set if an item may depend on an earlier one, to the exit that names such a store. No item may then run while an
   /// earlier one of its leaf is left to the JVM. In place, each leaf has one thread: see LaunchHeader::leaves.
   std::optional<uint32_t> unproved;
+  /// Set if an item may exit, after an effect, for the JVM to make such a store. In place, nothing would tell whether
+  /// other leaves have used its cells in between.
+  std::optional<uint32_t> splitsItems;
   /// Set if the kernel claims cells, of at least 2 to this power of bytes: see TagTable.
   std::optional<uint32_t> tagShift;
   uint32_t addends = 0;     ///< The most that an item leaves: see Addend.

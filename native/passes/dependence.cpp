@@ -56,6 +56,14 @@ bool mayBeApart(const Place& a, const Place& b) {
   return variables.contains(Linear::kItem) || (variables.contains(Linear::kRow) && variables.contains(Linear::kColumn));
 }
 
+/// For a store that is left to the JVM: whether its exit resumes the item, and does not start it again.
+bool followsEffect(const Node& claim) {
+  const std::vector<Node*>& nodes = claim.block->nodes;
+  const auto exit = std::find_if(std::ranges::find(nodes, &claim), nodes.end(),
+                                 [](const Node* each) { return each->exit != nullptr; });
+  return exit != nodes.end() && !(*exit)->state->frames.empty();
+}
+
 class Separation {
  public:
   explicit Separation(Program& program) : program_(program), result_(program.info.dependences), places_(program) {}
@@ -211,7 +219,11 @@ class Separation {
   void leaveUnproved(const Pair& pair) {
     if (!result_.unproved) result_.unproved = exitFor(*pair.write, Reason::Overlap);
     // No later item of the leaf runs before the JVM has made such a store.
-    if (pair.write->isLeftToJvm() || pair.other->isLeftToJvm()) return;
+    for (const Access* access : {pair.write, pair.other}) {
+      if (!access->isLeftToJvm()) continue;
+      if (followsEffect(*access->node)) result_.splitsItems = exitFor(*access, Reason::Overlap);
+      return;
+    }
     pair.write->claims = pair.write;
     if (!pair.other->claims) pair.other->claims = pair.write;
   }

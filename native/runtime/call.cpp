@@ -178,7 +178,7 @@ Call::Outcome Call::dropAssumptions(Attempt& attempt) {
   Tally tally;
   for (const uint32_t exit : attempt.result.disproved) tally.itemsByExit[exit] = {attempt.first};
   const Exit& store = variant.info().exits[attempt.result.disproved.front()];
-  if (!pipeline_.variants().canAvoid(store)) throw Declined("its items depend on each other, at " + describe(store));
+  if (!pipeline_.variants().canAvoid(store)) throw dependenceAt(store);
   pipeline_.variants().ran(variant, {.tally = tally, .wasCut = true});
   return Outcome::AsksForBetter;
 }
@@ -198,6 +198,7 @@ Call::Slice Call::conclude(Host& host, Attempt& attempt) {
   const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * tally.skippedItems * parallelism_;
   // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.
   const bool mayRetry = tally.skipped.size() <= kMostRangesToRetry && !variant.info().dependences.unproved &&
+                        !(parallelism_ == 1 && tally.exitedItems > 0) &&
                         (tally.exitedItems == 0 || !pipeline_.variants().asksForBetter(variant));
   const int64_t worthRetrying = !mayRetry ? INT64_MAX : skippedTime < kNegligibleRetry ? 1 : int64_t{4} * parallelism_;
   return {attempt.variant,          result.end,    std::move(result.partials),

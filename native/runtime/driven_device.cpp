@@ -9,14 +9,6 @@
 namespace sunda {
 namespace {
 
-/// In place, nothing tells whether other leaves have used a cell between an item's first effects and the rest.
-void requireWholeItems(const KernelInfo& info) {
-  for (const Exit& exit : info.exits) {
-    if (exit.reason == Reason::ReferenceStore && !info.states[exit.state].frames.empty())
-      throw Declined("its items depend on each other, at " + describe(exit));
-  }
-}
-
 class DrivenKernel final : public Kernel {
  public:
   DrivenKernel(const std::shared_ptr<OpenDevice>& device, const std::shared_ptr<const KernelInfo>& info,
@@ -68,7 +60,7 @@ class DrivenKernel final : public Kernel {
  private:
   /// Items that have met once will most likely meet again, and each try costs a whole slice.
   void declineAfterConflict() const {
-    if (const Exit* store = conflict_) throw Declined("its items depend on each other, at " + describe(*store));
+    if (const Exit* store = conflict_) throw dependenceAt(*store);
   }
 
   const LoadedKernel kernel_;
@@ -118,7 +110,8 @@ std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<OpenDevice>& device,
   if (device->traits.inPlace && !device->traits.reachesOffHeap && !info->footprint.regions.empty()) {
     throw Declined(device->driver->name() + " cannot reach memory off the heap");
   }
-  if (device->traits.inPlace && info->dependences.unproved) requireWholeItems(*info);
+  if (const auto store = info->dependences.splitsItems; store && device->traits.inPlace)
+    throw dependenceAt(info->exits.at(*store));
   const uint32_t residentThreads = module->residentThreads();
   const uint32_t itemsAtOnce = module->itemsAtOnce;
   return std::make_unique<DrivenKernel>(device, info, std::move(module), residentThreads, itemsAtOnce);

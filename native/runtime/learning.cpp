@@ -141,6 +141,8 @@ std::string describe(const Exit& exit) {
   return fmt::format("{} ({}): {}", exit.line, nameOf(exit.reason), exit.detail);
 }
 
+Declined dependenceAt(const Exit& store) { return Declined{"its items depend on each other, at " + describe(store)}; }
+
 bool wastesItem(const KernelInfo& info, const Exit& exit) {
   if (exit.reason == Reason::Poll) return false;
   return (!info.hasLoops && !info.usesCalls) || info.states[exit.state].frames.empty();
