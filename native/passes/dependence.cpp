@@ -64,6 +64,13 @@ bool followsEffect(const Node& claim) {
   return exit != nodes.end() && !(*exit)->state->frames.empty();
 }
 
+bool leavesCodeToJvm(const Program& program) {
+  bool found = false;
+  program.forEachNode(
+      [&](const Node& node) { found = found || (node.op == Op::Exit && node.exit->reason > Reason::Throw); });
+  return found;
+}
+
 class Separation {
  public:
   explicit Separation(Program& program) : program_(program), result_(program.info.dependences), places_(program) {}
@@ -233,8 +240,9 @@ class Separation {
     if (access.isLeftToJvm()) std::erase(node.block->nodes, &node);
     if (access.update) {
       updates_.at(access.function).rewrite(*access.update);
-      // The JVM makes the rest of an item's additions after the host has made the slice's.
-      if (access.update->accumulates() && !result_.unproved) result_.unproved = exitFor(access, Reason::Overlap);
+      // The JVM finishes an item after the slice's updates have been made, and may use the cell in another way.
+      const bool needsOrder = node.op == Op::Accumulate || (node.op == Op::Update && leavesCodeToJvm(program_));
+      if (needsOrder && !result_.unproved) result_.unproved = exitFor(access, Reason::Overlap);
     }
     if (access.claims && program_.capabilities.spreads) addClaim(access);
   }

@@ -98,6 +98,14 @@ public class ItemsThatMeet {
         IntStream.range(0, N).parallel().forEach(i -> ranks[i] = counts[i / GROUP]++);
         System.out.println(Arrays.hashCode(ranks));
 
+        // The second operator is applied on the JVM.
+        int[] masks = new int[N / GROUP];
+        IntStream.range(0, N).parallel().peek(i -> {
+            masks[i / GROUP] |= 1 << i;
+            if (i % 20_000 == 9) String.format("%d", i);
+        }).filter(i -> i % 20_000 == 9).forEach(i -> masks[i / GROUP] &= 0xFF);
+        System.out.println(Arrays.hashCode(masks));
+
         // One item in a thousand changes on the JVM what the next ones read.
         int[] state = new int[N / GROUP];
         IntStream.range(0, N).parallel().forEach(i -> {
