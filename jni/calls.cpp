@@ -80,10 +80,9 @@ jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject batch) {
     partials.insert(partials.end(), partial.words.begin(), partial.words.end());
   }
   const KernelInfo& info = slice.variant->info();
-  return checked(env,
-                 env->NewObject(type, make, jlong{slice.end}, longArray(env, skipped), jlong{slice.worthRetrying},
-                                static_cast<jint>(info.foldWords), longArray(env, partials), batch,
-                                static_cast<jlong>(slice.recordBytes), static_cast<jboolean>(info.effect.has_value())));
+  return checked(env, env->NewObject(type, make, jlong{slice.end}, longArray(env, skipped), jlong{slice.worthRetrying},
+                                     static_cast<jint>(info.foldWords), longArray(env, partials), batch,
+                                     static_cast<jlong>(slice.recordBytes), static_cast<jboolean>(info.hasEffects)));
 }
 
 jlong define(JNIEnv* env, jclass /*type*/, jobjectArray interfacesAndClasses, jstring terminal, jstring refusal) {
@@ -165,12 +164,12 @@ jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, j
 }
 
 jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to, jlongArray leafStarts,
-             jboolean forbidsEffects, jlong mostObjectBytes) {
+             jlong mostObjectBytes) {
   std::vector<jlong> starts(env->GetArrayLength(leafStarts));
   env->GetLongArrayRegion(leafStarts, 0, static_cast<jsize>(starts.size()), starts.data());
   JvmHost host(env, at<Call>(call).pipeline());
-  const auto slice = at<Call>(call).step(
-      host, objectOf(work), {from, to, starts, forbidsEffects != 0, static_cast<uint64_t>(mostObjectBytes)});
+  const auto slice =
+      at<Call>(call).step(host, objectOf(work), {from, to, starts, static_cast<uint64_t>(mostObjectBytes)});
   if (slice) return toJava(env, *slice, host.resumeBatch());
   // Whatever the JVM refused us, it may still be able to run the items.
   env->ExceptionClear();
@@ -227,7 +226,7 @@ const Natives kCourseNatives("sunda/runtime/Course",
 
 const Natives kCursorNatives("sunda/runtime/Cursor",
                              {native<open>("open", "(JIJJZ)J"),
-                              native<step>("step", "(JLsunda/runtime/Work;JJ[JZJ)Lsunda/runtime/Slice;"),
+                              native<step>("step", "(JLsunda/runtime/Work;JJ[JJ)Lsunda/runtime/Slice;"),
                               native<close>("close", "(JJJJ)V"),
                               native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
 

@@ -167,7 +167,6 @@ class Entry {
 
   [[nodiscard]] bool runsLeaves() const { return info_.dependences.unproved && !program_.capabilities.spreads; }
   [[nodiscard]] bool hasTiles() const { return info_.spread && info_.spread->hasTiles; }
-  Value* isInOrder() { return emit_.CreateIsNotNull(header(offsetof(LaunchHeader, inOrder))); }
   Value* isTiled() { return emit_.CreateIsNotNull(header(offsetof(LaunchHeader, tiles))); }
 
   void useTable() {
@@ -259,10 +258,9 @@ class Entry {
   }
 
   void runGangs(const Emitter::Variable& next, Value* to) {
-    runItemsAsLanes(gangs_,
-                    {emit_, state_, Words(block_.end() - info_.slots, block_.end()), next, to, skipping_, isInOrder(),
-                     [&](Value* end) { runSingly(next, end); }, [&](Value* item) { startItem(item); },
-                     [&](Value* status, const Words& words) { finishItem(status, words); }});
+    runItemsAsLanes(gangs_, {emit_, state_, Words(block_.end() - info_.slots, block_.end()), next, to, skipping_,
+                             [&](Value* end) { runSingly(next, end); }, [&](Value* item) { startItem(item); },
+                             [&](Value* status, const Words& words) { finishItem(status, words); }});
   }
 
   void runSingly(const Emitter::Variable& next, Value* to) {
@@ -314,20 +312,16 @@ class Entry {
       recordFold();
       recorded();
     };
-    emit_.when(exited, Odds::Rarely, [&] {
-      breakFold();
-      if (!program_.capabilities.spreads)
-        emit_.when(runsLeaves() ? emit_.getTrue() : isInOrder(), Odds::Even, [&] { stopAfterExit(); });
-    });
+    emit_.when(exited, Odds::Rarely, breakFold);
     if (info_.foldWords > 0) emit_.when(is(status, Status::Value), Odds::Even, [&] { fold(words, breakFold); });
-    // A leaf may be too long for a collection to wait for.
-    if (runsLeaves()) emit_.when(emit_.CreateNot(exited), Odds::Even, recorded);
+    if (runsLeaves()) finishItemOfLeaf(exited);
   }
 
-  /// No item may get far ahead of one that is half done.
-  void stopAfterExit() {
-    emit_.storeShared(emit_.getInt32(Control::kLeaveNow), state_.control(offsetof(Control, stop)));
-    emit_.set(skipping_, emit_.getTrue());
+  /// Other leaves must not get far ahead of an item that is half done, nor keep a collection waiting until their end.
+  void finishItemOfLeaf(Value* exited) {
+    emit_.when(exited, Odds::Rarely,
+               [&] { emit_.storeShared(emit_.getInt32(Control::kLeaveNow), state_.control(offsetof(Control, stop))); });
+    emit_.set(skipping_, emit_.CreateOr(exited, mustStop(Control::kLeaveNow)));
   }
 
   Value* call(size_t function, Words parameters) {

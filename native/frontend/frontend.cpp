@@ -2,6 +2,7 @@
 
 #include "bytecode/linking.h"
 #include "frontend/calls.h"
+#include "frontend/effects.h"
 #include "frontend/off_heap.h"
 #include "frontend/temporaries.h"
 #include "passes/passes.h"
@@ -70,21 +71,6 @@ void avoid(Compilation& unit, const std::vector<passes::Refusal>& refusals) {
   throw Retry{};
 }
 
-/// Throws Retry if there are new ones.
-void allowForWritesAfterExits(Compilation& unit) {
-  auto& known = unit.lessons.writesAfterExits;
-  const size_t before = known.size();
-  known.merge(findWritesAfterExits(unit));
-  if (known.size() > before) throw Retry{};
-  if (known.empty()) return;
-  KernelInfo& info = unit.program.info;
-  info.dependences.unproved = info.exits.size();
-  info.states.emplace_back();
-  info.exits.push_back({.reason = Reason::Overlap,
-                        .cause = known.begin()->second,
-                        .detail = "stores, after an exit, where another item may load"});
-}
-
 /// The passes know a store only by its position.
 void nameStores(Compilation& unit) {
   for (Exit& exit : unit.program.info.exits) {
@@ -108,8 +94,7 @@ ir::Program attempt(Compilation& unit, Object object) {
   const size_t known = unit.lessons.lateStores.size();
   for (const auto& [store, before] : late) unit.lessons.lateStores[store].insert(before.begin(), before.end());
   if (unit.lessons.lateStores.size() > known) throw Retry{};
-  allowForWritesAfterExits(unit);
-  unit.program.info.effect = passes::findEffect(unit.program);
+  checkEffects(unit, object);
   declareRegions(unit);
 
   for (const Argument& argument : unit.program.info.arguments) {

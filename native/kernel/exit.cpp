@@ -20,4 +20,8 @@ bool isLearnable(Reason reason) {
 
 bool isAssumption(Reason reason) { return reason == Reason::Overlap || reason == Reason::Alias; }
 
+std::string describe(const Exit& exit) {
+  return exit.line + " (" + std::string(nameOf(exit.reason)) + "): " + exit.detail;
+}
+
 }  // namespace sunda

@@ -114,4 +114,7 @@ struct Exit {
   [[nodiscard]] bool endsStream() const { return reason <= Reason::Throw && !mayBeCaught; }
 };
 
+/// "Main.java:12 (null): Main.run reads a field of null".
+[[nodiscard]] std::string describe(const Exit& exit);
+
 }  // namespace sunda

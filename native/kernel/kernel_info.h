@@ -52,8 +52,7 @@ struct KernelInfo {
   std::optional<uint64_t> mostArenaBytes;  ///< Set if no item can ask for more.
   bool usesCalls = false;  ///< Needs kCallStackBytes + kCallStackReserve of stack beyond the entry's own.
   bool hasLoops = false;
-  /// Set if items write to memory of the program's, or draw random numbers: the method in which they do.
-  std::optional<std::string> effect;
+  bool hasEffects = false;  ///< Items write to memory of the program's.
   /// Set if every item must reach this exit before any loop, so that a device could do nothing useful.
   std::optional<uint32_t> certainExit;
   std::optional<Spread> spread;

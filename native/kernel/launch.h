@@ -66,8 +66,6 @@ struct LaunchHeader {
   /// of the JDK's leaves: this has the first item of each, and then `end`. After an exit, the rest of a run is skipped.
   uint64_t leaves = 0;
   uint64_t leafCount = 0;
-  /// Not zero if the one thread of a launch in place must take its items singly, and stop at the first that exits.
-  uint64_t inOrder = 0;
   uint64_t tags = 0;     ///< A TagTable, for a kernel that claims cells.
   uint64_t addends = 0;  ///< Room for Dependences::addends of each item.
 };

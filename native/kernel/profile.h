@@ -46,4 +46,9 @@ class Declined : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Declines a call because of the store that the exit names.
+[[nodiscard]] inline Declined dependenceAt(const Exit& store) {
+  return Declined{"its items depend on each other, at " + describe(store)};
+}
+
 }  // namespace sunda

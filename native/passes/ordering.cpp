@@ -4,7 +4,6 @@
 // So the item's later stores wait for such a reference, which the JVM may yet fail to make for want of memory.
 #include <algorithm>
 
-#include "bytecode/linking.h"
 #include "passes/dependence.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
@@ -60,21 +59,6 @@ bool isWaitedOn(const ControlFlow& flow, const Node& snapshot) {
 }
 
 }  // namespace
-
-std::optional<std::string> findEffect(const Program& program) {
-  std::optional<std::string> effect;
-  program.forEachNode([&](const Node& node) {
-    if (node.op == Op::Random) effect = "a random number generator";
-    if (!node.writesMemory() || (node.holder()->stamp.arena && !node.holder()->stamp.heap)) return;
-    const Method* method = node.position.method;
-    if (method == nullptr) {
-      effect = "one of its functions";
-    } else if (!method->owner->name.starts_with("java/util/stream/Sunda")) {
-      effect = displayName(*method);
-    }
-  });
-  return effect;
-}
 
 LateStores findLateStores(Program& program) {
   const Places places(program);

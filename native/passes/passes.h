@@ -36,9 +36,6 @@ using LateStores = std::map<BytecodePosition, std::set<BytecodePosition>>;
 inline constexpr std::string_view kSharesReference = "stores a reference where another item may load or store";
 inline constexpr std::string_view kPrecedesStore = "stores a reference, and then a value that cannot wait for it";
 
-/// For KernelInfo::effect. Before the passes that move and copy stores.
-[[nodiscard]] std::optional<std::string> findEffect(const ir::Program& program);
-
 /// Whether the block branches on a comparison whose outcome is known on some path into it.
 [[nodiscard]] bool testsSentinel(const ir::Block* block);
 void skipSentinelTests(ir::Function& function);

@@ -131,10 +131,6 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
   const auto arguments = roots.read(host, pass);
   if (!arguments) return Outcome::Mismatch;
   variant.requireKernel();
-  if (attempt.forbidsEffects && info.effect) {
-    throw Declined("its terminal operation could show the order of the items' effects, such as that in " +
-                   *info.effect);
-  }
   if (!std::exchange(argumentsNoted_, true)) variants.called(variant, *arguments);
   if (variants.asksForBetter(variant)) {
     if (role_.course == nullptr) return Outcome::AsksForBetter;
@@ -198,7 +194,6 @@ Call::Slice Call::conclude(Host& host, Attempt& attempt) {
   const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * tally.skippedItems * parallelism_;
   // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.
   const bool mayRetry = tally.skipped.size() <= kMostRangesToRetry && !variant.info().dependences.unproved &&
-                        !(parallelism_ == 1 && tally.exitedItems > 0) &&
                         (tally.exitedItems == 0 || !pipeline_.variants().asksForBetter(variant));
   const int64_t worthRetrying = !mayRetry ? INT64_MAX : skippedTime < kNegligibleRetry ? 1 : int64_t{4} * parallelism_;
   return {attempt.variant,          result.end,    std::move(result.partials),

@@ -24,8 +24,6 @@ class Call {
     int64_t first = 0;
     int64_t end = 0;
     std::span<const int64_t> leafStarts;  ///< See SliceRequest::leafStarts.
-    /// Items may be run that the stock stream would not reach, or be run again, so they must have no effect.
-    bool forbidsEffects = false;
     /// The most that the objects which a slice hands over may take in the heap.
     uint64_t mostObjectBytes = UINT64_MAX;
   };

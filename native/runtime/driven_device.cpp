@@ -3,7 +3,6 @@
 
 #include "runtime/assumptions.h"
 #include "runtime/janitor.h"
-#include "runtime/learning.h"
 #include "runtime/slice.h"
 
 namespace sunda {

@@ -152,11 +152,6 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
   if (info_.foldWords > 0 && laneShift == 0) {
     shape.runLength = std::max(shape.runLength, static_cast<int64_t>(divideUp(units, mostRuns(plan))));
   }
-  // In a pool of one thread the JVM shows no effect of the items after one that throws, and no slice in place can be
-  // cut.
-  shape.inOrder = traits_.inPlace && request.parallelism == 1 && info_.effect &&
-                  std::ranges::any_of(info_.exits, &Exit::endsStream);
-  if (shape.inOrder && !onHost()) shape.runLength = items;
   shape.tiled = laneShift > 0 && plan.tiledRowItems > 0;
   shape.runs = shape.tiled ? tileRuns(plan, items) : divideUp(units, shape.runLength);
   // Runs in hand are skipped when the records are full.

@@ -38,7 +38,6 @@ struct LaunchShape {
   int64_t grab = 1;
   uint32_t laneShift = 0;
   bool tiled = false;
-  bool inOrder = false;  ///< See LaunchHeader.
   uint64_t runs = 0;
   uint64_t arenaBytes = 0;
   uint64_t arenas = 0;

@@ -62,7 +62,6 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
   }
   if (const uint64_t each = job.info.dependences.addends)
     header_.addends = workspace.addends.hold((job.end - job.first) * each * sizeof(Addend));
-  header_.inOrder = shape.inOrder ? 1 : 0;
   if (job.tags != nullptr) header_.tags = job.tags->address();
   if (job.regular && job.info.table) holdTable(workspace.table);
   if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.arenas * shape.arenaBytes);

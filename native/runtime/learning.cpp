@@ -1,7 +1,5 @@
 #include "runtime/learning.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace sunda {
@@ -136,12 +134,6 @@ std::set<std::string> ArgumentWatch::takeSteady(std::span<const uint64_t> argume
   if (!paths.empty()) runs_.clear();
   return paths;
 }
-
-std::string describe(const Exit& exit) {
-  return fmt::format("{} ({}): {}", exit.line, nameOf(exit.reason), exit.detail);
-}
-
-Declined dependenceAt(const Exit& store) { return Declined{"its items depend on each other, at " + describe(store)}; }
 
 bool wastesItem(const KernelInfo& info, const Exit& exit) {
   if (exit.reason == Reason::Poll) return false;

@@ -36,7 +36,7 @@ std::optional<int64_t> Tally::endInOrder(const KernelInfo& info, const SliceRequ
   const bool depend = info.dependences.unproved.has_value();
   int64_t end = depend && !skipped.empty() ? std::max(skipped.front().first, request.first + 1) : request.end;
   for (const auto& [exit, items] : itemsByExit) {
-    if (!depend && !(info.effect && info.exits[exit].endsStream())) continue;
+    if (!depend && !(info.hasEffects && info.exits[exit].endsStream())) continue;
     for (const int64_t item : items) {
       if (!std::ranges::binary_search(request.leafStarts, item + 1)) end = std::min(end, item + 1);
     }

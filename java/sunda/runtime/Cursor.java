@@ -102,8 +102,7 @@ final class Cursor {
     /** Has the device run a slice from the item {@code from} on, and returns where it stopped: at once if it declines. */
     private long offer(Round round, Work work, long from, long to, int retries) {
         long offset = work.offset;
-        Slice slice = step(handle, work, from - offset, to - offset, leaves.startsBetween(from, to, offset), work.forbidsEffects(),
-                work.mostObjectBytes());
+        Slice slice = step(handle, work, from - offset, to - offset, leaves.startsBetween(from, to, offset), work.mostObjectBytes());
         if (slice == null) {
             return from;
         }
@@ -149,8 +148,7 @@ final class Cursor {
     private static native long open(long pipeline, int parallelism, long course, long taker, boolean isFirst);
 
     /** Null if the device leaves these items to others. */
-    private static native Slice step(long call, Work work, long from, long to, long[] leafStarts, boolean forbidsEffects,
-            long mostObjectBytes);
+    private static native Slice step(long call, Work work, long from, long to, long[] leafStarts, long mostObjectBytes);
 
     private static native void close(long call, long itemsOnJvm, long jvmNanos, long resumeNanos);
 

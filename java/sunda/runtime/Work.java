@@ -22,11 +22,21 @@ public abstract class Work {
     public final long offset;
     public final long end;
     final Output output;
+    // The compiler reads these three. They must be the same for all calls of a pipeline.
+    /** The terminal operation could tell that items ran before their turn, if they wrote anything. */
+    final boolean forbidsWrites;
+    /** An item must do the same when the JVM runs it again. */
+    final boolean runsItemsAgain;
+    /** With one thread, a program can count on no later item having run when one throws or exits. */
+    final boolean keepsOrder = Pools.threads() == 1;
 
-    protected Work(Output output, long offset, long end) {
+    /** @param handsOverObjects whether a later item could change a value before the terminal operation has looked at it */
+    protected Work(Output output, long offset, long end, boolean handsOverObjects) {
         this.output = output;
         this.offset = offset;
         this.end = end;
+        runsItemsAgain = isSearch();
+        forbidsWrites = isSearch() || handsOverObjects;
     }
 
     /** Runs the item {@code offset + index}. */
@@ -48,11 +58,6 @@ public abstract class Work {
     /** Whether delivering a value takes nanoseconds, and runs none of the program's code. */
     public boolean deliversQuickly() {
         return true;
-    }
-
-    /** Whether the terminal operation could tell that items ran before their turn, if they had effects. */
-    public boolean forbidsEffects() {
-        return isSearch();
     }
 
     /** The most that the objects may take which wait to be delivered. */

@@ -36,18 +36,15 @@ class ItemGangs {
       return emit_.CreateAnd(emit_.CreateICmpSGE(itemsLeft(), emit_.word(items)),
                              emit_.CreateNot(emit_.get(run_.skipping)));
     };
-    emit_.repeatWhile(
-        [&] { return atLeast(1); },
-        [&] {
-          singly_ = emit_.newBlock();
-          emit_.repeatWhile(
-              [&] { return emit_.CreateAnd(atLeast(kernel_.plan.fewest), emit_.CreateNot(run_.inOrder)); },
-              [&] { runGang(); });
-          emit_.CreateBr(singly_);
-          emit_.SetInsertPoint(singly_);
-          flushFold();
-          run_.runSingly(emit_.CreateNSWAdd(emit_.get(run_.next), vectors_.atMostAll(itemsLeft())));
-        });
+    emit_.repeatWhile([&] { return atLeast(1); },
+                      [&] {
+                        singly_ = emit_.newBlock();
+                        emit_.repeatWhile([&] { return atLeast(kernel_.plan.fewest); }, [&] { runGang(); });
+                        emit_.CreateBr(singly_);
+                        emit_.SetInsertPoint(singly_);
+                        flushFold();
+                        run_.runSingly(emit_.CreateNSWAdd(emit_.get(run_.next), vectors_.atMostAll(itemsLeft())));
+                      });
   }
 
  private:

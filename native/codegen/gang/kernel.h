@@ -45,7 +45,6 @@ struct ScalarRun {
   Emitter::Variable next;
   Value* end = nullptr;
   Emitter::Variable skipping;
-  Value* inOrder = nullptr;  ///< See LaunchHeader.
   /// Runs items one by one, up to this one.
   std::function<void(Value* end)> runSingly;
   /// Readies the state for an item, or for a gang that begins with it.

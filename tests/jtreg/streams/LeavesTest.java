@@ -103,6 +103,7 @@ public class LeavesTest {
             Candidate best = new Candidates().parallelStream().peek(each -> each.score = scramble(each.id))
                     .max(Comparator.comparingInt(each -> each.score)).orElseThrow();
             show(best.id, best.score);
+            show(ints().mapToObj(v -> new double[] {Math.random()}).reduce((a, b) -> a[0] < b[0] ? a : b).orElseThrow()[0] < 0.5);
             LongAdder seen = new LongAdder();
             show(ints().peek(v -> seen.increment()).skip(100).sum(), seen.sum());
             show(ints().peek(v -> seen.increment()).skip(100).toArray().length, seen.sum());
@@ -136,7 +137,12 @@ public class LeavesTest {
                 show(reals().unordered().sum(), ints().filter(v -> v > 0).toArray()[99], ints().skip(9).reduce(10, Integer::sum));
                 List<Integer> order = new ArrayList<>();
                 IntStream.range(0, N).parallel().filter(i -> line(i).length() > 6).forEach(order::add); // site: order
-                show(order.hashCode());
+                int[] quotients = new int[N];
+                try {
+                    IntStream.range(0, N).parallel().forEach(i -> quotients[i] = N * 9 / (i - 3000));
+                } catch (ArithmeticException e) {
+                    show(order.hashCode(), Arrays.hashCode(quotients));
+                }
             });
             // Longer than a buffer, and split unevenly.
             show(LongStream.range(0, 17_000_000).parallel().mapToDouble(i -> 1.0 / (i + 1)).reduce(0, Double::sum));

@@ -62,6 +62,10 @@ class SundaBuffer implements SundaOutput {
         return new Storing(terminal, 0, 1, newStore(1), 1);
     }
 
+    private boolean inspectsObjects() {
+        return use == Use.INSPECTS && shape == StreamShape.REFERENCE;
+    }
+
     private SundaStore storeFor(int length) {
         SundaStore store;
         synchronized (spare) {
@@ -80,7 +84,7 @@ class SundaBuffer implements SundaOutput {
         private final double shareOfRoom;
 
         Storing(SundaTerminal terminal, long from, long to, SundaStore store, double shareOfRoom) {
-            super(Output.BUFFER, terminal, from, to, before(store));
+            super(Output.BUFFER, terminal, from, to, before(store), inspectsObjects());
             this.terminal = terminal;
             this.store = store;
             this.shareOfRoom = shareOfRoom;
@@ -96,15 +100,9 @@ class SundaBuffer implements SundaOutput {
             return use != Use.INSPECTS;
         }
 
-        /** A later item could change an object before the terminal operation has looked at it. */
-        @Override
-        public boolean forbidsEffects() {
-            return use == Use.INSPECTS && shape == StreamShape.REFERENCE;
-        }
-
         @Override
         public long mostObjectBytes() {
-            return use == Use.INSPECTS && shape == StreamShape.REFERENCE ? MOST_OBJECT_BYTES : Long.MAX_VALUE;
+            return inspectsObjects() ? MOST_OBJECT_BYTES : Long.MAX_VALUE;
         }
 
         @Override

@@ -376,7 +376,8 @@ abstract class SundaStreams {
 
         @Override
         Pipeline pipeline(SundaStages stages, List<Class<?>> functions) {
-            return stages.pipeline.then(takesAllAtOnce() ? Cut.class : stopsEarly() ? AbstractShortCircuitTask.class : AbstractTask.class);
+            return stages.pipeline.then(stage.getClass())
+                    .then(takesAllAtOnce() ? Cut.class : stopsEarly() ? AbstractShortCircuitTask.class : AbstractTask.class);
         }
 
         @Override

@@ -10,9 +10,13 @@ class SundaWork extends Work {
     private final Sink<Object> chain;
 
     /** For the terminal operation's items [from, to). */
-    @SuppressWarnings("unchecked")
     SundaWork(Output output, SundaTerminal terminal, long from, long to, Sink<?> last) {
-        super(output, from, to);
+        this(output, terminal, from, to, last, false);
+    }
+
+    @SuppressWarnings("unchecked")
+    SundaWork(Output output, SundaTerminal terminal, long from, long to, Sink<?> last, boolean handsOverObjects) {
+        super(output, from, to, handsOverObjects);
         source = terminal.source.part(from, to);
         chain = source.wrap(terminal.stages.wrapSink((Sink<Object>) last));
     }

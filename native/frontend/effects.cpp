@@ -1,0 +1,53 @@
+#include "frontend/effects.h"
+
+#include "bytecode/linking.h"
+#include "passes/dependence.h"
+
+namespace sunda::frontend {
+namespace {
+
+using ir::Node;
+
+bool asks(Classes& classes, Object work, std::string_view wish) {
+  const Field* field = resolveField(classes.classOf(work), wish, "Z");
+  return field != nullptr && classes.primitiveIn(work, *field) != 0;
+}
+
+void keepOrder(KernelInfo& info, const BytecodePosition& store, const char* construct) {
+  info.dependences.unproved = info.exits.size();
+  info.states.emplace_back();
+  info.exits.push_back({.reason = Reason::Overlap, .cause = store, .detail = construct});
+}
+
+[[noreturn]] void decline(const std::string& effect) {
+  throw Declined("its terminal operation could show the order of the items' effects, such as " + effect);
+}
+
+}  // namespace
+
+void checkEffects(Compilation& unit, Object work) {
+  auto& afterExits = unit.lessons.writesAfterExits;
+  const size_t known = afterExits.size();
+  afterExits.merge(findWritesAfterExits(unit));
+  if (afterExits.size() > known) throw Retry{};
+
+  const Node* write = nullptr;
+  bool draws = false;
+  unit.program.forEachNode([&](const Node& node) {
+    draws = draws || node.op == ir::Op::Random;
+    if (node.writesMemory() && node.holder()->stamp.heap && !passes::fillsResult(unit.program, node)) write = &node;
+  });
+  if (write != nullptr && asks(unit.classes, work, "forbidsWrites"))
+    decline("a store in " + displayName(*write->position.method));
+  if (draws && asks(unit.classes, work, "runsItemsAgain")) decline("drawing a random number");
+
+  KernelInfo& info = unit.program.info;
+  info.hasEffects = write != nullptr;
+  if (!afterExits.empty()) {
+    keepOrder(info, afterExits.begin()->second, "stores, after an exit, where another item may load");
+  } else if (write != nullptr && asks(unit.classes, work, "keepsOrder")) {
+    keepOrder(info, write->position, "stores in a pool of one thread");
+  }
+}
+
+}  // namespace sunda::frontend

@@ -1,0 +1,12 @@
+// What a call allows its items to do, beyond giving their values: see sunda.runtime.Work.
+#pragma once
+
+#include "frontend/compilation.h"
+
+namespace sunda::frontend {
+
+/// Sets KernelInfo::hasEffects, and Dependences::unproved where the items must keep their order for a reason that no
+/// two of their accesses show. Throws Declined if `work` forbids what they do, or Retry.
+void checkEffects(Compilation& unit, Object work);
+
+}  // namespace sunda::frontend
