@@ -1,4 +1,4 @@
-# A script: writes the class files under CLASSES into the C++ source TABLE, as jni/class_table.h declares them.
+# A script: writes the class files under CLASSES into the C++ source TABLE, as jni/classes/class_table.h declares them.
 file(GLOB_RECURSE files RELATIVE "${CLASSES}" "${CLASSES}/*.class")
 set(entries "")
 foreach(file IN LISTS files)

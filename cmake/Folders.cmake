@@ -1,10 +1,16 @@
-# Makes the current folder the library sunda_NAME. Its headers are reached as "NAME/header.h" through a link that
-# only its dependants have on their include path, so a folder cannot include what it does not link.
-function(sunda_folder name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# Makes the current folder, or the one that PATH ends with, a library. Its headers are reached as "PATH/header.h" through
+# a link that only its dependants have on their include path, so a folder cannot include what it does not link.
+# sunda_folder(runtime/gc ...) in native/runtime makes sunda_runtime_gc of native/runtime/gc.
+function(sunda_folder path)
+  string(REPLACE "/" "_" name "${path}")
+  string(REGEX MATCH "/.*" below "${path}")
+  set(folder "${CMAKE_CURRENT_SOURCE_DIR}${below}")
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   set(view "${PROJECT_BINARY_DIR}/include/${name}")
-  file(MAKE_DIRECTORY "${view}")
-  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${view}/${name}" SYMBOLIC)
+  cmake_path(SET link "${view}/${path}")
+  cmake_path(GET link PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${parent}")
+  file(CREATE_LINK "${folder}" "${link}" SYMBOLIC)
   add_library(sunda_${name} STATIC ${sources})
   target_include_directories(sunda_${name} PUBLIC "${view}")
   target_link_libraries(sunda_${name} ${ARGN})

@@ -5,7 +5,7 @@ find_library(LLD_ELF liblldELF.a HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 find_library(LLD_COMMON liblldCommon.a HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 llvm_map_components_to_libnames(lld_needs lto option debuginfodwarf)
 
-sunda_folder(hsa PUBLIC sunda_runtime PRIVATE sunda_codegen ${LLD_ELF} ${LLD_COMMON} ${lld_needs} llvm fmt ${CMAKE_DL_LIBS})
+sunda_folder(hsa PUBLIC sunda_runtime_device PRIVATE sunda_runtime_executor sunda_codegen ${LLD_ELF} ${LLD_COMMON} ${lld_needs} llvm fmt ${CMAKE_DL_LIBS})
 target_include_directories(sunda_hsa SYSTEM PUBLIC ${HSA_INCLUDE_DIR})
 
 set(absent ${LLVM_TARGETS_TO_BUILD})

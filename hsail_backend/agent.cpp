@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "hsa/api.h"
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace sunda::hsa {
 namespace {

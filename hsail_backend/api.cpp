@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace sunda::hsa {
 namespace {

@@ -9,7 +9,7 @@
 #include "hsa/executable.h"
 #include "hsa/handle.h"
 #include "hsa/hardware_queue.h"
-#include "runtime/driver.h"
+#include "runtime/device/driver.h"
 
 namespace sunda::hsa {
 

@@ -9,7 +9,7 @@
 #include "hsa/linker.h"
 #include "hsa/memory.h"
 #include "kernel/launch.h"
-#include "runtime/move.h"
+#include "runtime/device/copy_kernel.h"
 
 namespace sunda::hsa {
 namespace {

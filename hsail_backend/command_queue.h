@@ -10,7 +10,7 @@
 #include "codegen/codegen.h"
 #include "hsa/channel.h"
 #include "hsa/executable.h"
-#include "runtime/driver.h"
+#include "runtime/device/driver.h"
 
 namespace sunda::hsa {
 

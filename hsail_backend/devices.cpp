@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "hsa/driver.h"
+#include "runtime/executor/driver_device.h"
 
 namespace sunda::hsa {
 namespace {

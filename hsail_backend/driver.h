@@ -5,7 +5,7 @@
 #include <string>
 
 #include "hsa/agent.h"
-#include "runtime/driver.h"
+#include "runtime/device/driver.h"
 
 namespace sunda::hsa {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernel/profile.h"
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace sunda::hsa {
 

@@ -9,8 +9,8 @@
 
 #include <algorithm>
 
-#include "runtime/device.h"
-#include "runtime/range.h"
+#include "runtime/device/device.h"
+#include "runtime/support/range.h"
 
 namespace sunda::hsa {
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "hsa/agent.h"
-#include "runtime/driver.h"
+#include "runtime/device/driver.h"
 
 namespace sunda::hsa {
 

@@ -23,7 +23,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(sunda_java STATIC "${table}")
-target_include_directories(sunda_java PRIVATE "${PROJECT_SOURCE_DIR}/jni")
+target_include_directories(sunda_java PRIVATE "${PROJECT_SOURCE_DIR}/jni/classes")
 
 # The optional API, which programs compile against and which also runs without the agent.
 include(UseJava)

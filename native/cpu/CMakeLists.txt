@@ -1,1 +1,1 @@
-sunda_folder(cpu PUBLIC sunda_runtime PRIVATE sunda_codegen)
+sunda_folder(cpu PUBLIC sunda_runtime_device PRIVATE sunda_runtime_executor sunda_codegen)

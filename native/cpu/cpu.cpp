@@ -9,6 +9,7 @@
 #include "codegen/codegen.h"
 #include "cpu/host_driver.h"
 #include "lanes/plan.h"
+#include "runtime/executor/driver_device.h"
 
 namespace sunda::cpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace sunda::cpu {
 

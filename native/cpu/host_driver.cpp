@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "cpu/host_queue.h"
-#include "runtime/workers.h"
+#include "runtime/support/thread_pool.h"
 
 namespace sunda::cpu {
 namespace {

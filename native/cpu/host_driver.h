@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernel/launch.h"
-#include "runtime/driver.h"
+#include "runtime/device/driver.h"
 
 namespace sunda::cpu {
 

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "cpu/host_driver.h"
-#include "runtime/heap_copy.h"
-#include "runtime/move.h"
-#include "runtime/workers.h"
+#include "runtime/device/copy_kernel.h"
+#include "runtime/support/atomic_copy.h"
+#include "runtime/support/thread_pool.h"
 
 namespace sunda::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "runtime/driver.h"
+#include "runtime/device/driver.h"
 
 namespace sunda::cpu {
 

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace sunda::cuda {
 namespace {

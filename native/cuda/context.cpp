@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace sunda::cuda {
 namespace {

@@ -9,8 +9,9 @@
 #include "codegen/codegen.h"
 #include "cuda/stream.h"
 #include "kernel/launch.h"
-#include "runtime/move.h"
-#include "runtime/workers.h"
+#include "runtime/device/copy_kernel.h"
+#include "runtime/executor/driver_device.h"
+#include "runtime/support/thread_pool.h"
 
 namespace sunda::cuda {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cuda/context.h"
-#include "runtime/driver.h"
+#include "runtime/device/driver.h"
 
 namespace sunda::cuda {
 

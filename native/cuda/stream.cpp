@@ -1,8 +1,8 @@
 #include "cuda/stream.h"
 
 #include "kernel/launch.h"
-#include "runtime/move.h"
-#include "runtime/workers.h"
+#include "runtime/device/copy_kernel.h"
+#include "runtime/support/thread_pool.h"
 
 namespace sunda::cuda {
 namespace {

@@ -16,6 +16,7 @@
 #include "hsa/isa.h"
 #include "hsa/linker.h"
 #include "hsail/hsail.h"
+#include "runtime/executor/driver_device.h"
 #include "tools.h"
 
 namespace sunda::hsa {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "kernel/launch.h"
-#include "runtime/call.h"
+#include "runtime/dispatch/call.h"
 
 namespace sunda::test {
 

@@ -1,4 +1,4 @@
-#include "runtime/device_memory.h"
+#include "runtime/transfer/device_memory.h"
 
 #include <catch2/catch.hpp>
 #include <stdexcept>

@@ -1,9 +1,9 @@
-#include "runtime/report.h"
+#include "runtime/report/json_report.h"
 
 #include <catch2/catch.hpp>
 #include <fstream>
 
-#include "runtime/remedies.h"
+#include "runtime/report/hints.h"
 
 namespace sunda::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/result_pages.h"
+#include "runtime/support/result_pages.h"
 
 #include <sys/mman.h>
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/course.h"
+#include "runtime/policy/call_scheduler.h"
 
 namespace sunda::test {
 

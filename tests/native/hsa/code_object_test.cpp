@@ -5,7 +5,7 @@
 #include "gpu.h"
 #include "hsa/isa.h"
 #include "hsa/linker.h"
-#include "runtime/move.h"
+#include "runtime/device/copy_kernel.h"
 
 using namespace sunda;
 using namespace sunda::hsa;

@@ -6,8 +6,8 @@
 #include <span>
 
 #include "kernel/object_layout.h"
-#include "runtime/device.h"
-#include "runtime/range.h"
+#include "runtime/device/device.h"
+#include "runtime/support/range.h"
 
 namespace sunda::test {
 

@@ -3,6 +3,8 @@
 
 #include "runtime/rig.h"
 
+#include "runtime/executor/driver_device.h"
+
 namespace sunda::test {
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/driven_device.h"
+#include "runtime/executor/driver_device.h"
 
 namespace sunda::test {
 namespace {

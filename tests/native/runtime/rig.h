@@ -6,8 +6,8 @@
 #include <semaphore>
 
 #include "cpu/host_driver.h"
+#include "runtime/executor/device_context.h"
 #include "runtime/fake_heap.h"
-#include "runtime/open_device.h"
 
 namespace sunda::test {
 

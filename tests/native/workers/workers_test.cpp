@@ -1,5 +1,5 @@
 // A program of its own, since a process starts its workers once.
-#include "runtime/workers.h"
+#include "runtime/support/thread_pool.h"
 
 #include <pthread.h>
 #include <sys/resource.h>

@@ -1,0 +1,235 @@
+// The native methods of sunda.runtime.Pipeline, Call, Course, Cursor and Operator. Their handles are the addresses of a
+// Pipeline, a Course and a Call.
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "bytecode/reduction_operator.h"
+#include "jni/bindings/api_natives.h"
+#include "jni/bindings/wiring.h"
+#include "jni/classes/class_registry.h"
+#include "jni/classes/jvm_classes.h"
+#include "jni/hotspot/heap_access.h"
+#include "jni/resume/record_capture.h"
+#include "jni/support/environment.h"
+#include "runtime/dispatch/call.h"
+
+namespace sunda::jni {
+namespace {
+
+using std::chrono::nanoseconds;
+
+template <class T>
+T& at(jlong handle) {
+  return *reinterpret_cast<T*>(handle);  // NOLINT(performance-no-int-to-ptr)
+}
+
+class JvmHost final : public Host {
+ public:
+  JvmHost(JNIEnv* env, Pipeline& pipeline)
+      : env_(env), classes_(env, [&pipeline](auto type) { pipeline.keep(std::move(type)); }) {}
+
+  Classes& classes() override { return classes_; }
+
+  // Debuggers keep breakpoints of their own in the JDK's classes.
+  bool hasBreakpoint(const Class& type) override {
+    static const size_t list = vm::offsetOf({"InstanceKlass::_breakpoints"});
+    return type.loader && !type.name.starts_with('[') && vm::read<vm::Address>(live(type).klass, list) != nullptr;
+  }
+
+  void insideGate(const std::function<void(const Gate::Pass&)>& task) override {
+    const HeapAccess heap(env_);
+    heap_ = &heap;
+    task(heap.pass());
+  }
+
+  Reference read(Object object, const Gate::Pass& /*pass*/) override { return heap_->read(object); }
+
+  void expectRecords(const KernelInfo& info, uint64_t referencesAtRisk) override {
+    if (std::exchange(info_, &info) != &info) handover_ = std::make_unique<Handover>(env_, info);
+    handover_->reserve(referencesAtRisk);
+  }
+
+  bool keep(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
+            const Gate::Pass& /*pass*/) override {
+    return handover_->capture(arguments, records, *heap_);
+  }
+
+  std::vector<Receiver> receivers() override {
+    std::vector<Receiver> receivers;
+    for (const auto& [exit, type] : handover_->receivers(classes_)) receivers.push_back({exit, type});
+    return receivers;
+  }
+
+  [[nodiscard]] jobject resumeBatch() const { return handover_->toJava(); }
+
+ private:
+  JNIEnv* env_;
+  JvmClasses classes_;
+  const HeapAccess* heap_ = nullptr;  ///< Valid for those who have a pass.
+  const KernelInfo* info_ = nullptr;
+  std::unique_ptr<Handover> handover_;
+};
+
+jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject batch) {
+  static jclass type = bootClass(env, "sunda/runtime/Slice");
+  static jmethodID make = methodId(env, type, "<init>", "(J[JJI[JLsunda/runtime/ResumeBatch;JZ)V");
+  std::vector<jlong> skipped;
+  for (const auto& [from, to] : slice.skipped) skipped.insert(skipped.end(), {from, to});
+  std::vector<jlong> partials;
+  for (const Partial& partial : slice.partials) {
+    partials.insert(partials.end(), partial.words.begin(), partial.words.end());
+  }
+  const KernelInfo& info = slice.variant->info();
+  return checked(env, env->NewObject(type, make, jlong{slice.end}, longArray(env, skipped), jlong{slice.worthRetrying},
+                                     static_cast<jint>(info.foldWords), longArray(env, partials), batch,
+                                     static_cast<jlong>(slice.recordBytes), static_cast<jboolean>(info.hasEffects)));
+}
+
+jlong define(JNIEnv* env, jclass /*type*/, jobjectArray interfacesAndClasses, jstring terminal, jstring refusal) {
+  JvmClasses classes(env);
+  const auto classAt = [&](jsize index) -> const Class& {
+    const LocalFrame frame(env);
+    return classes.classFor(static_cast<jclass>(env->GetObjectArrayElement(interfacesAndClasses, index)));
+  };
+  Terms terms;
+  if (refusal != nullptr) terms.refusal = toUtf8(env, refusal);
+  const std::string name = toUtf8(env, terminal);
+  try {
+    std::vector<FunctionObject> functions;
+    for (jsize i = 0; i < env->GetArrayLength(interfacesAndClasses); i += 2) {
+      const FunctionObject& function = functions.emplace_back(classes, classAt(i), classAt(i + 1));
+      if (function.body != nullptr) applyAnnotation(env, *function.body, terms);
+    }
+    return reinterpret_cast<jlong>(&dispatcher().define(classes, functions, name, terms));
+  } catch (const JvmError& error) {
+    return reinterpret_cast<jlong>(&dispatcher().define(classes, {}, name, {.refusal = error.what()}));
+  }
+}
+
+void forget(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline) { dispatcher().forget(at<Pipeline>(pipeline)); }
+
+jint plan(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jboolean isPlaced) {
+  return at<Pipeline>(pipeline).plan(items, isPlaced != 0);
+}
+
+void ranOnJvm(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jboolean ranAll, jlong nanos) {
+  at<Pipeline>(pipeline).ranStock(items, ranAll != 0, nanos < 0 ? std::nullopt : std::optional(nanoseconds(nanos)));
+}
+
+jboolean hasReport(JNIEnv* /*env*/, jclass /*type*/) { return options().report.empty() ? JNI_FALSE : JNI_TRUE; }
+
+nanoseconds now() { return dispatcher().services().clock(); }
+
+jlong openCourse(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items) {
+  Policy* policy = at<Pipeline>(pipeline).policy();
+  return policy == nullptr ? 0 : reinterpret_cast<jlong>(std::make_unique<Course>(*policy, items, now()).release());
+}
+
+jlongArray toJava(JNIEnv* env, const Advice& advice) {
+  std::vector<jlong> words{advice.prepare};
+  for (const Share& share : advice.shares) words.insert(words.end(), {share.taker, share.items});
+  return longArray(env, words);
+}
+
+jlongArray advise(JNIEnv* env, jclass /*type*/, jlong course, jlong itemsDone, jlong offered, jboolean mayShare) {
+  if (mayShare == JNI_FALSE) at<Course>(course).forbidSharing();
+  return toJava(env, at<Course>(course).advise(itemsDone, offered, now()));
+}
+
+jint supervise(JNIEnv* /*env*/, jclass /*type*/, jlong course, jlong itemsDone) {
+  const Advice advice = at<Course>(course).supervise(itemsDone, now());
+  return advice.shares.empty() ? -1 : static_cast<jint>(advice.prepare);
+}
+
+void ranShare(JNIEnv* /*env*/, jclass /*type*/, jlong course, jint taker, jlong items, jlong nanos) {
+  at<Course>(course).ranShare({static_cast<Taker>(taker), items}, nanoseconds(nanos));
+}
+
+void closeCourse(JNIEnv* /*env*/, jclass /*type*/, jlong course, jlong itemsDone) {
+  const std::unique_ptr<Course> owned(&at<Course>(course));
+  if (itemsDone < 0) return owned->abandon();
+  owned->finish(itemsDone, now());
+}
+
+jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, jlong course, jlong taker,
+           jboolean isFirst) {
+  Call::Role role{.isFirst = isFirst != 0};
+  if (course != 0) {
+    role.course = &at<Course>(course);
+    role.taker = static_cast<Taker>(taker);
+  } else if (taker > 0) {
+    role.device = &at<Device>(taker);
+  }
+  return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), parallelism, role).release());
+}
+
+jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to, jlongArray leafStarts,
+             jlong mostObjectBytes) {
+  std::vector<jlong> starts(env->GetArrayLength(leafStarts));
+  env->GetLongArrayRegion(leafStarts, 0, static_cast<jsize>(starts.size()), starts.data());
+  JvmHost host(env, at<Call>(call).pipeline());
+  const auto slice =
+      at<Call>(call).step(host, objectOf(work), {from, to, starts, static_cast<uint64_t>(mostObjectBytes)});
+  if (slice) return toJava(env, *slice, host.resumeBatch());
+  // Whatever the JVM refused us, it may still be able to run the items.
+  env->ExceptionClear();
+  return nullptr;
+}
+
+void close(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsOnJvm, jlong jvmNanos, jlong resumeNanos) {
+  const std::unique_ptr<Call> owned(&at<Call>(call));
+  owned->close({.itemsOnJvm = itemsOnJvm, .jvm = nanoseconds(jvmNanos), .resume = nanoseconds(resumeNanos)});
+}
+
+jint prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work, jint taker) {
+  JvmHost host(env, at<Pipeline>(pipeline));
+  return static_cast<jint>(at<Pipeline>(pipeline).prepare(host, objectOf(work), taker));
+}
+
+void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstring exception) {
+  at<Pipeline>(pipeline).threw(toUtf8(env, element), toUtf8(env, exception));
+}
+
+jlongArray readOperator(JNIEnv* env, jclass /*type*/, jclass function) {
+  try {
+    JvmClasses classes(env);
+    const Class& functionClass = classes.classFor(function);
+    const auto found = reductionOperatorOf(classes, functionClass);
+    if (!found) return choosesByKey(classes, functionClass) ? longArray(env, {}) : nullptr;
+    const jlong type = found->type == Type::Int ? 'I' : found->type == Type::Long ? 'J' : 'D';
+    return longArray(env, {static_cast<jlong>(found->kind), type, found->isPlain ? 1 : 0});
+  } catch (const JvmError&) {
+    // The stock grouping is right for any operator.
+    return nullptr;
+  }
+}
+
+jboolean exactMath(JNIEnv* /*env*/, jclass /*type*/) { return options().exactMath ? JNI_TRUE : JNI_FALSE; }
+
+jlong forcedHandOver(JNIEnv* /*env*/, jclass /*type*/) { return options().forcedHandOver; }
+
+const Natives kOperatorNatives("sunda/runtime/Operator", {native<readOperator>("read", "(Ljava/lang/Class;)[J"),
+                                                          native<exactMath>("exactMath", "()Z")});
+
+const Natives kCallNatives("sunda/runtime/Call", {native<forcedHandOver>("forcedHandOver", "()J")});
+
+const Natives kPipelineNatives("sunda/runtime/Pipeline",
+                               {native<define>("define", "([Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"),
+                                native<forget>("forget", "(J)V"), native<hasReport>("hasReport", "()Z"),
+                                native<plan>("plan", "(JJZ)I"), native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
+
+const Natives kCourseNatives("sunda/runtime/Course",
+                             {native<openCourse>("open", "(JJ)J"), native<advise>("advise", "(JJJZ)[J"),
+                              native<supervise>("supervise", "(JJ)I"), native<ranShare>("ranShare", "(JIJJ)V"),
+                              native<closeCourse>("close", "(JJ)V"),
+                              native<prepare>("prepare", "(JLsunda/runtime/Work;I)I")});
+
+const Natives kCursorNatives("sunda/runtime/Cursor",
+                             {native<open>("open", "(JIJJZ)J"),
+                              native<step>("step", "(JLsunda/runtime/Work;JJ[JJ)Lsunda/runtime/Slice;"),
+                              native<close>("close", "(JJJJ)V"),
+                              native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
+
+}  // namespace
+}  // namespace sunda::jni

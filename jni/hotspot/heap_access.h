@@ -1,0 +1,60 @@
+// The JVM's side of the GC gate.
+#pragma once
+
+#include <jni.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "jni/hotspot/critical_sections.h"
+#include "jni/support/jni_support.h"
+#include "kernel/object_layout.h"
+#include "runtime/gc/gc_lock.h"
+
+namespace sunda::jni {
+
+/// Objects stand still while this lives. Make every handle first: its thread must not call JNI or JVMTI, nor wait for a
+/// Java thread, until it is gone. One thread cannot have two.
+class HeapAccess {
+ public:
+  explicit HeapAccess(JNIEnv* env);
+
+  [[nodiscard]] const Gate::Pass& pass() const { return *pass_; }  // NOLINT(bugprone-unchecked-optional-access)
+
+  /// What a local or global handle refers to; zero for a null handle. Not for weak handles.
+  [[nodiscard]] Reference read(jobject handle) const;
+  [[nodiscard]] Reference read(Object object) const { return read(handleOf(object)); }
+  /// Makes a handle that holds some object hold this one instead, which is not null: -Xcheck:jni rejects a handle to
+  /// null.
+  void write(const Global& handle, Reference reference) const;
+
+  [[nodiscard]] std::byte* address(Reference reference) const {
+    return reinterpret_cast<std::byte*>(heapBase_ + reference);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+ private:
+  uint64_t heapBase_;
+  std::optional<CriticalSection> critical_;
+  std::optional<Gate::Pass> pass_;
+};
+
+/// How long collections have waited for threads to leave the gate.
+struct GateWaits {
+  uint64_t collections = 0;  ///< All since the first parallel stream, whether they had to wait or not.
+  std::chrono::nanoseconds total{};
+  std::chrono::nanoseconds longest{};
+};
+
+[[nodiscard]] GateWaits gateWaits();
+
+/// Makes collections close the gate from now on, and so too the closing of an arena that a slice uses.
+void watchCollections(JNIEnv* env);
+void JNICALL collectionStarts(jvmtiEnv* jvmti);
+void JNICALL collectionEnds(jvmtiEnv* jvmti);
+
+/// Waits for all inside to leave, and lets nobody in again.
+void closeGateForGood();
+
+}  // namespace sunda::jni

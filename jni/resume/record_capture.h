@@ -1,0 +1,56 @@
+// The way of one slice's records out of the GC gate and into Java.
+#pragma once
+
+#include <jni.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "jni/hotspot/heap_access.h"
+#include "kernel/kernel_info.h"
+
+namespace sunda::jni {
+
+struct Captured;
+
+/// Used in this order: `reserve`; inside the gate `Kernel::run`, with `capture` as its `mayCommit`, and `capture` of
+/// the result; outside again `receivers` and, last of all, `toJava`. It must be made and destroyed outside the gate.
+class Handover {
+ public:
+  struct Receiver {
+    uint32_t exit = 0;
+    const Class* type = nullptr;
+  };
+
+  /// `info` must outlive this.
+  Handover(JNIEnv* env, const KernelInfo& info);
+  Handover(const Handover&) = delete;
+  Handover& operator=(const Handover&) = delete;
+  ~Handover();
+
+  /// Outside the gate, before each attempt: forgets what was captured, and makes room for `Kernel::referencesAtRisk`,
+  /// and for all that a refused `capture` needed.
+  void reserve(uint64_t referencesAtRisk);
+
+  /// Decodes the records and keeps their references in handles. False if there are too few: drop the records that
+  /// were new, leave the gate, `reserve` and try again. A slice's records may grow at their end from call to call.
+  [[nodiscard]] bool capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
+                             const HeapAccess& heap);
+
+  /// The distinct classes that each Reason::Receiver exit met.
+  [[nodiscard]] std::vector<Receiver> receivers(Classes& classes) const;
+
+  /// A sunda.runtime.ResumeBatch, or null if the records leave nothing to store or resume. It takes what was captured,
+  /// and must be closed.
+  [[nodiscard]] jobject toJava();
+
+ private:
+  JNIEnv* env_;
+  const KernelInfo& info_;
+  std::unique_ptr<Captured> captured_;
+  size_t needed_ = 0;  ///< Handles, by the last `capture` that was refused.
+};
+
+}  // namespace sunda::jni

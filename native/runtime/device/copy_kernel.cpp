@@ -1,0 +1,267 @@
+#include "runtime/device/copy_kernel.h"
+
+#include <cstring>
+
+#include "kernel/launch.h"
+
+namespace sunda {
+namespace {
+
+static_assert(sizeof(Move) == 48 && kBlockThreads == 128 && Move::kWideObjects == 64, "the IR below spells these out");
+
+constexpr std::string_view kIr = R"(
+%Move = type { i32, i32, i64, i64, i64, i64, i64 }
+
+declare i64 @sunda.thread()
+declare i64 @llvm.vector.reduce.or.v8i64(<8 x i64>)
+
+define internal ptr addrspace(1) @at(i64 %address, i64 %index, i64 %size) alwaysinline {
+  %offset = mul i64 %index, %size
+  %sum = add i64 %address, %offset
+  %pointer = inttoptr i64 %sum to ptr addrspace(1)
+  ret ptr addrspace(1) %pointer
+}
+
+define internal <2 x i64> @loadWide(i64 %address, i64 %index, i64 %count) alwaysinline {
+entry:
+  %within = icmp ult i64 %index, %count
+  br i1 %within, label %load, label %done
+load:
+  %pointer = call ptr addrspace(1) @at(i64 %address, i64 %index, i64 16)
+  %loaded = load <2 x i64>, ptr addrspace(1) %pointer, align 16
+  br label %done
+done:
+  %word = phi <2 x i64> [ %loaded, %load ], [ zeroinitializer, %entry ]
+  ret <2 x i64> %word
+}
+
+define internal void @storeWide(i64 %address, i64 %index, i64 %count, <2 x i64> %word) alwaysinline {
+entry:
+  %within = icmp ult i64 %index, %count
+  br i1 %within, label %store, label %done
+store:
+  %pointer = call ptr addrspace(1) @at(i64 %address, i64 %index, i64 16)
+  store <2 x i64> %word, ptr addrspace(1) %pointer, align 16
+  br label %done
+done:
+  ret void
+}
+
+define internal ptr addrspace(1) @inObject(i64 %field, i64 %objects, i64 %index, i64 %extra) alwaysinline {
+entry:
+  %isWide = icmp uge i64 %extra, 64
+  br i1 %isWide, label %wide, label %narrow
+wide:
+  %widePointer = call ptr addrspace(1) @at(i64 %objects, i64 %index, i64 8)
+  %wideObject = load i64, ptr addrspace(1) %widePointer, align 8
+  br label %done
+narrow:
+  %narrowPointer = call ptr addrspace(1) @at(i64 %objects, i64 %index, i64 4)
+  %narrowObject = load i32, ptr addrspace(1) %narrowPointer, align 4
+  %widened = zext i32 %narrowObject to i64
+  br label %done
+done:
+  %object = phi i64 [ %wideObject, %wide ], [ %widened, %narrow ]
+  %shift = and i64 %extra, 63
+  %offset = shl i64 %object, %shift
+  %pointer = call ptr addrspace(1) @at(i64 %field, i64 %offset, i64 1)
+  ret ptr addrspace(1) %pointer
+}
+
+; Sets the top bit of each byte that is not zero, and gathers the eight with a multiplication.
+define internal i8 @nonzeroBytes(i64 %word) alwaysinline {
+  %low = and i64 %word, u0x7F7F7F7F7F7F7F7F
+  %carried = add i64 %low, u0x7F7F7F7F7F7F7F7F
+  %any = or i64 %carried, %word
+  %tops = and i64 %any, u0x8080808080808080
+  %gathered = mul i64 %tops, u0x0002040810204081
+  %top = lshr i64 %gathered, 56
+  %bits = trunc i64 %top to i8
+  ret i8 %bits
+}
+
+define void @sunda_move(i64 %table) {
+entry:
+  %thread = call i64 @sunda.thread()
+  %block = lshr i64 %thread, 7
+  %lane = and i64 %thread, 127
+  br label %fetch
+
+fetch:
+  %index = phi i64 [ %block, %entry ], [ %nextIndex, %finished ]
+  %movePointer = call ptr addrspace(1) @at(i64 %table, i64 %index, i64 48)
+  %move = load %Move, ptr addrspace(1) %movePointer, align 8
+  %kind = extractvalue %Move %move, 0
+  %count32 = extractvalue %Move %move, 1
+  %count = zext i32 %count32 to i64
+  %source = extractvalue %Move %move, 2
+  %target = extractvalue %Move %move, 3
+  %other = extractvalue %Move %move, 4
+  %extra = extractvalue %Move %move, 5
+  %further = extractvalue %Move %move, 6
+  br label %test
+
+test:
+  %i = phi i64 [ %lane, %fetch ], [ %following, %next ], [ %afterFour, %copy128 ]
+  %source64 = call ptr addrspace(1) @at(i64 %source, i64 %i, i64 8)
+  %target64 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 8)
+  %other64 = call ptr addrspace(1) @at(i64 %other, i64 %i, i64 8)
+  %source32 = call ptr addrspace(1) @at(i64 %source, i64 %i, i64 4)
+  %target32 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 4)
+  %more = icmp ult i64 %i, %count
+  br i1 %more, label %choose, label %finished
+
+choose:
+  switch i32 %kind, label %compare [ i32 0, label %copy64  i32 1, label %copy32
+                                     i32 2, label %scatter64  i32 3, label %scatter32  i32 5, label %copy128
+                                     i32 6, label %gather64  i32 7, label %gather32 ]
+
+copy64:
+  %copied64 = load i64, ptr addrspace(1) %source64, align 8
+  store i64 %copied64, ptr addrspace(1) %target64, align 8
+  br label %next
+
+copy32:
+  %copied32 = load i32, ptr addrspace(1) %source32, align 4
+  store i32 %copied32, ptr addrspace(1) %target32, align 4
+  br label %next
+
+; Four loads are under way at once.
+copy128:
+  %i1 = add i64 %i, 128
+  %i2 = add i64 %i, 256
+  %i3 = add i64 %i, 384
+  %wide0 = call <2 x i64> @loadWide(i64 %source, i64 %i, i64 %count)
+  %wide1 = call <2 x i64> @loadWide(i64 %source, i64 %i1, i64 %count)
+  %wide2 = call <2 x i64> @loadWide(i64 %source, i64 %i2, i64 %count)
+  %wide3 = call <2 x i64> @loadWide(i64 %source, i64 %i3, i64 %count)
+  call void @storeWide(i64 %target, i64 %i, i64 %count, <2 x i64> %wide0)
+  call void @storeWide(i64 %target, i64 %i1, i64 %count, <2 x i64> %wide1)
+  call void @storeWide(i64 %target, i64 %i2, i64 %count, <2 x i64> %wide2)
+  call void @storeWide(i64 %target, i64 %i3, i64 %count, <2 x i64> %wide3)
+  %afterFour = add i64 %i, 512
+  br label %test
+
+scatter64:
+  %value64 = load i64, ptr addrspace(1) %source64, align 8
+  %object64 = load i64, ptr addrspace(1) %other64, align 8
+  %offset64 = shl i64 %object64, %extra
+  %slot64 = call ptr addrspace(1) @at(i64 %target, i64 %offset64, i64 1)
+  store i64 %value64, ptr addrspace(1) %slot64, align 8
+  br label %next
+
+scatter32:
+  %value32 = load i32, ptr addrspace(1) %source32, align 4
+  %other32 = call ptr addrspace(1) @at(i64 %other, i64 %i, i64 4)
+  %object32 = load i32, ptr addrspace(1) %other32, align 4
+  %widened = zext i32 %object32 to i64
+  %offset32 = shl i64 %widened, %extra
+  %slot32 = call ptr addrspace(1) @at(i64 %target, i64 %offset32, i64 1)
+  store i32 %value32, ptr addrspace(1) %slot32, align 4
+  br label %next
+
+gather64:
+  %field64 = call ptr addrspace(1) @inObject(i64 %source, i64 %other, i64 %i, i64 %extra)
+  %gathered64 = load i64, ptr addrspace(1) %field64, align 8
+  store i64 %gathered64, ptr addrspace(1) %target64, align 8
+  br label %next
+
+gather32:
+  %field32 = call ptr addrspace(1) @inObject(i64 %source, i64 %other, i64 %i, i64 %extra)
+  %gathered32 = load i32, ptr addrspace(1) %field32, align 4
+  store i32 %gathered32, ptr addrspace(1) %target32, align 4
+  br label %next
+
+compare:
+  %now = load i64, ptr addrspace(1) %source64, align 8
+  %before = load i64, ptr addrspace(1) %other64, align 8
+  %difference = xor i64 %now, %before
+  %mask = call i8 @nonzeroBytes(i64 %difference)
+  %maskPointer = call ptr addrspace(1) @at(i64 %extra, i64 %i, i64 1)
+  store i8 %mask, ptr addrspace(1) %maskPointer, align 1
+  %line = and i64 %i, -8
+  %sourceLine = call ptr addrspace(1) @at(i64 %source, i64 %line, i64 8)
+  %otherLine = call ptr addrspace(1) @at(i64 %other, i64 %line, i64 8)
+  %lineNow = load <8 x i64>, ptr addrspace(1) %sourceLine, align 64
+  %lineBefore = load <8 x i64>, ptr addrspace(1) %otherLine, align 64
+  %differences = xor <8 x i64> %lineNow, %lineBefore
+  %anyDifference = call i64 @llvm.vector.reduce.or.v8i64(<8 x i64> %differences)
+  %same = icmp eq i64 %anyDifference, 0
+  br i1 %same, label %next, label %changed
+
+changed:
+  store i64 %now, ptr addrspace(1) %target64, align 8
+  br label %next
+
+next:
+  %following = add i64 %i, 128
+  br label %test
+
+finished:
+  %nextIndex = add i64 %index, %further
+  %last = icmp eq i64 %further, 0
+  br i1 %last, label %done, label %fetch
+
+done:
+  ret void
+}
+)";
+
+template <class Word>
+Word* words(uint64_t address) {
+  return reinterpret_cast<Word*>(address);
+}
+
+template <class Word>
+void scatter(const Move& move) {
+  for (uint32_t i = 0; i < move.count; i++) {
+    const uint64_t object = words<Word>(move.other)[i];
+    *words<Word>(move.target + (object << move.extra)) = words<Word>(move.source)[i];
+  }
+}
+
+template <class Word>
+void gather(const Move& move) {
+  for (uint32_t i = 0; i < move.count; i++) {
+    const uint64_t object =
+        move.extra >= Move::kWideObjects ? words<uint64_t>(move.other)[i] : words<uint32_t>(move.other)[i];
+    words<Word>(move.target)[i] = *words<Word>(move.source + (object << move.extra % Move::kWideObjects));
+  }
+}
+
+void compare(const Move& move) {
+  constexpr uint64_t kLowBits = 0x7F7F7F7F7F7F7F7F;
+  for (uint32_t i = 0; i < move.count; i++) {
+    const uint64_t now = words<uint64_t>(move.source)[i];
+    const uint64_t difference = now ^ words<uint64_t>(move.other)[i];
+    const uint64_t tops = (((difference & kLowBits) + kLowBits) | difference) & ~kLowBits;
+    words<uint8_t>(move.extra)[i] = static_cast<uint8_t>(tops * 0x0002040810204081 >> 56);
+    if (difference != 0) words<uint64_t>(move.target)[i] = now;
+  }
+}
+
+void carryOutOne(const Move& move) {
+  switch (move.kind) {
+    case Move::Kind::Copy64: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 8UL); break;
+    case Move::Kind::Copy32: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 4UL); break;
+    case Move::Kind::Copy128: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 16UL); break;
+    case Move::Kind::Scatter64: scatter<uint64_t>(move); break;
+    case Move::Kind::Scatter32: scatter<uint32_t>(move); break;
+    case Move::Kind::Gather64: gather<uint64_t>(move); break;
+    case Move::Kind::Gather32: gather<uint32_t>(move); break;
+    case Move::Kind::Compare: compare(move); break;
+  }
+}
+
+}  // namespace
+
+std::string_view moveKernelIr() { return kIr; }
+
+void carryOut(const Move* first) {
+  for (const Move* move = first;; move += move->further) {
+    carryOutOne(*move);
+    if (move->further == 0) return;
+  }
+}
+
+}  // namespace sunda

@@ -1,0 +1,89 @@
+#include "runtime/dispatch/arguments.h"
+
+#include <algorithm>
+#include <atomic>
+
+namespace sunda {
+namespace {
+
+constexpr int kMostReadings = 16;
+
+const std::byte* addressOf(Reference reference, const ObjectLayout& layout) {
+  return reinterpret_cast<const std::byte*>(layout.heapBase + reference);  // NOLINT(performance-no-int-to-ptr)
+}
+
+bool isAsExpected(const Argument& argument, uint64_t value, const ObjectLayout& layout) {
+  switch (argument.expect) {
+    case Argument::Expect::Anything: return true;
+    case Argument::Expect::NotNull: return value != 0;
+    case Argument::Expect::OfClass:
+      return value != 0 && layout.classWordOf(addressOf(value, layout)) == argument.expectedClass->classWord;
+    case Argument::Expect::Equal: return value == argument.expectedValue;
+  }
+  return false;
+}
+
+bool volatilesAgree(const KernelInfo& info, const std::vector<uint64_t>& one, const std::vector<uint64_t>& other) {
+  for (size_t i = 0; i < one.size(); i++) {
+    if (info.arguments[i].isVolatile && one[i] != other[i]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<ArgumentRoots> ArgumentRoots::hold(const KernelInfo& info, Object work, Classes& classes) {
+  if (!std::ranges::all_of(info.classes, [&](const Class* type) { return classes.mirror(*type) != nullptr; })) {
+    return std::nullopt;
+  }
+  ArgumentRoots roots(info);
+  for (size_t i = 0; i < info.arguments.size(); i++) {
+    const Argument& argument = info.arguments[i];
+    switch (argument.source) {
+      case Argument::Source::Work: roots.objects_[i] = work; break;
+      case Argument::Source::Mirror: roots.objects_[i] = classes.mirror(*argument.owner); break;
+      case Argument::Source::String:
+        roots.objects_[i] = classes.string(*argument.method, static_cast<uint16_t>(argument.offset));
+        break;
+      default: continue;
+    }
+    if (roots.objects_[i] == nullptr) return std::nullopt;
+  }
+  return roots;
+}
+
+// Plain values must be at least as recent as every volatile one. They are if the volatile ones had the same values in
+// an earlier reading.
+std::optional<std::vector<uint64_t>> ArgumentRoots::read(Host& host, const Gate::Pass& pass) const {
+  auto values = readOnce(host, pass);
+  if (std::ranges::none_of(info_->arguments, &Argument::isVolatile)) return values;
+  for (int reading = 1; values && reading < kMostReadings; reading++) {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    auto later = readOnce(host, pass);
+    if (later && volatilesAgree(*info_, *values, *later)) return later;
+    values = std::move(later);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<uint64_t>> ArgumentRoots::readOnce(Host& host, const Gate::Pass& pass) const {
+  const ObjectLayout& layout = info_->layout;
+  std::vector<uint64_t> values(objects_.size());
+  const auto load = [&](const Argument& argument, uint32_t offset, Type type) -> uint64_t {
+    const Reference parent = values[argument.parent];
+    return parent == 0 ? 0 : layout.load(addressOf(parent, layout) + offset, type);
+  };
+  for (size_t i = 0; i < values.size(); i++) {
+    const Argument& argument = info_->arguments[i];
+    switch (argument.source) {
+      case Argument::Source::ClassWord: values[i] = argument.owner->classWord; break;
+      case Argument::Source::Field: values[i] = load(argument, argument.offset, argument.type); break;
+      case Argument::Source::Length: values[i] = load(argument, layout.lengthOffset, Type::Int); break;
+      default: values[i] = host.read(objects_[i], pass);
+    }
+    if (!isAsExpected(argument, values[i], layout)) return std::nullopt;
+  }
+  return values;
+}
+
+}  // namespace sunda

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/dispatch/arguments.h"
+#include "runtime/dispatch/exit_counts.h"
+#include "runtime/dispatch/pipeline.h"
+#include "runtime/policy/call_scheduler.h"
+
+namespace sunda {
+
+/// One taker's part in a terminal operation. The JVM holds the cursor: it offers items, and finishes what each slice
+/// leaves.
+class Call {
+ public:
+  /// The items that the JVM offers, and on what terms.
+  struct Offer {
+    int64_t first = 0;
+    int64_t end = 0;
+    std::span<const int64_t> leafStarts;  ///< See SliceRequest::leafStarts.
+    /// The most that the objects which a slice hands over may take in the heap.
+    uint64_t mostObjectBytes = UINT64_MAX;
+  };
+
+  /// A committed slice. What its records refer to is with the Host.
+  struct Slice {
+    std::shared_ptr<const Variant> variant;
+    int64_t end = 0;
+    std::vector<Partial> partials;
+    std::vector<std::pair<int64_t, int64_t>> skipped;
+    /// Skipped ranges of at least this length should be offered again. The JVM is quicker with the others.
+    int64_t worthRetrying = 0;
+    uint64_t recordBytes = 0;  ///< No less than the objects that it hands over.
+  };
+
+  /// The JVM's own part in the call.
+  struct Ending {
+    int64_t itemsOnJvm = 0;
+    std::chrono::nanoseconds jvm{};
+    std::chrono::nanoseconds resume{};
+  };
+
+  struct Role {
+    /// With a course, `taker` names the device and no kernel is waited for. Otherwise `device` does, or the pipeline.
+    Course* course = nullptr;
+    Taker taker = kJvm;
+    Device* device = nullptr;
+    bool isFirst = true;  ///< Of the operation's parts, the first is opened and closed before the others.
+  };
+
+  Call(Pipeline& pipeline, uint32_t parallelism, Role role);
+
+  [[nodiscard]] Pipeline& pipeline() const { return pipeline_; }
+
+  /// Runs at least one of the offered items of `work`, from the first on. Nothing if it leaves them to others.
+  /// Throws DeviceError only if a device has left the heap in doubt.
+  [[nodiscard]] std::optional<Slice> step(Host& host, Object work, const Offer& offer);
+  void close(const Ending& ending);
+
+ private:
+  struct Attempt;
+  enum class Outcome : uint8_t { Mismatch, AsksForBetter, Dropped, Committed };
+
+  [[nodiscard]] std::optional<Slice> run(Host& host, Object work, Attempt& attempt);
+  [[nodiscard]] Outcome tryVariant(Host& host, Object work, Attempt& attempt);
+  [[nodiscard]] Outcome launch(Host& host, const Gate::Pass& pass, const ArgumentRoots& roots, Attempt& attempt);
+  [[nodiscard]] Outcome dropAssumptions(Attempt& attempt);
+  void compile(Host& host, Object work, const Variants::List& seen, Variant* better);
+  [[nodiscard]] Slice conclude(Host& host, Attempt& attempt);
+  void count(const Variant& variant, const Tally& tally, int64_t itemsBegun);
+  void record(const Ending& ending);
+  void watchForWaste(const KernelInfo& info, const Tally& tally, int64_t itemsBegun);
+  void giveBack(const std::string& reason);
+  [[nodiscard]] Device& device() const;
+  [[nodiscard]] std::chrono::nanoseconds now() const { return pipeline_.dispatcher().services().clock(); }
+
+  Pipeline& pipeline_;
+  uint32_t parallelism_;
+  Role role_;
+  bool givenBack_ = false;
+  bool repeats_ = false;
+  bool hasStepped_ = false;
+  bool argumentsNoted_ = false;
+
+  CallCosts costs_;
+  std::string device_;
+  int64_t begun_ = 0;
+  int64_t resumed_ = 0;
+  int64_t wasted_ = 0;
+  uint32_t cutsForOrder_ = 0;
+  std::unique_ptr<Event> event_;
+  decltype(SiteStatistics::exits) exits_;
+};
+
+}  // namespace sunda

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "options/options.h"
+#include "runtime/device/device.h"
+#include "runtime/dispatch/function_object.h"
+#include "runtime/report/events.h"
+#include "runtime/report/site_statistics.h"
+
+namespace sunda {
+
+class Pipeline;
+
+/// What is known of a pipeline before its first call.
+struct Terms {
+  std::optional<std::string> refusal;  ///< Why it can never leave the JVM.
+  bool always = false;                 ///< It asks to be offloaded whatever the policy.
+};
+
+/// All pipelines and sites of the process, and what they share.
+class Dispatcher {
+ public:
+  struct Services {
+    /// Never empty. Asked only once a pipeline needs a device.
+    std::function<std::span<Device* const>()> devices;
+    /// Null if the devices are named. Otherwise the CPU, which unlike the others is known without loading a driver.
+    std::function<Device*()> unnamedHost;
+    /// The front end. `dump` is empty unless GPUOffloadDump is set. Throws Declined.
+    std::function<std::shared_ptr<const ir::Program>(Classes&, Object work, const Profile&, const CompileOptions&,
+                                                     const Device::Dump& dump)>
+        compile;
+    std::function<void(std::string_view)> say;
+    std::function<std::chrono::nanoseconds()> clock;
+    /// Null unless a recording wants the event.
+    std::function<std::unique_ptr<Event>(Event::Kind)> beginEvent = [](Event::Kind) { return nullptr; };
+  };
+
+  Dispatcher(const Options& options, const ObjectLayout& layout, Services services);
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+  ~Dispatcher();
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const ObjectLayout& layout() const { return layout_; }
+  [[nodiscard]] const Services& services() const { return services_; }
+
+  /// A new pipeline, which lives until it is forgotten.
+  [[nodiscard]] Pipeline& define(Classes& classes, std::span<const FunctionObject> functions,
+                                 const std::string& terminal, Terms terms);
+
+  void forget(Pipeline& pipeline);
+
+  /// In the order of their first calls.
+  [[nodiscard]] std::vector<SiteStatistics> statistics() const;
+
+  /// Receives the forms of a new kernel of this site. Empty unless GPUOffloadDump is set.
+  [[nodiscard]] Device::Dump newDump(const Site& site);
+
+  /// Called after each compilation. Now and then frees the kernels whose classes are gone.
+  void compiled(Classes& classes);
+
+ private:
+  const Options& options_;
+  ObjectLayout layout_;
+  Services services_;
+  std::atomic<uint64_t> dumps_ = 0;
+  std::atomic<uint64_t> compilations_ = 0;
+
+  mutable std::mutex mutex_;
+  std::list<Site> sites_;
+  std::map<std::string, Site*> sitesByName_;
+  std::vector<std::shared_ptr<Pipeline>> pipelines_;
+  uint64_t pipelinesDefined_ = 0;
+};
+
+}  // namespace sunda

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "bytecode/classes.h"
+#include "kernel/kernel_info.h"
+#include "runtime/gc/gc_lock.h"
+
+namespace sunda {
+
+/// The class of an object that a Reason::Receiver exit did not expect.
+struct Receiver {
+  uint32_t exit = 0;
+  const Class* type = nullptr;
+};
+
+/// The JVM as one thread needs it to run one slice. The agent answers through JNI, tests from a heap of their own.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  [[nodiscard]] virtual Classes& classes() = 0;
+  /// Whether a debugger would stop in one of the methods of this class, which must be held.
+  [[nodiscard]] virtual bool hasBreakpoint(const Class& /*type*/) { return false; }
+  virtual void insideGate(const std::function<void(const Gate::Pass&)>& task) = 0;
+  [[nodiscard]] virtual Reference read(Object object, const Gate::Pass& pass) = 0;
+
+  /// Outside the gate, before each attempt at a slice: forgets what was kept, and makes room for the references in the
+  /// next records, and for those that the last `keep` had no room for. `info` outlives the use of what is kept.
+  virtual void expectRecords(const KernelInfo& info, uint64_t referencesAtRisk) = 0;
+  /// Keeps what records refer to, for the JVM to finish their items. False if there is too little room.
+  [[nodiscard]] virtual bool keep(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
+                                  const Gate::Pass& pass) = 0;
+  /// Outside the gate, of the records that were kept.
+  [[nodiscard]] virtual std::vector<Receiver> receivers() = 0;
+};
+
+}  // namespace sunda

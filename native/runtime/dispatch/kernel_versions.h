@@ -1,0 +1,130 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/device/device.h"
+#include "runtime/dispatch/deopt_profile.h"
+#include "runtime/dispatch/jvm.h"
+
+namespace sunda {
+
+class Pipeline;
+
+/// One kernel of a pipeline, for the calls whose arguments are as it expects.
+struct Variant {
+  Variant(std::shared_ptr<const ir::Program> program, Profile profile, Device& device, const Lessons& lessons);
+
+  [[nodiscard]] const KernelInfo& info() const { return program->info; }
+  /// Throws Declined if there is none.
+  void requireKernel() const;
+
+  const std::shared_ptr<const ir::Program> program;
+  const Profile profile;
+  Device& device;
+  /// Null if every item would leave at KernelInfo::certainExit, which nothing can avoid.
+  std::unique_ptr<Kernel> kernel;
+
+  // The rest belongs to Variants, under its lock.
+  ExitWatch exits;
+  ArgumentWatch arguments;
+  bool outdated = false;            ///< A kernel compiled with what has been learnt since is to replace it.
+  std::set<std::string> toBeFixed;  ///< If any, a kernel with these arguments compiled in is to stand before it.
+};
+
+/// Whether a compilation that failed so may succeed later: a class was redefined meanwhile, the GPU was full. Not if
+/// the compiler declined the code, or is at fault.
+[[nodiscard]] bool mayPass(const std::exception& error);
+
+/// The kernels of a pipeline. Any number of threads may use them; one at a time compiles for each device.
+class Variants {
+ public:
+  using List = std::vector<std::shared_ptr<Variant>>;
+
+  /// How the next slice of a kernel is to be cut.
+  struct Limits {
+    int64_t items = 0;
+    uint64_t recordWords = 0;
+    uint64_t arenaBytes = 0;
+  };
+
+  struct SliceSummary {
+    const Tally& tally;
+    std::span<const Receiver> receivers;
+    int64_t itemsBegun = 0;
+    uint64_t recordWords = 0;
+    std::chrono::nanoseconds kernelTime{};
+    bool wasCut = false;
+  };
+
+  explicit Variants(Pipeline& pipeline) : pipeline_(pipeline) {}
+
+  /// Newest first, so that a specialised kernel comes before the general one. Any change makes a new list.
+  [[nodiscard]] std::shared_ptr<const List> list() const;
+
+  /// Adds a kernel for `work` on `device`, unless the device's are no longer those `seen`. With `better`, that is the
+  /// kernel which this one has asked for, and if there can be none, it stops asking. Otherwise throws Declined, which
+  /// is DeclinedForNow if a later try may succeed. With `fixesAtOnce`, a device's first kernel has its divisors and
+  /// trip counts compiled in.
+  void compile(Classes& classes, Object work, Device& device, const List& seen, Variant* better,
+               bool fixesAtOnce = false);
+  /// Throws Declined if no device at all could have a kernel for `work`. It opens none. Returns how many bytes
+  /// an item moves over a bus at least, as far as the code shows.
+  [[nodiscard]] double screen(Classes& classes, Object work);
+
+  void drop(const Variant& variant);
+  void dropDead(Classes& classes);
+  /// For tests: drops the kernels, so that the next one has its forced exit further on, until none is left to force.
+  void moveForcedExit(uint32_t step);
+
+  /// Once for each call, with its arguments, before the kernel runs.
+  void called(Variant& variant, std::span<const uint64_t> arguments);
+  [[nodiscard]] bool asksForBetter(const Variant& variant) const;
+  [[nodiscard]] Limits limits(const Variant& variant) const;
+  [[nodiscard]] std::optional<int64_t> cutBefore(const Variant& variant, const Tally& tally) const;
+  [[nodiscard]] bool canAvoid(const Exit& exit) const;
+  /// Learns from a committed slice.
+  void ran(Variant& variant, const SliceSummary& slice);
+
+ private:
+  /// What one device's kernels have come to never affects another's.
+  struct OfDevice {
+    std::timed_mutex compiling;
+    int specialisationsLeft = 3;
+    bool hasCompiled = false;
+    int failuresInARow = 0;
+    /// Why the last call that needed a new kernel got none, if that will last. No more are tried.
+    std::optional<std::string> refusal;
+  };
+
+  [[nodiscard]] std::shared_ptr<const ir::Program> translate(Classes& classes, Object work, Capabilities capabilities,
+                                                             const Profile& profile, const Device::Dump& dump) const;
+  [[nodiscard]] std::shared_ptr<Variant> build(Classes& classes, Object work, Device& device, Profile profile,
+                                               bool fixesAtOnce);
+  void forgetGoneReceivers(Classes& classes);
+  [[nodiscard]] Profile nextProfile(const Device& device, const Variant* better);
+  /// Under the lock, when a call that needs a kernel gets none.
+  [[noreturn]] static void refuse(OfDevice& own, const std::exception& error);
+  void add(const std::shared_ptr<Variant>& variant, Variant* better);
+
+  Pipeline& pipeline_;
+
+  /// Never held around JNI, so that it can be taken inside the gate.
+  mutable std::mutex mutex_;
+  std::shared_ptr<const List> list_ = std::make_shared<const List>();
+  Lessons lessons_;
+  std::atomic<uint32_t> forcedExitShift_ = 0;
+  int kernelsWithoutForcedExit_ = 0;  ///< In a row.
+  std::map<const Device*, OfDevice> devices_;
+};
+
+}  // namespace sunda

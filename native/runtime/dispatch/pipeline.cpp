@@ -1,0 +1,202 @@
+#include "runtime/dispatch/pipeline.h"
+
+#include <algorithm>
+
+#include "runtime/dispatch/arguments.h"
+
+namespace sunda {
+namespace {
+
+constexpr int kMostCallsUnasked = 1 << 16;
+constexpr int kLongestRestExponent = 20;
+constexpr size_t kMostThrown = 16;
+
+}  // namespace
+
+Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Terms& terms)
+    : dispatcher_(dispatcher), site_(site), number_(number), refused_(terms.refusal.has_value()) {
+  if (refused_) {
+    setDeclined(terms.refusal);
+  } else if (dispatcher.options().policy == Options::Policy::Adaptive && !terms.always) {
+    Device* host = dispatcher.services().unnamedHost();
+    const Policy::Observer observer{.trace = [this](const std::string& line) { trace("{}", line); },
+                                    .declined = [this](const auto& reason) { setDeclined(reason); }};
+    policy_ = std::make_unique<Policy>(observer, host != nullptr);
+    for (Device* device : host != nullptr ? std::span<Device* const>(&host, 1) : dispatcher.services().devices()) {
+      enlist(*device);
+    }
+  }
+}
+
+void Pipeline::enlist(Device& device) {
+  if (nextTaker_ == takers_.size() || std::ranges::count(takers_, &device) > 0) return;
+  takers_.at(nextTaker_++) = &device;
+  policy_->enlist({device.name(), device.name() == "cpu", device.memoryBytes()});
+}
+
+Device& Pipeline::device() const {
+  const auto devices = dispatcher_.services().devices();
+  const auto usable = std::ranges::find_if(devices, &Device::usable);
+  if (usable == devices.end()) throw Declined(devices.front()->name() + " has been retired after a fault");
+  return **usable;
+}
+
+int Pipeline::plan(int64_t items, bool isPlaced) {
+  if (refused_) return kMostCallsUnasked;
+  if (items <= 0) return 1;
+  if (policy_ && !isPlaced) return isHopeless_ ? kMostCallsUnasked : policy_->plan(items);
+  if (const int64_t rest = callsToRest_; rest > 0) {
+    const auto calls = static_cast<int>(std::min<int64_t>(rest, kMostCallsUnasked));
+    callsToRest_ -= calls;
+    return calls;
+  }
+  return 0;
+}
+
+void Pipeline::ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time) {
+  site_.update([&](SiteStatistics& site) {
+    site.calls++;
+    site.onJvm += ranAll && items > 0 ? items : 0;
+    if (!time) return;
+    site.lastCall = {};
+    site.lastCall.jvm = *time;
+    site.total.jvm += *time;
+  });
+  if (policy_ && time) policy_->ranStock(items, *time);
+}
+
+Team Pipeline::prepare(Host& host, Object work, Taker taker) {
+  if (taker == kSearch) {
+    search(host, work);
+  } else {
+    compileFor(host, work, taker);
+  }
+  return policy_->takeDue();
+}
+
+double Pipeline::screen(Host& host, Object work) {
+  try {
+    return variants_.screen(host.classes(), work);
+  } catch (const std::exception& error) {
+    if (!mayPass(error)) throw;
+    return 0;  // There is one search, so the GPUs get the benefit of the doubt.
+  }
+}
+
+// Loading a GPU's driver takes far longer than finding out that there will be nothing for it to run.
+void Pipeline::search(Host& host, Object work) {
+  try {
+    if (!policy_->screened(screen(host, work))) return;
+    for (Device* device : dispatcher_.services().devices()) enlist(*device);
+  } catch (const std::exception& error) {
+    // The CPU may have a kernel for other objects than these.
+    if (!policy_->hasDevice()) dismiss(kJvm + 1, error.what());
+  }
+  policy_->dismiss(kSearch);
+  if (policy_->isHopeless()) isHopeless_ = true;
+}
+
+void Pipeline::compileFor(Host& host, Object work, Taker taker) {
+  Device& chosen = device(taker);
+  bool isNew = false;
+  try {
+    isNew = ensureKernel(host, work, chosen);
+  } catch (const std::exception& error) {
+    const auto isOfUse = [&](const auto& variant) { return &variant->device == &chosen && variant->kernel; };
+    // With no kernel at all there is nothing to measure, now or later.
+    const bool hasProspects = mayPass(error) || std::ranges::any_of(*variants_.list(), isOfUse);
+    if (!chosen.usable() || !hasProspects) return dismiss(taker, error.what());
+    // Until a later call succeeds. The policy sees to the resting.
+    givenBackInARow_ = 1;
+    setDeclined(error.what());
+  }
+  policy_->prepared(taker, chosen.memoryBytes(), isNew);
+}
+
+bool Pipeline::ensureKernel(Host& host, Object work, Device& device) {
+  const auto fits = [&](const std::shared_ptr<Variant>& variant) {
+    const auto roots =
+        &variant->device == &device ? ArgumentRoots::hold(variant->info(), work, host.classes()) : std::nullopt;
+    bool isAsExpected = false;
+    if (roots) host.insideGate([&](const Gate::Pass& pass) { isAsExpected = roots->read(host, pass).has_value(); });
+    return isAsExpected;
+  };
+  const auto seen = variants_.list();
+  const auto found = std::ranges::find_if(*seen, fits);
+  if (found != seen->end() && !variants_.asksForBetter(**found)) {
+    (*found)->requireKernel();
+    return false;
+  }
+  variants_.compile(host.classes(), work, device, *seen, found == seen->end() ? nullptr : found->get(),
+                    policy_->preparesForLongCall());
+  const auto now = variants_.list();
+  if (const auto made = std::ranges::find_if(*now, fits); made != now->end()) (*made)->requireKernel();
+  return true;
+}
+
+void Pipeline::dismiss(Taker taker, const std::string& reason) {
+  policy_->dismiss(taker);
+  if (policy_->isHopeless()) isHopeless_ = true;
+  if (!policy_->hasDevice()) {
+    setDeclined(reason);
+  } else {
+    trace("passes over {}: {}", device(taker).name(), reason);
+  }
+}
+
+void Pipeline::giveBack(const std::string& reason) {
+  const int earlier = std::min(givenBackInARow_++, kLongestRestExponent);
+  callsToRest_ = earlier == 0 ? 0 : int64_t{1} << (2 * earlier - 1);
+  setDeclined(reason);
+}
+
+void Pipeline::succeeded() {
+  if (givenBackInARow_ != 0 && givenBackInARow_.exchange(0) != 0) setDeclined(std::nullopt);
+}
+
+void Pipeline::setDeclined(const std::optional<std::string>& reason) {
+  bool isNew = false;
+  site_.update([&](SiteStatistics& site) {
+    if (reason) {
+      isNew = std::exchange(site.declined[number_], *reason) != *reason;
+    } else {
+      site.declined.erase(number_);
+    }
+  });
+  if (isNew) trace("stays on the JVM: {}", *reason);
+}
+
+void Pipeline::keep(std::shared_ptr<const Class> type) {
+  const std::lock_guard lock(keeping_);
+  classes_.insert(std::move(type));
+}
+
+// Loaders may come and go for ever, so what is alike is kept once.
+void Pipeline::retire() {
+  const std::vector<Comparison> own = policy_ ? policy_->comparisons() : std::vector<Comparison>();
+  site_.update([&](SiteStatistics& site) {
+    if (auto reason = site.declined.extract(number_)) {
+      const auto isSame = [&](const auto& other) { return other.second == reason.mapped(); };
+      if (std::ranges::none_of(site.declined, isSame)) site.declined.insert(std::move(reason));
+    }
+    for (const Comparison& comparison : own) {
+      const auto alike = std::ranges::find(site.comparisons, sizeClassOf(comparison.items),
+                                           [](const Comparison& other) { return sizeClassOf(other.items); });
+      if (alike == site.comparisons.end()) {
+        site.comparisons.push_back(comparison);
+      } else {
+        alike->calls += comparison.calls;
+        alike->saved += comparison.saved;
+      }
+    }
+  });
+}
+
+void Pipeline::threw(const std::string& element, const std::string& exception) {
+  trace("element {} threw {}", element, exception);
+  site_.update([&](SiteStatistics& site) {
+    if (site.thrown.size() < kMostThrown) site.thrown.push_back({element, exception});
+  });
+}
+
+}  // namespace sunda

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "runtime/dispatch/dispatcher.h"
+#include "runtime/dispatch/jvm.h"
+#include "runtime/dispatch/kernel_versions.h"
+#include "runtime/policy/policy.h"
+
+namespace sunda {
+
+/// All calls whose stream objects and functions have the same classes. A site can have several.
+class Pipeline {
+ public:
+  Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Terms& terms);
+
+  [[nodiscard]] Dispatcher& dispatcher() const { return dispatcher_; }
+  [[nodiscard]] Site& site() const { return site_; }
+  [[nodiscard]] Variants& variants() { return variants_; }
+  /// Null if every call is to be offloaded.
+  [[nodiscard]] Policy* policy() const { return policy_.get(); }
+  /// The first that a fault has not retired. Throws Declined.
+  [[nodiscard]] Device& device() const;
+  /// One that the policy has named.
+  [[nodiscard]] Device& device(Taker taker) const { return *takers_.at(taker); }
+
+  /// Zero if a call of this size is to be a Call. Otherwise so many calls of about this size are the stock
+  /// implementation's. The policy has no say in a call that the program has placed on a device.
+  [[nodiscard]] int plan(int64_t items, bool isPlaced);
+  void ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time);
+
+  /// Compiles what calls like this one need, on a thread that no stream waits for. Returns the takers to prepare next.
+  [[nodiscard]] Team prepare(Host& host, Object work, Taker taker);
+
+  /// A call that the policy has no say in found that the device is of no use to it. The more often that happens in a
+  /// row, the more calls stay on the JVM before another tries: the cause may lie in the data, and pass.
+  void giveBack(const std::string& reason);
+  /// A call ran on a device to its end.
+  void succeeded();
+
+  /// Its kernels and lessons point to the records of classes, which may be unloaded before it ends.
+  void keep(std::shared_ptr<const Class> type);
+  /// It will have no more calls. Leaves the site what the report needs of it.
+  void retire();
+
+  void threw(const std::string& element, const std::string& exception);
+
+  template <class... Values>
+  void trace(fmt::format_string<Values...> format, Values&&... values) const {
+    if (!dispatcher_.options().trace) return;
+    dispatcher_.services().say(site_.name() + ": " + fmt::format(format, std::forward<Values>(values)...));
+  }
+
+ private:
+  void enlist(Device& device);
+  [[nodiscard]] double screen(Host& host, Object work);
+  void search(Host& host, Object work);
+  void compileFor(Host& host, Object work, Taker taker);
+  /// Whether it made a new one. Throws if there is none to be had.
+  bool ensureKernel(Host& host, Object work, Device& device);
+  void dismiss(Taker taker, const std::string& reason);
+  void setDeclined(const std::optional<std::string>& reason);
+
+  Dispatcher& dispatcher_;
+  Site& site_;
+  uint64_t number_;
+  bool refused_;
+  std::mutex keeping_;
+  std::set<std::shared_ptr<const Class>> classes_;
+  Variants variants_{*this};
+  std::unique_ptr<Policy> policy_;
+  /// Each is set before the policy hears of it.
+  std::array<Device*, kSearch> takers_{};
+  Taker nextTaker_ = kJvm + 1;
+  std::atomic<bool> isHopeless_ = false;  ///< The policy has given up.
+  std::atomic<int64_t> callsToRest_ = 0;  ///< Of those that the policy has no say in.
+  std::atomic<int> givenBackInARow_ = 0;
+};
+
+}  // namespace sunda

@@ -1,0 +1,83 @@
+// What the kernels of one device share. Concurrent slices share no buffer: each borrows its own from a pool.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+
+#include "runtime/executor/launch_config.h"
+#include "runtime/heapwalk/distinctness.h"
+#include "runtime/heapwalk/walk.h"
+#include "runtime/support/object_pool.h"
+#include "runtime/transfer/device_memory.h"
+#include "runtime/transfer/pinned_pages.h"
+#include "runtime/transfer/transfer_queue.h"
+
+namespace sunda {
+
+/// All that one chunk needs but its mirror.
+struct Workspace {
+  explicit Workspace(DeviceMemory& memory)
+      : twin(memory),
+        columns(memory),
+        packed(memory),
+        control(memory),
+        records(memory),
+        arenas(memory),
+        partials(memory),
+        table(memory),
+        tags(memory),
+        leaves(memory),
+        addends(memory),
+        conveyor(memory.driver) {}
+
+  /// See Pool.
+  [[nodiscard]] uint64_t age();
+
+  std::optional<Walk> walk;
+  DeviceBuffer twin;
+  DeviceBuffer columns;
+  DeviceBuffer packed;
+  DeviceBuffer control;
+  DeviceBuffer records;
+  DeviceBuffer arenas;
+  DeviceBuffer partials;
+  DeviceBuffer table;
+  DeviceBuffer tags;
+  DeviceBuffer leaves;
+  DeviceBuffer addends;
+  Conveyor conveyor;  ///< Last, so that its queue has stopped before the buffers go.
+};
+
+struct OpenDevice {
+  OpenDevice(std::shared_ptr<Driver> opened, const HeapRange& heap)
+      : driver(std::move(opened)),
+        heap(heap),
+        traits(bounded(driver->open())),
+        memory(*driver, traits, [this] { freeIdle(); }),
+        pins(*driver, heap) {}
+
+  [[nodiscard]] DriverTraits bounded(DriverTraits offered) const {
+    offered.memoryBytes = std::min(offered.memoryBytes, heap.deviceBytes);
+    return offered;
+  }
+
+  void freeIdle();
+  /// A round of the janitor.
+  void tidy();
+
+  const std::shared_ptr<Driver> driver;
+  const HeapRange heap;
+  const DriverTraits traits;
+  DeviceMemory memory;
+  Pins pins;
+  Trails trails;
+  Distinctness distinctness;
+  /// By the chunk's place in its slice, so that a repeated call finds the same addresses mapped.
+  std::array<Pool<MirrorSpace>, kMostChunks> mirrors;
+  /// Likewise, so that it finds buffers of the right sizes.
+  std::array<Pool<Workspace>, kMostChunksAtOnce> workspaces;
+  std::atomic<uint64_t> slices = 0;
+};
+
+}  // namespace sunda

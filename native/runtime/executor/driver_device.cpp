@@ -1,0 +1,123 @@
+// Device and Kernel, for any driver.
+#include "runtime/executor/driver_device.h"
+
+#include "runtime/executor/slice.h"
+#include "runtime/heapwalk/assumptions.h"
+#include "runtime/support/idle_reaper.h"
+
+namespace sunda {
+namespace {
+
+class DrivenKernel final : public Kernel {
+ public:
+  DrivenKernel(const std::shared_ptr<OpenDevice>& device, const std::shared_ptr<const KernelInfo>& info,
+               std::unique_ptr<Module> module, uint32_t residentThreads, uint32_t itemsAtOnce)
+      // An arena's References must differ from those of all objects that the kernel meets. They do if the arena
+      // lies outside the mirror's addresses, which without a reservation span the footprint only.
+      : kernel_{device, info, std::move(module),
+                Walker(*info, info->usesArena && !device->traits.inPlace && device->traits.mapGranule == 0),
+                Shaper(*info, device->traits, residentThreads, itemsAtOnce)},
+        pace_(kernel_.shaper, device->traits.inPlace
+                                  ? Pace::Habits{}
+                                  : Pace::Habits{true, kernel_.walker.slides(), kernel_.walker.slidesOverObjects(),
+                                                 device->traits.busBytesPerNano}) {}
+
+  std::string form() const override { return kernel_.module->form; }
+
+  uint64_t referencesAtRisk(const SliceRequest& request) const override {
+    return kernel_.device->traits.inPlace ? kernel_.shaper.mostReferences(request) : 0;
+  }
+
+  SliceResult run(const SliceRequest& request, const Gate::Pass& pass) override {
+    if (!kernel_.device->driver->usable()) throw DeviceError(kernel_.device->driver->name() + " has been retired");
+    if (request.end <= request.first) return {.end = request.first};
+    declineAfterConflict();
+    Plan plan = pace_.plan(request);
+    const auto start = Clock::now();
+    auto disproved = disproveAssumptions(*kernel_.info, request, plan.items, kernel_.device->distinctness);
+    if (!disproved.empty()) return {.end = request.first, .disproved = std::move(disproved)};
+    Patience patience(pass, request.drops);
+    std::optional<std::pair<Plan, Outcome>> earlier;
+    SliceCosts spent{.walk = Clock::now() - start};
+    for (;;) {
+      Slice slice(kernel_, request, plan, pass, patience);
+      slice.result.costs = spent;
+      slice.run();
+      if (slice.outcome.conflict) conflict_ = &kernel_.info->exits.at(*slice.outcome.conflict);
+      pace_.learn(plan, slice.outcome);
+      if (slice.result.end > request.first) return std::move(slice.result);
+      declineAfterConflict();
+      const std::optional<Plan> modest = pace_.retreat(plan, slice.outcome, earlier);
+      if (!modest && slice.shortage) std::rethrow_exception(slice.shortage);
+      if (!modest || patience.runOut()) return std::move(slice.result);
+      earlier = {plan, slice.outcome};
+      spent = slice.result.costs;
+      plan = *modest;
+    }
+  }
+
+ private:
+  /// Items that have met once will most likely meet again, and each try costs a whole slice.
+  void declineAfterConflict() const {
+    if (const Exit* store = conflict_) throw dependenceAt(*store);
+  }
+
+  const LoadedKernel kernel_;
+  Pace pace_;
+  std::atomic<const Exit*> conflict_ = nullptr;
+};
+
+class DrivenDevice final : public Device {
+ public:
+  DrivenDevice(std::unique_ptr<Driver> driver, const HeapRange& heap) : driver_(std::move(driver)), heap_(heap) {}
+
+  std::string name() const override { return driver_->name(); }
+  std::string description() const override { return driver_->description(); }
+  Capabilities capabilities() const override { return driver_->capabilities(); }
+  bool usable() const override { return driver_->usable(); }
+
+  uint64_t memoryBytes() const override {
+    const std::lock_guard lock(mutex_);
+    return opened_ && !opened_->traits.inPlace ? opened_->traits.memoryBytes : 0;
+  }
+
+  std::unique_ptr<Kernel> load(std::shared_ptr<const ir::Program> program, const Dump& dump) override {
+    const std::shared_ptr<OpenDevice> device = open();
+    std::unique_ptr<Module> module = driver_->load(*program, dump);
+    return makeKernel(device, {program, &program->info}, std::move(module));
+  }
+
+ private:
+  std::shared_ptr<OpenDevice> open() {
+    const std::lock_guard lock(mutex_);
+    if (!opened_) opened_ = std::make_shared<OpenDevice>(driver_, heap_);
+    if (!janitor_) janitor_.emplace([device = opened_] { device->tidy(); });
+    return opened_;
+  }
+
+  const std::shared_ptr<Driver> driver_;
+  const HeapRange heap_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<OpenDevice> opened_;
+  std::optional<Janitor> janitor_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<OpenDevice>& device,
+                                   const std::shared_ptr<const KernelInfo>& info, std::unique_ptr<Module> module) {
+  if (device->traits.inPlace && !device->traits.reachesOffHeap && !info->footprint.regions.empty()) {
+    throw Declined(device->driver->name() + " cannot reach memory off the heap");
+  }
+  if (const auto store = info->dependences.splitsItems; store && device->traits.inPlace)
+    throw dependenceAt(info->exits.at(*store));
+  const uint32_t residentThreads = module->residentThreads();
+  const uint32_t itemsAtOnce = module->itemsAtOnce;
+  return std::make_unique<DrivenKernel>(device, info, std::move(module), residentThreads, itemsAtOnce);
+}
+
+std::unique_ptr<Device> makeDevice(std::unique_ptr<Driver> driver, const HeapRange& heap) {
+  return std::make_unique<DrivenDevice>(std::move(driver), heap);
+}
+
+}  // namespace sunda

@@ -1,0 +1,188 @@
+#include "runtime/executor/launch_config.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernel/launch.h"
+#include "kernel/sparse_blocks.h"
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kSkippedWords = sizeof(RecordHeader) / 8 + 1;
+/// The records of the items in flight when the limit is reached. The host must be able to hold them, and for a slice
+/// that cannot be dropped it needs handles for them beforehand.
+constexpr uint64_t kMostOverflowWords = 24 << 20;
+constexpr uint64_t kMostOverflowWordsInPlace = 256 << 10;
+/// Processors whose arenas shared a pair of cache lines would slow each other down.
+constexpr uint64_t kUnsharedBytes = 128;
+/// A run in hand is finished before a thread looks at the stop flag again.
+constexpr int64_t kLongestRun = 4096;
+constexpr double kHostRunNanos = 50'000;
+/// One thread makes so many additions in about the time that a collection may wait for a commit.
+constexpr int64_t kMostAddends = 2 << 20;
+constexpr int64_t kMostGrab = 16;
+/// A thread that takes fewer turns than this leaves the others idle at the end.
+constexpr uint64_t kTurnsPerThread = 8;
+constexpr uint64_t kLanesIfUnknown = 256;
+constexpr uint64_t kTileCells = uint64_t{kTileSide} * kTileSide;
+/// A tile moves on across its rows, so with too few lanes it only has fewer others beside it; one too many ends at
+/// once.
+constexpr int64_t kColumnsIfUnknown = 2048;
+constexpr int64_t kFewestColumns = 32;
+constexpr int64_t kMostColumns = 1 << 24;
+/// Tiles do several times the work of cells in a given time, and may leave as much of the device idle.
+constexpr uint64_t kIdlestTiles = 8;
+
+void takeLeaves(const SliceRequest& request, int64_t items, LaunchShape& shape) {
+  shape.leaves = {request.first};
+  for (const int64_t start : request.leafStarts) {
+    if (start > request.first && start < request.first + items) shape.leaves.push_back(start);
+  }
+  shape.runs = shape.leaves.size();
+  shape.leaves.push_back(request.first + items);
+  shape.runLength = shape.grab = 1;
+}
+
+}  // namespace
+
+uint64_t Shaper::arenaBytes(const SliceRequest& request) const {
+  if (!info_.usesArena) return 0;
+  const uint64_t bytes = std::min(request.arenaBytes, info_.mostArenaBytes.value_or(UINT64_MAX));
+  return roundUp(bytes, onHost() ? kUnsharedBytes : 16);
+}
+
+uint32_t Shaper::mostThreads(const SliceRequest& request) const {
+  const uint64_t overflow =
+      std::min(traits_.inPlace ? kMostOverflowWordsInPlace * std::min(itemsAtOnce_, 4U) : kMostOverflowWords,
+               traits_.memoryBytes / 8 / 16);
+  uint64_t threads = overflow / (itemsAtOnce_ * (info_.recordWords + arenaBytes(request) / 8) + kSkippedWords);
+  threads = std::min<uint64_t>({threads, residentThreads_, onHost() ? request.parallelism : UINT32_MAX});
+  return std::max<uint64_t>(roundDown(threads, traits_.blockThreads), traits_.blockThreads);
+}
+
+uint32_t Shaper::chunkThreads(const SliceRequest& request) const {
+  // A kernel's threads stay until it ends, so it must leave room for the moves of other chunks.
+  return std::min<uint32_t>(mostThreads(request),
+                            roundUp(residentThreads_ - residentThreads_ / 8, traits_.blockThreads));
+}
+
+int64_t Shaper::chunkWaveItems(const SliceRequest& request, const Plan& plan) const {
+  return itemsInHand(chunkThreads(request), plan);
+}
+
+int64_t Shaper::itemsInHand(uint32_t threads, const Plan& plan) {
+  const uint64_t each = plan.laneShift > 0 && plan.tiledRowItems > 0 ? kTileCells * plan.tiledRowItems : 1;
+  return std::max<int64_t>(static_cast<int64_t>(threads * each >> plan.laneShift), 1);
+}
+
+uint64_t Shaper::mostRuns(const Plan& plan) const {
+  // Partials between records cannot be combined on the device, and may all have to come to the host.
+  const uint64_t most = onHost() || traits_.inPlace || plan.recordsLikely ? 1 << 18 : 1 << 22;
+  return std::clamp<uint64_t>(traits_.memoryBytes / 16 / (8 * (1 + info_.foldWords)), 1, most);
+}
+
+int64_t Shaper::hostRunLength(const Plan& plan) const {
+  if (plan.nanosPerItem <= 0) return info_.hasLoops ? std::max(itemsAtOnce_, 4U) : 1024;
+  return itemsAtOnce_ *
+         static_cast<int64_t>(std::clamp<double>(kHostRunNanos / plan.nanosPerItem / itemsAtOnce_, 1, kLongestRun));
+}
+
+int64_t Shaper::mostItems(const Plan& plan) const {
+  const Dependences& dependences = info_.dependences;
+  const int64_t most = dependences.addends > 0 ? kMostAddends / dependences.addends
+                       : dependences.tagShift  ? TagTable::kMostItems
+                                               : int64_t{1} << 40;
+  if (info_.foldWords == 0 || runsLeaves()) return most;
+  if (plan.laneShift > 0) return std::max<int64_t>(static_cast<int64_t>(mostRuns(plan) >> plan.laneShift), 1);
+  return std::min(most, static_cast<int64_t>(mostRuns(plan)) * (onHost() ? hostRunLength(plan) : kLongestRun));
+}
+
+bool Shaper::tile(const SliceRequest& request, std::optional<int64_t> columns, Plan& plan) const {
+  const int64_t width = columns.value_or(kColumnsIfUnknown);
+  if (!info_.spread->hasTiles || width < kFewestColumns || width > kMostColumns) return false;
+  uint64_t rowItems = 1;
+  if (const auto& offset = info_.spread->offset) {
+    const Window numbers{.scale = {{{1, {}}}}, .low = *offset, .high = *offset};
+    const auto cover = numbers.cover(request.arguments, request.first, request.end);
+    if (!columns || !cover || cover->first < 0) return false;
+    rowItems = width;
+  }
+  const uint64_t rows = (static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first)) / rowItems;
+  if (rows < kTileSide || rows < wave() * kTileCells / kIdlestTiles / width) return false;
+  const uint64_t enough = columns ? width : std::min<uint64_t>(width, kTurnsPerThread * wave() * kTileCells / rows);
+  plan.laneShift =
+      std::bit_width(std::max<uint64_t>(enough, uint64_t{tilesAcross(traits_.groupThreads)} * kTileSide) - 1);
+  plan.tiledRowItems = rowItems;
+  return true;
+}
+
+void Shaper::spread(const SliceRequest& request, Plan& plan) const {
+  if (!info_.spread || traits_.inPlace) return;
+  const auto& iterations = info_.spread->iterations;
+  const auto known = iterations ? iterations->evaluate(request.arguments) : std::nullopt;
+  const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
+  if (tile(request, known, plan) || info_.spread->offset || items >= kTurnsPerThread * wave()) return;
+  // A whole group on one item touches neighbouring memory.
+  const uint64_t enough = std::max<uint64_t>(divideUp(8 * kTurnsPerThread * wave(), items), traits_.groupThreads);
+  plan.laneShift =
+      std::bit_width(std::clamp<uint64_t>(std::max<int64_t>(known.value_or(kLanesIfUnknown), 1), 1, enough) - 1);
+}
+
+uint64_t Shaper::tileRuns(const Plan& plan, int64_t items) const {
+  // Items that are cells may begin in the middle of a row.
+  const uint64_t rows = divideUp(items + plan.tiledRowItems - 1, plan.tiledRowItems);
+  const uint64_t groupRows = uint64_t{traits_.groupThreads} / tilesAcross(traits_.groupThreads) * kTileSide;
+  return (roundUp(rows, groupRows) << plan.laneShift) / kTileCells;
+}
+
+LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t items) const {
+  const uint32_t laneShift = plan.laneShift;
+  LaunchShape shape{.threads = mostThreads(request), .laneShift = laneShift, .arenaBytes = arenaBytes(request)};
+  if (plan.chunks > 1) shape.threads = chunkThreads(request);
+  shape.threads = roundUp(divideUp(shape.threads, onHost() ? 1 : 1U << plan.throttle), traits_.blockThreads);
+  const uint64_t units = static_cast<uint64_t>(items) << laneShift;
+  const auto perTurn = static_cast<int64_t>(std::max<uint64_t>(units / (kTurnsPerThread * shape.threads), 1));
+  // On a GPU, neighbouring threads should touch neighbouring memory, so runs are as short as the partials allow.
+  if (onHost() && laneShift == 0) {
+    // Full gangs count for more than turns do, but not for more than having every thread at work.
+    const uint64_t gangs = std::min(roundUp(perTurn, itemsAtOnce_), divideUp(units, shape.threads));
+    shape.runLength = std::min(hostRunLength(plan), static_cast<int64_t>(gangs));
+  }
+  if (info_.foldWords > 0 && laneShift == 0) {
+    shape.runLength = std::max(shape.runLength, static_cast<int64_t>(divideUp(units, mostRuns(plan))));
+  }
+  shape.tiled = laneShift > 0 && plan.tiledRowItems > 0;
+  shape.runs = shape.tiled ? tileRuns(plan, items) : divideUp(units, shape.runLength);
+  // Runs in hand are skipped when the records are full.
+  if (!onHost() && !plan.recordsLikely && !info_.usesArena && !shape.tiled) {
+    // Light items would otherwise queue up at the one counter.
+    const int64_t mostGrab = info_.hasLoops ? kMostGrab / 4 : kMostGrab;
+    shape.grab = std::clamp<int64_t>(std::min(perTurn / 2, mostGrab) / shape.runLength, 1, kMostGrab);
+  }
+  if (runsLeaves()) takeLeaves(request, items, shape);
+  const uint64_t working = hasSparseBlocks(info_)
+                               ? divideUp(shape.runs, kSparseBlocks * traits_.groupThreads) * traits_.groupThreads
+                               : UINT64_MAX;
+  const uint64_t blocks = divideUp(shape.runs, std::clamp<uint64_t>(working, 1, traits_.blockThreads));
+  shape.threads = std::min<uint64_t>(shape.threads, blocks * traits_.blockThreads);
+
+  const uint64_t itemWords = info_.recordWords + shape.arenaBytes / 8;
+  shape.arenas = uint64_t{shape.threads} * itemsAtOnce_;
+  const uint64_t overflow =
+      shape.threads * (itemsAtOnce_ * itemWords + shape.grab * (shape.tiled ? kTileCells : 1) * kSkippedWords);
+  const uint64_t all = std::min<uint64_t>(units, UINT32_MAX) * (itemWords + kSkippedWords);
+  // One record is enough to spoil a spread launch.
+  shape.recordLimit = laneShift > 0 ? 1 : std::clamp<uint64_t>(request.recordLimit, 1, all);
+  shape.recordRoom = shape.recordLimit + overflow;
+  return shape;
+}
+
+uint64_t Shaper::mostReferences(const SliceRequest& request) const {
+  const uint64_t perItem = info_.recordReferences + arenaBytes(request) / 8;
+  const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
+  return std::min(std::min<uint64_t>(items, UINT32_MAX) * perItem,
+                  request.recordLimit + mostThreads(request) * perItem * itemsAtOnce_);
+}
+
+}  // namespace sunda

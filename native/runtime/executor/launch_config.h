@@ -1,0 +1,87 @@
+// How many threads a launch has, and how they share its items.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "kernel/kernel_info.h"
+#include "runtime/device/driver.h"
+
+namespace sunda {
+
+inline constexpr uint32_t kMostChunks = 12;
+/// Enough for every stage to have one, and one to wait.
+inline constexpr uint32_t kMostChunksAtOnce = 5;
+
+/// What is decided about a slice before its footprint is known.
+struct Plan {
+  int64_t items = 0;
+  uint32_t chunks = 1;
+  int64_t firstChunkItems = 0;
+  int64_t chunkItems = 0;  ///< Of each but the first and the last.
+  uint32_t laneShift = 0;
+  /// With lanes: if threads take tiles, the items in a row of cells; otherwise zero.
+  uint64_t tiledRowItems = 0;
+  bool prove = false;        ///< See Walk::Request.
+  bool boundsCommit = true;  ///< Take fewer items if a collection could otherwise wait too long for the commit.
+  bool pinsAtOnce = false;  ///< Earlier calls that this kernel did not see count as a slice that wanted the same pages.
+  bool recordsLikely = false;
+  double nanosPerItem = 0;  ///< Zero if unknown.
+  /// Halves a GPU's threads so many times. With fewer beside it, an item ends sooner.
+  uint32_t throttle = 0;
+  std::chrono::nanoseconds alert{};  ///< How long the host's workers are likely to be needed.
+};
+
+struct LaunchShape {
+  uint32_t threads = 0;
+  int64_t runLength = 1;
+  int64_t grab = 1;
+  uint32_t laneShift = 0;
+  bool tiled = false;
+  uint64_t runs = 0;
+  uint64_t arenaBytes = 0;
+  uint64_t arenas = 0;
+  uint64_t recordLimit = 0;
+  uint64_t recordRoom = 0;      ///< In words.
+  std::vector<int64_t> leaves;  ///< For LaunchHeader::leaves, if the runs are leaves.
+};
+
+/// Shapes the launches of one kernel on one device.
+class Shaper {
+ public:
+  Shaper(const KernelInfo& info, const DriverTraits& traits, uint32_t residentThreads, uint32_t itemsAtOnce)
+      : info_(info), traits_(traits), residentThreads_(residentThreads), itemsAtOnce_(itemsAtOnce) {}
+
+  [[nodiscard]] LaunchShape shape(const SliceRequest& request, const Plan& plan, int64_t items) const;
+  /// The most items that a launch can take, for the sake of its partials.
+  [[nodiscard]] int64_t mostItems(const Plan& plan) const;
+  /// Gives the plan lanes and tiles, where KernelInfo::spread allows them and they would pay.
+  void spread(const SliceRequest& request, Plan& plan) const;
+  /// The threads that keep the device busy.
+  [[nodiscard]] uint32_t wave() const { return std::max(residentThreads_, 1024U); }
+  [[nodiscard]] int64_t waveItems(const Plan& plan) const { return itemsInHand(wave(), plan); }
+  /// The items that a chunk's kernel has in hand at once.
+  [[nodiscard]] int64_t chunkWaveItems(const SliceRequest& request, const Plan& plan) const;
+  [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
+  /// Whether chunks, each in a mirror of its own, would miss what the others do.
+  [[nodiscard]] bool needsOneMirror() const { return info_.dependences.unproved || info_.dependences.hasUpdates; }
+
+ private:
+  [[nodiscard]] bool onHost() const { return traits_.blockThreads == 1; }
+  [[nodiscard]] bool runsLeaves() const { return traits_.inPlace && info_.dependences.unproved; }
+  [[nodiscard]] static int64_t itemsInHand(uint32_t threads, const Plan& plan);
+  [[nodiscard]] bool tile(const SliceRequest& request, std::optional<int64_t> columns, Plan& plan) const;
+  [[nodiscard]] uint64_t tileRuns(const Plan& plan, int64_t items) const;
+  [[nodiscard]] uint64_t arenaBytes(const SliceRequest& request) const;
+  [[nodiscard]] uint32_t mostThreads(const SliceRequest& request) const;
+  [[nodiscard]] uint32_t chunkThreads(const SliceRequest& request) const;
+  [[nodiscard]] uint64_t mostRuns(const Plan& plan) const;
+  [[nodiscard]] int64_t hostRunLength(const Plan& plan) const;
+
+  const KernelInfo& info_;
+  const DriverTraits& traits_;
+  const uint32_t residentThreads_;
+  const uint32_t itemsAtOnce_;
+};
+
+}  // namespace sunda

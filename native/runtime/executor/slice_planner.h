@@ -1,0 +1,86 @@
+// Chooses the size and form of a kernel's slices from how its earlier ones went.
+#pragma once
+
+#include <array>
+#include <mutex>
+#include <optional>
+
+#include "runtime/executor/launch_config.h"
+#include "runtime/support/thread_pool.h"
+
+namespace sunda {
+
+/// How a slice went.
+struct Outcome {
+  /// What became of its first chunk that was not committed whole.
+  enum class Fate : uint8_t {
+    Whole,
+    Stopped,    ///< Committed as far as it got.
+    Dropped,    ///< For a collection, or at the caller's word.
+    Spoilt,     ///< It was spread, or counted on every item to finish, and left a record.
+    Overran,    ///< Likewise, and ran out of time.
+    TooLarge,   ///< For the device's memory.
+    TooCostly,  ///< For a collection to wait for its commit, or for the host to hold its lists.
+  };
+
+  Fate fate = Fate::Whole;
+  int64_t itemsRun = 0;  ///< Committed or not.
+  bool hadRecords = false;
+  std::optional<uint32_t> conflict;  ///< If it was dropped because two items met: the exit that names the store.
+  bool outlasted = false;            ///< Items ran for longer than a collection could wait.
+  Clock::duration kernelTime{};
+  Clock::duration time{};
+  uint64_t footprintBytes = 0;  ///< Over all chunks.
+  uint64_t commonBytes = 0;     ///< Of each chunk's: see Commons.
+  /// The share of what is allowed, had all chunks been like the largest.
+  double memoryLoad = 0;
+  double commitLoad = 0;
+};
+
+class Pace {
+ public:
+  struct Habits {
+    bool mirrored = false;
+    bool slides = false;  ///< See Walker.
+    bool slidesOverObjects = false;
+    double busBytesPerNano = 0;
+  };
+
+  Pace(const Shaper& shaper, Habits habits);
+
+  [[nodiscard]] Plan plan(const SliceRequest& request) const;
+  void learn(const Plan& plan, const Outcome& outcome);
+  /// For a slice of which nothing was committed: a plan that is sure to be more modest, if one could do better.
+  /// `earlier` is the plan and outcome before that, if there was one.
+  [[nodiscard]] std::optional<Plan> retreat(Plan plan, const Outcome& outcome,
+                                            const std::optional<std::pair<Plan, Outcome>>& earlier);
+
+ private:
+  [[nodiscard]] uint32_t chunksFor(const Plan& plan) const;
+  void learnSharing(const Plan& plan, const Outcome& outcome);
+
+  const Shaper& shaper_;
+  const Habits habits_;
+
+  mutable std::mutex mutex_;
+  int64_t mostItems_;
+  bool hasRun_ = false;
+  bool boundsCommit_ = true;
+  bool recordsLikely_ = false;
+  uint32_t throttle_ = 0;
+  Clock::duration alert_{};
+  // Each spoilt attempt to spread doubles the number of slices until the next.
+  uint32_t spreadPause_ = 1;
+  uint32_t slicesUntilSpread_ = 0;
+  std::array<double, 2> nanosPerItem_{};  ///< With one thread an item, and spread.
+  // The last footprint that was measured in one piece, and how much of it every chunk needs.
+  int64_t wholeItems_ = 0;
+  double wholeBytes_ = 0;
+  double wholeKernelNanos_ = 0;
+  std::optional<double> sharedBytes_;
+  double commonBytes_ = 0;  ///< What of that crosses the bus only once.
+  uint32_t mostChunks_ = kMostChunks;
+  uint32_t losses_ = 0;  ///< Slices in a row whose chunks' kernels took much longer than one would have.
+};
+
+}  // namespace sunda

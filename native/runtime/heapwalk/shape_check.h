@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/heapwalk/walk_cache.h"
+
+namespace sunda {
+
+/// Whether what a visit found is as regular as its node hopes: see LaunchHeader::regular.
+[[nodiscard]] bool isRegular(const ObjectLayout& layout, const Walker::Node& node, const Visit& visit);
+
+}  // namespace sunda

@@ -1,0 +1,410 @@
+#include "runtime/heapwalk/walk.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "runtime/heapwalk/shape_check.h"
+#include "runtime/support/atomic_copy.h"
+#include "runtime/support/thread_pool.h"
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kBatchSlots = 4096;
+constexpr uint64_t kLeastBatchSlots = 256;
+constexpr uint64_t kSnapshotShareBytes = 64 * 1024;
+/// Shorter rows are quicker to compare than to deliver one by one.
+constexpr uint64_t kLeastProvenBytes = 2048;
+constexpr uint32_t kSeenShift = 6;
+/// More than any array or region has.
+constexpr int64_t kAnyIndex = int64_t{1} << 47;
+/// New objects wander through the heap, and would in time touch every page of every table.
+constexpr uint32_t kRunsBetweenReleases = 1024;
+
+/// Shows `take` the place of each run of elements that the items touch in the arrays of a visit.
+template <class Take>
+void forEachPlace(const ObjectLayout& layout, const Visit& visit, Type type, const std::vector<Range>& indices,
+                  Take take) {
+  const uint64_t width = layout.sizeOf(type);
+  const uint64_t firstElement = layout.firstElement(type);
+  for (uint64_t row = 0; row < visit.rows; row++) {
+    const Reference array = referenceAt(layout, visit.objects(), row);
+    const uint64_t length = *reinterpret_cast<const uint32_t*>(hostAddress(layout, array) + layout.lengthOffset);
+    for (const Range& range : indices) {
+      if (range.start >= length) break;
+      const Reference start = array + firstElement;
+      take(Range{start + range.start * width, start + std::min(range.end, length) * width});
+    }
+  }
+}
+
+/// Shows `take` the place, the value and the target node of each slot read that another edge may have read too.
+template <class Take>
+void forEachContestedSlot(const Walker& walker, const Visit& visit, Take take) {
+  const ObjectLayout& layout = walker.layout();
+  const Walker::Node& node = walker.nodes()[visit.node];
+  for (size_t i = 0; i < node.edges.size(); i++) {
+    const Walker::Edge& edge = node.edges[i];
+    for (uint64_t row = 0; edge.contested && row < visit.rows; row++) {
+      take(referenceAt(layout, visit.objects(), row) + edge.offset, referenceAt(layout, visit.edge(i), row),
+           edge.target);
+    }
+  }
+  if (!node.elementsContested) return;
+  for (const Visit::Snapshot& snapshot : visit.snapshots) {
+    uint64_t row = 0;
+    for (Reference place = snapshot.place.start; place < snapshot.place.end; place += layout.referenceBytes) {
+      take(place, referenceAt(layout, snapshot.slots, row++), node.elements->target);
+    }
+  }
+}
+
+/// Threads pay only where there are many objects.
+uint32_t threadsFor(std::span<const Visit> visits, uint32_t threads) {
+  uint64_t slots = 0;
+  for (const Visit& visit : visits) slots += visit.batch.count;
+  return static_cast<uint32_t>(std::clamp<uint64_t>(slots / kBatchSlots, 1, threads));
+}
+
+}  // namespace
+
+Walk::Walk(Range references, Trails& kept)
+    : references_(references),
+      readCards_(references),
+      commonCards_(references),
+      writtenCards_(references),
+      kept_(kept) {}
+
+bool Walk::run(const Walker& walker, const Request& request) {
+  begin(walker, request);
+  for (const Walker::Part& part : walker.parts()) {
+    if (!follow(part, request)) return false;
+  }
+  // If another thread changed a slot between two edges' reads, the kernel will see one value along both.
+  for (bool foundMore = true; foundMore && contestedSlotChanged();) {
+    sawChanges_ = true;
+    followEveryValueSeen();
+    if (!trace({.epoch = request.epoch}, request)) return false;
+    foundMore = !trails_.back()->visits.empty();
+  }
+  joinTrails();
+  addRegions(request.arguments);
+  return true;
+}
+
+Trail::Key Walk::keyOf(const Walker::Part& part, const Request& request) const {
+  Trail::Key key{request.epoch, part.number};
+  if (part.isFlat) return key;
+  for (const Footprint::Root& root : part.roots) key.words.push_back(request.arguments[root.argument]);
+  for (const uint32_t node : part.nodes) {
+    if (!walker_->nodes()[node].elements) continue;
+    const Indices& indices = indices_[node];
+    key.words.insert(key.words.end(), {indices.proven ? 1U : 0U, indices.ranges.size()});
+    for (const Range& range : indices.ranges) key.words.insert(key.words.end(), {range.start, range.end});
+  }
+  return key;
+}
+
+bool Walk::follow(const Walker::Part& part, const Request& request) {
+  const Trail::Key key = keyOf(part, request);
+  if (auto known = part.isFlat ? nullptr : kept_.find(key);
+      known && known->isCurrent(*walker_, Trail::Slots::All, threads_)) {
+    trails_.push_back(std::move(known));
+    return true;
+  }
+  for (const Footprint::Root& root : part.roots) add(root.node, request.arguments[root.argument]);
+  if (!trace(key, request)) return false;
+  if (!part.isFlat) kept_.offer(*trails_.back(), key);
+  return true;
+}
+
+bool Walk::trace(const Trail::Key& key, const Request& request) {
+  const std::shared_ptr<Trail> trail = kept_.begin(key);
+  trails_.push_back(trail);
+  traced_.push_back(trail.get());
+  const bool complete = spread(request);
+  collectCards();
+  return complete;
+}
+
+void Walk::begin(const Walker& walker, const Request& request) {
+  tidy();
+  if (++runs_ % kRunsBetweenReleases == 0) {
+    for (const auto& seen : seen_) seen->release();
+  }
+  walker_ = &walker;
+  layout_ = walker.layout();
+  threads_ = request.threads;
+  sawChanges_ = false;
+  visits_.clear();
+  regionVisits_.clear();
+  trails_.clear();
+  pending_.clear();
+
+  const size_t nodes = walker.nodes().size();
+  while (seen_.size() < nodes) seen_.push_back(std::make_unique<SideTable>(references_, kSeenShift));
+  stragglers_.resize(seen_.size());
+  indices_.resize(seen_.size());
+  for (size_t node = 0; node < nodes; node++) {
+    const auto& elements = walker.nodes()[node].elements;
+    if (!elements) continue;
+    Indices& indices = indices_[node];
+    indices.ranges.clear();
+    indices.proven = request.prove && elements->overwritten && !elements->added && elements->windows.size() == 1;
+    if (elements->windows.empty()) indices.ranges.push_back({0, kAnyIndex});
+    for (const Window& window : elements->windows) {
+      const auto cover =
+          window.cover(request.arguments, request.first, request.end).value_or(Window::Cover{0, kAnyIndex});
+      indices.proven = indices.proven && cover.dense;
+      indices.ranges.push_back({static_cast<uint64_t>(std::max<int64_t>(cover.first, 0)),
+                                static_cast<uint64_t>(std::max<int64_t>(cover.end, 0))});
+    }
+    coalesce(indices.ranges);
+  }
+}
+
+bool Walk::spread(const Request& request) {
+  for (std::vector<Visit> level;; level.clear()) {
+    for (const uint32_t node : straggling_) {
+      std::vector<std::byte>& slots = stragglers_[node];
+      std::byte* kept = traced_.back()->allocate(slots.size());
+      std::ranges::copy(slots, kept);
+      addBatches(node, {kept, slots.size()});
+      slots.clear();
+    }
+    straggling_.clear();
+    if (pending_.empty()) return true;
+    level.swap(pending_);
+
+    std::atomic<bool> gaveUp = false;
+    Workers::forEach(level.size(), threadsFor(level, request.threads), [&](size_t index) {
+      if (request.giveUp && request.giveUp()) {
+        gaveUp = true;
+      } else {
+        visit(level[index]);
+      }
+    });
+    for (Visit& done : level) {
+      if (done.rows == 0) continue;
+      const Walker::Node& node = walker_->nodes()[done.node];
+      for (size_t i = 0; !gaveUp && i < node.edges.size(); i++) {
+        add(node.edges[i].target, {done.edge(i), done.rows * layout_.referenceBytes});
+      }
+      if (!gaveUp && !done.elementSlots.empty()) add(node.elements->target, done.elementSlots);
+      traced_.back()->visits.push_back(std::move(done));
+    }
+    if (gaveUp) return false;
+  }
+}
+
+void Walk::add(uint32_t node, Reference object) {
+  if (object == 0) return;
+  const uint64_t slot = layout_.referenceBytes == 4 ? object >> layout_.referenceShift : object;
+  std::vector<std::byte>& slots = stragglers_[node];
+  if (slots.empty()) straggling_.push_back(node);
+  const auto* bytes = reinterpret_cast<const std::byte*>(&slot);
+  slots.insert(slots.end(), bytes, bytes + layout_.referenceBytes);
+}
+
+void Walk::add(uint32_t node, std::span<const std::byte> slots) {
+  const uint64_t count = slots.size() / layout_.referenceBytes;
+  if (count >= kLeastBatchSlots) return addBatches(node, slots);
+  for (uint64_t row = 0; row < count; row++) add(node, referenceAt(layout_, slots.data(), row));
+}
+
+void Walk::addBatches(uint32_t node, std::span<const std::byte> slots) {
+  const uint64_t count = slots.size() / layout_.referenceBytes;
+  for (uint64_t row = 0; row < count; row += kBatchSlots) {
+    pending_.push_back({.node = node,
+                        .batch = {.slots = slots.data() + row * layout_.referenceBytes,
+                                  .count = std::min(kBatchSlots, count - row),
+                                  .seen = seen_[node]->origin(),
+                                  .readCards = readCardsOf(node).cards().origin(),
+                                  .readStretches = readCardsOf(node).stretches().origin()}});
+  }
+}
+
+void Walk::findColumns(Visit& visit) {
+  const Walker::Node& node = walker_->nodes()[visit.node];
+  const uint64_t stride = visit.batch.count * layout_.referenceBytes;
+  thread_local std::vector<std::byte> scratch;
+  scratch.resize(std::max(scratch.size(), stride * (1 + node.edges.size())));
+  visit.batch.columns = scratch.data();
+  visit.rows = node.visit(&visit.batch);
+  const uint64_t bytes = visit.rows * layout_.referenceBytes;
+  for (size_t i = 0; i <= node.edges.size(); i++) {
+    const std::byte* column = scratch.data() + i * stride;
+    // Most often every object is new and of the one class, and the list that they came in serves again.
+    const bool isSame = std::memcmp(column, visit.batch.slots, bytes) == 0;
+    visit.columns.push_back(isSame
+                                ? visit.batch.slots
+                                : static_cast<std::byte*>(std::memcpy(traced_.back()->allocate(bytes), column, bytes)));
+  }
+}
+
+void Walk::visit(Visit& visit) {
+  const Walker::Node& node = walker_->nodes()[visit.node];
+  findColumns(visit);
+  if (node.elements && node.elements->target != Footprint::kNoNode) {
+    snapshotElements(visit);
+  } else if (node.elements && (node.elements->read || node.elements->mayChange())) {
+    markElements(visit);
+  }
+  // Now, while the objects are in this processor's cache.
+  visit.regular = sunda::isRegular(layout_, node, visit);
+}
+
+bool Walk::isRegular() const {
+  return !sawChanges_ && std::ranges::all_of(visits_, [](const Visit& visit) { return visit.regular; });
+}
+
+CardTable& Walk::readCardsOf(uint32_t node) { return walker_->nodes()[node].common ? commonCards_ : readCards_; }
+
+void Walk::markElements(Visit& visit) {
+  const Footprint::ElementAccess& elements = *walker_->nodes()[visit.node].elements;
+  const Indices& indices = indices_[visit.node];
+  const uint32_t width = layout_.sizeOf(elements.type);
+  forEachPlace(layout_, visit, elements.type, indices.ranges, [&](Range place) {
+    const bool proven = indices.proven && place.size() >= kLeastProvenBytes;
+    const bool compared = elements.mayChange() && !proven;
+    if (proven) visit.proven.push_back(place);
+    if (compared) visit.spans.push_back({place, width});
+    if (place.size() < Visit::kLongBytes) {
+      if (compared) writtenCards_.mark(place);
+      if (!compared && elements.read) readCardsOf(visit.node).mark(place);
+    } else if (!compared && elements.read) {
+      visit.longReads.push_back(place);
+    }
+  });
+}
+
+void Walk::snapshotElements(Visit& visit) {
+  uint64_t bytes = 0;
+  forEachPlace(layout_, visit, Type::Reference, indices_[visit.node].ranges, [&](Range place) {
+    visit.snapshots.push_back({place});
+    bytes += place.size();
+  });
+  std::byte* slots = traced_.back()->allocate(bytes);
+  visit.elementSlots = {slots, bytes};
+  for (Visit::Snapshot& snapshot : visit.snapshots) {
+    const uint64_t size = snapshot.place.size();
+    const std::byte* source = hostAddress(layout_, snapshot.place.start);
+    if (size <= kSnapshotShareBytes) {
+      copyWhole(slots, source, size);
+    } else {
+      Workers::forEach(divideUp(size, kSnapshotShareBytes), threads_, [=](size_t share) {
+        const uint64_t offset = share * kSnapshotShareBytes;
+        copyWhole(slots + offset, source + offset, std::min(kSnapshotShareBytes, size - offset));
+      });
+    }
+    snapshot.slots = slots;
+    slots += snapshot.place.size();
+  }
+}
+
+bool Walk::contestedSlotChanged() const {
+  return std::ranges::any_of(
+      trails_, [this](const auto& trail) { return !trail->isCurrent(*walker_, Trail::Slots::Contested, threads_); });
+}
+
+void Walk::followEveryValueSeen() {
+  struct Reading {
+    Reference place;
+    Reference value;
+    uint32_t target;
+  };
+  std::vector<Reading> readings;
+  const auto note = [&](Reference place, Reference value, uint32_t target) {
+    readings.push_back({place, value, target});
+  };
+  for (const auto& trail : trails_) {
+    for (const Visit& visit : trail->visits) forEachContestedSlot(*walker_, visit, note);
+  }
+  std::ranges::sort(readings, {}, &Reading::place);
+  for (size_t i = 0; i < readings.size(); i++) {
+    for (size_t j = i + 1; j < readings.size() && readings[j].place == readings[i].place; j++) {
+      if (readings[i].value == readings[j].value) continue;
+      add(readings[i].target, readings[j].value);
+      add(readings[j].target, readings[i].value);
+    }
+  }
+}
+
+void Walk::collectCards() {
+  Trail& trail = *traced_.back();
+  readCards_.drain(trail.read);
+  commonCards_.drain(trail.common);
+  writtenCards_.drain(trail.written);
+  trail.finish(*walker_);
+}
+
+void Walk::joinTrails() {
+  for (auto* ranges : {&read_, &common_, &written_, &proven_, &extent_}) ranges->clear();
+  listBytes_ = 0;
+  for (const auto& trail : trails_) {
+    visits_.insert(visits_.end(), trail->visits.begin(), trail->visits.end());
+    listBytes_ += trail->listBytes();
+    unite(read_, trail->read);
+    unite(common_, trail->common);
+    unite(written_, trail->written);
+    unite(proven_, trail->proven);
+    unite(extent_, trail->extent);
+  }
+  unite(read_, common_);
+  std::vector<Range> commonAlone = without(common_, extent_);
+  unite(extent_, common_);
+  common_ = std::move(commonAlone);
+}
+
+void Walk::addRegions(std::span<const uint64_t> arguments) {
+  heapRuns_ = extent_.size();
+  std::vector<std::vector<Range>> places;
+  std::vector<Range> hulls;
+  for (const Walker::Region& region : walker_->regions()) {
+    const uint64_t width = layout_.sizeOf(walker_->nodes()[region.node].elements->type);
+    const uint64_t address = arguments[region.argument];
+    const uint64_t length =
+        std::clamp<int64_t>(region.bytes.evaluate(arguments).value_or(kAnyIndex), 0, kAnyIndex) / width;
+    std::vector<Range>& own = places.emplace_back();
+    for (const Range& indices : indices_[region.node].ranges) {
+      if (indices.start >= length) break;
+      own.push_back({address + indices.start * width, address + std::min(indices.end, length) * width});
+    }
+    hulls.push_back(own.empty() ? Range{} : Range{own.front().start, own.back().end});
+  }
+  regions_ = RegionPlaces(hulls, extent_.empty() ? references_.start : extent_.back().end);
+  if (places.empty()) return;
+
+  for (size_t i = 0; i < places.size(); i++) {
+    Visit& visit = regionVisits_.emplace_back(Visit{.node = walker_->regions()[i].node});
+    const Footprint::ElementAccess& elements = *walker_->nodes()[visit.node].elements;
+    for (const Range& host : places[i]) {
+      const Range place{host.start + regions_.shiftOf(i), host.end + regions_.shiftOf(i)};
+      const Range cards = roundOut(place, CardTable::kCardBytes);
+      read_.push_back(cards);
+      extent_.push_back(cards);
+      if (!elements.written) continue;
+      written_.push_back(cards);
+      visit.spans.push_back({place, layout_.sizeOf(elements.type)});
+    }
+  }
+  for (auto* ranges : {&read_, &written_, &extent_}) coalesce(*ranges);
+  visits_.insert(visits_.end(), regionVisits_.begin(), regionVisits_.end());
+}
+
+void Walk::tidy() {
+  for (const Trail* trail : traced_) {
+    Workers::forEach(trail->visits.size(), threadsFor(trail->visits, threads_), [&](size_t index) {
+      const Visit& visit = trail->visits[index];
+      for (uint64_t row = 0; row < visit.rows; row++) {
+        const uint64_t byte = referenceAt(layout_, visit.objects(), row) >> kSeenShift;
+        __atomic_store_n(seen_[visit.node]->at(byte), 0, __ATOMIC_RELAXED);
+      }
+    });
+  }
+  traced_.clear();
+}
+
+}  // namespace sunda

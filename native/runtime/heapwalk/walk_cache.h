@@ -1,0 +1,134 @@
+// What a walk found in one part of a footprint, kept for later walks. Ranges here are of References.
+//
+// Between two collections no object moves or dies, and none changes its class or length. So a walk from the same roots
+// through the same indices finds the same, provided that each reference it read is still there. Looking at those is
+// much less work than the walk: for an array of rows or of plain objects it is one comparison of the array.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <memory_resource>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/heapwalk/walker.h"
+#include "runtime/support/idle_reaper.h"
+#include "runtime/support/range.h"
+#include "runtime/support/thread_pool.h"
+
+namespace sunda {
+
+/// The reference in row `row` of a list of slots.
+[[nodiscard]] inline Reference referenceAt(const ObjectLayout& layout, const std::byte* slots, size_t row) {
+  if (layout.referenceBytes == 8) return reinterpret_cast<const uint64_t*>(slots)[row];
+  return Reference{reinterpret_cast<const uint32_t*>(slots)[row]} << layout.referenceShift;
+}
+
+[[nodiscard]] inline std::byte* hostAddress(const ObjectLayout& layout, Reference reference) {
+  return reinterpret_cast<std::byte*>(layout.heapBase + reference);
+}
+
+[[nodiscard]] bool sameBytes(const std::byte* left, const std::byte* right, uint64_t bytes, uint32_t threads);
+
+/// What was found from one batch of objects of one node.
+struct Visit {
+  /// From this size on, elements are not worth marking card by card.
+  static constexpr uint64_t kLongBytes = 8 << 10;
+
+  /// Elements of a reference array, as they were when the walk followed them.
+  struct Snapshot {
+    Range place;
+    const std::byte* slots = nullptr;
+  };
+
+  /// Elements that the kernel may change.
+  struct Span {
+    Range place;
+    uint32_t width = 0;
+  };
+
+  uint32_t node = 0;
+  Walker::Batch batch;
+  uint64_t rows = 0;
+  std::vector<const std::byte*> columns;    ///< As in the batch, whose own are gone.
+  std::span<const std::byte> elementSlots;  ///< All the snapshots, one after another.
+  std::vector<Snapshot> snapshots;
+  std::vector<Span> spans;
+  std::vector<Range> longReads;
+  std::vector<Range> proven;
+  bool regular = true;
+
+  [[nodiscard]] const std::byte* objects() const { return columns.front(); }
+  [[nodiscard]] const std::byte* edge(size_t index) const { return columns[index + 1]; }
+};
+
+/// One walk writes it, and then any number read it.
+class Trail {
+ public:
+  /// All that it depends on, but for the references in the heap.
+  struct Key {
+    uint64_t epoch = 0;
+    uint64_t part = 0;            ///< Walker::Part::number.
+    std::vector<uint64_t> words;  ///< The roots and the indices.
+    bool operator==(const Key&) const = default;
+  };
+
+  enum class Slots : uint8_t { All, Contested };
+
+  /// Empties it, and keeps the memory of its lists.
+  void begin();
+  /// For lists; any number of threads may ask at once.
+  [[nodiscard]] std::byte* allocate(uint64_t bytes);
+  /// Adds the places that the visits list to the cards that were marked.
+  void finish(const Walker& walker);
+  /// Whether those slots still hold what the walk read.
+  [[nodiscard]] bool isCurrent(const Walker& walker, Slots slots, uint32_t threads) const;
+  /// The host memory that its lists take.
+  [[nodiscard]] uint64_t listBytes() const { return allocated_ + placeBytes_; }
+  [[nodiscard]] uint64_t heldBytes() const { return std::max<uint64_t>(listBytes(), firstBlock_.size()); }
+
+  std::vector<Visit> visits;
+  // As in Walk, except that `common` is apart from `read` and `extent`, and may share cards with them.
+  std::vector<Range> read;
+  std::vector<Range> common;
+  std::vector<Range> written;
+  std::vector<Range> proven;
+  std::vector<Range> extent;
+
+ private:
+  BriefMutex mutex_;
+  std::vector<std::byte> firstBlock_;
+  std::optional<std::pmr::monotonic_buffer_resource> lists_;
+  uint64_t allocated_ = 0;
+  uint64_t placeBytes_ = 0;  ///< Of the visits and their vectors.
+};
+
+/// The latest trails of a device's walks, within a bound on their memory.
+class Trails {
+ public:
+  /// Null if there is none.
+  [[nodiscard]] std::shared_ptr<const Trail> find(const Trail::Key& key);
+  /// One to write, if possible in the memory of another that is of no more use. It replaces that of the same key.
+  [[nodiscard]] std::shared_ptr<Trail> begin(const Trail::Key& key);
+  /// When it is complete, and if it is worth finding.
+  void offer(const Trail& trail, const Trail::Key& key);
+  /// Counts a round, and forgets those that have long been idle.
+  void tidy();
+
+ private:
+  struct Entry {
+    Trail::Key key;
+    std::shared_ptr<Trail> trail;
+    bool isOffered = false;
+    uint64_t bytes = 0;
+    Disuse disuse{};
+  };
+
+  [[nodiscard]] bool hasRoomFor(uint64_t bytes, size_t trails) const;
+
+  BriefMutex mutex_;
+  std::vector<Entry> entries_;  ///< The one that was used last comes last.
+};
+
+}  // namespace sunda

@@ -1,0 +1,216 @@
+// What the policy keeps of its measurements and of its devices, and how it tells of them.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "runtime/policy/policy.h"
+
+namespace sunda {
+namespace {
+
+constexpr int kLongestRestExponent = 20;
+/// Work that has changed by this factor leaves the others' measurements in doubt.
+constexpr double kChangeOfWork = 2;
+
+double real(int64_t items) { return static_cast<double>(items); }
+
+}  // namespace
+
+void Policy::enlist(Roster::Candidate candidate) {
+  const std::lock_guard lock(mutex_);
+  roster_.enlist(std::move(candidate));
+}
+
+void Policy::needsPreparing(Taker taker, bool hasKernel) {
+  const std::lock_guard lock(mutex_);
+  roster_.needsPreparing(taker, hasKernel);
+}
+
+void Policy::prepared(Taker taker, uint64_t memoryBytes, bool hasNewKernel) {
+  const std::lock_guard lock(mutex_);
+  roster_.prepared(taker, memoryBytes, hasNewKernel);
+  if (!hasNewKernel) return;
+  // What an earlier kernel lost by says nothing about this one.
+  for (auto& [sizeClass, sized] : classes_) {
+    if (sized.lastItems > 0 && (sized.announced & teamOf(taker)) == 0) models_[teamOf(taker)].forget(sized.lastItems);
+    Record& record = sized.records[teamOf(taker)];
+    record.runs = 0;
+    record.restsUntilCall = 0;
+    sized.gauge = 0;
+  }
+}
+
+bool Policy::screened(double bytesPerItem) {
+  const std::lock_guard lock(mutex_);
+  leastBytesPerItem_ = bytesPerItem;
+  lastNeed_.bus = bytesPerItem * lastNeed_.items / kMostBytesPerNano;
+  if (!Roster::isBeyondTheBus(lastNeed_)) return true;
+  roster_.postponeSearch();
+  observer_.trace(
+      fmt::format("opens no card: {:.0f} items take {:.3f} ms now, and their bytes alone would take {:.3f} ms",
+                  lastNeed_.items, lastNeed_.best / kMillisecond, lastNeed_.bus / kMillisecond));
+  return false;
+}
+
+void Policy::dismiss(Taker taker) {
+  const std::lock_guard lock(mutex_);
+  roster_.dismiss(taker);
+}
+
+bool Policy::isHopeless() const {
+  const std::lock_guard lock(mutex_);
+  return roster_.isHopeless();
+}
+
+bool Policy::hasDevice() const {
+  const std::lock_guard lock(mutex_);
+  return roster_.ready() != teamOf(kJvm);
+}
+
+bool Policy::preparesForLongCall() const {
+  const std::lock_guard lock(mutex_);
+  return lastNeed_.jvm >= kShortestStint;
+}
+
+void Policy::ranStock(int64_t items, Time time) {
+  if (items < 2) return;
+  const std::lock_guard lock(mutex_);
+  const auto nanos = static_cast<double>(std::max<int64_t>(time.count(), 1));
+  const Stretch call{items, items};
+  const Estimate best = fastest(call);
+  // The untimed calls are taken to be ordinary ones, even if this one was not.
+  const int calls = std::exchange(classOf(items).stockCalls, 1);
+  const double untimed = std::min(nanos, timeOf(teamOf(kJvm), call).value_or(0)) * (calls - 1);
+  addWhole(teamOf(kJvm), {.items = real(items), .time = nanos, .work = nanos});
+  spend(items, nanos + untimed, calls);
+  record(teamOf(kJvm), items, nanos, best.team == teamOf(kJvm) ? 0 : nanos - best.time);
+}
+
+// A preparation takes a core from the JVM's threads, and the device would be compared with what that leaves.
+void Policy::addWhole(Team team, const Sample& call) {
+  CostModel& model = models_[team];
+  const auto items = static_cast<int64_t>(call.items);
+  const bool isHindered = team == teamOf(kJvm) && roster_.isPreparing() && model.knowsWhole(items);
+  if (!isHindered || call.time < model.costs(items)->time(call.items)) model.addWhole(call);
+}
+
+void Policy::spend(int64_t items, double time, int calls) {
+  SizeClass& sized = classOf(items);
+  sized.lastItems = items;
+  sized.calls += calls;
+  sized.items += real(items) * calls;
+  sized.spent += time;
+  debt_ = std::max(debt_ - kTrialShare * time, 0.0);
+  if (timeOf(teamOf(kJvm), {items, items}).value_or(0) < kLeastDeviceTime) return;
+  spent_ += time;
+  calls_ += calls;
+}
+
+void Policy::record(Team team, int64_t items, double time, double loss) {
+  SizeClass& sized = classOf(items);
+  Record& record = sized.records[team];
+  sized.lastItems = items;
+  if (team == teamOf(kJvm)) {
+    jvmRuns_++;
+    jvmSpent_ += time;
+  }
+  roster_.measured(team);
+  record.lastLoss = std::max(loss, 0.0);
+  if (record.runs < kSettledRuns) debt_ += record.lastLoss;
+  record.runs = std::min(record.runs + 1, 2 * kSettledRuns);
+  record.spentAtLastRun = sized.spent;
+  record.callsAtLastRun = sized.calls;
+  record.failuresInARow = 0;
+  if (record.runs == 2 * kSettledRuns && sized.announced == team) watchWork(team, items);
+  announce(items);
+}
+
+void Policy::watchWork(Team team, int64_t items) {
+  if (!models_[team].knowsWhole(items)) return;
+  SizeClass& sized = classOf(items);
+  const double work = models_[team].costs(items)->work.at(real(items)) / real(items);
+  if (std::exchange(sized.gauge, team) != team || sized.gaugedWork <= 0 || work <= 0) {
+    sized.gaugedWork = work;
+    return;
+  }
+  const double factor = work / sized.gaugedWork;
+  if (factor < kChangeOfWork && factor * kChangeOfWork > 1) return;
+  sized.gaugedWork = work;
+  bool hasRival = false;
+  for (auto& [other, record] : sized.records) {
+    if (other == team || !models_[other].knows(items)) continue;
+    models_[other].scaleWork(items, factor);
+    record.runs = 0;
+    hasRival = true;
+  }
+  if (!hasRival) return;
+  observer_.trace(fmt::format("compares afresh: {} items are now {:.2f} times the work on {}", items, factor,
+                              roster_.nameOf(team)));
+}
+
+// The more often that happens in a row, the more calls go by before the next try: the cause may lie in the data.
+void Policy::failed(Taker taker, int64_t items, const std::optional<std::string>& reason) {
+  SizeClass& sized = classOf(items);
+  Record& record = sized.records[teamOf(taker)];
+  const int earlier = std::min(record.failuresInARow++, kLongestRestExponent);
+  record.restsUntilCall = earlier == 0 ? 0 : sized.calls + 1 + (int64_t{1} << (2 * earlier - 1));
+  if (!reason) return;
+  if (fastest({items, items, teamOf(taker)}).team == teamOf(kJvm)) {
+    sized.announced = teamOf(kJvm);
+    observer_.declined(reason);
+  } else {
+    observer_.trace(fmt::format("passes over {}: {}", roster_[taker].name, *reason));
+  }
+}
+
+std::string Policy::describe(Team team, int64_t items) const {
+  const Costs costs = *models_.at(team).costs(items);
+  std::string text = fmt::format("{:.3f} ms on {}", costs.time(real(items)) / kMillisecond, roster_.nameOf(team));
+  if (team == teamOf(kJvm) || !std::has_single_bit(team)) return text;
+  text += fmt::format(" ({:.3f} ms, and {:.3g} ns an item", costs.rest.fixed / kMillisecond, costs.rest.perItem);
+  if (costs.perByte == 0) return text + ")";
+  return text + fmt::format(", and {:.3g} ns for each of {:.0f} bytes)", costs.perByte, costs.bytes.at(real(items)));
+}
+
+void Policy::announce(int64_t items) {
+  const auto jvm = timeOf(teamOf(kJvm), {items, items});
+  if (!jvm) return;
+  const Team team = *jvm < kLeastDeviceTime ? teamOf(kJvm) : fastest({items, items}).team;
+  std::vector<Team> rivals;
+  for (const auto& [other, model] : models_) {
+    if (other != teamOf(kJvm) && (model.knows(items) || other == team)) rivals.push_back(other);
+  }
+  if ((rivals.empty() && *jvm >= kLeastDeviceTime) || std::exchange(classOf(items).announced, team) == team) return;
+
+  std::string why = fmt::format("{} items take {}", items, describe(teamOf(kJvm), items));
+  for (const Team rival : rivals) why += (rival == rivals.back() ? " and " : ", ") + describe(rival, items);
+  if (team != teamOf(kJvm))
+    observer_.trace(fmt::format("goes to the device: {}; {} is chosen", why, roster_.nameOf(team)));
+  if (rivals.empty()) why += ", less than starting a kernel";
+  observer_.declined(team == teamOf(kJvm) ? std::optional(why) : std::nullopt);
+}
+
+std::vector<Comparison> Policy::comparisons() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Comparison> all;
+  for (const auto& [sizeClass, sized] : classes_) {
+    if (sized.calls == 0) continue;
+    Comparison comparison{.items = sized.lastItems, .calls = sized.calls};
+    const double items = real(sized.lastItems);
+    for (const auto& [team, model] : models_) {
+      const auto costs = model.costs(sized.lastItems);
+      if (!costs || (team != teamOf(kJvm) && !model.knows(sized.lastItems))) continue;
+      if (team == sized.announced) comparison.chosen = comparison.entries.size();
+      comparison.entries.push_back({roster_.nameOf(team), costs->time(items), model.knowsWhole(sized.lastItems),
+                                    costs->rest.fixed, costs->rest.perItem, costs->perByte, costs->bytes.at(items)});
+    }
+    if (comparison.entries.size() < 2) continue;
+    comparison.saved = comparison.entries.front().time / items * sized.items - sized.spent;
+    all.push_back(std::move(comparison));
+  }
+  return all;
+}
+
+}  // namespace sunda

@@ -1,0 +1,384 @@
+#include "runtime/transfer/commit.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "runtime/support/atomic_copy.h"
+#include "runtime/support/thread_pool.h"
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kShareBytes = 256 << 10;
+constexpr uint64_t kLongAmongManyBytes = 2 << 20;
+constexpr uint64_t kLongestPitch = 1 << 20;
+constexpr uint64_t kObjectsAhead = 32;
+constexpr size_t kFewRanges = 8;
+/// The bytes whose bits fill one word of masks.
+constexpr uint64_t kGroupBytes = 64;
+
+uint64_t loadWord(const std::byte* from, uint32_t width = 8) {
+  uint64_t word = 0;
+  std::memcpy(&word, from, width);
+  return word;
+}
+
+template <class Word>
+void storeAs(std::byte* target, const std::byte* source) {
+  __atomic_store_n(reinterpret_cast<Word*>(target), *reinterpret_cast<const Word*>(source), __ATOMIC_RELAXED);
+}
+
+void storeElement(std::byte* target, const std::byte* source, uint32_t width) {
+  switch (width) {
+    case 1: return storeAs<uint8_t>(target, source);
+    case 2: return storeAs<uint16_t>(target, source);
+    case 4: return storeAs<uint32_t>(target, source);
+    default: return storeAs<uint64_t>(target, source);
+  }
+}
+
+template <class Word>
+void addAs(std::byte* target, uint64_t amount) {
+  __atomic_fetch_add(reinterpret_cast<Word*>(target), static_cast<Word>(amount), __ATOMIC_SEQ_CST);
+}
+
+/// Shows `take` the offset and size of each changed element within these offsets of a landing, or of a whole group
+/// of them at once.
+template <class Take>
+void forEachChange(const std::byte* masks, Range offsets, uint32_t width, Take take) {
+  const uint64_t firstBytes = UINT64_MAX / ((uint64_t{1} << width) - 1);
+  for (uint64_t group = roundDown(offsets.start, kGroupBytes); group < offsets.end; group += kGroupBytes) {
+    uint64_t changed = loadWord(masks + group / 8);
+    if (changed == 0) continue;
+    if (group < offsets.start) changed &= UINT64_MAX << (offsets.start - group);
+    if (group + kGroupBytes > offsets.end) changed &= UINT64_MAX >> (group + kGroupBytes - offsets.end);
+    for (uint32_t step = 1; step < width; step *= 2) changed |= changed >> step;
+    changed &= firstBytes;
+    if (changed == firstBytes) {
+      take(group, kGroupBytes);
+      continue;
+    }
+    for (; changed != 0; changed &= changed - 1) take(group + std::countr_zero(changed), width);
+  }
+}
+
+/// The first of some ascending landings that ends after `reference`.
+template <class Landings>
+auto landingFrom(const Landings& landings, Reference reference) {
+  return std::ranges::upper_bound(landings, reference, {}, [](const auto& landing) { return landing.cards.end; });
+}
+
+}  // namespace
+
+Range Commit::Backlog::take(uint64_t most) {
+  const Range& range = ranges[next];
+  const Range piece{range.start + offset, std::min(range.end, range.start + offset + most)};
+  offset += piece.size();
+  if (piece.end == range.end) {
+    next++;
+    offset = 0;
+  }
+  return piece;
+}
+
+bool Commit::Delivery::extend(Range place) {
+  const uint64_t step = rows == 1 ? place.start - first.start : pitch;
+  if (place.size() != first.size() || place.start != first.start + rows * step || step > kLongestPitch) return false;
+  pitch = step;
+  rows++;
+  return true;
+}
+
+Commit::Commit(const Mirror& mirror, Conveyor& conveyor, DeviceBuffer& packed, const DriverTraits& traits,
+               uint32_t threads)
+    : mirror_(mirror),
+      layout_(mirror.walk.walker().layout()),
+      conveyor_(conveyor),
+      threads_(threads),
+      toCompare_{mirror.walk.written()},
+      twin_(mirror.twin) {
+  for (const Walker::Node& node : mirror.walk.walker().nodes()) {
+    adds_ =
+        adds_ || (node.elements && node.elements->added) || std::ranges::any_of(node.fields, &Footprint::Access::added);
+  }
+  sortProven(traits.copiesRows);
+  divideChanges();
+  if (toReceive_.ranges.size() > kFewRanges) {
+    packed_ = packed.hold(std::min(totalSize(toReceive_.ranges), Conveyor::kMostStagingBytes));
+  }
+}
+
+void Commit::sortProven(bool copiesRows) {
+  const uint64_t heapBase = layout_.heapBase;
+  std::vector<Delivery> all;
+  uint64_t pinEnd = 0;
+  for (const Range& proven : mirror_.walk.proven()) {
+    mirror_.pinned.split({heapBase + proven.start, heapBase + proven.end}, [&](Range part, uint64_t address) {
+      const Range place{part.start - heapBase, part.end - heapBase};
+      if (copiesRows && part.end <= pinEnd && all.back().extend(place)) return;
+      all.push_back({place, address});
+      pinEnd = address == 0 ? 0 : mirror_.pinned.pieceFrom(part.start)->pages.end;
+    });
+  }
+  // Short ones among long ones cost less than a round through the staging buffer. But a bus takes its queues in turn,
+  // so where there is such a round anyway, many copies would each wait for another chunk's.
+  const bool areFew = all.size() * Conveyor::kLongBytes * 2 <= totalSize(mirror_.walk.proven());
+  const uint64_t leastBytes = areFew ? 0 : all.size() > kFewRanges ? kLongAmongManyBytes : Conveyor::kLongBytes;
+  for (const Delivery& delivery : all) {
+    if (delivery.address != 0 && delivery.rows * delivery.first.size() >= leastBytes) {
+      deliveries_.push_back(delivery);
+    } else {
+      stage(delivery);
+    }
+  }
+  coalesce(toReceive_.ranges);
+}
+
+void Commit::stage(const Delivery& delivery) {
+  for (uint64_t row = 0; row < delivery.rows; row++) {
+    const Range place{delivery.first.start + row * delivery.pitch, delivery.first.end + row * delivery.pitch};
+    toReceive_.ranges.push_back(roundOut(place, CardTable::kCardBytes));
+    for (Reference start = place.start; start < place.end; start = stagedProven_.back().end) {
+      stagedProven_.push_back({start, std::min(place.end, roundDown(start, kShareBytes) + kShareBytes)});
+    }
+  }
+}
+
+void Commit::divideChanges() {
+  for (const Visit& visit : mirror_.walk.visits()) {
+    for (std::span<const Visit::Span> rest = visit.spans; !rest.empty();) {
+      size_t count = 0;
+      for (uint64_t bytes = 0; count < rest.size() && bytes + rest[count].place.size() <= kShareBytes; count++) {
+        bytes += rest[count].place.size();
+      }
+      if (count > 0) {
+        shares_.push_back({.visit = &visit, .spans = rest.first(count)});
+      } else {
+        const Range all = roundOut(rest.front().place, kShareBytes);
+        for (Reference start = all.start; start < all.end; start += kShareBytes) {
+          shares_.push_back({.visit = &visit, .spans = rest.first(1), .within = {start, start + kShareBytes}});
+        }
+      }
+      rest = rest.subspan(std::max<size_t>(count, 1));
+    }
+  }
+}
+
+uint64_t Commit::bytesToStage() const {
+  return (totalSize(toCompare_.ranges) + mirror_.columns.bytes() / 4 * 5) * (adds_ ? 2 : 1) +
+         totalSize(toReceive_.ranges);
+}
+
+uint64_t Commit::bytesToMove() const {
+  return totalSize(toCompare_.ranges) + mirror_.columns.bytes() + (packed_ != 0 ? totalSize(toReceive_.ranges) : 0);
+}
+
+void Commit::rewind() {
+  for (Backlog* backlog : {&toCompare_, &toReceive_}) backlog->next = backlog->offset = 0;
+  twin_ = mirror_.twin;
+  columns_ = {};
+}
+
+void Commit::fetch() {
+  compared_.clear();
+  received_.clear();
+  compareColumns();
+  const auto room = [this] { return roundDown(conveyor_.room() / (adds_ ? 2 : 1), CardTable::kCardBytes); };
+  while (!toCompare_.empty() && room() > 0) {
+    const Range cards = toCompare_.take(room());
+    compared_.push_back({cards, conveyor_.compare(mirror_.base + cards.start, twin_, cards.size()),
+                         adds_ ? conveyor_.receive(twin_, cards.size()) : nullptr});
+    twin_ += cards.size();
+  }
+  receiveProven();
+}
+
+void Commit::compareColumns() {
+  const Columns& columns = mirror_.columns;
+  const uint64_t start = columns_.cards.end;
+  // The rest is for the moves that gather them.
+  const uint64_t room = roundDown(conveyor_.room() / 8 * 7 / (adds_ ? 2 : 1), CardTable::kCardBytes);
+  const Range part{start, std::min(start + room, columns.bytes())};
+  columns_ = {part};
+  if (part.empty()) return;
+  columns.gather(conveyor_, columns.after(), part);
+  conveyor_.flush();
+  columns_.changes = conveyor_.compare(columns.after() + start, columns.before() + start, part.size());
+  if (adds_) columns_.before = conveyor_.receive(columns.before() + start, part.size());
+}
+
+void Commit::receiveProven() {
+  const auto room = [this] { return roundDown(conveyor_.room(), CardTable::kCardBytes); };
+  if (packed_ == 0) {
+    while (!toReceive_.empty() && room() > 0) {
+      const Range cards = toReceive_.take(room());
+      received_.push_back({cards, {conveyor_.receive(mirror_.base + cards.start, cards.size())}});
+    }
+    return;
+  }
+  // Threads that write across the bus hold up the memory accesses of other kernels, and one copy does not.
+  uint64_t bytes = 0;
+  for (const uint64_t most = room(); !toReceive_.empty() && bytes < most; bytes += received_.back().cards.size()) {
+    const Range cards = received_.emplace_back(Landing{toReceive_.take(most - bytes)}).cards;
+    conveyor_.copyOnDevice(mirror_.base + cards.start, packed_ + bytes, cards.size());
+  }
+  if (bytes == 0) return;
+  conveyor_.flush();
+  const std::byte* values = conveyor_.receive(packed_, bytes);
+  for (Landing& landing : received_) landing.changes.values = std::exchange(values, values + landing.cards.size());
+}
+
+uint64_t Commit::apply() {
+  // These use no staging, so they can be under way while the host stores the rest.
+  for (const auto& [place, address, rows, pitch] : deliveries_) {
+    conveyor_.deliverPinned(mirror_.base + place.start, address, place.size(), rows, pitch);
+  }
+  conveyor_.flush();
+  for (;;) {
+    storeChanges();
+    storeProven();
+    conveyor_.recycle();
+    if (toCompare_.empty() && toReceive_.empty() && columns_.cards.end == mirror_.columns.bytes()) break;
+    fetch();
+    conveyor_.wait();
+  }
+  conveyor_.wait();
+  add();
+  return totalSize(mirror_.walk.written()) + mirror_.columns.bytes() + totalSize(mirror_.walk.proven());
+}
+
+uint64_t Commit::accumulate(std::span<const Addend> addends) const {
+  for (const auto& [cell, bits] : addends) {
+    if (cell == 0) continue;
+    std::byte* target = mirror_.walk.onHost(cell & ~Addend::kIsFloat);
+    if ((cell & Addend::kIsFloat) != 0) {
+      *reinterpret_cast<float*>(target) += std::bit_cast<float>(static_cast<uint32_t>(bits));
+    } else {
+      *reinterpret_cast<double*>(target) += std::bit_cast<double>(bits);
+    }
+  }
+  return addends.size_bytes();
+}
+
+void Commit::storeChanges() {
+  const std::vector<Columns::Block>& blocks = mirror_.columns.blocks();
+  const size_t ofFields = columns_.cards.empty() ? 0 : blocks.size();
+  const size_t ofElements = compared_.empty() ? 0 : shares_.size();
+  const bool little = twin_ - mirror_.twin + mirror_.columns.bytesToCommit() < kShareBytes;
+  Workers::forEach(ofFields + ofElements, little ? 1 : threads_, [&](size_t index) {
+    std::vector<Addition> additions;
+    if (index < ofFields) {
+      storeFields(blocks[index], additions);
+    } else {
+      storeSpans(shares_[index - ofFields], additions);
+    }
+    if (additions.empty()) return;
+    const std::lock_guard lock(additionsMutex_);
+    additions_.insert(additions_.end(), additions.begin(), additions.end());
+  });
+}
+
+void Commit::storeFields(const Columns::Block& block, std::vector<Addition>& additions) const {
+  mirror_.columns.forEachColumn(block, columns_.cards, [&](const Columns::Cells& cells) {
+    const auto store = [&](const auto* objects) {
+      switch (layout_.sizeOf(cells.field.type)) {
+        case 1: return storeCells<uint8_t>(objects, cells, additions);
+        case 2: return storeCells<uint16_t>(objects, cells, additions);
+        case 4: return storeCells<uint32_t>(objects, cells, additions);
+        default: return storeCells<uint64_t>(objects, cells, additions);
+      }
+    };
+    if (layout_.referenceBytes == 8) return store(reinterpret_cast<const uint64_t*>(block.objects));
+    store(reinterpret_cast<const uint32_t*>(block.objects));
+  });
+}
+
+// It runs for every object, so all that it needs stays in registers.
+template <class Word, class Slot>
+void Commit::storeCells(const Slot* objects, const Columns::Cells& cells, std::vector<Addition>& additions) const {
+  constexpr uint32_t kBytes = (1U << sizeof(Word)) - 1;
+  const Landing landing = columns_;
+  const Range rows = cells.rows;
+  const uint32_t shift = sizeof(Slot) == 4 ? layout_.referenceShift : 0;
+  const uint64_t field = cells.field.offset;
+  const bool added = cells.field.added;
+  const uint64_t heap = layout_.heapBase;
+  const auto cellOf = [=](uint64_t row) { return (Reference{objects[row]} << shift) + field; };
+  uint64_t at = cells.start - landing.cards.start + field % 4;
+  for (uint64_t row = rows.start; row < rows.end; row++, at += std::max<size_t>(sizeof(Word), 4)) {
+    if ((std::to_integer<uint32_t>(landing.changes.masks[at / 8]) >> at % 8 & kBytes) == 0) continue;
+    const std::byte* value = landing.changes.values + at;
+    if (added) [[unlikely]] {
+      additions.push_back(
+          {cellOf(row), sizeof(Word), loadWord(value, sizeof(Word)) - loadWord(landing.before + at, sizeof(Word))});
+      continue;
+    }
+    __builtin_prefetch(reinterpret_cast<std::byte*>(heap + cellOf(std::min(row + kObjectsAhead, rows.end - 1))), 1);
+    storeAs<Word>(reinterpret_cast<std::byte*>(heap + cellOf(row)), value);
+  }
+}
+
+void Commit::storeSpans(const Share& share, std::vector<Addition>& additions) const {
+  for (const Visit::Span& span : share.spans) {
+    const bool added = mirror_.walk.walker().nodes()[share.visit->node].elements->added;
+    const uint32_t width = span.width;
+    const Range place = overlap(span.place, share.within);
+    for (auto landing = landingFrom(compared_, place.start);
+         landing != compared_.end() && landing->cards.start < place.end; ++landing) {
+      const Reference start = landing->cards.start;
+      const Range part = overlap(place, landing->cards);
+      const Range offsets{part.start - start, part.end - start};
+      const std::byte* values = landing->changes.values;
+      std::byte* heap = mirror_.walk.onHost(start);
+      if (added) {
+        forEachChange(landing->changes.masks, offsets, width, [&](uint64_t first, uint64_t size) {
+          for (uint64_t at = first; at < first + size; at += width) {
+            additions.push_back(
+                {start + at, width, loadWord(values + at, width) - loadWord(landing->before + at, width)});
+          }
+        });
+        continue;
+      }
+      forEachChange(landing->changes.masks, offsets, width, [=](uint64_t offset, uint64_t size) {
+        if (size == width) return storeElement(heap + offset, values + offset, width);
+        for (uint64_t at = offset; at < offset + kGroupBytes; at += 8) storeAs<uint64_t>(heap + at, values + at);
+      });
+    }
+  }
+}
+
+void Commit::storeProven() {
+  if (received_.empty()) return;
+  const Range landed{received_.front().cards.start, received_.back().cards.end};
+  const auto first = std::ranges::upper_bound(stagedProven_, landed.start, {}, &Range::end);
+  const auto end = std::ranges::lower_bound(stagedProven_, landed.end, {}, &Range::start);
+  const bool little = landed.size() < 2 * kShareBytes;
+  Workers::forEach(end - first, little ? 1 : threads_, [&](size_t index) {
+    const Range place = first[static_cast<ptrdiff_t>(index)];
+    for (auto landing = landingFrom(received_, place.start);
+         landing != received_.end() && landing->cards.start < place.end; ++landing) {
+      const Range part = overlap(place, landing->cards);
+      (little ? copyWhole : streamWhole)(hostAddress(layout_, part.start),
+                                         landing->changes.values + (part.start - landing->cards.start), part.size());
+    }
+  });
+}
+
+void Commit::add() {
+  // A cell that was reached along several paths has been listed for each.
+  std::ranges::sort(additions_, {}, &Addition::cell);
+  const auto repeats = std::ranges::unique(additions_, {}, &Addition::cell);
+  additions_.erase(repeats.begin(), repeats.end());
+  for (const auto& [cell, width, amount] : additions_) {
+    switch (std::byte* target = hostAddress(layout_, cell); width) {
+      case 1: addAs<uint8_t>(target, amount); break;
+      case 2: addAs<uint16_t>(target, amount); break;
+      case 4: addAs<uint32_t>(target, amount); break;
+      default: addAs<uint64_t>(target, amount);
+    }
+  }
+}
+
+}  // namespace sunda

@@ -1,0 +1,110 @@
+// Brings a kernel's writes from the mirror into the heap.
+//
+// The device compares the written cards with their twin, and the columns with those from before the kernel, and sends
+// the words that differ with a bit for each byte. The host knows from the walk where each field and element lies, and
+// stores just those that changed, each whole: the bytes around them belong to other threads.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "kernel/launch.h"
+#include "runtime/transfer/mirror.h"
+
+namespace sunda {
+
+class Commit {
+ public:
+  Commit(const Mirror& mirror, Conveyor& conveyor, DeviceBuffer& packed, const DriverTraits& traits, uint32_t threads);
+
+  /// How much will pass through the staging buffer.
+  [[nodiscard]] uint64_t bytesToStage() const;
+  /// How much of that the move kernel handles.
+  [[nodiscard]] uint64_t bytesToMove() const;
+  /// Asks for as much as the staging buffer holds. The heap is not touched.
+  void fetch();
+  /// Forgets what was fetched.
+  void rewind();
+  /// After `fetch` and a wait. Returns the bytes that came back. If it throws, the heap is in doubt.
+  [[nodiscard]] uint64_t apply();
+  /// Makes these additions in their order. Returns their bytes.
+  [[nodiscard]] uint64_t accumulate(std::span<const Addend> addends) const;
+
+ private:
+  /// Some cards, or a part of the columns, as they have come into the staging buffer.
+  struct Landing {
+    Range cards;
+    Conveyor::Changes changes;
+    const std::byte* before = nullptr;  ///< The twin, if anything is added to.
+  };
+
+  /// Ranges that are fetched a piece at a time.
+  struct Backlog {
+    std::vector<Range> ranges;
+    size_t next = 0;
+    uint64_t offset = 0;
+
+    [[nodiscard]] bool empty() const { return next == ranges.size(); }
+    [[nodiscard]] Range take(uint64_t most);
+  };
+
+  struct Addition {
+    Reference cell = 0;
+    uint32_t width = 0;
+    uint64_t amount = 0;
+  };
+
+  /// Places of one size at even distances, within one pin.
+  struct Delivery {
+    Range first;
+    uint64_t address = 0;  ///< The device's for the first on the host; zero if it is not pinned.
+    uint64_t rows = 1;
+    uint64_t pitch = 0;
+
+    /// Takes in the next place if it fits.
+    [[nodiscard]] bool extend(Range place);
+  };
+
+  /// One host thread's piece of work on elements.
+  struct Share {
+    const Visit* visit = nullptr;
+    std::span<const Visit::Span> spans;
+    Range within{0, UINT64_MAX};
+  };
+
+  void sortProven(bool copiesRows);
+  void stage(const Delivery& delivery);
+  void compareColumns();
+  void receiveProven();
+  void divideChanges();
+  void storeChanges();
+  void storeFields(const Columns::Block& block, std::vector<Addition>& additions) const;
+  template <class Word, class Slot>
+  void storeCells(const Slot* objects, const Columns::Cells& cells, std::vector<Addition>& additions) const;
+  void storeSpans(const Share& share, std::vector<Addition>& additions) const;
+  void storeProven();
+  void add();
+
+  const Mirror& mirror_;
+  const ObjectLayout& layout_;
+  Conveyor& conveyor_;
+  const uint32_t threads_;
+  bool adds_ = false;
+
+  Backlog toCompare_;
+  uint64_t twin_ = 0;
+  std::vector<Landing> compared_;
+  std::vector<Share> shares_;
+  Landing columns_;  ///< The next begins where it ends.
+
+  std::vector<Delivery> deliveries_;  ///< Proven, and pinned.
+  std::vector<Range> stagedProven_;
+  Backlog toReceive_;
+  uint64_t packed_ = 0;  ///< Where the device gathers them, if they are many.
+  std::vector<Landing> received_;
+
+  std::mutex additionsMutex_;
+  std::vector<Addition> additions_;
+};
+
+}  // namespace sunda

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/transfer/field_columns.h"
+#include "runtime/transfer/pinned_pages.h"
+
+namespace sunda {
+
+/// A footprint at the same offsets in the device's memory, and a twin of the cards whose elements the kernel may write.
+struct Mirror {
+  const Walk& walk;
+  const Columns& columns;
+  PinnedPages pinned;
+  uint64_t base = 0;
+  uint64_t twin = 0;            ///< Holds Walk::written, one run after another.
+  std::vector<Range> borrowed;  ///< The cards that come from another mirror, and not from the host.
+
+  /// About how much of the copy in will pass through the staging buffer.
+  [[nodiscard]] uint64_t bytesToStage() const;
+  /// Asks for the cards and the columns' lists, and returns their bytes. Nothing if it gave up.
+  [[nodiscard]] std::optional<uint64_t> copyCards(Conveyor& conveyor, const std::function<bool()>& giveUp) const;
+  void copyBorrowed(Conveyor& conveyor, uint64_t lendersBase) const;
+  /// After the cards, in which another thread may have changed references since the walk: puts back those that the
+  /// walk followed, so that the kernel stays within the footprint. Returns their bytes.
+  [[nodiscard]] uint64_t restoreReferences(Conveyor& conveyor) const;
+  /// After those. Keeps what the kernel may change, to compare it with later.
+  void fillTwin(Conveyor& conveyor) const;
+};
+
+}  // namespace sunda

@@ -1,0 +1,226 @@
+#include "runtime/transfer/transfer_queue.h"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "kernel/launch.h"
+#include "runtime/support/atomic_copy.h"
+#include "runtime/support/thread_pool.h"
+
+namespace sunda {
+namespace {
+
+constexpr uint64_t kLeastStagingBytes = 256 << 10;
+constexpr uint64_t kAlignment = 128;
+/// One host thread's share of filling the staging buffer.
+constexpr uint64_t kFillBytes = 128 << 10;
+/// So much is staged before the device starts on it.
+constexpr uint64_t kFlushBytes = 4 << 20;
+/// Each move is fetched across the bus, so from this size on the driver's copy is the quicker within the device.
+constexpr uint64_t kLongOnDeviceBytes = 1 << 20;
+
+/// More accesses than the bus needs only queue up in front of those of other kernels.
+constexpr uint32_t kBlocksToFillTheBus = 64;
+constexpr uint32_t kModestBlocks = 256;
+constexpr uint32_t kMostBlocks = 2048;
+
+/// A thread's accesses across the bus wait for each other, so in short pieces each thread gets only one.
+uint64_t wordsPerMove(uint64_t words) { return words <= 16 * kBlockThreads ? kBlockThreads : 8 * kBlockThreads; }
+
+}  // namespace
+
+Conveyor::Conveyor(Driver& driver) : driver_(driver), queue_(driver.newQueue()) {}
+
+void Conveyor::prepare(uint64_t bytes, uint32_t threads, bool modest) {
+  threads_ = threads;
+  modest_ = modest;
+  used_ = 0;
+  const uint64_t capacity = std::bit_ceil(std::clamp(bytes + bytes / 3, kLeastStagingBytes, kMostStagingBytes));
+  disuse_.endIfNeeded(capacity, capacity_);
+  if (capacity <= capacity_) return;
+  staging_.reset();
+  staging_ = driver_.allocateHost(capacity);
+  capacity_ = capacity;
+}
+
+uint64_t Conveyor::room() const {
+  // Beside its data, a piece may need an eighth for masks, and a move for every 512 bytes.
+  const uint64_t taken = used_ + moves_.size() * sizeof(Move) + 16 * kAlignment;
+  return taken >= capacity_ ? 0 : roundDown((capacity_ - taken) / 5 * 4, 512);
+}
+
+void Conveyor::makeRoom(uint64_t bytes) {
+  if (room() >= bytes) return;
+  wait();
+  recycle();
+}
+
+uint64_t Conveyor::take(uint64_t bytes) {
+  return staging_->address + std::exchange(used_, used_ + roundUp(bytes, kAlignment));
+}
+
+void Conveyor::send(const std::byte* source, uint64_t target, uint64_t bytes) {
+  for (uint64_t done = 0; done < bytes;) {
+    makeRoom(std::min(bytes - done, kLongBytes));
+    const uint64_t piece = std::min({bytes - done, room(), kFlushBytes});
+    const uint64_t staged = take(piece);
+    addFills(fills_, onHost(staged), source + done, piece);
+    transfer({Queue::Direction::ToDevice, target + done, staged, piece});
+    done += piece;
+    fillBytes_ += piece;
+    if (fillBytes_ >= kFlushBytes) flush();
+  }
+}
+
+void Conveyor::sendPinned(uint64_t source, uint64_t target, uint64_t bytes) {
+  makeRoom(std::min(bytes, kLongBytes) / 8 + 1);
+  transfer({Queue::Direction::ToDevice, target, source, bytes});
+}
+
+void Conveyor::deliverPinned(uint64_t source, uint64_t target, uint64_t bytes, uint64_t rows, uint64_t pitch) {
+  copies_.push_back({Queue::Direction::ToHost, target, source, bytes, rows, pitch});
+}
+
+void Conveyor::transfer(const Copy& copy) {
+  if (copy.bytes >= kLongBytes) {
+    copies_.push_back(copy);
+  } else {
+    movesCrossTheBus_ = true;
+    addCopyMoves(copy.source, copy.target, copy.bytes);
+  }
+}
+
+void Conveyor::copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes) {
+  if (bytes >= kLongOnDeviceBytes) return copies_.push_back({Queue::Direction::OnDevice, target, source, bytes});
+  for (uint64_t done = 0; done < bytes; done += kLongBytes) {
+    const uint64_t piece = std::min(bytes - done, kLongBytes);
+    makeRoom(piece / 8 + 1);
+    addCopyMoves(source + done, target + done, piece);
+  }
+}
+
+void Conveyor::addCopyMoves(uint64_t source, uint64_t target, uint64_t bytes) {
+  const uint64_t width = uint64_t{1} << std::clamp(std::countr_zero(source | target | bytes), 2, 4);
+  const Move::Kind kind = width == 16 ? Move::Kind::Copy128 : width == 8 ? Move::Kind::Copy64 : Move::Kind::Copy32;
+  const uint64_t step = (width == 16 ? 4 * kBlockThreads : wordsPerMove(bytes / width)) * width;
+  for (uint64_t offset = 0; offset < bytes; offset += step) {
+    moves_.push_back(
+        {kind, static_cast<uint32_t>(std::min(step, bytes - offset) / width), source + offset, target + offset});
+  }
+}
+
+void Conveyor::scatter(const std::byte* objects, const std::byte* values, uint64_t count, uint32_t width,
+                       uint64_t target, uint32_t shift) {
+  const uint64_t step = wordsPerMove(count);
+  for (uint64_t done = 0; done < count; done += step) {
+    const uint64_t words = std::min(step, count - done);
+    makeRoom(2 * words * width);
+    const Move move{width == 8 ? Move::Kind::Scatter64 : Move::Kind::Scatter32,
+                    static_cast<uint32_t>(words),
+                    take(words * width),
+                    target,
+                    take(words * width),
+                    shift};
+    fills_.push_back({onHost(move.source), values + done * width, words * width});
+    fills_.push_back({onHost(move.other), objects + done * width, words * width});
+    fillBytes_ += 2 * words * width;
+    moves_.push_back(move);
+    movesCrossTheBus_ = true;
+  }
+}
+
+void Conveyor::gather(uint64_t objects, Slots slots, uint64_t count, uint32_t width, uint64_t source, uint64_t target) {
+  const uint64_t step = wordsPerMove(count);
+  for (uint64_t done = 0; done < count; done += step) {
+    moves_.push_back({width == 8 ? Move::Kind::Gather64 : Move::Kind::Gather32,
+                      static_cast<uint32_t>(std::min(step, count - done)), source, target + done * width,
+                      objects + done * slots.bytes, slots.shift + (slots.bytes == 8 ? Move::kWideObjects : 0)});
+  }
+}
+
+const std::byte* Conveyor::receive(uint64_t source, uint64_t bytes) {
+  const uint64_t staged = take(bytes);
+  transfer({Queue::Direction::ToHost, staged, source, bytes});
+  return onHost(staged);
+}
+
+Conveyor::Changes Conveyor::compare(uint64_t source, uint64_t twin, uint64_t bytes) {
+  const uint64_t values = take(bytes);
+  const uint64_t masks = take(bytes / 8);
+  const uint64_t step = wordsPerMove(bytes / 8) * 8;
+  for (uint64_t offset = 0; offset < bytes; offset += step) {
+    moves_.push_back({Move::Kind::Compare, static_cast<uint32_t>(std::min(step, bytes - offset) / 8), source + offset,
+                      values + offset, twin + offset, masks + offset / 8});
+  }
+  movesCrossTheBus_ = true;
+  return {onHost(values), onHost(masks)};
+}
+
+void Conveyor::read(std::span<const Range> sources, std::byte* target) {
+  std::vector<Fill> landed;
+  const auto drain = [&] {
+    wait();
+    copyAll(landed);
+    recycle();
+  };
+  for (Range rest : sources) {
+    while (!rest.empty()) {
+      if (room() == 0) drain();
+      const uint64_t bytes = std::min(rest.size(), room());
+      addFills(landed, target, receive(rest.start, bytes), bytes);
+      target += bytes;
+      rest.start += bytes;
+    }
+  }
+  drain();
+}
+
+void Conveyor::addFills(std::vector<Fill>& fills, std::byte* target, const std::byte* source, uint64_t bytes) {
+  for (uint64_t offset = 0; offset < bytes; offset += kFillBytes) {
+    fills.push_back({target + offset, source + offset, std::min(kFillBytes, bytes - offset)});
+  }
+}
+
+void Conveyor::copyAll(std::vector<Fill>& fills) const {
+  uint64_t bytes = 0;
+  for (const Fill& fill : fills) bytes += fill.bytes;
+  const uint64_t shares = std::min<uint64_t>(divideUp(bytes, kFillBytes), fills.size());
+  Workers::forEach(shares, shares > 2 ? threads_ : 1, [&](size_t share) {
+    for (size_t i = fills.size() * share / shares; i < fills.size() * (share + 1) / shares; i++) {
+      copyWhole(fills[i].target, fills[i].source, fills[i].bytes);
+    }
+  });
+  fills.clear();
+}
+
+bool Conveyor::hasManyMoves() const { return movesCrossTheBus_ && moves_.size() > kBlocksToFillTheBus; }
+
+void Conveyor::flush() {
+  copyAll(fills_);
+  fillBytes_ = 0;
+  busy_ = busy_ || !copies_.empty() || !moves_.empty();
+  for (const Copy& copy : copies_) {
+    if (copy.rows == 1) {
+      queue_->copy(copy.direction, copy.target, copy.source, copy.bytes);
+    } else {
+      queue_->copyRowsToHost(copy.target, copy.source, copy.bytes, copy.rows, copy.pitch);
+    }
+  }
+  copies_.clear();
+  if (moves_.empty()) return;
+  const uint32_t mostBlocks = !modest_ ? kMostBlocks : movesCrossTheBus_ ? kBlocksToFillTheBus : kModestBlocks;
+  movesCrossTheBus_ = false;
+  const uint64_t table = take(moves_.size() * sizeof(Move));
+  for (size_t i = 0; i + mostBlocks < moves_.size(); i++) moves_[i].further = mostBlocks;
+  std::memcpy(onHost(table), moves_.data(), moves_.size() * sizeof(Move));
+  queue_->move(table, std::min<size_t>(moves_.size(), mostBlocks));
+  moves_.clear();
+}
+
+void Conveyor::wait(const std::function<void()>& tick) {
+  flush();
+  if (std::exchange(busy_, false)) queue_->wait(tick);
+}
+
+}  // namespace sunda
