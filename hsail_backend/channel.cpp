@@ -80,15 +80,15 @@ void Channel::checkHealth() const {
   if (queue_->error() != HSA_STATUS_SUCCESS) throw DeviceError("the GPU's queue failed: " + describe(queue_->error()));
 }
 
-void Channel::await(const std::function<void()>& tick, std::chrono::nanoseconds patience) {
+void Channel::await(const std::function<void()>& tick, std::chrono::nanoseconds preemption) {
   try {
     for (auto last = Clock::now(); !finishesSoon();) {
       checkHealth();
       if (tick) tick();
       // Time in which this process was suspended does not count.
       const auto now = Clock::now();
-      patience -= std::min<Clock::duration>(now - std::exchange(last, now), 100ms);
-      if (patience < 0ns) throw DeviceError("the GPU does not answer");
+      preemption -= std::min<Clock::duration>(now - std::exchange(last, now), 100ms);
+      if (preemption < 0ns) throw DeviceError("the GPU does not answer");
     }
     if (queue_) queue_->markIdle();
   } catch (...) {

@@ -28,7 +28,7 @@ class Channel {
 
   /// Calls `tick` about once a millisecond. If anything is thrown, the kernel has been stopped, and the channel is
   /// of no more use.
-  void await(const std::function<void()>& tick = {}, std::chrono::nanoseconds patience = kPatience);
+  void await(const std::function<void()>& tick = {}, std::chrono::nanoseconds preemption = kPatience);
 
  private:
   void begin();

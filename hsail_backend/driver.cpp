@@ -75,7 +75,7 @@ class HsaDriver final : public Driver {
   }
   std::unique_ptr<Memory> pin(Range pages) override { return lock(agent_, pages); }
 
-  uint64_t share(const Gate::Pass&, const FootprintPages& footprint) override {
+  uint64_t share(const GcLock::Held&, const FootprintPages& footprint) override {
     // Granted afresh each time: the attribute is lost, unseen, when the collector gives a page back.
     if (access_ == HeapAccess::GrantedFootprint) {
       for (const Range pages : footprint()) grantAccess(agent_, pages);

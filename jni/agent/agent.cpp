@@ -102,7 +102,7 @@ void JNICALL vmStarts(jvmtiEnv* /*jvmti*/, JNIEnv* env, jthread /*thread*/) noex
   try {
     requireKnownJvm();
     // Runtime.availableProcessors(), which knows the container's limit.
-    Workers::setProcessors(reinterpret_cast<jint (*)()>(vm::function("JVM_ActiveProcessorCount"))());
+    ThreadPool::setProcessors(reinterpret_cast<jint (*)()>(vm::function("JVM_ActiveProcessorCount"))());
     if (!options().devices.empty()) (void)devices();
     addCapabilities();
     defineEarly(env, kHookClass);
@@ -118,7 +118,7 @@ void JNICALL vmStarts(jvmtiEnv* /*jvmti*/, JNIEnv* env, jthread /*thread*/) noex
 
 void JNICALL vmDies(jvmtiEnv* /*jvmti*/, JNIEnv* env) noexcept {
   if (!options().offload) return;
-  closeGateForGood();
+  closeGcLockForGood();
   for (const auto action : environment().atDeath) {
     try {
       action(env);

@@ -18,7 +18,7 @@ ResultPages& resultPages() {
 
 namespace {
 
-void expect(JNIEnv* /*env*/, jclass /*type*/, jlong bytes) { resultPages().expect(bytes, 0, Workers::processors()); }
+void expect(JNIEnv* /*env*/, jclass /*type*/, jlong bytes) { resultPages().expect(bytes, 0, ThreadPool::processors()); }
 
 void expectAfter(JNIEnv* /*env*/, jclass /*type*/, jlong bytes, jint others) { resultPages().expect(bytes, others, 1); }
 

@@ -1,5 +1,5 @@
-// The native methods of sunda.runtime.Pipeline, Call, Course, Cursor and Operator. Their handles are the addresses of a
-// Pipeline, a Course and a Call.
+// The native methods of sunda.runtime.Pipeline, Call, CallScheduler, TargetRunner and Operator. Their handles are the
+// addresses of a Pipeline, a CallScheduler and a Call.
 #include <memory>
 #include <optional>
 #include <vector>
@@ -24,9 +24,9 @@ T& at(jlong handle) {
   return *reinterpret_cast<T*>(handle);  // NOLINT(performance-no-int-to-ptr)
 }
 
-class JvmHost final : public Host {
+class LiveJvm final : public Jvm {
  public:
-  JvmHost(JNIEnv* env, Pipeline& pipeline)
+  LiveJvm(JNIEnv* env, Pipeline& pipeline)
       : env_(env), classes_(env, [&pipeline](auto type) { pipeline.keep(std::move(type)); }) {}
 
   Classes& classes() override { return classes_; }
@@ -37,50 +37,50 @@ class JvmHost final : public Host {
     return type.loader && !type.name.starts_with('[') && vm::read<vm::Address>(live(type).klass, list) != nullptr;
   }
 
-  void insideGate(const std::function<void(const Gate::Pass&)>& task) override {
+  void withGcLock(const std::function<void(const GcLock::Held&)>& task) override {
     const HeapAccess heap(env_);
     heap_ = &heap;
-    task(heap.pass());
+    task(heap.held());
   }
 
-  Reference read(Object object, const Gate::Pass& /*pass*/) override { return heap_->read(object); }
+  Reference read(Object object, const GcLock::Held& /*pass*/) override { return heap_->read(object); }
 
   void expectRecords(const KernelInfo& info, uint64_t referencesAtRisk) override {
-    if (std::exchange(info_, &info) != &info) handover_ = std::make_unique<Handover>(env_, info);
-    handover_->reserve(referencesAtRisk);
+    if (std::exchange(info_, &info) != &info) capture_ = std::make_unique<RecordCapture>(env_, info);
+    capture_->reserve(referencesAtRisk);
   }
 
   bool keep(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
-            const Gate::Pass& /*pass*/) override {
-    return handover_->capture(arguments, records, *heap_);
+            const GcLock::Held& /*pass*/) override {
+    return capture_->capture(arguments, records, *heap_);
   }
 
   std::vector<Receiver> receivers() override {
     std::vector<Receiver> receivers;
-    for (const auto& [exit, type] : handover_->receivers(classes_)) receivers.push_back({exit, type});
+    for (const auto& [exit, type] : capture_->receivers(classes_)) receivers.push_back({exit, type});
     return receivers;
   }
 
-  [[nodiscard]] jobject resumeBatch() const { return handover_->toJava(); }
+  [[nodiscard]] jobject sliceRecords() const { return capture_->toJava(); }
 
  private:
   JNIEnv* env_;
   JvmClasses classes_;
   const HeapAccess* heap_ = nullptr;  ///< Valid for those who have a pass.
   const KernelInfo* info_ = nullptr;
-  std::unique_ptr<Handover> handover_;
+  std::unique_ptr<RecordCapture> capture_;
 };
 
 jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject batch) {
   static jclass type = bootClass(env, "sunda/runtime/Slice");
-  static jmethodID make = methodId(env, type, "<init>", "(J[JJI[JLsunda/runtime/ResumeBatch;JZ)V");
+  static jmethodID make = methodId(env, type, "<init>", "(J[JJI[JLsunda/runtime/SliceRecords;JZ)V");
   std::vector<jlong> skipped;
   for (const auto& [from, to] : slice.skipped) skipped.insert(skipped.end(), {from, to});
   std::vector<jlong> partials;
   for (const Partial& partial : slice.partials) {
     partials.insert(partials.end(), partial.words.begin(), partial.words.end());
   }
-  const KernelInfo& info = slice.variant->info();
+  const KernelInfo& info = slice.version->info();
   return checked(env, env->NewObject(type, make, jlong{slice.end}, longArray(env, skipped), jlong{slice.worthRetrying},
                                      static_cast<jint>(info.foldWords), longArray(env, partials), batch,
                                      static_cast<jlong>(slice.recordBytes), static_cast<jboolean>(info.hasEffects)));
@@ -123,43 +123,44 @@ nanoseconds now() { return dispatcher().services().clock(); }
 
 jlong openCourse(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items) {
   Policy* policy = at<Pipeline>(pipeline).policy();
-  return policy == nullptr ? 0 : reinterpret_cast<jlong>(std::make_unique<Course>(*policy, items, now()).release());
+  return policy == nullptr ? 0
+                           : reinterpret_cast<jlong>(std::make_unique<CallScheduler>(*policy, items, now()).release());
 }
 
 jlongArray toJava(JNIEnv* env, const Advice& advice) {
   std::vector<jlong> words{advice.prepare};
-  for (const Share& share : advice.shares) words.insert(words.end(), {share.taker, share.items});
+  for (const Partition& share : advice.shares) words.insert(words.end(), {share.target, share.items});
   return longArray(env, words);
 }
 
-jlongArray advise(JNIEnv* env, jclass /*type*/, jlong course, jlong itemsDone, jlong offered, jboolean mayShare) {
-  if (mayShare == JNI_FALSE) at<Course>(course).forbidSharing();
-  return toJava(env, at<Course>(course).advise(itemsDone, offered, now()));
+jlongArray advise(JNIEnv* env, jclass /*type*/, jlong scheduler, jlong itemsDone, jlong offered, jboolean mayShare) {
+  if (mayShare == JNI_FALSE) at<CallScheduler>(scheduler).forbidSharing();
+  return toJava(env, at<CallScheduler>(scheduler).advise(itemsDone, offered, now()));
 }
 
-jint supervise(JNIEnv* /*env*/, jclass /*type*/, jlong course, jlong itemsDone) {
-  const Advice advice = at<Course>(course).supervise(itemsDone, now());
+jint supervise(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jlong itemsDone) {
+  const Advice advice = at<CallScheduler>(scheduler).supervise(itemsDone, now());
   return advice.shares.empty() ? -1 : static_cast<jint>(advice.prepare);
 }
 
-void ranShare(JNIEnv* /*env*/, jclass /*type*/, jlong course, jint taker, jlong items, jlong nanos) {
-  at<Course>(course).ranShare({static_cast<Taker>(taker), items}, nanoseconds(nanos));
+void ranShare(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jint target, jlong items, jlong nanos) {
+  at<CallScheduler>(scheduler).ranShare({static_cast<Target>(target), items}, nanoseconds(nanos));
 }
 
-void closeCourse(JNIEnv* /*env*/, jclass /*type*/, jlong course, jlong itemsDone) {
-  const std::unique_ptr<Course> owned(&at<Course>(course));
+void closeCourse(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jlong itemsDone) {
+  const std::unique_ptr<CallScheduler> owned(&at<CallScheduler>(scheduler));
   if (itemsDone < 0) return owned->abandon();
   owned->finish(itemsDone, now());
 }
 
-jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, jlong course, jlong taker,
+jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, jlong scheduler, jlong target,
            jboolean isFirst) {
   Call::Role role{.isFirst = isFirst != 0};
-  if (course != 0) {
-    role.course = &at<Course>(course);
-    role.taker = static_cast<Taker>(taker);
-  } else if (taker > 0) {
-    role.device = &at<Device>(taker);
+  if (scheduler != 0) {
+    role.scheduler = &at<CallScheduler>(scheduler);
+    role.target = static_cast<Target>(target);
+  } else if (target > 0) {
+    role.device = &at<Device>(target);
   }
   return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), parallelism, role).release());
 }
@@ -168,10 +169,10 @@ jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from,
              jlong mostObjectBytes) {
   std::vector<jlong> starts(env->GetArrayLength(leafStarts));
   env->GetLongArrayRegion(leafStarts, 0, static_cast<jsize>(starts.size()), starts.data());
-  JvmHost host(env, at<Call>(call).pipeline());
+  LiveJvm jvm(env, at<Call>(call).pipeline());
   const auto slice =
-      at<Call>(call).step(host, objectOf(work), {from, to, starts, static_cast<uint64_t>(mostObjectBytes)});
-  if (slice) return toJava(env, *slice, host.resumeBatch());
+      at<Call>(call).step(jvm, objectOf(work), {from, to, starts, static_cast<uint64_t>(mostObjectBytes)});
+  if (slice) return toJava(env, *slice, jvm.sliceRecords());
   // Whatever the JVM refused us, it may still be able to run the items.
   env->ExceptionClear();
   return nullptr;
@@ -182,9 +183,9 @@ void close(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsOnJvm, jlong
   owned->close({.itemsOnJvm = itemsOnJvm, .jvm = nanoseconds(jvmNanos), .resume = nanoseconds(resumeNanos)});
 }
 
-jint prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work, jint taker) {
-  JvmHost host(env, at<Pipeline>(pipeline));
-  return static_cast<jint>(at<Pipeline>(pipeline).prepare(host, objectOf(work), taker));
+jint prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work, jint target) {
+  LiveJvm jvm(env, at<Pipeline>(pipeline));
+  return static_cast<jint>(at<Pipeline>(pipeline).prepare(jvm, objectOf(work), target));
 }
 
 void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstring exception) {
@@ -219,13 +220,13 @@ const Natives kPipelineNatives("sunda/runtime/Pipeline",
                                 native<forget>("forget", "(J)V"), native<hasReport>("hasReport", "()Z"),
                                 native<plan>("plan", "(JJZ)I"), native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
 
-const Natives kCourseNatives("sunda/runtime/Course",
-                             {native<openCourse>("open", "(JJ)J"), native<advise>("advise", "(JJJZ)[J"),
-                              native<supervise>("supervise", "(JJ)I"), native<ranShare>("ranShare", "(JIJJ)V"),
-                              native<closeCourse>("close", "(JJ)V"),
-                              native<prepare>("prepare", "(JLsunda/runtime/Work;I)I")});
+const Natives kSchedulerNatives("sunda/runtime/CallScheduler",
+                                {native<openCourse>("open", "(JJ)J"), native<advise>("advise", "(JJJZ)[J"),
+                                 native<supervise>("supervise", "(JJ)I"), native<ranShare>("ranShare", "(JIJJ)V"),
+                                 native<closeCourse>("close", "(JJ)V"),
+                                 native<prepare>("prepare", "(JLsunda/runtime/Work;I)I")});
 
-const Natives kCursorNatives("sunda/runtime/Cursor",
+const Natives kRunnerNatives("sunda/runtime/TargetRunner",
                              {native<open>("open", "(JIJJZ)J"),
                               native<step>("step", "(JLsunda/runtime/Work;JJ[JJ)Lsunda/runtime/Slice;"),
                               native<close>("close", "(JJJJ)V"),

@@ -25,7 +25,7 @@ namespace {
 /// Null until a stream has run.
 std::atomic<const Dispatcher*> started = nullptr;
 
-/// So that anyone can read what a card would run. A card that loads the kernel then writes its own code over this.
+/// So that anyone can read what a GPU would run. A GPU that loads the kernel then writes its own code over this.
 void dumpForAllTargets(const ir::Program& program, const Device::Dump& dump) {
   const auto dumpFor = [&](const codegen::Target& target) {
     try {
@@ -58,7 +58,7 @@ void writeReport(JNIEnv* /*env*/) {
   if (path.empty()) return;
   const Dispatcher* dispatcher = started;
   const auto sites = dispatcher != nullptr ? dispatcher->statistics() : std::vector<SiteStatistics>();
-  const GateWaits waits = gateWaits();
+  const GcLockWaits waits = gcLockWaits();
   const auto format = path.ends_with(".html") ? htmlReport : jsonReport;
   const std::string text = format(sites, {waits.collections, waits.total, waits.longest});
   if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
@@ -67,7 +67,7 @@ void writeReport(JNIEnv* /*env*/) {
 }
 
 const AtVmDeath kWriteReport(writeReport);
-const AtVmDeath kStopJanitors([](JNIEnv* /*env*/) { Janitor::stopAll(); });
+const AtVmDeath kStopReapers([](JNIEnv* /*env*/) { IdleReaper::stopAll(); });
 
 }  // namespace
 

@@ -113,7 +113,7 @@ void CriticalSection::abandonAll() {
   sections().changed.notify_all();
 }
 
-NoCriticalSections::NoCriticalSections(Gate& gate) {
+NoCriticalSections::NoCriticalSections(GcLock& gcLock) {
   Sections& all = sections();
   std::unique_lock lock(all.mutex);
   // Those who wait go first, or threads that collect in a loop would keep them out for ever.
@@ -121,11 +121,11 @@ NoCriticalSections::NoCriticalSections(Gate& gate) {
   all.changed.wait(lock, isTurn);
   all.areBarred = true;
   const auto areOver = [&] { return all.areAbandoned || all.inside == 0; };
-  // Again and again, since a section may not have come to the gate yet.
+  // Again and again, since a section may not have come to the GC lock yet.
   for (; !areOver(); all.changed.wait_for(lock, 1ms, areOver)) {
     lock.unlock();
-    gate.close();
-    gate.open();
+    gcLock.close();
+    gcLock.open();
     lock.lock();
   }
 }

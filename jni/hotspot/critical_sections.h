@@ -25,7 +25,7 @@ class CriticalSection {
   static void collectionStarts();
   /// A collection has met a section, and waits for all of them to end. It sends no second event before that.
   [[nodiscard]] static bool isCollectionWaiting();
-  /// The gate is closed for good, so those who wait at it will never end their sections.
+  /// The GC lock is closed for good, so those who wait at it will never end their sections.
   static void abandonAll();
 
  private:
@@ -33,10 +33,10 @@ class CriticalSection {
   void* elements_ = nullptr;
 };
 
-/// There is no section while this lives. Those inside the gate are asked to leave as for a collection.
+/// There is no section while this lives. Those under the GC lock are asked to leave as for a collection.
 class NoCriticalSections {
  public:
-  explicit NoCriticalSections(Gate& gate);
+  explicit NoCriticalSections(GcLock& gcLock);
   NoCriticalSections(const NoCriticalSections&) = delete;
   NoCriticalSections& operator=(const NoCriticalSections&) = delete;
   ~NoCriticalSections();

@@ -13,8 +13,8 @@
 namespace sunda::jni {
 namespace {
 
-Gate& gate() {
-  static auto& instance = *new Gate;
+GcLock& gcLock() {
+  static auto& instance = *new GcLock;
   return instance;
 }
 
@@ -33,8 +33,8 @@ void noticeQuietCollections() {
   const std::lock_guard lock(mutex);
   const auto count = vm::read<uint32_t>(counter);
   if (std::exchange(noticed, count) == count) return;
-  gate().close();
-  gate().open();
+  gcLock().close();
+  gcLock().open();
 }
 
 /// From JDK 21 on, a handle's low bits tell its kind.
@@ -46,7 +46,7 @@ uint64_t* slotOf(jobject handle) {
 /// In place of Runtime.gc, which would only get a young collection if it met a critical section.
 void JNICALL collect(JNIEnv* /*env*/, jobject /*runtime*/) noexcept {
   static const auto inJvm = reinterpret_cast<void (*)()>(vm::function("JVM_GC"));
-  const NoCriticalSections none(gate());
+  const NoCriticalSections none(gcLock());
   inJvm();
 }
 
@@ -55,7 +55,7 @@ std::atomic<CloseScope> closeScopeInJvm = nullptr;
 
 /// The JDK calls this between marking a shared arena as closed and freeing its memory.
 void JNICALL closeScope(JNIEnv* env, jobject access, jobject session, jobject error) noexcept {
-  HeldSessions::awaitRelease(gate());
+  SegmentScopes::awaitRelease(gcLock());
   closeScopeInJvm.load()(env, access, session, error);
 }
 
@@ -77,10 +77,10 @@ HeapAccess::HeapAccess(JNIEnv* env) : heapBase_(objectLayout().heapBase) {
       critical_.emplace(env);
       noticeQuietCollections();
     }
-    pass_.emplace(gate());
+    held_.emplace(gcLock());
     // One that came before the pass could not ask this thread to leave.
     if (!CriticalSection::isCollectionWaiting()) return;
-    pass_.reset();
+    held_.reset();
     critical_.reset();
   }
 }
@@ -95,7 +95,7 @@ void HeapAccess::write(const Global& handle, Reference reference) const {
   *slotOf(handle.get()) = heapBase_ + reference;
 }
 
-GateWaits gateWaits() {
+GcLockWaits gcLockWaits() {
   return {collections, std::chrono::nanoseconds(totalNanos), std::chrono::nanoseconds(longestNanos)};
 }
 
@@ -113,7 +113,7 @@ void JNICALL collectionStarts(jvmtiEnv* /*jvmti*/) {
   ++collections;
   CriticalSection::collectionStarts();
   const auto start = std::chrono::steady_clock::now();
-  gate().close();
+  gcLock().close();
   const int64_t waited = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
   totalNanos += waited;
   if (waited > longestNanos) longestNanos = waited;
@@ -121,12 +121,12 @@ void JNICALL collectionStarts(jvmtiEnv* /*jvmti*/) {
 
 void JNICALL collectionEnds(jvmtiEnv* /*jvmti*/) {
   // A collection may come between the enabling of the two events, and send only this one.
-  if (depth > 0 && --depth == 0) gate().open();
+  if (depth > 0 && --depth == 0) gcLock().open();
 }
 
-void closeGateForGood() {
+void closeGcLockForGood() {
   CriticalSection::abandonAll();
-  gate().close();
+  gcLock().close();
 }
 
 }  // namespace sunda::jni

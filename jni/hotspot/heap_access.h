@@ -1,4 +1,4 @@
-// The JVM's side of the GC gate.
+// The JVM's side of the GC lock.
 #pragma once
 
 #include <jni.h>
@@ -21,7 +21,7 @@ class HeapAccess {
  public:
   explicit HeapAccess(JNIEnv* env);
 
-  [[nodiscard]] const Gate::Pass& pass() const { return *pass_; }  // NOLINT(bugprone-unchecked-optional-access)
+  [[nodiscard]] const GcLock::Held& held() const { return *held_; }  // NOLINT(bugprone-unchecked-optional-access)
 
   /// What a local or global handle refers to; zero for a null handle. Not for weak handles.
   [[nodiscard]] Reference read(jobject handle) const;
@@ -37,24 +37,24 @@ class HeapAccess {
  private:
   uint64_t heapBase_;
   std::optional<CriticalSection> critical_;
-  std::optional<Gate::Pass> pass_;
+  std::optional<GcLock::Held> held_;
 };
 
-/// How long collections have waited for threads to leave the gate.
-struct GateWaits {
+/// How long collections have waited for threads to leave the GC lock.
+struct GcLockWaits {
   uint64_t collections = 0;  ///< All since the first parallel stream, whether they had to wait or not.
   std::chrono::nanoseconds total{};
   std::chrono::nanoseconds longest{};
 };
 
-[[nodiscard]] GateWaits gateWaits();
+[[nodiscard]] GcLockWaits gcLockWaits();
 
-/// Makes collections close the gate from now on, and so too the closing of an arena that a slice uses.
+/// Makes collections close the GC lock from now on, and so too the closing of an arena that a slice uses.
 void watchCollections(JNIEnv* env);
 void JNICALL collectionStarts(jvmtiEnv* jvmti);
 void JNICALL collectionEnds(jvmtiEnv* jvmti);
 
 /// Waits for all inside to leave, and lets nobody in again.
-void closeGateForGood();
+void closeGcLockForGood();
 
 }  // namespace sunda::jni

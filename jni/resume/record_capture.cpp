@@ -10,7 +10,7 @@
 
 namespace sunda::jni {
 
-/// What a Handover has captured, and then a ResumeBatch owns.
+/// What a RecordCapture has captured, and then a SliceRecords owns.
 struct Captured {
   struct Part {
     resume::Script script;
@@ -90,31 +90,32 @@ jobject open(JNIEnv* env, jclass /*type*/, jlong address, jint number) {
 
 void release(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete at<Captured>(address); }
 
-const Natives kNatives("sunda/runtime/ResumeBatch",
+const Natives kNatives("sunda/runtime/SliceRecords",
                        {native<open>("open", "(JI)Lsunda/runtime/ResumeScript;"), native<release>("release", "(J)V")});
 
 }  // namespace
 
-Handover::Handover(JNIEnv* env, const KernelInfo& info)
+RecordCapture::RecordCapture(JNIEnv* env, const KernelInfo& info)
     : env_(env), info_(info), captured_(std::make_unique<Captured>(env)) {}
 
-Handover::~Handover() = default;
+RecordCapture::~RecordCapture() = default;
 
-void Handover::reserve(uint64_t referencesAtRisk) {
+void RecordCapture::reserve(uint64_t referencesAtRisk) {
   // Most slices that can be dropped need few handles, and the next try of a refused one may take more items.
   constexpr size_t kUsuallyEnough = 1024;
-  const size_t forArguments = resume::Share::kMost * info_.arguments.size();
+  const size_t forArguments = resume::RecordGroup::kMost * info_.arguments.size();
   captured_->handles.reserve(std::max({referencesAtRisk + forArguments, needed_ + needed_ / 4, kUsuallyEnough}));
   captured_->forget();
 }
 
-bool Handover::capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records, const HeapAccess& heap) {
+bool RecordCapture::capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
+                            const HeapAccess& heap) {
   Captured& captured = *captured_;
   if (records.size() < captured.recordWords) captured.forget();
-  std::vector<resume::Share> shares = resume::divide(records.subspan(captured.recordWords));
-  std::vector<Captured::Part> parts(shares.size());
-  Workers::forEach(parts.size(), Workers::processors(),
-                   [&](size_t i) { parts[i].script = resume::writeScript(info_, arguments, std::move(shares[i])); });
+  std::vector<resume::RecordGroup> groups = resume::divide(records.subspan(captured.recordWords));
+  std::vector<Captured::Part> parts(groups.size());
+  ThreadPool::forEach(parts.size(), ThreadPool::processors(),
+                      [&](size_t i) { parts[i].script = resume::writeScript(info_, arguments, std::move(groups[i])); });
 
   size_t references = captured.references;
   for (Captured::Part& part : parts) {
@@ -125,15 +126,16 @@ bool Handover::capture(std::span<const uint64_t> arguments, std::span<const uint
     needed_ = references;
     return false;
   }
-  Workers::forEach(parts.size(), Workers::processors(),
-                   [&](size_t i) { captured.handles.write(parts[i].firstHandle, parts[i].script.references, heap); });
+  ThreadPool::forEach(parts.size(), ThreadPool::processors(), [&](size_t i) {
+    captured.handles.write(parts[i].firstHandle, parts[i].script.references, heap);
+  });
   captured.recordWords = records.size();
   captured.references = references;
   std::ranges::move(parts, std::back_inserter(captured.parts));
   return true;
 }
 
-std::vector<Handover::Receiver> Handover::receivers(Classes& classes) const {
+std::vector<RecordCapture::Receiver> RecordCapture::receivers(Classes& classes) const {
   std::vector<Receiver> distinct;
   for (const Captured::Part& part : captured_->parts) {
     for (const auto& [exit, object, known] : part.script.receivers) {
@@ -146,9 +148,9 @@ std::vector<Handover::Receiver> Handover::receivers(Classes& classes) const {
   return distinct;
 }
 
-jobject Handover::toJava() {
+jobject RecordCapture::toJava() {
   if (captured_->parts.empty()) return nullptr;
-  static jclass const type = bootClass(env_, "sunda/runtime/ResumeBatch");
+  static jclass const type = bootClass(env_, "sunda/runtime/SliceRecords");
   static jmethodID const make = methodId(env_, type, "<init>", "(J[IZ)V");
   std::vector<jint> firstItems{0};
   bool hasStores = false;

@@ -1,4 +1,4 @@
-// The way of one slice's records out of the GC gate and into Java.
+// The way of one slice's records out of the GC lock and into Java.
 #pragma once
 
 #include <jni.h>
@@ -15,9 +15,9 @@ namespace sunda::jni {
 
 struct Captured;
 
-/// Used in this order: `reserve`; inside the gate `Kernel::run`, with `capture` as its `mayCommit`, and `capture` of
-/// the result; outside again `receivers` and, last of all, `toJava`. It must be made and destroyed outside the gate.
-class Handover {
+/// Used in this order: `reserve`; under the GC lock `Kernel::run`, with `capture` as its `mayCommit`, and `capture` of
+/// the result; outside again `receivers` and, last of all, `toJava`. It must be made and destroyed without the GC lock.
+class RecordCapture {
  public:
   struct Receiver {
     uint32_t exit = 0;
@@ -25,24 +25,24 @@ class Handover {
   };
 
   /// `info` must outlive this.
-  Handover(JNIEnv* env, const KernelInfo& info);
-  Handover(const Handover&) = delete;
-  Handover& operator=(const Handover&) = delete;
-  ~Handover();
+  RecordCapture(JNIEnv* env, const KernelInfo& info);
+  RecordCapture(const RecordCapture&) = delete;
+  RecordCapture& operator=(const RecordCapture&) = delete;
+  ~RecordCapture();
 
-  /// Outside the gate, before each attempt: forgets what was captured, and makes room for `Kernel::referencesAtRisk`,
-  /// and for all that a refused `capture` needed.
+  /// Without the GC lock, before each attempt: forgets what was captured, and makes room for
+  /// `Kernel::referencesAtRisk`, and for all that a refused `capture` needed.
   void reserve(uint64_t referencesAtRisk);
 
   /// Decodes the records and keeps their references in handles. False if there are too few: drop the records that
-  /// were new, leave the gate, `reserve` and try again. A slice's records may grow at their end from call to call.
+  /// were new, leave the GC lock, `reserve` and try again. A slice's records may grow at their end from call to call.
   [[nodiscard]] bool capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
                              const HeapAccess& heap);
 
   /// The distinct classes that each Reason::Receiver exit met.
   [[nodiscard]] std::vector<Receiver> receivers(Classes& classes) const;
 
-  /// A sunda.runtime.ResumeBatch, or null if the records leave nothing to store or resume. It takes what was captured,
+  /// A sunda.runtime.SliceRecords, or null if the records leave nothing to store or resume. It takes what was captured,
   /// and must be closed.
   [[nodiscard]] jobject toJava();
 

@@ -80,7 +80,7 @@ class LocalFrame {
   JNIEnv* env_;
 };
 
-/// A global handle. It must die outside the GC gate, on a thread that the JVM knows.
+/// A global handle. It must die without the GC lock, on a thread that the JVM knows.
 class Global {
  public:
   Global() = default;

@@ -95,7 +95,7 @@ struct Code {
 /// A handle to a Java object, valid until the stream call that obtained it ends. Null stands for Java's null.
 using Object = struct ObjectHandle*;
 
-/// One thread's access to the JVM. Nothing here may be called inside the GC gate.
+/// One thread's access to the JVM. Nothing here may be called under the GC lock.
 class Classes {
  public:
   virtual ~Classes() = default;

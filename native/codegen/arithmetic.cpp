@@ -48,7 +48,7 @@ Value* extremum(Emitter& emit, bool least, Value* a, Value* b) {
                            emit.CreateSelect(first, a, b));
 }
 
-/// LLVM takes a root to be cheap, and computes it ahead of the test that its operand is not negative. On NVIDIA's cards
+/// LLVM takes a root to be cheap, and computes it ahead of the test that its operand is not negative. On NVIDIA's GPUs
 /// a negative operand takes a slow path, so there the instruction is one that LLVM will not move.
 Value* squareRoot(Emitter& emit, Value* a) {
   if (emit.target.architecture != Target::Architecture::Nvptx) {

@@ -68,8 +68,8 @@ std::string generate(const Target& target, const Fill& fill, const Dump& dump) {
 }
 
 void lower(const ir::Program& program, const lanes::Plan& plan, const Target& target, llvm::Module& module) {
-  const GangKernel gangs(program, plan, target, module);
-  addEntries(program, target, gangs, lowerFunctions(program, target, gangs, module));
+  const SimdGroupKernel simdGroups(program, plan, target, module);
+  addEntries(program, target, simdGroups, lowerFunctions(program, target, simdGroups, module));
   if (plan.width > 1) module.addModuleFlag(llvm::Module::Error, kMaskBitsFlag, plan.valueBits);
 }
 

@@ -35,11 +35,11 @@ llvm::Function& declareEntry(const char* name, const ir::Program& program, const
 
 class Entry {
  public:
-  Entry(const char* name, const ir::Program& program, const Target& target, const GangKernel& gangs,
+  Entry(const char* name, const ir::Program& program, const Target& target, const SimdGroupKernel& simdGroups,
         llvm::ArrayRef<llvm::Function*> functions)
       : program_(program),
         info_(program.info),
-        gangs_(gangs),
+        simdGroups_(simdGroups),
         functions_(functions),
         emit_(target, declareEntry(name, program, target, *functions.front()->getParent())),
         state_(ThreadState::allocate(emit_)) {
@@ -64,7 +64,7 @@ class Entry {
   void runItems() {
     if (info_.table) useTable();
     Value* bytes = header(offsetof(LaunchHeader, arenaBytes));
-    Value* before = emit_.CreateMul(emit_.thread(), emit_.word(gangs_.plan.itemsAtOnce()));
+    Value* before = emit_.CreateMul(emit_.thread(), emit_.word(simdGroups_.plan.itemsAtOnce()));
     Value* arena = emit_.CreateAdd(header(offsetof(LaunchHeader, arenas)), emit_.CreateMul(before, bytes));
     setArena(emit_.CreateSub(arena, header(offsetof(LaunchHeader, base))), bytes);
 
@@ -75,20 +75,20 @@ class Entry {
     if (emit_.target.groupThreads > 1 && hasSparseBlocks(info_)) leaveIfSpare(runs);
     Value* group = emit_.word(emit_.target.groupThreads);
     Value* position = emit_.CreateURem(emit_.thread(), group);
-    Value* grab = header(offsetof(LaunchHeader, grab));
+    Value* batchesPerFetch = header(offsetof(LaunchHeader, batchesPerFetch));
     skipping_ = emit_.variable(emit_.getFalse());
     Value* start = nullptr;
     // Comparing items rather than runs saves a 64-bit division.
     auto exists = [&](Value* run) {
-      return emit_.CreateICmpULT(emit_.CreateMul(run, header(offsetof(LaunchHeader, runLength))), runs);
+      return emit_.CreateICmpULT(emit_.CreateMul(run, header(offsetof(LaunchHeader, batchItems))), runs);
     };
     emit_.repeatWhile(
         [&] {
-          start = takeRuns(position, emit_.CreateMul(group, grab));
+          start = takeRuns(position, emit_.CreateMul(group, batchesPerFetch));
           return emit_.CreateAnd(emit_.CreateIsNotNeg(start), exists(start));
         },
         [&] {
-          emit_.forEach(emit_.word(0), grab, [&](Value* turn) {
+          emit_.forEach(emit_.word(0), batchesPerFetch, [&](Value* turn) {
             Value* run = emit_.CreateAdd(emit_.CreateAdd(start, position), emit_.CreateMul(turn, group));
             emit_.when(exists(run), Odds::Even, [&] { runOne(run); });
           });
@@ -101,7 +101,7 @@ class Entry {
     Value* thread = emit_.thread();
     state_.set(ThreadState::kItem, thread);
     state_.set(ThreadState::kRandom, mixBits(emit_, emit_.CreateAdd(header(offsetof(LaunchHeader, seed)), thread)));
-    Value* from = emit_.CreateMul(thread, header(offsetof(LaunchHeader, runLength)));
+    Value* from = emit_.CreateMul(thread, header(offsetof(LaunchHeader, batchItems)));
     Value* to = endOfRun(from);
     emit_.forEach(from, to, [&](Value* i) {
       auto read = [&](uint32_t word) {
@@ -128,7 +128,7 @@ class Entry {
 
   Value* endOfRun(Value* from) {
     return emit_.CreateBinaryIntrinsic(llvm::Intrinsic::smin,
-                                       emit_.CreateAdd(from, header(offsetof(LaunchHeader, runLength))),
+                                       emit_.CreateAdd(from, header(offsetof(LaunchHeader, batchItems))),
                                        header(offsetof(LaunchHeader, end)));
   }
 
@@ -147,7 +147,7 @@ class Entry {
                                    emit_.CreateUDiv(emit_.thread(), emit_.word(kBlockThreads)));
     Value* before = emit_.CreateMul(emit_.CreateURem(group, emit_.word(kBlockThreads / threads)),
                                     emit_.word(kSparseBlocks * threads));
-    Value* spare = emit_.CreateICmpUGE(emit_.CreateMul(before, header(offsetof(LaunchHeader, runLength))), units);
+    Value* spare = emit_.CreateICmpUGE(emit_.CreateMul(before, header(offsetof(LaunchHeader, batchItems))), units);
     emit_.when(spare, Odds::Even, [&] { emit_.CreateRetVoid(); });
   }
 
@@ -156,7 +156,7 @@ class Entry {
     const auto start = emit_.variable(emit_.word(-1));
     emit_.when(emit_.CreateIsNull(position), Odds::Even, [&] {
       emit_.when(emit_.CreateNot(mustStop(Control::kTakeNoMore)), Odds::Even,
-                 [&] { emit_.set(start, emit_.addShared(state_.control(offsetof(Control, nextRun)), count)); });
+                 [&] { emit_.set(start, emit_.addShared(state_.control(offsetof(Control, nextBatch)), count)); });
     });
     return emit_.broadcast(emit_.get(start));
   }
@@ -204,7 +204,7 @@ class Entry {
   void runOne(Value* run) {
     if (runsLeaves()) return runLeaf(run);
     if (!info_.spread) {
-      Value* position = emit_.CreateMul(run, header(offsetof(LaunchHeader, runLength)));
+      Value* position = emit_.CreateMul(run, header(offsetof(LaunchHeader, batchItems)));
       Value* from = emit_.CreateAdd(header(offsetof(LaunchHeader, first)), position);
       return runRange(from, endOfRun(from), run);
     }
@@ -244,8 +244,8 @@ class Entry {
   void runRange(Value* from, Value* to, Value* run) {
     clearFold();
     const auto next = emit_.variable(from);
-    if (gangs_.plan.itemsAtOnce() > 1) {
-      runGangs(next, to);
+    if (simdGroups_.plan.itemsAtOnce() > 1) {
+      runSimdGroups(next, to);
     } else {
       runSingly(next, to);
     }
@@ -257,10 +257,10 @@ class Entry {
     if (info_.foldWords > 0) storePartial(run);
   }
 
-  void runGangs(const Emitter::Variable& next, Value* to) {
-    runItemsAsLanes(gangs_, {emit_, state_, Words(block_.end() - info_.slots, block_.end()), next, to, skipping_,
-                             [&](Value* end) { runSingly(next, end); }, [&](Value* item) { startItem(item); },
-                             [&](Value* status, const Words& words) { finishItem(status, words); }});
+  void runSimdGroups(const Emitter::Variable& next, Value* to) {
+    runItemsAsLanes(simdGroups_, {emit_, state_, Words(block_.end() - info_.slots, block_.end()), next, to, skipping_,
+                                  [&](Value* end) { runSingly(next, end); }, [&](Value* item) { startItem(item); },
+                                  [&](Value* status, const Words& words) { finishItem(status, words); }});
   }
 
   void runSingly(const Emitter::Variable& next, Value* to) {
@@ -406,7 +406,7 @@ class Entry {
 
   const ir::Program& program_;
   const KernelInfo& info_;
-  const GangKernel& gangs_;
+  const SimdGroupKernel& simdGroups_;
   llvm::ArrayRef<llvm::Function*> functions_;
   Emitter emit_;
   ThreadState state_;
@@ -419,10 +419,10 @@ class Entry {
 
 }  // namespace
 
-void addEntries(const ir::Program& program, const Target& target, const GangKernel& gangs,
+void addEntries(const ir::Program& program, const Target& target, const SimdGroupKernel& simdGroups,
                 llvm::ArrayRef<llvm::Function*> functions) {
-  Entry(kItemsEntry, program, target, gangs, functions).runItems();
-  if (program.info.foldWords > 0) Entry(kCombineEntry, program, target, gangs, functions).combinePartials();
+  Entry(kItemsEntry, program, target, simdGroups, functions).runItems();
+  if (program.info.foldWords > 0) Entry(kCombineEntry, program, target, simdGroups, functions).combinePartials();
 }
 
 }  // namespace sunda::codegen

@@ -4,7 +4,7 @@
 
 namespace sunda::codegen {
 
-/// For NVIDIA's cards. ptxas turns each exact division or root into Newton steps and a branch to a routine for extreme
+/// For NVIDIA's GPUs. ptxas turns each exact division or root into Newton steps and a branch to a routine for extreme
 /// operands, and schedules nothing across that branch. Where a loop has several in a row with no effect between them,
 /// this writes out the same steps, and runs that stretch again as it was if any operand turns out to be extreme.
 void batchExactOperations(llvm::Function& function);

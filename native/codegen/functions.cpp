@@ -42,9 +42,9 @@ class FunctionLowering {
   }
 
   /// After `run`.
-  void addGangs(const GangKernel& gangs) {
-    for (const lanes::Plan::Row& row : gangs.plan.rows) {
-      runCellsAsLanes(gangs, row,
+  void addSimdGroups(const SimdGroupKernel& simdGroups) {
+    for (const lanes::Plan::Row& row : simdGroups.plan.rows) {
+      runCellsAsLanes(simdGroups, row,
                       {emit_, state_, nodes_, [&](const Node* node) { return valueOf(node); },
                        ends_.at(row.cells.loop->preheader())});
     }
@@ -159,8 +159,8 @@ llvm::Function* declare(const ir::Program& program, const ir::Function& source, 
 
 }  // namespace
 
-std::vector<llvm::Function*> lowerFunctions(const ir::Program& program, const Target& target, const GangKernel& gangs,
-                                            llvm::Module& module) {
+std::vector<llvm::Function*> lowerFunctions(const ir::Program& program, const Target& target,
+                                            const SimdGroupKernel& simdGroups, llvm::Module& module) {
   Declarations declarations;
   std::vector<llvm::Function*> functions;
   for (const auto& source : program.functions) {
@@ -169,7 +169,7 @@ std::vector<llvm::Function*> lowerFunctions(const ir::Program& program, const Ta
   for (const auto& source : program.functions) {
     FunctionLowering lowering(program, target, declarations, *source);
     lowering.run();
-    if (source->role == Role::Item) lowering.addGangs(gangs);
+    if (source->role == Role::Item) lowering.addSimdGroups(simdGroups);
   }
   return functions;
 }

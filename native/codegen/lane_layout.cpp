@@ -62,7 +62,7 @@ Value* LaneLayout::untile(Value* run) {
 }
 
 LaneLayout::Cell LaneLayout::cellOfRun(Value* run) {
-  Value* position = emit_.CreateMul(run, block_[offsetof(LaunchHeader, runLength) / sizeof(uint64_t)]);
+  Value* position = emit_.CreateMul(run, block_[offsetof(LaunchHeader, batchItems) / sizeof(uint64_t)]);
   if (info_.spread->tiled) position = untile(position);
   return {emit_.CreateAdd(first_, emit_.CreateLShr(position, laneShift_)), lowBits(position, laneShift_),
           emit_.getTrue()};

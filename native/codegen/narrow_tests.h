@@ -4,7 +4,7 @@
 
 namespace sunda::codegen {
 
-/// For NVIDIA's cards, which compare 32 bits at a time. Testing a long's low bits, or whether it is a small constant,
+/// For NVIDIA's GPUs, which compare 32 bits at a time. Testing a long's low bits, or whether it is a small constant,
 /// takes ptxas two or three instructions; written on the halves, it takes one.
 void narrowTests(llvm::Function& function);
 

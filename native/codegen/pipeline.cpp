@@ -122,7 +122,7 @@ void Pipeline::optimise(llvm::Module& module) const {
   const auto* maskBits = llvm::mdconst::extract_or_null<llvm::ConstantInt>(module.getModuleFlag(kMaskBitsFlag));
   tuning.LoopVectorization = tuning.LoopInterleaving = machine_->getTargetTriple().isX86();
   tuning.SLPVectorization = machine_->getTargetTriple().isX86() && !maskBits;
-  // Gangs are as wide as is useful, and their loops gain nothing but compile time. Advice to unroll still holds.
+  // SIMD groups are as wide as is useful, and their loops gain nothing but compile time. Advice to unroll still holds.
   tuning.LoopUnrolling = !maskBits;
   llvm::PassBuilder builder(machine_.get(), tuning, std::nullopt, &watch);
   builder.registerModuleAnalyses(modules);

@@ -53,10 +53,10 @@ std::string processorName() {
 
 }  // namespace
 
-uint32_t HostModule::residentThreads() const { return Workers::processors(); }
+uint32_t HostModule::residentThreads() const { return ThreadPool::processors(); }
 
 std::string HostDriver::description() const {
-  return fmt::format("{}, {} threads{}", processorName(), Workers::processors(), mirrored_ ? ", on a mirror" : "");
+  return fmt::format("{}, {} threads{}", processorName(), ThreadPool::processors(), mirrored_ ? ", on a mirror" : "");
 }
 
 DriverTraits HostDriver::open() {

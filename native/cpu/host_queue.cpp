@@ -86,7 +86,7 @@ void HostQueue::launch(const Module& module, Entry entry, uint32_t threads, std:
   commands_.emplace_back([function = items ? code.items : code.combine, items, threads,
                           words = std::vector(parameters.begin(), parameters.end())] {
     const auto* header = reinterpret_cast<const LaunchHeader*>(words.data());
-    Workers::forEach(threads, items ? threads : 1, [=](size_t thread) { function(header, thread); });
+    ThreadPool::forEach(threads, items ? threads : 1, [=](size_t thread) { function(header, thread); });
   });
 }
 

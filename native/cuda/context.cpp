@@ -25,9 +25,9 @@ Context::~Context() {
   api.releaseContext.function(device);
 }
 
-Context::Undo Context::quietly(Undo undo) {
+Context::Undo Context::exclusively(Undo undo) {
   return {undo.release(), [this, plain = undo.get_deleter()](void* token) {
-            const Quiet quiet(*this);
+            const Exclusive quiet(*this);
             plain(token);
           }};
 }
@@ -44,7 +44,7 @@ Context::Undo Context::eventually(Undo undo) {
 
 bool Context::catchUp() {
   if (const std::lock_guard lock(mutex_); putOff_.empty()) return false;
-  const Quiet quiet(*this);
+  const Exclusive quiet(*this);
   std::vector<Undo> due;
   const std::lock_guard lock(mutex_);
   due.swap(putOff_);
@@ -66,24 +66,24 @@ void Context::retire(const std::string& cause) {
 
 Context::Running::Running(Context& context) : context_(context) {
   std::unique_lock lock(context_.mutex_);
-  context_.changed_.wait(lock, [this] { return context_.quiet_ == 0; });
+  context_.changed_.wait(lock, [this] { return context_.exclusive_ == 0; });
   context_.running_++;
 }
 
 Context::Running::~Running() {
   const std::lock_guard lock(context_.mutex_);
-  if (--context_.running_ == 0 && context_.quiet_ > 0) context_.changed_.notify_all();
+  if (--context_.running_ == 0 && context_.exclusive_ > 0) context_.changed_.notify_all();
 }
 
-Context::Quiet::Quiet(Context& context) : context_(context) {
+Context::Exclusive::Exclusive(Context& context) : context_(context) {
   std::unique_lock lock(context_.mutex_);
-  context_.quiet_++;
+  context_.exclusive_++;
   context_.changed_.wait(lock, [this] { return context_.running_ == 0; });
 }
 
-Context::Quiet::~Quiet() {
+Context::Exclusive::~Exclusive() {
   const std::lock_guard lock(context_.mutex_);
-  if (--context_.quiet_ == 0) context_.changed_.notify_all();
+  if (--context_.exclusive_ == 0) context_.changed_.notify_all();
 }
 
 }  // namespace sunda::cuda

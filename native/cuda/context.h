@@ -12,7 +12,7 @@
 
 namespace sunda::cuda {
 
-/// A card's primary context, through which every call is made and checked.
+/// A GPU's primary context, through which every call is made and checked.
 class Context {
  public:
   /// Held from a launch until the kernel has ended.
@@ -29,12 +29,12 @@ class Context {
 
   /// No kernel runs while this lives. Some calls wait for all kernels with the driver locked; a kernel that waits to
   /// be told to stop would then never be.
-  class Quiet {
+  class Exclusive {
    public:
-    explicit Quiet(Context& context);
-    Quiet(const Quiet&) = delete;
-    Quiet& operator=(const Quiet&) = delete;
-    ~Quiet();
+    explicit Exclusive(Context& context);
+    Exclusive(const Exclusive&) = delete;
+    Exclusive& operator=(const Exclusive&) = delete;
+    ~Exclusive();
 
    private:
     Context& context_;
@@ -82,8 +82,8 @@ class Context {
             }};
   }
 
-  /// For a call that needs Quiet.
-  [[nodiscard]] Undo quietly(Undo undo);
+  /// For a call that needs Exclusive.
+  [[nodiscard]] Undo exclusively(Undo undo);
 
   /// Likewise, for one that can be put off until no kernel happens to run, so that nobody waits for a long one.
   [[nodiscard]] Undo eventually(Undo undo);
@@ -107,7 +107,7 @@ class Context {
   std::condition_variable changed_;
   std::string firstFault_;
   int running_ = 0;
-  int quiet_ = 0;
+  int exclusive_ = 0;
   std::vector<Undo> putOff_;
 };
 

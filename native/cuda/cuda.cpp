@@ -66,7 +66,7 @@ class CudaDriver final : public Driver {
     size_t free = 0;
     size_t total = 0;
     context(api_.memoryInfo, &free, &total);
-    commons_.emplace(context, codegen::compileIr(moveKernelIr(), target_));
+    sharedInputs_.emplace(context, codegen::compileIr(moveKernelIr(), target_));
     granule_ = granule;
     opened_ = true;
     return {.groupThreads = kWarpThreads,
@@ -84,7 +84,7 @@ class CudaDriver final : public Driver {
     return std::make_unique<PtxModule>(*context_, codegen::compile(program, target_, dump), entries);
   }
 
-  std::unique_ptr<Queue> newQueue() override { return std::make_unique<Stream>(*commons_); }
+  std::unique_ptr<Queue> newQueue() override { return std::make_unique<Stream>(*sharedInputs_); }
 
   std::unique_ptr<Memory> allocate(uint64_t bytes) override {
     Address address = 0;
@@ -100,7 +100,7 @@ class CudaDriver final : public Driver {
     const std::shared_ptr<void> pages(std::aligned_alloc(alignment, bytes), std::free);
     if (!pages) throw DeviceError(fmt::format("the host has no room for {} bytes of staging", bytes));
     madvise(pages.get(), bytes, MADV_HUGEPAGE);
-    Workers::forEach(bytes / kHugePageBytes, Workers::processors(), [&](size_t page) {
+    ThreadPool::forEach(bytes / kHugePageBytes, ThreadPool::processors(), [&](size_t page) {
       madvise(static_cast<std::byte*>(pages.get()) + page * kHugePageBytes, kHugePageBytes, MADV_POPULATE_WRITE);
     });
     (*context_)(api_.registerHost, pages.get(), bytes, kMappedToDevice);
@@ -126,7 +126,7 @@ class CudaDriver final : public Driver {
     // The mapping keeps the memory alive.
     const Context::Undo release = context.undo(api_.releasePhysical, physical);
     context(api_.map, addresses.start, addresses.size(), 0, physical, 0);
-    Context::Undo unmap = context.quietly(context.undo(api_.unmap, addresses.start, addresses.size()));
+    Context::Undo unmap = context.exclusively(context.undo(api_.unmap, addresses.start, addresses.size()));
     const AccessDescription access{properties.location};
     context(api_.setAccess, addresses.start, addresses.size(), &access, 1);
     return std::make_unique<OwnedMemory>(addresses.start, nullptr, std::move(unmap));
@@ -134,9 +134,9 @@ class CudaDriver final : public Driver {
 
   std::unique_ptr<Memory> pin(Range pages) override {
     auto* host = reinterpret_cast<void*>(pages.start);
-    // Refused for a heap on a file, for pages that another card or library has pinned, and beyond the system's limit.
+    // Refused for a heap on a file, for pages that another GPU or library has pinned, and beyond the system's limit.
     if (context_->attempt(api_.registerHost, host, pages.size(), kMappedToDevice) != Status::Success) return nullptr;
-    return hostMemory(host, context_->quietly(context_->undo(api_.unregisterHost, host)));
+    return hostMemory(host, context_->exclusively(context_->undo(api_.unregisterHost, host)));
   }
 
   void tidy() override { context_->catchUp(); }
@@ -174,7 +174,7 @@ class CudaDriver final : public Driver {
   codegen::Target target_;
   uint64_t granule_ = 0;
   std::optional<Context> context_;
-  std::optional<QueueCommons> commons_;
+  std::optional<QueueCommons> sharedInputs_;
   std::atomic<bool> opened_ = false;
 };
 

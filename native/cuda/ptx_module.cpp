@@ -27,7 +27,7 @@ std::string assemble(Context& context, const std::string& ptx) {
   return {static_cast<const char*>(image), bytes};
 }
 
-/// The driver cannot tell how deep calls go, and would otherwise grow the stack in a launch, which needs Quiet.
+/// The driver cannot tell how deep calls go, and would otherwise grow the stack in a launch, which needs Exclusive.
 void provideStack(Context& context, FunctionHandle function, uint32_t callStackBytes) {
   int localBytes = 0;
   context(context.api.functionAttribute, &localBytes, kLocalBytesAttribute, function);
@@ -44,10 +44,10 @@ PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& en
   // The linker's way gives relocatable code. There, CUDA 13.0 lets a recursive function's threads diverge for good, yet
   // keeps values that differ between them in registers that the warp shares. So such PTX is compiled as it is loaded.
   const std::string image = entries.callStackBytes > 0 ? ptx : assemble(context, ptx);
-  const Context::Quiet quiet(context);
+  const Context::Exclusive quiet(context);
   ModuleHandle module = nullptr;
   context(api.loadModule, &module, image.c_str());
-  unload_ = context.quietly(context.undo(api.unloadModule, module));
+  unload_ = context.exclusively(context.undo(api.unloadModule, module));
   for (const auto& [function, name] : {std::pair{&main, entries.main}, {&combine, entries.combine}}) {
     if (name == nullptr) continue;
     context(api.function, function, module, name);

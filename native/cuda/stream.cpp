@@ -20,7 +20,7 @@ QueueCommons::QueueCommons(Context& context, const std::string& movePtx)
   destroyUrgent = context.undo(context.api.destroyStream, urgent);
 }
 
-Stream::Stream(const QueueCommons& commons) : commons_(commons), context_(commons.context), api_(context_.api) {
+Stream::Stream(const QueueCommons& commons) : sharedInputs_(commons), context_(commons.context), api_(context_.api) {
   context_(api_.createStream, &handle_, kNonBlockingStream, 0);
   destroy_ = context_.undo(api_.destroyStream, handle_);
 }
@@ -36,7 +36,7 @@ void Stream::copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, ui
   context_(api_.copyRows, &copy, handle_);
 }
 
-void Stream::move(uint64_t table, uint32_t count) { launch(commons_.mover.main, count, &table); }
+void Stream::move(uint64_t table, uint32_t count) { launch(sharedInputs_.mover.main, count, &table); }
 
 void Stream::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {
   const auto& code = static_cast<const PtxModule&>(module);
@@ -52,7 +52,7 @@ void Stream::launch(FunctionHandle function, uint32_t blocks, const void* parame
 
 void Stream::wait(const std::function<void()>& tick) {
   const auto start = Clock::now();
-  for (auto ticked = start; !context_.unless(Status::NotReady, api_.queryStream, handle_); backOff(start)) {
+  for (auto ticked = start; !context_.unless(Status::NotReady, api_.queryStream, handle_); spinOrSleep(start)) {
     if (!tick || Clock::now() - ticked < kTick) continue;
     tick();
     ticked = Clock::now();
@@ -61,8 +61,8 @@ void Stream::wait(const std::function<void()>& tick) {
 }
 
 void Stream::raise(uint64_t address, uint32_t stop) {
-  context_(api_.copyToDevice, address, &stop, sizeof stop, commons_.urgent);
-  context_(api_.awaitStream, commons_.urgent);
+  context_(api_.copyToDevice, address, &stop, sizeof stop, sharedInputs_.urgent);
+  context_(api_.awaitStream, sharedInputs_.urgent);
 }
 
 }  // namespace sunda::cuda

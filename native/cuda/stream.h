@@ -6,7 +6,7 @@
 
 namespace sunda::cuda {
 
-/// What the queues of one card share.
+/// What the queues of one GPU share.
 struct QueueCommons {
   explicit QueueCommons(Context& context, const std::string& movePtx);
 
@@ -32,7 +32,7 @@ class Stream final : public Queue {
  private:
   void launch(FunctionHandle function, uint32_t blocks, const void* parameter);
 
-  const QueueCommons& commons_;
+  const QueueCommons& sharedInputs_;
   Context& context_;
   const Api& api_;
   StreamHandle handle_ = nullptr;

@@ -6,11 +6,11 @@
 
 namespace sunda::frontend {
 
-Compilation::Compilation(Classes& classes, const Profile& profile, const CompileOptions& options, Lessons& lessons)
+Compilation::Compilation(Classes& classes, const Profile& profile, const CompileOptions& options, ParseFacts& facts)
     : classes(classes),
       profile(profile),
       options(options),
-      lessons(lessons),
+      facts(facts),
       program{.info = {.layout = options.layout}, .capabilities = options.capabilities, .disproved = profile.disproved},
       arguments(classes, profile, program),
       samples(classes, arguments) {}
@@ -20,7 +20,7 @@ ir::Function& Compilation::addFunction(ir::Function::Role role, std::string name
 }
 
 const MethodFlow* Compilation::flowOf(const Method& method) {
-  auto& flow = lessons.flows[&method];
+  auto& flow = facts.flows[&method];
   if (!flow) {
     if (const Code* code = classes.code(method)) flow = std::make_unique<MethodFlow>(method, *code);
   }

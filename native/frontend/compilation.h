@@ -39,7 +39,7 @@ struct Differences {
 };
 
 /// What outlasts a failed attempt.
-struct Lessons {
+struct ParseFacts {
   std::set<const Field*> writtenFields;
   /// The kernel synchronises with other threads, and must then see what they wrote: only final fields are arguments.
   bool acquires = false;
@@ -88,7 +88,7 @@ class Compilation {
     std::map<const Method*, uint32_t> inlined;
   };
 
-  Compilation(Classes& classes, const Profile& profile, const CompileOptions& options, Lessons& lessons);
+  Compilation(Classes& classes, const Profile& profile, const CompileOptions& options, ParseFacts& facts);
 
   ir::Function& addFunction(ir::Function::Role role, std::string name);
   /// Null for a method without code.
@@ -105,7 +105,7 @@ class Compilation {
   Classes& classes;
   const Profile& profile;
   const CompileOptions& options;
-  Lessons& lessons;
+  ParseFacts& facts;
   ir::Program program;
   Arguments arguments;
   Samples samples;

@@ -26,7 +26,7 @@ void keepOrder(KernelInfo& info, const BytecodePosition& store, const char* cons
 }  // namespace
 
 void checkEffects(Compilation& unit, Object work) {
-  auto& afterExits = unit.lessons.writesAfterExits;
+  auto& afterExits = unit.facts.writesAfterExits;
   const size_t known = afterExits.size();
   afterExits.merge(findWritesAfterExits(unit));
   if (afterExits.size() > known) throw Retry{};

@@ -55,19 +55,19 @@ bool acquires(const ir::Program& program) {
 /// Throws Retry if there are any.
 void avoid(Compilation& unit, const std::vector<passes::Refusal>& refusals) {
   if (refusals.empty()) return;
-  Lessons& lessons = unit.lessons;
+  ParseFacts& facts = unit.facts;
   for (const auto& [position, reason, construct] : refusals) {
     if (reason != Reason::ReferenceStore) {
-      lessons.exits[position] = {reason, construct};
+      facts.exits[position] = {reason, construct};
     } else if (construct != passes::kPrecedesStore) {
-      lessons.promptStores.emplace(position, construct);
+      facts.promptStores.emplace(position, construct);
     } else {
       // Only the items that store a reference need exit.
-      for (const BytecodePosition& before : lessons.lateStores.at(position))
-        lessons.promptStores.emplace(before, construct);
+      for (const BytecodePosition& before : facts.lateStores.at(position))
+        facts.promptStores.emplace(before, construct);
     }
   }
-  lessons.lateStores.clear();
+  facts.lateStores.clear();
   throw Retry{};
 }
 
@@ -88,12 +88,12 @@ ir::Program attempt(Compilation& unit, Object object) {
   if (unit.program.info.foldWords > 0) parseCombine(unit, work);
 
   passes::tidy(unit.program);
-  if (acquires(unit.program) && !std::exchange(unit.lessons.acquires, true)) throw Retry{};
+  if (acquires(unit.program) && !std::exchange(unit.facts.acquires, true)) throw Retry{};
   avoid(unit, passes::checkOrdering(unit.program));
   const passes::LateStores late = passes::findLateStores(unit.program);
-  const size_t known = unit.lessons.lateStores.size();
-  for (const auto& [store, before] : late) unit.lessons.lateStores[store].insert(before.begin(), before.end());
-  if (unit.lessons.lateStores.size() > known) throw Retry{};
+  const size_t known = unit.facts.lateStores.size();
+  for (const auto& [store, before] : late) unit.facts.lateStores[store].insert(before.begin(), before.end());
+  if (unit.facts.lateStores.size() > known) throw Retry{};
   checkEffects(unit, object);
   declareRegions(unit);
 
@@ -109,10 +109,10 @@ ir::Program attempt(Compilation& unit, Object object) {
 
 ir::Program compile(Classes& classes, Object work, const Profile& profile, const CompileOptions& options) {
   constexpr int kAttempts = 64;
-  Lessons lessons;
+  ParseFacts facts;
   for (int i = 0; i < kAttempts; i++) {
     try {
-      Compilation unit(classes, profile, options, lessons);
+      Compilation unit(classes, profile, options, facts);
       return attempt(unit, work);
     } catch (const Retry&) {
       continue;

@@ -96,7 +96,7 @@ Node* loadArgument(Path& path, const Place& place) {
 Node* write(Path& path, Op op, const Place& place, const std::vector<Node*>& values) {
   Compilation& unit = path.unit();
   path.effect(place.holder);
-  if (place.field && place.holder->stamp.heap && unit.lessons.writtenFields.insert(place.field).second &&
+  if (place.field && place.holder->stamp.heap && unit.facts.writtenFields.insert(place.field).second &&
       unit.fieldsInArguments.contains(place.field)) {
     throw Retry{};
   }
@@ -188,8 +188,8 @@ Node* load(Path& path, const Place& from) {
   // A mirror's references are those that its walker saw, so only a primitive can be read afresh.
   const bool fresh = place.isVolatile && place.type != Type::Reference && unit.options.capabilities.sharedAtomics;
   const bool uniform = place.field && place.holder->op == Op::Argument &&
-                       !unit.lessons.writtenFields.contains(place.field) &&
-                       (!unit.lessons.acquires || place.field->flags.isFinal());
+                       !unit.facts.writtenFields.contains(place.field) &&
+                       (!unit.facts.acquires || place.field->flags.isFinal());
   if (uniform && !fresh && place.isVolatile == place.field->flags.isVolatile()) return loadArgument(path, place);
   if (needsCoherence(place)) requireSharedAtomics(path, "reads a volatile variable");
   return access(path, Op::Load, place);
@@ -202,11 +202,11 @@ Node* loadField(Path& path, Node* holder, const Field& field) {
 void store(Path& path, const Place& to, Node* value) {
   Place place = to;
   if (Virtual* object = inRegisters(path, place)) return storeVirtual(path, *object, place, value);
-  const Lessons& lessons = path.unit().lessons;
-  const auto prompt = lessons.promptStores.find(path.frame().position());
-  if (place.holder->stamp.heap && prompt != lessons.promptStores.end())
+  const ParseFacts& facts = path.unit().facts;
+  const auto prompt = facts.promptStores.find(path.frame().position());
+  if (place.holder->stamp.heap && prompt != facts.promptStores.end())
     place.holder = requireTemporary(path, place, prompt->second);
-  const bool isLate = place.type != Type::Reference && lessons.lateStores.contains(path.frame().position());
+  const bool isLate = place.type != Type::Reference && facts.lateStores.contains(path.frame().position());
   const bool deferred = (place.type == Type::Reference || isLate) && place.holder->stamp.heap;
   if (needsCoherence(place)) {
     if (deferred) path.exit(Reason::Volatile, "stores a reference into a volatile variable");

@@ -143,7 +143,7 @@ std::vector<Place> placesOffHeap(Path& path, Node* address, Type type, bool mayB
   const Owner& owner = found->owner;
   const uint32_t valueBytes = unit.options.layout.sizeOf(type);
   const bool whole =
-      (!mayBeUnaligned || (owner.isTyped && owner.unitBytes == valueBytes)) && !unit.lessons.regionsAsBytes;
+      (!mayBeUnaligned || (owner.isTyped && owner.unitBytes == valueBytes)) && !unit.facts.regionsAsBytes;
   const Type element = whole ? type : Type::Byte;
   const uint32_t size = whole ? valueBytes : 1;
   Node* array = unit.arguments.region(found->start, regionOf(path, owner, element));
@@ -184,7 +184,7 @@ void declareRegions(Compilation& unit) {
     written = written || node.writesMemory();
   });
   if (!written || types.size() == 1) return;
-  unit.lessons.regionsAsBytes = true;
+  unit.facts.regionsAsBytes = true;
   throw Retry{};
 }
 

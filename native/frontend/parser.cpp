@@ -63,8 +63,8 @@ void leaveLargestCall(Compilation& unit) {
     const Method* caller = each->call.method;
     if (!caller || isLibrary(*caller->owner) || caller->owner->hidden || unit.size - each->sizeBefore < unit.size / 4)
       continue;
-    unit.lessons.exits[each->call] = {Reason::Unsupported,
-                                      "calls " + displayName(*each->method) + ", which is too large to compile"};
+    unit.facts.exits[each->call] = {Reason::Unsupported,
+                                    "calls " + displayName(*each->method) + ", which is too large to compile"};
     throw Retry{};
   }
 }
@@ -109,7 +109,7 @@ class MethodParser {
   Differences& differencesAt(const Path& entry, uint32_t header) {
     std::vector<BytecodePosition> context;
     for (const Frame& frame : entry.frames) context.push_back(frame.position());
-    Differences& differences = unit_.lessons.loops[context];
+    Differences& differences = unit_.facts.loops[context];
     const std::vector<bool>& stored = flow_.loopAt(header)->storesLocal;
     for (uint32_t local = 0; local < stored.size(); local++) {
       if (stored[local]) differences.values[{static_cast<uint32_t>(context.size() - 1), local}].varies = true;
@@ -189,8 +189,8 @@ class MethodParser {
       Node* stays = ir.negate(ir.test(Op::Equal, rest, ir.longConstant(0)));
       path.exitHere(ir.append(Op::Guard, Type::Void, {stays}), Reason::Forced, "is made to exit");
     }
-    const auto lesson = unit_.lessons.exits.find(path.frame().position());
-    if (lesson != unit_.lessons.exits.end()) path.exit(lesson->second.first, lesson->second.second);
+    const auto lesson = unit_.facts.exits.find(path.frame().position());
+    if (lesson != unit_.facts.exits.end()) path.exit(lesson->second.first, lesson->second.second);
   }
 
   void goTo(Path path, uint32_t block) {

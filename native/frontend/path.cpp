@@ -111,7 +111,7 @@ std::shared_ptr<const ResumePoint> Path::here() {
   const std::string construct =
       fmt::format("calls {}, which could exit after an effect and cannot be resumed", displayName(first->method()));
   if (first == frames.begin()) throw Declined("the pipeline " + construct);
-  unit_->lessons.exits[(first - 1)->position()] = {Reason::Unsupported, construct};
+  unit_->facts.exits[(first - 1)->position()] = {Reason::Unsupported, construct};
   throw Retry{};
 }
 
@@ -162,7 +162,7 @@ void Path::exit(Reason reason, std::string_view construct, Node* receiver) {
   if (reason > Reason::Throw && function_->role != Role::Combine) unit_->continuations.push_back(continuationOf(*this));
   // What the item has read may be out of date by the time that it is resumed.
   const bool keepsWork =
-      looped && reason > Reason::Throw && !unit_->lessons.writesAfterExits.contains(frame().position());
+      looped && reason > Reason::Throw && !unit_->facts.writesAfterExits.contains(frame().position());
   const auto point = lastEffect && (!keepsWork || (inRegion() && !region)) ? lastEffect : here();
   Node* node = ir().append(Op::Exit, Type::Void);
   if (receiver) node->in.push_back(receiver);

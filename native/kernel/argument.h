@@ -8,7 +8,7 @@
 namespace sunda {
 
 /// A value that is the same for all items of a slice, so the host reads it once and passes it as a 64-bit word. A
-/// kernel's arguments are read in order, inside the GC gate. Their expectations are the kernel's key: the code relies
+/// kernel's arguments are read in order, under the GC lock. Their expectations are the kernel's key: the code relies
 /// on them, and so does the reading of later arguments, which must stop at the first that fails.
 struct Argument {
   enum class Source : uint8_t {

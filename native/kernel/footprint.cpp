@@ -17,8 +17,8 @@ std::optional<int64_t> Polynomial::evaluate(std::span<const uint64_t> arguments)
 }
 
 std::optional<Window::Cover> Window::cover(std::span<const uint64_t> arguments, int64_t first, int64_t end) const {
-  for (const Polynomial& proviso : provisos) {
-    const auto value = proviso.evaluate(arguments);
+  for (const Polynomial& precondition : preconditions) {
+    const auto value = precondition.evaluate(arguments);
     if (!value || *value < 0 || *value > INT32_MAX) return std::nullopt;
   }
   const auto step = scale.evaluate(arguments);

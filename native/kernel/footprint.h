@@ -37,7 +37,7 @@ struct Window {
   Polynomial low;
   Polynomial high;
   /// Trip counts and strides that the window assumes to be ints which are not negative.
-  std::vector<Polynomial> provisos;
+  std::vector<Polynomial> preconditions;
 
   /// The indices that the items [first, end) touch. Nothing where the program's arithmetic may wrap: then any index.
   [[nodiscard]] std::optional<Cover> cover(std::span<const uint64_t> arguments, int64_t first, int64_t end) const;

@@ -1,9 +1,9 @@
 // The memory that a kernel and its host share. Every device runs the same protocol.
 //
-// The items [first, end) are cut into runs of `runLength` neighbours. A group of threads (a warp, a wavefront, or one
-// CPU thread) takes `grab` runs for each of its threads from Control::nextRun, until none is left, Control::stop is
-// raised or the records reach their limit. So when the kernel has ended, every item of the runs below `nextRun` is
-// finished or has a record, and no later one was begun.
+// The items [first, end) are cut into runs of `batchItems` neighbours. A group of threads (a warp, a wavefront, or one
+// CPU thread) takes `batchesPerFetch` runs for each of its threads from Control::nextBatch, until none is left,
+// Control::stop is raised or the records reach their limit. So when the kernel has ended, every item of the runs below
+// `nextBatch` is finished or has a record, and no later one was begun.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@
 namespace sunda {
 
 inline constexpr const char* kItemsEntry = "sunda_items";
-/// Only in kernels that fold. Thread t folds the partials [t * runLength, (t + 1) * runLength) at `source`, of which
+/// Only in kernels that fold. Thread t folds the partials [t * batchItems, (t + 1) * batchItems) at `source`, of which
 /// there are `end`, into partial t at `partials`. If the operator exits, it sets Control::failed instead.
 inline constexpr const char* kCombineEntry = "sunda_combine";
 
@@ -36,11 +36,11 @@ struct LaunchHeader {
   uint64_t base = 0;  ///< Added to a Reference, gives the object's address.
   int64_t first = 0;
   int64_t end = 0;
-  int64_t runLength = 1;
-  int64_t grab = 1;
+  int64_t batchItems = 1;
+  int64_t batchesPerFetch = 1;
   uint64_t control = 0;
   /// Room for `recordLimit` words, and beyond them, for each thread, KernelInfo::recordWords, the words of its arena
-  /// and `grab` Skipped records.
+  /// and `batchesPerFetch` Skipped records.
   uint64_t records = 0;
   uint64_t recordLimit = 0;
   /// One partial for each run that was taken: a word that is zero if no item gave a value, and KernelInfo::foldWords.
@@ -50,7 +50,7 @@ struct LaunchHeader {
   uint64_t arenaBytes = 0;
   uint64_t seed = 0;  ///< Fresh random bits for each launch.
   /// 2 to this power of threads share each item; see KernelInfo::spread. Runs then count threads, not items:
-  /// there are `(end - first) << laneShift`, and `runLength` must be one.
+  /// there are `(end - first) << laneShift`, and `batchItems` must be one.
   uint64_t laneShift = 0;
   /// Not zero if the walker found all of the footprint's hopes fulfilled. The kernel then does not check them.
   uint64_t regular = 0;
@@ -77,7 +77,7 @@ struct Control {
 
   uint32_t stop = 0;
   uint32_t failed = 0;
-  uint64_t nextRun = 0;  ///< May overshoot the number of runs.
+  uint64_t nextBatch = 0;  ///< May overshoot the number of runs.
   uint64_t recordWords = 0;
   uint64_t irregular = 0;  ///< Set by a filler that meets an element at which items would exit.
   /// Set, with `stop`, by an item whose claim conflicts with another's: one more than the exit that names the store.

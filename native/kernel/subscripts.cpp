@@ -100,9 +100,9 @@ std::optional<Interval> Subscripts::rangeOf(const Dependences::Counter& counter)
   const auto low = rangeOf(counter.low);
   const auto high = rangeOf(counter.high);
   if (!low || !high || (counter.isDistance && (high->high < -1 || high->high == INT32_MAX))) return std::nullopt;
-  if (const auto& proviso = counter.limitAndOvershoot) {
-    const auto limit = rangeOf(proviso->first);
-    if (!limit || limit->high + proviso->second > INT32_MAX || limit->low + proviso->second < INT32_MIN)
+  if (const auto& precondition = counter.limitAndOvershoot) {
+    const auto limit = rangeOf(precondition->first);
+    if (!limit || limit->high + precondition->second > INT32_MAX || limit->low + precondition->second < INT32_MIN)
       return std::nullopt;
   }
   return Interval{low->low, std::max(low->low, high->high)};

@@ -32,13 +32,13 @@ class Cells {
   }
 
  private:
-  /// Whether the node has no effect that abandoning a gang would have to undo.
+  /// Whether the node has no effect that abandoning a SIMD group would have to undo.
   [[nodiscard]] bool leavesNoTrace(const Node& node) const {
     return !needsArena(program_, node) && !node.isVolatile && !node.writesMemory();
   }
 
   [[nodiscard]] std::optional<passes::Line> lineOf(const Node& access) const {
-    // So that the indices of a gang cannot wrap round onto each other.
+    // So that the indices of a SIMD group cannot wrap round onto each other.
     constexpr int64_t kLongestStride = INT32_MAX / kMostLanes;
     auto line = passes::lineOf(access, result_.counted, [&](const Node* node) { return invariants_.contains(node); });
     return line && std::abs(line->stride.constant().value_or(kLongestStride)) < kLongestStride ? line : std::nullopt;

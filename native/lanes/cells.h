@@ -1,10 +1,10 @@
 // Finds the loops whose neighbouring iterations can be the lanes of a vector, where an item is a row of cells.
 //
-// A gang of iterations keeps its stores in registers until all of them have finished. If any cannot finish, nothing
-// has happened, and the ordinary loop goes on from the gang's first iteration: so a throw leaves exactly the effects
-// that it would have. That is legal if the loop carries nothing but its counter, its only effects are plain stores of
-// primitives, and no iteration reads what an earlier one of its gang stores. Where that depends on two arrays being
-// different, it is tested.
+// A SIMD group of iterations keeps its stores in registers until all of them have finished. If any cannot finish,
+// nothing has happened, and the ordinary loop goes on from the SIMD group's first iteration: so a throw leaves exactly
+// the effects that it would have. That is legal if the loop carries nothing but its counter, its only effects are plain
+// stores of primitives, and no iteration reads what an earlier one of its SIMD group stores. Where that depends on two
+// arrays being different, it is tested.
 #pragma once
 
 #include <map>
@@ -16,7 +16,7 @@
 
 namespace sunda::lanes {
 
-/// No gang is wider.
+/// No SIMD group is wider.
 inline constexpr uint32_t kMostLanes = 64;
 
 /// Whether the node works on its item's arena, so that each lane must run it by itself.

@@ -197,7 +197,7 @@ void Plan::chooseWidth() {
   const Width chosen = widthFor(main, vectorBits);
   width = chosen.lanes;
   valueBits = chosen.valueBits;
-  // Where the work is light, a gang that is known to be full is worth more than one for the last few.
+  // Where the work is light, a SIMD group that is known to be full is worth more than one for the last few.
   const bool heavy =
       lanes == Lanes::Items ? program_.info.hasLoops : !schedules.empty() || !rows.front().cells.loop->children.empty();
   fewest = heavy ? std::max(width / 4, 2U) : width;

@@ -37,12 +37,12 @@ class Plan {
   uint32_t fewest = 1;
   /// The size of most values that vary: 32 or 64.
   uint32_t valueBits = 32;
-  /// The functions that gangs run. The fold's operator is among them only if it cannot exit.
+  /// The functions that SIMD groups run. The fold's operator is among them only if it cannot exit.
   std::map<const ir::Function*, Schedule> schedules;
   /// The fold's operator gives the same bits with its operands swapped, and however they are grouped.
   bool foldCommutes = false;
-  /// The `cell / n` or `cell % n` that makes rows of the items. A gang that would straddle two takes only the first's
-  /// items, so that its loops read neighbours instead of gathering.
+  /// The `cell / n` or `cell % n` that makes rows of the items. A SIMD group that would straddle two takes only the
+  /// first's items, so that its loops read neighbours instead of gathering.
   const ir::Node* rowOfItem = nullptr;
   std::vector<Row> rows;
 

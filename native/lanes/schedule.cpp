@@ -124,7 +124,7 @@ bool Schedule::followEdges(const Step& step) {
   return (apart && goOn(all)) || changed;
 }
 
-/// An exit is no effect: records are written only when the gang has got to its end.
+/// An exit is no effect: records are written only when the SIMD group has got to its end.
 void Schedule::findFirstEffect() {
   auto acts = [](const Node& node) { return node.writesMemory() || node.op == Op::Call; };
   for (const Step& step : steps_) {

@@ -1,9 +1,9 @@
-// How a gang of lanes goes through one control-flow graph together.
+// How a SIMD group of lanes goes through one control-flow graph together.
 //
 // The blocks stand in one order, in which each loop, and all that a block dominates, is unbroken. Lanes that take
-// different ways wait at their blocks, and the gang always goes on at the first block where any wait. So a branch that
-// is the same for all lanes stays a branch, lanes meet again as early as they can, and those in a loop are all in the
-// same iteration.
+// different ways wait at their blocks, and the SIMD group always goes on at the first block where any wait. So a branch
+// that is the same for all lanes stays a branch, lanes meet again as early as they can, and those in a loop are all in
+// the same iteration.
 #pragma once
 
 #include <functional>
@@ -22,7 +22,7 @@ struct Region {
   const ir::Function* function = nullptr;
   const ir::ControlFlow* flow = nullptr;
   const ir::Loop* loop = nullptr;
-  /// It is part of a gang of cells, which has no effect until its end.
+  /// It is part of a SIMD group of cells, which has no effect until its end.
   bool tentative = false;
 
   [[nodiscard]] const ir::Block* entry() const { return loop ? loop->header : function->entry(); }
@@ -66,10 +66,10 @@ class Schedule {
   [[nodiscard]] const ir::Loop* loopLeft(const ir::Node* node, const ir::Block* use) const;
   /// The nodes in it that are used after it, if lanes can leave it in different iterations.
   [[nodiscard]] const std::vector<const ir::Node*>& carriedOutOf(const ir::Loop* loop) const;
-  /// Whether the whole gang gives up if a lane would exit here, so that scalar code starts its work again. That keeps
-  /// the masks out of the matter, and is chosen for checks that seldom fail, while no lane has had an effect.
+  /// Whether the whole SIMD group gives up if a lane would exit here, so that scalar code starts its work again. That
+  /// keeps the masks out of the matter, and is chosen for checks that seldom fail, while no lane has had an effect.
   [[nodiscard]] bool abandons(const ir::Node* exit) const;
-  /// Whether no lane can have had an effect when a gang of items gets to the node.
+  /// Whether no lane can have had an effect when a SIMD group of items gets to the node.
   [[nodiscard]] bool precedesEffects(const ir::Node* node) const { return beforeEffects_.contains(node); }
   /// Whether the block is in a copy of a loop that is not expected to run, or beside nested loops that outweigh it.
   [[nodiscard]] bool isSeldomRun(const ir::Block* block) const;

@@ -155,7 +155,7 @@ constexpr std::array kSwitches{
     Switch{"GPUOffloadPolicy", "POLICY", "adaptive",
            "`adaptive` offloads what pays. `always` offloads every call that compiles, from the first.", setPolicy},
     Switch{"GPUOffloadDeviceMemory", "SIZE", "auto",
-           "The most of each card's memory to hold data in, such as `512m` or `4g`. `auto` is 7/8 of what is free.",
+           "The most of each GPU's memory to hold data in, such as `512m` or `4g`. `auto` is 7/8 of what is free.",
            setDeviceMemory},
     Switch{"GPUOffloadInclude", "PATTERNS", "", "Offload only the streams whose functions match one of these.",
            [](Options& options, std::string_view value) { addPatterns(options.include, value); }, true},

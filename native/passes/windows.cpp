@@ -121,7 +121,7 @@ struct Windows::Bounds {
   /// The distance to the highest index. Not an Expansion, since it must be true as it stands, not modulo 2^32.
   Polynomial reach;
   Expansion width{1};  ///< Of the indices so far, while they have no gaps.
-  std::vector<Polynomial> provisos;
+  std::vector<Polynomial> preconditions;
   bool complete = true;
 };
 
@@ -159,14 +159,14 @@ bool Windows::eliminate(const Loop& loop, const Node& access, Bounds& bounds) co
   // An inclusive limit at the very end of int is never passed.
   const auto room = (Expansion(INT32_MAX - 1) - last * direction).overArguments();
   if (!trips || !stride->overArguments() || (inclusive && !room)) return false;
-  bounds.provisos.push_back(*trips);
+  bounds.preconditions.push_back(*trips);
   if (inclusive && !(counted->limit->isConstant() && std::abs(counted->limit->value) < INT32_MAX))
-    bounds.provisos.push_back(*room);
+    bounds.preconditions.push_back(*room);
 
   const bool negative = stride->terms().begin()->second < 0;
   const Expansion distance = *stride * Expansion(negative ? -1 : 1);
   const Polynomial exactDistance = *distance.overArguments();
-  bounds.provisos.push_back(exactDistance);
+  bounds.preconditions.push_back(exactDistance);
   Polynomial steps = *trips;
   steps.terms.push_back({-1, {}});
   for (const Polynomial::Term& a : exactDistance.terms) {
@@ -208,7 +208,7 @@ void Windows::undoDivision(const Node& access, Bounds& bounds) {
   bounds.low = rest + Expansion(division->in[0]) * Expansion(times) - (divisor - Expansion(1)) * Expansion(size);
   if (size == 0) return;
   const Polynomial exact = *divisor.overArguments();
-  bounds.provisos.push_back(exact);
+  bounds.preconditions.push_back(exact);
   bounds.reach.terms = {{2 * size * exact.terms.front().coefficient, exact.terms.front().arguments}, {-2 * size, {}}};
   bounds.complete = false;
 }
@@ -242,7 +242,7 @@ std::optional<Windows::Result> Windows::of(const Node& access, const Expansion& 
   high.terms.insert(high.terms.end(), bounds.reach.terms.begin(), bounds.reach.terms.end());
   const bool complete =
       bounds.complete && std::ranges::all_of(returns_, [&](const Block* end) { return flow_.dominates(always, end); });
-  return Result{{*step, *low, high, bounds.provisos}, complete};
+  return Result{{*step, *low, high, bounds.preconditions}, complete};
 }
 
 }  // namespace sunda::passes

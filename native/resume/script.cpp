@@ -17,9 +17,9 @@ using Name = int32_t;
 constexpr int64_t kLargestOperand = INT32_MAX >> kStepBits;
 constexpr uint32_t kReceiversPerExit = 64;
 
-using Entries = std::span<const Share::Entry>;
+using Entries = std::span<const RecordGroup::Entry>;
 
-bool isArena(const Share::Entry& entry) { return Record(entry.record).kind == RecordHeader::kArena; }
+bool isArena(const RecordGroup::Entry& entry) { return Record(entry.record).kind == RecordHeader::kArena; }
 
 /// Calls `action` with the entries of each item, which lie together.
 void forEachItem(Entries entries, auto action) {
@@ -39,7 +39,7 @@ class ScriptWriter {
         argumentNames_(arguments.size()),
         firstPoints_(2 * info.states.size(), -1) {}
 
-  Script write(std::vector<Share::Entry> entries) && {
+  Script write(std::vector<RecordGroup::Entry> entries) && {
     constexpr size_t kUsualInts = 16;
     script_.steps.reserve(kUsualInts * entries.size());
     // Only an item that exited has several records, or needs a place in order.
@@ -346,8 +346,8 @@ class ScriptWriter {
 
 }  // namespace
 
-Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments, Share share) {
-  return ScriptWriter(info, arguments).write(std::move(share.entries));
+Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments, RecordGroup group) {
+  return ScriptWriter(info, arguments).write(std::move(group.entries));
 }
 
 }  // namespace sunda::resume

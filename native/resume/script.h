@@ -1,5 +1,5 @@
 // A slice's records, turned into instructions for sunda.runtime.ResumeScript. They hold no address, so they stay true
-// after the gate has opened.
+// after the GC lock has opened.
 #pragma once
 
 #include <cstdint>
@@ -29,7 +29,7 @@ enum class Step : uint8_t {
 inline constexpr int kStepBits = 4;
 
 /// The records of some neighbouring items, which one thread turns into one script.
-struct Share {
+struct RecordGroup {
   struct Entry {
     int64_t item = 0;
     const uint64_t* record = nullptr;
@@ -75,10 +75,11 @@ class MalformedRecord : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// At most Share::kMost, none empty, in the order of their items. They point into `records`. Throws MalformedRecord.
-[[nodiscard]] std::vector<Share> divide(std::span<const uint64_t> records);
+/// At most RecordGroup::kMost, none empty, in the order of their items. They point into `records`. Throws
+/// MalformedRecord.
+[[nodiscard]] std::vector<RecordGroup> divide(std::span<const uint64_t> records);
 
 /// Reads nothing but what it is given. Throws MalformedRecord.
-[[nodiscard]] Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments, Share share);
+[[nodiscard]] Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments, RecordGroup group);
 
 }  // namespace sunda::resume

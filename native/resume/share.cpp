@@ -7,10 +7,10 @@ namespace sunda::resume {
 namespace {
 
 /// Fewer are not worth waking a thread for.
-constexpr size_t kRecordsInShare = 2048;
+constexpr size_t kRecordsInGroup = 2048;
 
-std::vector<Share::Entry> entriesOf(std::span<const uint64_t> records) {
-  std::vector<Share::Entry> entries;
+std::vector<RecordGroup::Entry> entriesOf(std::span<const uint64_t> records) {
+  std::vector<RecordGroup::Entry> entries;
   entries.reserve(records.size() / 8);
   while (!records.empty()) {
     if (records.size() < Record::kHeaderWords) throw MalformedRecord("a record's header is cut short");
@@ -26,20 +26,22 @@ std::vector<Share::Entry> entriesOf(std::span<const uint64_t> records) {
 
 }  // namespace
 
-std::vector<Share> divide(std::span<const uint64_t> records) {
-  const std::vector<Share::Entry> entries = entriesOf(records);
+std::vector<RecordGroup> divide(std::span<const uint64_t> records) {
+  const std::vector<RecordGroup::Entry> entries = entriesOf(records);
   if (entries.empty()) return {};
-  const auto [least, most] = std::ranges::minmax(entries, {}, &Share::Entry::item);
-  const auto distanceOf = [&](const Share::Entry& entry) { return static_cast<uint64_t>(entry.item - least.item); };
-  const size_t wanted = std::clamp<size_t>(entries.size() / kRecordsInShare, 1, Share::kMost);
+  const auto [least, most] = std::ranges::minmax(entries, {}, &RecordGroup::Entry::item);
+  const auto distanceOf = [&](const RecordGroup::Entry& entry) {
+    return static_cast<uint64_t>(entry.item - least.item);
+  };
+  const size_t wanted = std::clamp<size_t>(entries.size() / kRecordsInGroup, 1, RecordGroup::kMost);
   int shift = 0;
   while (distanceOf(most) >> shift >= wanted) shift++;
 
-  std::vector<Share> shares((distanceOf(most) >> shift) + 1);
-  for (Share& share : shares) share.entries.reserve(std::min(entries.size(), 2 * entries.size() / shares.size()));
-  for (const Share::Entry& entry : entries) shares[distanceOf(entry) >> shift].entries.push_back(entry);
-  std::erase_if(shares, [](const Share& share) { return share.entries.empty(); });
-  return shares;
+  std::vector<RecordGroup> groups((distanceOf(most) >> shift) + 1);
+  for (RecordGroup& group : groups) group.entries.reserve(std::min(entries.size(), 2 * entries.size() / groups.size()));
+  for (const RecordGroup::Entry& entry : entries) groups[distanceOf(entry) >> shift].entries.push_back(entry);
+  std::erase_if(groups, [](const RecordGroup& group) { return group.entries.empty(); });
+  return groups;
 }
 
 }  // namespace sunda::resume

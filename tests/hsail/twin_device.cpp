@@ -62,14 +62,14 @@ class Twins final : public Module {
   /// The control block, the records, and the partials that hold a value.
   Words outcome(Queue::Entry entry, const LaunchHeader& header) const {
     const auto& control = *reinterpret_cast<const Control*>(header.control);
-    Words words{control.failed, control.nextRun, control.recordWords};
+    Words words{control.failed, control.nextBatch, control.recordWords};
     const auto append = [&](uint64_t address, uint64_t count) {
       words.insert(words.end(), reinterpret_cast<uint64_t*>(address), reinterpret_cast<uint64_t*>(address) + count);
     };
     if (entry == Queue::Entry::Items) append(header.records, control.recordWords);
     const uint64_t runs = entry == Queue::Entry::Items
-                              ? std::min(control.nextRun, divideUp(header.end - header.first, header.runLength))
-                              : divideUp(header.end, header.runLength);
+                              ? std::min(control.nextBatch, divideUp(header.end - header.first, header.batchItems))
+                              : divideUp(header.end, header.batchItems);
     for (uint64_t run = 0; foldWords_ > 0 && run < runs; ++run) {
       const uint64_t partial = header.partials + run * (1 + foldWords_) * sizeof(uint64_t);
       append(partial, *reinterpret_cast<uint64_t*>(partial) != 0 ? 1 + foldWords_ : 1);

@@ -7,7 +7,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * One terminal operation under way. The policy or a placement says who takes its next items. Takers that run at the same time have
+ * One terminal operation under way. The policy or a placement says who takes its next items. Targets that run at the same time have
  * whole leaves each.
  */
 public final class Call {
@@ -19,14 +19,14 @@ public final class Call {
     private final Leaves leaves;
     private final Placement placement = Placement.current();
     /** Null unless the adaptive policy decides. */
-    private final Course course;
-    private final List<Cursor> cursors = new ArrayList<>(2);
+    private final CallScheduler scheduler;
+    private final List<TargetRunner> runners = new ArrayList<>(2);
 
     private Call(Pipeline pipeline, Job job) {
         this.pipeline = pipeline;
         this.job = job;
         leaves = job.leaves;
-        course = placement.takers[0] == Placement.POLICY ? Course.of(pipeline, leaves.size()) : null;
+        scheduler = placement.targets[0] == Placement.POLICY ? CallScheduler.of(pipeline, leaves.size()) : null;
     }
 
     /** Runs all items that are needed, and throws what they throw. */
@@ -51,38 +51,38 @@ public final class Call {
     }
 
     private void run() {
-        if (course != null) {
-            followCourse();
+        if (scheduler != null) {
+            followScheduler();
         } else if (HAND_OVER_SEED.get() != 0) {
             handOverAtRandom(new SplittableRandom(HAND_OVER_SEED.getAndIncrement()));
         } else {
-            // A later taker's items might all be needless.
-            share(job.shortCircuits() ? new long[] {placement.takers[0], leaves.size()} : placement.shares(leaves.size()));
+            // A later target's items might all be needless.
+            share(job.shortCircuits() ? new long[] {placement.targets[0], leaves.size()} : placement.shares(leaves.size()));
         }
     }
 
-    private void followCourse() {
+    private void followScheduler() {
         while (goesOn(leaves, 0, leaves.count())) {
-            long[] shares = course.shares(job, leaves.openItems(), !job.shortCircuits());
-            course.advanced(shares.length == 2 ? cursorOf(shares[0]).advance(0, leaves.count(), shares[1], course) : share(shares));
+            long[] shares = scheduler.shares(job, leaves.openItems(), !job.shortCircuits());
+            scheduler.advanced(shares.length == 2 ? runnerOf(shares[0]).advance(0, leaves.count(), shares[1], scheduler) : share(shares));
         }
     }
 
     private void handOverAtRandom(SplittableRandom random) {
         while (goesOn(leaves, 0, leaves.count())) {
-            long taker = random.nextInt(3) == 0 ? Placement.JVM : placement.takers[random.nextInt(placement.takers.length)];
+            long target = random.nextInt(3) == 0 ? Placement.JVM : placement.targets[random.nextInt(placement.targets.length)];
             long items = 1 + random.nextLong(Math.max(1, leaves.size() >> 1 + random.nextInt(4)));
-            cursorOf(taker).advance(0, leaves.count(), items, null);
+            runnerOf(target).advance(0, leaves.count(), items, null);
         }
     }
 
-    /** Gives each taker the next open leaves that come nearest to its number of items. Returns how many they have run. */
+    /** Gives each target the next open leaves that come nearest to its number of items. Returns how many they have run. */
     private long share(long[] shares) {
-        Cursor[] takers = new Cursor[shares.length / 2];
-        int[] starts = new int[takers.length + 1];
+        TargetRunner[] targets = new TargetRunner[shares.length / 2];
+        int[] starts = new int[targets.length + 1];
         long owed = 0;
-        for (int k = 0, next = 0; k < takers.length; starts[++k] = next) {
-            takers[k] = cursorOf(shares[2 * k]);
+        for (int k = 0, next = 0; k < targets.length; starts[++k] = next) {
+            targets[k] = runnerOf(shares[2 * k]);
             owed += shares[2 * k + 1];
             for (boolean hasNone = shares[2 * k + 1] > 0; next < leaves.count(); next++) {
                 long items = leaves.get(next).end - leaves.get(next).next;
@@ -93,46 +93,46 @@ public final class Call {
                 hasNone &= items == 0;
             }
         }
-        return takers.length == 1 ? takers[0].runAll(0, leaves.count()) : runTogether(takers, starts);
+        return targets.length == 1 ? targets[0].runAll(0, leaves.count()) : runTogether(targets, starts);
     }
 
-    private long runTogether(Cursor[] takers, int[] starts) {
+    private long runTogether(TargetRunner[] targets, int[] starts) {
         AtomicLong total = new AtomicLong();
         long started = System.nanoTime();
-        new ParallelFor(leaves, 0, takers.length) {
+        new ParallelFor(leaves, 0, targets.length) {
             @Override
             void run(int k) {
-                long items = takers[k].runAll(starts[k], starts[k + 1]);
+                long items = targets[k].runAll(starts[k], starts[k + 1]);
                 total.addAndGet(items);
-                if (course != null && items > 0) {
-                    course.ranShare(takers[k].taker, items, System.nanoTime() - started);
+                if (scheduler != null && items > 0) {
+                    scheduler.ranShare(targets[k].target, items, System.nanoTime() - started);
                 }
             }
         }.runInParallel();
         return total.get();
     }
 
-    private Cursor cursorOf(long taker) {
-        for (Cursor cursor : cursors) {
-            if (cursor.taker == taker) {
-                return cursor;
+    private TargetRunner runnerOf(long target) {
+        for (TargetRunner runner : runners) {
+            if (runner.target == target) {
+                return runner;
             }
         }
-        Cursor cursor = new Cursor(pipeline, job, course == null ? 0 : course.handle, taker, cursors.isEmpty());
-        cursors.add(cursor);
-        return cursor;
+        TargetRunner runner = new TargetRunner(pipeline, job, scheduler == null ? 0 : scheduler.handle, target, runners.isEmpty());
+        runners.add(runner);
+        return runner;
     }
 
     private void close(boolean hasEnded) {
-        if (cursors.isEmpty()) {
+        if (runners.isEmpty()) {
             // A call that has thrown before its first item still counts.
-            cursorOf(Placement.JVM);
+            runnerOf(Placement.JVM);
         }
-        for (Cursor cursor : cursors) {
-            cursor.close();
+        for (TargetRunner runner : runners) {
+            runner.close();
         }
-        if (course != null) {
-            course.close(!hasEnded);
+        if (scheduler != null) {
+            scheduler.close(!hasEnded);
         }
     }
 

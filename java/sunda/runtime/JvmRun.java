@@ -25,7 +25,7 @@ final class JvmRun extends ParallelFor.OverLeaves {
 
     private final Job job;
     private final long mostItems;
-    private final Course course;
+    private final CallScheduler scheduler;
     private final boolean isCold;
     private final Thread caller = Thread.currentThread();
     private final long started = System.nanoTime();
@@ -40,14 +40,14 @@ final class JvmRun extends ParallelFor.OverLeaves {
     /**
      * For the leaves [from, to), until about {@code mostItems} have been run.
      *
-     * @param course unless null, is asked now and then whether to stop
+     * @param scheduler unless null, is asked now and then whether to stop
      * @param isCold whether the JIT has yet to compile the items' code
      */
-    JvmRun(Job job, int from, int to, long mostItems, Course course, boolean isCold) {
+    JvmRun(Job job, int from, int to, long mostItems, CallScheduler scheduler, boolean isCold) {
         super(job.leaves, from, to);
         this.job = job;
         this.mostItems = mostItems;
-        this.course = course;
+        this.scheduler = scheduler;
         this.isCold = isCold;
         leavesWaiting = new AtomicInteger(to - from);
         usualChunk = isCold ? Math.min(COLD_CHUNK, leaves.size() / leaves.count() / FIRST_COLD_CHUNKS) : 1;
@@ -89,8 +89,8 @@ final class JvmRun extends ParallelFor.OverLeaves {
 
     private void progressed(long items, long now) {
         long last = lastAsked.get();
-        boolean asks = course != null && now - last > SHORTEST_CHUNK_NANOS && lastAsked.compareAndSet(last, now);
-        if (items >= mostItems || asks && course.stopsJvm(job, items)) {
+        boolean asks = scheduler != null && now - last > SHORTEST_CHUNK_NANOS && lastAsked.compareAndSet(last, now);
+        if (items >= mostItems || asks && scheduler.stopsJvm(job, items)) {
             stopped = true;
         }
     }
@@ -98,7 +98,7 @@ final class JvmRun extends ParallelFor.OverLeaves {
     /** One of the pool's threads leaves its core to a compiler, for as long as the others have leaves to begin. */
     private boolean yields() {
         Thread thread = Thread.currentThread();
-        return course != null && thread != caller && leavesWaiting.get() > 0 && Course.needsACore()
+        return scheduler != null && thread != caller && leavesWaiting.get() > 0 && CallScheduler.needsACore()
                 && (yielder.get() == thread || yielder.compareAndSet(null, thread));
     }
 }

@@ -34,7 +34,7 @@ public final class Pipeline {
         }
     };
 
-    /** In a {@link Cursor}. Only a hint, so races do no harm. */
+    /** In a {@link TargetRunner}. Only a hint, so races do no harm. */
     long nanosOnJvm;
     private final Part last;
     private final Map<Part, Pipeline> longer = new ConcurrentHashMap<>(2);
@@ -102,7 +102,7 @@ public final class Pipeline {
         }
         if (!isNeverUnloaded(type)) {
             made.pruning = new Pruning(type, part);
-            Afterlife.tidyAllDue();
+            Cleanup.tidyAllDue();
             return made;
         }
         synchronized (longer) {
@@ -144,7 +144,7 @@ public final class Pipeline {
         if (handle == 0) {
             handle = define(functions.toArray(new Class<?>[0]), terminal, refusal);
             Freeing.ALL.add(new Freeing(this));
-            Afterlife.tidyAllDue();
+            Cleanup.tidyAllDue();
         }
     }
 
@@ -194,7 +194,7 @@ public final class Pipeline {
 
     public enum Plan { OFFLOAD, STOCK, STOCK_TIMED }
 
-    private final class Pruning extends Afterlife {
+    private final class Pruning extends Cleanup {
         private final Part part;
 
         Pruning(Class<?> type, Part part) {
@@ -208,7 +208,7 @@ public final class Pipeline {
         }
     }
 
-    private static final class Freeing extends Afterlife {
+    private static final class Freeing extends Cleanup {
         static final Set<Freeing> ALL = ConcurrentHashMap.newKeySet();
 
         private final long handle;

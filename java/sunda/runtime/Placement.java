@@ -2,7 +2,7 @@ package sunda.runtime;
 
 /** Who takes which part of a call's items. */
 final class Placement {
-    /** Takers, beside the addresses of devices. A {@link Course} has the same number for the JVM. */
+    /** Targets, beside the addresses of devices. A {@link CallScheduler} has the same number for the JVM. */
     static final long JVM = 0;
     static final long POLICY = -1;
 
@@ -11,12 +11,12 @@ final class Placement {
     static final ThreadLocal<Placement> CHOSEN = new ThreadLocal<>();
     private static final Placement USUAL = evenly(sharingDevices());
 
-    final long[] takers;
-    /** Where each taker's part starts, as a fraction of all items. */
+    final long[] targets;
+    /** Where each target's part starts, as a fraction of all items. */
     private final double[] starts;
 
-    private Placement(long[] takers, double[] starts) {
-        this.takers = takers;
+    private Placement(long[] targets, double[] starts) {
+        this.targets = targets;
         this.starts = starts;
     }
 
@@ -46,21 +46,21 @@ final class Placement {
     }
 
     boolean isJvm() {
-        return takers[0] == JVM;
+        return targets[0] == JVM;
     }
 
-    /** The taker and the items of each share, in order. */
+    /** The target and the items of each share, in order. */
     long[] shares(long items) {
-        long[] shares = new long[2 * takers.length];
-        for (int k = 0; k < takers.length; k++) {
-            shares[2 * k] = takers[k];
+        long[] shares = new long[2 * targets.length];
+        for (int k = 0; k < targets.length; k++) {
+            shares[2 * k] = targets[k];
             shares[2 * k + 1] = start(k + 1, items) - start(k, items);
         }
         return shares;
     }
 
-    private long start(int taker, long items) {
-        return taker == takers.length ? items : Math.min(items, Math.round(starts[taker] * items));
+    private long start(int target, long items) {
+        return target == targets.length ? items : Math.min(items, Math.round(starts[target] * items));
     }
 
     /** The devices that share every call: those of GPUOffloadDevice, if it names several and the policy is {@code always}. */

@@ -10,8 +10,8 @@ final class Slice {
     /** The least length of those ranges that should go back to the device. */
     final long worthRetrying;
     /** Null if there is nothing to store or resume. */
-    final ResumeBatch batch;
-    /** No less than the objects in {@link #batch} take. */
+    final SliceRecords records;
+    /** No less than the objects in {@link #records} take. */
     final long objectBytes;
     /** Whether the kernel writes to memory of the program's. */
     final boolean hasEffects;
@@ -19,14 +19,14 @@ final class Slice {
     private final long[] partials;
 
     /** Called by the agent. */
-    Slice(long end, long[] skipped, long worthRetrying, int foldWords, long[] partials, ResumeBatch batch, long objectBytes,
+    Slice(long end, long[] skipped, long worthRetrying, int foldWords, long[] partials, SliceRecords records, long objectBytes,
             boolean hasEffects) {
         this.end = end;
         this.skipped = skipped;
         this.worthRetrying = worthRetrying;
         this.foldWords = foldWords;
         this.partials = partials;
-        this.batch = batch;
+        this.records = records;
         this.objectBytes = objectBytes;
         this.hasEffects = hasEffects;
     }
@@ -42,10 +42,10 @@ final class Slice {
 
     /** The items that exited and, for a search, those that it found; ascending. */
     long[] itemsForJvm(Work work) {
-        int exited = batch == null ? 0 : batch.size();
+        int exited = records == null ? 0 : records.size();
         long[] items = new long[exited + (work.isSearch() ? partialCount() : 0)];
-        if (batch != null) {
-            batch.listItems(items);
+        if (records != null) {
+            records.listItems(items);
         }
         for (int k = exited; k < items.length; k++) {
             items[k] = partials[(k - exited) * foldWords];

@@ -1,4 +1,4 @@
-// Whole functions for gangs. A lane that exits puts its record aside, and all of those are written at the end.
+// Whole functions for SIMD groups. A lane that exits puts its record aside, and all of those are written at the end.
 #include "codegen/gang/gang.h"
 #include "kernel/launch.h"
 
@@ -10,10 +10,10 @@ using ir::Op;
 
 enum Parameter : uint8_t { kState, kDepth, kLaneStates, kMask, kOwn };
 
-class GangFunction final : public Gang {
+class SimdGroupFunction final : public SimdGroup {
  public:
-  GangFunction(const Tools& tools, const GangKernel& kernel, const ir::Function& source)
-      : Gang(tools, kernel, kernel.plan.schedules.at(&source)), source_(source) {}
+  SimdGroupFunction(const Tools& tools, const SimdGroupKernel& kernel, const ir::Function& source)
+      : SimdGroup(tools, kernel, kernel.plan.schedules.at(&source)), source_(source) {}
 
   void write() {
     Value* lanes = emit_.function().getArg(kMask);
@@ -77,22 +77,22 @@ class GangFunction final : public Gang {
 
   void finish(Value* exited, bool abandoned) {
     Value* outcome = llvm::PoisonValue::get(emit_.function().getReturnType());
-    outcome = emit_.CreateInsertValue(outcome, abandoned ? emit_.word(0) : emit_.get(taken_), GangKernel::kTaken);
-    outcome = emit_.CreateInsertValue(outcome, exited, GangKernel::kExited);
+    outcome = emit_.CreateInsertValue(outcome, abandoned ? emit_.word(0) : emit_.get(taken_), SimdGroupKernel::kTaken);
+    outcome = emit_.CreateInsertValue(outcome, exited, SimdGroupKernel::kExited);
     outcome =
-        emit_.CreateInsertValue(outcome, abandoned ? vectors_.noLanes() : emit_.get(valued_), GangKernel::kValued);
+        emit_.CreateInsertValue(outcome, abandoned ? vectors_.noLanes() : emit_.get(valued_), SimdGroupKernel::kValued);
     for (unsigned i = 0; i < results_.size() && !abandoned; i++)
-      outcome = emit_.CreateInsertValue(outcome, emit_.get(results_[i]), GangKernel::kResults + i);
+      outcome = emit_.CreateInsertValue(outcome, emit_.get(results_[i]), SimdGroupKernel::kResults + i);
     emit_.CreateRet(outcome);
   }
 
   /// Short rows would leave too many lanes idle.
-  void endGangWithRow(const Guess& cell, Value* length) {
-    constexpr uint32_t kLeastGangs = 4;
+  void endSimdGroupWithRow(const Guess& cell, Value* length) {
+    constexpr uint32_t kLeastSimdGroups = 4;
     Value* column =
         emit_.CreateURem(cell.first, emit_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, length, emit_.getInt32(1)));
     Value* left = vectors_.atMostAll(emit_.toWord(emit_.CreateSub(length, column)));
-    Value* isLong = emit_.CreateICmpSGE(length, emit_.getInt32(kLeastGangs * vectors_.width));
+    Value* isLong = emit_.CreateICmpSGE(length, emit_.getInt32(kLeastSimdGroups * vectors_.width));
     keepOnly(emit_.CreateSelect(isLong, left, emit_.word(vectors_.width)));
   }
 
@@ -102,8 +102,8 @@ class GangFunction final : public Gang {
       return schedule_.varies(&node) ? varying(value) : Lanes{value};
     }
     if (&node == kernel_.plan.rowOfItem && in[0].guess && in[0].guess->stride == 1)
-      endGangWithRow(*in[0].guess, in[1].common);
-    if (node.op != Op::Return) return Gang::lower(node, in);
+      endSimdGroupWithRow(*in[0].guess, in[1].common);
+    if (node.op != Op::Return) return SimdGroup::lower(node, in);
     if (in.empty()) return {};
     const bool isFirst = !std::exchange(returned_, true);
     for (const auto& [result, lanes] : llvm::zip(results_, in)) {
@@ -121,7 +121,7 @@ class GangFunction final : public Gang {
   bool returned_ = false;
 };
 
-llvm::Function* declare(const GangKernel& kernel, const ir::Function& source, llvm::Module& module) {
+llvm::Function* declare(const SimdGroupKernel& kernel, const ir::Function& source, llvm::Module& module) {
   llvm::LLVMContext& context = module.getContext();
   auto vectorOf = [&](Type type) { return llvm::FixedVectorType::get(typeIn(context, type), kernel.plan.width); };
   llvm::Type* pointer = llvm::PointerType::get(context, 0);
@@ -138,7 +138,8 @@ llvm::Function* declare(const GangKernel& kernel, const ir::Function& source, ll
 
 }  // namespace
 
-GangKernel::GangKernel(const ir::Program& program, const lanes::Plan& plan, const Target& target, llvm::Module& module)
+SimdGroupKernel::SimdGroupKernel(const ir::Program& program, const lanes::Plan& plan, const Target& target,
+                                 llvm::Module& module)
     : program(program), plan(plan) {
   // In the program's order, as the text is the cache's key.
   for (const auto& source : program.functions) {
@@ -149,7 +150,7 @@ GangKernel::GangKernel(const ir::Program& program, const lanes::Plan& plan, cons
     Emitter emit(target, *functions.at(source.get()));
     ThreadState state(emit, emit.function().getArg(kState));
     Nodes nodes(emit, state, program, *source);
-    GangFunction({emit, state, nodes}, *this, *source).write();
+    SimdGroupFunction({emit, state, nodes}, *this, *source).write();
   }
 }
 

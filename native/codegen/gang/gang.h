@@ -8,8 +8,8 @@
 
 namespace sunda::codegen {
 
-/// Lowers one region for a gang of lanes, as its Schedule lays down.
-class Gang {
+/// Lowers one region for a SIMD group of lanes, as its Schedule lays down.
+class SimdGroup {
  public:
   /// All that belongs to the LLVM function being written.
   struct Tools {
@@ -18,8 +18,8 @@ class Gang {
     Nodes& nodes;
   };
 
-  Gang(const Tools& tools, const GangKernel& kernel, const lanes::Schedule& schedule);
-  virtual ~Gang() = default;
+  SimdGroup(const Tools& tools, const SimdGroupKernel& kernel, const lanes::Schedule& schedule);
+  virtual ~SimdGroup() = default;
 
  protected:
   /// Runs the region for these lanes, of which there must be one. Gives those that have not exited.
@@ -29,7 +29,7 @@ class Gang {
   virtual Lanes lower(const ir::Node& node, llvm::ArrayRef<Lanes> in);
   /// For a node that the region does not compute.
   virtual Lanes outside(const ir::Node& node) { return {nodes_.fixed(node)}; }
-  /// Unless the exit abandons the gang.
+  /// Unless the exit abandons the SIMD group.
   virtual void record(const ir::Node& /*exit*/, Value* /*lanes*/) {}
 
   Lanes valueOf(const ir::Node* node) { return valueAt(node, step_->block); }
@@ -43,7 +43,7 @@ class Gang {
   Emitter& emit_;
   ThreadState& state_;
   Nodes& nodes_;
-  const GangKernel& kernel_;
+  const SimdGroupKernel& kernel_;
   const lanes::Schedule& schedule_;
   Vectors vectors_;
   Accesses accesses_;
@@ -60,7 +60,7 @@ class Gang {
   using Positions = lanes::Schedule::Positions;
 
   struct Stop {
-    llvm::BasicBlock* test = nullptr;  ///< For a gang that may have no lane to run here.
+    llvm::BasicBlock* test = nullptr;  ///< For a SIMD group that may have no lane to run here.
     llvm::BasicBlock* body = nullptr;
     Emitter::Variable lanes;
     Value* finished = nullptr;  ///< The lanes that got to its end.
@@ -91,7 +91,7 @@ class Gang {
 /// The address of one lane's ThreadState among those at `laneStates`.
 Value* stateOfLane(Emitter& emit, Value* laneStates, Value* lane);
 
-/// A gang skips blocks, so a definition need not dominate its uses any more. This sends those through memory.
+/// A SIMD group skips blocks, so a definition need not dominate its uses any more. This sends those through memory.
 void restoreDominance(llvm::Function& function);
 
 }  // namespace sunda::codegen

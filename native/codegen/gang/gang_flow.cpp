@@ -1,4 +1,4 @@
-// The control flow of a Gang: masks, phis and exits.
+// The control flow of a SimdGroup: masks, phis and exits.
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -12,7 +12,7 @@ using ir::Node;
 using ir::Op;
 using Odds = Emitter::Odds;
 
-Gang::Gang(const Tools& tools, const GangKernel& kernel, const lanes::Schedule& schedule)
+SimdGroup::SimdGroup(const Tools& tools, const SimdGroupKernel& kernel, const lanes::Schedule& schedule)
     : emit_(tools.emit),
       state_(tools.state),
       nodes_(tools.nodes),
@@ -21,7 +21,7 @@ Gang::Gang(const Tools& tools, const GangKernel& kernel, const lanes::Schedule& 
       vectors_(emit_, kernel.plan.width),
       accesses_(emit_, vectors_, nodes_.objects()) {}
 
-void Gang::declare() {
+void SimdGroup::declare() {
   auto uninitialised = [&](llvm::Type* type) { return Emitter::Variable{type, emit_.stackSlot(type)}; };
   for (const auto& step : schedule_.steps()) {
     stops_.push_back({emit_.newBlock(), emit_.newBlock(), uninitialised(vectors_.of(emit_.getInt1Ty()))});
@@ -38,7 +38,7 @@ void Gang::declare() {
   abandoned_ = emit_.newBlock();
 }
 
-Value* Gang::run(Value* lanes) {
+Value* SimdGroup::run(Value* lanes) {
   declare();
   mask_ = emit_.variable(lanes);
   alive_ = emit_.variable(lanes);
@@ -61,7 +61,7 @@ Value* Gang::run(Value* lanes) {
   return emit_.get(alive_);
 }
 
-void Gang::enter(size_t position) {
+void SimdGroup::enter(size_t position) {
   step_ = &schedule_.steps()[position];
   const Stop& stop = stops_[position];
   emit_.SetInsertPoint(stop.test);
@@ -89,14 +89,14 @@ void Gang::enter(size_t position) {
   }
 }
 
-Lanes Gang::valueAt(const Node* node, const Block* use) {
+Lanes SimdGroup::valueAt(const Node* node, const Block* use) {
   if (!schedule_.region().contains(node->block)) return outside(*node);
   const ir::Loop* left = schedule_.loopLeft(node, use);
   return left ? varying(emit_.get(carried_.at({left, node}))) : values_.at(node);
 }
 
 /// Goes to the first of the blocks, at which there certainly are lanes if it is `occupied`.
-llvm::Instruction* Gang::goOn(Positions waiting, const Block* occupied) {
+llvm::Instruction* SimdGroup::goOn(Positions waiting, const Block* occupied) {
   if (waiting.empty()) return emit_.CreateBr(end_);
   const size_t next = *waiting.begin();
   const auto& step = schedule_.steps()[next];
@@ -111,7 +111,7 @@ llvm::Instruction* Gang::goOn(Positions waiting, const Block* occupied) {
 }
 
 /// Keeps the values that lanes take out of loops, and starts afresh for a loop that they enter.
-void Gang::carryOut(const Block* target, Value* lanes) {
+void SimdGroup::carryOut(const Block* target, Value* lanes) {
   const ir::ControlFlow& flow = *schedule_.region().flow;
   const Block* block = step_->block;
   for (const ir::Loop* loop = flow.loopOf(block); loop && !loop->contains(target); loop = loop->parent) {
@@ -127,7 +127,7 @@ void Gang::carryOut(const Block* target, Value* lanes) {
     emit_.set(carried_.at({entered, node}), vectors_.zeros(emit_.typeOf(node->type)));
 }
 
-void Gang::arrive(const Block* target, Value* lanes, Positions& waiting) {
+void SimdGroup::arrive(const Block* target, Value* lanes, Positions& waiting) {
   const size_t position = schedule_.positionOf(target);
   const bool joins = !waiting.insert(position).second;
   const Emitter::Variable& there = stops_[position].lanes;
@@ -142,7 +142,7 @@ void Gang::arrive(const Block* target, Value* lanes, Positions& waiting) {
 }
 
 /// One for each successor.
-std::vector<Lanes> Gang::conditionsOf(const Node& terminator) {
+std::vector<Lanes> SimdGroup::conditionsOf(const Node& terminator) {
   if (terminator.op == Op::Jump) return {{emit_.getTrue()}};
   const Lanes operand = valueOf(terminator.in[0]);
   Value* value = operand.uniform() ? operand.common : vectors_.spread(operand);
@@ -158,7 +158,7 @@ std::vector<Lanes> Gang::conditionsOf(const Node& terminator) {
   return result;
 }
 
-void Gang::terminate(const Node& node) {
+void SimdGroup::terminate(const Node& node) {
   if (node.op == Op::Exit) exitIf({emit_.getTrue()}, node);
   const Block* block = step_->block;
   const std::vector<const Block*> targets = schedule_.targetsOf(block);
@@ -185,7 +185,7 @@ void Gang::terminate(const Node& node) {
   follow(targets.back());
 }
 
-void Gang::exitIf(const Lanes& condition, const Node& exit) {
+void SimdGroup::exitIf(const Lanes& condition, const Node& exit) {
   Value* leaving = condition.uniform() ? mask() : vectors_.where(mask(), condition.each);
   emit_.when(condition.uniform() ? condition.common : vectors_.any(leaving), Odds::Rarely, [&] {
     if (schedule_.abandons(&exit)) {
@@ -203,14 +203,14 @@ void Gang::exitIf(const Lanes& condition, const Node& exit) {
   });
 }
 
-void Gang::keepOnly(Value* count) {
+void SimdGroup::keepOnly(Value* count) {
   emit_.set(taken_, count);
   Value* lanes = vectors_.firstLanes(count, 1);
   emit_.set(mask_, vectors_.where(mask(), lanes));
   emit_.set(alive_, vectors_.where(emit_.get(alive_), lanes));
 }
 
-void Gang::guard(const Lanes& condition, const Node& node) {
+void SimdGroup::guard(const Lanes& condition, const Node& node) {
   if (condition.uniform()) return exitIf({emit_.CreateNot(condition.common)}, node);
   auto test = [&] { exitIf(varying(emit_.CreateNot(condition.each)), node); };
   if (!condition.guess) return test();

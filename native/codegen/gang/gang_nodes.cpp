@@ -1,4 +1,4 @@
-// What a Gang does for each node.
+// What a SimdGroup does for each node.
 #include "codegen/gang/gang.h"
 #include "codegen/gang/guesses.h"
 #include "codegen/gang/operations.h"
@@ -12,7 +12,7 @@ Value* stateOfLane(Emitter& emit, Value* laneStates, Value* lane) {
   return emit.CreateGEP(llvm::ArrayType::get(emit.getInt64Ty(), ThreadState::kMembers), laneStates, lane);
 }
 
-Lanes Gang::inEachArena(const Node& node, llvm::ArrayRef<Lanes> in) {
+Lanes SimdGroup::inEachArena(const Node& node, llvm::ArrayRef<Lanes> in) {
   return varying(vectors_.oneByOne(mask(), in, [&](Value* lane, llvm::ArrayRef<Value*> operands) {
     Value* shared = state_.address();
     state_.moveTo(stateOfLane(emit_, laneStates_, lane));
@@ -22,18 +22,18 @@ Lanes Gang::inEachArena(const Node& node, llvm::ArrayRef<Lanes> in) {
   }));
 }
 
-Lanes Gang::call(const Node& node, llvm::ArrayRef<Lanes> in) {
+Lanes SimdGroup::call(const Node& node, llvm::ArrayRef<Lanes> in) {
   std::vector<Value*> parameters{state_.address(), emit_.CreateAdd(emit_.function().getArg(1), emit_.getInt32(1)),
                                  laneStates_ ? laneStates_ : llvm::ConstantPointerNull::get(emit_.getPtrTy()), mask()};
   for (size_t i = 0; i < in.size(); i++)
     parameters.push_back(kernel_.plan.parameterVaries(*node.callee, i) ? vectors_.spread(in[i]) : in[i].common);
   llvm::append_range(parameters, nodes_.slots());
   Value* outcome = emit_.CreateCall(kernel_.functions.at(node.callee), parameters);
-  exitIf(varying(emit_.CreateExtractValue(outcome, GangKernel::kExited)), node);
-  return node.type == Type::Void ? Lanes{} : varying(emit_.CreateExtractValue(outcome, GangKernel::kResults));
+  exitIf(varying(emit_.CreateExtractValue(outcome, SimdGroupKernel::kExited)), node);
+  return node.type == Type::Void ? Lanes{} : varying(emit_.CreateExtractValue(outcome, SimdGroupKernel::kResults));
 }
 
-Lanes Gang::load(const Node& node, llvm::ArrayRef<Lanes> in) {
+Lanes SimdGroup::load(const Node& node, llvm::ArrayRef<Lanes> in) {
   for (const Node* earlier : loads_) {
     if (earlier->op == node.op && earlier->in == node.in && earlier->field == node.field &&
         earlier->memory == node.memory && earlier->nullGivesZero == node.nullGivesZero) {
@@ -44,7 +44,7 @@ Lanes Gang::load(const Node& node, llvm::ArrayRef<Lanes> in) {
   return varying(accesses_.load(node, in, mask()));
 }
 
-Lanes Gang::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
+Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
   if (node.writesMemory() || node.op == Op::Call || node.op == Op::New) loads_.clear();
   auto isUniform = [](const Lanes& operand) { return operand.uniform(); };
   switch (node.op) {
@@ -53,7 +53,7 @@ Lanes Gang::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
     case Op::Call: return call(node, in);
     case Op::Refine:
     case Op::Temporary: return in[0];
-    case Op::StackHasRoom: return {nodes_.stackHasRoom(GangKernel::kStackBytes)};
+    case Op::StackHasRoom: return {nodes_.stackHasRoom(SimdGroupKernel::kStackBytes)};
     default: break;
   }
   if (!schedule_.varies(&node)) {

@@ -5,7 +5,7 @@ namespace {
 
 using ir::Op;
 
-/// Keeps the span of a gang far from wrapping.
+/// Keeps the span of a SIMD group far from wrapping.
 constexpr int64_t kLongestStride = 1 << 16;
 
 class Guesser {

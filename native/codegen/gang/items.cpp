@@ -1,4 +1,4 @@
-// Gangs of items in an entry. Whatever is unusual, an exit or a store that the JVM must make, is finished by the
+// SIMD groups of items in an entry. Whatever is unusual, an exit or a store that the JVM must make, is finished by the
 // scalar entry's own code, lane by lane, so records and partials come in the same order.
 #include "codegen/gang/gang.h"
 
@@ -13,9 +13,9 @@ using Words = std::vector<Value*>;
 constexpr std::array kArena{ThreadState::kArenaStart, ThreadState::kArenaTop, ThreadState::kArenaEnd,
                             ThreadState::kLastStore};
 
-class ItemGangs {
+class ItemSimdGroups {
  public:
-  ItemGangs(const GangKernel& kernel, const ScalarRun& run)
+  ItemSimdGroups(const SimdGroupKernel& kernel, const ScalarRun& run)
       : kernel_(kernel),
         info_(kernel.program.info),
         run_(run),
@@ -39,7 +39,7 @@ class ItemGangs {
     emit_.repeatWhile([&] { return atLeast(1); },
                       [&] {
                         singly_ = emit_.newBlock();
-                        emit_.repeatWhile([&] { return atLeast(kernel_.plan.fewest); }, [&] { runGang(); });
+                        emit_.repeatWhile([&] { return atLeast(kernel_.plan.fewest); }, [&] { runSimdGroup(); });
                         emit_.CreateBr(singly_);
                         emit_.SetInsertPoint(singly_);
                         flushFold();
@@ -59,7 +59,7 @@ class ItemGangs {
   Words resultsOf(Value* outcome) {
     Words words;
     for (uint32_t i = 0; i < info_.foldWords; i++)
-      words.push_back(emit_.CreateExtractValue(outcome, GangKernel::kResults + i));
+      words.push_back(emit_.CreateExtractValue(outcome, SimdGroupKernel::kResults + i));
     return words;
   }
 
@@ -86,18 +86,18 @@ class ItemGangs {
     for (const auto member : kArena) state_.set(member, own.get(member));
   }
 
-  void runGang() {
+  void runSimdGroup() {
     Value* first = emit_.get(run_.next);
     Value* lanes = vectors_.firstLanes(itemsLeft(), kernel_.plan.fewest);
     run_.start(first);
     if (info_.usesArena) emptyArenas();
     Value* outcome = call(kernel_.functions.at(kernel_.program.functions.front().get()), lanes, {});
-    Value* taken = emit_.CreateExtractValue(outcome, GangKernel::kTaken);
+    Value* taken = emit_.CreateExtractValue(outcome, SimdGroupKernel::kTaken);
     emit_.when(emit_.CreateIsNull(taken), Odds::Rarely, [&] { emit_.CreateBr(singly_); });
     taken = emit_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, taken, itemsLeft());
     emit_.set(run_.next, emit_.CreateNSWAdd(first, taken));
-    Value* exited = emit_.CreateExtractValue(outcome, GangKernel::kExited);
-    Value* valued = emit_.CreateExtractValue(outcome, GangKernel::kValued);
+    Value* exited = emit_.CreateExtractValue(outcome, SimdGroupKernel::kExited);
+    Value* valued = emit_.CreateExtractValue(outcome, SimdGroupKernel::kValued);
     const Words words = resultsOf(outcome);
     const bool alwaysByLane = info_.usesArena || (info_.foldWords > 0 && !combine_);
     llvm::BasicBlock* done = emit_.newBlock();
@@ -171,7 +171,7 @@ class ItemGangs {
     emit_.set(folded_, vectors_.noLanes());
   }
 
-  const GangKernel& kernel_;
+  const SimdGroupKernel& kernel_;
   const KernelInfo& info_;
   const ScalarRun& run_;
   Emitter& emit_;
@@ -186,6 +186,6 @@ class ItemGangs {
 
 }  // namespace
 
-void runItemsAsLanes(const GangKernel& kernel, const ScalarRun& run) { ItemGangs(kernel, run).write(); }
+void runItemsAsLanes(const SimdGroupKernel& kernel, const ScalarRun& run) { ItemSimdGroups(kernel, run).write(); }
 
 }  // namespace sunda::codegen

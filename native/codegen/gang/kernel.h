@@ -8,16 +8,16 @@
 
 namespace sunda::codegen {
 
-struct GangKernel {
-  /// The members of what a gang's function returns: the number of lanes that it has taken on, which is zero if it
+struct SimdGroupKernel {
+  /// The members of what a SIMD group's function returns: the number of lanes that it has taken on, which is zero if it
   /// gave up; two masks; and a vector for each result.
   enum Outcome : uint8_t { kTaken, kExited, kValued, kResults };
 
   /// What calls may use of a Java thread's stack. HotSpot keeps 80 KB free for native code.
   static constexpr uint32_t kStackBytes = 48 * 1024;
 
-  /// Adds the functions that the plan has gangs run.
-  GangKernel(const ir::Program& program, const lanes::Plan& plan, const Target& target, llvm::Module& module);
+  /// Adds the functions that the plan has SIMD groups run.
+  SimdGroupKernel(const ir::Program& program, const lanes::Plan& plan, const Target& target, llvm::Module& module);
 
   const ir::Program& program;
   const lanes::Plan& plan;
@@ -34,8 +34,8 @@ struct ScalarRow {
   llvm::BasicBlock* preheader = nullptr;
 };
 
-/// Puts gangs of iterations on the way into the scalar loop, which goes on where they end.
-void runCellsAsLanes(const GangKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar);
+/// Puts SIMD groups of iterations on the way into the scalar loop, which goes on where they end.
+void runCellsAsLanes(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar);
 
 /// An entry's loop over one run of items.
 struct ScalarRun {
@@ -47,14 +47,14 @@ struct ScalarRun {
   Emitter::Variable skipping;
   /// Runs items one by one, up to this one.
   std::function<void(Value* end)> runSingly;
-  /// Readies the state for an item, or for a gang that begins with it.
+  /// Readies the state for an item, or for a SIMD group that begins with it.
   std::function<void(Value* item)> start;
   /// Does the rest for the state's item, given what its function would have returned.
   std::function<void(Value* status, const std::vector<Value*>& words)> finish;
 };
 
-/// Runs the items in gangs where it can. The state's arena is the first of one for each lane.
-void runItemsAsLanes(const GangKernel& kernel, const ScalarRun& run);
+/// Runs the items in SIMD groups where it can. The state's arena is the first of one for each lane.
+void runItemsAsLanes(const SimdGroupKernel& kernel, const ScalarRun& run);
 
 /// Without mask registers, LLVM keeps a vector of conditions in bytes or half words between blocks, and converts it in
 /// each. This keeps it in elements of `bits`, as comparisons give and blends take it. To come after all optimisation.

@@ -1,4 +1,4 @@
-// Gangs of a loop's iterations, by the rule in lanes/cells.h.
+// SIMD groups of a loop's iterations, by the rule in lanes/cells.h.
 #include "codegen/gang/gang.h"
 
 namespace sunda::codegen {
@@ -7,10 +7,10 @@ namespace {
 using ir::Node;
 using ir::Op;
 
-class RowGang final : public Gang {
+class RowSimdGroup final : public SimdGroup {
  public:
-  RowGang(const GangKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar)
-      : Gang({scalar.emit, scalar.state, scalar.nodes}, kernel, row.schedule), row_(row.cells), scalar_(scalar) {}
+  RowSimdGroup(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar)
+      : SimdGroup({scalar.emit, scalar.state, scalar.nodes}, kernel, row.schedule), row_(row.cells), scalar_(scalar) {}
 
   void write() {
     const passes::CountedLoop& counted = row_.counted;
@@ -27,7 +27,7 @@ class RowGang final : public Gang {
     emit_.repeatWhile([&] { return emit_.CreateICmpSGE(left(), emit_.word(kernel_.plan.fewest)); },
                       [&] {
                         values_[counted.counter] = vectors_.countFrom(emit_.fromWord(emit_.get(next), Type::Int));
-                        runGang(vectors_.firstLanes(left(), kernel_.plan.fewest));
+                        runSimdGroup(vectors_.firstLanes(left(), kernel_.plan.fewest));
                         emit_.set(next, emit_.CreateAdd(emit_.get(next), vectors_.atMostAll(left())));
                       });
     emit_.CreateBr(abandoned_);
@@ -45,7 +45,7 @@ class RowGang final : public Gang {
     Emitter::Variable slots;
   };
 
-  void runGang(Value* lanes) {
+  void runSimdGroup(Value* lanes) {
     for (const auto& cell : row_.cells) {
       pending_.push_back(
           {emit_.variable(vectors_.noLanes()), emit_.variable(vectors_.zeros(nodes_.objects().slotOf(*cell.store)))});
@@ -81,7 +81,7 @@ class RowGang final : public Gang {
   Lanes lower(const Node& node, llvm::ArrayRef<Lanes> in) override {
     if (node.accessesMemory()) keepApart(node, in[0]);
     const auto cell = row_.cellOf.find(&node);
-    if (cell == row_.cellOf.end()) return Gang::lower(node, in);
+    if (cell == row_.cellOf.end()) return SimdGroup::lower(node, in);
     const Pending& pending = pending_.at(cell->second);
     if (node.op == Op::Load) {
       Value* stored = nodes_.objects().fromSlot(node, emit_.get(pending.slots));
@@ -103,8 +103,8 @@ class RowGang final : public Gang {
 
 }  // namespace
 
-void runCellsAsLanes(const GangKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar) {
-  RowGang(kernel, row, scalar).write();
+void runCellsAsLanes(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar) {
+  RowSimdGroup(kernel, row, scalar).write();
 }
 
 }  // namespace sunda::codegen

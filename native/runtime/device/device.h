@@ -91,7 +91,7 @@ class Kernel {
   /// The most references that the records of a slice can hold, if it cannot be dropped; zero if it can.
   [[nodiscard]] virtual uint64_t referencesAtRisk(const SliceRequest& request) const = 0;
   /// Runs and commits a slice. Throws DeviceError; or Declined, once its items have been seen to conflict.
-  [[nodiscard]] virtual SliceResult run(const SliceRequest& request, const Gate::Pass& pass) = 0;
+  [[nodiscard]] virtual SliceResult run(const SliceRequest& request, const GcLock::Held& held) = 0;
 };
 
 class Device {

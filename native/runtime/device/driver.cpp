@@ -12,6 +12,6 @@ std::unique_ptr<Memory> Driver::map(Range /*addresses*/) { throw DeviceError(nam
 
 std::unique_ptr<Memory> Driver::pin(Range /*pages*/) { return nullptr; }
 
-uint64_t Driver::share(const Gate::Pass& /*pass*/, const FootprintPages& /*footprint*/) { return 0; }
+uint64_t Driver::share(const GcLock::Held& /*pass*/, const FootprintPages& /*footprint*/) { return 0; }
 
 }  // namespace sunda

@@ -124,8 +124,8 @@ class Driver {
   [[nodiscard]] virtual std::unique_ptr<Memory> pin(Range pages);
 
   /// In place only: makes the heap visible for one slice, and returns what to add to a host address to get the
-  /// device's. Pages that it locks stay the heap's own for as long as Pass::epoch is the same.
-  [[nodiscard]] virtual uint64_t share(const Gate::Pass& pass, const FootprintPages& footprint);
+  /// device's. Pages that it locks stay the heap's own for as long as Held::epoch is the same.
+  [[nodiscard]] virtual uint64_t share(const GcLock::Held& held, const FootprintPages& footprint);
 
   /// Called now and then, outside any slice, for freeing that it has put off.
   virtual void tidy() {}

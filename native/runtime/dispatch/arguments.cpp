@@ -54,19 +54,19 @@ std::optional<ArgumentRoots> ArgumentRoots::hold(const KernelInfo& info, Object 
 
 // Plain values must be at least as recent as every volatile one. They are if the volatile ones had the same values in
 // an earlier reading.
-std::optional<std::vector<uint64_t>> ArgumentRoots::read(Host& host, const Gate::Pass& pass) const {
-  auto values = readOnce(host, pass);
+std::optional<std::vector<uint64_t>> ArgumentRoots::read(Jvm& jvm, const GcLock::Held& held) const {
+  auto values = readOnce(jvm, held);
   if (std::ranges::none_of(info_->arguments, &Argument::isVolatile)) return values;
   for (int reading = 1; values && reading < kMostReadings; reading++) {
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    auto later = readOnce(host, pass);
+    auto later = readOnce(jvm, held);
     if (later && volatilesAgree(*info_, *values, *later)) return later;
     values = std::move(later);
   }
   return std::nullopt;
 }
 
-std::optional<std::vector<uint64_t>> ArgumentRoots::readOnce(Host& host, const Gate::Pass& pass) const {
+std::optional<std::vector<uint64_t>> ArgumentRoots::readOnce(Jvm& jvm, const GcLock::Held& held) const {
   const ObjectLayout& layout = info_->layout;
   std::vector<uint64_t> values(objects_.size());
   const auto load = [&](const Argument& argument, uint32_t offset, Type type) -> uint64_t {
@@ -79,7 +79,7 @@ std::optional<std::vector<uint64_t>> ArgumentRoots::readOnce(Host& host, const G
       case Argument::Source::ClassWord: values[i] = argument.owner->classWord; break;
       case Argument::Source::Field: values[i] = load(argument, argument.offset, argument.type); break;
       case Argument::Source::Length: values[i] = load(argument, layout.lengthOffset, Type::Int); break;
-      default: values[i] = host.read(objects_[i], pass);
+      default: values[i] = jvm.read(objects_[i], held);
     }
     if (!isAsExpected(argument, values[i], layout)) return std::nullopt;
   }

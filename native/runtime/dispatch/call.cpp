@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 constexpr int kMostCompilationsForASlice = 4;
 constexpr uint32_t kMostDrops = 32;
 /// Fewer wasted items than this cost too little to decide by.
-constexpr int64_t kWasteWorthGivingBack = 1024;
+constexpr int64_t kWasteWorthFallingBack = 1024;
 /// Each skipped range that is offered again costs a launch, and they run one after another.
 constexpr size_t kMostRangesToRetry = 64;
 /// Each costs a slice that is thrown away.
@@ -36,7 +36,7 @@ Sample sampleOf(const SliceCosts& costs) {
 struct Call::Attempt : Offer {
   uint32_t drops = 0;
   bool wasCut = false;
-  std::shared_ptr<Variant> variant;
+  std::shared_ptr<KernelVersion> version;
   SliceRequest request;
   SliceResult result;
 };
@@ -45,17 +45,17 @@ Call::Call(Pipeline& pipeline, uint32_t parallelism, Role role)
     : pipeline_(pipeline), parallelism_(parallelism), role_(role) {
   if (!role.isFirst) return;
   pipeline.site().update([this](SiteStatistics& site) { repeats_ = site.calls++ > 0; });
-  if (const uint32_t step = pipeline.dispatcher().options().forcedExitStep) pipeline.variants().moveForcedExit(step);
+  if (const uint32_t step = pipeline.dispatcher().options().forcedExitStep) pipeline.versions().moveForcedExit(step);
 }
 
-std::optional<Call::Slice> Call::step(Host& host, Object work, const Offer& offer) {
-  if (givenBack_) return std::nullopt;
+std::optional<Call::Slice> Call::step(Jvm& jvm, Object work, const Offer& offer) {
+  if (hasFallenBack_) return std::nullopt;
   Attempt attempt{offer};
   try {
     if (!std::exchange(hasStepped_, true)) event_ = pipeline_.dispatcher().services().beginEvent(Event::Kind::Dispatch);
-    return run(host, work, attempt);
+    return run(jvm, work, attempt);
   } catch (const std::exception& error) {
-    giveBack(error.what());
+    fallBack(error.what());
     const auto* ofDevice = dynamic_cast<const DeviceError*>(&error);
     if (attempt.result.end > offer.first || (ofDevice != nullptr && ofDevice->heapInDoubt)) {
       throw DeviceError(
@@ -65,49 +65,49 @@ std::optional<Call::Slice> Call::step(Host& host, Object work, const Offer& offe
   return std::nullopt;
 }
 
-std::optional<Call::Slice> Call::run(Host& host, Object work, Attempt& attempt) {
+std::optional<Call::Slice> Call::run(Jvm& jvm, Object work, Attempt& attempt) {
   for (int compilations = 0; compilations <= kMostCompilationsForASlice;) {
     const Device& chosen = device();
-    const auto seen = pipeline_.variants().list();
+    const auto seen = pipeline_.versions().list();
     Outcome outcome = Outcome::Mismatch;
-    for (auto variant = seen->begin(); variant != seen->end() && outcome == Outcome::Mismatch; ++variant) {
-      attempt.variant = *variant;
-      if (&attempt.variant->device == &chosen) outcome = tryVariant(host, work, attempt);
+    for (auto version = seen->begin(); version != seen->end() && outcome == Outcome::Mismatch; ++version) {
+      attempt.version = *version;
+      if (&attempt.version->device == &chosen) outcome = tryVersion(jvm, work, attempt);
     }
-    if (outcome == Outcome::Committed) return conclude(host, attempt);
+    if (outcome == Outcome::Committed) return conclude(jvm, attempt);
     if (outcome == Outcome::Dropped) {
       if (attempt.drops > kMostDrops) throw Declined(fmt::format("{} slices in a row were dropped", attempt.drops));
-    } else if (role_.course != nullptr) {
-      pipeline_.policy()->needsPreparing(role_.taker, false);
-      role_.course->refused(role_.taker, std::nullopt);
+    } else if (role_.scheduler != nullptr) {
+      pipeline_.policy()->needsPreparing(role_.target, false);
+      role_.scheduler->refused(role_.target, std::nullopt);
       return std::nullopt;
     } else {
       // Better kernels have bounds of their own, and those that other threads asked for must not count here.
-      compile(host, work, *seen, outcome == Outcome::AsksForBetter ? attempt.variant.get() : nullptr);
+      compile(jvm, work, *seen, outcome == Outcome::AsksForBetter ? attempt.version.get() : nullptr);
       compilations += outcome == Outcome::Mismatch ? 1 : 0;
     }
   }
   throw Declined("another thread keeps changing the objects that it uses");
 }
 
-void Call::compile(Host& host, Object work, const Variants::List& seen, Variant* better) {
+void Call::compile(Jvm& jvm, Object work, const KernelVersions::List& seen, KernelVersion* better) {
   const auto started = now();
-  pipeline_.variants().compile(host.classes(), work, device(), seen, better);
+  pipeline_.versions().compile(jvm.classes(), work, device(), seen, better);
   costs_.compile += now() - started;
 }
 
-Call::Outcome Call::tryVariant(Host& host, Object work, Attempt& attempt) {
-  const Variant& variant = *attempt.variant;
-  const auto roots = ArgumentRoots::hold(variant.info(), work, host.classes());
+Call::Outcome Call::tryVersion(Jvm& jvm, Object work, Attempt& attempt) {
+  const KernelVersion& version = *attempt.version;
+  const auto roots = ArgumentRoots::hold(version.info(), work, jvm.classes());
   if (!roots) {
-    pipeline_.variants().drop(variant);
+    pipeline_.versions().drop(version);
     return Outcome::Mismatch;
   }
-  for (const Class* type : variant.info().classes) {
-    if (host.hasBreakpoint(*type)) throw Declined("a debugger has a breakpoint in " + displayName(*type));
+  for (const Class* type : version.info().classes) {
+    if (jvm.hasBreakpoint(*type)) throw Declined("a debugger has a breakpoint in " + displayName(*type));
   }
-  const Variants::Limits limits = pipeline_.variants().limits(variant);
-  const uint64_t itemBytes = std::min(limits.arenaBytes, variant.info().mostArenaBytes.value_or(UINT64_MAX));
+  const KernelVersions::Limits limits = pipeline_.versions().limits(version);
+  const uint64_t itemBytes = std::min(limits.arenaBytes, version.info().mostArenaBytes.value_or(UINT64_MAX));
   const auto fitting =
       std::clamp<uint64_t>(attempt.mostObjectBytes / std::max<uint64_t>(itemBytes, 1), 1, limits.items);
   attempt.request = {.first = attempt.first,
@@ -118,41 +118,41 @@ Call::Outcome Call::tryVariant(Host& host, Object work, Attempt& attempt) {
                      .parallelism = parallelism_,
                      .drops = attempt.drops,
                      .repeats = repeats_};
-  if (variant.kernel) host.expectRecords(variant.info(), variant.kernel->referencesAtRisk(attempt.request));
+  if (version.kernel) jvm.expectRecords(version.info(), version.kernel->referencesAtRisk(attempt.request));
   Outcome outcome = Outcome::Mismatch;
-  host.insideGate([&](const Gate::Pass& pass) { outcome = launch(host, pass, *roots, attempt); });
+  jvm.withGcLock([&](const GcLock::Held& held) { outcome = launch(jvm, held, *roots, attempt); });
   return outcome;
 }
 
-Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoots& roots, Attempt& attempt) {
-  Variant& variant = *attempt.variant;
-  Variants& variants = pipeline_.variants();
-  const KernelInfo& info = variant.info();
-  const auto arguments = roots.read(host, pass);
+Call::Outcome Call::launch(Jvm& jvm, const GcLock::Held& held, const ArgumentRoots& roots, Attempt& attempt) {
+  KernelVersion& version = *attempt.version;
+  KernelVersions& versions = pipeline_.versions();
+  const KernelInfo& info = version.info();
+  const auto arguments = roots.read(jvm, held);
   if (!arguments) return Outcome::Mismatch;
-  variant.requireKernel();
-  if (!std::exchange(argumentsNoted_, true)) variants.called(variant, *arguments);
-  if (variants.asksForBetter(variant)) {
-    if (role_.course == nullptr) return Outcome::AsksForBetter;
-    pipeline_.policy()->needsPreparing(role_.taker, true);
+  version.requireKernel();
+  if (!std::exchange(argumentsNoted_, true)) versions.called(version, *arguments);
+  if (versions.asksForBetter(version)) {
+    if (role_.scheduler == nullptr) return Outcome::AsksForBetter;
+    pipeline_.policy()->needsPreparing(role_.target, true);
   }
 
   std::optional<int64_t> cut;
   std::optional<int64_t> endInOrder;
   attempt.request.arguments = *arguments;
   attempt.request.mayCommit = [&](std::span<const uint64_t> records) {
-    const Tally tally(info, records);
-    endInOrder = tally.endInOrder(info, attempt.request);
-    cut = endInOrder ? endInOrder : variants.cutBefore(variant, tally);
-    return !cut && host.keep(*arguments, records, pass);
+    const ExitCounts counts(info, records);
+    endInOrder = counts.endInOrder(info, attempt.request);
+    cut = endInOrder ? endInOrder : versions.cutBefore(version, counts);
+    return !cut && jvm.keep(*arguments, records, held);
   };
-  const HeldSessions sessions(info, *arguments, pass);
-  attempt.result = variant.kernel->run(attempt.request, pass);
+  const SegmentScopes sessions(info, *arguments, held);
+  attempt.result = version.kernel->run(attempt.request, held);
   costs_ += CallCosts{attempt.result.costs};
 
   if (attempt.result.end > attempt.first) {
-    if (!host.keep(*arguments, attempt.result.records, pass)) {
-      throw DeviceError(variant.device.name() + " committed a slice with more references than it had announced", true);
+    if (!jvm.keep(*arguments, attempt.result.records, held)) {
+      throw DeviceError(version.device.name() + " committed a slice with more references than it had announced", true);
     }
     return Outcome::Committed;
   }
@@ -170,58 +170,58 @@ Call::Outcome Call::launch(Host& host, const Gate::Pass& pass, const ArgumentRoo
 
 /// Has the kernel replaced by one that does without them, as if items had taken their exits.
 Call::Outcome Call::dropAssumptions(Attempt& attempt) {
-  Variant& variant = *attempt.variant;
-  Tally tally;
-  for (const uint32_t exit : attempt.result.disproved) tally.itemsByExit[exit] = {attempt.first};
-  const Exit& store = variant.info().exits[attempt.result.disproved.front()];
-  if (!pipeline_.variants().canAvoid(store)) throw dependenceAt(store);
-  pipeline_.variants().ran(variant, {.tally = tally, .wasCut = true});
+  KernelVersion& version = *attempt.version;
+  ExitCounts counts;
+  for (const uint32_t exit : attempt.result.disproved) counts.itemsByExit[exit] = {attempt.first};
+  const Exit& store = version.info().exits[attempt.result.disproved.front()];
+  if (!pipeline_.versions().canAvoid(store)) throw dependenceAt(store);
+  pipeline_.versions().ran(version, {.counts = counts, .wasCut = true});
   return Outcome::AsksForBetter;
 }
 
-Call::Slice Call::conclude(Host& host, Attempt& attempt) {
-  Variant& variant = *attempt.variant;
+Call::Slice Call::conclude(Jvm& jvm, Attempt& attempt) {
+  KernelVersion& version = *attempt.version;
   SliceResult& result = attempt.result;
-  Tally tally(variant.info(), result.records);
-  const int64_t itemsBegun = result.end - attempt.first - tally.skippedItems;
-  count(variant, tally, itemsBegun);
-  if (role_.course != nullptr) role_.course->sliced(sampleOf(result.costs));
-  watchForWaste(variant.info(), tally, itemsBegun);
-  const auto receivers = tally.exitedItems > 0 ? host.receivers() : std::vector<Receiver>();
-  pipeline_.variants().ran(variant, {tally, receivers, itemsBegun, result.records.size(), result.costs.kernel,
+  ExitCounts counts(version.info(), result.records);
+  const int64_t itemsBegun = result.end - attempt.first - counts.skippedItems;
+  count(version, counts, itemsBegun);
+  if (role_.scheduler != nullptr) role_.scheduler->sliced(sampleOf(result.costs));
+  watchForWaste(version.info(), counts, itemsBegun);
+  const auto receivers = counts.exitedItems > 0 ? jvm.receivers() : std::vector<Receiver>();
+  pipeline_.versions().ran(version, {counts, receivers, itemsBegun, result.records.size(), result.costs.kernel,
                                      attempt.wasCut && result.end == attempt.end});
 
-  const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * tally.skippedItems * parallelism_;
+  const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * counts.skippedItems * parallelism_;
   // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.
-  const bool mayRetry = tally.skipped.size() <= kMostRangesToRetry && !variant.info().dependences.unproved &&
-                        (tally.exitedItems == 0 || !pipeline_.variants().asksForBetter(variant));
+  const bool mayRetry = counts.skipped.size() <= kMostRangesToRetry && !version.info().dependences.unproved &&
+                        (counts.exitedItems == 0 || !pipeline_.versions().asksForBetter(version));
   const int64_t worthRetrying = !mayRetry ? INT64_MAX : skippedTime < kNegligibleRetry ? 1 : int64_t{4} * parallelism_;
-  return {attempt.variant,          result.end,    std::move(result.partials),
-          std::move(tally.skipped), worthRetrying, sizeof(uint64_t) * result.records.size()};
+  return {attempt.version,           result.end,    std::move(result.partials),
+          std::move(counts.skipped), worthRetrying, sizeof(uint64_t) * result.records.size()};
 }
 
-void Call::count(const Variant& variant, const Tally& tally, int64_t itemsBegun) {
-  device_ = variant.device.name();
+void Call::count(const KernelVersion& version, const ExitCounts& counts, int64_t itemsBegun) {
+  device_ = version.device.name();
   begun_ += itemsBegun;
-  resumed_ += tally.exitedItems;
+  resumed_ += counts.exitedItems;
   pipeline_.site().update([&](SiteStatistics& site) {
-    site.finishedOnDevice += itemsBegun - tally.exitedItems;
-    site.resumed += tally.exitedItems;
+    site.finishedOnDevice += itemsBegun - counts.exitedItems;
+    site.resumed += counts.exitedItems;
     site.begunByDevice[device_] += itemsBegun;
-    for (const auto& [number, items] : tally.itemsByExit) {
-      const Exit& exit = variant.info().exits[number];
+    for (const auto& [number, items] : counts.itemsByExit) {
+      const Exit& exit = version.info().exits[number];
       for (auto* exits : {&site.exits, &exits_}) (*exits)[{exit.line, exit.reason, exit.detail}] += items.size();
     }
   });
 }
 
-void Call::watchForWaste(const KernelInfo& info, const Tally& tally, int64_t itemsBegun) {
+void Call::watchForWaste(const KernelInfo& info, const ExitCounts& counts, int64_t itemsBegun) {
   const Exit* commonest = nullptr;
   size_t most = 0;
   int64_t wasted = 0;
-  for (const auto& [number, items] : tally.itemsByExit) {
+  for (const auto& [number, items] : counts.itemsByExit) {
     const Exit& exit = info.exits[number];
-    if (!wastesItem(info, exit) || pipeline_.variants().canAvoid(exit)) continue;
+    if (!wastesItem(info, exit) || pipeline_.versions().canAvoid(exit)) continue;
     wasted += std::ssize(items);
     if (items.size() > most) {
       most = items.size();
@@ -229,26 +229,26 @@ void Call::watchForWaste(const KernelInfo& info, const Tally& tally, int64_t ite
     }
   }
   wasted_ += wasted;
-  if (commonest != nullptr && wasted_ >= kWasteWorthGivingBack && 2 * wasted_ > begun_ && 2 * wasted > itemsBegun) {
-    giveBack("most items exit with nothing gained, at " + describe(*commonest));
+  if (commonest != nullptr && wasted_ >= kWasteWorthFallingBack && 2 * wasted_ > begun_ && 2 * wasted > itemsBegun) {
+    fallBack("most items exit with nothing gained, at " + describe(*commonest));
   }
 }
 
 Device& Call::device() const {
-  if (role_.course == nullptr && role_.device == nullptr) return pipeline_.device();
-  Device& device = role_.course != nullptr ? pipeline_.device(role_.taker) : *role_.device;
+  if (role_.scheduler == nullptr && role_.device == nullptr) return pipeline_.device();
+  Device& device = role_.scheduler != nullptr ? pipeline_.device(role_.target) : *role_.device;
   if (!device.usable()) throw Declined(device.name() + " has been retired after a fault");
   return device;
 }
 
-void Call::giveBack(const std::string& reason) {
-  givenBack_ = true;
-  if (role_.course != nullptr) return role_.course->refused(role_.taker, reason);
-  pipeline_.giveBack(reason);
+void Call::fallBack(const std::string& reason) {
+  hasFallenBack_ = true;
+  if (role_.scheduler != nullptr) return role_.scheduler->refused(role_.target, reason);
+  pipeline_.fallBack(reason);
 }
 
 void Call::close(const Ending& ending) {
-  if (begun_ > 0 && !givenBack_) pipeline_.succeeded();
+  if (begun_ > 0 && !hasFallenBack_) pipeline_.succeeded();
   costs_.jvm = ending.jvm;
   costs_.resume = ending.resume;
   pipeline_.site().update([&](SiteStatistics& site) {

@@ -15,7 +15,7 @@
 
 namespace sunda {
 
-/// One taker's part in a terminal operation. The JVM holds the cursor: it offers items, and finishes what each slice
+/// One target's part in a terminal operation. The JVM holds the cursor: it offers items, and finishes what each slice
 /// leaves.
 class Call {
  public:
@@ -28,9 +28,9 @@ class Call {
     uint64_t mostObjectBytes = UINT64_MAX;
   };
 
-  /// A committed slice. What its records refer to is with the Host.
+  /// A committed slice. What its records refer to is with the Jvm.
   struct Slice {
-    std::shared_ptr<const Variant> variant;
+    std::shared_ptr<const KernelVersion> version;
     int64_t end = 0;
     std::vector<Partial> partials;
     std::vector<std::pair<int64_t, int64_t>> skipped;
@@ -47,9 +47,10 @@ class Call {
   };
 
   struct Role {
-    /// With a course, `taker` names the device and no kernel is waited for. Otherwise `device` does, or the pipeline.
-    Course* course = nullptr;
-    Taker taker = kJvm;
+    /// With a scheduler, `target` names the device and no kernel is waited for. Otherwise `device` does, or the
+    /// pipeline.
+    CallScheduler* scheduler = nullptr;
+    Target target = kJvm;
     Device* device = nullptr;
     bool isFirst = true;  ///< Of the operation's parts, the first is opened and closed before the others.
   };
@@ -60,30 +61,30 @@ class Call {
 
   /// Runs at least one of the offered items of `work`, from the first on. Nothing if it leaves them to others.
   /// Throws DeviceError only if a device has left the heap in doubt.
-  [[nodiscard]] std::optional<Slice> step(Host& host, Object work, const Offer& offer);
+  [[nodiscard]] std::optional<Slice> step(Jvm& jvm, Object work, const Offer& offer);
   void close(const Ending& ending);
 
  private:
   struct Attempt;
   enum class Outcome : uint8_t { Mismatch, AsksForBetter, Dropped, Committed };
 
-  [[nodiscard]] std::optional<Slice> run(Host& host, Object work, Attempt& attempt);
-  [[nodiscard]] Outcome tryVariant(Host& host, Object work, Attempt& attempt);
-  [[nodiscard]] Outcome launch(Host& host, const Gate::Pass& pass, const ArgumentRoots& roots, Attempt& attempt);
+  [[nodiscard]] std::optional<Slice> run(Jvm& jvm, Object work, Attempt& attempt);
+  [[nodiscard]] Outcome tryVersion(Jvm& jvm, Object work, Attempt& attempt);
+  [[nodiscard]] Outcome launch(Jvm& jvm, const GcLock::Held& held, const ArgumentRoots& roots, Attempt& attempt);
   [[nodiscard]] Outcome dropAssumptions(Attempt& attempt);
-  void compile(Host& host, Object work, const Variants::List& seen, Variant* better);
-  [[nodiscard]] Slice conclude(Host& host, Attempt& attempt);
-  void count(const Variant& variant, const Tally& tally, int64_t itemsBegun);
+  void compile(Jvm& jvm, Object work, const KernelVersions::List& seen, KernelVersion* better);
+  [[nodiscard]] Slice conclude(Jvm& jvm, Attempt& attempt);
+  void count(const KernelVersion& version, const ExitCounts& counts, int64_t itemsBegun);
   void record(const Ending& ending);
-  void watchForWaste(const KernelInfo& info, const Tally& tally, int64_t itemsBegun);
-  void giveBack(const std::string& reason);
+  void watchForWaste(const KernelInfo& info, const ExitCounts& counts, int64_t itemsBegun);
+  void fallBack(const std::string& reason);
   [[nodiscard]] Device& device() const;
   [[nodiscard]] std::chrono::nanoseconds now() const { return pipeline_.dispatcher().services().clock(); }
 
   Pipeline& pipeline_;
   uint32_t parallelism_;
   Role role_;
-  bool givenBack_ = false;
+  bool hasFallenBack_ = false;
   bool repeats_ = false;
   bool hasStepped_ = false;
   bool argumentsNoted_ = false;

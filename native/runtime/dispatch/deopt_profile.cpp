@@ -26,7 +26,7 @@ constexpr auto kKernelTimeWorthFixing = 200us;
 
 }  // namespace
 
-bool Lessons::canAvoid(const Exit& exit) const {
+bool DeoptProfile::canAvoid(const Exit& exit) const {
   if (exit.reason == Reason::Arena) return arenaBytes_ < kLargestArena;
   if (!isLearnable(exit.reason) || recompilesLeft_ == 0) return false;
   if (isAssumption(exit.reason)) return true;
@@ -35,14 +35,14 @@ bool Lessons::canAvoid(const Exit& exit) const {
          attempts->second < (exit.reason == Reason::Receiver ? kAttemptsAtReceivers : kAttemptsAtInitialisation);
 }
 
-void Lessons::saw(const Exit& exit, const Class& receiver) {
+void DeoptProfile::saw(const Exit& exit, const Class& receiver) {
   std::vector<const Class*>& classes = profile_.classes[exit.cause];
   if (classes.size() < kMostClassesAtACall && std::ranges::find(classes, &receiver) == classes.end()) {
     classes.push_back(&receiver);
   }
 }
 
-bool Lessons::learn(const Exit& exit, const Profile& known) {
+bool DeoptProfile::learn(const Exit& exit, const Profile& known) {
   if (exit.reason == Reason::Arena) {
     arenaBytes_ = std::min(4 * arenaBytes_, kLargestArena);
     return false;
@@ -60,13 +60,13 @@ bool Lessons::learn(const Exit& exit, const Profile& known) {
   return false;
 }
 
-std::set<const Class*> Lessons::classes() const {
+std::set<const Class*> DeoptProfile::classes() const {
   std::set<const Class*> all;
   for (const auto& [position, receivers] : profile_.classes) all.insert(receivers.begin(), receivers.end());
   return all;
 }
 
-void Lessons::forget(const std::set<const Class*>& gone) {
+void DeoptProfile::forget(const std::set<const Class*>& gone) {
   for (auto& [position, receivers] : profile_.classes) {
     if (std::erase_if(receivers, [&](const Class* type) { return gone.contains(type); }) == 0) continue;
     attempts_.erase({position, Reason::Receiver});
@@ -75,31 +75,31 @@ void Lessons::forget(const std::set<const Class*>& gone) {
 }
 
 // Each reference in the records of a slice that cannot be dropped needs a handle that was made beforehand.
-ExitWatch::ExitWatch(const KernelInfo& info, const Lessons& lessons, bool canDrop)
+ExitWatch::ExitWatch(const KernelInfo& info, const DeoptProfile& deoptProfile, bool canDrop)
     : info_(info), recordLimit_(canDrop ? 1 << 20 : 1 << 12), largestRecordLimit_(canDrop ? 1 << 22 : 1 << 18) {
-  const auto isAvoidable = [&](const Exit& exit) { return lessons.canAvoid(exit) && !isAssumption(exit.reason); };
+  const auto isAvoidable = [&](const Exit& exit) { return deoptProfile.canAvoid(exit) && !isAssumption(exit.reason); };
   if (!canDrop && std::ranges::any_of(info.exits, isAvoidable)) {
     longestSlice_ = kFewItems;
     recordLimit_ = 64;
   }
 }
 
-std::optional<int64_t> ExitWatch::cutBefore(const Tally& tally, const Lessons& lessons) const {
+std::optional<int64_t> ExitWatch::cutBefore(const ExitCounts& counts, const DeoptProfile& deoptProfile) const {
   std::vector<int64_t> items;
-  for (const auto& [exit, exited] : tally.itemsByExit) {
-    if (lessons.canAvoid(info_.exits[exit])) items.insert(items.end(), exited.begin(), exited.end());
+  for (const auto& [exit, exited] : counts.itemsByExit) {
+    if (deoptProfile.canAvoid(info_.exits[exit])) items.insert(items.end(), exited.begin(), exited.end());
   }
   if (items.size() <= kExitsWorthADrop) return std::nullopt;
   std::ranges::nth_element(items, items.begin() + kFewItems);
   return items[kFewItems];
 }
 
-std::vector<uint32_t> ExitWatch::frequentExits(const Tally& tally, int64_t itemsBegun, uint64_t recordWords,
-                                               bool wasCut, const Lessons& lessons) {
+std::vector<uint32_t> ExitWatch::frequentExits(const ExitCounts& counts, int64_t itemsBegun, uint64_t recordWords,
+                                               bool wasCut, const DeoptProfile& deoptProfile) {
   items_ += itemsBegun;
   int64_t avoidable = 0;
-  for (const auto& [exit, exited] : tally.itemsByExit) {
-    if (lessons.canAvoid(info_.exits[exit])) taken_[exit] += std::ssize(exited);
+  for (const auto& [exit, exited] : counts.itemsByExit) {
+    if (deoptProfile.canAvoid(info_.exits[exit])) taken_[exit] += std::ssize(exited);
   }
   for (const auto& [exit, count] : taken_) avoidable += count;
 

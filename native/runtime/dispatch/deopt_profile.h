@@ -18,7 +18,7 @@
 namespace sunda {
 
 /// What all kernels of a pipeline have taught. Every lesson is bounded, so a pipeline is compiled only so often.
-class Lessons {
+class DeoptProfile {
  public:
   [[nodiscard]] const Profile& profile() const { return profile_; }
   [[nodiscard]] uint64_t arenaBytes() const { return arenaBytes_; }
@@ -50,17 +50,17 @@ class ExitWatch {
  public:
   /// Where slices can be dropped, `cutBefore` limits the damage. Elsewhere the first slices are short, and have room
   /// for few records.
-  ExitWatch(const KernelInfo& info, const Lessons& lessons, bool canDrop);
+  ExitWatch(const KernelInfo& info, const DeoptProfile& deoptProfile, bool canDrop);
 
   [[nodiscard]] int64_t longestSlice() const { return longestSlice_; }
   [[nodiscard]] uint64_t recordLimit() const { return recordLimit_; }
 
   /// If a slice that has not been committed has many avoidable exits: the end of a shorter one with only a few.
-  [[nodiscard]] std::optional<int64_t> cutBefore(const Tally& tally, const Lessons& lessons) const;
+  [[nodiscard]] std::optional<int64_t> cutBefore(const ExitCounts& counts, const DeoptProfile& deoptProfile) const;
 
   /// After a committed slice, returns the exits that have now been taken often enough. `wasCut` makes once enough.
-  [[nodiscard]] std::vector<uint32_t> frequentExits(const Tally& tally, int64_t itemsBegun, uint64_t recordWords,
-                                                    bool wasCut, const Lessons& lessons);
+  [[nodiscard]] std::vector<uint32_t> frequentExits(const ExitCounts& counts, int64_t itemsBegun, uint64_t recordWords,
+                                                    bool wasCut, const DeoptProfile& deoptProfile);
 
  private:
   const KernelInfo& info_;

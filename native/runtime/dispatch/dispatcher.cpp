@@ -86,7 +86,7 @@ void Dispatcher::compiled(Classes& classes) {
   std::unique_lock lock(mutex_);
   const auto pipelines = pipelines_;
   lock.unlock();
-  for (const auto& pipeline : pipelines) pipeline->variants().dropDead(classes);
+  for (const auto& pipeline : pipelines) pipeline->versions().dropDead(classes);
 }
 
 }  // namespace sunda

@@ -7,7 +7,7 @@
 
 namespace sunda {
 
-Tally::Tally(const KernelInfo& info, std::span<const uint64_t> records) {
+ExitCounts::ExitCounts(const KernelInfo& info, std::span<const uint64_t> records) {
   constexpr size_t kHeaderWords = sizeof(RecordHeader) / sizeof(uint64_t);
   std::vector<std::pair<int64_t, int64_t>> ranges;
   RecordHeader header;
@@ -32,7 +32,7 @@ Tally::Tally(const KernelInfo& info, std::span<const uint64_t> records) {
   }
 }
 
-std::optional<int64_t> Tally::endInOrder(const KernelInfo& info, const SliceRequest& request) const {
+std::optional<int64_t> ExitCounts::endInOrder(const KernelInfo& info, const SliceRequest& request) const {
   const bool depend = info.dependences.unproved.has_value();
   int64_t end = depend && !skipped.empty() ? std::max(skipped.front().first, request.first + 1) : request.end;
   for (const auto& [exit, items] : itemsByExit) {

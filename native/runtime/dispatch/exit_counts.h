@@ -13,9 +13,9 @@
 namespace sunda {
 
 /// What a slice's records say about its items.
-struct Tally {
-  Tally() = default;
-  Tally(const KernelInfo& info, std::span<const uint64_t> records);
+struct ExitCounts {
+  ExitCounts() = default;
+  ExitCounts(const KernelInfo& info, std::span<const uint64_t> records);
 
   /// The end of a shorter slice, if in this one items ran that must wait for the JVM to finish an earlier one of their
   /// leaf: because they may depend on it, or would have effects although it throws.

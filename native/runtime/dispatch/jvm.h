@@ -18,23 +18,23 @@ struct Receiver {
 };
 
 /// The JVM as one thread needs it to run one slice. The agent answers through JNI, tests from a heap of their own.
-class Host {
+class Jvm {
  public:
-  virtual ~Host() = default;
+  virtual ~Jvm() = default;
 
   [[nodiscard]] virtual Classes& classes() = 0;
   /// Whether a debugger would stop in one of the methods of this class, which must be held.
   [[nodiscard]] virtual bool hasBreakpoint(const Class& /*type*/) { return false; }
-  virtual void insideGate(const std::function<void(const Gate::Pass&)>& task) = 0;
-  [[nodiscard]] virtual Reference read(Object object, const Gate::Pass& pass) = 0;
+  virtual void withGcLock(const std::function<void(const GcLock::Held&)>& task) = 0;
+  [[nodiscard]] virtual Reference read(Object object, const GcLock::Held& held) = 0;
 
-  /// Outside the gate, before each attempt at a slice: forgets what was kept, and makes room for the references in the
-  /// next records, and for those that the last `keep` had no room for. `info` outlives the use of what is kept.
+  /// Without the GC lock, before each attempt at a slice: forgets what was kept, and makes room for the references in
+  /// the next records, and for those that the last `keep` had no room for. `info` outlives the use of what is kept.
   virtual void expectRecords(const KernelInfo& info, uint64_t referencesAtRisk) = 0;
   /// Keeps what records refer to, for the JVM to finish their items. False if there is too little room.
   [[nodiscard]] virtual bool keep(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
-                                  const Gate::Pass& pass) = 0;
-  /// Outside the gate, of the records that were kept.
+                                  const GcLock::Held& held) = 0;
+  /// Without the GC lock, of the records that were kept.
   [[nodiscard]] virtual std::vector<Receiver> receivers() = 0;
 };
 

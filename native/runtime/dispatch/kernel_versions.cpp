@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kMostVariants = 24;
+constexpr size_t kMostVersions = 24;
 /// A driver that rejects a kernel fails just as one does that is full. Callers rest ever longer between these tries.
 constexpr int kMostFailuresInARow = 8;
 /// Compiling loads classes, and a class loader may need a lock that the waiting thread holds.
@@ -34,13 +34,13 @@ class NotReentrant {
   static inline thread_local bool active = false;
 };
 
-bool isDead(const Variant& variant, Classes& classes) {
-  return std::ranges::any_of(variant.info().classes,
+bool isDead(const KernelVersion& version, Classes& classes) {
+  return std::ranges::any_of(version.info().classes,
                              [&](const Class* type) { return type->loader && classes.mirror(*type) == nullptr; });
 }
 
-Variants::List onDevice(Variants::List list, const Device& device) {
-  std::erase_if(list, [&](const auto& variant) { return &variant->device != &device; });
+KernelVersions::List onDevice(KernelVersions::List list, const Device& device) {
+  std::erase_if(list, [&](const auto& version) { return &version->device != &device; });
   return list;
 }
 
@@ -71,24 +71,25 @@ bool mayPass(const std::exception& error) {
   return dynamic_cast<const std::logic_error*>(&error) == nullptr;
 }
 
-Variant::Variant(std::shared_ptr<const ir::Program> program, Profile profile, Device& device, const Lessons& lessons)
+KernelVersion::KernelVersion(std::shared_ptr<const ir::Program> program, Profile profile, Device& device,
+                             const DeoptProfile& deoptProfile)
     : program(std::move(program)),
       profile(std::move(profile)),
       device(device),
-      exits(info(), lessons, device.capabilities().spreads),
+      exits(info(), deoptProfile, device.capabilities().spreads),
       arguments(info()) {}
 
-void Variant::requireKernel() const {
+void KernelVersion::requireKernel() const {
   if (!kernel) throw Declined(certainExitOf(info()));
 }
 
-std::shared_ptr<const Variants::List> Variants::list() const {
+std::shared_ptr<const KernelVersions::List> KernelVersions::list() const {
   const std::lock_guard lock(mutex_);
   return list_;
 }
 
-void Variants::compile(Classes& classes, Object work, Device& device, const List& seen, Variant* better,
-                       bool fixesAtOnce) {
+void KernelVersions::compile(Classes& classes, Object work, Device& device, const List& seen, KernelVersion* better,
+                             bool fixesAtOnce) {
   const NotReentrant notReentrant;
   std::unique_lock lock(mutex_);
   OfDevice& own = devices_[&device];
@@ -105,16 +106,16 @@ void Variants::compile(Classes& classes, Object work, Device& device, const List
     forgetGoneReceivers(classes);
     Profile profile = nextProfile(device, better);
     event = pipeline_.dispatcher().services().beginEvent(Event::Kind::Compilation);
-    const auto variant = build(classes, work, device, std::move(profile), fixesAtOnce && isFirst);
-    add(variant, better);
-    record(variant->kernel ? "" : certainExitOf(variant->info()));
+    const auto version = build(classes, work, device, std::move(profile), fixesAtOnce && isFirst);
+    add(version, better);
+    record(version->kernel ? "" : certainExitOf(version->info()));
   } catch (const std::exception& error) {
     record(error.what());
     lock.lock();
     if (better == nullptr) refuse(own, error);
     pipeline_.trace("keeps its kernel, since a better one failed: {}", error.what());
     if (!mayPass(error) || ++own.failuresInARow >= kMostFailuresInARow) {
-      if (better->outdated) lessons_.stopRecompiling();
+      if (better->outdated) deoptProfile_.stopRecompiling();
       own.specialisationsLeft = 0;
     }
     better->outdated = false;
@@ -124,13 +125,13 @@ void Variants::compile(Classes& classes, Object work, Device& device, const List
   pipeline_.dispatcher().compiled(classes);
 }
 
-void Variants::refuse(OfDevice& own, const std::exception& error) {
+void KernelVersions::refuse(OfDevice& own, const std::exception& error) {
   if (mayPass(error) && ++own.failuresInARow < kMostFailuresInARow) throw DeclinedForNow(error.what());
   own.refusal = own.refusal.value_or(error.what());
   throw Declined(error.what());
 }
 
-double Variants::screen(Classes& classes, Object work) {
+double KernelVersions::screen(Classes& classes, Object work) {
   const NotReentrant notReentrant;
   const auto program = translate(classes, work, {.sharedAtomics = true}, {}, {});
   const KernelInfo& info = program->info;
@@ -138,22 +139,22 @@ double Variants::screen(Classes& classes, Object work) {
   return leastBytesPerItem(info);
 }
 
-void Variants::forgetGoneReceivers(Classes& classes) {
+void KernelVersions::forgetGoneReceivers(Classes& classes) {
   std::unique_lock lock(mutex_);
-  std::set<const Class*> gone = lessons_.classes();
+  std::set<const Class*> gone = deoptProfile_.classes();
   lock.unlock();
   std::erase_if(gone, [&](const Class* type) { return classes.mirror(*type) != nullptr; });
   lock.lock();
-  lessons_.forget(gone);
+  deoptProfile_.forget(gone);
 }
 
-Profile Variants::nextProfile(const Device& device, const Variant* better) {
+Profile KernelVersions::nextProfile(const Device& device, const KernelVersion* better) {
   const std::lock_guard lock(mutex_);
   if (const auto& refusal = devices_[&device].refusal; refusal && better == nullptr) throw Declined(*refusal);
-  if (onDevice(*list_, device).size() >= kMostVariants && (better == nullptr || !better->outdated)) {
-    throw Declined(fmt::format("its {} kernels are all for other classes of objects", kMostVariants));
+  if (onDevice(*list_, device).size() >= kMostVersions && (better == nullptr || !better->outdated)) {
+    throw Declined(fmt::format("its {} kernels are all for other classes of objects", kMostVersions));
   }
-  Profile profile = lessons_.profile();
+  Profile profile = deoptProfile_.profile();
   if (better != nullptr) {
     profile.constants = better->profile.constants;
     if (!better->outdated) profile.constants.insert(better->toBeFixed.begin(), better->toBeFixed.end());
@@ -161,8 +162,8 @@ Profile Variants::nextProfile(const Device& device, const Variant* better) {
   return profile;
 }
 
-std::shared_ptr<const ir::Program> Variants::translate(Classes& classes, Object work, Capabilities capabilities,
-                                                       const Profile& profile, const Device::Dump& dump) const {
+std::shared_ptr<const ir::Program> KernelVersions::translate(Classes& classes, Object work, Capabilities capabilities,
+                                                             const Profile& profile, const Device::Dump& dump) const {
   const Dispatcher& dispatcher = pipeline_.dispatcher();
   CompileOptions options{.layout = dispatcher.layout(),
                          .capabilities = capabilities,
@@ -172,8 +173,8 @@ std::shared_ptr<const ir::Program> Variants::translate(Classes& classes, Object 
   return dispatcher.services().compile(classes, work, profile, options, dump);
 }
 
-std::shared_ptr<Variant> Variants::build(Classes& classes, Object work, Device& device, Profile profile,
-                                         bool fixesAtOnce) {
+std::shared_ptr<KernelVersion> KernelVersions::build(Classes& classes, Object work, Device& device, Profile profile,
+                                                     bool fixesAtOnce) {
   Dispatcher& dispatcher = pipeline_.dispatcher();
   const auto started = dispatcher.services().clock();
   const Device::Dump dump = dispatcher.newDump(pipeline_.site());
@@ -185,58 +186,58 @@ std::shared_ptr<Variant> Variants::build(Classes& classes, Object work, Device& 
     program = translate(classes, work, device.capabilities(), profile, dump);
 
   std::unique_lock lock(mutex_);
-  auto variant = std::make_shared<Variant>(std::move(program), std::move(profile), device, lessons_);
-  const KernelInfo& info = variant->info();
-  const bool isUseless = info.certainExit && !lessons_.canAvoid(info.exits[*info.certainExit]);
+  auto version = std::make_shared<KernelVersion>(std::move(program), std::move(profile), device, deoptProfile_);
+  const KernelInfo& info = version->info();
+  const bool isUseless = info.certainExit && !deoptProfile_.canAvoid(info.exits[*info.certainExit]);
   lock.unlock();
-  if (!isUseless) variant->kernel = device.load(variant->program, dump);
+  if (!isUseless) version->kernel = device.load(version->program, dump);
 
   const auto time = dispatcher.services().clock() - started;
   pipeline_.site().update([&](SiteStatistics& site) {
     site.compilations++;
     site.total.compile += time;
   });
-  const auto& fixed = variant->profile.constants;
-  const std::string form = variant->kernel ? variant->kernel->form() : "";
+  const auto& fixed = version->profile.constants;
+  const std::string form = version->kernel ? version->kernel->form() : "";
   pipeline_.trace("compiled for {} in {:.1f} ms, with {} arguments and {} exits{}{}{}{}", device.name(), millisOf(time),
                   info.arguments.size(), info.exits.size(), fixed.empty() ? "" : ", fixing ", fmt::join(fixed, ", "),
                   form.empty() ? "" : "; ", form);
-  return variant;
+  return version;
 }
 
-void Variants::add(const std::shared_ptr<Variant>& variant, Variant* better) {
+void KernelVersions::add(const std::shared_ptr<KernelVersion>& version, KernelVersion* better) {
   const std::lock_guard lock(mutex_);
   List list = *list_;
   if (better != nullptr && better->outdated) {
-    lessons_.recompiled();
+    deoptProfile_.recompiled();
     const auto place = std::ranges::find(list, better, &List::value_type::get);
-    list.insert(place == list.end() ? place : list.erase(place), variant);
+    list.insert(place == list.end() ? place : list.erase(place), version);
   } else {
-    list.insert(list.begin(), variant);
+    list.insert(list.begin(), version);
   }
   if (better != nullptr) better->toBeFixed.clear();
-  devices_[&variant->device].failuresInARow = 0;
+  devices_[&version->device].failuresInARow = 0;
   list_ = std::make_shared<const List>(std::move(list));
 }
 
-void Variants::drop(const Variant& variant) {
+void KernelVersions::drop(const KernelVersion& version) {
   auto before = list();  // Frees the kernel after the lock.
   const std::lock_guard lock(mutex_);
   List list = *list_;
-  if (std::erase_if(list, [&](const auto& other) { return other.get() == &variant; }) == 0) return;
+  if (std::erase_if(list, [&](const auto& other) { return other.get() == &version; }) == 0) return;
   list_ = std::make_shared<const List>(std::move(list));
-  devices_[&variant.device].refusal.reset();
+  devices_[&version.device].refusal.reset();
   pipeline_.trace("drops a kernel, since a class that it uses was unloaded or redefined");
 }
 
-void Variants::dropDead(Classes& classes) {
-  const auto variants = list();
-  for (const auto& variant : *variants) {
-    if (isDead(*variant, classes)) drop(*variant);
+void KernelVersions::dropDead(Classes& classes) {
+  const auto versions = list();
+  for (const auto& version : *versions) {
+    if (isDead(*version, classes)) drop(*version);
   }
 }
 
-void Variants::moveForcedExit(uint32_t step) {
+void KernelVersions::moveForcedExit(uint32_t step) {
   constexpr int kPastTheEnd = 4;  // A single one may have been in code that was found to be dead.
   const auto before = list();
   const std::lock_guard lock(mutex_);
@@ -250,54 +251,54 @@ void Variants::moveForcedExit(uint32_t step) {
   list_ = std::make_shared<const List>();
 }
 
-void Variants::called(Variant& variant, std::span<const uint64_t> arguments) {
+void KernelVersions::called(KernelVersion& version, std::span<const uint64_t> arguments) {
   const std::lock_guard lock(mutex_);
-  int& specialisationsLeft = devices_[&variant.device].specialisationsLeft;
-  if (specialisationsLeft == 0 || !variant.toBeFixed.empty()) return;
-  variant.toBeFixed = variant.arguments.takeSteady(arguments);
-  if (!variant.toBeFixed.empty()) specialisationsLeft--;
-  variant.arguments.called(arguments);
+  int& specialisationsLeft = devices_[&version.device].specialisationsLeft;
+  if (specialisationsLeft == 0 || !version.toBeFixed.empty()) return;
+  version.toBeFixed = version.arguments.takeSteady(arguments);
+  if (!version.toBeFixed.empty()) specialisationsLeft--;
+  version.arguments.called(arguments);
 }
 
-bool Variants::asksForBetter(const Variant& variant) const {
+bool KernelVersions::asksForBetter(const KernelVersion& version) const {
   const std::lock_guard lock(mutex_);
-  return variant.outdated || !variant.toBeFixed.empty();
+  return version.outdated || !version.toBeFixed.empty();
 }
 
-Variants::Limits Variants::limits(const Variant& variant) const {
+KernelVersions::Limits KernelVersions::limits(const KernelVersion& version) const {
   const std::lock_guard lock(mutex_);
-  return {variant.exits.longestSlice(), variant.exits.recordLimit(),
-          variant.info().usesArena ? lessons_.arenaBytes() : 0};
+  return {version.exits.longestSlice(), version.exits.recordLimit(),
+          version.info().usesArena ? deoptProfile_.arenaBytes() : 0};
 }
 
-std::optional<int64_t> Variants::cutBefore(const Variant& variant, const Tally& tally) const {
+std::optional<int64_t> KernelVersions::cutBefore(const KernelVersion& version, const ExitCounts& counts) const {
   const std::lock_guard lock(mutex_);
-  return variant.exits.cutBefore(tally, lessons_);
+  return version.exits.cutBefore(counts, deoptProfile_);
 }
 
-bool Variants::canAvoid(const Exit& exit) const {
+bool KernelVersions::canAvoid(const Exit& exit) const {
   const std::lock_guard lock(mutex_);
-  return lessons_.canAvoid(exit);
+  return deoptProfile_.canAvoid(exit);
 }
 
-void Variants::ran(Variant& variant, const SliceSummary& slice) {
-  const std::vector<Exit>& exits = variant.info().exits;
+void KernelVersions::ran(KernelVersion& version, const SliceSummary& slice) {
+  const std::vector<Exit>& exits = version.info().exits;
   const std::lock_guard lock(mutex_);
-  variant.arguments.ran(slice.kernelTime);
-  for (const Receiver& receiver : slice.receivers) lessons_.saw(exits[receiver.exit], *receiver.type);
-  if (variant.outdated) return;
+  version.arguments.ran(slice.kernelTime);
+  for (const Receiver& receiver : slice.receivers) deoptProfile_.saw(exits[receiver.exit], *receiver.type);
+  if (version.outdated) return;
 
   std::set<std::pair<BytecodePosition, Reason>> learnt;
   for (const uint32_t number :
-       variant.exits.frequentExits(slice.tally, slice.itemsBegun, slice.recordWords, slice.wasCut, lessons_)) {
+       version.exits.frequentExits(slice.counts, slice.itemsBegun, slice.recordWords, slice.wasCut, deoptProfile_)) {
     const Exit& exit = exits[number];
     const bool isArena = exit.reason == Reason::Arena;
     if (!learnt.emplace(isArena ? BytecodePosition{} : exit.cause, exit.reason).second) continue;
-    if (lessons_.learn(exit, variant.profile)) {
-      variant.outdated = true;
+    if (deoptProfile_.learn(exit, version.profile)) {
+      version.outdated = true;
       pipeline_.trace("is to be compiled again, since items often exit at {}: {}", exit.line, exit.detail);
     } else if (isArena) {
-      pipeline_.trace("gives each item {} KB for its temporaries, after exits at {}", lessons_.arenaBytes() / 1024,
+      pipeline_.trace("gives each item {} KB for its temporaries, after exits at {}", deoptProfile_.arenaBytes() / 1024,
                       exit.line);
     }
   }

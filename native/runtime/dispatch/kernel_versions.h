@@ -21,8 +21,9 @@ namespace sunda {
 class Pipeline;
 
 /// One kernel of a pipeline, for the calls whose arguments are as it expects.
-struct Variant {
-  Variant(std::shared_ptr<const ir::Program> program, Profile profile, Device& device, const Lessons& lessons);
+struct KernelVersion {
+  KernelVersion(std::shared_ptr<const ir::Program> program, Profile profile, Device& device,
+                const DeoptProfile& deoptProfile);
 
   [[nodiscard]] const KernelInfo& info() const { return program->info; }
   /// Throws Declined if there is none.
@@ -34,7 +35,7 @@ struct Variant {
   /// Null if every item would leave at KernelInfo::certainExit, which nothing can avoid.
   std::unique_ptr<Kernel> kernel;
 
-  // The rest belongs to Variants, under its lock.
+  // The rest belongs to KernelVersions, under its lock.
   ExitWatch exits;
   ArgumentWatch arguments;
   bool outdated = false;            ///< A kernel compiled with what has been learnt since is to replace it.
@@ -46,9 +47,9 @@ struct Variant {
 [[nodiscard]] bool mayPass(const std::exception& error);
 
 /// The kernels of a pipeline. Any number of threads may use them; one at a time compiles for each device.
-class Variants {
+class KernelVersions {
  public:
-  using List = std::vector<std::shared_ptr<Variant>>;
+  using List = std::vector<std::shared_ptr<KernelVersion>>;
 
   /// How the next slice of a kernel is to be cut.
   struct Limits {
@@ -58,7 +59,7 @@ class Variants {
   };
 
   struct SliceSummary {
-    const Tally& tally;
+    const ExitCounts& counts;
     std::span<const Receiver> receivers;
     int64_t itemsBegun = 0;
     uint64_t recordWords = 0;
@@ -66,7 +67,7 @@ class Variants {
     bool wasCut = false;
   };
 
-  explicit Variants(Pipeline& pipeline) : pipeline_(pipeline) {}
+  explicit KernelVersions(Pipeline& pipeline) : pipeline_(pipeline) {}
 
   /// Newest first, so that a specialised kernel comes before the general one. Any change makes a new list.
   [[nodiscard]] std::shared_ptr<const List> list() const;
@@ -75,25 +76,25 @@ class Variants {
   /// kernel which this one has asked for, and if there can be none, it stops asking. Otherwise throws Declined, which
   /// is DeclinedForNow if a later try may succeed. With `fixesAtOnce`, a device's first kernel has its divisors and
   /// trip counts compiled in.
-  void compile(Classes& classes, Object work, Device& device, const List& seen, Variant* better,
+  void compile(Classes& classes, Object work, Device& device, const List& seen, KernelVersion* better,
                bool fixesAtOnce = false);
   /// Throws Declined if no device at all could have a kernel for `work`. It opens none. Returns how many bytes
   /// an item moves over a bus at least, as far as the code shows.
   [[nodiscard]] double screen(Classes& classes, Object work);
 
-  void drop(const Variant& variant);
+  void drop(const KernelVersion& version);
   void dropDead(Classes& classes);
   /// For tests: drops the kernels, so that the next one has its forced exit further on, until none is left to force.
   void moveForcedExit(uint32_t step);
 
   /// Once for each call, with its arguments, before the kernel runs.
-  void called(Variant& variant, std::span<const uint64_t> arguments);
-  [[nodiscard]] bool asksForBetter(const Variant& variant) const;
-  [[nodiscard]] Limits limits(const Variant& variant) const;
-  [[nodiscard]] std::optional<int64_t> cutBefore(const Variant& variant, const Tally& tally) const;
+  void called(KernelVersion& version, std::span<const uint64_t> arguments);
+  [[nodiscard]] bool asksForBetter(const KernelVersion& version) const;
+  [[nodiscard]] Limits limits(const KernelVersion& version) const;
+  [[nodiscard]] std::optional<int64_t> cutBefore(const KernelVersion& version, const ExitCounts& counts) const;
   [[nodiscard]] bool canAvoid(const Exit& exit) const;
   /// Learns from a committed slice.
-  void ran(Variant& variant, const SliceSummary& slice);
+  void ran(KernelVersion& version, const SliceSummary& slice);
 
  private:
   /// What one device's kernels have come to never affects another's.
@@ -108,20 +109,20 @@ class Variants {
 
   [[nodiscard]] std::shared_ptr<const ir::Program> translate(Classes& classes, Object work, Capabilities capabilities,
                                                              const Profile& profile, const Device::Dump& dump) const;
-  [[nodiscard]] std::shared_ptr<Variant> build(Classes& classes, Object work, Device& device, Profile profile,
-                                               bool fixesAtOnce);
+  [[nodiscard]] std::shared_ptr<KernelVersion> build(Classes& classes, Object work, Device& device, Profile profile,
+                                                     bool fixesAtOnce);
   void forgetGoneReceivers(Classes& classes);
-  [[nodiscard]] Profile nextProfile(const Device& device, const Variant* better);
+  [[nodiscard]] Profile nextProfile(const Device& device, const KernelVersion* better);
   /// Under the lock, when a call that needs a kernel gets none.
   [[noreturn]] static void refuse(OfDevice& own, const std::exception& error);
-  void add(const std::shared_ptr<Variant>& variant, Variant* better);
+  void add(const std::shared_ptr<KernelVersion>& version, KernelVersion* better);
 
   Pipeline& pipeline_;
 
-  /// Never held around JNI, so that it can be taken inside the gate.
+  /// Never held around JNI, so that it can be taken under the GC lock.
   mutable std::mutex mutex_;
   std::shared_ptr<const List> list_ = std::make_shared<const List>();
-  Lessons lessons_;
+  DeoptProfile deoptProfile_;
   std::atomic<uint32_t> forcedExitShift_ = 0;
   int kernelsWithoutForcedExit_ = 0;  ///< In a row.
   std::map<const Device*, OfDevice> devices_;

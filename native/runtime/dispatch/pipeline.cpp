@@ -18,19 +18,19 @@ Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Te
   if (refused_) {
     setDeclined(terms.refusal);
   } else if (dispatcher.options().policy == Options::Policy::Adaptive && !terms.always) {
-    Device* host = dispatcher.services().unnamedHost();
+    Device* cpu = dispatcher.services().unnamedHost();
     const Policy::Observer observer{.trace = [this](const std::string& line) { trace("{}", line); },
                                     .declined = [this](const auto& reason) { setDeclined(reason); }};
-    policy_ = std::make_unique<Policy>(observer, host != nullptr);
-    for (Device* device : host != nullptr ? std::span<Device* const>(&host, 1) : dispatcher.services().devices()) {
+    policy_ = std::make_unique<Policy>(observer, cpu != nullptr);
+    for (Device* device : cpu != nullptr ? std::span<Device* const>(&cpu, 1) : dispatcher.services().devices()) {
       enlist(*device);
     }
   }
 }
 
 void Pipeline::enlist(Device& device) {
-  if (nextTaker_ == takers_.size() || std::ranges::count(takers_, &device) > 0) return;
-  takers_.at(nextTaker_++) = &device;
+  if (nextTarget_ == targets_.size() || std::ranges::count(targets_, &device) > 0) return;
+  targets_.at(nextTarget_++) = &device;
   policy_->enlist({device.name(), device.name() == "cpu", device.memoryBytes()});
 }
 
@@ -45,9 +45,9 @@ int Pipeline::plan(int64_t items, bool isPlaced) {
   if (refused_) return kMostCallsUnasked;
   if (items <= 0) return 1;
   if (policy_ && !isPlaced) return isHopeless_ ? kMostCallsUnasked : policy_->plan(items);
-  if (const int64_t rest = callsToRest_; rest > 0) {
+  if (const int64_t rest = callsToSkip_; rest > 0) {
     const auto calls = static_cast<int>(std::min<int64_t>(rest, kMostCallsUnasked));
-    callsToRest_ -= calls;
+    callsToSkip_ -= calls;
     return calls;
   }
   return 0;
@@ -65,18 +65,18 @@ void Pipeline::ranStock(int64_t items, bool ranAll, std::optional<std::chrono::n
   if (policy_ && time) policy_->ranStock(items, *time);
 }
 
-Team Pipeline::prepare(Host& host, Object work, Taker taker) {
-  if (taker == kSearch) {
-    search(host, work);
+TargetSet Pipeline::prepare(Jvm& jvm, Object work, Target target) {
+  if (target == kSearch) {
+    search(jvm, work);
   } else {
-    compileFor(host, work, taker);
+    compileFor(jvm, work, target);
   }
   return policy_->takeDue();
 }
 
-double Pipeline::screen(Host& host, Object work) {
+double Pipeline::screen(Jvm& jvm, Object work) {
   try {
-    return variants_.screen(host.classes(), work);
+    return versions_.screen(jvm.classes(), work);
   } catch (const std::exception& error) {
     if (!mayPass(error)) throw;
     return 0;  // There is one search, so the GPUs get the benefit of the doubt.
@@ -84,9 +84,9 @@ double Pipeline::screen(Host& host, Object work) {
 }
 
 // Loading a GPU's driver takes far longer than finding out that there will be nothing for it to run.
-void Pipeline::search(Host& host, Object work) {
+void Pipeline::search(Jvm& jvm, Object work) {
   try {
-    if (!policy_->screened(screen(host, work))) return;
+    if (!policy_->screened(screen(jvm, work))) return;
     for (Device* device : dispatcher_.services().devices()) enlist(*device);
   } catch (const std::exception& error) {
     // The CPU may have a kernel for other objects than these.
@@ -96,62 +96,62 @@ void Pipeline::search(Host& host, Object work) {
   if (policy_->isHopeless()) isHopeless_ = true;
 }
 
-void Pipeline::compileFor(Host& host, Object work, Taker taker) {
-  Device& chosen = device(taker);
+void Pipeline::compileFor(Jvm& jvm, Object work, Target target) {
+  Device& chosen = device(target);
   bool isNew = false;
   try {
-    isNew = ensureKernel(host, work, chosen);
+    isNew = ensureKernel(jvm, work, chosen);
   } catch (const std::exception& error) {
-    const auto isOfUse = [&](const auto& variant) { return &variant->device == &chosen && variant->kernel; };
+    const auto isOfUse = [&](const auto& version) { return &version->device == &chosen && version->kernel; };
     // With no kernel at all there is nothing to measure, now or later.
-    const bool hasProspects = mayPass(error) || std::ranges::any_of(*variants_.list(), isOfUse);
-    if (!chosen.usable() || !hasProspects) return dismiss(taker, error.what());
+    const bool hasProspects = mayPass(error) || std::ranges::any_of(*versions_.list(), isOfUse);
+    if (!chosen.usable() || !hasProspects) return dismiss(target, error.what());
     // Until a later call succeeds. The policy sees to the resting.
-    givenBackInARow_ = 1;
+    fallbacksInARow_ = 1;
     setDeclined(error.what());
   }
-  policy_->prepared(taker, chosen.memoryBytes(), isNew);
+  policy_->prepared(target, chosen.memoryBytes(), isNew);
 }
 
-bool Pipeline::ensureKernel(Host& host, Object work, Device& device) {
-  const auto fits = [&](const std::shared_ptr<Variant>& variant) {
+bool Pipeline::ensureKernel(Jvm& jvm, Object work, Device& device) {
+  const auto fits = [&](const std::shared_ptr<KernelVersion>& version) {
     const auto roots =
-        &variant->device == &device ? ArgumentRoots::hold(variant->info(), work, host.classes()) : std::nullopt;
+        &version->device == &device ? ArgumentRoots::hold(version->info(), work, jvm.classes()) : std::nullopt;
     bool isAsExpected = false;
-    if (roots) host.insideGate([&](const Gate::Pass& pass) { isAsExpected = roots->read(host, pass).has_value(); });
+    if (roots) jvm.withGcLock([&](const GcLock::Held& held) { isAsExpected = roots->read(jvm, held).has_value(); });
     return isAsExpected;
   };
-  const auto seen = variants_.list();
+  const auto seen = versions_.list();
   const auto found = std::ranges::find_if(*seen, fits);
-  if (found != seen->end() && !variants_.asksForBetter(**found)) {
+  if (found != seen->end() && !versions_.asksForBetter(**found)) {
     (*found)->requireKernel();
     return false;
   }
-  variants_.compile(host.classes(), work, device, *seen, found == seen->end() ? nullptr : found->get(),
+  versions_.compile(jvm.classes(), work, device, *seen, found == seen->end() ? nullptr : found->get(),
                     policy_->preparesForLongCall());
-  const auto now = variants_.list();
+  const auto now = versions_.list();
   if (const auto made = std::ranges::find_if(*now, fits); made != now->end()) (*made)->requireKernel();
   return true;
 }
 
-void Pipeline::dismiss(Taker taker, const std::string& reason) {
-  policy_->dismiss(taker);
+void Pipeline::dismiss(Target target, const std::string& reason) {
+  policy_->dismiss(target);
   if (policy_->isHopeless()) isHopeless_ = true;
   if (!policy_->hasDevice()) {
     setDeclined(reason);
   } else {
-    trace("passes over {}: {}", device(taker).name(), reason);
+    trace("passes over {}: {}", device(target).name(), reason);
   }
 }
 
-void Pipeline::giveBack(const std::string& reason) {
-  const int earlier = std::min(givenBackInARow_++, kLongestRestExponent);
-  callsToRest_ = earlier == 0 ? 0 : int64_t{1} << (2 * earlier - 1);
+void Pipeline::fallBack(const std::string& reason) {
+  const int earlier = std::min(fallbacksInARow_++, kLongestRestExponent);
+  callsToSkip_ = earlier == 0 ? 0 : int64_t{1} << (2 * earlier - 1);
   setDeclined(reason);
 }
 
 void Pipeline::succeeded() {
-  if (givenBackInARow_ != 0 && givenBackInARow_.exchange(0) != 0) setDeclined(std::nullopt);
+  if (fallbacksInARow_ != 0 && fallbacksInARow_.exchange(0) != 0) setDeclined(std::nullopt);
 }
 
 void Pipeline::setDeclined(const std::optional<std::string>& reason) {

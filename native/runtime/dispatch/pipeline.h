@@ -26,25 +26,25 @@ class Pipeline {
 
   [[nodiscard]] Dispatcher& dispatcher() const { return dispatcher_; }
   [[nodiscard]] Site& site() const { return site_; }
-  [[nodiscard]] Variants& variants() { return variants_; }
+  [[nodiscard]] KernelVersions& versions() { return versions_; }
   /// Null if every call is to be offloaded.
   [[nodiscard]] Policy* policy() const { return policy_.get(); }
   /// The first that a fault has not retired. Throws Declined.
   [[nodiscard]] Device& device() const;
   /// One that the policy has named.
-  [[nodiscard]] Device& device(Taker taker) const { return *takers_.at(taker); }
+  [[nodiscard]] Device& device(Target target) const { return *targets_.at(target); }
 
   /// Zero if a call of this size is to be a Call. Otherwise so many calls of about this size are the stock
   /// implementation's. The policy has no say in a call that the program has placed on a device.
   [[nodiscard]] int plan(int64_t items, bool isPlaced);
   void ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time);
 
-  /// Compiles what calls like this one need, on a thread that no stream waits for. Returns the takers to prepare next.
-  [[nodiscard]] Team prepare(Host& host, Object work, Taker taker);
+  /// Compiles what calls like this one need, on a thread that no stream waits for. Returns the targets to prepare next.
+  [[nodiscard]] TargetSet prepare(Jvm& jvm, Object work, Target target);
 
   /// A call that the policy has no say in found that the device is of no use to it. The more often that happens in a
   /// row, the more calls stay on the JVM before another tries: the cause may lie in the data, and pass.
-  void giveBack(const std::string& reason);
+  void fallBack(const std::string& reason);
   /// A call ran on a device to its end.
   void succeeded();
 
@@ -63,12 +63,12 @@ class Pipeline {
 
  private:
   void enlist(Device& device);
-  [[nodiscard]] double screen(Host& host, Object work);
-  void search(Host& host, Object work);
-  void compileFor(Host& host, Object work, Taker taker);
+  [[nodiscard]] double screen(Jvm& jvm, Object work);
+  void search(Jvm& jvm, Object work);
+  void compileFor(Jvm& jvm, Object work, Target target);
   /// Whether it made a new one. Throws if there is none to be had.
-  bool ensureKernel(Host& host, Object work, Device& device);
-  void dismiss(Taker taker, const std::string& reason);
+  bool ensureKernel(Jvm& jvm, Object work, Device& device);
+  void dismiss(Target target, const std::string& reason);
   void setDeclined(const std::optional<std::string>& reason);
 
   Dispatcher& dispatcher_;
@@ -77,14 +77,14 @@ class Pipeline {
   bool refused_;
   std::mutex keeping_;
   std::set<std::shared_ptr<const Class>> classes_;
-  Variants variants_{*this};
+  KernelVersions versions_{*this};
   std::unique_ptr<Policy> policy_;
   /// Each is set before the policy hears of it.
-  std::array<Device*, kSearch> takers_{};
-  Taker nextTaker_ = kJvm + 1;
+  std::array<Device*, kSearch> targets_{};
+  Target nextTarget_ = kJvm + 1;
   std::atomic<bool> isHopeless_ = false;  ///< The policy has given up.
-  std::atomic<int64_t> callsToRest_ = 0;  ///< Of those that the policy has no say in.
-  std::atomic<int> givenBackInARow_ = 0;
+  std::atomic<int64_t> callsToSkip_ = 0;  ///< Of those that the policy has no say in.
+  std::atomic<int> fallbacksInARow_ = 0;
 };
 
 }  // namespace sunda

@@ -3,22 +3,22 @@
 namespace sunda {
 
 uint64_t Workspace::age() {
-  uint64_t spare = conveyor.age();
+  uint64_t spare = transfers.age();
   for (DeviceBuffer* buffer : {&twin, &columns, &packed, &records, &arenas, &partials, &table, &tags, &addends})
     spare += buffer->age();
   return spare;
 }
 
-void OpenDevice::freeIdle() {
+void DeviceContext::freeIdle() {
   for (auto& pool : workspaces) pool.freeIdle();
   for (auto& pool : mirrors) pool.freeIdle();
 }
 
-void OpenDevice::tidy() {
+void DeviceContext::tidy() {
   for (auto& pool : workspaces) pool.tidy();
   for (auto& pool : mirrors) pool.tidy();
   pins.tidy();
-  trails.tidy();
+  walkCache.tidy();
   distinctness.tidy();
   driver->tidy();
 }

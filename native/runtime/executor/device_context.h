@@ -29,9 +29,9 @@ struct Workspace {
         tags(memory),
         leaves(memory),
         addends(memory),
-        conveyor(memory.driver) {}
+        transfers(memory.driver) {}
 
-  /// See Pool.
+  /// See ObjectPool.
   [[nodiscard]] uint64_t age();
 
   std::optional<Walk> walk;
@@ -46,11 +46,11 @@ struct Workspace {
   DeviceBuffer tags;
   DeviceBuffer leaves;
   DeviceBuffer addends;
-  Conveyor conveyor;  ///< Last, so that its queue has stopped before the buffers go.
+  TransferQueue transfers;  ///< Last, so that its queue has stopped before the buffers go.
 };
 
-struct OpenDevice {
-  OpenDevice(std::shared_ptr<Driver> opened, const HeapRange& heap)
+struct DeviceContext {
+  DeviceContext(std::shared_ptr<Driver> opened, const HeapRange& heap)
       : driver(std::move(opened)),
         heap(heap),
         traits(bounded(driver->open())),
@@ -63,20 +63,20 @@ struct OpenDevice {
   }
 
   void freeIdle();
-  /// A round of the janitor.
+  /// A round of the idle reaper.
   void tidy();
 
   const std::shared_ptr<Driver> driver;
   const HeapRange heap;
   const DriverTraits traits;
   DeviceMemory memory;
-  Pins pins;
-  Trails trails;
+  PinCache pins;
+  WalkCache walkCache;
   Distinctness distinctness;
   /// By the chunk's place in its slice, so that a repeated call finds the same addresses mapped.
-  std::array<Pool<MirrorSpace>, kMostChunks> mirrors;
+  std::array<ObjectPool<MirrorSpace>, kMostChunks> mirrors;
   /// Likewise, so that it finds buffers of the right sizes.
-  std::array<Pool<Workspace>, kMostChunksAtOnce> workspaces;
+  std::array<ObjectPool<Workspace>, kMostChunksAtOnce> workspaces;
   std::atomic<uint64_t> slices = 0;
 };
 

@@ -8,48 +8,48 @@
 namespace sunda {
 namespace {
 
-class DrivenKernel final : public Kernel {
+class DriverKernel final : public Kernel {
  public:
-  DrivenKernel(const std::shared_ptr<OpenDevice>& device, const std::shared_ptr<const KernelInfo>& info,
+  DriverKernel(const std::shared_ptr<DeviceContext>& device, const std::shared_ptr<const KernelInfo>& info,
                std::unique_ptr<Module> module, uint32_t residentThreads, uint32_t itemsAtOnce)
       // An arena's References must differ from those of all objects that the kernel meets. They do if the arena
       // lies outside the mirror's addresses, which without a reservation span the footprint only.
       : kernel_{device, info, std::move(module),
                 Walker(*info, info->usesArena && !device->traits.inPlace && device->traits.mapGranule == 0),
-                Shaper(*info, device->traits, residentThreads, itemsAtOnce)},
-        pace_(kernel_.shaper, device->traits.inPlace
-                                  ? Pace::Habits{}
-                                  : Pace::Habits{true, kernel_.walker.slides(), kernel_.walker.slidesOverObjects(),
-                                                 device->traits.busBytesPerNano}) {}
+                LaunchConfigurer(*info, device->traits, residentThreads, itemsAtOnce)},
+        planner_(kernel_.configurer, device->traits.inPlace ? SlicePlanner::Traits{}
+                                                            : SlicePlanner::Traits{true, kernel_.walker.slides(),
+                                                                                   kernel_.walker.slidesOverObjects(),
+                                                                                   device->traits.busBytesPerNano}) {}
 
   std::string form() const override { return kernel_.module->form; }
 
   uint64_t referencesAtRisk(const SliceRequest& request) const override {
-    return kernel_.device->traits.inPlace ? kernel_.shaper.mostReferences(request) : 0;
+    return kernel_.device->traits.inPlace ? kernel_.configurer.mostReferences(request) : 0;
   }
 
-  SliceResult run(const SliceRequest& request, const Gate::Pass& pass) override {
+  SliceResult run(const SliceRequest& request, const GcLock::Held& held) override {
     if (!kernel_.device->driver->usable()) throw DeviceError(kernel_.device->driver->name() + " has been retired");
     if (request.end <= request.first) return {.end = request.first};
     declineAfterConflict();
-    Plan plan = pace_.plan(request);
+    SlicePlan plan = planner_.plan(request);
     const auto start = Clock::now();
     auto disproved = disproveAssumptions(*kernel_.info, request, plan.items, kernel_.device->distinctness);
     if (!disproved.empty()) return {.end = request.first, .disproved = std::move(disproved)};
-    Patience patience(pass, request.drops);
-    std::optional<std::pair<Plan, Outcome>> earlier;
+    Preemption preemption(held, request.drops);
+    std::optional<std::pair<SlicePlan, SliceOutcome>> earlier;
     SliceCosts spent{.walk = Clock::now() - start};
     for (;;) {
-      Slice slice(kernel_, request, plan, pass, patience);
+      Slice slice(kernel_, request, plan, held, preemption);
       slice.result.costs = spent;
       slice.run();
       if (slice.outcome.conflict) conflict_ = &kernel_.info->exits.at(*slice.outcome.conflict);
-      pace_.learn(plan, slice.outcome);
+      planner_.learn(plan, slice.outcome);
       if (slice.result.end > request.first) return std::move(slice.result);
       declineAfterConflict();
-      const std::optional<Plan> modest = pace_.retreat(plan, slice.outcome, earlier);
+      const std::optional<SlicePlan> modest = planner_.replan(plan, slice.outcome, earlier);
       if (!modest && slice.shortage) std::rethrow_exception(slice.shortage);
-      if (!modest || patience.runOut()) return std::move(slice.result);
+      if (!modest || preemption.shouldYield()) return std::move(slice.result);
       earlier = {plan, slice.outcome};
       spent = slice.result.costs;
       plan = *modest;
@@ -63,13 +63,13 @@ class DrivenKernel final : public Kernel {
   }
 
   const LoadedKernel kernel_;
-  Pace pace_;
+  SlicePlanner planner_;
   std::atomic<const Exit*> conflict_ = nullptr;
 };
 
-class DrivenDevice final : public Device {
+class DriverDevice final : public Device {
  public:
-  DrivenDevice(std::unique_ptr<Driver> driver, const HeapRange& heap) : driver_(std::move(driver)), heap_(heap) {}
+  DriverDevice(std::unique_ptr<Driver> driver, const HeapRange& heap) : driver_(std::move(driver)), heap_(heap) {}
 
   std::string name() const override { return driver_->name(); }
   std::string description() const override { return driver_->description(); }
@@ -82,29 +82,29 @@ class DrivenDevice final : public Device {
   }
 
   std::unique_ptr<Kernel> load(std::shared_ptr<const ir::Program> program, const Dump& dump) override {
-    const std::shared_ptr<OpenDevice> device = open();
+    const std::shared_ptr<DeviceContext> device = open();
     std::unique_ptr<Module> module = driver_->load(*program, dump);
     return makeKernel(device, {program, &program->info}, std::move(module));
   }
 
  private:
-  std::shared_ptr<OpenDevice> open() {
+  std::shared_ptr<DeviceContext> open() {
     const std::lock_guard lock(mutex_);
-    if (!opened_) opened_ = std::make_shared<OpenDevice>(driver_, heap_);
-    if (!janitor_) janitor_.emplace([device = opened_] { device->tidy(); });
+    if (!opened_) opened_ = std::make_shared<DeviceContext>(driver_, heap_);
+    if (!reaper_) reaper_.emplace([device = opened_] { device->tidy(); });
     return opened_;
   }
 
   const std::shared_ptr<Driver> driver_;
   const HeapRange heap_;
   mutable std::mutex mutex_;
-  std::shared_ptr<OpenDevice> opened_;
-  std::optional<Janitor> janitor_;
+  std::shared_ptr<DeviceContext> opened_;
+  std::optional<IdleReaper> reaper_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<OpenDevice>& device,
+std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<DeviceContext>& device,
                                    const std::shared_ptr<const KernelInfo>& info, std::unique_ptr<Module> module) {
   if (device->traits.inPlace && !device->traits.reachesOffHeap && !info->footprint.regions.empty()) {
     throw Declined(device->driver->name() + " cannot reach memory off the heap");
@@ -113,11 +113,11 @@ std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<OpenDevice>& device,
     throw dependenceAt(info->exits.at(*store));
   const uint32_t residentThreads = module->residentThreads();
   const uint32_t itemsAtOnce = module->itemsAtOnce;
-  return std::make_unique<DrivenKernel>(device, info, std::move(module), residentThreads, itemsAtOnce);
+  return std::make_unique<DriverKernel>(device, info, std::move(module), residentThreads, itemsAtOnce);
 }
 
 std::unique_ptr<Device> makeDevice(std::unique_ptr<Driver> driver, const HeapRange& heap) {
-  return std::make_unique<DrivenDevice>(std::move(driver), heap);
+  return std::make_unique<DriverDevice>(std::move(driver), heap);
 }
 
 }  // namespace sunda

@@ -7,7 +7,7 @@
 namespace sunda {
 
 /// What Device::load makes of a module.
-[[nodiscard]] std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<OpenDevice>& device,
+[[nodiscard]] std::unique_ptr<Kernel> makeKernel(const std::shared_ptr<DeviceContext>& device,
                                                  const std::shared_ptr<const KernelInfo>& info,
                                                  std::unique_ptr<Module> module);
 

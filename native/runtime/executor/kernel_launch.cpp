@@ -40,14 +40,14 @@ uint64_t freshSeed() {
 
 }  // namespace
 
-Launcher::Launcher(const Job& job, Workspace& workspace)
-    : job_(job), conveyor_(workspace.conveyor), parameters_(kHeaderWords + job.info.slots) {
-  const LaunchShape& shape = job.shape;
+KernelLaunch::KernelLaunch(const Job& job, Workspace& workspace)
+    : job_(job), transfers_(workspace.transfers), parameters_(kHeaderWords + job.info.slots) {
+  const LaunchConfig& shape = job.shape;
   header_ = {.base = job.base,
              .first = job.first,
              .end = job.end,
-             .runLength = shape.runLength,
-             .grab = shape.grab,
+             .batchItems = shape.batchItems,
+             .batchesPerFetch = shape.batchesPerFetch,
              .control = workspace.control.hold(sizeof(Control)),
              .records = workspace.records.hold(shape.recordRoom * 8),
              .recordLimit = shape.recordLimit,
@@ -66,7 +66,7 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
   if (job.regular && job.info.table) holdTable(workspace.table);
   if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.arenas * shape.arenaBytes);
   if (job.info.foldWords > 0)
-    header_.partials = workspace.partials.hold(FoldTree(shape.runs, 1).nodes() * partialBytes());
+    header_.partials = workspace.partials.hold(ReductionTree(shape.runs, 1).nodes() * partialBytes());
   for (size_t i = 0; i < job.info.arguments.size(); i++) {
     const int32_t slot = job.info.arguments[i].slot;
     if (slot >= 0) parameters_[kHeaderWords + slot] = job.arguments[i];
@@ -80,7 +80,7 @@ Launcher::Launcher(const Job& job, Workspace& workspace)
   }
 }
 
-void Launcher::holdTable(DeviceBuffer& buffer) {
+void KernelLaunch::holdTable(DeviceBuffer& buffer) {
   const Table& table = *job_.info.table;
   int64_t rows = 1;
   for (const Polynomial& each : table.rows) rows = std::max(rows, each.evaluate(job_.arguments).value_or(INT32_MAX));
@@ -93,53 +93,53 @@ void Launcher::holdTable(DeviceBuffer& buffer) {
   header_.tableRows = rows;
 }
 
-void Launcher::fillTable() {
+void KernelLaunch::fillTable() {
   LaunchHeader header = header_;
   header.fillers =
       std::min<uint64_t>(job_.module.residentThreads(), roundUp(header.tableRows, job_.traits.blockThreads));
   launch(Queue::Entry::Items, header.fillers, header);
 }
 
-void Launcher::reset() {
-  if (job_.tags != nullptr) job_.tags->reset(conveyor_);
+void KernelLaunch::reset() {
+  if (job_.tags != nullptr) job_.tags->reset(transfers_);
   const auto leaves = std::as_bytes(std::span(job_.shape.leaves));
-  conveyor_.send(leaves.data(), header_.leaves, leaves.size());
+  transfers_.send(leaves.data(), header_.leaves, leaves.size());
   resetControl();
 }
 
-void Launcher::resetControl() {
+void KernelLaunch::resetControl() {
   static constexpr Control kZero;
-  conveyor_.send(reinterpret_cast<const std::byte*>(&kZero), header_.control, sizeof kZero);
+  transfers_.send(reinterpret_cast<const std::byte*>(&kZero), header_.control, sizeof kZero);
 }
 
-void Launcher::launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& header) {
+void KernelLaunch::launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& header) {
   std::memcpy(parameters_.data(), &header, sizeof header);
-  conveyor_.queue().launch(job_.module, entry, threads, parameters_);
+  transfers_.queue().launch(job_.module, entry, threads, parameters_);
 }
 
-void Launcher::run(const std::function<void()>& meanwhile, const Supervisor& supervisor) {
-  conveyor_.makeRoom(kRoomForResults);
+void KernelLaunch::run(const std::function<void()>& meanwhile, const Supervisor& supervisor) {
+  transfers_.makeRoom(kRoomForResults);
   if (header_.table != 0) fillTable();
   launch(Queue::Entry::Items, job_.shape.threads, header_);
   supervise(job_.hopeful && job_.info.foldWords > 0, meanwhile, supervisor);
 }
 
-void Launcher::foldHopefully() {
-  const FoldTree tree(job_.shape.runs, kTopPartials);
+void KernelLaunch::foldHopefully() {
+  const ReductionTree tree(job_.shape.runs, kTopPartials);
   launchCombines(tree);
-  const FoldTree::Level top = tree.levels().back();
+  const ReductionTree::Level top = tree.levels().back();
   const uint64_t bytes = top.count * partialBytes();
-  const std::byte* words = conveyor_.receive(header_.partials + top.start * partialBytes(), bytes);
+  const std::byte* words = transfers_.receive(header_.partials + top.start * partialBytes(), bytes);
   hopefulTop_ = {reinterpret_cast<const uint64_t*>(words), bytes / 8};
 }
 
-bool Launcher::hasBroughtAll() const {
+bool KernelLaunch::hasBroughtAll() const {
   if (hasRecords() || header_.addends != 0) return false;
   return job_.info.foldWords == 0 || (!hopefulTop_.empty() && runsTaken() == job_.shape.runs && control_.failed == 0);
 }
 
-void Launcher::supervise(bool withHope, const std::function<void()>& meanwhile, const Supervisor& supervisor) {
-  Queue& queue = conveyor_.queue();
+void KernelLaunch::supervise(bool withHope, const std::function<void()>& meanwhile, const Supervisor& supervisor) {
+  Queue& queue = transfers_.queue();
   const auto start = Clock::now();
   const auto raise = [&](uint32_t stop) {
     stop_ = std::max(stop_, stop);
@@ -149,59 +149,59 @@ void Launcher::supervise(bool withHope, const std::function<void()>& meanwhile, 
   const std::byte* control = nullptr;
   try {
     if (withHope) foldHopefully();
-    control = conveyor_.receive(header_.control, sizeof(Control));
+    control = transfers_.receive(header_.control, sizeof(Control));
     meanwhile();
-    conveyor_.flush();
+    transfers_.flush();
   } catch (...) {
     // The kernel may be running, and only this can keep it from running for ever.
     queue.wait([&] { raise(Control::kLeaveNow); });
     throw;
   }
-  conveyor_.wait([&] { raise(supervisor(Clock::now() - start)); });
+  transfers_.wait([&] { raise(supervisor(Clock::now() - start)); });
   std::memcpy(&control_, control, sizeof control_);
 }
 
-int64_t Launcher::itemAfter(uint64_t runs) const {
+int64_t KernelLaunch::itemAfter(uint64_t runs) const {
   if (!job_.shape.leaves.empty()) return job_.shape.leaves.at(runs);
   // Tiles that were stopped are dropped, so an estimate will do.
   const uint64_t items = job_.shape.tiled
                              ? static_cast<uint64_t>(__int128{job_.end - job_.first} * runs / job_.shape.runs)
-                             : runs * job_.shape.runLength >> job_.shape.laneShift;
+                             : runs * job_.shape.batchItems >> job_.shape.laneShift;
   return job_.first + std::min(static_cast<int64_t>(items), job_.end - job_.first);
 }
 
-uint64_t Launcher::runOf(int64_t item) const {
+uint64_t KernelLaunch::runOf(int64_t item) const {
   const std::vector<int64_t>& leaves = job_.shape.leaves;
-  if (leaves.empty()) return (item - job_.first) / job_.shape.runLength;
+  if (leaves.empty()) return (item - job_.first) / job_.shape.batchItems;
   return std::ranges::upper_bound(leaves, item) - leaves.begin() - 1;
 }
 
-int64_t Launcher::end() const { return itemAfter(runsTaken()); }
+int64_t KernelLaunch::end() const { return itemAfter(runsTaken()); }
 
-void Launcher::collect(SliceResult& result, const Supervisor& supervisor) {
+void KernelLaunch::collect(SliceResult& result, const Supervisor& supervisor) {
   result.end = end();
   if (hasRecords()) {
     if (control_.recordWords > job_.shape.recordRoom) throw DeviceError("a kernel overran its buffer of records");
     resizeQuickly(result.records, control_.recordWords);
     const Range records{header_.records, header_.records + control_.recordWords * 8};
-    conveyor_.read({&records, 1}, reinterpret_cast<std::byte*>(result.records.data()));
+    transfers_.read({&records, 1}, reinterpret_cast<std::byte*>(result.records.data()));
   }
   if (header_.addends != 0) {
     addends_.resize((result.end - job_.first) * job_.info.dependences.addends);
     const Range addends{header_.addends, header_.addends + addends_.size() * sizeof(Addend)};
-    conveyor_.read({&addends, 1}, reinterpret_cast<std::byte*>(addends_.data()));
+    transfers_.read({&addends, 1}, reinterpret_cast<std::byte*>(addends_.data()));
   }
   if (job_.info.foldWords > 0) collectPartials(result, supervisor);
 }
 
-void Launcher::launchCombines(const FoldTree& tree) {
+void KernelLaunch::launchCombines(const ReductionTree& tree) {
   for (size_t level = 1; level < tree.levels().size(); level++) {
-    const FoldTree::Level& below = tree.levels()[level - 1];
-    const FoldTree::Level& above = tree.levels()[level];
+    const ReductionTree::Level& below = tree.levels()[level - 1];
+    const ReductionTree::Level& above = tree.levels()[level];
     LaunchHeader header = header_;
     header.first = 0;
     header.end = static_cast<int64_t>(below.count);
-    header.runLength = FoldTree::kFanIn;
+    header.batchItems = ReductionTree::kFanIn;
     header.source = header_.partials + below.start * partialBytes();
     header.partials = header_.partials + above.start * partialBytes();
     header.laneShift = 0;
@@ -209,34 +209,34 @@ void Launcher::launchCombines(const FoldTree& tree) {
   }
 }
 
-FoldTree Launcher::combine(size_t breaks, const Supervisor& supervisor) {
-  FoldTree leaves(runsTaken(), UINT64_MAX);
-  FoldTree tree(runsTaken(), kTopPartials);
-  if (tree.levels().size() == 1 || breaks * FoldTree::kFanIn > runsTaken()) return leaves;
+ReductionTree KernelLaunch::combine(size_t breaks, const Supervisor& supervisor) {
+  ReductionTree leaves(runsTaken(), UINT64_MAX);
+  ReductionTree tree(runsTaken(), kTopPartials);
+  if (tree.levels().size() == 1 || breaks * ReductionTree::kFanIn > runsTaken()) return leaves;
 
   // A raised flag would make an operator with a loop leave at once.
   stop_ = 0;
   const Control items = control_;
   resetControl();
-  conveyor_.makeRoom(kRoomForResults);
+  transfers_.makeRoom(kRoomForResults);
   launchCombines(tree);
   supervise(false, [] {}, [&](Clock::duration running) { return supervisor(running) & Control::kLeaveNow; });
   return std::exchange(control_, items).failed != 0 ? leaves : tree;
 }
 
-std::vector<uint64_t> Launcher::read(const std::vector<FoldTree::Stretch>& stretches) {
+std::vector<uint64_t> KernelLaunch::read(const std::vector<ReductionTree::Stretch>& stretches) {
   std::vector<Range> sources;
   sources.reserve(stretches.size());
-  for (const FoldTree::Stretch& stretch : stretches) {
+  for (const ReductionTree::Stretch& stretch : stretches) {
     sources.push_back({header_.partials + stretch.nodes.start * partialBytes(),
                        header_.partials + stretch.nodes.end * partialBytes()});
   }
   std::vector<uint64_t> words(totalSize(sources) / 8);
-  conveyor_.read(sources, reinterpret_cast<std::byte*>(words.data()));
+  transfers_.read(sources, reinterpret_cast<std::byte*>(words.data()));
   return words;
 }
 
-void Launcher::collectPartials(SliceResult& result, const Supervisor& supervisor) {
+void KernelLaunch::collectPartials(SliceResult& result, const Supervisor& supervisor) {
   const size_t foldWords = job_.info.foldWords;
   std::vector<uint64_t> breaks;
   std::multimap<int64_t, const uint64_t*> recorded;
@@ -258,11 +258,11 @@ void Launcher::collectPartials(SliceResult& result, const Supervisor& supervisor
   };
 
   const bool brought = hasBroughtAll();
-  const FoldTree tree = brought ? FoldTree(runsTaken(), kTopPartials) : combine(breaks.size(), supervisor);
-  const std::vector<FoldTree::Stretch> stretches = tree.cover(breaks);
+  const ReductionTree tree = brought ? ReductionTree(runsTaken(), kTopPartials) : combine(breaks.size(), supervisor);
+  const std::vector<ReductionTree::Stretch> stretches = tree.cover(breaks);
   const std::vector<uint64_t> words = brought ? std::vector(hopefulTop_.begin(), hopefulTop_.end()) : read(stretches);
   const uint64_t* partial = words.data();
-  for (const FoldTree::Stretch& stretch : stretches) {
+  for (const ReductionTree::Stretch& stretch : stretches) {
     for (uint64_t node = 1; node <= stretch.nodes.size(); node++, partial += 1 + foldWords) {
       const int64_t before = itemAfter(std::min(stretch.firstLeaf + node * stretch.leavesPerNode, runsTaken()));
       addRecorded(before - 1);

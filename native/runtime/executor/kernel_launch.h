@@ -14,7 +14,7 @@
 namespace sunda {
 
 /// One launch of the items, and those that fold its partials.
-class Launcher {
+class KernelLaunch {
  public:
   /// What Control::stop should be, for a kernel that has run for so long.
   using Supervisor = std::function<uint32_t(Clock::duration running)>;
@@ -27,7 +27,7 @@ class Launcher {
     int64_t first = 0;
     int64_t end = 0;
     uint64_t base = 0;
-    LaunchShape shape;
+    LaunchConfig shape;
     /// Fold at once, without waiting to hear that all runs were taken and left no record.
     bool hopeful = false;
     bool regular = false;
@@ -35,7 +35,7 @@ class Launcher {
     const OwnerTags* tags = nullptr;        ///< Likewise.
   };
 
-  Launcher(const Job& job, Workspace& workspace);
+  KernelLaunch(const Job& job, Workspace& workspace);
 
   /// Asks for Control and the tags to be zeroed, and the leaves to be sent.
   void reset();
@@ -45,7 +45,7 @@ class Launcher {
   /// The items below this are finished or have records.
   [[nodiscard]] int64_t end() const;
   [[nodiscard]] bool hasRecords() const { return control_.recordWords > 0; }
-  /// See Outcome::conflict.
+  /// See SliceOutcome::conflict.
   [[nodiscard]] std::optional<uint32_t> conflict() const {
     return control_.conflict == 0 ? std::nullopt : std::optional<uint32_t>(control_.conflict - 1);
   }
@@ -66,17 +66,17 @@ class Launcher {
   void fillTable();
   void foldHopefully();
   void supervise(bool withHope, const std::function<void()>& meanwhile, const Supervisor& supervisor);
-  [[nodiscard]] uint64_t runsTaken() const { return std::min(control_.nextRun, job_.shape.runs); }
+  [[nodiscard]] uint64_t runsTaken() const { return std::min(control_.nextBatch, job_.shape.runs); }
   [[nodiscard]] int64_t itemAfter(uint64_t runs) const;
   [[nodiscard]] uint64_t runOf(int64_t item) const;
   [[nodiscard]] uint64_t partialBytes() const { return 8 * (1 + uint64_t{job_.info.foldWords}); }
-  void launchCombines(const FoldTree& tree);
-  [[nodiscard]] FoldTree combine(size_t breaks, const Supervisor& supervisor);
-  [[nodiscard]] std::vector<uint64_t> read(const std::vector<FoldTree::Stretch>& stretches);
+  void launchCombines(const ReductionTree& tree);
+  [[nodiscard]] ReductionTree combine(size_t breaks, const Supervisor& supervisor);
+  [[nodiscard]] std::vector<uint64_t> read(const std::vector<ReductionTree::Stretch>& stretches);
   void collectPartials(SliceResult& result, const Supervisor& supervisor);
 
   const Job job_;
-  Conveyor& conveyor_;
+  TransferQueue& transfers_;
   LaunchHeader header_;
   std::vector<uint64_t> parameters_;
   Control control_;

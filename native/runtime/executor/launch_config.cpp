@@ -34,25 +34,25 @@ constexpr int64_t kMostColumns = 1 << 24;
 /// Tiles do several times the work of cells in a given time, and may leave as much of the device idle.
 constexpr uint64_t kIdlestTiles = 8;
 
-void takeLeaves(const SliceRequest& request, int64_t items, LaunchShape& shape) {
+void takeLeaves(const SliceRequest& request, int64_t items, LaunchConfig& shape) {
   shape.leaves = {request.first};
   for (const int64_t start : request.leafStarts) {
     if (start > request.first && start < request.first + items) shape.leaves.push_back(start);
   }
   shape.runs = shape.leaves.size();
   shape.leaves.push_back(request.first + items);
-  shape.runLength = shape.grab = 1;
+  shape.batchItems = shape.batchesPerFetch = 1;
 }
 
 }  // namespace
 
-uint64_t Shaper::arenaBytes(const SliceRequest& request) const {
+uint64_t LaunchConfigurer::arenaBytes(const SliceRequest& request) const {
   if (!info_.usesArena) return 0;
   const uint64_t bytes = std::min(request.arenaBytes, info_.mostArenaBytes.value_or(UINT64_MAX));
   return roundUp(bytes, onHost() ? kUnsharedBytes : 16);
 }
 
-uint32_t Shaper::mostThreads(const SliceRequest& request) const {
+uint32_t LaunchConfigurer::mostThreads(const SliceRequest& request) const {
   const uint64_t overflow =
       std::min(traits_.inPlace ? kMostOverflowWordsInPlace * std::min(itemsAtOnce_, 4U) : kMostOverflowWords,
                traits_.memoryBytes / 8 / 16);
@@ -61,44 +61,44 @@ uint32_t Shaper::mostThreads(const SliceRequest& request) const {
   return std::max<uint64_t>(roundDown(threads, traits_.blockThreads), traits_.blockThreads);
 }
 
-uint32_t Shaper::chunkThreads(const SliceRequest& request) const {
+uint32_t LaunchConfigurer::chunkThreads(const SliceRequest& request) const {
   // A kernel's threads stay until it ends, so it must leave room for the moves of other chunks.
   return std::min<uint32_t>(mostThreads(request),
                             roundUp(residentThreads_ - residentThreads_ / 8, traits_.blockThreads));
 }
 
-int64_t Shaper::chunkWaveItems(const SliceRequest& request, const Plan& plan) const {
+int64_t LaunchConfigurer::chunkWaveItems(const SliceRequest& request, const SlicePlan& plan) const {
   return itemsInHand(chunkThreads(request), plan);
 }
 
-int64_t Shaper::itemsInHand(uint32_t threads, const Plan& plan) {
+int64_t LaunchConfigurer::itemsInHand(uint32_t threads, const SlicePlan& plan) {
   const uint64_t each = plan.laneShift > 0 && plan.tiledRowItems > 0 ? kTileCells * plan.tiledRowItems : 1;
   return std::max<int64_t>(static_cast<int64_t>(threads * each >> plan.laneShift), 1);
 }
 
-uint64_t Shaper::mostRuns(const Plan& plan) const {
+uint64_t LaunchConfigurer::mostBatches(const SlicePlan& plan) const {
   // Partials between records cannot be combined on the device, and may all have to come to the host.
   const uint64_t most = onHost() || traits_.inPlace || plan.recordsLikely ? 1 << 18 : 1 << 22;
   return std::clamp<uint64_t>(traits_.memoryBytes / 16 / (8 * (1 + info_.foldWords)), 1, most);
 }
 
-int64_t Shaper::hostRunLength(const Plan& plan) const {
+int64_t LaunchConfigurer::hostBatchItems(const SlicePlan& plan) const {
   if (plan.nanosPerItem <= 0) return info_.hasLoops ? std::max(itemsAtOnce_, 4U) : 1024;
   return itemsAtOnce_ *
          static_cast<int64_t>(std::clamp<double>(kHostRunNanos / plan.nanosPerItem / itemsAtOnce_, 1, kLongestRun));
 }
 
-int64_t Shaper::mostItems(const Plan& plan) const {
+int64_t LaunchConfigurer::mostItems(const SlicePlan& plan) const {
   const Dependences& dependences = info_.dependences;
   const int64_t most = dependences.addends > 0 ? kMostAddends / dependences.addends
                        : dependences.tagShift  ? TagTable::kMostItems
                                                : int64_t{1} << 40;
   if (info_.foldWords == 0 || runsLeaves()) return most;
-  if (plan.laneShift > 0) return std::max<int64_t>(static_cast<int64_t>(mostRuns(plan) >> plan.laneShift), 1);
-  return std::min(most, static_cast<int64_t>(mostRuns(plan)) * (onHost() ? hostRunLength(plan) : kLongestRun));
+  if (plan.laneShift > 0) return std::max<int64_t>(static_cast<int64_t>(mostBatches(plan) >> plan.laneShift), 1);
+  return std::min(most, static_cast<int64_t>(mostBatches(plan)) * (onHost() ? hostBatchItems(plan) : kLongestRun));
 }
 
-bool Shaper::tile(const SliceRequest& request, std::optional<int64_t> columns, Plan& plan) const {
+bool LaunchConfigurer::tile(const SliceRequest& request, std::optional<int64_t> columns, SlicePlan& plan) const {
   const int64_t width = columns.value_or(kColumnsIfUnknown);
   if (!info_.spread->hasTiles || width < kFewestColumns || width > kMostColumns) return false;
   uint64_t rowItems = 1;
@@ -117,7 +117,7 @@ bool Shaper::tile(const SliceRequest& request, std::optional<int64_t> columns, P
   return true;
 }
 
-void Shaper::spread(const SliceRequest& request, Plan& plan) const {
+void LaunchConfigurer::spread(const SliceRequest& request, SlicePlan& plan) const {
   if (!info_.spread || traits_.inPlace) return;
   const auto& iterations = info_.spread->iterations;
   const auto known = iterations ? iterations->evaluate(request.arguments) : std::nullopt;
@@ -129,36 +129,36 @@ void Shaper::spread(const SliceRequest& request, Plan& plan) const {
       std::bit_width(std::clamp<uint64_t>(std::max<int64_t>(known.value_or(kLanesIfUnknown), 1), 1, enough) - 1);
 }
 
-uint64_t Shaper::tileRuns(const Plan& plan, int64_t items) const {
+uint64_t LaunchConfigurer::tileBatches(const SlicePlan& plan, int64_t items) const {
   // Items that are cells may begin in the middle of a row.
   const uint64_t rows = divideUp(items + plan.tiledRowItems - 1, plan.tiledRowItems);
   const uint64_t groupRows = uint64_t{traits_.groupThreads} / tilesAcross(traits_.groupThreads) * kTileSide;
   return (roundUp(rows, groupRows) << plan.laneShift) / kTileCells;
 }
 
-LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t items) const {
+LaunchConfig LaunchConfigurer::shape(const SliceRequest& request, const SlicePlan& plan, int64_t items) const {
   const uint32_t laneShift = plan.laneShift;
-  LaunchShape shape{.threads = mostThreads(request), .laneShift = laneShift, .arenaBytes = arenaBytes(request)};
+  LaunchConfig shape{.threads = mostThreads(request), .laneShift = laneShift, .arenaBytes = arenaBytes(request)};
   if (plan.chunks > 1) shape.threads = chunkThreads(request);
   shape.threads = roundUp(divideUp(shape.threads, onHost() ? 1 : 1U << plan.throttle), traits_.blockThreads);
   const uint64_t units = static_cast<uint64_t>(items) << laneShift;
   const auto perTurn = static_cast<int64_t>(std::max<uint64_t>(units / (kTurnsPerThread * shape.threads), 1));
   // On a GPU, neighbouring threads should touch neighbouring memory, so runs are as short as the partials allow.
   if (onHost() && laneShift == 0) {
-    // Full gangs count for more than turns do, but not for more than having every thread at work.
+    // Full SIMD groups count for more than turns do, but not for more than having every thread at work.
     const uint64_t gangs = std::min(roundUp(perTurn, itemsAtOnce_), divideUp(units, shape.threads));
-    shape.runLength = std::min(hostRunLength(plan), static_cast<int64_t>(gangs));
+    shape.batchItems = std::min(hostBatchItems(plan), static_cast<int64_t>(gangs));
   }
   if (info_.foldWords > 0 && laneShift == 0) {
-    shape.runLength = std::max(shape.runLength, static_cast<int64_t>(divideUp(units, mostRuns(plan))));
+    shape.batchItems = std::max(shape.batchItems, static_cast<int64_t>(divideUp(units, mostBatches(plan))));
   }
   shape.tiled = laneShift > 0 && plan.tiledRowItems > 0;
-  shape.runs = shape.tiled ? tileRuns(plan, items) : divideUp(units, shape.runLength);
+  shape.runs = shape.tiled ? tileBatches(plan, items) : divideUp(units, shape.batchItems);
   // Runs in hand are skipped when the records are full.
   if (!onHost() && !plan.recordsLikely && !info_.usesArena && !shape.tiled) {
     // Light items would otherwise queue up at the one counter.
     const int64_t mostGrab = info_.hasLoops ? kMostGrab / 4 : kMostGrab;
-    shape.grab = std::clamp<int64_t>(std::min(perTurn / 2, mostGrab) / shape.runLength, 1, kMostGrab);
+    shape.batchesPerFetch = std::clamp<int64_t>(std::min(perTurn / 2, mostGrab) / shape.batchItems, 1, kMostGrab);
   }
   if (runsLeaves()) takeLeaves(request, items, shape);
   const uint64_t working = hasSparseBlocks(info_)
@@ -169,8 +169,8 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
 
   const uint64_t itemWords = info_.recordWords + shape.arenaBytes / 8;
   shape.arenas = uint64_t{shape.threads} * itemsAtOnce_;
-  const uint64_t overflow =
-      shape.threads * (itemsAtOnce_ * itemWords + shape.grab * (shape.tiled ? kTileCells : 1) * kSkippedWords);
+  const uint64_t overflow = shape.threads * (itemsAtOnce_ * itemWords +
+                                             shape.batchesPerFetch * (shape.tiled ? kTileCells : 1) * kSkippedWords);
   const uint64_t all = std::min<uint64_t>(units, UINT32_MAX) * (itemWords + kSkippedWords);
   // One record is enough to spoil a spread launch.
   shape.recordLimit = laneShift > 0 ? 1 : std::clamp<uint64_t>(request.recordLimit, 1, all);
@@ -178,7 +178,7 @@ LaunchShape Shaper::shape(const SliceRequest& request, const Plan& plan, int64_t
   return shape;
 }
 
-uint64_t Shaper::mostReferences(const SliceRequest& request) const {
+uint64_t LaunchConfigurer::mostReferences(const SliceRequest& request) const {
   const uint64_t perItem = info_.recordReferences + arenaBytes(request) / 8;
   const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
   return std::min(std::min<uint64_t>(items, UINT32_MAX) * perItem,

@@ -14,7 +14,7 @@ inline constexpr uint32_t kMostChunks = 12;
 inline constexpr uint32_t kMostChunksAtOnce = 5;
 
 /// What is decided about a slice before its footprint is known.
-struct Plan {
+struct SlicePlan {
   int64_t items = 0;
   uint32_t chunks = 1;
   int64_t firstChunkItems = 0;
@@ -22,20 +22,20 @@ struct Plan {
   uint32_t laneShift = 0;
   /// With lanes: if threads take tiles, the items in a row of cells; otherwise zero.
   uint64_t tiledRowItems = 0;
-  bool prove = false;        ///< See Walk::Request.
-  bool boundsCommit = true;  ///< Take fewer items if a collection could otherwise wait too long for the commit.
+  bool skipsWriteOnly = false;  ///< See Walk::Request.
+  bool boundsCommit = true;     ///< Take fewer items if a collection could otherwise wait too long for the commit.
   bool pinsAtOnce = false;  ///< Earlier calls that this kernel did not see count as a slice that wanted the same pages.
   bool recordsLikely = false;
   double nanosPerItem = 0;  ///< Zero if unknown.
   /// Halves a GPU's threads so many times. With fewer beside it, an item ends sooner.
   uint32_t throttle = 0;
-  std::chrono::nanoseconds alert{};  ///< How long the host's workers are likely to be needed.
+  std::chrono::nanoseconds spinWindow{};  ///< How long the host's workers are likely to be needed.
 };
 
-struct LaunchShape {
+struct LaunchConfig {
   uint32_t threads = 0;
-  int64_t runLength = 1;
-  int64_t grab = 1;
+  int64_t batchItems = 1;
+  int64_t batchesPerFetch = 1;
   uint32_t laneShift = 0;
   bool tiled = false;
   uint64_t runs = 0;
@@ -47,21 +47,21 @@ struct LaunchShape {
 };
 
 /// Shapes the launches of one kernel on one device.
-class Shaper {
+class LaunchConfigurer {
  public:
-  Shaper(const KernelInfo& info, const DriverTraits& traits, uint32_t residentThreads, uint32_t itemsAtOnce)
+  LaunchConfigurer(const KernelInfo& info, const DriverTraits& traits, uint32_t residentThreads, uint32_t itemsAtOnce)
       : info_(info), traits_(traits), residentThreads_(residentThreads), itemsAtOnce_(itemsAtOnce) {}
 
-  [[nodiscard]] LaunchShape shape(const SliceRequest& request, const Plan& plan, int64_t items) const;
+  [[nodiscard]] LaunchConfig shape(const SliceRequest& request, const SlicePlan& plan, int64_t items) const;
   /// The most items that a launch can take, for the sake of its partials.
-  [[nodiscard]] int64_t mostItems(const Plan& plan) const;
+  [[nodiscard]] int64_t mostItems(const SlicePlan& plan) const;
   /// Gives the plan lanes and tiles, where KernelInfo::spread allows them and they would pay.
-  void spread(const SliceRequest& request, Plan& plan) const;
+  void spread(const SliceRequest& request, SlicePlan& plan) const;
   /// The threads that keep the device busy.
   [[nodiscard]] uint32_t wave() const { return std::max(residentThreads_, 1024U); }
-  [[nodiscard]] int64_t waveItems(const Plan& plan) const { return itemsInHand(wave(), plan); }
+  [[nodiscard]] int64_t waveItems(const SlicePlan& plan) const { return itemsInHand(wave(), plan); }
   /// The items that a chunk's kernel has in hand at once.
-  [[nodiscard]] int64_t chunkWaveItems(const SliceRequest& request, const Plan& plan) const;
+  [[nodiscard]] int64_t chunkWaveItems(const SliceRequest& request, const SlicePlan& plan) const;
   [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
   /// Whether chunks, each in a mirror of its own, would miss what the others do.
   [[nodiscard]] bool needsOneMirror() const { return info_.dependences.unproved || info_.dependences.hasUpdates; }
@@ -69,14 +69,14 @@ class Shaper {
  private:
   [[nodiscard]] bool onHost() const { return traits_.blockThreads == 1; }
   [[nodiscard]] bool runsLeaves() const { return traits_.inPlace && info_.dependences.unproved; }
-  [[nodiscard]] static int64_t itemsInHand(uint32_t threads, const Plan& plan);
-  [[nodiscard]] bool tile(const SliceRequest& request, std::optional<int64_t> columns, Plan& plan) const;
-  [[nodiscard]] uint64_t tileRuns(const Plan& plan, int64_t items) const;
+  [[nodiscard]] static int64_t itemsInHand(uint32_t threads, const SlicePlan& plan);
+  [[nodiscard]] bool tile(const SliceRequest& request, std::optional<int64_t> columns, SlicePlan& plan) const;
+  [[nodiscard]] uint64_t tileBatches(const SlicePlan& plan, int64_t items) const;
   [[nodiscard]] uint64_t arenaBytes(const SliceRequest& request) const;
   [[nodiscard]] uint32_t mostThreads(const SliceRequest& request) const;
   [[nodiscard]] uint32_t chunkThreads(const SliceRequest& request) const;
-  [[nodiscard]] uint64_t mostRuns(const Plan& plan) const;
-  [[nodiscard]] int64_t hostRunLength(const Plan& plan) const;
+  [[nodiscard]] uint64_t mostBatches(const SlicePlan& plan) const;
+  [[nodiscard]] int64_t hostBatchItems(const SlicePlan& plan) const;
 
   const KernelInfo& info_;
   const DriverTraits& traits_;

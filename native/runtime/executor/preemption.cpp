@@ -24,24 +24,24 @@ constexpr Clock::duration kOverrunTime = 4s;
 
 }  // namespace
 
-Clock::duration Patience::waited() {
-  if (!pass_.wanted()) return {};
+Clock::duration Preemption::waited() {
+  if (!held_.wanted()) return {};
   const auto now = Clock::now();
   Clock::time_point since{};
   return wantedSince_.compare_exchange_strong(since, now) ? Clock::duration{} : now - since;
 }
 
-bool Patience::runOut() { return waited() > kPreparationGrace && !insists(); }
+bool Preemption::shouldYield() { return waited() > kPreparationGrace && !forcesProgress(); }
 
-uint32_t Patience::stopFor(const Terms& terms, Clock::duration running) {
+uint32_t Preemption::stopFor(const Terms& terms, Clock::duration running) {
   const auto longest = kItemGrace + kCommitTime * std::max(1 - terms.commitLoad, 0.0);
   const bool endsInTime = terms.expected > Clock::duration{} && terms.expected <= longest;
   const bool isLate = endsInTime ? waited() > longest : waited() > kItemGrace;
   if (running > kOverrunTime || (isLate && running > kLeastKernelTime)) return Control::kLeaveNow;
-  if (terms.fragile) return running > kSliceTime && !terms.smallest ? Control::kLeaveNow : 0;
+  if (terms.allOrNothing) return running > kSliceTime && !terms.smallest ? Control::kLeaveNow : 0;
   // Running for as long as the preparation took keeps half of the time useful, however often the program collects.
   const bool repaid = running > std::min(terms.preparation + 200us, kLeastKernelTime - 1ms);
-  return running > kSliceTime || (pass_.wanted() && repaid) ? Control::kTakeNoMore : 0;
+  return running > kSliceTime || (held_.wanted() && repaid) ? Control::kTakeNoMore : 0;
 }
 
 }  // namespace sunda

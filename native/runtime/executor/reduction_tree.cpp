@@ -2,21 +2,21 @@
 
 namespace sunda {
 
-FoldTree::FoldTree(uint64_t leaves, uint64_t top) : levels_{{0, leaves, 1}} {
+ReductionTree::ReductionTree(uint64_t leaves, uint64_t top) : levels_{{0, leaves, 1}} {
   while (levels_.back().count > top) {
     const Level below = levels_.back();
     levels_.push_back({below.start + below.count, divideUp(below.count, kFanIn), below.leavesPerNode * kFanIn});
   }
 }
 
-std::vector<FoldTree::Stretch> FoldTree::cover(std::span<const uint64_t> breaks) const {
+std::vector<ReductionTree::Stretch> ReductionTree::cover(std::span<const uint64_t> breaks) const {
   std::vector<Stretch> stretches;
   for (uint64_t node = 0; node < levels_.back().count; node++) cover(levels_.size() - 1, node, breaks, stretches);
   return stretches;
 }
 
-void FoldTree::cover(size_t level, uint64_t node, std::span<const uint64_t>& breaks,
-                     std::vector<Stretch>& stretches) const {
+void ReductionTree::cover(size_t level, uint64_t node, std::span<const uint64_t>& breaks,
+                          std::vector<Stretch>& stretches) const {
   const auto [start, count, leavesPerNode] = levels_[level];
   const uint64_t firstLeaf = node * leavesPerNode;
   while (!breaks.empty() && breaks.front() <= firstLeaf) breaks = breaks.subspan(1);

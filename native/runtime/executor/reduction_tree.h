@@ -10,7 +10,7 @@
 
 namespace sunda {
 
-class FoldTree {
+class ReductionTree {
  public:
   static constexpr uint64_t kFanIn = 16;
 
@@ -28,7 +28,7 @@ class FoldTree {
   };
 
   /// Grows until a level has `top` nodes at most.
-  FoldTree(uint64_t leaves, uint64_t top);
+  ReductionTree(uint64_t leaves, uint64_t top);
 
   [[nodiscard]] const std::vector<Level>& levels() const { return levels_; }
   [[nodiscard]] uint64_t nodes() const { return levels_.back().start + levels_.back().count; }

@@ -8,7 +8,7 @@
 namespace sunda {
 namespace {
 
-using Fate = Outcome::Fate;
+using Status = SliceOutcome::Status;
 
 /// Up to this size, waiting between the stages would cost more than they do.
 constexpr uint64_t kLittleBytes = 128 << 10;
@@ -25,7 +25,7 @@ double share(uint64_t bytes, uint64_t allowed) { return static_cast<double>(byte
 
 /// For a failure after the heap may have been written to.
 template <class Work>
-void pastReturn(Work work) {
+void writingToHeap(Work work) {
   try {
     work();
   } catch (const std::exception& error) {
@@ -34,10 +34,10 @@ void pastReturn(Work work) {
 }
 
 /// It is vacated and goes back when the last owner has done with it.
-std::shared_ptr<MirrorSpace> shared(Pool<MirrorSpace>::Loan loan) {
-  return {loan.release(), [giveBack = loan.get_deleter()](MirrorSpace* space) {
+std::shared_ptr<MirrorSpace> shared(ObjectPool<MirrorSpace>::Loan loan) {
+  return {loan.release(), [fallBack = loan.get_deleter()](MirrorSpace* space) {
             space->vacate();
-            giveBack(space);
+            fallBack(space);
           }};
 }
 
@@ -48,7 +48,7 @@ struct Slice::Chunk {
   int64_t first = 0;
   int64_t end = 0;
   SliceResult result;
-  Outcome outcome;
+  SliceOutcome outcome;
   uint64_t bytesToMoveBack = 0;
   Clock::time_point start = Clock::now();
   Clock::time_point lapStart = start;
@@ -59,15 +59,15 @@ struct Slice::Chunk {
   }
 };
 
-Slice::Slice(const LoadedKernel& kernel, const SliceRequest& request, const Plan& plan, const Gate::Pass& pass,
-             Patience& patience)
+Slice::Slice(const LoadedKernel& kernel, const SliceRequest& request, const SlicePlan& plan, const GcLock::Held& held,
+             Preemption& preemption)
     : result{.end = request.first},
       kernel_(kernel),
       device_(*kernel.device),
       request_(request),
       plan_(plan),
-      pass_(pass),
-      patience_(patience),
+      held_(held),
+      preemption_(preemption),
       number_(device_.slices++),
       chunksAtOnce_(std::clamp(request.parallelism, 1U, std::min(plan.chunks, kMostChunksAtOnce))) {}
 
@@ -81,11 +81,12 @@ void Slice::run() {
     return;
   }
   const auto start = Clock::now();
-  std::optional<Workers::Alert> alert;
+  std::optional<ThreadPool::SpinWindow> spinWindow;
   // Where the kernels run on the workers too, they need them all.
-  if (plan_.alert.count() > 0 && device_.traits.blockThreads > 1 && 2 * request_.parallelism > Workers::processors())
-    alert.emplace(plan_.alert);
-  Workers::forEach(plan_.chunks, chunksAtOnce_, [this](size_t index) { runChunk(index); });
+  if (plan_.spinWindow.count() > 0 && device_.traits.blockThreads > 1 &&
+      2 * request_.parallelism > ThreadPool::processors())
+    spinWindow.emplace(plan_.spinWindow);
+  ThreadPool::forEach(plan_.chunks, chunksAtOnce_, [this](size_t index) { runChunk(index); });
   // Otherwise the next slice meets the failure again, if it lasts.
   if (failure_ && result.end == request_.first) std::rethrow_exception(failure_);
 
@@ -102,7 +103,7 @@ void Slice::run() {
 void Slice::runInPlace(Chunk& chunk) {
   const auto workspace = device_.workspaces.front().borrow(device_.memory);
   const uint64_t heapBase = kernel_.info->layout.heapBase;
-  const uint64_t shift = device_.driver->share(pass_, [&] {
+  const uint64_t shift = device_.driver->share(held_, [&] {
     static_cast<void>(walk(chunk, *workspace));
     std::vector<Range> pages;
     for (const Range& cards : workspace->walk->heapExtent()) {
@@ -111,23 +112,23 @@ void Slice::runInPlace(Chunk& chunk) {
     coalesce(pages);
     return pages;
   });
-  workspace->conveyor.prepare(0, 1, false);
-  Launcher launcher(job(chunk, heapBase + shift), *workspace);
-  launcher.reset();
-  workspace->conveyor.flush();
+  workspace->transfers.prepare(0, 1, false);
+  KernelLaunch launch(job(chunk, heapBase + shift), *workspace);
+  launch.reset();
+  workspace->transfers.flush();
   chunk.result.costs.copy = chunk.lap();
 
-  const Patience::Terms terms{.preparation = chunk.lapStart - chunk.start};
-  const auto supervisor = [&](Clock::duration running) { return patience_.stopFor(terms, running); };
-  pastReturn([&] {
-    launcher.run([] {}, supervisor);
+  const Preemption::Terms terms{.preparation = chunk.lapStart - chunk.start};
+  const auto supervisor = [&](Clock::duration running) { return preemption_.stopFor(terms, running); };
+  writingToHeap([&] {
+    launch.run([] {}, supervisor);
     chunk.outcome.kernelTime = Clock::now() - chunk.lapStart;
-    launcher.collect(chunk.result, supervisor);
+    launch.collect(chunk.result, supervisor);
   });
   chunk.result.costs.kernel = chunk.lap();
-  chunk.outcome.fate = chunk.result.end == chunk.end ? Fate::Whole : Fate::Stopped;
+  chunk.outcome.status = chunk.result.end == chunk.end ? Status::Whole : Status::Stopped;
   chunk.outcome.itemsRun = chunk.result.end - chunk.first;
-  chunk.outcome.hadRecords = launcher.hasRecords();
+  chunk.outcome.hadRecords = launch.hasRecords();
 }
 
 void Slice::runChunk(size_t index) {
@@ -137,11 +138,11 @@ void Slice::runChunk(size_t index) {
     return request_.first + plan_.firstChunkItems + plan_.chunkItems * static_cast<int64_t>(before - 1);
   };
   Chunk chunk{.index = index, .first = boundary(index), .end = boundary(index + 1)};
-  chunk.outcome.fate = Fate::Dropped;
+  chunk.outcome.status = Status::Dropped;
   try {
-    if (index == 0 || (index < firstLost_ && !patience_.wanted())) chunk.outcome.fate = runMirrored(chunk);
+    if (index == 0 || (index < firstLost_ && !preemption_.wanted())) chunk.outcome.status = runMirrored(chunk);
   } catch (const OutOfDeviceMemory&) {
-    chunk.outcome.fate = Fate::TooLarge;
+    chunk.outcome.status = Status::TooLarge;
     if (index == 0) shortage = std::current_exception();
   } catch (const DeviceError& error) {
     if (index == 0) failure_ = std::current_exception();
@@ -156,12 +157,12 @@ void Slice::runChunk(size_t index) {
 }
 
 void Slice::finish(Chunk& chunk) {
-  const Outcome& own = chunk.outcome;
+  const SliceOutcome& own = chunk.outcome;
   {
     const std::lock_guard lock(mutex_);
-    if (own.fate != Fate::Whole && chunk.index < firstLost_) {
+    if (own.status != Status::Whole && chunk.index < firstLost_) {
       firstLost_ = chunk.index + 1;
-      outcome.fate = own.fate;
+      outcome.status = own.status;
     }
     outcome.itemsRun += own.itemsRun;
     outcome.hadRecords = outcome.hadRecords || own.hadRecords;
@@ -179,12 +180,12 @@ void Slice::finish(Chunk& chunk) {
     result.costs.commit += costs.commit;
     result.costs.bytesCopied += costs.bytesCopied;
   }
-  for (Stage* stage :
+  for (OrderedStage* stage :
        {&working_, &walking_, &providing_, &copying_, &queuingCopies_, &launching_, &running_, &accepting_})
     stage->leave(chunk.index);
 }
 
-Fate Slice::runMirrored(Chunk& chunk) {
+Status Slice::runMirrored(Chunk& chunk) {
   const ObjectLayout& layout = kernel_.info->layout;
   const uint64_t lowest = device_.heap.start - layout.heapBase;
   auto loan = device_.mirrors.at(chunk.index).borrow(device_.memory, Range{lowest, lowest + device_.heap.bytes});
@@ -194,14 +195,14 @@ Fate Slice::runMirrored(Chunk& chunk) {
   const auto workspace = device_.workspaces.at(chunk.index % chunksAtOnce_).borrow(device_.memory);
   walking_.enter(chunk.index);
   chunk.lap();
-  if (!walk(chunk, *workspace)) return Fate::Dropped;
+  if (!walk(chunk, *workspace)) return Status::Dropped;
   walking_.leave(chunk.index);
   const Walk& walk = *workspace->walk;
-  Columns columns(walk);
+  FieldColumns columns(walk);
   OwnerTags tags(kernel_.info->dependences, walk);
-  if (const auto fate = refusal(chunk, walk, columns, tags)) return *fate;
+  if (const auto status = refusal(chunk, walk, columns, tags)) return *status;
   providing_.enter(chunk.index);
-  if (patience_.runOut() || chunk.index >= firstLost_) return Fate::Dropped;
+  if (preemption_.shouldYield() || chunk.index >= firstLost_) return Status::Dropped;
 
   Mirror mirror{.walk = walk,
                 .columns = columns,
@@ -211,130 +212,135 @@ Fate Slice::runMirrored(Chunk& chunk) {
   tags.place(workspace->tags);
   if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
     mirror.pinned =
-        device_.pins.acquire(walk.heapExtent(), layout.heapBase, {number_, plan_.pinsAtOnce ? 2U : 1U}, pass_);
+        device_.pins.acquire(walk.heapExtent(), layout.heapBase, {number_, plan_.pinsAtOnce ? 2U : 1U}, held_);
   }
-  if (chunk.index == 0 && plan_.chunks > 1 && Commons::areIn(walk)) commons_.emplace(walk, space, mirror.base);
+  if (chunk.index == 0 && plan_.chunks > 1 && SharedInputs::areIn(walk))
+    sharedInputs_.emplace(walk, space, mirror.base);
   return launchAndCommit(chunk, *workspace, mirror, tags);
 }
 
 bool Slice::walk(Chunk& chunk, Workspace& workspace) {
   const uint64_t lowest = device_.heap.start - kernel_.info->layout.heapBase;
-  if (!workspace.walk) workspace.walk.emplace(Range{lowest, lowest + device_.heap.bytes}, device_.trails);
-  const auto giveUp = [&] { return !device_.traits.inPlace && (patience_.runOut() || chunk.index >= firstLost_); };
-  const bool complete = workspace.walk->run(kernel_.walker, {request_.arguments, chunk.first, chunk.end, plan_.prove,
-                                                             request_.parallelism, giveUp, pass_.epoch()});
+  if (!workspace.walk) workspace.walk.emplace(Range{lowest, lowest + device_.heap.bytes}, device_.walkCache);
+  const auto giveUp = [&] {
+    return !device_.traits.inPlace && (preemption_.shouldYield() || chunk.index >= firstLost_);
+  };
+  const bool complete = workspace.walk->run(
+      kernel_.walker,
+      {request_.arguments, chunk.first, chunk.end, plan_.skipsWriteOnly, request_.parallelism, giveUp, held_.epoch()});
   chunk.result.costs.walk = chunk.lap();
   return complete;
 }
 
-std::optional<Fate> Slice::refusal(Chunk& chunk, const Walk& walk, const Columns& columns, const OwnerTags& tags) {
+std::optional<Status> Slice::refusal(Chunk& chunk, const Walk& walk, const FieldColumns& columns,
+                                     const OwnerTags& tags) {
   const DriverTraits& traits = device_.traits;
   const uint64_t written = totalSize(walk.written());
   const uint64_t needed =
       MirrorSpace::bytesFor(traits, walk.extent()) + written + columns.bytesOnDevice() + tags.bytesOnDevice();
-  const uint64_t threads = std::min(request_.parallelism, Workers::processors());
+  const uint64_t threads = std::min(request_.parallelism, ThreadPool::processors());
   const uint64_t mostCommit = std::clamp(threads * kCommitBytesPerThread, kCommitBytesPerThread, kMostCommitBytes);
-  Outcome& own = chunk.outcome;
+  SliceOutcome& own = chunk.outcome;
   own.footprintBytes = totalSize(walk.extent());
-  own.commonBytes = Commons::areIn(walk) ? totalSize(walk.common()) : 0;
+  own.commonBytes = SharedInputs::areIn(walk) ? totalSize(walk.common()) : 0;
   // The rest is for records, arenas and partials.
   own.memoryLoad = plan_.chunks * share(needed, traits.memoryBytes / 4 * 3);
   own.commitLoad =
-      plan_.chunks * std::max(share(written + columns.bytesToCommit() + totalSize(walk.proven()), mostCommit),
+      plan_.chunks * std::max(share(written + columns.bytesToCommit() + totalSize(walk.writeOnly()), mostCommit),
                               share(walk.listBytes(), kMostListBytes));
   if (own.memoryLoad > 1) {
     if (chunk.index == 0) shortage = std::make_exception_ptr(OutOfDeviceMemory(*device_.driver, needed));
-    return Fate::TooLarge;
+    return Status::TooLarge;
   }
-  if (own.commitLoad > 1 && plan_.boundsCommit && chunk.index == 0) return Fate::TooCostly;
+  if (own.commitLoad > 1 && plan_.boundsCommit && chunk.index == 0) return Status::TooCostly;
   return std::nullopt;
 }
 
-Launcher::Job Slice::job(const Chunk& chunk, uint64_t base) const {
-  LaunchShape shape = kernel_.shaper.shape(request_, plan_, chunk.end - chunk.first);
+KernelLaunch::Job Slice::job(const Chunk& chunk, uint64_t base) const {
+  LaunchConfig shape = kernel_.configurer.shape(request_, plan_, chunk.end - chunk.first);
 
   return {*kernel_.info, *kernel_.module, device_.traits,      request_.arguments, chunk.first, chunk.end,
           base,          shape,           !plan_.recordsLikely};
 }
 
-bool Slice::borrow(const Mirror& mirror, Conveyor& conveyor) {
-  if (!commons_ || mirror.borrowed.empty()) return true;
+bool Slice::borrow(const Mirror& mirror, TransferQueue& transfers) {
+  if (!sharedInputs_ || mirror.borrowed.empty()) return true;
   copying_.awaitAllBefore(1);
-  if (!commons_->arrived) return false;
-  mirror.copyBorrowed(conveyor, commons_->base);
-  conveyor.flush();
+  if (!sharedInputs_->arrived) return false;
+  mirror.copyBorrowed(transfers, sharedInputs_->base);
+  transfers.flush();
   return true;
 }
 
-bool Slice::copyIn(Chunk& chunk, Mirror& mirror, Launcher& launcher, Conveyor& conveyor) {
+bool Slice::copyIn(Chunk& chunk, Mirror& mirror, KernelLaunch& launch, TransferQueue& transfers) {
   SliceCosts& costs = chunk.result.costs;
   costs.copy = chunk.lap();
   copying_.enter(chunk.index);
   queuingCopies_.enter(chunk.index);
   chunk.lap();
-  const auto giveUp = [&] { return patience_.runOut() || chunk.index >= firstLost_; };
-  if (commons_ && chunk.index > 0) mirror.borrowed = commons_->cardsFor(mirror.walk);
-  auto bytes = giveUp() ? std::nullopt : mirror.copyCards(conveyor, giveUp);
-  if (bytes) launcher.reset();
+  const auto giveUp = [&] { return preemption_.shouldYield() || chunk.index >= firstLost_; };
+  if (sharedInputs_ && chunk.index > 0) mirror.borrowed = sharedInputs_->cardsFor(mirror.walk);
+  auto bytes = giveUp() ? std::nullopt : mirror.copyCards(transfers, giveUp);
+  if (bytes) launch.reset();
   // Copies queue up behind each other, but moves would share the bus with those of the chunk that is needed first.
-  if (conveyor.hasManyMoves() && mirror.borrowed.empty()) copying_.awaitAllBefore(chunk.index);
-  conveyor.flush();
+  if (transfers.hasManyMoves() && mirror.borrowed.empty()) copying_.awaitAllBefore(chunk.index);
+  transfers.flush();
   // Data from the first chunk may be long in coming, and need not keep the next from the bus.
   if (!mirror.borrowed.empty()) queuingCopies_.leave(chunk.index);
-  if (bytes && !borrow(mirror, conveyor)) bytes.reset();
+  if (bytes && !borrow(mirror, transfers)) bytes.reset();
   if (bytes) {
-    costs.bytesCopied = *bytes + mirror.restoreReferences(conveyor);
-    mirror.fillTwin(conveyor);
-    conveyor.flush();
+    costs.bytesCopied = *bytes + mirror.restoreReferences(transfers);
+    mirror.fillTwin(transfers);
+    transfers.flush();
   }
   queuingCopies_.leave(chunk.index);
-  const bool lends = commons_ && chunk.index == 0;
-  if (!bytes || *bytes > kLittleBytes || lends) conveyor.wait();
-  if (bytes && lends) commons_->arrived = true;
+  const bool lends = sharedInputs_ && chunk.index == 0;
+  if (!bytes || *bytes > kLittleBytes || lends) transfers.wait();
+  if (bytes && lends) sharedInputs_->arrived = true;
   copying_.leave(chunk.index);
   costs.copy += chunk.lap();
   return bytes.has_value();
 }
 
-Fate Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror, const OwnerTags& tags) {
-  if (patience_.runOut()) return Fate::Dropped;
-  Launcher::Job items = job(chunk, mirror.base);
+Status Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror, const OwnerTags& tags) {
+  if (preemption_.shouldYield()) return Status::Dropped;
+  KernelLaunch::Job items = job(chunk, mirror.base);
   items.regular = mirror.walk.isRegular();
   items.regions = &mirror.walk.regions();
   items.tags = &tags;
-  Launcher launcher(items, workspace);
-  Commit commit(mirror, workspace.conveyor, workspace.packed, device_.traits, request_.parallelism);
-  if (patience_.runOut()) return Fate::Dropped;
+  KernelLaunch launch(items, workspace);
+  Commit commit(mirror, workspace.transfers, workspace.packed, device_.traits, request_.parallelism);
+  if (preemption_.shouldYield()) return Status::Dropped;
   chunk.bytesToMoveBack = commit.bytesToMove();
-  Conveyor& conveyor = workspace.conveyor;
+  TransferQueue& transfers = workspace.transfers;
   const uint64_t recordBytes = plan_.recordsLikely ? std::min(8 * items.shape.recordLimit, kRecordStagingBytes) : 0;
-  conveyor.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), recordBytes}), request_.parallelism,
-                   chunksAtOnce_ > 1);
+  transfers.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), recordBytes}), request_.parallelism,
+                    chunksAtOnce_ > 1);
   providing_.leave(chunk.index);
-  if (!copyIn(chunk, mirror, launcher, conveyor)) return Fate::Dropped;
+  if (!copyIn(chunk, mirror, launch, transfers)) return Status::Dropped;
 
   // Most launches leave no record, and a small one is then over after a single wait.
   const bool early = commit.bytesToStage() < kLittleBytes && !plan_.recordsLikely;
   const auto meanwhile = [&] {
     launching_.leave(chunk.index);
     if (early) commit.fetch();
-    conveyor.flush();
+    transfers.flush();
     workspace.walk->tidy();
   };
-  if (const auto fate = runKernel(chunk, launcher, !mirror.walk.proven().empty(), meanwhile)) return *fate;
-  if (!early || !launcher.hasBroughtAll()) {
-    conveyor.recycle();
+  if (const auto status = runKernel(chunk, launch, !mirror.walk.writeOnly().empty(), meanwhile)) return *status;
+  if (!early || !launch.hasBroughtAll()) {
+    transfers.recycle();
     commit.rewind();
     commit.fetch();
-    conveyor.wait();
+    transfers.wait();
   }
   chunk.result.costs.commit = chunk.lap();
-  if (!accept(chunk)) return Fate::Dropped;
+  if (!accept(chunk)) return Status::Dropped;
   chunk.lap();
-  pastReturn([&] { chunk.result.costs.bytesCopied += commit.apply(); });
-  chunk.result.costs.bytesCopied += commit.accumulate(launcher.addends());
+  writingToHeap([&] { chunk.result.costs.bytesCopied += commit.apply(); });
+  chunk.result.costs.bytesCopied += commit.accumulate(launch.addends());
   chunk.result.costs.commit += chunk.lap();
-  return launcher.end() == chunk.end ? Fate::Whole : Fate::Stopped;
+  return launch.end() == chunk.end ? Status::Whole : Status::Stopped;
 }
 
 Clock::duration Slice::kernelTimeFor(int64_t items) const {
@@ -355,42 +361,42 @@ void Slice::awaitTurnToRun(const Chunk& chunk) {
     const Clock::duration expected = kernelTimeFor(chunk.index == 1 ? plan_.firstChunkItems : plan_.chunkItems);
     const auto due = std::max(lastLaunch_.load(), lastKernelEnd_.load()) + (expected - kTail) * (1 - kTailShare);
     for (const auto start = Clock::now(); !running_.haveAllLeftBefore(chunk.index) && Clock::now() < due;)
-      backOff(start);
+      spinOrSleep(start);
   }
   lastLaunch_ = Clock::now();
 }
 
-std::optional<Fate> Slice::runKernel(Chunk& chunk, Launcher& launcher, bool proves,
-                                     const std::function<void()>& meanwhile) {
+std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, bool skipsWriteOnly,
+                                       const std::function<void()>& meanwhile) {
   awaitTurnToRun(chunk);
   chunk.lap();
   const bool spread = plan_.laneShift > 0;
-  const Patience::Terms terms{.fragile = spread || proves,
-                              .smallest = spread && plan_.items <= kernel_.shaper.waveItems(plan_),
-                              .preparation = chunk.lapStart - chunk.start,
-                              .expected = kernelTimeFor(chunk.end - chunk.first),
-                              .commitLoad = chunk.outcome.commitLoad};
+  const Preemption::Terms terms{.allOrNothing = spread || skipsWriteOnly,
+                                .smallest = spread && plan_.items <= kernel_.configurer.waveItems(plan_),
+                                .preparation = chunk.lapStart - chunk.start,
+                                .expected = kernelTimeFor(chunk.end - chunk.first),
+                                .commitLoad = chunk.outcome.commitLoad};
   const auto supervisor = [&](Clock::duration running) {
-    return chunk.index >= firstLost_ ? Control::kLeaveNow : patience_.stopFor(terms, running);
+    return chunk.index >= firstLost_ ? Control::kLeaveNow : preemption_.stopFor(terms, running);
   };
-  launcher.run(meanwhile, supervisor);
+  launch.run(meanwhile, supervisor);
   running_.leave(chunk.index);
 
-  Outcome& own = chunk.outcome;
+  SliceOutcome& own = chunk.outcome;
   const Clock::duration sinceLaunch = chunk.lap();
   const Clock::duration sinceLastKernel = chunk.lapStart - lastKernelEnd_.exchange(chunk.lapStart);
   own.kernelTime = chunk.result.costs.kernel = std::clamp(sinceLastKernel, {}, sinceLaunch);
-  own.itemsRun = launcher.end() - chunk.first;
-  own.conflict = launcher.conflict();
-  if (own.conflict) return Fate::Dropped;
-  const bool told = launcher.stop() == Control::kLeaveNow;
-  own.hadRecords = launcher.hasRecords() && !told;
-  if (launcher.end() < chunk.end || launcher.hasRecords()) {
-    own.outlasted = told && patience_.wanted();
-    if (chunk.index >= firstLost_ || (own.outlasted && !patience_.insists())) return Fate::Dropped;
-    if (terms.fragile) return told ? Fate::Overran : Fate::Spoilt;
+  own.itemsRun = launch.end() - chunk.first;
+  own.conflict = launch.conflict();
+  if (own.conflict) return Status::Dropped;
+  const bool told = launch.stop() == Control::kLeaveNow;
+  own.hadRecords = launch.hasRecords() && !told;
+  if (launch.end() < chunk.end || launch.hasRecords()) {
+    own.outlasted = told && preemption_.wanted();
+    if (chunk.index >= firstLost_ || (own.outlasted && !preemption_.forcesProgress())) return Status::Dropped;
+    if (terms.allOrNothing) return told ? Status::TimedOut : Status::SpeculationFailed;
   }
-  launcher.collect(chunk.result, supervisor);
+  launch.collect(chunk.result, supervisor);
   chunk.result.costs.kernel += chunk.lap();
   return std::nullopt;
 }

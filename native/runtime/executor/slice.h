@@ -21,75 +21,75 @@ namespace sunda {
 
 /// A kernel on its device.
 struct LoadedKernel {
-  std::shared_ptr<OpenDevice> device;
+  std::shared_ptr<DeviceContext> device;
   std::shared_ptr<const KernelInfo> info;
   std::unique_ptr<Module> module;
   Walker walker;
-  Shaper shaper;
+  LaunchConfigurer configurer;
 };
 
 class Slice {
  public:
-  Slice(const LoadedKernel& kernel, const SliceRequest& request, const Plan& plan, const Gate::Pass& pass,
-        Patience& patience);
+  Slice(const LoadedKernel& kernel, const SliceRequest& request, const SlicePlan& plan, const GcLock::Held& held,
+        Preemption& preemption);
 
   /// Throws DeviceError if nothing was committed, or if the heap is in doubt.
   void run();
 
   SliceResult result;
-  Outcome outcome;
-  std::exception_ptr shortage;  ///< For Fate::TooLarge.
+  SliceOutcome outcome;
+  std::exception_ptr shortage;  ///< For Status::TooLarge.
 
  private:
   struct Chunk;
 
   void runInPlace(Chunk& chunk);
   void runChunk(size_t index);
-  [[nodiscard]] Outcome::Fate runMirrored(Chunk& chunk);
+  [[nodiscard]] SliceOutcome::Status runMirrored(Chunk& chunk);
   [[nodiscard]] bool walk(Chunk& chunk, Workspace& workspace);
-  [[nodiscard]] std::optional<Outcome::Fate> refusal(Chunk& chunk, const Walk& walk, const Columns& columns,
-                                                     const OwnerTags& tags);
-  [[nodiscard]] Launcher::Job job(const Chunk& chunk, uint64_t base) const;
+  [[nodiscard]] std::optional<SliceOutcome::Status> refusal(Chunk& chunk, const Walk& walk, const FieldColumns& columns,
+                                                            const OwnerTags& tags);
+  [[nodiscard]] KernelLaunch::Job job(const Chunk& chunk, uint64_t base) const;
   /// False if the first chunk's copy has come to nothing.
-  [[nodiscard]] bool borrow(const Mirror& mirror, Conveyor& conveyor);
-  [[nodiscard]] bool copyIn(Chunk& chunk, Mirror& mirror, Launcher& launcher, Conveyor& conveyor);
-  [[nodiscard]] Outcome::Fate launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror,
-                                              const OwnerTags& tags);
+  [[nodiscard]] bool borrow(const Mirror& mirror, TransferQueue& transfers);
+  [[nodiscard]] bool copyIn(Chunk& chunk, Mirror& mirror, KernelLaunch& launch, TransferQueue& transfers);
+  [[nodiscard]] SliceOutcome::Status launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror,
+                                                     const OwnerTags& tags);
   /// Zero if unknown.
   [[nodiscard]] Clock::duration kernelTimeFor(int64_t items) const;
   void awaitTurnToRun(const Chunk& chunk);
   /// Nothing if its results are fit to commit.
-  [[nodiscard]] std::optional<Outcome::Fate> runKernel(Chunk& chunk, Launcher& launcher, bool proves,
-                                                       const std::function<void()>& meanwhile);
+  [[nodiscard]] std::optional<SliceOutcome::Status> runKernel(Chunk& chunk, KernelLaunch& launch, bool skipsWriteOnly,
+                                                              const std::function<void()>& meanwhile);
   [[nodiscard]] bool accept(Chunk& chunk);
   void finish(Chunk& chunk);
 
   const LoadedKernel& kernel_;
-  OpenDevice& device_;
+  DeviceContext& device_;
   const SliceRequest& request_;
-  const Plan& plan_;
-  const Gate::Pass& pass_;
-  Patience& patience_;
+  const SlicePlan& plan_;
+  const GcLock::Held& held_;
+  Preemption& preemption_;
   const uint64_t number_;
   const uint32_t chunksAtOnce_;
 
-  Stage working_{chunksAtOnce_};
+  OrderedStage working_{chunksAtOnce_};
   // Two at a time where one alone would leave the host's threads or the bus idle in between.
-  Stage walking_{2};
-  Stage copying_{2};
+  OrderedStage walking_{2};
+  OrderedStage copying_{2};
   /// New memory, mappings and pins take milliseconds each, and cannot be given up. The driver makes one at a time
   /// anyway.
-  Stage providing_{1};
-  Stage queuingCopies_{1};
-  Stage launching_{1};
-  Stage running_{2};
-  Stage accepting_{1};
-  std::optional<Commons> commons_;  ///< Set before the first chunk queues its copies.
+  OrderedStage providing_{1};
+  OrderedStage queuingCopies_{1};
+  OrderedStage launching_{1};
+  OrderedStage running_{2};
+  OrderedStage accepting_{1};
+  std::optional<SharedInputs> sharedInputs_;  ///< Set before the first chunk queues its copies.
   std::atomic<Clock::time_point> lastLaunch_{};
   std::atomic<Clock::time_point> lastKernelEnd_{};
   /// Chunks from this one on can no longer be committed.
   std::atomic<size_t> firstLost_ = SIZE_MAX;
-  BriefMutex mutex_;
+  AdaptiveMutex mutex_;
   std::exception_ptr failure_;  ///< The first chunk's.
 };
 

@@ -9,13 +9,13 @@
 namespace sunda {
 namespace {
 
-using Fate = Outcome::Fate;
+using Status = SliceOutcome::Status;
 
 constexpr int64_t kAnyItems = int64_t{1} << 40;
 /// Bounds the lists of a first walk.
 constexpr int64_t kFirstObjectItems = 4 << 20;
 /// A slice that is of no use unless it runs to its end should be well within its time.
-constexpr double kFragileNanos = 200e6;
+constexpr double kAllOrNothingNanos = 200e6;
 constexpr double kLeastChunkedBytes = 8 << 20;
 /// What a chunk costs apart from its data, as bytes that could be copied in that time.
 constexpr double kChunkOverheadBytes = 1 << 20;
@@ -32,9 +32,9 @@ constexpr uint64_t kChunkItemsUnit = 32;
 constexpr double kBytesPerRound = 24 << 20;
 constexpr uint32_t kMostThrottle = 4;
 constexpr uint32_t kLongestSpreadPause = 256;
-constexpr uint64_t kLeastAlertBytes = 1 << 20;
+constexpr uint64_t kLeastSpinBytes = 1 << 20;
 /// In a longer slice, waking the workers for each stage does not count.
-constexpr std::chrono::milliseconds kLongestAlert{40};
+constexpr std::chrono::milliseconds kLongestSpin{40};
 
 int64_t scaled(int64_t items, double factor) {
   return static_cast<int64_t>(std::clamp(static_cast<double>(items) * factor, 1.0, static_cast<double>(kAnyItems)));
@@ -45,7 +45,7 @@ double ratio(int64_t items, int64_t otherItems) { return static_cast<double>(ite
 bool within(double factor, double bound) { return factor < bound && factor * bound > 1; }
 
 /// Into about so many chunks, of whole waves: a last wave with few items takes nearly as long as a full one.
-void cut(Plan& plan, uint64_t chunks, uint64_t waveItems) {
+void cut(SlicePlan& plan, uint64_t chunks, uint64_t waveItems) {
   const auto items = static_cast<uint64_t>(plan.items);
   if (chunks == 1) return;
   const uint64_t whole = std::min<uint64_t>(chunks, kMostChunks - 1) - 1;
@@ -59,42 +59,43 @@ void cut(Plan& plan, uint64_t chunks, uint64_t waveItems) {
 
 }  // namespace
 
-Pace::Pace(const Shaper& shaper, Habits habits)
-    : shaper_(shaper), habits_(habits), mostItems_(habits.slidesOverObjects ? kFirstObjectItems : kAnyItems) {}
+SlicePlanner::SlicePlanner(const LaunchConfigurer& configurer, Traits traits)
+    : configurer_(configurer), traits_(traits), mostItems_(traits.slidesOverObjects ? kFirstObjectItems : kAnyItems) {}
 
-Plan Pace::plan(const SliceRequest& request) const {
+SlicePlan SlicePlanner::plan(const SliceRequest& request) const {
   const std::lock_guard lock(mutex_);
-  Plan plan{.boundsCommit = boundsCommit_ && habits_.slides, .recordsLikely = recordsLikely_, .alert = alert_};
-  if (!recordsLikely_ && slicesUntilSpread_ == 0 && request.drops < kDropsBeforeInsisting) {
-    shaper_.spread(request, plan);
+  SlicePlan plan{
+      .boundsCommit = boundsCommit_ && traits_.slides, .recordsLikely = recordsLikely_, .spinWindow = spinWindow_};
+  if (!recordsLikely_ && slicesUntilSpread_ == 0 && request.drops < kDropsBeforeForcingProgress) {
+    configurer_.spread(request, plan);
   }
   if (plan.laneShift == 0) plan.throttle = throttle_;
   plan.nanosPerItem = nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0);
   const uint64_t asked = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
-  plan.items = static_cast<int64_t>(std::min<uint64_t>(asked, std::min(mostItems_, shaper_.mostItems(plan))));
-  if (!habits_.mirrored) return plan;
+  plan.items = static_cast<int64_t>(std::min<uint64_t>(asked, std::min(mostItems_, configurer_.mostItems(plan))));
+  if (!traits_.mirrored) return plan;
 
   plan.pinsAtOnce = request.repeats && !hasRun_;
   const auto limit = [&](int64_t items) {
-    plan.items = std::min(plan.items, std::max(items, shaper_.waveItems(plan)));
+    plan.items = std::min(plan.items, std::max(items, configurer_.waveItems(plan)));
   };
-  const int64_t brief = plan.nanosPerItem > 0 ? scaled(1, kFragileNanos / plan.nanosPerItem) : 0;
+  const int64_t brief = plan.nanosPerItem > 0 ? scaled(1, kAllOrNothingNanos / plan.nanosPerItem) : 0;
   if (plan.laneShift > 0 && brief > 0) limit(brief);
-  if (habits_.slides || plan.laneShift > 0) limit(plan.items >> 2 * std::min(request.drops, 8U));
+  if (traits_.slides || plan.laneShift > 0) limit(plan.items >> 2 * std::min(request.drops, 8U));
   if (request.drops == 0 && plan.items <= brief) {
-    plan.prove = !recordsLikely_;
-    cut(plan, chunksFor(plan), shaper_.chunkWaveItems(request, plan));
+    plan.skipsWriteOnly = !recordsLikely_;
+    cut(plan, chunksFor(plan), configurer_.chunkWaveItems(request, plan));
   }
   return plan;
 }
 
-uint32_t Pace::chunksFor(const Plan& plan) const {
-  if (!habits_.slides || wholeItems_ == 0 || shaper_.needsOneMirror()) return 1;
+uint32_t SlicePlanner::chunksFor(const SlicePlan& plan) const {
+  if (!traits_.slides || wholeItems_ == 0 || configurer_.needsOneMirror()) return 1;
   const double growth = ratio(plan.items, wholeItems_);
   const double shared = sharedBytes_.value_or(commonBytes_);
   const double own = (wholeBytes_ - shared) * growth;
   if (shared + own < kLeastChunkedBytes || (!sharedBytes_ && !within(growth, 1.25))) return 1;
-  if (own < wholeKernelNanos_ * growth * habits_.busBytesPerNano * kLeastCopyShare) return 1;
+  if (own < wholeKernelNanos_ * growth * traits_.busBytesPerNano * kLeastCopyShare) return 1;
   // Of k chunks, the first one's copy in and the last one's kernel and commit overlap with nothing, which costs about
   // 2 own / k; and each copies what is shared.
   const double repeated = std::floor(std::max(shared - commonBytes_, 0.0) / kSharedBytesStep) * kSharedBytesStep +
@@ -104,7 +105,7 @@ uint32_t Pace::chunksFor(const Plan& plan) const {
   return static_cast<uint32_t>(std::clamp<double>(best, 1, mostChunks_));
 }
 
-void Pace::learn(const Plan& plan, const Outcome& outcome) {
+void SlicePlanner::learn(const SlicePlan& plan, const SliceOutcome& outcome) {
   const std::lock_guard lock(mutex_);
   hasRun_ = true;
   if (outcome.itemsRun > 0 || outcome.hadRecords) recordsLikely_ = outcome.hadRecords;
@@ -113,26 +114,26 @@ void Pace::learn(const Plan& plan, const Outcome& outcome) {
     nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0) = nanos.count() / static_cast<double>(outcome.itemsRun);
   }
   if (outcome.outlasted && plan.laneShift == 0) throttle_ = std::min(throttle_ + 2, kMostThrottle);
-  if (outcome.fate == Fate::Whole && throttle_ > 0) throttle_--;
-  alert_ =
-      outcome.footprintBytes > kLeastAlertBytes && outcome.time < kLongestAlert ? 2 * outcome.time : Clock::duration{};
+  if (outcome.status == Status::Whole && throttle_ > 0) throttle_--;
+  spinWindow_ =
+      outcome.footprintBytes > kLeastSpinBytes && outcome.time < kLongestSpin ? 2 * outcome.time : Clock::duration{};
   if (slicesUntilSpread_ > 0) slicesUntilSpread_--;
-  const bool tooHeavy = outcome.fate == Fate::Overran && plan.items <= shaper_.waveItems(plan);
-  if ((outcome.fate == Fate::Spoilt || tooHeavy) && plan.laneShift > 0) {
+  const bool tooHeavy = outcome.status == Status::TimedOut && plan.items <= configurer_.waveItems(plan);
+  if ((outcome.status == Status::SpeculationFailed || tooHeavy) && plan.laneShift > 0) {
     slicesUntilSpread_ = spreadPause_ = std::min(2 * spreadPause_, kLongestSpreadPause);
   }
-  if (!habits_.slides) return;
-  if (outcome.fate == Fate::Whole) {
+  if (!traits_.slides) return;
+  if (outcome.status == Status::Whole) {
     const double load = std::max({outcome.memoryLoad, plan.boundsCommit ? outcome.commitLoad : 0, 1 / 16.0});
     mostItems_ = std::max(mostItems_, scaled(plan.items, std::max(0.9 / load, 1.0)));
     learnSharing(plan, outcome);
-  } else if (outcome.fate == Fate::Stopped) {
+  } else if (outcome.status == Status::Stopped) {
     // Or each slice would walk and copy the data of all the items that are left.
-    mostItems_ = std::max<int64_t>(2 * outcome.itemsRun, shaper_.wave());
+    mostItems_ = std::max<int64_t>(2 * outcome.itemsRun, configurer_.wave());
   }
 }
 
-void Pace::learnSharing(const Plan& plan, const Outcome& outcome) {
+void SlicePlanner::learnSharing(const SlicePlan& plan, const SliceOutcome& outcome) {
   const auto bytes = static_cast<double>(outcome.footprintBytes);
   const double growth = wholeItems_ == 0 ? 1 : ratio(plan.items, wholeItems_);
   commonBytes_ = static_cast<double>(outcome.commonBytes);
@@ -149,38 +150,38 @@ void Pace::learnSharing(const Plan& plan, const Outcome& outcome) {
   } else if (within(growth, 1.25)) {
     // Where a few items take far longer than the rest, each chunk waits for its own.
     const double kernelNanos = std::chrono::duration<double, std::nano>(outcome.kernelTime).count();
-    const bool loses = (kernelNanos - wholeKernelNanos_ * growth) * habits_.busBytesPerNano > bytes;
+    const bool loses = (kernelNanos - wholeKernelNanos_ * growth) * traits_.busBytesPerNano > bytes;
     losses_ = loses ? losses_ + 1 : 0;
     if (losses_ > 1) mostChunks_ = plan.chunks / 2;
     sharedBytes_ = std::clamp((bytes - wholeBytes_ * growth) / (plan.chunks - 1), 0.0, wholeBytes_);
   }
 }
 
-std::optional<Plan> Pace::retreat(Plan plan, const Outcome& outcome,
-                                  const std::optional<std::pair<Plan, Outcome>>& earlier) {
+std::optional<SlicePlan> SlicePlanner::replan(SlicePlan plan, const SliceOutcome& outcome,
+                                              const std::optional<std::pair<SlicePlan, SliceOutcome>>& earlier) {
   const std::lock_guard lock(mutex_);
   const uint32_t chunks = std::exchange(plan.chunks, 1);
-  const bool proved = std::exchange(plan.prove, false);
-  switch (outcome.fate) {
-    case Fate::Spoilt:
+  const bool skipped = std::exchange(plan.skipsWriteOnly, false);
+  switch (outcome.status) {
+    case Status::SpeculationFailed:
       plan.recordsLikely = true;
       plan.laneShift = 0;
       break;
-    case Fate::Overran:
-      if (plan.items <= shaper_.waveItems(plan)) plan.laneShift = 0;
+    case Status::TimedOut:
+      if (plan.items <= configurer_.waveItems(plan)) plan.laneShift = 0;
       if (plan.laneShift > 0)
-        plan.items = std::max(std::min(outcome.itemsRun, plan.items) / 4, shaper_.waveItems(plan));
+        plan.items = std::max(std::min(outcome.itemsRun, plan.items) / 4, configurer_.waveItems(plan));
       break;
-    case Fate::TooLarge:
+    case Status::TooLarge:
       if (chunks > 1) sharedBytes_ = wholeBytes_;
       if (chunks > 1) break;
-      if (plan.items == 1 || (!habits_.slides && outcome.memoryLoad > 1)) return std::nullopt;
+      if (plan.items == 1 || (!traits_.slides && outcome.memoryLoad > 1)) return std::nullopt;
       plan.items = scaled(plan.items, std::min(0.8 / outcome.memoryLoad, 0.5));
-      plan.prove = proved;
-      if (habits_.slides) mostItems_ = plan.items;
+      plan.skipsWriteOnly = skipped;
+      if (traits_.slides) mostItems_ = plan.items;
       break;
-    case Fate::TooCostly: {
-      const bool before = earlier && earlier->second.fate == Fate::TooCostly && earlier->first.chunks == 1;
+    case Status::TooCostly: {
+      const bool before = earlier && earlier->second.status == Status::TooCostly && earlier->first.chunks == 1;
       if (plan.items == 1 || (before && outcome.commitLoad > 0.75 * earlier->second.commitLoad)) {
         // All items write the same data, and fewer at a time would only copy it more often.
         plan.boundsCommit = boundsCommit_ = false;
@@ -188,14 +189,14 @@ std::optional<Plan> Pace::retreat(Plan plan, const Outcome& outcome,
       } else if (chunks == 1) {
         plan.items = scaled(plan.items, std::min(0.9 / outcome.commitLoad, 0.5));
       }
-      plan.prove = proved;
+      plan.skipsWriteOnly = skipped;
       mostItems_ = plan.items;
       break;
     }
     default: return std::nullopt;
   }
   if (plan.laneShift == 0) plan.nanosPerItem = nanosPerItem_[0];
-  plan.items = std::min(plan.items, shaper_.mostItems(plan));
+  plan.items = std::min(plan.items, configurer_.mostItems(plan));
   return plan;
 }
 

@@ -11,19 +11,19 @@
 namespace sunda {
 
 /// How a slice went.
-struct Outcome {
+struct SliceOutcome {
   /// What became of its first chunk that was not committed whole.
-  enum class Fate : uint8_t {
+  enum class Status : uint8_t {
     Whole,
-    Stopped,    ///< Committed as far as it got.
-    Dropped,    ///< For a collection, or at the caller's word.
-    Spoilt,     ///< It was spread, or counted on every item to finish, and left a record.
-    Overran,    ///< Likewise, and ran out of time.
-    TooLarge,   ///< For the device's memory.
-    TooCostly,  ///< For a collection to wait for its commit, or for the host to hold its lists.
+    Stopped,            ///< Committed as far as it got.
+    Dropped,            ///< For a collection, or at the caller's word.
+    SpeculationFailed,  ///< It was spread, or counted on every item to finish, and left a record.
+    TimedOut,           ///< Likewise, and ran out of time.
+    TooLarge,           ///< For the device's memory.
+    TooCostly,          ///< For a collection to wait for its commit, or for the host to hold its lists.
   };
 
-  Fate fate = Fate::Whole;
+  Status status = Status::Whole;
   int64_t itemsRun = 0;  ///< Committed or not.
   bool hadRecords = false;
   std::optional<uint32_t> conflict;  ///< If it was dropped because two items met: the exit that names the store.
@@ -31,36 +31,36 @@ struct Outcome {
   Clock::duration kernelTime{};
   Clock::duration time{};
   uint64_t footprintBytes = 0;  ///< Over all chunks.
-  uint64_t commonBytes = 0;     ///< Of each chunk's: see Commons.
+  uint64_t commonBytes = 0;     ///< Of each chunk's: see SharedInputs.
   /// The share of what is allowed, had all chunks been like the largest.
   double memoryLoad = 0;
   double commitLoad = 0;
 };
 
-class Pace {
+class SlicePlanner {
  public:
-  struct Habits {
+  struct Traits {
     bool mirrored = false;
     bool slides = false;  ///< See Walker.
     bool slidesOverObjects = false;
     double busBytesPerNano = 0;
   };
 
-  Pace(const Shaper& shaper, Habits habits);
+  SlicePlanner(const LaunchConfigurer& configurer, Traits traits);
 
-  [[nodiscard]] Plan plan(const SliceRequest& request) const;
-  void learn(const Plan& plan, const Outcome& outcome);
+  [[nodiscard]] SlicePlan plan(const SliceRequest& request) const;
+  void learn(const SlicePlan& plan, const SliceOutcome& outcome);
   /// For a slice of which nothing was committed: a plan that is sure to be more modest, if one could do better.
   /// `earlier` is the plan and outcome before that, if there was one.
-  [[nodiscard]] std::optional<Plan> retreat(Plan plan, const Outcome& outcome,
-                                            const std::optional<std::pair<Plan, Outcome>>& earlier);
+  [[nodiscard]] std::optional<SlicePlan> replan(SlicePlan plan, const SliceOutcome& outcome,
+                                                const std::optional<std::pair<SlicePlan, SliceOutcome>>& earlier);
 
  private:
-  [[nodiscard]] uint32_t chunksFor(const Plan& plan) const;
-  void learnSharing(const Plan& plan, const Outcome& outcome);
+  [[nodiscard]] uint32_t chunksFor(const SlicePlan& plan) const;
+  void learnSharing(const SlicePlan& plan, const SliceOutcome& outcome);
 
-  const Shaper& shaper_;
-  const Habits habits_;
+  const LaunchConfigurer& configurer_;
+  const Traits traits_;
 
   mutable std::mutex mutex_;
   int64_t mostItems_;
@@ -68,7 +68,7 @@ class Pace {
   bool boundsCommit_ = true;
   bool recordsLikely_ = false;
   uint32_t throttle_ = 0;
-  Clock::duration alert_{};
+  Clock::duration spinWindow_{};
   // Each spoilt attempt to spread doubles the number of slices until the next.
   uint32_t spreadPause_ = 1;
   uint32_t slicesUntilSpread_ = 0;

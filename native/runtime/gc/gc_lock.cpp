@@ -2,25 +2,25 @@
 
 namespace sunda {
 
-Gate::Pass::Pass(Gate& gate) : gate_(gate) {
-  std::unique_lock lock(gate_.mutex_);
-  gate_.changed_.wait(lock, [this] { return gate_.closed_ == 0; });
-  gate_.inside_++;
+GcLock::Held::Held(GcLock& gcLock) : gcLock_(gcLock) {
+  std::unique_lock lock(gcLock_.mutex_);
+  gcLock_.changed_.wait(lock, [this] { return gcLock_.closed_ == 0; });
+  gcLock_.inside_++;
 }
 
-Gate::Pass::~Pass() {
-  const std::lock_guard lock(gate_.mutex_);
-  if (--gate_.inside_ == 0 && gate_.closed_ > 0) gate_.changed_.notify_all();
+GcLock::Held::~Held() {
+  const std::lock_guard lock(gcLock_.mutex_);
+  if (--gcLock_.inside_ == 0 && gcLock_.closed_ > 0) gcLock_.changed_.notify_all();
 }
 
-void Gate::close() {
+void GcLock::close() {
   std::unique_lock lock(mutex_);
   closed_++;
   changed_.wait(lock, [this] { return inside_ == 0; });
   epoch_++;
 }
 
-void Gate::open() {
+void GcLock::open() {
   const std::lock_guard lock(mutex_);
   if (--closed_ == 0) changed_.notify_all();
 }

@@ -7,29 +7,29 @@
 
 namespace sunda {
 
-/// Keeps collections and users of raw heap addresses apart. A collection closes the gate and waits until all inside
+/// Keeps collections and users of raw heap addresses apart. A collection closes the GC lock and waits until all inside
 /// have left; nothing inside may call JNI or wait for a Java thread.
-class Gate {
+class GcLock {
  public:
   /// Proof of being inside. Objects stand still while it lives.
-  class Pass {
+  class Held {
    public:
     /// Waits while a collection runs, and for ever once the JVM is dying.
-    explicit Pass(Gate& gate);
-    Pass(const Pass&) = delete;
-    Pass& operator=(const Pass&) = delete;
-    ~Pass();
+    explicit Held(GcLock& gcLock);
+    Held(const Held&) = delete;
+    Held& operator=(const Held&) = delete;
+    ~Held();
 
     /// A collection is waiting: leave soon.
-    [[nodiscard]] bool wanted() const { return gate_.closed_.load(std::memory_order_relaxed) > 0; }
+    [[nodiscard]] bool wanted() const { return gcLock_.closed_.load(std::memory_order_relaxed) > 0; }
     /// Counts collections. Addresses and page registrations hold for as long as it is the same.
-    [[nodiscard]] uint64_t epoch() const { return gate_.epoch_; }
+    [[nodiscard]] uint64_t epoch() const { return gcLock_.epoch_; }
 
    private:
-    Gate& gate_;
+    GcLock& gcLock_;
   };
 
-  /// Calls nest: the gate opens when each close has had its open.
+  /// Calls nest: the GC lock opens when each close has had its open.
   void close();
   void open();
 

@@ -9,11 +9,11 @@
 namespace sunda {
 namespace {
 
-/// All are inside the gate, so their sessions stand still for whoever has the lock. That lock also orders a slice and a
-/// close: either the slice sees the mark, or the close sees the slice.
+/// All are under the GC lock, so their sessions stand still for whoever has the lock. That lock also orders a slice and
+/// a close: either the slice sees the mark, or the close sees the slice.
 struct Holders {
   std::mutex mutex;
-  std::vector<const HeldSessions*> all;
+  std::vector<const SegmentScopes*> all;
 };
 
 Holders& holders() {
@@ -23,7 +23,8 @@ Holders& holders() {
 
 }  // namespace
 
-HeldSessions::HeldSessions(const KernelInfo& info, std::span<const uint64_t> arguments, const Gate::Pass& /*pass*/) {
+SegmentScopes::SegmentScopes(const KernelInfo& info, std::span<const uint64_t> arguments,
+                             const GcLock::Held& /*pass*/) {
   for (const Footprint::Region& region : info.footprint.regions) {
     if (!region.session) continue;
     const uint64_t address = info.layout.heapBase + arguments[region.session->argument] + region.session->offset;
@@ -35,22 +36,22 @@ HeldSessions::HeldSessions(const KernelInfo& info, std::span<const uint64_t> arg
   holders().all.push_back(this);
 }
 
-HeldSessions::~HeldSessions() {
+SegmentScopes::~SegmentScopes() {
   if (counts_.empty()) return;
   const std::lock_guard lock(holders().mutex);
   std::erase(holders().all, this);
 }
 
-bool HeldSessions::isAnyClosed() const {
+bool SegmentScopes::isAnyClosed() const {
   return std::ranges::any_of(counts_, [](int32_t* count) { return std::atomic_ref(*count) < 0; });
 }
 
-void HeldSessions::awaitRelease(Gate& gate) {
+void SegmentScopes::awaitRelease(GcLock& gcLock) {
   std::unique_lock lock(holders().mutex);
-  if (std::ranges::none_of(holders().all, &HeldSessions::isAnyClosed)) return;
+  if (std::ranges::none_of(holders().all, &SegmentScopes::isAnyClosed)) return;
   lock.unlock();
-  gate.close();
-  gate.open();
+  gcLock.close();
+  gcLock.open();
 }
 
 }  // namespace sunda

@@ -147,7 +147,7 @@ class Checker {
 
   [[nodiscard]] List replaceByFields(std::vector<std::byte>& objects, const Step& step) const {
     const uint64_t rows = objects.size() / layout_.referenceBytes;
-    Workers::forEach(divideUp(rows, kShareSlots), rows > kShareSlots ? request_.parallelism : 1, [&](size_t share) {
+    ThreadPool::forEach(divideUp(rows, kShareSlots), rows > kShareSlots ? request_.parallelism : 1, [&](size_t share) {
       for (uint64_t row = share * kShareSlots; row < std::min(rows, (share + 1) * kShareSlots); row++) {
         const std::byte* object = holderAt(objects, row, step);
         setSlot(objects, row, object == nullptr ? 0 : layout_.load(object + step.offset, Type::Reference));

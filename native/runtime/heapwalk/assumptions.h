@@ -7,7 +7,7 @@
 
 namespace sunda {
 
-/// The exits of those of Dependences::assumptions that may be false for the request's first `items`. Inside the gate.
+/// The exits of those of Dependences::assumptions that may be false for the request's first `items`. Under the GC lock.
 [[nodiscard]] std::vector<uint32_t> disproveAssumptions(const KernelInfo& info, const SliceRequest& request,
                                                         int64_t items, Distinctness& distinctness);
 

@@ -75,7 +75,7 @@ bool Distinctness::test(const ObjectLayout& layout, const List& first, const Lis
   std::vector<std::shared_ptr<const Finding>> candidates;
   {
     const std::lock_guard lock(mutex_);
-    for (const auto& [finding, disuse] : entries_) {
+    for (const auto& [finding, idle] : entries_) {
       if (std::pair{finding->first.size(), finding->second.size()} == sizes) candidates.push_back(finding);
     }
   }
@@ -105,7 +105,7 @@ void Distinctness::keep(const std::shared_ptr<const Finding>& finding) {
 
 void Distinctness::tidy() {
   const std::lock_guard lock(mutex_);
-  std::erase_if(entries_, [](Entry& each) { return each.disuse.age(); });
+  std::erase_if(entries_, [](Entry& each) { return each.idle.age(); });
 }
 
 }  // namespace sunda

@@ -30,13 +30,13 @@ class Distinctness {
 
   struct Entry {
     std::shared_ptr<const Finding> finding;
-    Disuse disuse{};
+    IdleCounter idle{};
   };
 
   [[nodiscard]] bool test(const ObjectLayout& layout, const List& first, const List& second, uint32_t threads);
   void keep(const std::shared_ptr<const Finding>& finding);
 
-  BriefMutex mutex_;
+  AdaptiveMutex mutex_;
   std::vector<Entry> entries_;  ///< The one that was used last comes last.
 };
 

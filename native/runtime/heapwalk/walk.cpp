@@ -16,7 +16,7 @@ constexpr uint64_t kBatchSlots = 4096;
 constexpr uint64_t kLeastBatchSlots = 256;
 constexpr uint64_t kSnapshotShareBytes = 64 * 1024;
 /// Shorter rows are quicker to compare than to deliver one by one.
-constexpr uint64_t kLeastProvenBytes = 2048;
+constexpr uint64_t kLeastWriteOnlyBytes = 2048;
 constexpr uint32_t kSeenShift = 6;
 /// More than any array or region has.
 constexpr int64_t kAnyIndex = int64_t{1} << 47;
@@ -42,17 +42,17 @@ void forEachPlace(const ObjectLayout& layout, const Visit& visit, Type type, con
 
 /// Shows `take` the place, the value and the target node of each slot read that another edge may have read too.
 template <class Take>
-void forEachContestedSlot(const Walker& walker, const Visit& visit, Take take) {
+void forEachAliasedSlot(const Walker& walker, const Visit& visit, Take take) {
   const ObjectLayout& layout = walker.layout();
   const Walker::Node& node = walker.nodes()[visit.node];
   for (size_t i = 0; i < node.edges.size(); i++) {
     const Walker::Edge& edge = node.edges[i];
-    for (uint64_t row = 0; edge.contested && row < visit.rows; row++) {
+    for (uint64_t row = 0; edge.aliased && row < visit.rows; row++) {
       take(referenceAt(layout, visit.objects(), row) + edge.offset, referenceAt(layout, visit.edge(i), row),
            edge.target);
     }
   }
-  if (!node.elementsContested) return;
+  if (!node.elementsAliased) return;
   for (const Visit::Snapshot& snapshot : visit.snapshots) {
     uint64_t row = 0;
     for (Reference place = snapshot.place.start; place < snapshot.place.end; place += layout.referenceBytes) {
@@ -70,7 +70,7 @@ uint32_t threadsFor(std::span<const Visit> visits, uint32_t threads) {
 
 }  // namespace
 
-Walk::Walk(Range references, Trails& kept)
+Walk::Walk(Range references, WalkCache& kept)
     : references_(references),
       readCards_(references),
       commonCards_(references),
@@ -83,47 +83,47 @@ bool Walk::run(const Walker& walker, const Request& request) {
     if (!follow(part, request)) return false;
   }
   // If another thread changed a slot between two edges' reads, the kernel will see one value along both.
-  for (bool foundMore = true; foundMore && contestedSlotChanged();) {
+  for (bool foundMore = true; foundMore && aliasedSlotChanged();) {
     sawChanges_ = true;
     followEveryValueSeen();
     if (!trace({.epoch = request.epoch}, request)) return false;
-    foundMore = !trails_.back()->visits.empty();
+    foundMore = !walkCache_.back()->visits.empty();
   }
   joinTrails();
   addRegions(request.arguments);
   return true;
 }
 
-Trail::Key Walk::keyOf(const Walker::Part& part, const Request& request) const {
-  Trail::Key key{request.epoch, part.number};
+CachedWalk::Key Walk::keyOf(const Walker::Part& part, const Request& request) const {
+  CachedWalk::Key key{request.epoch, part.number};
   if (part.isFlat) return key;
   for (const Footprint::Root& root : part.roots) key.words.push_back(request.arguments[root.argument]);
   for (const uint32_t node : part.nodes) {
     if (!walker_->nodes()[node].elements) continue;
     const Indices& indices = indices_[node];
-    key.words.insert(key.words.end(), {indices.proven ? 1U : 0U, indices.ranges.size()});
+    key.words.insert(key.words.end(), {indices.writeOnly ? 1U : 0U, indices.ranges.size()});
     for (const Range& range : indices.ranges) key.words.insert(key.words.end(), {range.start, range.end});
   }
   return key;
 }
 
 bool Walk::follow(const Walker::Part& part, const Request& request) {
-  const Trail::Key key = keyOf(part, request);
+  const CachedWalk::Key key = keyOf(part, request);
   if (auto known = part.isFlat ? nullptr : kept_.find(key);
-      known && known->isCurrent(*walker_, Trail::Slots::All, threads_)) {
-    trails_.push_back(std::move(known));
+      known && known->isCurrent(*walker_, CachedWalk::Slots::All, threads_)) {
+    walkCache_.push_back(std::move(known));
     return true;
   }
   for (const Footprint::Root& root : part.roots) add(root.node, request.arguments[root.argument]);
   if (!trace(key, request)) return false;
-  if (!part.isFlat) kept_.offer(*trails_.back(), key);
+  if (!part.isFlat) kept_.offer(*walkCache_.back(), key);
   return true;
 }
 
-bool Walk::trace(const Trail::Key& key, const Request& request) {
-  const std::shared_ptr<Trail> trail = kept_.begin(key);
-  trails_.push_back(trail);
-  traced_.push_back(trail.get());
+bool Walk::trace(const CachedWalk::Key& key, const Request& request) {
+  const std::shared_ptr<CachedWalk> cached = kept_.begin(key);
+  walkCache_.push_back(cached);
+  traced_.push_back(cached.get());
   const bool complete = spread(request);
   collectCards();
   return complete;
@@ -140,7 +140,7 @@ void Walk::begin(const Walker& walker, const Request& request) {
   sawChanges_ = false;
   visits_.clear();
   regionVisits_.clear();
-  trails_.clear();
+  walkCache_.clear();
   pending_.clear();
 
   const size_t nodes = walker.nodes().size();
@@ -152,12 +152,13 @@ void Walk::begin(const Walker& walker, const Request& request) {
     if (!elements) continue;
     Indices& indices = indices_[node];
     indices.ranges.clear();
-    indices.proven = request.prove && elements->overwritten && !elements->added && elements->windows.size() == 1;
+    indices.writeOnly =
+        request.skipsWriteOnly && elements->overwritten && !elements->added && elements->windows.size() == 1;
     if (elements->windows.empty()) indices.ranges.push_back({0, kAnyIndex});
     for (const Window& window : elements->windows) {
       const auto cover =
           window.cover(request.arguments, request.first, request.end).value_or(Window::Cover{0, kAnyIndex});
-      indices.proven = indices.proven && cover.dense;
+      indices.writeOnly = indices.writeOnly && cover.dense;
       indices.ranges.push_back({static_cast<uint64_t>(std::max<int64_t>(cover.first, 0)),
                                 static_cast<uint64_t>(std::max<int64_t>(cover.end, 0))});
     }
@@ -179,7 +180,7 @@ bool Walk::spread(const Request& request) {
     level.swap(pending_);
 
     std::atomic<bool> gaveUp = false;
-    Workers::forEach(level.size(), threadsFor(level, request.threads), [&](size_t index) {
+    ThreadPool::forEach(level.size(), threadsFor(level, request.threads), [&](size_t index) {
       if (request.giveUp && request.giveUp()) {
         gaveUp = true;
       } else {
@@ -267,9 +268,9 @@ void Walk::markElements(Visit& visit) {
   const Indices& indices = indices_[visit.node];
   const uint32_t width = layout_.sizeOf(elements.type);
   forEachPlace(layout_, visit, elements.type, indices.ranges, [&](Range place) {
-    const bool proven = indices.proven && place.size() >= kLeastProvenBytes;
-    const bool compared = elements.mayChange() && !proven;
-    if (proven) visit.proven.push_back(place);
+    const bool writeOnly = indices.writeOnly && place.size() >= kLeastWriteOnlyBytes;
+    const bool compared = elements.mayChange() && !writeOnly;
+    if (writeOnly) visit.writeOnly.push_back(place);
     if (compared) visit.spans.push_back({place, width});
     if (place.size() < Visit::kLongBytes) {
       if (compared) writtenCards_.mark(place);
@@ -294,7 +295,7 @@ void Walk::snapshotElements(Visit& visit) {
     if (size <= kSnapshotShareBytes) {
       copyWhole(slots, source, size);
     } else {
-      Workers::forEach(divideUp(size, kSnapshotShareBytes), threads_, [=](size_t share) {
+      ThreadPool::forEach(divideUp(size, kSnapshotShareBytes), threads_, [=](size_t share) {
         const uint64_t offset = share * kSnapshotShareBytes;
         copyWhole(slots + offset, source + offset, std::min(kSnapshotShareBytes, size - offset));
       });
@@ -304,9 +305,10 @@ void Walk::snapshotElements(Visit& visit) {
   }
 }
 
-bool Walk::contestedSlotChanged() const {
-  return std::ranges::any_of(
-      trails_, [this](const auto& trail) { return !trail->isCurrent(*walker_, Trail::Slots::Contested, threads_); });
+bool Walk::aliasedSlotChanged() const {
+  return std::ranges::any_of(walkCache_, [this](const auto& cached) {
+    return !cached->isCurrent(*walker_, CachedWalk::Slots::Aliased, threads_);
+  });
 }
 
 void Walk::followEveryValueSeen() {
@@ -319,8 +321,8 @@ void Walk::followEveryValueSeen() {
   const auto note = [&](Reference place, Reference value, uint32_t target) {
     readings.push_back({place, value, target});
   };
-  for (const auto& trail : trails_) {
-    for (const Visit& visit : trail->visits) forEachContestedSlot(*walker_, visit, note);
+  for (const auto& cached : walkCache_) {
+    for (const Visit& visit : cached->visits) forEachAliasedSlot(*walker_, visit, note);
   }
   std::ranges::sort(readings, {}, &Reading::place);
   for (size_t i = 0; i < readings.size(); i++) {
@@ -333,24 +335,24 @@ void Walk::followEveryValueSeen() {
 }
 
 void Walk::collectCards() {
-  Trail& trail = *traced_.back();
-  readCards_.drain(trail.read);
-  commonCards_.drain(trail.common);
-  writtenCards_.drain(trail.written);
-  trail.finish(*walker_);
+  CachedWalk& cached = *traced_.back();
+  readCards_.drain(cached.read);
+  commonCards_.drain(cached.common);
+  writtenCards_.drain(cached.written);
+  cached.finish(*walker_);
 }
 
 void Walk::joinTrails() {
-  for (auto* ranges : {&read_, &common_, &written_, &proven_, &extent_}) ranges->clear();
+  for (auto* ranges : {&read_, &common_, &written_, &writeOnly_, &extent_}) ranges->clear();
   listBytes_ = 0;
-  for (const auto& trail : trails_) {
-    visits_.insert(visits_.end(), trail->visits.begin(), trail->visits.end());
-    listBytes_ += trail->listBytes();
-    unite(read_, trail->read);
-    unite(common_, trail->common);
-    unite(written_, trail->written);
-    unite(proven_, trail->proven);
-    unite(extent_, trail->extent);
+  for (const auto& cached : walkCache_) {
+    visits_.insert(visits_.end(), cached->visits.begin(), cached->visits.end());
+    listBytes_ += cached->listBytes();
+    unite(read_, cached->read);
+    unite(common_, cached->common);
+    unite(written_, cached->written);
+    unite(writeOnly_, cached->writeOnly);
+    unite(extent_, cached->extent);
   }
   unite(read_, common_);
   std::vector<Range> commonAlone = without(common_, extent_);
@@ -395,9 +397,9 @@ void Walk::addRegions(std::span<const uint64_t> arguments) {
 }
 
 void Walk::tidy() {
-  for (const Trail* trail : traced_) {
-    Workers::forEach(trail->visits.size(), threadsFor(trail->visits, threads_), [&](size_t index) {
-      const Visit& visit = trail->visits[index];
+  for (const CachedWalk* cached : traced_) {
+    ThreadPool::forEach(cached->visits.size(), threadsFor(cached->visits, threads_), [&](size_t index) {
+      const Visit& visit = cached->visits[index];
       for (uint64_t row = 0; row < visit.rows; row++) {
         const uint64_t byte = referenceAt(layout_, visit.objects(), row) >> kSeenShift;
         __atomic_store_n(seen_[visit.node]->at(byte), 0, __ATOMIC_RELAXED);

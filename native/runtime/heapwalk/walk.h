@@ -21,16 +21,16 @@ class Walk {
     int64_t first = 0;
     int64_t end = 0;
     /// Take it that every item will finish, so that what each overwrites is sure to be written.
-    bool prove = false;
+    bool skipsWriteOnly = false;
     uint32_t threads = 1;
     std::function<bool()> giveUp;
-    uint64_t epoch = 0;  ///< Pass::epoch.
+    uint64_t epoch = 0;  ///< Held::epoch.
   };
 
   /// For a heap with these References.
-  Walk(Range references, Trails& kept);
+  Walk(Range references, WalkCache& kept);
 
-  /// False if it gave up. What it found stays valid until the next run, and while the gate is held.
+  /// False if it gave up. What it found stays valid until the next run, and while the GC lock is held.
   [[nodiscard]] bool run(const Walker& walker, const Request& request);
   /// Gets ready for the next run, which would otherwise begin by doing so. The results stay.
   void tidy();
@@ -41,12 +41,12 @@ class Walk {
   [[nodiscard]] bool isRegular() const;
   /// The cards to copy to the device, ascending; the written ones are among them.
   [[nodiscard]] const std::vector<Range>& read() const { return read_; }
-  /// Those with elements that may change. The fields that may are in Columns.
+  /// Those with elements that may change. The fields that may are in FieldColumns.
   [[nodiscard]] const std::vector<Range>& written() const { return written_; }
   /// Those of the cards to copy that hold nothing but what the common nodes read.
   [[nodiscard]] const std::vector<Range>& common() const { return common_; }
   /// Elements, not cards, that are sure to be written. They need no twin, and no copy unless they are read.
-  [[nodiscard]] const std::vector<Range>& proven() const { return proven_; }
+  [[nodiscard]] const std::vector<Range>& writeOnly() const { return writeOnly_; }
   /// The cards of all these, and of the snapshots.
   [[nodiscard]] const std::vector<Range>& extent() const { return extent_; }
   /// Those of them that are the heap's.
@@ -63,14 +63,14 @@ class Walk {
   /// The indices that the items touch in the arrays of one node.
   struct Indices {
     std::vector<Range> ranges;
-    bool proven = false;
+    bool writeOnly = false;
   };
 
   void begin(const Walker& walker, const Request& request);
-  [[nodiscard]] Trail::Key keyOf(const Walker::Part& part, const Request& request) const;
+  [[nodiscard]] CachedWalk::Key keyOf(const Walker::Part& part, const Request& request) const;
   [[nodiscard]] bool follow(const Walker::Part& part, const Request& request);
-  /// Writes a new trail, from the objects that have been added.
-  [[nodiscard]] bool trace(const Trail::Key& key, const Request& request);
+  /// Writes a new cached walk, from the objects that have been added.
+  [[nodiscard]] bool trace(const CachedWalk::Key& key, const Request& request);
   [[nodiscard]] bool spread(const Request& request);
   void add(uint32_t node, Reference object);
   void add(uint32_t node, std::span<const std::byte> slots);
@@ -79,7 +79,7 @@ class Walk {
   void visit(Visit& visit);
   void markElements(Visit& visit);
   void snapshotElements(Visit& visit);
-  [[nodiscard]] bool contestedSlotChanged() const;
+  [[nodiscard]] bool aliasedSlotChanged() const;
   void followEveryValueSeen();
   void collectCards();
   void joinTrails();
@@ -93,9 +93,9 @@ class Walk {
   std::vector<std::unique_ptr<SideTable>> seen_;  ///< By node.
   uint32_t runs_ = 0;
 
-  Trails& kept_;
-  std::vector<std::shared_ptr<const Trail>> trails_;
-  std::vector<Trail*> traced_;  ///< Those of them that it wrote itself, until `tidy`. It writes to the last.
+  WalkCache& kept_;
+  std::vector<std::shared_ptr<const CachedWalk>> walkCache_;
+  std::vector<CachedWalk*> traced_;  ///< Those of them that it wrote itself, until `tidy`. It writes to the last.
 
   const Walker* walker_ = nullptr;
   ObjectLayout layout_;
@@ -112,7 +112,7 @@ class Walk {
   std::vector<Range> read_;
   std::vector<Range> written_;
   std::vector<Range> common_;
-  std::vector<Range> proven_;
+  std::vector<Range> writeOnly_;
   std::vector<Range> extent_;
   size_t heapRuns_ = 0;
   RegionPlaces regions_;

@@ -18,11 +18,11 @@ constexpr uint64_t kLeastObjects = 128;
 constexpr uint64_t kShareBytes = 128 << 10;
 constexpr uint64_t kShareRows = 4096;
 
-bool fieldsAreCurrent(const Walker& walker, const Visit& visit, Trail::Slots slots) {
+bool fieldsAreCurrent(const Walker& walker, const Visit& visit, CachedWalk::Slots slots) {
   const ObjectLayout& layout = walker.layout();
   const std::vector<Walker::Edge>& edges = walker.nodes()[visit.node].edges;
   for (size_t i = 0; i < edges.size() && edges[i].offset != Walker::Edge::kCase; i++) {
-    if (slots == Trail::Slots::Contested && !edges[i].contested) continue;
+    if (slots == CachedWalk::Slots::Aliased && !edges[i].aliased) continue;
     for (uint64_t row = 0; row < visit.rows; row++) {
       const std::byte* slot = hostAddress(layout, referenceAt(layout, visit.objects(), row)) + edges[i].offset;
       if (layout.load(slot, Type::Reference) != referenceAt(layout, visit.edge(i), row)) return false;
@@ -31,9 +31,9 @@ bool fieldsAreCurrent(const Walker& walker, const Visit& visit, Trail::Slots slo
   return true;
 }
 
-bool isUnused(const std::shared_ptr<Trail>& trail) {
+bool isUnused(const std::shared_ptr<CachedWalk>& cached) {
   // Owners are added only under the lock, so the count cannot rise meanwhile.
-  if (trail.use_count() > 1) return false;
+  if (cached.use_count() > 1) return false;
   std::atomic_thread_fence(std::memory_order_acquire);
   return true;
 }
@@ -43,29 +43,29 @@ bool isUnused(const std::shared_ptr<Trail>& trail) {
 bool sameBytes(const std::byte* left, const std::byte* right, uint64_t bytes, uint32_t threads) {
   if (bytes <= kShareBytes) return std::memcmp(left, right, bytes) == 0;
   std::atomic<bool> same = true;
-  Workers::forEach(divideUp(bytes, kShareBytes), threads, [&](size_t share) {
+  ThreadPool::forEach(divideUp(bytes, kShareBytes), threads, [&](size_t share) {
     const uint64_t offset = share * kShareBytes;
     if (std::memcmp(left + offset, right + offset, std::min(kShareBytes, bytes - offset)) != 0) same = false;
   });
   return same;
 }
 
-void Trail::begin() {
+void CachedWalk::begin() {
   visits.clear();
-  for (auto* ranges : {&read, &common, &written, &proven, &extent}) ranges->clear();
+  for (auto* ranges : {&read, &common, &written, &writeOnly, &extent}) ranges->clear();
   lists_.reset();
   firstBlock_.resize(std::max(firstBlock_.size(), std::min(roundUp(allocated_ + 1, 4096), kMostKeptListBytes)));
   lists_.emplace(firstBlock_.data(), firstBlock_.size());
   allocated_ = placeBytes_ = 0;
 }
 
-std::byte* Trail::allocate(uint64_t bytes) {
+std::byte* CachedWalk::allocate(uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   allocated_ += roundUp(bytes, 8);
   return static_cast<std::byte*>(lists_->allocate(bytes, 8));  // NOLINT(bugprone-unchecked-optional-access)
 }
 
-void Trail::finish(const Walker& walker) {
+void CachedWalk::finish(const Walker& walker) {
   const auto cardsOf = [](Range place) { return roundOut(place, CardTable::kCardBytes); };
   for (const Visit& visit : visits) {
     std::vector<Range>& reads = walker.nodes()[visit.node].common ? common : read;
@@ -74,18 +74,18 @@ void Trail::finish(const Walker& walker) {
     for (const Visit::Span& span : visit.spans) {
       if (span.place.size() >= Visit::kLongBytes) written.push_back(cardsOf(span.place));
     }
-    proven.insert(proven.end(), visit.proven.begin(), visit.proven.end());
+    writeOnly.insert(writeOnly.end(), visit.writeOnly.begin(), visit.writeOnly.end());
     placeBytes_ +=
         sizeof visit + visit.spans.size() * sizeof(Visit::Span) + visit.snapshots.size() * sizeof(Visit::Snapshot);
   }
-  for (auto* ranges : {&read, &common, &written, &proven}) coalesce(*ranges);
+  for (auto* ranges : {&read, &common, &written, &writeOnly}) coalesce(*ranges);
   unite(read, written);
-  std::ranges::transform(proven, std::back_inserter(extent), cardsOf);
+  std::ranges::transform(writeOnly, std::back_inserter(extent), cardsOf);
   coalesce(extent);
   unite(extent, read);
 }
 
-bool Trail::isCurrent(const Walker& walker, Slots slots, uint32_t threads) const {
+bool CachedWalk::isCurrent(const Walker& walker, Slots slots, uint32_t threads) const {
   std::vector<const Visit*> readers;
   uint64_t rows = 0;
   for (const Visit& visit : visits) {
@@ -96,10 +96,10 @@ bool Trail::isCurrent(const Walker& walker, Slots slots, uint32_t threads) const
     rows += visit.rows;
   }
   std::atomic<bool> current = true;
-  Workers::forEach(readers.size(), std::clamp<uint64_t>(rows / kShareRows, 1, threads), [&](size_t index) {
+  ThreadPool::forEach(readers.size(), std::clamp<uint64_t>(rows / kShareRows, 1, threads), [&](size_t index) {
     const Visit& visit = *readers[index];
     if (current && !fieldsAreCurrent(walker, visit, slots)) current = false;
-    if (slots == Slots::Contested && !walker.nodes()[visit.node].elementsContested) return;
+    if (slots == Slots::Aliased && !walker.nodes()[visit.node].elementsAliased) return;
     for (const auto& [place, kept] : visit.snapshots) {
       if (current && !sameBytes(kept, hostAddress(walker.layout(), place.start), place.size(), threads))
         current = false;
@@ -108,58 +108,58 @@ bool Trail::isCurrent(const Walker& walker, Slots slots, uint32_t threads) const
   return current;
 }
 
-std::shared_ptr<const Trail> Trails::find(const Trail::Key& key) {
+std::shared_ptr<const CachedWalk> WalkCache::find(const CachedWalk::Key& key) {
   const std::lock_guard lock(mutex_);
   const auto found =
       std::ranges::find_if(entries_, [&](const Entry& each) { return each.isOffered && each.key == key; });
   if (found == entries_.end()) return nullptr;
   std::rotate(found, found + 1, entries_.end());
-  entries_.back().disuse.end();
-  return entries_.back().trail;
+  entries_.back().idle.end();
+  return entries_.back().cached;
 }
 
-std::shared_ptr<Trail> Trails::begin(const Trail::Key& key) {
+std::shared_ptr<CachedWalk> WalkCache::begin(const CachedWalk::Key& key) {
   std::unique_lock lock(mutex_);
   for (Entry& entry : entries_) {
     if (entry.isOffered && (entry.key.epoch != key.epoch || entry.key == key)) entry.isOffered = false;
   }
   auto spare = std::ranges::find_if(entries_, [&](const Entry& each) {
-    return each.key.part == key.part && !each.isOffered && isUnused(each.trail);
+    return each.key.part == key.part && !each.isOffered && isUnused(each.cached);
   });
   if (spare == entries_.end()) {
     spare = std::ranges::find_if(entries_, [&](const Entry& each) {
-      return each.key.part == key.part && isUnused(each.trail) && !hasRoomFor(each.bytes, 1);
+      return each.key.part == key.part && isUnused(each.cached) && !hasRoomFor(each.bytes, 1);
     });
   }
-  const std::shared_ptr<Trail> trail = spare != entries_.end() ? spare->trail : std::make_shared<Trail>();
+  const std::shared_ptr<CachedWalk> cached = spare != entries_.end() ? spare->cached : std::make_shared<CachedWalk>();
   if (spare != entries_.end()) entries_.erase(spare);
   while (!hasRoomFor(0, 1)) entries_.erase(entries_.begin());
-  entries_.push_back({.key = {.part = key.part}, .trail = trail, .bytes = trail->heldBytes()});
+  entries_.push_back({.key = {.part = key.part}, .cached = cached, .bytes = cached->heldBytes()});
   lock.unlock();
-  trail->begin();
-  return trail;
+  cached->begin();
+  return cached;
 }
 
-void Trails::offer(const Trail& trail, const Trail::Key& key) {
+void WalkCache::offer(const CachedWalk& cached, const CachedWalk::Key& key) {
   uint64_t objects = 0;
-  for (const Visit& visit : trail.visits) objects += visit.rows;
+  for (const Visit& visit : cached.visits) objects += visit.rows;
   const std::lock_guard lock(mutex_);
-  const auto entry = std::ranges::find(entries_, &trail, [](const Entry& each) { return each.trail.get(); });
+  const auto entry = std::ranges::find(entries_, &cached, [](const Entry& each) { return each.cached.get(); });
   if (entry == entries_.end()) return;
-  entry->bytes = trail.heldBytes();
+  entry->bytes = cached.heldBytes();
   entry->isOffered = objects >= kLeastObjects;
   if (entry->isOffered) entry->key = key;
   while (!hasRoomFor(0, 0)) entries_.erase(entries_.begin());
 }
 
-void Trails::tidy() {
+void WalkCache::tidy() {
   const std::lock_guard lock(mutex_);
-  std::erase_if(entries_, [](Entry& each) { return each.disuse.age(); });
+  std::erase_if(entries_, [](Entry& each) { return each.idle.age(); });
 }
 
-bool Trails::hasRoomFor(uint64_t bytes, size_t trails) const {
+bool WalkCache::hasRoomFor(uint64_t bytes, size_t walkCache) const {
   for (const Entry& entry : entries_) bytes += entry.bytes;
-  return entries_.size() + trails <= kMostTrails && bytes <= kMostTrailsBytes;
+  return entries_.size() + walkCache <= kMostTrails && bytes <= kMostTrailsBytes;
 }
 
 }  // namespace sunda

@@ -56,7 +56,7 @@ struct Visit {
   std::vector<Snapshot> snapshots;
   std::vector<Span> spans;
   std::vector<Range> longReads;
-  std::vector<Range> proven;
+  std::vector<Range> writeOnly;
   bool regular = true;
 
   [[nodiscard]] const std::byte* objects() const { return columns.front(); }
@@ -64,7 +64,7 @@ struct Visit {
 };
 
 /// One walk writes it, and then any number read it.
-class Trail {
+class CachedWalk {
  public:
   /// All that it depends on, but for the references in the heap.
   struct Key {
@@ -74,7 +74,7 @@ class Trail {
     bool operator==(const Key&) const = default;
   };
 
-  enum class Slots : uint8_t { All, Contested };
+  enum class Slots : uint8_t { All, Aliased };
 
   /// Empties it, and keeps the memory of its lists.
   void begin();
@@ -93,41 +93,41 @@ class Trail {
   std::vector<Range> read;
   std::vector<Range> common;
   std::vector<Range> written;
-  std::vector<Range> proven;
+  std::vector<Range> writeOnly;
   std::vector<Range> extent;
 
  private:
-  BriefMutex mutex_;
+  AdaptiveMutex mutex_;
   std::vector<std::byte> firstBlock_;
   std::optional<std::pmr::monotonic_buffer_resource> lists_;
   uint64_t allocated_ = 0;
   uint64_t placeBytes_ = 0;  ///< Of the visits and their vectors.
 };
 
-/// The latest trails of a device's walks, within a bound on their memory.
-class Trails {
+/// The latest cached walks of a device's walks, within a bound on their memory.
+class WalkCache {
  public:
   /// Null if there is none.
-  [[nodiscard]] std::shared_ptr<const Trail> find(const Trail::Key& key);
+  [[nodiscard]] std::shared_ptr<const CachedWalk> find(const CachedWalk::Key& key);
   /// One to write, if possible in the memory of another that is of no more use. It replaces that of the same key.
-  [[nodiscard]] std::shared_ptr<Trail> begin(const Trail::Key& key);
+  [[nodiscard]] std::shared_ptr<CachedWalk> begin(const CachedWalk::Key& key);
   /// When it is complete, and if it is worth finding.
-  void offer(const Trail& trail, const Trail::Key& key);
+  void offer(const CachedWalk& cached, const CachedWalk::Key& key);
   /// Counts a round, and forgets those that have long been idle.
   void tidy();
 
  private:
   struct Entry {
-    Trail::Key key;
-    std::shared_ptr<Trail> trail;
+    CachedWalk::Key key;
+    std::shared_ptr<CachedWalk> cached;
     bool isOffered = false;
     uint64_t bytes = 0;
-    Disuse disuse{};
+    IdleCounter idle{};
   };
 
-  [[nodiscard]] bool hasRoomFor(uint64_t bytes, size_t trails) const;
+  [[nodiscard]] bool hasRoomFor(uint64_t bytes, size_t walkCache) const;
 
-  BriefMutex mutex_;
+  AdaptiveMutex mutex_;
   std::vector<Entry> entries_;  ///< The one that was used last comes last.
 };
 

@@ -278,8 +278,8 @@ void Walker::findEdges() {
   }
   const bool severalArrays = std::ranges::count_if(nodes_, followsElements) > 1;
   for (Node& node : nodes_) {
-    node.elementsContested = severalArrays && followsElements(node);
-    for (Edge& edge : node.edges) edge.contested = followers[edge.offset] > 1;
+    node.elementsAliased = severalArrays && followsElements(node);
+    for (Edge& edge : node.edges) edge.aliased = followers[edge.offset] > 1;
   }
 }
 

@@ -29,12 +29,12 @@ class Walker {
 
     uint32_t offset = kCase;  ///< Of the field that it follows; kCase if it leads to the object itself.
     uint32_t target = 0;
-    bool contested = false;  ///< Another edge may read the same slot.
+    bool aliased = false;  ///< Another edge may read the same slot.
   };
 
   struct Node : Footprint::Node {
     std::vector<Edge> edges;
-    bool elementsContested = false;
+    bool elementsAliased = false;
     /// The kernel only reads its objects, and is likely to read the same whatever its items.
     bool common = false;
     /// Marks the cards of headers and fields, and returns the number of rows. Elements are left to the caller.

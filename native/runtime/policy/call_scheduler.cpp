@@ -10,7 +10,7 @@ namespace sunda {
 namespace {
 
 /// A pipeline's first call starts in the interpreter, and says little about how long it will take. It is judged after
-/// the first of these times if it seems very long, and otherwise after the second. The next two must last a stint.
+/// the first of these times if it seems very long, and otherwise after the second. The next two must last a phase.
 constexpr double kFirstGlance = 70 * kMillisecond;
 constexpr double kSecondGlance = 150 * kMillisecond;
 /// Once calls have taken so long, the JVM's own compiler has done its work.
@@ -18,10 +18,10 @@ constexpr double kWarmUp = 400 * kMillisecond;
 constexpr double kVeryLongCall = 1000 * kMillisecond;
 /// What is left of a call must take this long for another choice to be worth making.
 constexpr double kWorthChanging = 5 * kMillisecond;
-/// Longer calls run in legs until it is known who is fastest, and always if they are shared.
+/// Longer calls run in intervals until it is known who is fastest, and always if they are shared.
 constexpr double kLongCall = 400 * kMillisecond;
-constexpr double kShortestLeg = 100 * kMillisecond;
-constexpr double kLegsInTheRest = 8;
+constexpr double kShortestInterval = 100 * kMillisecond;
+constexpr double kIntervalsInTheRest = 8;
 
 // A trial that could lose much is made in probes: slices that grow while they win, or while larger ones should.
 constexpr double kFirstProbeTime = 1 * kMillisecond;
@@ -30,7 +30,7 @@ constexpr double kMostFirstProbe = 1.0 / 16;
 constexpr double kGrowth = 8;
 /// A probe that wins and takes this long shows enough.
 constexpr double kConvincingProbe = 25 * kMillisecond;
-/// Probes may lose this share of the rival's time for the rest of the call, or one short stint.
+/// Probes may lose this share of the rival's time for the rest of the call, or one short phase.
 constexpr double kMostLossInACall = 0.3;
 /// A rival that is no further behind than this is tried on a whole call.
 constexpr double kCloseBehind = 1.5;
@@ -38,7 +38,7 @@ constexpr double kCloseBehind = 1.5;
 constexpr double kItemsThatFillTheHost = 1024;
 
 double real(int64_t items) { return static_cast<double>(items); }
-double nanos(Course::Time time) { return static_cast<double>(time.count()); }
+double nanos(CallScheduler::Time time) { return static_cast<double>(time.count()); }
 
 int64_t itemsOf(double wanted, int64_t left) {
   return wanted >= real(left) ? left : std::max<int64_t>(static_cast<int64_t>(wanted), 1);
@@ -46,27 +46,28 @@ int64_t itemsOf(double wanted, int64_t left) {
 
 }  // namespace
 
-Course::Course(Policy& policy, int64_t items, Time now) : policy_(policy), items_(items), started_(nanos(now)) {}
+CallScheduler::CallScheduler(Policy& policy, int64_t items, Time now)
+    : policy_(policy), items_(items), started_(nanos(now)) {}
 
-Advice Course::advise(int64_t itemsDone, int64_t offered, Time now) {
+Advice CallScheduler::advise(int64_t itemsDone, int64_t offered, Time now) {
   const std::lock_guard lock(policy_.mutex_);
   const Mark at{itemsDone, nanos(now)};
-  if (stint_.team == 0) {
+  if (phase_.targets == 0) {
     begin(policy_.choose(restFrom(at)), {itemsDone, started_});
   } else if (isOnJvm()) {
     if (const auto choice = next_ ? std::exchange(next_, std::nullopt) : watchJvm(at)) {
-      endStint(at, false);
+      endPhase(at, false);
       begin(*choice, at);
     }
-  } else if (isLegOver(at)) {
-    afterLeg(at);
+  } else if (isIntervalOver(at)) {
+    afterInterval(at);
   }
-  const int64_t items = std::min(offered, leg_.end - itemsDone);
-  if (std::has_single_bit(stint_.team)) return {{{membersOf(stint_.team).front(), items}}, takeDue(at)};
-  return {policy_.recordOf(stint_.team, items_).split->shares(items), takeDue(at)};
+  const int64_t items = std::min(offered, interval_.end - itemsDone);
+  if (std::has_single_bit(phase_.targets)) return {{{membersOf(phase_.targets).front(), items}}, takeDue(at)};
+  return {policy_.recordOf(phase_.targets, items_).split->shares(items), takeDue(at)};
 }
 
-Advice Course::supervise(int64_t itemsDone, Time now) {
+Advice CallScheduler::supervise(int64_t itemsDone, Time now) {
   const std::lock_guard lock(policy_.mutex_);
   const Mark at{itemsDone, nanos(now)};
   if (!next_ && isOnJvm()) next_ = watchJvm(at);
@@ -74,58 +75,59 @@ Advice Course::supervise(int64_t itemsDone, Time now) {
   return {{{kJvm, items_ - itemsDone}}, takeDue(at)};
 }
 
-void Course::forbidSharing() {
+void CallScheduler::forbidSharing() {
   const std::lock_guard lock(policy_.mutex_);
   policy_.mayShare_ = false;
 }
 
-Team Course::takeDue(Mark at) {
+TargetSet CallScheduler::takeDue(Mark at) {
   const double elapsed = at.time - started_;
-  const bool isTimed = isOnJvm() && at.time - stint_.start.time >= kShortestStint && at.item > older_.item;
+  const bool isTimed = isOnJvm() && at.time - phase_.start.time >= kShortestPhase && at.item > older_.item;
   const auto rate = isTimed ? std::optional((at.time - older_.time) / real(at.item - older_.item)) : std::nullopt;
-  const Roster::Need need = policy_.need(restFrom(at), elapsed, rate);
-  const double glance = policy_.jvmRuns_ > 0 ? kShortestStint : need.jvm > kVeryLongCall ? kFirstGlance : kSecondGlance;
+  const CompilePolicy::Need need = policy_.need(restFrom(at), elapsed, rate);
+  const double glance = policy_.jvmRuns_ > 0 ? kShortestPhase : need.jvm > kVeryLongCall ? kFirstGlance : kSecondGlance;
   const bool isTooEarly = policy_.jvmRuns_ < 3 && policy_.spent_ < kWarmUp && elapsed < glance;
   // No kernel would be in time for this call, and the next shows better what calls take.
   const bool isTooLate = policy_.jvmRuns_ == 0 && need.spent < kWarmUp && need.rest < kFirstGlance;
   return isTooEarly || isTooLate ? 0 : policy_.takeDue(need);
 }
 
-void Course::begin(const Policy::Choice& choice, Mark at) {
+void CallScheduler::begin(const Policy::Choice& choice, Mark at) {
   const Policy::Stretch rest = restFrom(at);
-  const bool isTrial = choice.team != choice.fastest.team;
+  const bool isTrial = choice.targets != choice.fastest.targets;
   // The items that the JVM has just run are more like the next ones than the average is.
-  const bool followsJvm = isOnJvm() && choice.fastest.team == stint_.team && at.item > older_.item;
+  const bool followsJvm = isOnJvm() && choice.fastest.targets == phase_.targets && at.item > older_.item;
   const double rivalRate =
       followsJvm ? (at.time - older_.time) / real(at.item - older_.item) : choice.fastest.time / real(rest.left);
   if (isTrial) {
     policy_.traceTrial(choice, rest);
-  } else if (stint_.team != 0) {
+  } else if (phase_.targets != 0) {
     policy_.observer_.trace(fmt::format("hands the last {} of {} items from {} to {}, for about {:.3f} ms", rest.left,
-                                        items_, policy_.roster_.nameOf(stint_.team),
-                                        policy_.roster_.nameOf(choice.team), choice.fastest.time / kMillisecond));
+                                        items_, policy_.compilePolicy_.nameOf(phase_.targets),
+                                        policy_.compilePolicy_.nameOf(choice.targets),
+                                        choice.fastest.time / kMillisecond));
   }
-  stint_ = {.team = choice.team, .start = at, .rivalRate = isTrial ? rivalRate : 0};
+  phase_ = {.targets = choice.targets, .start = at, .rivalRate = isTrial ? rivalRate : 0};
   older_ = newer_ = at;
   const int64_t probe = isTrial ? firstProbe(choice, rest.left) : 0;
-  stint_.isProbing = probe > 0;
-  beginLeg(probe > 0 ? probe : legLength(rest.left, choice.fastest.time, 0), at);
+  phase_.isProbing = probe > 0;
+  beginInterval(probe > 0 ? probe : intervalLength(rest.left, choice.fastest.time, 0), at);
 }
 
-void Course::beginLeg(int64_t items, Mark at) { leg_ = {.start = at, .end = at.item + items}; }
+void CallScheduler::beginInterval(int64_t items, Mark at) { interval_ = {.start = at, .end = at.item + items}; }
 
 /// Zero for a trial without probes.
-int64_t Course::firstProbe(const Policy::Choice& choice, int64_t left) const {
+int64_t CallScheduler::firstProbe(const Policy::Choice& choice, int64_t left) const {
   const double rival = choice.fastest.time;
-  if (choice.team == teamOf(kJvm) || !std::has_single_bit(choice.team) || rival < kWorthChanging) return 0;
-  const auto own = policy_.timeOf(choice.team, {items_, left});
-  const bool isWarmingUp = policy_.recordOf(choice.team, items_).runs < Policy::kSettledRuns;
-  if (policy_.models_[choice.team].knows(items_) && rival < kLongCall &&
+  if (choice.targets == setOf(kJvm) || !std::has_single_bit(choice.targets) || rival < kWorthChanging) return 0;
+  const auto own = policy_.timeOf(choice.targets, {items_, left});
+  const bool isWarmingUp = policy_.recordOf(choice.targets, items_).runs < Policy::kSettledRuns;
+  if (policy_.models_[choice.targets].knows(items_) && rival < kLongCall &&
       (own < kCloseBehind * rival || (isWarmingUp && isPromising(rival / real(left))))) {
     return 0;
   }
   // One that has not been measured may be no faster than the JVM.
-  const double feared = std::max(rival, own.value_or(policy_.timeOf(teamOf(kJvm), {items_, left}).value_or(0)));
+  const double feared = std::max(rival, own.value_or(policy_.timeOf(setOf(kJvm), {items_, left}).value_or(0)));
   const double share = std::clamp(kFirstProbeTime / feared, kLeastFirstProbe, kMostFirstProbe);
   const double affordable = std::min(kMostLossInACall / 3 * rival / feared, 1 / kGrowth);
   const double filling = isOnHost() ? std::min(kItemsThatFillTheHost, affordable * real(left)) : 0;
@@ -133,170 +135,175 @@ int64_t Course::firstProbe(const Policy::Choice& choice, int64_t left) const {
 }
 
 /// Whether it would win once it had warmed up, even if nothing of what it has taken so far was fixed.
-bool Course::isPromising(double rivalRate) const {
-  const auto costs = policy_.models_[stint_.team].costs(items_);
-  return costs && costs->floor(real(items_)) < kCloseBehind * rivalRate * real(items_);
+bool CallScheduler::isPromising(double rivalRate) const {
+  const auto costs = policy_.models_[phase_.targets].costs(items_);
+  return costs && costs->lowerBound(real(items_)) < kCloseBehind * rivalRate * real(items_);
 }
 
-bool Course::isOnHost() const {
-  return std::has_single_bit(stint_.team) && policy_.roster_[std::countr_zero(stint_.team)].onHost;
+bool CallScheduler::isOnHost() const {
+  return std::has_single_bit(phase_.targets) && policy_.compilePolicy_[std::countr_zero(phase_.targets)].onHost;
 }
 
-int64_t Course::legLength(int64_t left, double time, double lastLeg) const {
-  const bool isAlone = std::has_single_bit(stint_.team) && !policy_.roster_.isPreparing();
-  if (isOnJvm() || (isAlone && policy_.models_[stint_.team].knowsWhole(items_)) || time < kLongCall) return left;
-  // A shorter leg might not fill the device.
-  const double least = isAlone ? kGrowth * lastLeg : lastLeg;
-  return itemsOf(std::max(real(left) * std::max(kShortestLeg / time, 1 / kLegsInTheRest), least), left);
+int64_t CallScheduler::intervalLength(int64_t left, double time, double lastInterval) const {
+  const bool isAlone = std::has_single_bit(phase_.targets) && !policy_.compilePolicy_.isPreparing();
+  if (isOnJvm() || (isAlone && policy_.models_[phase_.targets].knowsWhole(items_)) || time < kLongCall) return left;
+  // A shorter interval might not fill the device.
+  const double least = isAlone ? kGrowth * lastInterval : lastInterval;
+  return itemsOf(std::max(real(left) * std::max(kShortestInterval / time, 1 / kIntervalsInTheRest), least), left);
 }
 
-void Course::sliced(const Sample& slice) {
+void CallScheduler::sliced(const Sample& slice) {
   const std::lock_guard lock(policy_.mutex_);
-  leg_.slices += slice;
+  interval_.slices += slice;
 }
 
-void Course::ranShare(const Share& share, Time time) {
+void CallScheduler::ranShare(const Partition& share, Time time) {
   const std::lock_guard lock(policy_.mutex_);
-  leg_.shares[share.taker] += {.items = real(share.items), .time = std::max(nanos(time), 1.0)};
+  interval_.shares[share.target] += {.items = real(share.items), .time = std::max(nanos(time), 1.0)};
 }
 
-void Course::refused(Taker taker, const std::optional<std::string>& reason) {
+void CallScheduler::refused(Target target, const std::optional<std::string>& reason) {
   const std::lock_guard lock(policy_.mutex_);
-  leg_.wasRefused = true;
-  if (reason) failed_ |= teamOf(taker);
-  policy_.failed(taker, items_, reason);
+  interval_.wasRefused = true;
+  if (reason) failed_ |= setOf(target);
+  policy_.failed(target, items_, reason);
 }
 
-// A device ends a slice that takes long by itself. That bounds the loss where a leg meets much heavier items.
-bool Course::isLegOver(Mark at) const {
-  const bool isOpen = stint_.rivalRate > 0 || !policy_.models_[stint_.team].knowsWhole(items_);
-  return leg_.wasRefused || at.item >= leg_.end ||
-         (isOpen && at.item > leg_.start.item && at.time - leg_.start.time > kLongCall);
+// A device ends a slice that takes long by itself. That bounds the loss where an interval meets much heavier items.
+bool CallScheduler::isIntervalOver(Mark at) const {
+  const bool isOpen = phase_.rivalRate > 0 || !policy_.models_[phase_.targets].knowsWhole(items_);
+  return interval_.wasRefused || at.item >= interval_.end ||
+         (isOpen && at.item > interval_.start.item && at.time - interval_.start.time > kLongCall);
 }
 
-Sample Course::endLeg(Mark at) {
-  Sample leg = leg_.slices;
-  leg.items = real(at.item - leg_.start.item);
-  leg.time = std::max(at.time - leg_.start.time, 1.0);
-  if (!std::has_single_bit(stint_.team)) {
-    Split& split = *policy_.recordOf(stint_.team, items_).split;
-    leg = {.items = leg.items, .time = leg.time, .work = leg_.shares.empty() ? leg.time : split.rebalance(leg_.shares)};
+Sample CallScheduler::endInterval(Mark at) {
+  Sample interval = interval_.slices;
+  interval.items = real(at.item - interval_.start.item);
+  interval.time = std::max(at.time - interval_.start.time, 1.0);
+  if (!std::has_single_bit(phase_.targets)) {
+    Split& split = *policy_.recordOf(phase_.targets, items_).split;
+    interval = {.items = interval.items,
+                .time = interval.time,
+                .work = interval_.shares.empty() ? interval.time : split.rebalance(interval_.shares)};
   }
-  stint_.ran += leg;
-  for (const Taker taker : membersOf(stint_.team)) {
-    if (!policy_.roster_.isWarm(taker)) stint_.coldLoss = std::max(leg.time - stint_.rivalRate * leg.items, 0.0);
-    policy_.roster_.ran(taker);
+  phase_.ran += interval;
+  for (const Target target : membersOf(phase_.targets)) {
+    if (!policy_.compilePolicy_.isWarm(target))
+      phase_.coldLoss = std::max(interval.time - phase_.rivalRate * interval.items, 0.0);
+    policy_.compilePolicy_.ran(target);
   }
-  return leg;
+  return interval;
 }
 
-void Course::observe(const Sample& leg) {
-  double floor = Costs::fit(leg, stint_.lastProbe).floor(real(items_));
+void CallScheduler::observe(const Sample& interval) {
+  double lowerBound = Costs::fit(interval, phase_.lastProbe).lowerBound(real(items_));
   if (isOnHost()) {
-    floor = leg.work * std::max(real(items_) / std::max(leg.items, kItemsThatFillTheHost), 1.0);
-  } else if (stint_.isProbing && !stint_.lastProbe) {
+    lowerBound = interval.work * std::max(real(items_) / std::max(interval.items, kItemsThatFillTheHost), 1.0);
+  } else if (phase_.isProbing && !phase_.lastProbe) {
     // All that one slice took may have been fixed.
-    floor = Costs::fit(leg, std::nullopt).floor(leg.items);
+    lowerBound = Costs::fit(interval, std::nullopt).lowerBound(interval.items);
   }
-  policy_.models_[stint_.team].setPart(items_, leg.rate() < stint_.ran.rate() ? leg : stint_.ran, floor);
+  policy_.models_[phase_.targets].setPart(items_, interval.rate() < phase_.ran.rate() ? interval : phase_.ran,
+                                          lowerBound);
 }
 
-void Course::afterLeg(Mark at) {
-  if (leg_.wasRefused) return begin(policy_.choose(restFrom(at)), at);
-  const bool wasCold = stint_.isProbing && !policy_.roster_.isWarm(membersOf(stint_.team).front());
-  const Sample leg = endLeg(at);
+void CallScheduler::afterInterval(Mark at) {
+  if (interval_.wasRefused) return begin(policy_.choose(restFrom(at)), at);
+  const bool wasCold = phase_.isProbing && !policy_.compilePolicy_.isWarm(membersOf(phase_.targets).front());
+  const Sample interval = endInterval(at);
   const int64_t left = items_ - at.item;
-  if (!wasCold || leg.rate() < stint_.rivalRate || leg.work > stint_.rivalRate * real(left)) observe(leg);
+  if (!wasCold || interval.rate() < phase_.rivalRate || interval.work > phase_.rivalRate * real(left))
+    observe(interval);
   bool hasLost = false;
-  if (stint_.isProbing) {
-    const auto next = nextProbe(leg, wasCold, left);
-    if (next > 0) return beginLeg(*next, at);
+  if (phase_.isProbing) {
+    const auto next = nextProbe(interval, wasCold, left);
+    if (next > 0) return beginInterval(*next, at);
     hasLost = next.has_value();
-    if (hasLost) beaten_ |= stint_.team;
-    stint_.isProbing = false;
-    stint_.lastProbe.reset();
+    if (hasLost) beaten_ |= phase_.targets;
+    phase_.isProbing = false;
+    phase_.lastProbe.reset();
     // Probes that lose twice will not win the third time.
-    if (hasLost && !wasCold && !isPromising(stint_.rivalRate))
-      policy_.recordOf(stint_.team, items_).runs += Policy::kSettledRuns / 2;
+    if (hasLost && !wasCold && !isPromising(phase_.rivalRate))
+      policy_.recordOf(phase_.targets, items_).runs += Policy::kSettledRuns / 2;
   }
-  if (!hasLost) policy_.roster_.measured(stint_.team);
-  const Policy::Estimate running{stint_.team, std::min(leg.rate(), stint_.ran.rate()) * real(left)};
-  if (!hasLost && running.time < kWorthChanging) return beginLeg(left, at);
+  if (!hasLost) policy_.compilePolicy_.measured(phase_.targets);
+  const Policy::Estimate running{phase_.targets, std::min(interval.rate(), phase_.ran.rate()) * real(left)};
+  if (!hasLost && running.time < kWorthChanging) return beginInterval(left, at);
   const Policy::Choice choice = policy_.choose(restFrom(at), hasLost ? std::nullopt : std::optional(running));
-  if (choice.team == stint_.team) return beginLeg(legLength(left, running.time, leg.items), at);
-  endStint(at, false);
+  if (choice.targets == phase_.targets) return beginInterval(intervalLength(left, running.time, interval.items), at);
+  endPhase(at, false);
   begin(choice, at);
 }
 
-std::optional<int64_t> Course::nextProbe(const Sample& leg, bool wasCold, int64_t left) {
-  const auto previous = std::exchange(stint_.lastProbe, wasCold ? std::nullopt : std::optional(leg));
-  const double rival = stint_.rivalRate * real(left);
-  if (leg.rate() < stint_.rivalRate) {
-    const bool isConvincing = leg.time > kConvincingProbe || 2 * kGrowth * leg.items > real(left);
-    return isConvincing ? std::nullopt : std::optional(itemsOf(kGrowth * leg.items, left));
+std::optional<int64_t> CallScheduler::nextProbe(const Sample& interval, bool wasCold, int64_t left) {
+  const auto previous = std::exchange(phase_.lastProbe, wasCold ? std::nullopt : std::optional(interval));
+  const double rival = phase_.rivalRate * real(left);
+  if (interval.rate() < phase_.rivalRate) {
+    const bool isConvincing = interval.time > kConvincingProbe || 2 * kGrowth * interval.items > real(left);
+    return isConvincing ? std::nullopt : std::optional(itemsOf(kGrowth * interval.items, left));
   }
   // A device with threads to spare, or with a large fixed cost, takes many more items in little more time.
-  const bool isFull = !isOnHost() || leg.items >= std::min(kItemsThatFillTheHost, real(left) / kGrowth);
-  if (previous && isFull && Costs::fit(leg, previous).time(real(left)) >= rival) return 0;
-  const double allowed = std::max(kMostLossInACall * rival, kShortestStint);
-  if (wasCold) return leg.time < std::max(allowed, kShortestLeg) ? itemsOf(leg.items, left) : 0;
-  const double lost = stint_.ran.time - stint_.rivalRate * stint_.ran.items - stint_.coldLoss;
-  const double affordable = (allowed - lost) / (leg.rate() - stint_.rivalRate);
-  const double wanted = (previous ? kGrowth : kGrowth / 2) * leg.items;
-  return affordable < 2 * leg.items ? 0 : itemsOf(std::min(wanted, affordable), left);
+  const bool isFull = !isOnHost() || interval.items >= std::min(kItemsThatFillTheHost, real(left) / kGrowth);
+  if (previous && isFull && Costs::fit(interval, previous).time(real(left)) >= rival) return 0;
+  const double allowed = std::max(kMostLossInACall * rival, kShortestPhase);
+  if (wasCold) return interval.time < std::max(allowed, kShortestInterval) ? itemsOf(interval.items, left) : 0;
+  const double lost = phase_.ran.time - phase_.rivalRate * phase_.ran.items - phase_.coldLoss;
+  const double affordable = (allowed - lost) / (interval.rate() - phase_.rivalRate);
+  const double wanted = (previous ? kGrowth : kGrowth / 2) * interval.items;
+  return affordable < 2 * interval.items ? 0 : itemsOf(std::min(wanted, affordable), left);
 }
 
-Sample Course::jvmSample(Mark at) const {
-  const double items = real(at.item - stint_.start.item);
-  const double time = std::max(at.time - stint_.start.time, 1.0);
+Sample CallScheduler::jvmSample(Mark at) const {
+  const double items = real(at.item - phase_.start.item);
+  const double time = std::max(at.time - phase_.start.time, 1.0);
   const double settled = at.item > older_.item ? (at.time - older_.time) / real(at.item - older_.item) * items : time;
   return {.items = items, .time = time, .work = std::min(settled, time)};
 }
 
-// Its own rate is that of the whole stint, since the first items of a call may be much lighter than the rest.
-std::optional<Policy::Choice> Course::watchJvm(Mark at) {
-  const double elapsed = at.time - stint_.start.time;
+// Its own rate is that of the whole phase, since the first items of a call may be much lighter than the rest.
+std::optional<Policy::Choice> CallScheduler::watchJvm(Mark at) {
+  const double elapsed = at.time - phase_.start.time;
   if (at.time - newer_.time >= elapsed / 4 && at.item > newer_.item) older_ = std::exchange(newer_, at);
-  if (elapsed < kShortestStint || at.item == stint_.start.item) return std::nullopt;
+  if (elapsed < kShortestPhase || at.item == phase_.start.item) return std::nullopt;
   const Sample sample = jvmSample(at);
-  policy_.models_[stint_.team].setPart(items_, sample, sample.work / sample.items * real(items_));
-  const Policy::Estimate running{stint_.team, sample.rate() * real(items_ - at.item)};
+  policy_.models_[phase_.targets].setPart(items_, sample, sample.work / sample.items * real(items_));
+  const Policy::Estimate running{phase_.targets, sample.rate() * real(items_ - at.item)};
   if (running.time < kWorthChanging) return std::nullopt;
   const Policy::Choice choice = policy_.choose(restFrom(at), running);
-  return choice.team == stint_.team ? std::nullopt : std::optional(choice);
+  return choice.targets == phase_.targets ? std::nullopt : std::optional(choice);
 }
 
-void Course::endStint(Mark at, bool isWhole) {
-  Sample sample = isOnJvm() ? jvmSample(at) : stint_.ran;
-  const double loss = stint_.rivalRate > 0 ? sample.time - stint_.rivalRate * sample.items - stint_.coldLoss : 0;
-  CostModel& model = policy_.models_[stint_.team];
+void CallScheduler::endPhase(Mark at, bool isWhole) {
+  Sample sample = isOnJvm() ? jvmSample(at) : phase_.ran;
+  const double loss = phase_.rivalRate > 0 ? sample.time - phase_.rivalRate * sample.items - phase_.coldLoss : 0;
+  CostModel& model = policy_.models_[phase_.targets];
   if (isWhole) {
-    const double scale = stint_.start.item == 0 ? 1 : real(items_) / sample.items;
-    policy_.addWhole(stint_.team, {real(items_), scale * sample.time, scale * sample.work, scale * sample.transfer,
-                                   scale * sample.bytes});
+    const double scale = phase_.start.item == 0 ? 1 : real(items_) / sample.items;
+    policy_.addWhole(phase_.targets, {real(items_), scale * sample.time, scale * sample.work, scale * sample.transfer,
+                                      scale * sample.bytes});
   } else if (isOnJvm() && sample.items > 0) {
     model.setPart(items_, sample, sample.work / sample.items * real(items_));
   }
-  if (model.knows(items_)) policy_.record(stint_.team, items_, sample.time, loss);
+  if (model.knows(items_)) policy_.record(phase_.targets, items_, sample.time, loss);
 }
 
-void Course::abandon() {
+void CallScheduler::abandon() {
   const std::lock_guard lock(policy_.mutex_);
-  if (stint_.rivalRate > 0) policy_.record(stint_.team, items_, 0, 0);
+  if (phase_.rivalRate > 0) policy_.record(phase_.targets, items_, 0, 0);
 }
 
-void Course::finish(int64_t itemsDone, Time now) {
+void CallScheduler::finish(int64_t itemsDone, Time now) {
   const std::lock_guard lock(policy_.mutex_);
-  if (stint_.team == 0) return;
+  if (phase_.targets == 0) return;
   const Mark at{itemsDone, nanos(now)};
-  const int64_t ran = itemsDone - stint_.start.item;
+  const int64_t ran = itemsDone - phase_.start.item;
   // Calls that a short circuit ends compare by their times, however far they got.
-  const bool isWhole = stint_.start.item == 0 || ran > items_ - items_ / 8;
-  if (!isOnJvm() && !leg_.wasRefused && (isWhole || itemsDone > leg_.start.item)) {
-    const Sample leg = endLeg(at);
-    if (!isWhole) observe(leg);
+  const bool isWhole = phase_.start.item == 0 || ran > items_ - items_ / 8;
+  if (!isOnJvm() && !interval_.wasRefused && (isWhole || itemsDone > interval_.start.item)) {
+    const Sample interval = endInterval(at);
+    if (!isWhole) observe(interval);
   }
-  if (!leg_.wasRefused && (isWhole || ran > items_ / 16 || !isOnJvm())) endStint(at, isWhole);
+  if (!interval_.wasRefused && (isWhole || ran > items_ / 16 || !isOnJvm())) endPhase(at, isWhole);
   policy_.spend(items_, at.time - started_, 1);
 }
 

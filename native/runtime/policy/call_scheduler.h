@@ -1,7 +1,8 @@
 // The policy within one call.
 //
-// A call is a row of stints, in each of which one team has the items. The JVM's threads take theirs from a cursor
-// until they are told to stop. The other teams run legs of a given length, and the choice is made again after each.
+// A call is a row of phases, in each of which one target set has the items. The JVM's threads take theirs from a cursor
+// until they are told to stop. The other target sets run intervals of a given length, and the choice is made again
+// after each.
 #pragma once
 
 #include <cstdint>
@@ -16,31 +17,31 @@ namespace sunda {
 
 struct Advice {
   /// Of the next items, in order. Several are to run at the same time.
-  std::vector<Share> shares;
+  std::vector<Partition> shares;
   /// Compile for each of these in the background now, and then tell the Policy.
-  Team prepare = 0;
+  TargetSet prepare = 0;
 };
 
-class Course {
+class CallScheduler {
  public:
   using Time = Policy::Time;
 
-  Course(Policy& policy, int64_t items, Time now);
+  CallScheduler(Policy& policy, int64_t items, Time now);
 
   /// Asked before each slice. The advice is for `offered` items at most.
   [[nodiscard]] Advice advise(int64_t itemsDone, int64_t offered, Time now);
   /// Asked now and then while the JVM has the items by itself. Advice with no shares means that it is to stop and ask.
   [[nodiscard]] Advice supervise(int64_t itemsDone, Time now);
-  /// The first value decides the result, so a later taker's items might all be needless.
+  /// The first value decides the result, so a later target's items might all be needless.
   void forbidSharing();
 
-  /// These three may come from the threads of a team at the same time.
+  /// These three may come from the threads of a target set at the same time.
   void sliced(const Sample& slice);
   /// From the start of all shares until this one was done.
-  void ranShare(const Share& share, Time time);
+  void ranShare(const Partition& share, Time time);
   /// The device did not take its slice, so the time since the last advice was not its. Without a reason it only lacks
   /// a kernel, and may come back.
-  void refused(Taker taker, const std::optional<std::string>& reason);
+  void refused(Target target, const std::optional<std::string>& reason);
 
   /// A short circuit leaves `itemsDone` below the call's items.
   void finish(int64_t itemsDone, Time now);
@@ -53,50 +54,50 @@ class Course {
     double time = 0;
   };
 
-  struct Stint {
-    Team team = 0;
+  struct Phase {
+    TargetSet targets = 0;
     Mark start;
-    Sample ran;            ///< Its legs so far.
+    Sample ran;            ///< Its intervals so far.
     double rivalRate = 0;  ///< Of the fastest other, if this is a trial.
     double coldLoss = 0;   ///< Of a kernel's first run, which is part of the price of compiling it.
     bool isProbing = false;
     std::optional<Sample> lastProbe;
   };
 
-  struct Leg {
+  struct Interval {
     Mark start;
     int64_t end = 0;
     Sample slices;
-    std::map<Taker, Sample> shares;
+    std::map<Target, Sample> shares;
     bool wasRefused = false;
   };
 
   void begin(const Policy::Choice& choice, Mark at);
-  void beginLeg(int64_t items, Mark at);
+  void beginInterval(int64_t items, Mark at);
   [[nodiscard]] int64_t firstProbe(const Policy::Choice& choice, int64_t left) const;
-  [[nodiscard]] int64_t legLength(int64_t left, double time, double lastLeg) const;
-  [[nodiscard]] bool isLegOver(Mark at) const;
-  [[nodiscard]] Sample endLeg(Mark at);
-  void afterLeg(Mark at);
+  [[nodiscard]] int64_t intervalLength(int64_t left, double time, double lastInterval) const;
+  [[nodiscard]] bool isIntervalOver(Mark at) const;
+  [[nodiscard]] Sample endInterval(Mark at);
+  void afterInterval(Mark at);
   /// The items of the next probe; zero if the trial is lost, nothing if it is won.
-  [[nodiscard]] std::optional<int64_t> nextProbe(const Sample& leg, bool wasCold, int64_t left);
-  void observe(const Sample& leg);
+  [[nodiscard]] std::optional<int64_t> nextProbe(const Sample& interval, bool wasCold, int64_t left);
+  void observe(const Sample& interval);
   [[nodiscard]] std::optional<Policy::Choice> watchJvm(Mark at);
   [[nodiscard]] Sample jvmSample(Mark at) const;
-  void endStint(Mark at, bool isWhole);
-  [[nodiscard]] Team takeDue(Mark at);
+  void endPhase(Mark at, bool isWhole);
+  [[nodiscard]] TargetSet takeDue(Mark at);
   [[nodiscard]] Policy::Stretch restFrom(Mark at) const { return {items_, items_ - at.item, failed_, beaten_}; }
   [[nodiscard]] bool isPromising(double rivalRate) const;
   [[nodiscard]] bool isOnHost() const;
-  [[nodiscard]] bool isOnJvm() const { return stint_.team == teamOf(kJvm); }
+  [[nodiscard]] bool isOnJvm() const { return phase_.targets == setOf(kJvm); }
 
   Policy& policy_;
   int64_t items_;
   double started_;
-  Team failed_ = 0;
-  Team beaten_ = 0;
-  Stint stint_;
-  Leg leg_;
+  TargetSet failed_ = 0;
+  TargetSet beaten_ = 0;
+  Phase phase_;
+  Interval interval_;
   /// The JVM's rate is taken from the older of these, so that it leaves out the time before the JIT had settled.
   Mark older_;
   Mark newer_;

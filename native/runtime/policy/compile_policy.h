@@ -7,66 +7,66 @@
 
 namespace sunda {
 
-/// The JVM's threads, or a device by its place in the roster.
-using Taker = uint32_t;
-inline constexpr Taker kJvm = 0;
-/// No taker, but prepared like one: the search for GPUs, which loads their drivers.
-inline constexpr Taker kSearch = 30;
+/// The JVM's threads, or a device by its place in the compile policy.
+using Target = uint32_t;
+inline constexpr Target kJvm = 0;
+/// No target, but prepared like one: the search for GPUs, which loads their drivers.
+inline constexpr Target kSearch = 30;
 
-/// A set of takers, with a bit for each. Those of a team run parts of one call at the same time.
-using Team = uint32_t;
-[[nodiscard]] constexpr Team teamOf(Taker taker) { return Team{1} << taker; }
-[[nodiscard]] std::vector<Taker> membersOf(Team team);
+/// A set of targets, with a bit for each. Those of a target set run parts of one call at the same time.
+using TargetSet = uint32_t;
+[[nodiscard]] constexpr TargetSet setOf(Target target) { return TargetSet{1} << target; }
+[[nodiscard]] std::vector<Target> membersOf(TargetSet targets);
 
-class Roster {
+class CompilePolicy {
  public:
   struct Candidate {
     std::string name;
-    /// It runs on the cores of the JVM's threads, so no team has two such members.
+    /// It runs on the cores of the JVM's threads, so no target set has two such members.
     bool onHost = false;
     uint64_t memoryBytes = 0;  ///< As in Device.
   };
 
-  /// How much a faster taker is wanted. In nanoseconds.
+  /// How much a faster target is wanted. In nanoseconds.
   struct Need {
     double items = 0;    ///< Of the present call.
     double jvm = 0;      ///< The present call on the JVM.
-    double best = 0;     ///< The least that the fastest taker so far may come to take for it.
+    double best = 0;     ///< The least that the fastest target so far may come to take for it.
     double spent = 0;    ///< All calls until now, but for those that no device could shorten.
     double atStake = 0;  ///< What they would take without the JVM's warming up, and the rest of the present one.
     double rest = 0;     ///< That rest.
-    double bus = 0;      ///< The least that the present call's bytes would take to a card and back.
+    double bus = 0;      ///< The least that the present call's bytes would take to a GPU and back.
     int64_t calls = 0;   ///< That have ended.
   };
 
   /// With `searches`, more devices may be found.
-  explicit Roster(bool searches) : search_(searches ? State::Cold : State::Out) {}
+  explicit CompilePolicy(bool searches) : search_(searches ? State::Cold : State::Out) {}
 
-  /// Devices beyond the number of bits in a Team are left out.
+  /// Devices beyond the number of bits in a TargetSet are left out.
   void enlist(Candidate candidate);
-  [[nodiscard]] Taker size() const { return static_cast<Taker>(members_.size()); }
-  [[nodiscard]] const Candidate& operator[](Taker taker) const { return members_.at(taker); }
+  [[nodiscard]] Target size() const { return static_cast<Target>(members_.size()); }
+  [[nodiscard]] const Candidate& operator[](Target target) const { return members_.at(target); }
   /// "the JVM", "cuda:0 with cpu".
-  [[nodiscard]] std::string nameOf(Team team) const;
+  [[nodiscard]] std::string nameOf(TargetSet targets) const;
 
-  [[nodiscard]] Team ready() const { return inState(State::Ready); }
+  [[nodiscard]] TargetSet ready() const { return inState(State::Ready); }
   [[nodiscard]] bool isPreparing() const { return search_ == State::Preparing || inState(State::Preparing) != 0; }
   /// No device will ever have a kernel.
   [[nodiscard]] bool isHopeless() const;
   /// Those that are worth preparing now.
-  [[nodiscard]] Team due(const Need& need) const;
-  void preparing(Team takers, const Need& need);
-  void prepared(Taker taker, uint64_t memoryBytes, bool hasNewKernel);
-  void dismiss(Taker taker);
+  [[nodiscard]] TargetSet due(const Need& need) const;
+  void preparing(TargetSet targets, const Need& need);
+  void prepared(Target target, uint64_t memoryBytes, bool hasNewKernel);
+  void dismiss(Target target);
   [[nodiscard]] static bool isBeyondTheBus(const Need& need);
   void postponeSearch() { search_ = State::Cold; }
   /// A call found no kernel for its objects, or one that asks for a better. `hasKernel` tells which.
-  void needsPreparing(Taker taker, bool hasKernel);
+  void needsPreparing(Target target, bool hasKernel);
 
   /// A kernel's first run pays for things that later ones do not.
-  [[nodiscard]] bool isWarm(Taker taker) const { return members_.at(taker).isWarm; }
-  void ran(Taker taker) { members_.at(taker).isWarm = true; }
-  void measured(Team team);
+  [[nodiscard]] bool isWarm(Target target) const { return members_.at(target).isWarm; }
+  void ran(Target target) { members_.at(target).isWarm = true; }
+  void measured(TargetSet targets);
 
  private:
   enum class State : uint8_t { Cold, Preparing, Ready, Out };
@@ -79,16 +79,16 @@ class Roster {
     bool isMeasured = false;
   };
 
-  [[nodiscard]] Team inState(State state) const;
+  [[nodiscard]] TargetSet inState(State state) const;
   /// One is being looked for or prepared, or has yet to be tried.
-  [[nodiscard]] bool awaitsCard() const;
+  [[nodiscard]] bool awaitsGpu() const;
   [[nodiscard]] bool isHostDue(const Need& need) const;
-  [[nodiscard]] Team nextCard(const Need& need) const;
+  [[nodiscard]] TargetSet nextGpu(const Need& need) const;
   [[nodiscard]] bool hasEarnedAnother(const Need& need) const;
 
   std::vector<Member> members_{{{.name = "the JVM", .onHost = true}, State::Ready, State::Out, true, true, true}};
   State search_;
-  double spentAtLastCard_ = 0;
+  double spentAtLastGpu_ = 0;
 };
 
 }  // namespace sunda

@@ -45,7 +45,7 @@ Costs Costs::fit(const Sample& anchor, const std::optional<Sample>& other) {
           .perByte = anchor.bytes > 0 ? std::min(anchor.transfer, anchor.time) / anchor.bytes : 0};
 }
 
-double Costs::floor(double items) const { return std::max(work.at(items), bytes.at(items) / kMostBytesPerNano); }
+double Costs::lowerBound(double items) const { return std::max(work.at(items), bytes.at(items) / kMostBytesPerNano); }
 
 const Sample& CostModel::Size::best() const {
   if (count == 0) return part;
@@ -55,12 +55,12 @@ const Sample& CostModel::Size::best() const {
 void CostModel::addWhole(const Sample& sample) {
   Size& size = sizes_[sizeClassOf(static_cast<int64_t>(sample.items))];
   size.wholes.at(size.count++ % size.wholes.size()) = sample;
-  size.floorRate = Costs::fit(size.best(), std::nullopt).floor(size.best().items) / size.best().items;
+  size.lowerBoundRate = Costs::fit(size.best(), std::nullopt).lowerBound(size.best().items) / size.best().items;
 }
 
-void CostModel::setPart(int64_t items, const Sample& sample, double floor) {
+void CostModel::setPart(int64_t items, const Sample& sample, double lowerBound) {
   Size& size = sizes_[sizeClassOf(items)];
-  if (size.count == 0) size = {.part = sample, .floorRate = floor / static_cast<double>(items)};
+  if (size.count == 0) size = {.part = sample, .lowerBoundRate = lowerBound / static_cast<double>(items)};
 }
 
 void CostModel::scaleWork(int64_t items, double factor) {
@@ -69,7 +69,7 @@ void CostModel::scaleWork(int64_t items, double factor) {
   guess.time += std::min(guess.work, guess.time) * (factor - 1);
   guess.work *= factor;
   forget(items);
-  setPart(items, guess, Costs::fit(guess, std::nullopt).floor(static_cast<double>(items)));
+  setPart(items, guess, Costs::fit(guess, std::nullopt).lowerBound(static_cast<double>(items)));
 }
 
 bool CostModel::knowsWhole(int64_t items) const { return knows(items) && sizes_.at(sizeClassOf(items)).count > 0; }
@@ -95,14 +95,14 @@ std::optional<Costs> CostModel::costs(int64_t items) const {
   return Costs::fit(anchor->best(), other != nullptr ? std::optional(other->best()) : std::nullopt);
 }
 
-double CostModel::floor(int64_t items, int64_t taken) const {
+double CostModel::lowerBound(int64_t items, int64_t taken) const {
   const Size* anchor = nearest(items, nullptr);
   const auto wanted = static_cast<double>(taken);
   if (anchor == nullptr) return 0;
-  if (knows(items)) return anchor->floorRate * wanted;
-  if (anchor->count > 0 && nearest(items, anchor) != nullptr) return costs(items)->floor(wanted);
+  if (knows(items)) return anchor->lowerBoundRate * wanted;
+  if (anchor->count > 0 && nearest(items, anchor) != nullptr) return costs(items)->lowerBound(wanted);
   // All that one smaller call took may have been fixed.
-  return anchor->floorRate * std::min(wanted, anchor->best().items);
+  return anchor->lowerBoundRate * std::min(wanted, anchor->best().items);
 }
 
 }  // namespace sunda

@@ -1,4 +1,4 @@
-// What calls cost one taker, from those that it has run. All times are in nanoseconds.
+// What calls cost one target, from those that it has run. All times are in nanoseconds.
 #pragma once
 
 #include <array>
@@ -45,7 +45,7 @@ struct Costs {
 
   [[nodiscard]] double time(double items) const { return rest.at(items) + perByte * bytes.at(items); }
   /// What the time could come down to, once memory is mapped and pinned and the copies overlap the kernel.
-  [[nodiscard]] double floor(double items) const;
+  [[nodiscard]] double lowerBound(double items) const;
 
   Line rest;
   Line work;
@@ -58,8 +58,8 @@ class CostModel {
   /// A whole call. The quickest of the last three counts, since noise only ever adds time.
   void addWhole(const Sample& sample);
   /// Some of the `items` of a call. They may differ in weight from the others, so they count only until a whole call of
-  /// that size has been measured. `floor` is for the whole call.
-  void setPart(int64_t items, const Sample& sample, double floor);
+  /// that size has been measured. `lowerBound` is for the whole call.
+  void setPart(int64_t items, const Sample& sample, double lowerBound);
   /// The work of an item is now so many times what it was. What was measured becomes a guess.
   void scaleWork(int64_t items, double factor);
   void forget(int64_t items) { sizes_.erase(sizeClassOf(items)); }
@@ -69,14 +69,14 @@ class CostModel {
   /// For a call of this size, from the two nearest that have been measured.
   [[nodiscard]] std::optional<Costs> costs(int64_t items) const;
   /// The least that so many of the call's items might take.
-  [[nodiscard]] double floor(int64_t items, int64_t taken) const;
+  [[nodiscard]] double lowerBound(int64_t items, int64_t taken) const;
 
  private:
   struct Size {
     std::array<Sample, 3> wholes;
     size_t count = 0;
     Sample part;
-    double floorRate = 0;
+    double lowerBoundRate = 0;
 
     [[nodiscard]] const Sample& best() const;
   };

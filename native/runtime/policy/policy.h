@@ -1,5 +1,5 @@
 // The adaptive policy: who is to run a pipeline's items, decided from the times of earlier ones. It reads no clock and
-// knows no device, so tests can drive it with simulated ones. Course applies it within a call.
+// knows no device, so tests can drive it with simulated ones. Scheduler applies it within a call.
 #pragma once
 
 #include <chrono>
@@ -19,7 +19,7 @@
 namespace sunda {
 
 /// Enough to time the JVM by, and so the least that a call must take for a hand-over in its middle to make sense.
-inline constexpr double kShortestStint = 20 * kMillisecond;
+inline constexpr double kShortestPhase = 20 * kMillisecond;
 
 class Policy {
  public:
@@ -34,25 +34,25 @@ class Policy {
   };
 
   /// With `searches`, more devices may be enlisted when kSearch is prepared.
-  Policy(Observer observer, bool searches) : observer_(std::move(observer)), roster_(searches) {}
+  Policy(Observer observer, bool searches) : observer_(std::move(observer)), compilePolicy_(searches) {}
 
-  void enlist(Roster::Candidate candidate);
+  void enlist(CompilePolicy::Candidate candidate);
 
-  /// Zero if the call is to run under a Course. Otherwise so many calls of about this size, this one first, are for the
-  /// stock implementation.
+  /// Zero if the call is to run under a CallScheduler. Otherwise so many calls of about this size, this one first, are
+  /// for the stock implementation.
   [[nodiscard]] int plan(int64_t items);
   /// The time of the first of those calls.
   void ranStock(int64_t items, Time time);
 
-  /// As in Roster.
-  void needsPreparing(Taker taker, bool hasKernel);
-  void prepared(Taker taker, uint64_t memoryBytes, bool hasNewKernel);
+  /// As in CompilePolicy.
+  void needsPreparing(Target target, bool hasKernel);
+  void prepared(Target target, uint64_t memoryBytes, bool hasNewKernel);
   /// The search has found that an item moves at least so many bytes. False if it should end there, for the present.
   [[nodiscard]] bool screened(double bytesPerItem);
-  /// The taker will never be of use, or the search is over.
-  void dismiss(Taker taker);
+  /// The target will never be of use, or the search is over.
+  void dismiss(Target target);
   /// Those that are to be prepared now that another has been.
-  [[nodiscard]] Team takeDue();
+  [[nodiscard]] TargetSet takeDue();
   [[nodiscard]] bool isHopeless() const;
   /// Whether some device has a kernel.
   [[nodiscard]] bool hasDevice() const;
@@ -63,14 +63,14 @@ class Policy {
   [[nodiscard]] std::vector<Comparison> comparisons() const;
 
  private:
-  friend class Course;
+  friend class CallScheduler;
 
-  /// A team may still be warming up until it has run so many calls of a size.
+  /// A target set may still be warming up until it has run so many calls of a size.
   static constexpr int kSettledRuns = 5;
   /// The share of a pipeline's time that trials may lose.
   static constexpr double kTrialShare = 0.02;
 
-  /// How a team has fared with a size of call.
+  /// How a target set has fared with a size of call.
   struct Record {
     int runs = 0;
     double lastLoss = 0;
@@ -79,19 +79,19 @@ class Policy {
     int failuresInARow = 0;
     int64_t restsUntilCall = 0;
     bool isPassedOver = false;
-    std::optional<Split> split;  ///< For a team of several.
+    std::optional<Split> split;  ///< For a target set of several.
   };
 
   struct SizeClass {
-    std::map<Team, Record> records;
+    std::map<TargetSet, Record> records;
     int64_t lastItems = 0;
     int64_t calls = 0;
     double items = 0;
     double spent = 0;
     int stockCalls = 1;
-    Team announced = 0;
-    /// The work of an item on the fastest team, when the others were last compared with that.
-    Team gauge = 0;
+    TargetSet announced = 0;
+    /// The work of an item on the fastest target set, when the others were last compared with that.
+    TargetSet gauge = 0;
     double gaugedWork = 0;
   };
 
@@ -99,65 +99,66 @@ class Policy {
   struct Stretch {
     int64_t items = 0;
     int64_t left = 0;
-    Team failed = 0;  ///< Takers that have failed in this call.
-    Team beaten = 0;  ///< Those that have lost a trial in it, but may still be of use in a team.
+    TargetSet failed = 0;  ///< Targets that have failed in this call.
+    TargetSet beaten = 0;  ///< Those that have lost a trial in it, but may still be of use in a target set.
   };
 
   struct Estimate {
-    Team team = teamOf(kJvm);
+    TargetSet targets = setOf(kJvm);
     double time = 0;
   };
 
   struct Choice {
-    Team team = teamOf(kJvm);
+    TargetSet targets = setOf(kJvm);
     Estimate fastest;  ///< If that is another, the choice is a trial.
   };
 
   [[nodiscard]] SizeClass& classOf(int64_t items) { return classes_[sizeClassOf(items)]; }
-  [[nodiscard]] Record& recordOf(Team team, int64_t items) { return classOf(items).records[team]; }
-  [[nodiscard]] std::optional<double> timeOf(Team team, const Stretch& stretch) const;
-  [[nodiscard]] double hopeOf(Team team, const Stretch& stretch);
+  [[nodiscard]] Record& recordOf(TargetSet targets, int64_t items) { return classOf(items).records[targets]; }
+  [[nodiscard]] std::optional<double> timeOf(TargetSet targets, const Stretch& stretch) const;
+  [[nodiscard]] double optimisticTimeOf(TargetSet targets, const Stretch& stretch);
   /// What a rival has to beat.
-  [[nodiscard]] double markOf(const Estimate& best, const Stretch& stretch);
+  [[nodiscard]] double timeToBeat(const Estimate& best, const Stretch& stretch);
   [[nodiscard]] double sharedBytes(int64_t items) const;
-  [[nodiscard]] Team available(const Stretch& stretch);
-  [[nodiscard]] std::vector<Team> teams(const Stretch& stretch);
-  [[nodiscard]] double handicap(Team team, int64_t items) const;
-  /// `running` is a team that has the items now, with its time by what it has just shown.
+  [[nodiscard]] TargetSet available(const Stretch& stretch);
+  [[nodiscard]] std::vector<TargetSet> teams(const Stretch& stretch);
+  [[nodiscard]] double hysteresis(TargetSet targets, int64_t items) const;
+  /// `running` is a target set that has the items now, with its time by what it has just shown.
   [[nodiscard]] Estimate fastest(const Stretch& stretch, const std::optional<Estimate>& running = std::nullopt);
   [[nodiscard]] Choice choose(const Stretch& stretch, const std::optional<Estimate>& running = std::nullopt);
-  [[nodiscard]] Team unsettled(const Stretch& stretch, const Estimate& best);
-  [[nodiscard]] Team newTeam(const Stretch& stretch, const Estimate& best);
-  [[nodiscard]] Team overdue(int64_t items, const Estimate& best);
+  [[nodiscard]] TargetSet unsettled(const Stretch& stretch, const Estimate& best);
+  [[nodiscard]] TargetSet newTeam(const Stretch& stretch, const Estimate& best);
+  [[nodiscard]] TargetSet overdue(int64_t items, const Estimate& best);
   void traceTrial(const Choice& choice, const Stretch& stretch);
 
-  [[nodiscard]] Roster::Need need(const Stretch& stretch, double unrecorded, std::optional<double> rate);
-  [[nodiscard]] Team takeDue(const Roster::Need& need);
-  void addWhole(Team team, const Sample& call);
+  [[nodiscard]] CompilePolicy::Need need(const Stretch& stretch, double unrecorded, std::optional<double> rate);
+  [[nodiscard]] TargetSet takeDue(const CompilePolicy::Need& need);
+  void addWhole(TargetSet targets, const Sample& call);
   void spend(int64_t items, double time, int calls);
-  /// A team has stopped running items of a call, and its model has what it took. `loss` is against the fastest other.
-  void record(Team team, int64_t items, double time, double loss);
-  void watchWork(Team team, int64_t items);
-  void failed(Taker taker, int64_t items, const std::optional<std::string>& reason);
+  /// A target set has stopped running items of a call, and its model has what it took. `loss` is against the fastest
+  /// other.
+  void record(TargetSet targets, int64_t items, double time, double loss);
+  void watchWork(TargetSet targets, int64_t items);
+  void failed(Target target, int64_t items, const std::optional<std::string>& reason);
   void announce(int64_t items);
-  [[nodiscard]] std::string describe(Team team, int64_t items) const;
+  [[nodiscard]] std::string describe(TargetSet targets, int64_t items) const;
 
   Observer observer_;
   mutable std::mutex mutex_;
-  Roster roster_;
-  std::map<Team, CostModel> models_{{teamOf(kJvm), {}}};
+  CompilePolicy compilePolicy_;
+  std::map<TargetSet, CostModel> models_{{setOf(kJvm), {}}};
   std::map<int, SizeClass> classes_;
   int64_t jvmRuns_ = 0;
   double jvmSpent_ = 0;
   bool mayShare_ = true;
   double leastBytesPerItem_ = 0;
   /// Of the calls that something was last prepared for.
-  Roster::Need lastNeed_;
+  CompilePolicy::Need lastNeed_;
   /// Of the calls that a device could shorten.
   double spent_ = 0;
   int64_t calls_ = 0;
   /// What trials of the unsettled have lost. A fixed share of all time pays it off.
-  double debt_ = 0;
+  double explorationLoss_ = 0;
 };
 
 }  // namespace sunda

@@ -18,24 +18,24 @@ double real(int64_t items) { return static_cast<double>(items); }
 
 }  // namespace
 
-void Policy::enlist(Roster::Candidate candidate) {
+void Policy::enlist(CompilePolicy::Candidate candidate) {
   const std::lock_guard lock(mutex_);
-  roster_.enlist(std::move(candidate));
+  compilePolicy_.enlist(std::move(candidate));
 }
 
-void Policy::needsPreparing(Taker taker, bool hasKernel) {
+void Policy::needsPreparing(Target target, bool hasKernel) {
   const std::lock_guard lock(mutex_);
-  roster_.needsPreparing(taker, hasKernel);
+  compilePolicy_.needsPreparing(target, hasKernel);
 }
 
-void Policy::prepared(Taker taker, uint64_t memoryBytes, bool hasNewKernel) {
+void Policy::prepared(Target target, uint64_t memoryBytes, bool hasNewKernel) {
   const std::lock_guard lock(mutex_);
-  roster_.prepared(taker, memoryBytes, hasNewKernel);
+  compilePolicy_.prepared(target, memoryBytes, hasNewKernel);
   if (!hasNewKernel) return;
   // What an earlier kernel lost by says nothing about this one.
   for (auto& [sizeClass, sized] : classes_) {
-    if (sized.lastItems > 0 && (sized.announced & teamOf(taker)) == 0) models_[teamOf(taker)].forget(sized.lastItems);
-    Record& record = sized.records[teamOf(taker)];
+    if (sized.lastItems > 0 && (sized.announced & setOf(target)) == 0) models_[setOf(target)].forget(sized.lastItems);
+    Record& record = sized.records[setOf(target)];
     record.runs = 0;
     record.restsUntilCall = 0;
     sized.gauge = 0;
@@ -46,32 +46,32 @@ bool Policy::screened(double bytesPerItem) {
   const std::lock_guard lock(mutex_);
   leastBytesPerItem_ = bytesPerItem;
   lastNeed_.bus = bytesPerItem * lastNeed_.items / kMostBytesPerNano;
-  if (!Roster::isBeyondTheBus(lastNeed_)) return true;
-  roster_.postponeSearch();
+  if (!CompilePolicy::isBeyondTheBus(lastNeed_)) return true;
+  compilePolicy_.postponeSearch();
   observer_.trace(
-      fmt::format("opens no card: {:.0f} items take {:.3f} ms now, and their bytes alone would take {:.3f} ms",
+      fmt::format("opens no GPU: {:.0f} items take {:.3f} ms now, and their bytes alone would take {:.3f} ms",
                   lastNeed_.items, lastNeed_.best / kMillisecond, lastNeed_.bus / kMillisecond));
   return false;
 }
 
-void Policy::dismiss(Taker taker) {
+void Policy::dismiss(Target target) {
   const std::lock_guard lock(mutex_);
-  roster_.dismiss(taker);
+  compilePolicy_.dismiss(target);
 }
 
 bool Policy::isHopeless() const {
   const std::lock_guard lock(mutex_);
-  return roster_.isHopeless();
+  return compilePolicy_.isHopeless();
 }
 
 bool Policy::hasDevice() const {
   const std::lock_guard lock(mutex_);
-  return roster_.ready() != teamOf(kJvm);
+  return compilePolicy_.ready() != setOf(kJvm);
 }
 
 bool Policy::preparesForLongCall() const {
   const std::lock_guard lock(mutex_);
-  return lastNeed_.jvm >= kShortestStint;
+  return lastNeed_.jvm >= kShortestPhase;
 }
 
 void Policy::ranStock(int64_t items, Time time) {
@@ -82,17 +82,17 @@ void Policy::ranStock(int64_t items, Time time) {
   const Estimate best = fastest(call);
   // The untimed calls are taken to be ordinary ones, even if this one was not.
   const int calls = std::exchange(classOf(items).stockCalls, 1);
-  const double untimed = std::min(nanos, timeOf(teamOf(kJvm), call).value_or(0)) * (calls - 1);
-  addWhole(teamOf(kJvm), {.items = real(items), .time = nanos, .work = nanos});
+  const double untimed = std::min(nanos, timeOf(setOf(kJvm), call).value_or(0)) * (calls - 1);
+  addWhole(setOf(kJvm), {.items = real(items), .time = nanos, .work = nanos});
   spend(items, nanos + untimed, calls);
-  record(teamOf(kJvm), items, nanos, best.team == teamOf(kJvm) ? 0 : nanos - best.time);
+  record(setOf(kJvm), items, nanos, best.targets == setOf(kJvm) ? 0 : nanos - best.time);
 }
 
 // A preparation takes a core from the JVM's threads, and the device would be compared with what that leaves.
-void Policy::addWhole(Team team, const Sample& call) {
-  CostModel& model = models_[team];
+void Policy::addWhole(TargetSet targets, const Sample& call) {
+  CostModel& model = models_[targets];
   const auto items = static_cast<int64_t>(call.items);
-  const bool isHindered = team == teamOf(kJvm) && roster_.isPreparing() && model.knowsWhole(items);
+  const bool isHindered = targets == setOf(kJvm) && compilePolicy_.isPreparing() && model.knowsWhole(items);
   if (!isHindered || call.time < model.costs(items)->time(call.items)) model.addWhole(call);
 }
 
@@ -102,36 +102,36 @@ void Policy::spend(int64_t items, double time, int calls) {
   sized.calls += calls;
   sized.items += real(items) * calls;
   sized.spent += time;
-  debt_ = std::max(debt_ - kTrialShare * time, 0.0);
-  if (timeOf(teamOf(kJvm), {items, items}).value_or(0) < kLeastDeviceTime) return;
+  explorationLoss_ = std::max(explorationLoss_ - kTrialShare * time, 0.0);
+  if (timeOf(setOf(kJvm), {items, items}).value_or(0) < kLeastDeviceTime) return;
   spent_ += time;
   calls_ += calls;
 }
 
-void Policy::record(Team team, int64_t items, double time, double loss) {
+void Policy::record(TargetSet targets, int64_t items, double time, double loss) {
   SizeClass& sized = classOf(items);
-  Record& record = sized.records[team];
+  Record& record = sized.records[targets];
   sized.lastItems = items;
-  if (team == teamOf(kJvm)) {
+  if (targets == setOf(kJvm)) {
     jvmRuns_++;
     jvmSpent_ += time;
   }
-  roster_.measured(team);
+  compilePolicy_.measured(targets);
   record.lastLoss = std::max(loss, 0.0);
-  if (record.runs < kSettledRuns) debt_ += record.lastLoss;
+  if (record.runs < kSettledRuns) explorationLoss_ += record.lastLoss;
   record.runs = std::min(record.runs + 1, 2 * kSettledRuns);
   record.spentAtLastRun = sized.spent;
   record.callsAtLastRun = sized.calls;
   record.failuresInARow = 0;
-  if (record.runs == 2 * kSettledRuns && sized.announced == team) watchWork(team, items);
+  if (record.runs == 2 * kSettledRuns && sized.announced == targets) watchWork(targets, items);
   announce(items);
 }
 
-void Policy::watchWork(Team team, int64_t items) {
-  if (!models_[team].knowsWhole(items)) return;
+void Policy::watchWork(TargetSet targets, int64_t items) {
+  if (!models_[targets].knowsWhole(items)) return;
   SizeClass& sized = classOf(items);
-  const double work = models_[team].costs(items)->work.at(real(items)) / real(items);
-  if (std::exchange(sized.gauge, team) != team || sized.gaugedWork <= 0 || work <= 0) {
+  const double work = models_[targets].costs(items)->work.at(real(items)) / real(items);
+  if (std::exchange(sized.gauge, targets) != targets || sized.gaugedWork <= 0 || work <= 0) {
     sized.gaugedWork = work;
     return;
   }
@@ -140,56 +140,58 @@ void Policy::watchWork(Team team, int64_t items) {
   sized.gaugedWork = work;
   bool hasRival = false;
   for (auto& [other, record] : sized.records) {
-    if (other == team || !models_[other].knows(items)) continue;
+    if (other == targets || !models_[other].knows(items)) continue;
     models_[other].scaleWork(items, factor);
     record.runs = 0;
     hasRival = true;
   }
   if (!hasRival) return;
   observer_.trace(fmt::format("compares afresh: {} items are now {:.2f} times the work on {}", items, factor,
-                              roster_.nameOf(team)));
+                              compilePolicy_.nameOf(targets)));
 }
 
 // The more often that happens in a row, the more calls go by before the next try: the cause may lie in the data.
-void Policy::failed(Taker taker, int64_t items, const std::optional<std::string>& reason) {
+void Policy::failed(Target target, int64_t items, const std::optional<std::string>& reason) {
   SizeClass& sized = classOf(items);
-  Record& record = sized.records[teamOf(taker)];
+  Record& record = sized.records[setOf(target)];
   const int earlier = std::min(record.failuresInARow++, kLongestRestExponent);
   record.restsUntilCall = earlier == 0 ? 0 : sized.calls + 1 + (int64_t{1} << (2 * earlier - 1));
   if (!reason) return;
-  if (fastest({items, items, teamOf(taker)}).team == teamOf(kJvm)) {
-    sized.announced = teamOf(kJvm);
+  if (fastest({items, items, setOf(target)}).targets == setOf(kJvm)) {
+    sized.announced = setOf(kJvm);
     observer_.declined(reason);
   } else {
-    observer_.trace(fmt::format("passes over {}: {}", roster_[taker].name, *reason));
+    observer_.trace(fmt::format("passes over {}: {}", compilePolicy_[target].name, *reason));
   }
 }
 
-std::string Policy::describe(Team team, int64_t items) const {
-  const Costs costs = *models_.at(team).costs(items);
-  std::string text = fmt::format("{:.3f} ms on {}", costs.time(real(items)) / kMillisecond, roster_.nameOf(team));
-  if (team == teamOf(kJvm) || !std::has_single_bit(team)) return text;
+std::string Policy::describe(TargetSet targets, int64_t items) const {
+  const Costs costs = *models_.at(targets).costs(items);
+  std::string text =
+      fmt::format("{:.3f} ms on {}", costs.time(real(items)) / kMillisecond, compilePolicy_.nameOf(targets));
+  if (targets == setOf(kJvm) || !std::has_single_bit(targets)) return text;
   text += fmt::format(" ({:.3f} ms, and {:.3g} ns an item", costs.rest.fixed / kMillisecond, costs.rest.perItem);
   if (costs.perByte == 0) return text + ")";
   return text + fmt::format(", and {:.3g} ns for each of {:.0f} bytes)", costs.perByte, costs.bytes.at(real(items)));
 }
 
 void Policy::announce(int64_t items) {
-  const auto jvm = timeOf(teamOf(kJvm), {items, items});
+  const auto jvm = timeOf(setOf(kJvm), {items, items});
   if (!jvm) return;
-  const Team team = *jvm < kLeastDeviceTime ? teamOf(kJvm) : fastest({items, items}).team;
-  std::vector<Team> rivals;
+  const TargetSet targets = *jvm < kLeastDeviceTime ? setOf(kJvm) : fastest({items, items}).targets;
+  std::vector<TargetSet> rivals;
   for (const auto& [other, model] : models_) {
-    if (other != teamOf(kJvm) && (model.knows(items) || other == team)) rivals.push_back(other);
+    if (other != setOf(kJvm) && (model.knows(items) || other == targets)) rivals.push_back(other);
   }
-  if ((rivals.empty() && *jvm >= kLeastDeviceTime) || std::exchange(classOf(items).announced, team) == team) return;
+  if ((rivals.empty() && *jvm >= kLeastDeviceTime) || std::exchange(classOf(items).announced, targets) == targets)
+    return;
 
-  std::string why = fmt::format("{} items take {}", items, describe(teamOf(kJvm), items));
-  for (const Team rival : rivals) why += (rival == rivals.back() ? " and " : ", ") + describe(rival, items);
-  if (team != teamOf(kJvm))
-    observer_.trace(fmt::format("goes to the device: {}; {} is chosen", why, roster_.nameOf(team)));
+  std::string why = fmt::format("{} items take {}", items, describe(setOf(kJvm), items));
+  for (const TargetSet rival : rivals) why += (rival == rivals.back() ? " and " : ", ") + describe(rival, items);
+  if (targets != setOf(kJvm))
+    observer_.trace(fmt::format("goes to the device: {}; {} is chosen", why, compilePolicy_.nameOf(targets)));
   if (rivals.empty()) why += ", less than starting a kernel";
-  observer_.declined(team == teamOf(kJvm) ? std::optional(why) : std::nullopt);
+  observer_.declined(targets == setOf(kJvm) ? std::optional(why) : std::nullopt);
 }
 
 std::vector<Comparison> Policy::comparisons() const {
@@ -199,12 +201,13 @@ std::vector<Comparison> Policy::comparisons() const {
     if (sized.calls == 0) continue;
     Comparison comparison{.items = sized.lastItems, .calls = sized.calls};
     const double items = real(sized.lastItems);
-    for (const auto& [team, model] : models_) {
+    for (const auto& [targets, model] : models_) {
       const auto costs = model.costs(sized.lastItems);
-      if (!costs || (team != teamOf(kJvm) && !model.knows(sized.lastItems))) continue;
-      if (team == sized.announced) comparison.chosen = comparison.entries.size();
-      comparison.entries.push_back({roster_.nameOf(team), costs->time(items), model.knowsWhole(sized.lastItems),
-                                    costs->rest.fixed, costs->rest.perItem, costs->perByte, costs->bytes.at(items)});
+      if (!costs || (targets != setOf(kJvm) && !model.knows(sized.lastItems))) continue;
+      if (targets == sized.announced) comparison.chosen = comparison.entries.size();
+      comparison.entries.push_back({compilePolicy_.nameOf(targets), costs->time(items),
+                                    model.knowsWhole(sized.lastItems), costs->rest.fixed, costs->rest.perItem,
+                                    costs->perByte, costs->bytes.at(items)});
     }
     if (comparison.entries.size() < 2) continue;
     comparison.saved = comparison.entries.front().time / items * sized.items - sized.spent;

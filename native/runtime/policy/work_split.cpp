@@ -30,7 +30,7 @@ std::optional<Split> Split::among(std::span<const Offer> offers, double items) {
     for (const Offer& offer : offers) {
       const double fraction = (time - fixedOf(offer)) / perItemOf(offer) / items;
       if (fraction < kLeastFraction) return std::nullopt;
-      if (offer.onHost == onHost) split.members_.push_back({offer.taker, fraction});
+      if (offer.onHost == onHost) split.members_.push_back({offer.target, fraction});
     }
   }
   split.time_ = time + kCostOfSharing;
@@ -40,45 +40,45 @@ std::optional<Split> Split::among(std::span<const Offer> offers, double items) {
 std::optional<Split> Split::best(std::span<const Offer> offers, double items) {
   std::vector<Offer> bySpeed(offers.begin(), offers.end());
   std::ranges::sort(bySpeed, {}, [&](const Offer& offer) { return offer.costs.time(items); });
-  std::vector<Offer> team;
+  std::vector<Offer> targets;
   std::optional<Split> best;
   for (const Offer& offer : bySpeed) {
-    if (offer.onHost && std::ranges::any_of(team, &Offer::onHost)) continue;
-    team.push_back(offer);
-    if (team.size() == 1) continue;
-    const auto larger = among(team, items);
-    if (larger && larger->time_ < kWorthAMember * (best ? best->time_ : team.front().costs.time(items))) {
+    if (offer.onHost && std::ranges::any_of(targets, &Offer::onHost)) continue;
+    targets.push_back(offer);
+    if (targets.size() == 1) continue;
+    const auto larger = among(targets, items);
+    if (larger && larger->time_ < kWorthAMember * (best ? best->time_ : targets.front().costs.time(items))) {
       best = larger;
     } else {
-      team.pop_back();
+      targets.pop_back();
     }
   }
   return best;
 }
 
-Team Split::team() const {
-  Team team = 0;
-  for (const Member& member : members_) team |= teamOf(member.taker);
-  return team;
+TargetSet Split::targets() const {
+  TargetSet targets = 0;
+  for (const Member& member : members_) targets |= setOf(member.target);
+  return targets;
 }
 
-std::vector<Share> Split::shares(int64_t items) const {
-  std::vector<Share> shares;
+std::vector<Partition> Split::shares(int64_t items) const {
+  std::vector<Partition> shares;
   int64_t left = items;
   for (const Member& member : members_) {
     const double wanted = std::round(member.fraction * static_cast<double>(items));
     const bool takesRest = &member == &members_.back() || wanted >= static_cast<double>(left);
     const int64_t taken = takesRest ? left : static_cast<int64_t>(wanted);
-    if (taken > 0) shares.push_back({member.taker, taken});
+    if (taken > 0) shares.push_back({member.target, taken});
     left -= taken;
   }
   return shares;
 }
 
-double Split::rebalance(const std::map<Taker, Sample>& ran) {
+double Split::rebalance(const std::map<Target, Sample>& ran) {
   double items = 0;
   double speed = 0;
-  for (const auto& [taker, sample] : ran) {
+  for (const auto& [target, sample] : ran) {
     items += sample.items;
     speed += 1 / sample.rate();
   }
@@ -86,7 +86,7 @@ double Split::rebalance(const std::map<Taker, Sample>& ran) {
   double sum = 0;
   for (Member& member : members_) {
     // Half of the way, or noise would make it swing.
-    member.fraction = std::max((member.fraction + 1 / ran.at(member.taker).rate() / speed) / 2, kLeastFraction);
+    member.fraction = std::max((member.fraction + 1 / ran.at(member.target).rate() / speed) / 2, kLeastFraction);
     sum += member.fraction;
   }
   for (Member& member : members_) member.fraction /= sum;

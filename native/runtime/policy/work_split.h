@@ -1,4 +1,4 @@
-// How takers that run at the same time divide a call's items.
+// How targets that run at the same time divide a call's items.
 #pragma once
 
 #include <cstdint>
@@ -12,37 +12,37 @@
 
 namespace sunda {
 
-/// So many neighbouring items for one taker.
-struct Share {
-  Taker taker = kJvm;
+/// So many neighbouring items for one target.
+struct Partition {
+  Target target = kJvm;
   int64_t items = 0;
 };
 
-/// The members of a team, each with its fraction of the items.
+/// The members of a target set, each with its fraction of the items.
 class Split {
  public:
   struct Offer {
-    Taker taker = kJvm;
+    Target target = kJvm;
     bool onHost = false;
     Costs costs;
   };
 
-  /// The team that should be quickest, if that has several members, split so that they end together.
+  /// The target set that should be quickest, if that has several members, split so that they end together.
   [[nodiscard]] static std::optional<Split> best(std::span<const Offer> offers, double items);
 
-  [[nodiscard]] Team team() const;
+  [[nodiscard]] TargetSet targets() const;
   /// Of the items that it was made for.
   [[nodiscard]] double expectedTime() const { return time_; }
   /// They add up to `items`, and none is empty. Devices come first, so that they start first.
-  [[nodiscard]] std::vector<Share> shares(int64_t items) const;
+  [[nodiscard]] std::vector<Partition> shares(int64_t items) const;
 
   /// Members slow each other down, and their items may differ in weight. So the fractions follow what each took for
   /// its share. Returns the time in which they would have ended together.
-  double rebalance(const std::map<Taker, Sample>& ran);
+  double rebalance(const std::map<Target, Sample>& ran);
 
  private:
   struct Member {
-    Taker taker = kJvm;
+    Target target = kJvm;
     double fraction = 0;
   };
 

@@ -8,7 +8,7 @@
 
 namespace sunda {
 
-/// An event that has begun. One that is never committed leaves no trace. Used only outside the GC gate.
+/// An event that has begun. One that is never committed leaves no trace. Used only without the GC lock.
 class Event {
  public:
   enum class Kind : uint8_t { Compilation, Dispatch, Deoptimization };

@@ -16,7 +16,7 @@ constexpr std::string_view kOurs =
     "the attempt.";
 
 /// The first that matches counts. An exit's reason, in brackets, is more telling than the words around it.
-constexpr auto kRemedies = std::to_array<Remedy>({
+constexpr auto kHints = std::to_array<Hint>({
     {"(synchronized)", "Take no lock in the stream: return a value and reduce it, or use a LongAdder."},
     {"(volatile)", "Read the variable into a local before the stream, and do not use the result of an atomic update."},
     {"(invokedynamic)", "Build strings after the stream, or after the item's heavy loop."},
@@ -75,12 +75,12 @@ constexpr auto kRemedies = std::to_array<Remedy>({
 
 }  // namespace
 
-std::span<const Remedy> remedies() { return kRemedies; }
+std::span<const Hint> hints() { return kHints; }
 
-std::string_view remedyFor(std::string_view reason) {
-  const auto* found = std::ranges::find_if(
-      kRemedies, [&](const Remedy& remedy) { return reason.find(remedy.words) != std::string_view::npos; });
-  return found == kRemedies.end() ? kOurs : found->change;
+std::string_view hintFor(std::string_view reason) {
+  const auto* found =
+      std::ranges::find_if(kHints, [&](const Hint& hint) { return reason.find(hint.words) != std::string_view::npos; });
+  return found == kHints.end() ? kOurs : found->change;
 }
 
 }  // namespace sunda

@@ -6,14 +6,14 @@
 
 namespace sunda {
 
-struct Remedy {
+struct Hint {
   std::string_view words;  ///< A part of the reason.
   std::string_view change;
 };
 
-[[nodiscard]] std::span<const Remedy> remedies();
+[[nodiscard]] std::span<const Hint> hints();
 
 /// Never empty.
-[[nodiscard]] std::string_view remedyFor(std::string_view reason);
+[[nodiscard]] std::string_view hintFor(std::string_view reason);
 
 }  // namespace sunda

@@ -142,7 +142,7 @@ std::string refusalsOf(const SiteStatistics& site) {
     if (std::ranges::count(shown, reason) > 0) continue;
     shown.emplace_back(reason);
     text += fmt::format("<div class=\"declined\"><p><b>Stays on the JVM:</b> {}<p><b>What to change:</b> {}</div>\n",
-                        asText(reason), asText(remedyFor(reason)));
+                        asText(reason), asText(hintFor(reason)));
   }
   return text;
 }

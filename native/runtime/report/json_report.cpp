@@ -18,22 +18,22 @@ Json describe(const CallCosts& costs) {
 }
 
 Json describe(const Comparison& comparison) {
-  Json takers = Json::array();
+  Json targets = Json::array();
   for (const Comparison::Entry& entry : comparison.entries) {
-    takers.push_back({{"name", entry.name},
-                      {"millis", entry.time / kMillisecond},
-                      {"wholeCall", entry.isWhole},
-                      {"fixedMillis", entry.fixed / kMillisecond},
-                      {"nanosPerItem", entry.perItem},
-                      {"nanosPerByte", entry.perByte},
-                      {"bytes", std::llround(entry.bytes)}});
+    targets.push_back({{"name", entry.name},
+                       {"millis", entry.time / kMillisecond},
+                       {"wholeCall", entry.isWhole},
+                       {"fixedMillis", entry.fixed / kMillisecond},
+                       {"nanosPerItem", entry.perItem},
+                       {"nanosPerByte", entry.perByte},
+                       {"bytes", std::llround(entry.bytes)}});
   }
   return {{"items", comparison.items},
           {"calls", comparison.calls},
           {"chosen", comparison.entries.at(comparison.chosen).name},
           {"speedUp", comparison.speedUp()},
           {"savedMillis", comparison.saved / kMillisecond},
-          {"takers", takers}};
+          {"takers", targets}};
 }
 
 Json describe(const SiteStatistics& site) {
@@ -53,7 +53,7 @@ Json describe(const SiteStatistics& site) {
           {"items", {{"device", site.finishedOnDevice}, {"resumed", site.resumed}, {"jvm", site.onJvm}}},
           {"devices", site.begunByDevice},
           {"declined", site.declined.empty() ? Json() : Json(site.declined.begin()->second)},
-          {"remedy", site.declined.empty() ? Json() : Json(remedyFor(site.declined.begin()->second))},
+          {"remedy", site.declined.empty() ? Json() : Json(hintFor(site.declined.begin()->second))},
           {"compilations", site.compilations},
           {"bytesCopied", site.total.bytesCopied},
           {"millis", describe(site.total)},

@@ -11,7 +11,7 @@ namespace {
 constexpr uintptr_t kLineBytes = 64;
 constexpr size_t kBytesAhead = 4096;
 
-struct Cursor {
+struct TargetRunner {
   std::byte* target;
   const std::byte* source;
   size_t bytes;
@@ -38,7 +38,7 @@ struct Cursor {
 };
 
 template <class Store>
-void copyWith(Cursor cursor, Store store) {
+void copyWith(TargetRunner cursor, Store store) {
   cursor.align<uint8_t>();
   cursor.align<uint16_t>();
   cursor.align<uint32_t>();

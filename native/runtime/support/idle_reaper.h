@@ -1,5 +1,6 @@
-// Memory is kept from one slice to the next, because getting it takes longer than many a slice. A janitor gives back
-// what has not been needed for a while, so that a process holds what it uses now and not the most that it ever used.
+// Memory is kept from one slice to the next, because getting it takes longer than many a slice. An idle reaper gives
+// back what has not been needed for a while, so that a process holds what it uses now and not the most that it ever
+// used.
 #pragma once
 
 #include <chrono>
@@ -10,11 +11,11 @@
 namespace sunda {
 
 /// Makes rounds on a thread of its own for as long as it lives.
-class Janitor {
+class IdleReaper {
  public:
   static constexpr std::chrono::seconds kPause{1};
 
-  explicit Janitor(std::function<void()> round, std::chrono::milliseconds pause = kPause);
+  explicit IdleReaper(std::function<void()> round, std::chrono::milliseconds pause = kPause);
 
   /// For the end of the process, when drivers may no longer be called. No round is under way when it returns.
   static void stopAll();
@@ -24,7 +25,7 @@ class Janitor {
 };
 
 /// The rounds that have found something idle since it was last needed.
-class Disuse {
+class IdleCounter {
  public:
   static constexpr uint32_t kRounds = 30;
 

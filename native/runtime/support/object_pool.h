@@ -14,13 +14,13 @@ namespace sunda {
 /// Lends each of its things to one slice at a time, always the first that is free. So the last ones serve only the
 /// rare moments of most callers, and can stay small and be freed.
 ///
-/// `T::age` counts a round of the janitor, and gives the bytes that the thing has long held for nothing.
+/// `T::age` counts a round of the idle reaper, and gives the bytes that the thing has long held for nothing.
 template <class T>
-class Pool {
+class ObjectPool {
  public:
   /// A slice that ends in an exception leaves what it borrowed in an unknown state, so that is destroyed.
   struct Return {
-    Pool* pool;
+    ObjectPool* pool;
     size_t rank;
     int exceptions = std::uncaught_exceptions();
 
@@ -56,7 +56,7 @@ class Pool {
 
   /// Counts a round, and frees those that have long been idle or too large.
   void tidy() {
-    freeIf([](Place& place) { return place.disuse.age() || place.thing->age() > kMostSpareBytes; });
+    freeIf([](Place& place) { return place.idle.age() || place.thing->age() > kMostSpareBytes; });
   }
 
  private:
@@ -65,7 +65,7 @@ class Pool {
   struct Place {
     std::unique_ptr<T> thing;
     bool isLent = false;
-    Disuse disuse{};
+    IdleCounter idle{};
   };
 
   void takeBack(size_t rank, std::unique_ptr<T> thing) {
@@ -81,7 +81,7 @@ class Pool {
     }
   }
 
-  BriefMutex mutex_;
+  AdaptiveMutex mutex_;
   std::vector<Place> places_;
 };
 

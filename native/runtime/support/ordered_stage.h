@@ -10,9 +10,9 @@
 namespace sunda {
 
 /// Lets the chunks of a slice in by their order, so many at a time.
-class Stage {
+class OrderedStage {
  public:
-  explicit Stage(uint32_t atOnce) : atOnce_(atOnce) {}
+  explicit OrderedStage(uint32_t atOnce) : atOnce_(atOnce) {}
 
   void enter(size_t index) const { awaitAllBefore(index < atOnce_ ? 0 : index + 1 - atOnce_); }
   /// May be repeated, and must be called for a chunk that never entered too.
@@ -24,7 +24,7 @@ class Stage {
 
   void awaitAllBefore(size_t index) const {
     if (haveAllLeftBefore(index)) return;
-    for (const auto start = Clock::now(); !haveAllLeftBefore(index);) backOff(start);
+    for (const auto start = Clock::now(); !haveAllLeftBefore(index);) spinOrSleep(start);
   }
 
  private:

@@ -29,7 +29,7 @@ void ResultPages::expect(uint64_t bytes, uint32_t others, uint32_t threads) cons
   const Range blocks = overlap(roundOut({start, start + bytes}, kBlock), heap_);
   lock.unlock();
   if (blocks.empty() || !isUntouched(blocks.start + blocks.size() / 2)) return;
-  Workers::forEach(blocks.size() / kBlock, threads, [&](size_t block) {
+  ThreadPool::forEach(blocks.size() / kBlock, threads, [&](size_t block) {
     (void)madvise(at(blocks.start + block * kBlock), kBlock, MADV_POPULATE_WRITE);
   });
 }

@@ -32,11 +32,11 @@ void relax() {
 }
 
 /// With few processors, a spinning thread would stand in the way of the one that it waits for.
-bool maySpin() { return Workers::processors() >= 4; }
+bool maySpin() { return ThreadPool::processors() >= 4; }
 
 /// Copies are no quicker with more, and a thread of the JVM's that finds no idle processor would hold up one of the
 /// slice's for milliseconds.
-uint32_t mostAlert() { return Workers::processors() * 11 / 16; }
+uint32_t mostAlert() { return ThreadPool::processors() * 11 / 16; }
 
 template <class Predicate>
 void spinUntil(Predicate done) {
@@ -48,7 +48,7 @@ void spinUntil(Predicate done) {
 
 }  // namespace
 
-void BriefMutex::lock() {
+void AdaptiveMutex::lock() {
   for (int attempt = 0; maySpin() && attempt < kTurnsBeforeYielding; attempt++) {
     if (mutex_.try_lock()) return;
     for (int i = 0; i <= attempt % 8; i++) _mm_pause();
@@ -56,7 +56,7 @@ void BriefMutex::lock() {
   mutex_.lock();
 }
 
-struct Workers::Job {
+struct ThreadPool::Job {
   const Task& task;
   const size_t count;
   uint32_t seats;
@@ -75,11 +75,11 @@ struct Workers::Job {
   }
 };
 
-uint32_t Workers::processors() { return processorCount(); }
+uint32_t ThreadPool::processors() { return processorCount(); }
 
-void Workers::setProcessors(uint32_t count) { processorCount() = count; }
+void ThreadPool::setProcessors(uint32_t count) { processorCount() = count; }
 
-void Workers::forEach(size_t count, uint32_t threads, const Task& task) {
+void ThreadPool::forEach(size_t count, uint32_t threads, const Task& task) {
   threads = static_cast<uint32_t>(std::min<size_t>({count, threads, processors()}));
   if (threads <= 1) {
     for (size_t index = 0; index < count; index++) task(index);
@@ -90,25 +90,25 @@ void Workers::forEach(size_t count, uint32_t threads, const Task& task) {
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
-Workers::Alert::Alert(Clock::duration duration) {
-  Workers& workers = instance();
-  workers.alertUntil_ = std::max(workers.alertUntil_.load(), Clock::now() + duration);
-  workers.alerts_++;
+ThreadPool::SpinWindow::SpinWindow(Clock::duration duration) {
+  ThreadPool& workers = instance();
+  workers.spinUntil_ = std::max(workers.spinUntil_.load(), Clock::now() + duration);
+  workers.spinWindows_++;
   if (maySpin()) workers.posted_.notify_one();
 }
 
-Workers::Alert::~Alert() {
-  Workers& workers = instance();
-  if (--workers.alerts_ == 0 && workers.wanted_) workers.posted_.notify_one();
+ThreadPool::SpinWindow::~SpinWindow() {
+  ThreadPool& workers = instance();
+  if (--workers.spinWindows_ == 0 && workers.wanted_) workers.posted_.notify_one();
 }
 
-Workers& Workers::instance() {
+ThreadPool& ThreadPool::instance() {
   // Never destroyed: the threads may still be at work while the process exits.
-  static auto* const workers = new Workers;
+  static auto* const workers = new ThreadPool;
   return *workers;
 }
 
-Workers::Workers() {
+ThreadPool::ThreadPool() {
   try {
     for (uint32_t i = 1; i < processors(); i++) std::thread([this] { serve(); }).detach();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
@@ -116,13 +116,13 @@ Workers::Workers() {
   }
 }
 
-void Workers::run(Job& job) {
+void ThreadPool::run(Job& job) {
   {
     const std::lock_guard lock(mutex_);
     jobs_.push_back(&job);
     wanted_ = true;
   }
-  if (!alerted() || awake_ < mostAlert()) posted_.notify_one();
+  if (!isSpinning() || awake_ < mostAlert()) posted_.notify_one();
   job.work();
   {
     const std::lock_guard lock(mutex_);
@@ -130,16 +130,16 @@ void Workers::run(Job& job) {
     wanted_ = !jobs_.empty();
   }
   const auto alone = [&job] { return job.helpers == 0; };
-  spinUntil([&, sleepAt = Clock::now() + kWorkerSpin] { return alone() || (Clock::now() > sleepAt && !alerted()); });
+  spinUntil([&, sleepAt = Clock::now() + kWorkerSpin] { return alone() || (Clock::now() > sleepAt && !isSpinning()); });
   if (alone()) return;
   std::unique_lock lock(mutex_);
   finished_.wait(lock, alone);
 }
 
-void Workers::serve() {
+void ThreadPool::serve() {
   pthread_setname_np(pthread_self(), "Sunda worker");
   Clock::time_point sleepAt;
-  const auto tired = [&] { return !maySpin() || (alerted() ? awake_ > mostAlert() : Clock::now() > sleepAt); };
+  const auto tired = [&] { return !maySpin() || (isSpinning() ? awake_ > mostAlert() : Clock::now() > sleepAt); };
   for (awake_++;;) {
     spinUntil([&] { return wanted_ || tired(); });
     std::unique_lock lock(mutex_);
@@ -150,7 +150,7 @@ void Workers::serve() {
       awake_++;
       lock.unlock();
       // Each wakes a few more, so that the caller pays for one only.
-      for (int i = 0; i < 3 && (alerted() ? awake_ + i < mostAlert() : wanted_.load()); i++) posted_.notify_one();
+      for (int i = 0; i < 3 && (isSpinning() ? awake_ + i < mostAlert() : wanted_.load()); i++) posted_.notify_one();
       continue;
     }
     Job& job = *jobs_.front();
@@ -165,7 +165,7 @@ void Workers::serve() {
   }
 }
 
-void backOff(Clock::time_point start) {
+void spinOrSleep(Clock::time_point start) {
   const auto waited = Clock::now() - start;
   if (waited > kPollSpin) {
     std::this_thread::sleep_for(100us);

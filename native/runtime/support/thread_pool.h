@@ -13,7 +13,7 @@ namespace sunda {
 using Clock = std::chrono::steady_clock;
 
 /// For sections so short that falling asleep at one, and being woken, would take far longer than spinning.
-class BriefMutex {
+class AdaptiveMutex {
  public:
   void lock();
   void unlock() { mutex_.unlock(); }
@@ -22,9 +22,9 @@ class BriefMutex {
   std::mutex mutex_;
 };
 
-/// Native threads for work inside the gate, where no Java thread may be waited for. There is one for each processor
+/// Native threads for work under the GC lock, where no Java thread may be waited for. There is one for each processor
 /// but the caller's, or as many as the system allows, and they last as long as the process.
-class Workers {
+class ThreadPool {
  public:
   using Task = std::function<void(size_t index)>;
 
@@ -34,12 +34,12 @@ class Workers {
 
   /// Wakes some of the workers, keeps them awake and lets the others sleep while it lives, for `duration` at most.
   /// Waking them takes longer than many a stage of a slice does.
-  class Alert {
+  class SpinWindow {
    public:
-    explicit Alert(Clock::duration duration);
-    Alert(const Alert&) = delete;
-    Alert& operator=(const Alert&) = delete;
-    ~Alert();
+    explicit SpinWindow(Clock::duration duration);
+    SpinWindow(const SpinWindow&) = delete;
+    SpinWindow& operator=(const SpinWindow&) = delete;
+    ~SpinWindow();
   };
 
   /// The processors that this process may use.
@@ -50,24 +50,24 @@ class Workers {
  private:
   struct Job;
 
-  Workers();
-  [[nodiscard]] static Workers& instance();
+  ThreadPool();
+  [[nodiscard]] static ThreadPool& instance();
   void run(Job& job);
   [[noreturn]] void serve();
-  [[nodiscard]] bool alerted() const { return alerts_ > 0 && Clock::now() < alertUntil_.load(); }
+  [[nodiscard]] bool isSpinning() const { return spinWindows_ > 0 && Clock::now() < spinUntil_.load(); }
 
-  BriefMutex mutex_;
+  AdaptiveMutex mutex_;
   std::condition_variable_any posted_;
   std::condition_variable_any finished_;
   std::vector<Job*> jobs_;  ///< Those that want more threads.
   std::atomic<bool> wanted_ = false;
   std::atomic<uint32_t> awake_ = 0;
-  std::atomic<int> alerts_ = 0;
-  std::atomic<Clock::time_point> alertUntil_{};
+  std::atomic<int> spinWindows_ = 0;
+  std::atomic<Clock::time_point> spinUntil_{};
 };
 
 /// One step of polling for something that has been awaited since `start`. It spins at first, as waking a sleeping
 /// thread takes longer than a small kernel.
-void backOff(Clock::time_point start);
+void spinOrSleep(Clock::time_point start);
 
 }  // namespace sunda

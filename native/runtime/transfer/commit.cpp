@@ -83,7 +83,7 @@ Range Commit::Backlog::take(uint64_t most) {
   return piece;
 }
 
-bool Commit::Delivery::extend(Range place) {
+bool Commit::DirectDownload::extend(Range place) {
   const uint64_t step = rows == 1 ? place.start - first.start : pitch;
   if (place.size() != first.size() || place.start != first.start + rows * step || step > kLongestPitch) return false;
   pitch = step;
@@ -91,11 +91,11 @@ bool Commit::Delivery::extend(Range place) {
   return true;
 }
 
-Commit::Commit(const Mirror& mirror, Conveyor& conveyor, DeviceBuffer& packed, const DriverTraits& traits,
+Commit::Commit(const Mirror& mirror, TransferQueue& transfers, DeviceBuffer& packed, const DriverTraits& traits,
                uint32_t threads)
     : mirror_(mirror),
       layout_(mirror.walk.walker().layout()),
-      conveyor_(conveyor),
+      transfers_(transfers),
       threads_(threads),
       toCompare_{mirror.walk.written()},
       twin_(mirror.twin) {
@@ -103,19 +103,19 @@ Commit::Commit(const Mirror& mirror, Conveyor& conveyor, DeviceBuffer& packed, c
     adds_ =
         adds_ || (node.elements && node.elements->added) || std::ranges::any_of(node.fields, &Footprint::Access::added);
   }
-  sortProven(traits.copiesRows);
+  sortWriteOnly(traits.copiesRows);
   divideChanges();
   if (toReceive_.ranges.size() > kFewRanges) {
-    packed_ = packed.hold(std::min(totalSize(toReceive_.ranges), Conveyor::kMostStagingBytes));
+    packed_ = packed.hold(std::min(totalSize(toReceive_.ranges), TransferQueue::kMostStagingBytes));
   }
 }
 
-void Commit::sortProven(bool copiesRows) {
+void Commit::sortWriteOnly(bool copiesRows) {
   const uint64_t heapBase = layout_.heapBase;
-  std::vector<Delivery> all;
+  std::vector<DirectDownload> all;
   uint64_t pinEnd = 0;
-  for (const Range& proven : mirror_.walk.proven()) {
-    mirror_.pinned.split({heapBase + proven.start, heapBase + proven.end}, [&](Range part, uint64_t address) {
+  for (const Range& writeOnly : mirror_.walk.writeOnly()) {
+    mirror_.pinned.split({heapBase + writeOnly.start, heapBase + writeOnly.end}, [&](Range part, uint64_t address) {
       const Range place{part.start - heapBase, part.end - heapBase};
       if (copiesRows && part.end <= pinEnd && all.back().extend(place)) return;
       all.push_back({place, address});
@@ -124,9 +124,9 @@ void Commit::sortProven(bool copiesRows) {
   }
   // Short ones among long ones cost less than a round through the staging buffer. But a bus takes its queues in turn,
   // so where there is such a round anyway, many copies would each wait for another chunk's.
-  const bool areFew = all.size() * Conveyor::kLongBytes * 2 <= totalSize(mirror_.walk.proven());
-  const uint64_t leastBytes = areFew ? 0 : all.size() > kFewRanges ? kLongAmongManyBytes : Conveyor::kLongBytes;
-  for (const Delivery& delivery : all) {
+  const bool areFew = all.size() * TransferQueue::kLongBytes * 2 <= totalSize(mirror_.walk.writeOnly());
+  const uint64_t leastBytes = areFew ? 0 : all.size() > kFewRanges ? kLongAmongManyBytes : TransferQueue::kLongBytes;
+  for (const DirectDownload& delivery : all) {
     if (delivery.address != 0 && delivery.rows * delivery.first.size() >= leastBytes) {
       deliveries_.push_back(delivery);
     } else {
@@ -136,12 +136,12 @@ void Commit::sortProven(bool copiesRows) {
   coalesce(toReceive_.ranges);
 }
 
-void Commit::stage(const Delivery& delivery) {
+void Commit::stage(const DirectDownload& delivery) {
   for (uint64_t row = 0; row < delivery.rows; row++) {
     const Range place{delivery.first.start + row * delivery.pitch, delivery.first.end + row * delivery.pitch};
     toReceive_.ranges.push_back(roundOut(place, CardTable::kCardBytes));
-    for (Reference start = place.start; start < place.end; start = stagedProven_.back().end) {
-      stagedProven_.push_back({start, std::min(place.end, roundDown(start, kShareBytes) + kShareBytes)});
+    for (Reference start = place.start; start < place.end; start = stagedWriteOnly_.back().end) {
+      stagedWriteOnly_.push_back({start, std::min(place.end, roundDown(start, kShareBytes) + kShareBytes)});
     }
   }
 }
@@ -154,11 +154,11 @@ void Commit::divideChanges() {
         bytes += rest[count].place.size();
       }
       if (count > 0) {
-        shares_.push_back({.visit = &visit, .spans = rest.first(count)});
+        tasks_.push_back({.visit = &visit, .spans = rest.first(count)});
       } else {
         const Range all = roundOut(rest.front().place, kShareBytes);
         for (Reference start = all.start; start < all.end; start += kShareBytes) {
-          shares_.push_back({.visit = &visit, .spans = rest.first(1), .within = {start, start + kShareBytes}});
+          tasks_.push_back({.visit = &visit, .spans = rest.first(1), .within = {start, start + kShareBytes}});
         }
       }
       rest = rest.subspan(std::max<size_t>(count, 1));
@@ -185,68 +185,68 @@ void Commit::fetch() {
   compared_.clear();
   received_.clear();
   compareColumns();
-  const auto room = [this] { return roundDown(conveyor_.room() / (adds_ ? 2 : 1), CardTable::kCardBytes); };
+  const auto room = [this] { return roundDown(transfers_.room() / (adds_ ? 2 : 1), CardTable::kCardBytes); };
   while (!toCompare_.empty() && room() > 0) {
     const Range cards = toCompare_.take(room());
-    compared_.push_back({cards, conveyor_.compare(mirror_.base + cards.start, twin_, cards.size()),
-                         adds_ ? conveyor_.receive(twin_, cards.size()) : nullptr});
+    compared_.push_back({cards, transfers_.compare(mirror_.base + cards.start, twin_, cards.size()),
+                         adds_ ? transfers_.receive(twin_, cards.size()) : nullptr});
     twin_ += cards.size();
   }
-  receiveProven();
+  receiveWriteOnly();
 }
 
 void Commit::compareColumns() {
-  const Columns& columns = mirror_.columns;
+  const FieldColumns& columns = mirror_.columns;
   const uint64_t start = columns_.cards.end;
   // The rest is for the moves that gather them.
-  const uint64_t room = roundDown(conveyor_.room() / 8 * 7 / (adds_ ? 2 : 1), CardTable::kCardBytes);
+  const uint64_t room = roundDown(transfers_.room() / 8 * 7 / (adds_ ? 2 : 1), CardTable::kCardBytes);
   const Range part{start, std::min(start + room, columns.bytes())};
   columns_ = {part};
   if (part.empty()) return;
-  columns.gather(conveyor_, columns.after(), part);
-  conveyor_.flush();
-  columns_.changes = conveyor_.compare(columns.after() + start, columns.before() + start, part.size());
-  if (adds_) columns_.before = conveyor_.receive(columns.before() + start, part.size());
+  columns.gather(transfers_, columns.after(), part);
+  transfers_.flush();
+  columns_.changes = transfers_.compare(columns.after() + start, columns.before() + start, part.size());
+  if (adds_) columns_.before = transfers_.receive(columns.before() + start, part.size());
 }
 
-void Commit::receiveProven() {
-  const auto room = [this] { return roundDown(conveyor_.room(), CardTable::kCardBytes); };
+void Commit::receiveWriteOnly() {
+  const auto room = [this] { return roundDown(transfers_.room(), CardTable::kCardBytes); };
   if (packed_ == 0) {
     while (!toReceive_.empty() && room() > 0) {
       const Range cards = toReceive_.take(room());
-      received_.push_back({cards, {conveyor_.receive(mirror_.base + cards.start, cards.size())}});
+      received_.push_back({cards, {transfers_.receive(mirror_.base + cards.start, cards.size())}});
     }
     return;
   }
   // Threads that write across the bus hold up the memory accesses of other kernels, and one copy does not.
   uint64_t bytes = 0;
   for (const uint64_t most = room(); !toReceive_.empty() && bytes < most; bytes += received_.back().cards.size()) {
-    const Range cards = received_.emplace_back(Landing{toReceive_.take(most - bytes)}).cards;
-    conveyor_.copyOnDevice(mirror_.base + cards.start, packed_ + bytes, cards.size());
+    const Range cards = received_.emplace_back(Download{toReceive_.take(most - bytes)}).cards;
+    transfers_.copyOnDevice(mirror_.base + cards.start, packed_ + bytes, cards.size());
   }
   if (bytes == 0) return;
-  conveyor_.flush();
-  const std::byte* values = conveyor_.receive(packed_, bytes);
-  for (Landing& landing : received_) landing.changes.values = std::exchange(values, values + landing.cards.size());
+  transfers_.flush();
+  const std::byte* values = transfers_.receive(packed_, bytes);
+  for (Download& landing : received_) landing.changes.values = std::exchange(values, values + landing.cards.size());
 }
 
 uint64_t Commit::apply() {
   // These use no staging, so they can be under way while the host stores the rest.
   for (const auto& [place, address, rows, pitch] : deliveries_) {
-    conveyor_.deliverPinned(mirror_.base + place.start, address, place.size(), rows, pitch);
+    transfers_.deliverPinned(mirror_.base + place.start, address, place.size(), rows, pitch);
   }
-  conveyor_.flush();
+  transfers_.flush();
   for (;;) {
     storeChanges();
-    storeProven();
-    conveyor_.recycle();
+    storeWriteOnly();
+    transfers_.recycle();
     if (toCompare_.empty() && toReceive_.empty() && columns_.cards.end == mirror_.columns.bytes()) break;
     fetch();
-    conveyor_.wait();
+    transfers_.wait();
   }
-  conveyor_.wait();
+  transfers_.wait();
   add();
-  return totalSize(mirror_.walk.written()) + mirror_.columns.bytes() + totalSize(mirror_.walk.proven());
+  return totalSize(mirror_.walk.written()) + mirror_.columns.bytes() + totalSize(mirror_.walk.writeOnly());
 }
 
 uint64_t Commit::accumulate(std::span<const Addend> addends) const {
@@ -263,16 +263,16 @@ uint64_t Commit::accumulate(std::span<const Addend> addends) const {
 }
 
 void Commit::storeChanges() {
-  const std::vector<Columns::Block>& blocks = mirror_.columns.blocks();
+  const std::vector<FieldColumns::Block>& blocks = mirror_.columns.blocks();
   const size_t ofFields = columns_.cards.empty() ? 0 : blocks.size();
-  const size_t ofElements = compared_.empty() ? 0 : shares_.size();
+  const size_t ofElements = compared_.empty() ? 0 : tasks_.size();
   const bool little = twin_ - mirror_.twin + mirror_.columns.bytesToCommit() < kShareBytes;
-  Workers::forEach(ofFields + ofElements, little ? 1 : threads_, [&](size_t index) {
+  ThreadPool::forEach(ofFields + ofElements, little ? 1 : threads_, [&](size_t index) {
     std::vector<Addition> additions;
     if (index < ofFields) {
       storeFields(blocks[index], additions);
     } else {
-      storeSpans(shares_[index - ofFields], additions);
+      storeSpans(tasks_[index - ofFields], additions);
     }
     if (additions.empty()) return;
     const std::lock_guard lock(additionsMutex_);
@@ -280,8 +280,8 @@ void Commit::storeChanges() {
   });
 }
 
-void Commit::storeFields(const Columns::Block& block, std::vector<Addition>& additions) const {
-  mirror_.columns.forEachColumn(block, columns_.cards, [&](const Columns::Cells& cells) {
+void Commit::storeFields(const FieldColumns::Block& block, std::vector<Addition>& additions) const {
+  mirror_.columns.forEachColumn(block, columns_.cards, [&](const FieldColumns::Cells& cells) {
     const auto store = [&](const auto* objects) {
       switch (layout_.sizeOf(cells.field.type)) {
         case 1: return storeCells<uint8_t>(objects, cells, additions);
@@ -297,9 +297,9 @@ void Commit::storeFields(const Columns::Block& block, std::vector<Addition>& add
 
 // It runs for every object, so all that it needs stays in registers.
 template <class Word, class Slot>
-void Commit::storeCells(const Slot* objects, const Columns::Cells& cells, std::vector<Addition>& additions) const {
+void Commit::storeCells(const Slot* objects, const FieldColumns::Cells& cells, std::vector<Addition>& additions) const {
   constexpr uint32_t kBytes = (1U << sizeof(Word)) - 1;
-  const Landing landing = columns_;
+  const Download landing = columns_;
   const Range rows = cells.rows;
   const uint32_t shift = sizeof(Slot) == 4 ? layout_.referenceShift : 0;
   const uint64_t field = cells.field.offset;
@@ -320,7 +320,7 @@ void Commit::storeCells(const Slot* objects, const Columns::Cells& cells, std::v
   }
 }
 
-void Commit::storeSpans(const Share& share, std::vector<Addition>& additions) const {
+void Commit::storeSpans(const StoreTask& share, std::vector<Addition>& additions) const {
   for (const Visit::Span& span : share.spans) {
     const bool added = mirror_.walk.walker().nodes()[share.visit->node].elements->added;
     const uint32_t width = span.width;
@@ -349,13 +349,13 @@ void Commit::storeSpans(const Share& share, std::vector<Addition>& additions) co
   }
 }
 
-void Commit::storeProven() {
+void Commit::storeWriteOnly() {
   if (received_.empty()) return;
   const Range landed{received_.front().cards.start, received_.back().cards.end};
-  const auto first = std::ranges::upper_bound(stagedProven_, landed.start, {}, &Range::end);
-  const auto end = std::ranges::lower_bound(stagedProven_, landed.end, {}, &Range::start);
+  const auto first = std::ranges::upper_bound(stagedWriteOnly_, landed.start, {}, &Range::end);
+  const auto end = std::ranges::lower_bound(stagedWriteOnly_, landed.end, {}, &Range::start);
   const bool little = landed.size() < 2 * kShareBytes;
-  Workers::forEach(end - first, little ? 1 : threads_, [&](size_t index) {
+  ThreadPool::forEach(end - first, little ? 1 : threads_, [&](size_t index) {
     const Range place = first[static_cast<ptrdiff_t>(index)];
     for (auto landing = landingFrom(received_, place.start);
          landing != received_.end() && landing->cards.start < place.end; ++landing) {

@@ -15,7 +15,8 @@ namespace sunda {
 
 class Commit {
  public:
-  Commit(const Mirror& mirror, Conveyor& conveyor, DeviceBuffer& packed, const DriverTraits& traits, uint32_t threads);
+  Commit(const Mirror& mirror, TransferQueue& transfers, DeviceBuffer& packed, const DriverTraits& traits,
+         uint32_t threads);
 
   /// How much will pass through the staging buffer.
   [[nodiscard]] uint64_t bytesToStage() const;
@@ -32,9 +33,9 @@ class Commit {
 
  private:
   /// Some cards, or a part of the columns, as they have come into the staging buffer.
-  struct Landing {
+  struct Download {
     Range cards;
-    Conveyor::Changes changes;
+    TransferQueue::Changes changes;
     const std::byte* before = nullptr;  ///< The twin, if anything is added to.
   };
 
@@ -55,7 +56,7 @@ class Commit {
   };
 
   /// Places of one size at even distances, within one pin.
-  struct Delivery {
+  struct DirectDownload {
     Range first;
     uint64_t address = 0;  ///< The device's for the first on the host; zero if it is not pinned.
     uint64_t rows = 1;
@@ -66,42 +67,42 @@ class Commit {
   };
 
   /// One host thread's piece of work on elements.
-  struct Share {
+  struct StoreTask {
     const Visit* visit = nullptr;
     std::span<const Visit::Span> spans;
     Range within{0, UINT64_MAX};
   };
 
-  void sortProven(bool copiesRows);
-  void stage(const Delivery& delivery);
+  void sortWriteOnly(bool copiesRows);
+  void stage(const DirectDownload& delivery);
   void compareColumns();
-  void receiveProven();
+  void receiveWriteOnly();
   void divideChanges();
   void storeChanges();
-  void storeFields(const Columns::Block& block, std::vector<Addition>& additions) const;
+  void storeFields(const FieldColumns::Block& block, std::vector<Addition>& additions) const;
   template <class Word, class Slot>
-  void storeCells(const Slot* objects, const Columns::Cells& cells, std::vector<Addition>& additions) const;
-  void storeSpans(const Share& share, std::vector<Addition>& additions) const;
-  void storeProven();
+  void storeCells(const Slot* objects, const FieldColumns::Cells& cells, std::vector<Addition>& additions) const;
+  void storeSpans(const StoreTask& share, std::vector<Addition>& additions) const;
+  void storeWriteOnly();
   void add();
 
   const Mirror& mirror_;
   const ObjectLayout& layout_;
-  Conveyor& conveyor_;
+  TransferQueue& transfers_;
   const uint32_t threads_;
   bool adds_ = false;
 
   Backlog toCompare_;
   uint64_t twin_ = 0;
-  std::vector<Landing> compared_;
-  std::vector<Share> shares_;
-  Landing columns_;  ///< The next begins where it ends.
+  std::vector<Download> compared_;
+  std::vector<StoreTask> tasks_;
+  Download columns_;  ///< The next begins where it ends.
 
-  std::vector<Delivery> deliveries_;  ///< Proven, and pinned.
-  std::vector<Range> stagedProven_;
+  std::vector<DirectDownload> deliveries_;  ///< Proven, and pinned.
+  std::vector<Range> stagedWriteOnly_;
   Backlog toReceive_;
   uint64_t packed_ = 0;  ///< Where the device gathers them, if they are many.
-  std::vector<Landing> received_;
+  std::vector<Download> received_;
 
   std::mutex additionsMutex_;
   std::vector<Addition> additions_;

@@ -65,7 +65,7 @@ uint64_t DeviceBuffer::hold(uint64_t bytes) {
     // Some room to spare, so that a size which creeps up does not allocate every time.
     block_ = memory_.allocate(roundUp(bytes + 1, std::max<uint64_t>(4096, std::bit_floor(bytes) / 8)));
   }
-  disuse_.endIfNeeded(bytes, size());
+  idle_.endIfNeeded(bytes, size());
   return block_->address;
 }
 

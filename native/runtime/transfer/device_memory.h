@@ -55,15 +55,15 @@ class DeviceBuffer {
   /// The address of at least so many bytes. What it held may be lost.
   [[nodiscard]] uint64_t hold(uint64_t bytes);
   void release() { block_.reset(); }
-  /// See Pool.
-  [[nodiscard]] uint64_t age() { return disuse_.age() ? size() : 0; }
+  /// See ObjectPool.
+  [[nodiscard]] uint64_t age() { return idle_.age() ? size() : 0; }
 
  private:
   [[nodiscard]] uint64_t size() const { return block_ ? block_.get_deleter().bytes : 0; }
 
   DeviceMemory& memory_;
   DeviceMemory::Block block_;
-  Disuse disuse_;
+  IdleCounter idle_;
 };
 
 /// Device addresses that lie as far apart as the heap's do, with memory behind those of a footprint.
@@ -80,7 +80,7 @@ class MirrorSpace {
   [[nodiscard]] uint64_t back(const std::vector<Range>& extent, bool exclusive, bool frugal);
   /// The slice is over. Mapping is slow, so the memory stays where it is unless the driver scrubs.
   void vacate();
-  /// See Pool.
+  /// See ObjectPool.
   [[nodiscard]] uint64_t age();
 
  private:
@@ -96,7 +96,7 @@ class MirrorSpace {
   std::vector<Range> mapped_;
   std::vector<DeviceMemory::Block> mappings_;
   uint64_t largestFootprint_ = 0;
-  Disuse largestDisuse_;
+  IdleCounter largestDisuse_;
 };
 
 }  // namespace sunda

@@ -19,9 +19,9 @@ bool changesFields(const Walker::Node& node) { return std::ranges::any_of(node.f
 std::vector<Visit::Snapshot> longArrays(const Walk& walk) {
   std::multimap<Reference, Visit::Snapshot> all;
   for (const Visit& visit : walk.visits()) {
-    if (walk.walker().nodes()[visit.node].elementsContested) continue;
+    if (walk.walker().nodes()[visit.node].elementsAliased) continue;
     for (const Visit::Snapshot& array : visit.snapshots) {
-      if (array.place.size() >= Conveyor::kLongBytes) all.emplace(array.place.start, array);
+      if (array.place.size() >= TransferQueue::kLongBytes) all.emplace(array.place.start, array);
     }
   }
   std::vector<Visit::Snapshot> arrays;
@@ -34,7 +34,7 @@ std::vector<Visit::Snapshot> longArrays(const Walk& walk) {
 
 }  // namespace
 
-Columns::Columns(const Walk& walk) : walker_(walk.walker()) {
+FieldColumns::FieldColumns(const Walk& walk) : walker_(walk.walker()) {
   if (std::ranges::none_of(walker_.nodes(), changesFields)) return;
   const uint64_t slotBytes = walker_.layout().referenceBytes;
   const std::vector<Visit::Snapshot> arrays = longArrays(walk);
@@ -57,7 +57,7 @@ Columns::Columns(const Walk& walk) : walker_(walk.walker()) {
   }
 }
 
-void Columns::add(uint32_t node, std::span<const std::byte> objects, std::span<const Visit::Snapshot> arrays) {
+void FieldColumns::add(uint32_t node, std::span<const std::byte> objects, std::span<const Visit::Snapshot> arrays) {
   Block& block =
       blocks_.emplace_back(Block{node, objects.data(), objects.size() / walker_.layout().referenceBytes, bytes_});
   rows_ += block.rows;
@@ -76,39 +76,39 @@ void Columns::add(uint32_t node, std::span<const std::byte> objects, std::span<c
   listBytes_ += objects.size();
 }
 
-uint64_t Columns::bytesToCommit() const { return bytes_ + rows_ * kCommitBytesForAnObject; }
+uint64_t FieldColumns::bytesToCommit() const { return bytes_ + rows_ * kCommitBytesForAnObject; }
 
-void Columns::place(DeviceBuffer& buffer, uint64_t mirrorBase) {
+void FieldColumns::place(DeviceBuffer& buffer, uint64_t mirrorBase) {
   if (!blocks_.empty()) address_ = buffer.hold(bytesOnDevice());
   mirrorBase_ = mirrorBase;
 }
 
-uint64_t Columns::sendLists(Conveyor& conveyor) const {
+uint64_t FieldColumns::sendLists(TransferQueue& transfers) const {
   const uint64_t slotBytes = walker_.layout().referenceBytes;
   for (const Block& block : blocks_) {
-    if (!block.isListInMirror) conveyor.send(block.objects, after() + bytes_ + block.list, block.rows * slotBytes);
+    if (!block.isListInMirror) transfers.send(block.objects, after() + bytes_ + block.list, block.rows * slotBytes);
   }
   return listBytes_;
 }
 
-void Columns::gatherBefore(Conveyor& conveyor) const {
-  if (std::ranges::any_of(blocks_, &Block::isListInMirror)) conveyor.flush();
-  for (uint64_t start = 0; start < bytes_; start += Conveyor::kLongBytes) {
-    const Range part{start, std::min(start + Conveyor::kLongBytes, bytes_)};
-    conveyor.makeRoom(part.size() / 8);
-    gather(conveyor, before(), part);
+void FieldColumns::gatherBefore(TransferQueue& transfers) const {
+  if (std::ranges::any_of(blocks_, &Block::isListInMirror)) transfers.flush();
+  for (uint64_t start = 0; start < bytes_; start += TransferQueue::kLongBytes) {
+    const Range part{start, std::min(start + TransferQueue::kLongBytes, bytes_)};
+    transfers.makeRoom(part.size() / 8);
+    gather(transfers, before(), part);
   }
 }
 
-void Columns::gather(Conveyor& conveyor, uint64_t set, Range part) const {
+void FieldColumns::gather(TransferQueue& transfers, uint64_t set, Range part) const {
   const ObjectLayout& layout = walker_.layout();
-  const Conveyor::Slots slots{layout.referenceBytes, layout.referenceBytes == 4 ? layout.referenceShift : 0};
+  const TransferQueue::Slots slots{layout.referenceBytes, layout.referenceBytes == 4 ? layout.referenceShift : 0};
   auto block = std::prev(std::ranges::upper_bound(blocks_, part.start, {}, &Block::start));
   for (; block != blocks_.end() && block->start < part.end; ++block) {
     const uint64_t list = block->list + (block->isListInMirror ? mirrorBase_ : after() + bytes_);
     forEachColumn(*block, part, [&](const Cells& cells) {
-      conveyor.gather(list + cells.rows.start * slots.bytes, slots, cells.rows.size(), cells.width,
-                      mirrorBase_ + roundDown(cells.field.offset, 4), set + cells.start);
+      transfers.gather(list + cells.rows.start * slots.bytes, slots, cells.rows.size(), cells.width,
+                       mirrorBase_ + roundDown(cells.field.offset, 4), set + cells.start);
     });
   }
 }

@@ -12,7 +12,7 @@
 
 namespace sunda {
 
-class Columns {
+class FieldColumns {
  public:
   /// Objects of one node. Their columns follow each other from `start`, an offset among all columns.
   struct Block {
@@ -34,7 +34,7 @@ class Columns {
     uint64_t start = 0;  ///< Of the first of these rows, among all columns.
   };
 
-  explicit Columns(const Walk& walk);
+  explicit FieldColumns(const Walk& walk);
 
   [[nodiscard]] const std::vector<Block>& blocks() const { return blocks_; }
   /// Of all columns; a multiple of the size of a card.
@@ -48,11 +48,11 @@ class Columns {
 
   void place(DeviceBuffer& buffer, uint64_t mirrorBase);
   /// Returns their bytes.
-  [[nodiscard]] uint64_t sendLists(Conveyor& conveyor) const;
+  [[nodiscard]] uint64_t sendLists(TransferQueue& transfers) const;
   /// Once the cards and the lists have been flushed, and the mirror's references have been asked for.
-  void gatherBefore(Conveyor& conveyor) const;
+  void gatherBefore(TransferQueue& transfers) const;
   /// Takes room for a move for each card's worth of `part`, at most.
-  void gather(Conveyor& conveyor, uint64_t set, Range part) const;
+  void gather(TransferQueue& transfers, uint64_t set, Range part) const;
 
   /// Those of the block's cells that lie within `part`, whose ends are multiples of the size of a card.
   template <class Take>

@@ -10,7 +10,7 @@ namespace sunda {
 /// A footprint at the same offsets in the device's memory, and a twin of the cards whose elements the kernel may write.
 struct Mirror {
   const Walk& walk;
-  const Columns& columns;
+  const FieldColumns& columns;
   PinnedPages pinned;
   uint64_t base = 0;
   uint64_t twin = 0;            ///< Holds Walk::written, one run after another.
@@ -19,13 +19,13 @@ struct Mirror {
   /// About how much of the copy in will pass through the staging buffer.
   [[nodiscard]] uint64_t bytesToStage() const;
   /// Asks for the cards and the columns' lists, and returns their bytes. Nothing if it gave up.
-  [[nodiscard]] std::optional<uint64_t> copyCards(Conveyor& conveyor, const std::function<bool()>& giveUp) const;
-  void copyBorrowed(Conveyor& conveyor, uint64_t lendersBase) const;
+  [[nodiscard]] std::optional<uint64_t> copyCards(TransferQueue& transfers, const std::function<bool()>& giveUp) const;
+  void copyBorrowed(TransferQueue& transfers, uint64_t lendersBase) const;
   /// After the cards, in which another thread may have changed references since the walk: puts back those that the
   /// walk followed, so that the kernel stays within the footprint. Returns their bytes.
-  [[nodiscard]] uint64_t restoreReferences(Conveyor& conveyor) const;
+  [[nodiscard]] uint64_t restoreReferences(TransferQueue& transfers) const;
   /// After those. Keeps what the kernel may change, to compare it with later.
-  void fillTwin(Conveyor& conveyor) const;
+  void fillTwin(TransferQueue& transfers) const;
 };
 
 }  // namespace sunda

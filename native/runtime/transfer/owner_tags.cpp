@@ -79,16 +79,16 @@ void OwnerTags::place(DeviceBuffer& buffer) {
   for (TagTable::Span& span : table_.spans) span.tags += address_;
 }
 
-void OwnerTags::reset(Conveyor& conveyor) const {
+void OwnerTags::reset(TransferQueue& transfers) const {
   if (bytes_ == 0) return;
   static const std::array<std::byte, 32 << 10> kZeros{};
-  conveyor.send(reinterpret_cast<const std::byte*>(&table_), address_, sizeof table_);
+  transfers.send(reinterpret_cast<const std::byte*>(&table_), address_, sizeof table_);
   const Range tags{address_ + kAlignment, address_ + bytes_};
-  conveyor.send(kZeros.data(), tags.start, std::min<uint64_t>(kZeros.size(), tags.size()));
+  transfers.send(kZeros.data(), tags.start, std::min<uint64_t>(kZeros.size(), tags.size()));
   // The device doubles its zeros far faster than the bus would bring them.
   for (uint64_t done = kZeros.size(); done < tags.size(); done *= 2) {
-    conveyor.flush();
-    conveyor.copyOnDevice(tags.start, tags.start + done, std::min(done, tags.size() - done));
+    transfers.flush();
+    transfers.copyOnDevice(tags.start, tags.start + done, std::min(done, tags.size() - done));
   }
 }
 

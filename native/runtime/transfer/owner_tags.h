@@ -20,7 +20,7 @@ class OwnerTags {
 
   void place(DeviceBuffer& buffer);
   /// Asks for the table to be sent, and the tags to be zeroed.
-  void reset(Conveyor& conveyor) const;
+  void reset(TransferQueue& transfers) const;
 
  private:
   TagTable table_;

@@ -19,10 +19,10 @@ constexpr uint32_t kMostSlicesToPin = 8;
 
 }  // namespace
 
-Pins::Pins(Driver& driver, const HeapRange& heap)
+PinCache::PinCache(Driver& driver, const HeapRange& heap)
     : driver_(driver), heap_(heap), mostBytes_(static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * kPageBytes / 4) {}
 
-std::vector<Range> Pins::worthPinning(std::span<const Range> extent, uint64_t heapBase) const {
+std::vector<Range> PinCache::worthPinning(std::span<const Range> extent, uint64_t heapBase) const {
   const uint64_t granule = std::max(heap_.commitGranule, kPageBytes);
   std::vector<Range> worth;
   Range pages;
@@ -44,11 +44,12 @@ std::vector<Range> Pins::worthPinning(std::span<const Range> extent, uint64_t he
   return worth;
 }
 
-PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, Demand demand, const Gate::Pass& pass) {
+PinnedPages PinCache::acquire(std::span<const Range> extent, uint64_t heapBase, Demand demand,
+                              const GcLock::Held& held) {
   const std::vector<Range> wanted = worthPinning(extent, heapBase);
   PinnedPages found;
   const std::lock_guard lock(mutex_);
-  if (!dropStale(pass)) return found;
+  if (!dropStale(held)) return found;
   for (Range rest : wanted) {
     while (!rest.empty()) {
       auto next = pins_.upper_bound(rest.start);
@@ -57,7 +58,7 @@ PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, Dema
         const uint64_t free = next == pins_.end() ? rest.end : next->first;
         const Range gap{rest.start, std::min({rest.end, free, rest.start + kMostBytesAtOnce})};
         rest.start = gap.end;
-        if (!wantedEnough(gap, demand) || pass.wanted() || bytes_ + gap.size() > mostBytes_) continue;
+        if (!wantedEnough(gap, demand) || held.wanted() || bytes_ + gap.size() > mostBytes_) continue;
         pin = pins_.emplace(gap.start, Pin{gap.end, driver_.pin(gap)}).first;
         bytes_ += gap.size();
       }
@@ -71,34 +72,34 @@ PinnedPages Pins::acquire(std::span<const Range> extent, uint64_t heapBase, Dema
   if (std::exchange(lastServed_, demand.lastSlice) != demand.lastSlice) slicesServed_++;
   users_++;
   found.use.reset(&users_);
-  disuse_.end();
+  idle_.end();
   return found;
 }
 
-void Pins::tidy() {
+void PinCache::tidy() {
   // One at a time, so that a slice that comes meanwhile need not wait for all.
   for (;; std::this_thread::yield()) {
     const std::lock_guard lock(mutex_);
-    if (heap_.fixed || pins_.empty() || users_ > 0 || !disuse_.age()) return;
+    if (heap_.fixed || pins_.empty() || users_ > 0 || !idle_.age()) return;
     bytes_ -= pins_.begin()->second.end - pins_.begin()->first;
     pins_.erase(pins_.begin());
   }
 }
 
-bool Pins::dropStale(const Gate::Pass& pass) {
-  if (heap_.fixed || epoch_ == pass.epoch()) return true;
+bool PinCache::dropStale(const GcLock::Held& held) {
+  if (heap_.fixed || epoch_ == held.epoch()) return true;
   while (!pins_.empty()) {
-    if (pass.wanted()) return false;
+    if (held.wanted()) return false;
     pins_.erase(pins_.begin());
   }
   if (bytes_ > 0) slicesToPin_ = slicesServed_ < kSlicesToPay ? std::min(4 * slicesToPin_, kMostSlicesToPin) : 2;
   bytes_ = slicesServed_ = 0;
   demands_.clear();
-  epoch_ = pass.epoch();
+  epoch_ = held.epoch();
   return true;
 }
 
-bool Pins::wantedEnough(Range pages, Demand latest) {
+bool PinCache::wantedEnough(Range pages, Demand latest) {
   uint64_t blocks = 0;
   uint64_t known = 0;
   for (uint64_t block = pages.start / kLeastBytes; block < divideUp(pages.end, kLeastBytes); block++) {

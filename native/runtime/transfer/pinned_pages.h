@@ -17,7 +17,7 @@
 
 namespace sunda {
 
-/// Some pinned host addresses, in ascending order. Valid while the gate is held.
+/// Some pinned host addresses, in ascending order. Valid while the GC lock is held.
 class PinnedPages {
  public:
   struct Piece {
@@ -51,7 +51,7 @@ class PinnedPages {
   std::unique_ptr<std::atomic<uint32_t>, Leave> use;
 };
 
-class Pins {
+class PinCache {
  public:
   /// The last slice that wanted some pages, and how many have.
   struct Demand {
@@ -59,12 +59,12 @@ class Pins {
     uint32_t slices = 1;
   };
 
-  Pins(Driver& driver, const HeapRange& heap);
+  PinCache(Driver& driver, const HeapRange& heap);
 
   /// The pins for a footprint, whose ascending `extent` starts from the host address `heapBase`. The chunks of one
   /// slice give the same `demand`, which is what pages that nobody has wanted yet start with.
   [[nodiscard]] PinnedPages acquire(std::span<const Range> extent, uint64_t heapBase, Demand demand,
-                                    const Gate::Pass& pass);
+                                    const GcLock::Held& held);
   /// Counts a round. Pins that have long been idle end, since they may hold pages that the heap has given back.
   void tidy();
 
@@ -75,19 +75,19 @@ class Pins {
   };
 
   [[nodiscard]] std::vector<Range> worthPinning(std::span<const Range> extent, uint64_t heapBase) const;
-  [[nodiscard]] bool dropStale(const Gate::Pass& pass);
+  [[nodiscard]] bool dropStale(const GcLock::Held& held);
   [[nodiscard]] bool wantedEnough(Range pages, Demand latest);
 
   Driver& driver_;
   const HeapRange heap_;
   const uint64_t mostBytes_;
 
-  BriefMutex mutex_;
+  AdaptiveMutex mutex_;
   uint64_t epoch_ = 0;
   uint64_t bytes_ = 0;
   std::map<uint64_t, Pin> pins_;
   std::atomic<uint32_t> users_ = 0;
-  Disuse disuse_;
+  IdleCounter idle_;
   uint64_t slicesServed_ = 0;
   uint64_t lastServed_ = 0;
   std::unordered_map<uint64_t, Demand> demands_;  ///< By block, since the last collection.

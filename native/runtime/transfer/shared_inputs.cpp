@@ -6,17 +6,17 @@
 
 namespace sunda {
 
-bool Commons::areIn(const Walk& walk) { return totalSize(walk.common()) >= 2 * Conveyor::kLongBytes; }
+bool SharedInputs::areIn(const Walk& walk) { return totalSize(walk.common()) >= 2 * TransferQueue::kLongBytes; }
 
-Commons::Commons(const Walk& walk, std::shared_ptr<const MirrorSpace> space, uint64_t base)
+SharedInputs::SharedInputs(const Walk& walk, std::shared_ptr<const MirrorSpace> space, uint64_t base)
     : base(base), space_(std::move(space)), cards_(walk.common()), objects_(objectsOf(walk)) {}
 
-std::vector<Range> Commons::cardsFor(const Walk& walk) const {
+std::vector<Range> SharedInputs::cardsFor(const Walk& walk) const {
   if (objectsOf(walk) != objects_) return {};
   return without(cards_, without(cards_, walk.common()));
 }
 
-std::vector<std::byte> Commons::objectsOf(const Walk& walk) {
+std::vector<std::byte> SharedInputs::objectsOf(const Walk& walk) {
   std::vector<std::byte> objects;
   for (const Visit& visit : walk.visits()) {
     if (!walk.walker().nodes()[visit.node].common) continue;

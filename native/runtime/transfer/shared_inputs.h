@@ -15,13 +15,13 @@
 
 namespace sunda {
 
-class Commons {
+class SharedInputs {
  public:
   /// Whether a walk has enough of them to be worth the trouble.
   [[nodiscard]] static bool areIn(const Walk& walk);
 
   /// From the first chunk's walk and mirror.
-  Commons(const Walk& walk, std::shared_ptr<const MirrorSpace> space, uint64_t base);
+  SharedInputs(const Walk& walk, std::shared_ptr<const MirrorSpace> space, uint64_t base);
 
   /// The cards of a later walk that it may take from here; none if it found other objects.
   [[nodiscard]] std::vector<Range> cardsFor(const Walk& walk) const;

@@ -30,37 +30,37 @@ uint64_t wordsPerMove(uint64_t words) { return words <= 16 * kBlockThreads ? kBl
 
 }  // namespace
 
-Conveyor::Conveyor(Driver& driver) : driver_(driver), queue_(driver.newQueue()) {}
+TransferQueue::TransferQueue(Driver& driver) : driver_(driver), queue_(driver.newQueue()) {}
 
-void Conveyor::prepare(uint64_t bytes, uint32_t threads, bool modest) {
+void TransferQueue::prepare(uint64_t bytes, uint32_t threads, bool modest) {
   threads_ = threads;
   modest_ = modest;
   used_ = 0;
   const uint64_t capacity = std::bit_ceil(std::clamp(bytes + bytes / 3, kLeastStagingBytes, kMostStagingBytes));
-  disuse_.endIfNeeded(capacity, capacity_);
+  idle_.endIfNeeded(capacity, capacity_);
   if (capacity <= capacity_) return;
   staging_.reset();
   staging_ = driver_.allocateHost(capacity);
   capacity_ = capacity;
 }
 
-uint64_t Conveyor::room() const {
+uint64_t TransferQueue::room() const {
   // Beside its data, a piece may need an eighth for masks, and a move for every 512 bytes.
   const uint64_t taken = used_ + moves_.size() * sizeof(Move) + 16 * kAlignment;
   return taken >= capacity_ ? 0 : roundDown((capacity_ - taken) / 5 * 4, 512);
 }
 
-void Conveyor::makeRoom(uint64_t bytes) {
+void TransferQueue::makeRoom(uint64_t bytes) {
   if (room() >= bytes) return;
   wait();
   recycle();
 }
 
-uint64_t Conveyor::take(uint64_t bytes) {
+uint64_t TransferQueue::take(uint64_t bytes) {
   return staging_->address + std::exchange(used_, used_ + roundUp(bytes, kAlignment));
 }
 
-void Conveyor::send(const std::byte* source, uint64_t target, uint64_t bytes) {
+void TransferQueue::send(const std::byte* source, uint64_t target, uint64_t bytes) {
   for (uint64_t done = 0; done < bytes;) {
     makeRoom(std::min(bytes - done, kLongBytes));
     const uint64_t piece = std::min({bytes - done, room(), kFlushBytes});
@@ -73,16 +73,16 @@ void Conveyor::send(const std::byte* source, uint64_t target, uint64_t bytes) {
   }
 }
 
-void Conveyor::sendPinned(uint64_t source, uint64_t target, uint64_t bytes) {
+void TransferQueue::sendPinned(uint64_t source, uint64_t target, uint64_t bytes) {
   makeRoom(std::min(bytes, kLongBytes) / 8 + 1);
   transfer({Queue::Direction::ToDevice, target, source, bytes});
 }
 
-void Conveyor::deliverPinned(uint64_t source, uint64_t target, uint64_t bytes, uint64_t rows, uint64_t pitch) {
+void TransferQueue::deliverPinned(uint64_t source, uint64_t target, uint64_t bytes, uint64_t rows, uint64_t pitch) {
   copies_.push_back({Queue::Direction::ToHost, target, source, bytes, rows, pitch});
 }
 
-void Conveyor::transfer(const Copy& copy) {
+void TransferQueue::transfer(const Copy& copy) {
   if (copy.bytes >= kLongBytes) {
     copies_.push_back(copy);
   } else {
@@ -91,7 +91,7 @@ void Conveyor::transfer(const Copy& copy) {
   }
 }
 
-void Conveyor::copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes) {
+void TransferQueue::copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes) {
   if (bytes >= kLongOnDeviceBytes) return copies_.push_back({Queue::Direction::OnDevice, target, source, bytes});
   for (uint64_t done = 0; done < bytes; done += kLongBytes) {
     const uint64_t piece = std::min(bytes - done, kLongBytes);
@@ -100,7 +100,7 @@ void Conveyor::copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes) {
   }
 }
 
-void Conveyor::addCopyMoves(uint64_t source, uint64_t target, uint64_t bytes) {
+void TransferQueue::addCopyMoves(uint64_t source, uint64_t target, uint64_t bytes) {
   const uint64_t width = uint64_t{1} << std::clamp(std::countr_zero(source | target | bytes), 2, 4);
   const Move::Kind kind = width == 16 ? Move::Kind::Copy128 : width == 8 ? Move::Kind::Copy64 : Move::Kind::Copy32;
   const uint64_t step = (width == 16 ? 4 * kBlockThreads : wordsPerMove(bytes / width)) * width;
@@ -110,8 +110,8 @@ void Conveyor::addCopyMoves(uint64_t source, uint64_t target, uint64_t bytes) {
   }
 }
 
-void Conveyor::scatter(const std::byte* objects, const std::byte* values, uint64_t count, uint32_t width,
-                       uint64_t target, uint32_t shift) {
+void TransferQueue::scatter(const std::byte* objects, const std::byte* values, uint64_t count, uint32_t width,
+                            uint64_t target, uint32_t shift) {
   const uint64_t step = wordsPerMove(count);
   for (uint64_t done = 0; done < count; done += step) {
     const uint64_t words = std::min(step, count - done);
@@ -130,7 +130,8 @@ void Conveyor::scatter(const std::byte* objects, const std::byte* values, uint64
   }
 }
 
-void Conveyor::gather(uint64_t objects, Slots slots, uint64_t count, uint32_t width, uint64_t source, uint64_t target) {
+void TransferQueue::gather(uint64_t objects, Slots slots, uint64_t count, uint32_t width, uint64_t source,
+                           uint64_t target) {
   const uint64_t step = wordsPerMove(count);
   for (uint64_t done = 0; done < count; done += step) {
     moves_.push_back({width == 8 ? Move::Kind::Gather64 : Move::Kind::Gather32,
@@ -139,13 +140,13 @@ void Conveyor::gather(uint64_t objects, Slots slots, uint64_t count, uint32_t wi
   }
 }
 
-const std::byte* Conveyor::receive(uint64_t source, uint64_t bytes) {
+const std::byte* TransferQueue::receive(uint64_t source, uint64_t bytes) {
   const uint64_t staged = take(bytes);
   transfer({Queue::Direction::ToHost, staged, source, bytes});
   return onHost(staged);
 }
 
-Conveyor::Changes Conveyor::compare(uint64_t source, uint64_t twin, uint64_t bytes) {
+TransferQueue::Changes TransferQueue::compare(uint64_t source, uint64_t twin, uint64_t bytes) {
   const uint64_t values = take(bytes);
   const uint64_t masks = take(bytes / 8);
   const uint64_t step = wordsPerMove(bytes / 8) * 8;
@@ -157,7 +158,7 @@ Conveyor::Changes Conveyor::compare(uint64_t source, uint64_t twin, uint64_t byt
   return {onHost(values), onHost(masks)};
 }
 
-void Conveyor::read(std::span<const Range> sources, std::byte* target) {
+void TransferQueue::read(std::span<const Range> sources, std::byte* target) {
   std::vector<Fill> landed;
   const auto drain = [&] {
     wait();
@@ -176,17 +177,17 @@ void Conveyor::read(std::span<const Range> sources, std::byte* target) {
   drain();
 }
 
-void Conveyor::addFills(std::vector<Fill>& fills, std::byte* target, const std::byte* source, uint64_t bytes) {
+void TransferQueue::addFills(std::vector<Fill>& fills, std::byte* target, const std::byte* source, uint64_t bytes) {
   for (uint64_t offset = 0; offset < bytes; offset += kFillBytes) {
     fills.push_back({target + offset, source + offset, std::min(kFillBytes, bytes - offset)});
   }
 }
 
-void Conveyor::copyAll(std::vector<Fill>& fills) const {
+void TransferQueue::copyAll(std::vector<Fill>& fills) const {
   uint64_t bytes = 0;
   for (const Fill& fill : fills) bytes += fill.bytes;
   const uint64_t shares = std::min<uint64_t>(divideUp(bytes, kFillBytes), fills.size());
-  Workers::forEach(shares, shares > 2 ? threads_ : 1, [&](size_t share) {
+  ThreadPool::forEach(shares, shares > 2 ? threads_ : 1, [&](size_t share) {
     for (size_t i = fills.size() * share / shares; i < fills.size() * (share + 1) / shares; i++) {
       copyWhole(fills[i].target, fills[i].source, fills[i].bytes);
     }
@@ -194,9 +195,9 @@ void Conveyor::copyAll(std::vector<Fill>& fills) const {
   fills.clear();
 }
 
-bool Conveyor::hasManyMoves() const { return movesCrossTheBus_ && moves_.size() > kBlocksToFillTheBus; }
+bool TransferQueue::hasManyMoves() const { return movesCrossTheBus_ && moves_.size() > kBlocksToFillTheBus; }
 
-void Conveyor::flush() {
+void TransferQueue::flush() {
   copyAll(fills_);
   fillBytes_ = 0;
   busy_ = busy_ || !copies_.empty() || !moves_.empty();
@@ -218,7 +219,7 @@ void Conveyor::flush() {
   moves_.clear();
 }
 
-void Conveyor::wait(const std::function<void()>& tick) {
+void TransferQueue::wait(const std::function<void()>& tick) {
   flush();
   if (std::exchange(busy_, false)) queue_->wait(tick);
 }

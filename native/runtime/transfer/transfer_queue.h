@@ -14,7 +14,7 @@ namespace sunda {
 
 /// What is asked for between two flushes happens in any order. Addresses that are numbers are the device's. Sizes are
 /// multiples of four bytes unless it says otherwise.
-class Conveyor {
+class TransferQueue {
  public:
   static constexpr uint64_t kMostStagingBytes = 32 << 20;
   /// From this size on, a copy of its own takes longer than asking for it.
@@ -32,13 +32,13 @@ class Conveyor {
     uint32_t shift = 0;
   };
 
-  explicit Conveyor(Driver& driver);
+  explicit TransferQueue(Driver& driver);
 
   /// Before a slice: it will stage about `bytes`, with so many host threads. If it is `modest`, its moves leave
   /// most of the device to other queues' kernels.
   void prepare(uint64_t bytes, uint32_t threads, bool modest);
-  /// See Pool.
-  [[nodiscard]] uint64_t age() { return disuse_.age() ? capacity_ : 0; }
+  /// See ObjectPool.
+  [[nodiscard]] uint64_t age() { return idle_.age() ? capacity_ : 0; }
 
   // These wait for the queue when the staging buffer is full, and then reuse it. Host memory is read at the next flush.
   void send(const std::byte* source, uint64_t target, uint64_t bytes);
@@ -102,7 +102,7 @@ class Conveyor {
   Driver& driver_;
   std::unique_ptr<Memory> staging_;
   uint64_t capacity_ = 0;
-  Disuse disuse_;
+  IdleCounter idle_;
   uint64_t used_ = 0;
   uint32_t threads_ = 1;
   bool modest_ = false;

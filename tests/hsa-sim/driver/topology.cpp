@@ -38,7 +38,7 @@ void describeGpu(uint32_t node, HsaNodeProperties& properties) {
   capability.SRAM_EDCSupport = 1;
   capability.SVMAPISupported = machine().svm;
   capability.CoherentHostAccess = !discrete;
-  std::ranges::copy(std::string_view(discrete ? "Simulated card" : "Simulated APU"), properties.MarketingName);
+  std::ranges::copy(std::string_view(discrete ? "Simulated GPU" : "Simulated APU"), properties.MarketingName);
 }
 
 }  // namespace

@@ -105,7 +105,7 @@ public class FlightRecorderTest {
 
     private static void withoutRecording(Path jdk) throws Exception {
         String loaded = offloaded(Launch.of(Program.class).jdk(jdk).flags("-Xlog:class+load")).output().stdout();
-        Check.contains(loaded, "sunda.runtime.Cursor");
+        Check.contains(loaded, "sunda.runtime.TargetRunner");
         Check.equal(List.of(), loaded.lines().filter(line -> line.matches(".* (jdk\\.jfr|sunda\\.events)\\..*")).toList(), "loaded");
         offloaded(Launch.of(Program.class).jdk(jdk).flags("--limit-modules", "java.base"));
     }

@@ -155,7 +155,7 @@ public class SafepointTest {
                 // A mirror could never see the store, so only a device that works in place may wait for it.
                 if (run.device().equals("cpu")) Check.that(spin.device() + spin.resumed() > 0, "the kernel never ran: " + spin);
                 Check.that(run.site("churn").items().device() >= 400, run.device() + ": the kernel never ran");
-                Check.that(run.report().getAsJsonObject("gate").get("collections").getAsLong() > 1, "no collection met the gate");
+                Check.that(run.report().getAsJsonObject("gate").get("collections").getAsLong() > 1, "no collection met the GC lock");
             }
         }
     }

@@ -16,7 +16,7 @@ namespace sunda::test {
 
 using namespace std::chrono_literals;
 
-class FakeHost final : public Host, public Classes {
+class FakeJvm final : public Jvm, public Classes {
  public:
   static constexpr Reference kWork = 16;
   static constexpr uint32_t kField = 16;
@@ -27,10 +27,10 @@ class FakeHost final : public Host, public Classes {
   [[nodiscard]] Object work() { return reinterpret_cast<Object>(&heap_.at(2)); }
 
   Classes& classes() override { return *this; }
-  void insideGate(const std::function<void(const Gate::Pass&)>& task) override { task(Gate::Pass(gate_)); }
-  Reference read(Object /*object*/, const Gate::Pass& /*pass*/) override { return kWork; }
+  void withGcLock(const std::function<void(const GcLock::Held&)>& task) override { task(GcLock::Held(gcLock_)); }
+  Reference read(Object /*object*/, const GcLock::Held& /*pass*/) override { return kWork; }
   void expectRecords(const KernelInfo& /*info*/, uint64_t /*referencesAtRisk*/) override {}
-  bool keep(std::span<const uint64_t>, std::span<const uint64_t>, const Gate::Pass&) override { return true; }
+  bool keep(std::span<const uint64_t>, std::span<const uint64_t>, const GcLock::Held&) override { return true; }
   std::vector<Receiver> receivers() override { return met; }
   Object mirror(const Class& type) override { return unloaded.contains(&type) ? nullptr : work(); }
 
@@ -54,7 +54,7 @@ class FakeHost final : public Host, public Classes {
  private:
   [[noreturn]] static void unused() { throw std::logic_error("only the compiler asks this"); }
 
-  Gate gate_;
+  GcLock gcLock_;
   std::array<uint64_t, 8> heap_{};
 };
 
@@ -85,7 +85,7 @@ class FakeDevice final : public Device {
 
     [[nodiscard]] uint64_t referencesAtRisk(const SliceRequest&) const override { return 0; }
 
-    [[nodiscard]] SliceResult run(const SliceRequest& request, const Gate::Pass&) override {
+    [[nodiscard]] SliceResult run(const SliceRequest& request, const GcLock::Held&) override {
       device.beforeSlice(request);
       SliceResult result{.end = request.first, .costs = {.kernel = device.kernelTime}};
       while (result.end < request.end && result.end - request.first < device.longestSlice &&
@@ -116,7 +116,7 @@ class Bench {
     if (stockCalls_ > 0 && stockCalls_-- > 0) return pipeline.ranStock(items, true, 1ms);
     Call call(pipeline, 2, {});
     int64_t at = 0;
-    while (const auto slice = at < items ? call.step(host, host.work(), {.first = at, .end = items}) : std::nullopt) {
+    while (const auto slice = at < items ? call.step(jvm, jvm.work(), {.first = at, .end = items}) : std::nullopt) {
       at = slice->end;
       afterSlice();
     }
@@ -136,7 +136,7 @@ class Bench {
                           .state = static_cast<uint32_t>(info.states.size() - 1)});
   }
 
-  FakeHost host;
+  FakeJvm jvm;
   FakeDevice device;
   std::function<void(KernelInfo&, const Profile&)> compiler = [](auto&&...) {};
   std::function<void()> afterSlice = [] {};
@@ -172,10 +172,10 @@ class Bench {
   bool isAuto_;
   Options options_;
   std::array<Device*, 1> devices_{&device};
-  Dispatcher dispatcher_{options_, host.layout(), services()};
+  Dispatcher dispatcher_{options_, jvm.layout(), services()};
 
  public:
-  Pipeline& pipeline = dispatcher_.define(host, {}, "sum", {});
+  Pipeline& pipeline = dispatcher_.define(jvm, {}, "sum", {});
 };
 
 }  // namespace sunda::test

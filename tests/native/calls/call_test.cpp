@@ -32,7 +32,7 @@ TEST_CASE("kernels are keyed by what their arguments expect") {
   std::vector<Class> classes(40);
   for (size_t i = 0; i < classes.size(); i++) classes[i].classWord = i + 1;
   const Class* present = nullptr;
-  const auto use = [&](size_t number) { bench.host.setClass(*(present = &classes[number])); };
+  const auto use = [&](size_t number) { bench.jvm.setClass(*(present = &classes[number])); };
   bench.compiler = [&](KernelInfo& info, const Profile&) { expectClass(info, *present); };
 
   SECTION("each is found again") {
@@ -63,12 +63,12 @@ TEST_CASE("kernels are keyed by what their arguments expect") {
   SECTION("one whose class is gone is dropped") {
     use(0);
     bench.call(10);
-    bench.host.unloaded.insert(present);
+    bench.jvm.unloaded.insert(present);
     classes[1].classWord = classes[0].classWord;
     use(1);
     bench.call(10);
     CHECK(bench.site().compilations == 2);
-    CHECK(bench.pipeline.variants().list()->size() == 1);
+    CHECK(bench.pipeline.versions().list()->size() == 1);
   }
 }
 
@@ -76,14 +76,14 @@ TEST_CASE("arguments are read anew for each slice") {
   Bench bench;
   bench.compiler = [](KernelInfo& info, const Profile&) {
     info.arguments.push_back(
-        {.source = Argument::Source::Field, .type = Type::Int, .offset = FakeHost::kField, .isVolatile = true});
+        {.source = Argument::Source::Field, .type = Type::Int, .offset = FakeJvm::kField, .isVolatile = true});
   };
   std::vector<int64_t> seen;
   bench.device.longestSlice = 5;
   bench.device.beforeSlice = [&](const SliceRequest& request) {
     seen.push_back(static_cast<int64_t>(request.arguments[1]));
   };
-  bench.afterSlice = [&] { bench.host.setField(static_cast<uint32_t>(-3)); };
+  bench.afterSlice = [&] { bench.jvm.setField(static_cast<uint32_t>(-3)); };
   bench.call(10);
   CHECK(seen == std::vector<int64_t>{0, -3});
 }
@@ -139,7 +139,7 @@ TEST_CASE("a kernel that is of no use ends the adaptive policy's interest") {
     info.certainExit = 0;
   };
   CHECK(bench.pipeline.plan(1000, false) == 0);
-  CHECK(bench.pipeline.prepare(bench.host, bench.host.work(), isAuto ? kSearch : 1) == 0);
+  CHECK(bench.pipeline.prepare(bench.jvm, bench.jvm.work(), isAuto ? kSearch : 1) == 0);
   CHECK(bench.listings == (isAuto ? 0 : 1));
   CHECK(bench.pipeline.plan(1000, false) > 1000);
   CHECK_THAT(bench.declined(), Contains("Main.java:7"));
@@ -150,20 +150,20 @@ TEST_CASE("the first kernel for a long call has its steady arguments compiled in
   bench.compiler = [](KernelInfo& info, const Profile& profile) {
     info.arguments.push_back({.path = "work.side", .worthFixing = profile.constants.empty()});
   };
-  Variants& variants = bench.pipeline.variants();
+  KernelVersions& versions = bench.pipeline.versions();
   for (const size_t fixed : {1, 0}) {
-    variants.compile(bench.host, bench.host.work(), bench.device, *variants.list(), nullptr, true);
-    CHECK(variants.list()->front()->profile.constants.size() == fixed);
+    versions.compile(bench.jvm, bench.jvm.work(), bench.device, *versions.list(), nullptr, true);
+    CHECK(versions.list()->front()->profile.constants.size() == fixed);
   }
 }
 
 TEST_CASE("one device's kernel does not stand in for another's that is asked for meanwhile") {
   Bench bench;
   FakeDevice other;
-  Variants& variants = bench.pipeline.variants();
+  KernelVersions& versions = bench.pipeline.versions();
   for (Device* device : {&bench.device, &other, &other})
-    variants.compile(bench.host, bench.host.work(), *device, {}, nullptr);
-  CHECK(variants.list()->size() == 2);
+    versions.compile(bench.jvm, bench.jvm.work(), *device, {}, nullptr);
+  CHECK(versions.list()->size() == 2);
 }
 
 TEST_CASE("a tally joins skipped ranges and counts an unwound item once") {
@@ -172,11 +172,11 @@ TEST_CASE("a tally joins skipped ranges and counts an unwound item once") {
   Bench::addExit(info, Reason::Unwind, 2);
   const uint64_t skipped = RecordHeader::kSkipped | uint64_t{1} << 32;
   const uint64_t arena = RecordHeader::kArena | uint64_t{2} << 32;
-  const Tally tally(info,
-                    std::vector<uint64_t>{skipped, 20, 5, 0, 3, skipped, 10, 10, 1, 3, arena, 4, 0, 0, skipped, 30, 1});
-  CHECK(tally.exitedItems == 1);
-  CHECK(tally.skippedItems == 16);
-  CHECK(tally.skipped == std::vector<std::pair<int64_t, int64_t>>{{10, 25}, {30, 31}});
+  const ExitCounts counts(
+      info, std::vector<uint64_t>{skipped, 20, 5, 0, 3, skipped, 10, 10, 1, 3, arena, 4, 0, 0, skipped, 30, 1});
+  CHECK(counts.exitedItems == 1);
+  CHECK(counts.skippedItems == 16);
+  CHECK(counts.skipped == std::vector<std::pair<int64_t, int64_t>>{{10, 25}, {30, 31}});
 }
 
 }  // namespace

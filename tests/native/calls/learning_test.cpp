@@ -41,7 +41,7 @@ TEST_CASE("receivers are learnt, up to a limit") {
   };
   bench.device.exitOf = [&](auto&&...) -> ExitTaken {
     if (known == classes.size()) return std::nullopt;
-    bench.host.met = {{0, &classes[known]}};
+    bench.jvm.met = {{0, &classes[known]}};
     return 0;
   };
   bench.call(kItems);
@@ -120,14 +120,14 @@ TEST_CASE("steady arguments are compiled in") {
   Bench bench;
   uint64_t value = 0;
   const auto call = [&](uint64_t next) {
-    bench.host.setField(value = next);
+    bench.jvm.setField(value = next);
     bench.call(10);
   };
   bench.compiler = [&](KernelInfo& info, const Profile& profile) {
     const bool isFixed = profile.constants.contains("work.side");
     info.arguments.push_back({.source = Argument::Source::Field,
                               .type = Type::Int,
-                              .offset = FakeHost::kField,
+                              .offset = FakeJvm::kField,
                               .expect = isFixed ? Argument::Expect::Equal : Argument::Expect::Anything,
                               .expectedValue = value,
                               .path = "work.side",
@@ -137,7 +137,7 @@ TEST_CASE("steady arguments are compiled in") {
   SECTION("at the third call, and the general kernel stays") {
     for (const uint64_t next : {7, 7, 7, 7, 8, 7}) call(next);
     CHECK(bench.site().compilations == 2);
-    CHECK(bench.pipeline.variants().list()->front()->profile.constants.contains("work.side"));
+    CHECK(bench.pipeline.versions().list()->front()->profile.constants.contains("work.side"));
   }
   SECTION("only so often") {
     for (uint64_t i = 0; i < 100; i++) call(i / 5);

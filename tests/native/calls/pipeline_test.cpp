@@ -33,16 +33,16 @@ TEST_CASE("a compilation that fails for a passing reason is tried again") {
   SECTION("by the adaptive policy") {
     Bench bench(Options::Policy::Adaptive);
     bench.compiler = failsOnce;
-    (void)bench.pipeline.prepare(bench.host, bench.host.work(), 1);
+    (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
     CHECK_FALSE(bench.pipeline.policy()->isHopeless());
     CHECK(bench.pipeline.plan(1000, false) == 0);
-    (void)bench.pipeline.prepare(bench.host, bench.host.work(), 1);
+    (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
     CHECK(bench.site().compilations == 1);
   }
   SECTION("and does not stop the search for GPUs") {
     Bench bench(Options::Policy::Adaptive, true);
     bench.compiler = failsOnce;
-    (void)bench.pipeline.prepare(bench.host, bench.host.work(), kSearch);
+    (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), kSearch);
     CHECK(bench.listings == 1);
     CHECK_FALSE(bench.pipeline.policy()->isHopeless());
   }
@@ -52,7 +52,7 @@ TEST_CASE("a passing reason that does not pass ends the tries") {
   Bench bench(Options::Policy::Adaptive);
   int tries = 0;
   bench.compiler = [&](auto&&...) { failForNow(tries++ % 4); };
-  for (int i = 0; i < 30; i++) (void)bench.pipeline.prepare(bench.host, bench.host.work(), 1);
+  for (int i = 0; i < 30; i++) (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
   CHECK(tries == 8);
   CHECK(bench.pipeline.policy()->isHopeless());
 }
@@ -61,14 +61,14 @@ TEST_CASE("the policy and the calls that a program places do not keep each other
   Bench bench(Options::Policy::Adaptive);
   SECTION("when the policy has given up") {
     bench.compiler = [](auto&&...) { throw Declined("this device cannot"); };
-    (void)bench.pipeline.prepare(bench.host, bench.host.work(), 1);
+    (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
     CHECK(bench.pipeline.plan(1000, false) > 1000);
     CHECK(bench.pipeline.plan(1000, true) == 0);
-    bench.pipeline.giveBack("nor can that one");
+    bench.pipeline.fallBack("nor can that one");
     CHECK(bench.pipeline.plan(1000, false) > 1000);
   }
   SECTION("when placed calls rest") {
-    for (int i = 0; i < 2; i++) bench.pipeline.giveBack("that device cannot");
+    for (int i = 0; i < 2; i++) bench.pipeline.fallBack("that device cannot");
     CHECK(bench.pipeline.plan(1000, false) == 0);
     CHECK(bench.pipeline.plan(1000, true) > 0);
   }

@@ -17,7 +17,7 @@ SimulatedDevice cpu(double perItem) {
   return {.name = "cpu", .onHost = true, .fixed = 0.02, .perItem = perItem, .preparation = 80, .firstRun = 1};
 }
 
-TEST_CASE("calls settle on the faster taker, and trials cost little") {
+TEST_CASE("calls settle on the faster target, and trials cost little") {
   const double jvm = GENERATE(0.5, 10.0, 300.0, 5000.0);
   const double ratio = GENERATE(0.0025, 0.2, 0.7, 1.5, 2.4, 30.0);
   Simulation simulation({{.perItem = ratio * jvm / 1e6}});
@@ -129,7 +129,7 @@ TEST_CASE("one long call is handed over in its middle") {
   WITH_TRACE(simulation);
   CHECK(time < most);
   CHECK(device.items > 0);
-  CHECK(simulation.linesWith("tries card: ") == 1);
+  CHECK(simulation.linesWith("tries GPU: ") == 1);
 }
 
 TEST_CASE("one site sends small calls to the JVM and large ones to the device") {
@@ -153,11 +153,11 @@ TEST_CASE("two sizes give the costs of a third, which then needs no trial") {
   simulation.bytesPerItem = 20;
   simulation.run(8 * kMillion, 6);
   simulation.run(kMillion, 6);
-  const Comparison::Entry card = simulation.policy.comparisons().front().entries.at(1);
-  CHECK(card.fixed == Approx(2 * kMillisecond));
-  CHECK(card.perItem == Approx(1));
-  CHECK(card.perByte == Approx(0.1));
-  CHECK(card.bytes == Approx(3e7));
+  const Comparison::Entry gpu = simulation.policy.comparisons().front().entries.at(1);
+  CHECK(gpu.fixed == Approx(2 * kMillisecond));
+  CHECK(gpu.perItem == Approx(1));
+  CHECK(gpu.perByte == Approx(0.1));
+  CHECK(gpu.bytes == Approx(3e7));
 
   simulation.trace.clear();
   CHECK(simulation.run(100'000) == Approx(2 + 0.1 + 1.2));
@@ -199,8 +199,8 @@ TEST_CASE("calls that end in an exception are not trials for ever") {
   simulation.run(kMillion, 200);
   simulation.throws = true;
   simulation.run(kMillion, 2000);
-  CHECK(simulation.linesWith("tries card") > 0);
-  CHECK(simulation.linesWith("tries card") < 30);
+  CHECK(simulation.linesWith("tries GPU") > 0);
+  CHECK(simulation.linesWith("tries GPU") < 30);
 }
 
 TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about") {
@@ -220,13 +220,13 @@ TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about"
 TEST_CASE("a call is shared when that is faster") {
   Simulation simulation({{.perItem = 1e-4}});
   simulation.jvmPerItem = 2e-4;
-  const Team both = teamOf(kJvm) | teamOf(1);
+  const TargetSet both = setOf(kJvm) | setOf(1);
   SECTION("so that both end together") {
     simulation.lightShare = GENERATE(0.0, 0.3);
     simulation.run(kMillion, 20);
     WITH_TRACE(simulation);
     CHECK(simulation.run(kMillion, 10) < 1.03 * 200 / 3);
-    CHECK(simulation.linesWith("ms on card with the JVM; card with the JVM is chosen") == 1);
+    CHECK(simulation.linesWith("ms on GPU with the JVM; GPU with the JVM is chosen") == 1);
   }
   SECTION("also within one long call") {
     const double time = simulation.run(100 * kMillion);
@@ -237,37 +237,37 @@ TEST_CASE("a call is shared when that is faster") {
     simulation.devices[0].inCompany = 4;
     simulation.run(kMillion, 20);
     WITH_TRACE(simulation);
-    CHECK(simulation.legs[both] > 0);
+    CHECK(simulation.intervals[both] > 0);
     CHECK(simulation.run(kMillion, 200) < 103);
   }
   SECTION("not if one is far ahead") {
     simulation.devices[0].perItem = 1e-5;
     simulation.run(kMillion, 200);
-    CHECK(simulation.legs[both] == 0);
+    CHECK(simulation.intervals[both] == 0);
   }
   SECTION("not if the first value decides the result") {
     simulation.mayShare = false;
     simulation.run(kMillion, 200);
-    CHECK(simulation.legs[both] == 0);
+    CHECK(simulation.intervals[both] == 0);
   }
 }
 
-TEST_CASE("the CPU device shares with cards, but never with the JVM's threads") {
+TEST_CASE("the CPU device shares with GPUs, but never with the JVM's threads") {
   Simulation simulation({cpu(1e-4), {.name = "one", .perItem = 1e-4}, {.name = "two", .perItem = 0.5e-4}}, true);
   simulation.jvmPerItem = 1.5e-4;
   simulation.run(kMillion, 80);
   WITH_TRACE(simulation);
   CHECK(simulation.run(kMillion, 10) < 1.03 * 25);
-  for (const auto& [team, count] : simulation.legs) CHECK((team & 3) != 3);
+  for (const auto& [targets, count] : simulation.intervals) CHECK((targets & 3) != 3);
 }
 
-TEST_CASE("the CPU device is a candidate beside the cards") {
-  SECTION("with no card it is prepared at once") {
+TEST_CASE("the CPU device is a candidate beside the GPUs") {
+  SECTION("with no GPU it is prepared at once") {
     Simulation simulation({cpu(1e-3)}, true);
     simulation.jvmPerItem = 1e-2;
     CHECK(simulation.run(kMillion) < 1200);
   }
-  SECTION("it takes short calls while the card opens, and keeps them if it is faster") {
+  SECTION("it takes short calls while the GPU opens, and keeps them if it is faster") {
     Simulation simulation({cpu(5e-6), {.perItem = 1e-6, .perByte = 1 / 50e6}}, true);
     simulation.jvmPerItem = 5e-5;
     simulation.bytesPerItem = 2000;
@@ -278,7 +278,7 @@ TEST_CASE("the CPU device is a candidate beside the cards") {
     CHECK(simulation.devices[1].items > 0);
     CHECK(simulation.run(kMillion, 100) < 5.2);
   }
-  SECTION("a card whose first slices lose to it is still given whole calls to warm up in") {
+  SECTION("a GPU whose first slices lose to it is still given whole calls to warm up in") {
     Simulation simulation({cpu(15e-6), {.perItem = 1e-6, .perByte = 1 / 55e6, .firstRun = 8, .warmingUp = {40}}}, true);
     simulation.jvmPerItem = 9e-5;
     simulation.bytesPerItem = 530;
@@ -288,7 +288,7 @@ TEST_CASE("the CPU device is a candidate beside the cards") {
     WITH_TRACE(simulation);
     CHECK(simulation.run(kMillion, 10) < 12);
   }
-  SECTION("no card is opened for calls whose bytes alone would take longer") {
+  SECTION("no GPU is opened for calls whose bytes alone would take longer") {
     Simulation simulation({cpu(7e-6), {.perByte = 1 / 55e6}}, true);
     simulation.jvmPerItem = 7e-6;
     simulation.interpreting = 60;
@@ -297,16 +297,16 @@ TEST_CASE("the CPU device is a candidate beside the cards") {
     WITH_TRACE(simulation);
     CHECK(simulation.devices[1].preparations == 0);
     CHECK(simulation.linesWith(
-              "opens no card: 1000000 items take 7.000 ms now, and their bytes alone would take 12.500 ms") == 1);
+              "opens no GPU: 1000000 items take 7.000 ms now, and their bytes alone would take 12.500 ms") == 1);
   }
-  SECTION("it is not tried against a card that is further ahead than it could be") {
+  SECTION("it is not tried against a GPU that is further ahead than it could be") {
     Simulation simulation({cpu(1e-4), {.perItem = 5e-6, .warmingUp = {40, 40, 10}}}, true);
     simulation.jvmPerItem = 4e-4;
     simulation.run(kMillion, 500);
     WITH_TRACE(simulation);
     CHECK(simulation.devices[0].preparations == 0);
   }
-  SECTION("a long call goes to it if the card takes long to open") {
+  SECTION("a long call goes to it if the GPU takes long to open") {
     Simulation simulation({cpu(2e-3), {.perItem = 1e-4, .preparation = 2500}}, true);
     simulation.jvmPerItem = 2e-2;
     const double time = simulation.run(kMillion);
@@ -317,7 +317,7 @@ TEST_CASE("the CPU device is a candidate beside the cards") {
   }
 }
 
-TEST_CASE("of several cards") {
+TEST_CASE("of several GPUs") {
   Simulation simulation(
       {{.name = "one", .perItem = 1e-5, .memory = 4e9}, {.name = "two", .perItem = 1e-5, .memory = 4e9}});
   SimulatedDevice& one = simulation.devices[0];

@@ -52,7 +52,7 @@ TEST_CASE("every text from the program stays text") {
   const std::string page = htmlReport({&site, 1}, {});
   CHECK_THAT(page, !Contains("<script"));
   CHECK(occurrences(page, "&lt;/bdi&gt;&lt;script&gt;\"&amp;\n") == 9);
-  // The one name of a taker is also that of the chosen one.
+  // The one name of a target is also that of the chosen one.
   CHECK(occurrences(jsonReport({&site, 1}, {}), R"("</bdi><script>\"&\n��")") == 9);
 }
 
@@ -60,14 +60,14 @@ TEST_CASE("a declined site comes with what to change") {
   const SiteStatistics site{.declined = {{0, "every item would exit at A.java:3 (synchronized): synchronizes"}}};
   CHECK_THAT(htmlReport({&site, 1}, {}), Contains("Take no lock"));
   CHECK_THAT(jsonReport({&site, 1}, {}), Contains(R"("remedy": "Take no lock)"));
-  CHECK_THAT(std::string(remedyFor("LLVM failed: out of registers")), Contains("GPUOffloadDump"));
+  CHECK_THAT(std::string(hintFor("LLVM failed: out of registers")), Contains("GPUOffloadDump"));
 }
 
 TEST_CASE("the troubleshooting page has a heading for each remedy") {
   std::ifstream page(SUNDA_DOCS "/troubleshooting.md");
   std::string headings;
   for (std::string line; std::getline(page, line);) headings += line.starts_with("### ") ? line : "";
-  for (const Remedy& remedy : remedies()) CHECK_THAT(headings, Contains(std::string(remedy.words)));
+  for (const Hint& hint : hints()) CHECK_THAT(headings, Contains(std::string(hint.words)));
 }
 
 }  // namespace

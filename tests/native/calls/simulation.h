@@ -87,7 +87,7 @@ class Simulation {
   double now = 0;
   int asked = 0;
   int searches = 0;
-  std::map<Team, int> legs;
+  std::map<TargetSet, int> intervals;
   std::vector<std::string> trace;
   Policy policy;
 
@@ -103,26 +103,26 @@ class Simulation {
   }
 
   void enlist(SimulatedDevice& device) {
-    takers_.push_back(&device);
+    targets_.push_back(&device);
     policy.enlist({device.name, device.onHost});
   }
 
-  void prepare(Team takers) {
-    for (const Taker taker : membersOf(takers)) {
-      (taker == kSearch ? searches : takers_[taker]->preparations)++;
-      readyAt_.emplace(now + (taker == kSearch ? 10 : takers_[taker]->preparation), taker);
+  void prepare(TargetSet targets) {
+    for (const Target target : membersOf(targets)) {
+      (target == kSearch ? searches : targets_[target]->preparations)++;
+      readyAt_.emplace(now + (target == kSearch ? 10 : targets_[target]->preparation), target);
     }
   }
 
-  void prepared(Taker taker) {
-    if (taker == kSearch && !policy.screened(evidentBytesPerItem)) return prepare(policy.takeDue());
+  void prepared(Target target) {
+    if (target == kSearch && !policy.screened(evidentBytesPerItem)) return prepare(policy.takeDue());
     for (SimulatedDevice& device : devices) {
-      if (taker == kSearch && !device.onHost) enlist(device);
+      if (target == kSearch && !device.onHost) enlist(device);
     }
-    if (taker == kSearch || takers_[taker]->declines) {
-      policy.dismiss(taker);
+    if (target == kSearch || targets_[target]->declines) {
+      policy.dismiss(target);
     } else {
-      policy.prepared(taker, static_cast<uint64_t>(takers_[taker]->memory), true);
+      policy.prepared(target, static_cast<uint64_t>(targets_[target]->memory), true);
     }
     prepare(policy.takeDue());
   }
@@ -153,10 +153,10 @@ class Simulation {
   }
 
   /// As a real one does, a device that is alone ends a slice that takes half a second.
-  double runSlice(Course& course, Share& share, int64_t first, int64_t items, bool isAlone) {
-    SimulatedDevice& device = *takers_[share.taker];
+  double runSlice(CallScheduler& scheduler, Partition& share, int64_t first, int64_t items, bool isAlone) {
+    SimulatedDevice& device = *targets_[share.target];
     if (device.fails || (device.memory > 0 && sharedBytes > device.memory)) {
-      course.refused(share.taker, device.name + " has failed");
+      scheduler.refused(share.target, device.name + " has failed");
       device.slices++;
       share.items = isAlone ? 0 : share.items;
       return jvmTime(first, share.items, items);
@@ -173,35 +173,35 @@ class Simulation {
       device.warmingUp.pop_front();
     }
     device.items += share.items;
-    course.sliced({.work = work * kMillisecond, .transfer = transfer * kMillisecond, .bytes = bytes});
+    scheduler.sliced({.work = work * kMillisecond, .transfer = transfer * kMillisecond, .bytes = bytes});
     return noisy(device.fixed + work + transfer) * (isAlone ? 1 : device.inCompany);
   }
 
-  int64_t runOnJvm(Course& course, int64_t first, int64_t offered, int64_t items) {
+  int64_t runOnJvm(CallScheduler& scheduler, int64_t first, int64_t offered, int64_t items) {
     int64_t done = 0;
     while (done < offered) {
       const double perItem = jvmPerItem * (interpreting > 0 ? 10 : 1);
       const int64_t chunk = std::clamp<int64_t>(std::llround(2 / perItem), 1, offered - done);
       spend(noisy(jvmTime(first + done, chunk, items)));
       done += chunk;
-      const Advice advice = course.supervise(first + done, asTime(now));
+      const Advice advice = scheduler.supervise(first + done, asTime(now));
       prepare(advice.prepare);
       if (advice.shares.empty()) break;
     }
     return done;
   }
 
-  int64_t runLeg(Course& course, std::vector<Share> shares, int64_t first, int64_t items) {
-    Team team = 0;
-    for (const Share& share : shares) team |= teamOf(share.taker);
-    legs[team]++;
-    if (team == teamOf(kJvm)) return runOnJvm(course, first, shares.front().items, items);
+  int64_t runInterval(CallScheduler& scheduler, std::vector<Partition> shares, int64_t first, int64_t items) {
+    TargetSet targets = 0;
+    for (const Partition& share : shares) targets |= setOf(share.target);
+    intervals[targets]++;
+    if (targets == setOf(kJvm)) return runOnJvm(scheduler, first, shares.front().items, items);
     int64_t at = first;
     double longest = 0;
-    for (Share& share : shares) {
-      const double time = share.taker == kJvm ? noisy(jvmTime(at, share.items, items))
-                                              : runSlice(course, share, at, items, shares.size() == 1);
-      if (shares.size() > 1) course.ranShare(share, asTime(time));
+    for (Partition& share : shares) {
+      const double time = share.target == kJvm ? noisy(jvmTime(at, share.items, items))
+                                               : runSlice(scheduler, share, at, items, shares.size() == 1);
+      if (shares.size() > 1) scheduler.ranShare(share, asTime(time));
       longest = std::max(longest, time);
       at += share.items;
     }
@@ -210,19 +210,19 @@ class Simulation {
   }
 
   void runCourse(int64_t items) {
-    Course course(policy, items, asTime(now));
-    if (!mayShare) course.forbidSharing();
+    CallScheduler scheduler(policy, items, asTime(now));
+    if (!mayShare) scheduler.forbidSharing();
     for (int64_t done = 0; done < items;) {
-      const Advice advice = course.advise(done, items - done, asTime(now));
+      const Advice advice = scheduler.advise(done, items - done, asTime(now));
       prepare(advice.prepare);
-      done += runLeg(course, advice.shares, done, items);
+      done += runInterval(scheduler, advice.shares, done, items);
     }
-    if (throws) return course.abandon();
-    course.finish(items, asTime(now));
+    if (throws) return scheduler.abandon();
+    scheduler.finish(items, asTime(now));
   }
 
-  std::vector<SimulatedDevice*> takers_{nullptr};
-  std::multimap<double, Taker> readyAt_;
+  std::vector<SimulatedDevice*> targets_{nullptr};
+  std::multimap<double, Target> readyAt_;
   std::mt19937 random_{1};  // NOLINT(cert-msc51-cpp,cert-msc32-c)
 };
 

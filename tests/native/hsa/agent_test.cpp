@@ -62,7 +62,7 @@ TEST_CASE("a locked page has another address", "[shifted]") {
   CHECK(lock(gpu.agent, page.range()));
 }
 
-TEST_CASE("copies of any length and alignment reach a card and come back", "[discrete]") {
+TEST_CASE("copies of any length and alignment reach a GPU and come back", "[discrete]") {
   Gpu gpu;
   CHECK_FALSE(gpu.agent.integrated);
   const Words source = gpu.words(10'000);

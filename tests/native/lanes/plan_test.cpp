@@ -53,7 +53,7 @@ TEST_CASE("a loop stays a branch if all lanes agree on its end, and its counter 
   CHECK(plan.width == (agree ? 32 : 8));
 }
 
-TEST_CASE("a failed check abandons the gang only while nothing has been stored") {
+TEST_CASE("a failed check abandons the SIMD group only while nothing has been stored") {
   Sketch s;
   Node* array = s.argument(Type::Reference);
   s.store(array, s.item, s.item);

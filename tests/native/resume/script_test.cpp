@@ -189,11 +189,11 @@ TEST_CASE_METHOD(Slice, "many items are divided in order, each whole, and share 
     recordArena(k * 7919 % kItems);
   }
 
-  const std::vector<Share> shares = divide(records);
-  CHECK(shares.size() > 4);
+  const std::vector<RecordGroup> groups = divide(records);
+  CHECK(groups.size() > 4);
   std::vector<int64_t> resumed;
-  for (const Share& share : shares) {
-    const Script result = writeScript(info, arguments, share);
+  for (const RecordGroup& group : groups) {
+    const Script result = writeScript(info, arguments, group);
     CHECK(result.references.size() == 2);
     CHECK(listing(result, 0) == "new Node; in 0x1000; 16=#0; ");
     CHECK(listing(result, result.finishedEnd) == "new Node; in 0x1000; 16=#0; at 0; l0:0x2000; ");

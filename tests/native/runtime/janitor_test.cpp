@@ -30,7 +30,7 @@ TEST_CASE("a device that has long been idle holds nothing, and then works as bef
   rig.tidy();
   CHECK(held() > 0);
 
-  for (uint32_t round = 0; round < Disuse::kRounds; round++) rig.tidy();
+  for (uint32_t round = 0; round < IdleCounter::kRounds; round++) rig.tidy();
   CHECK(held() == 0);
   rig.call(0, kMany);
   CHECK(std::ranges::count(rig.heap.elements<int>(array), 4) == kMany);
@@ -42,7 +42,7 @@ TEST_CASE("memory that calls keep needing stays, and what one large call left go
   loadCounter(rig);
   const TestDriver& driver = *rig.driver;
   const auto fewItemsForLong = [&] {
-    for (uint32_t round = 0; round <= Disuse::kRounds; round++) {
+    for (uint32_t round = 0; round <= IdleCounter::kRounds; round++) {
       rig.call(0, kFew);
       rig.tidy();
     }
@@ -68,7 +68,7 @@ TEST_CASE("nothing is taken from a slice that is under way") {
   rig.root(array, arrayNode(kUpdateInts));
   uint64_t pinned = 0;
   rig.load([&](Item& item) {
-    for (uint32_t round = 0; round <= 2 * Disuse::kRounds; round++) rig.tidy();
+    for (uint32_t round = 0; round <= 2 * IdleCounter::kRounds; round++) rig.tidy();
     pinned = rig.driver->pinnedBytes;
     item.element<int>(item.argument(0), 0)++;
   });
@@ -77,15 +77,15 @@ TEST_CASE("nothing is taken from a slice that is under way") {
   CHECK(rig.heap.elements<int>(array)[0] == 3);
 }
 
-TEST_CASE("a janitor that makes its rounds beside calls changes no result") {
+TEST_CASE("an idle reaper that makes its rounds beside calls changes no result") {
   Rig rig(Setting::Card);
   const Reference array = loadCounter(rig);
   constexpr int kItems = 100'000;
   constexpr int kCalls = 20;
   std::atomic<bool> wasEmptied = false;
-  const Janitor janitor(
+  const IdleReaper reaper(
       [&] {
-        for (uint32_t round = 0; round <= Disuse::kRounds; round++) rig.tidy();
+        for (uint32_t round = 0; round <= IdleCounter::kRounds; round++) rig.tidy();
         wasEmptied = true;
         wasEmptied.notify_one();
       },
@@ -98,7 +98,7 @@ TEST_CASE("a janitor that makes its rounds beside calls changes no result") {
   CHECK(std::ranges::count(rig.heap.elements<int>(array), kCalls) == kItems);
 }
 
-TEST_CASE("a device has a janitor from when it is opened") {
+TEST_CASE("a device has an idle reaper from when it is opened") {
   const FakeHeap heap;
   auto owned = std::make_unique<TestDriver>(Setting::Card, uint64_t{1} << 30);
   TestDriver& driver = *owned;
@@ -106,7 +106,7 @@ TEST_CASE("a device has a janitor from when it is opened") {
   const auto program = std::make_shared<ir::Program>();
   program->info.layout = heap.layout;
   const auto kernel = device->load(program, {});
-  CHECK(driver.tidied.try_acquire_for(60 * Janitor::kPause));
+  CHECK(driver.tidied.try_acquire_for(60 * IdleReaper::kPause));
 }
 
 TEST_CASE("kernels with and without an arena use the same memory of a mirror") {
@@ -141,7 +141,7 @@ TEST_CASE("a caller who finds the first mirror taken maps what it needs, and lea
   CHECK(driver.deviceBytes < alone + kGapBytes / 4);
 
   const int allocations = driver.allocations;
-  for (uint32_t round = 0; round <= Disuse::kRounds; round++) {
+  for (uint32_t round = 0; round <= IdleCounter::kRounds; round++) {
     rig.call(0, 1);
     rig.tidy();
   }

@@ -57,9 +57,9 @@ TEST_CASE("a walk is reused until anything that it depends on changes") {
 
   const Walker walker(rig.info, false);
   const uint64_t lowest = rig.heap.range().start - rig.heap.layout.heapBase;
-  Trails trails;
-  Walk first({lowest, lowest + FakeHeap::kBytes}, trails);
-  Walk second({lowest, lowest + FakeHeap::kBytes}, trails);
+  WalkCache walkCache;
+  Walk first({lowest, lowest + FakeHeap::kBytes}, walkCache);
+  Walk second({lowest, lowest + FakeHeap::kBytes}, walkCache);
   Walk::Request request{.arguments = rig.arguments, .end = kItems, .threads = 2};
   REQUIRE(first.run(walker, request));
   const auto reuses = [&] {

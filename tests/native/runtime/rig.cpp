@@ -27,8 +27,8 @@ bool full(const LaunchHeader& header) { return std::atomic_ref(controlOf(header)
 
 void runOne(const LaunchHeader& header, int64_t run, int64_t units) {
   std::optional<uint64_t> fold;
-  const int64_t end = std::min(units, (run + 1) * header.runLength);
-  for (int64_t unit = run * header.runLength; unit < end; unit++) {
+  const int64_t end = std::min(units, (run + 1) * header.batchItems);
+  for (int64_t unit = run * header.batchItems; unit < end; unit++) {
     Item item(header, code.info->layout, unit);
     const bool skips = item.mustLeave() || full(header);
     if (!skips) code.body(item);
@@ -49,16 +49,16 @@ void runOne(const LaunchHeader& header, int64_t run, int64_t units) {
 void items(const LaunchHeader* header, uint64_t /*thread*/) {
   Control& control = controlOf(*header);
   const int64_t units = (header->end - header->first) << header->laneShift;
-  const auto runs = static_cast<int64_t>(divideUp(units, header->runLength));
+  const auto runs = static_cast<int64_t>(divideUp(units, header->batchItems));
   while (std::atomic_ref(control.stop) == 0 && !full(*header)) {
-    const auto first = static_cast<int64_t>(std::atomic_ref(control.nextRun).fetch_add(header->grab));
+    const auto first = static_cast<int64_t>(std::atomic_ref(control.nextBatch).fetch_add(header->batchesPerFetch));
     if (first >= runs) return;
-    for (int64_t run = first; run < std::min(runs, first + header->grab); run++) runOne(*header, run, units);
+    for (int64_t run = first; run < std::min(runs, first + header->batchesPerFetch); run++) runOne(*header, run, units);
   }
 }
 
 void combine(const LaunchHeader* header, uint64_t thread) {
-  const auto first = static_cast<int64_t>(thread) * header->runLength;
+  const auto first = static_cast<int64_t>(thread) * header->batchItems;
   if (first >= header->end) return;
   if (code.operatorExits) {
     controlOf(*header).failed = 1;
@@ -67,7 +67,7 @@ void combine(const LaunchHeader* header, uint64_t thread) {
   uint64_t* result = reinterpret_cast<uint64_t*>(header->partials) + 2 * thread;
   result[0] = 0;
   result[1] = kIdentityMap;
-  for (int64_t i = first; i < std::min(header->end, first + header->runLength); i++) {
+  for (int64_t i = first; i < std::min(header->end, first + header->batchItems); i++) {
     const uint64_t* partial = reinterpret_cast<const uint64_t*>(header->source) + 2 * i;
     result[0] |= partial[0];
     if (partial[0] != 0) result[1] = compose(result[1], partial[1]);
@@ -209,7 +209,7 @@ std::unique_ptr<Memory> TestDriver::pin(Range pages) {
 Rig::Rig(Setting setting, bool compressed, uint64_t memoryBytes)
     : heap(compressed),
       driver(std::make_shared<TestDriver>(setting, memoryBytes)),
-      device_(std::make_shared<OpenDevice>(driver, heap.range())) {
+      device_(std::make_shared<DeviceContext>(driver, heap.range())) {
   info.layout = heap.layout;
   info.recordWords = 6;
 }
@@ -235,7 +235,7 @@ SliceRequest Rig::request(int64_t first, int64_t end) const {
   return {.arguments = arguments, .first = first, .end = end, .recordLimit = recordLimit, .parallelism = 4};
 }
 
-SliceResult Rig::slice(const SliceRequest& request) { return kernel_->run(request, Gate::Pass(gate)); }
+SliceResult Rig::slice(const SliceRequest& request) { return kernel_->run(request, GcLock::Held(gcLock)); }
 
 Totals Rig::call(int64_t first, int64_t end) {
   Totals totals;

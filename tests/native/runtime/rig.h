@@ -120,18 +120,18 @@ class Rig {
   [[nodiscard]] SliceResult slice(const SliceRequest& request);
   /// Runs slices until no item is left.
   Totals call(int64_t first, int64_t end);
-  /// A round of the janitor.
+  /// A round of the idle reaper.
   void tidy() { device_->tidy(); }
 
   FakeHeap heap;
-  Gate gate;
+  GcLock gcLock;
   KernelInfo info;
   std::vector<uint64_t> arguments;
   uint64_t recordLimit = 1 << 16;
   std::shared_ptr<TestDriver> driver;
 
  private:
-  std::shared_ptr<OpenDevice> device_;
+  std::shared_ptr<DeviceContext> device_;
   std::unique_ptr<Kernel> kernel_;
 };
 

@@ -29,16 +29,16 @@ void leaveRoomForOneThread() {
 
 TEST_CASE("work gets done by as many workers as could be started") {
   leaveRoomForOneThread();
-  Workers::setProcessors(8);
+  ThreadPool::setProcessors(8);
   std::atomic<int> begun = 0;
   // Each task waits for the other, so they end only if a worker takes one.
-  Workers::forEach(2, 8, [&](size_t /*index*/) {
+  ThreadPool::forEach(2, 8, [&](size_t /*index*/) {
     for (begun++; begun < 2;) std::this_thread::yield();
   });
   CHECK_THROWS_AS(std::thread([] {}).join(), std::system_error);
 
   std::vector<int> runs(1000);
-  Workers::forEach(runs.size(), 8, [&](size_t index) { runs[index]++; });
+  ThreadPool::forEach(runs.size(), 8, [&](size_t index) { runs[index]++; });
   CHECK(runs == std::vector<int>(1000, 1));
 }
 

@@ -2,7 +2,7 @@ package java.util.stream;
 
 import java.util.Spliterator;
 import java.util.function.IntFunction;
-import sunda.runtime.Bursts;
+import sunda.runtime.SmallStreamFilter;
 import sunda.runtime.Pipeline;
 
 /**
@@ -65,7 +65,7 @@ final class SundaHook {
         if (!started) {
             return items == 0 || items > FEW_ITEMS || items > 1 && fewItemsAreSlow();
         }
-        return items > 1 ? !Bursts.letsBy(items) : Pipeline.countsAll();
+        return items > 1 ? !SmallStreamFilter.letsBy(items) : Pipeline.countsAll();
     }
 
     /** Starting the agent takes as long as 30,000 such streams, so it waits until their pace shows that they are not tiny. */

@@ -4,7 +4,7 @@ package sunda.runtime;
  * What one slice has left for the JVM: stores of references, and items that exited. It owns native scripts, which stay
  * outside the heap so that a program which fits its heap on the stock JVM fits it here too.
  */
-final class ResumeBatch implements AutoCloseable {
+final class SliceRecords implements AutoCloseable {
     private final long handle;
     /** For each script, the number of exited items in those before it; and then of all. */
     private final int[] firstItems;
@@ -12,7 +12,7 @@ final class ResumeBatch implements AutoCloseable {
     private final ResumeScript[] scripts;
 
     /** Called by the agent. */
-    ResumeBatch(long handle, int[] firstItems, boolean hasStores) {
+    SliceRecords(long handle, int[] firstItems, boolean hasStores) {
         this.handle = handle;
         this.firstItems = firstItems;
         this.hasStores = hasStores;

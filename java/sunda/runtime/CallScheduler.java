@@ -5,8 +5,8 @@ import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import jdk.internal.misc.InnocuousThread;
 
-/** The adaptive policy within one {@link Call}. Its takers are small numbers, and a set of them has a bit for each. */
-final class Course {
+/** The adaptive policy within one {@link Call}. Its targets are small numbers, and a set of them has a bit for each. */
+final class CallScheduler {
     /** A preparation that takes longer is mostly waiting. */
     private static final long LONGEST_YIELD_NANOS = 2_000_000_000;
     private static final AtomicInteger PREPARING = new AtomicInteger();
@@ -16,18 +16,18 @@ final class Course {
     private final Pipeline pipeline;
     private long itemsDone;
 
-    private Course(Pipeline pipeline, long handle) {
+    private CallScheduler(Pipeline pipeline, long handle) {
         this.pipeline = pipeline;
         this.handle = handle;
     }
 
     /** Null if the pipeline is to be offloaded without measuring. */
-    static Course of(Pipeline pipeline, long items) {
+    static CallScheduler of(Pipeline pipeline, long items) {
         long handle = open(pipeline.handle(), items);
-        return handle == 0 ? null : new Course(pipeline, handle);
+        return handle == 0 ? null : new CallScheduler(pipeline, handle);
     }
 
-    /** The taker and the items of each share of the next items, which are {@code offered} at most. */
+    /** The target and the items of each share of the next items, which are {@code offered} at most. */
     long[] shares(Job job, long offered, boolean mayShare) {
         long[] advice = advise(handle, itemsDone, offered, mayShare);
         if (advice[0] != 0) {
@@ -38,11 +38,11 @@ final class Course {
 
     /** Whether the JVM, which has finished so many items of its share, should leave the others. */
     boolean stopsJvm(Job job, long finished) {
-        int takers = supervise(handle, itemsDone + finished);
-        if (takers > 0) {
-            prepareInBackground(pipeline, job.sample(), takers);
+        int targets = supervise(handle, itemsDone + finished);
+        if (targets > 0) {
+            prepareInBackground(pipeline, job.sample(), targets);
         }
-        return takers < 0;
+        return targets < 0;
     }
 
     /** Whether a background thread could use a core that the JVM's threads have. */
@@ -51,8 +51,8 @@ final class Course {
                 && Pools.threads() >= Runtime.getRuntime().availableProcessors();
     }
 
-    void ranShare(long taker, long items, long nanos) {
-        ranShare(handle, (int) taker, items, nanos);
+    void ranShare(long target, long items, long nanos) {
+        ranShare(handle, (int) target, items, nanos);
     }
 
     void advanced(long items) {
@@ -63,16 +63,16 @@ final class Course {
         close(handle, failed ? -1 : itemsDone);
     }
 
-    private static void prepareInBackground(Pipeline pipeline, Work work, int takers) {
-        for (int left = takers; left != 0; left &= left - 1) {
-            int taker = Integer.numberOfTrailingZeros(left);
+    private static void prepareInBackground(Pipeline pipeline, Work work, int targets) {
+        for (int left = targets; left != 0; left &= left - 1) {
+            int target = Integer.numberOfTrailingZeros(left);
             Runnable preparation = new Runnable() {
                 @Override
                 public void run() {
                     lastPreparation = System.nanoTime();
                     PREPARING.incrementAndGet();
                     try {
-                        prepareInBackground(pipeline, work, prepare(pipeline.handle(), work, taker));
+                        prepareInBackground(pipeline, work, prepare(pipeline.handle(), work, target));
                     } finally {
                         PREPARING.decrementAndGet();
                         Reference.reachabilityFence(pipeline);
@@ -92,17 +92,17 @@ final class Course {
 
     private static native long open(long pipeline, long items);
 
-    /** The takers to prepare, and then the shares. */
-    private static native long[] advise(long course, long itemsDone, long offered, boolean mayShare);
+    /** The targets to prepare, and then the shares. */
+    private static native long[] advise(long scheduler, long itemsDone, long offered, boolean mayShare);
 
-    /** The takers to prepare, or below zero to stop. */
-    private static native int supervise(long course, long itemsDone);
+    /** The targets to prepare, or below zero to stop. */
+    private static native int supervise(long scheduler, long itemsDone);
 
-    private static native void ranShare(long course, int taker, long items, long nanos);
+    private static native void ranShare(long scheduler, int target, long items, long nanos);
 
     /** {@code itemsDone} is below zero after an exception. */
-    private static native void close(long course, long itemsDone);
+    private static native void close(long scheduler, long itemsDone);
 
-    /** Returns the takers to prepare next. */
-    private static native int prepare(long pipeline, Work work, int taker);
+    /** Returns the targets to prepare next. */
+    private static native int prepare(long pipeline, Work work, int target);
 }

@@ -6,7 +6,7 @@ package sunda.runtime;
  *
  * <p>Threads race for the fields. At worst some calls are looked at that need not be, or a burst ends a period late.
  */
-public final class Bursts {
+public final class SmallStreamFilter {
     private static final int MOST_ITEMS = 1024;
     private static final int CALLS_IN_A_PERIOD = 256;
     private static final long LONGEST_PERIOD_NANOS = 8_000_000;
@@ -20,7 +20,7 @@ public final class Bursts {
     private static int briefPeriods;
     private static long periodStart;
 
-    private Bursts() {
+    private SmallStreamFilter() {
     }
 
     /** Whether a stream of about this size is to be left to the stock implementation, unseen. */

@@ -3,10 +3,10 @@ package sunda.runtime;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * One taker's part in a {@link Call}: it gives the open items of some leaves to a device or to the JVM's threads. The agent runs one
- * slice at a time and returns, so the program's code never runs above a native frame or inside the GC gate.
+ * One target's part in a {@link Call}: it gives the open items of some leaves to a device or to the JVM's threads. The agent runs one
+ * slice at a time and returns, so the program's code never runs above a native frame or under the GC lock.
  */
-final class Cursor {
+final class TargetRunner {
     /** A call that may stop early begins with this many items, and takes more each time. */
     private static final long FIRST_STRIDE = 1 << 10;
     private static final long LONGEST_STRIDE = 1 << 28;
@@ -14,8 +14,8 @@ final class Cursor {
     private static final int MOST_RETRIES = 8;
     private static final long NANOS_UNTIL_COMPILED = 100_000_000;
 
-    /** As a {@link Course} or a {@link Placement} names it. */
-    final long taker;
+    /** As a {@link CallScheduler} or a {@link Placement} names it. */
+    final long target;
     private final Pipeline pipeline;
     private final Job job;
     private final Leaves leaves;
@@ -25,14 +25,14 @@ final class Cursor {
     private long resumeNanos;
     private long jvmNanos;
 
-    /** {@code course} is zero if the program or the switches have placed the call. */
-    Cursor(Pipeline pipeline, Job job, long course, long taker, boolean isFirst) {
+    /** {@code scheduler} is zero if the program or the switches have placed the call. */
+    TargetRunner(Pipeline pipeline, Job job, long scheduler, long target, boolean isFirst) {
         this.pipeline = pipeline;
         this.job = job;
         leaves = job.leaves;
-        this.taker = taker;
+        this.target = target;
         stride = job.shortCircuits() ? FIRST_STRIDE : Long.MAX_VALUE;
-        handle = open(pipeline.handle(), Pools.threads(), course, taker, isFirst);
+        handle = open(pipeline.handle(), Pools.threads(), scheduler, target, isFirst);
     }
 
     /** Runs what is needed of the leaves [from, to). The JVM takes what the device does not. Returns the number of items. */
@@ -47,20 +47,20 @@ final class Cursor {
 
     /**
      * Runs some open items of the leaves [from, to), and returns how many: a round of at most {@code mostItems}, or none if the device
-     * declines, or on the JVM about so many, unless {@code course} stops it.
+     * declines, or on the JVM about so many, unless {@code scheduler} stops it.
      */
-    long advance(int from, int to, long mostItems, Course course) {
-        if (taker == Placement.JVM) {
-            return runOnJvm(from, to, mostItems, course);
+    long advance(int from, int to, long mostItems, CallScheduler scheduler) {
+        if (target == Placement.JVM) {
+            return runOnJvm(from, to, mostItems, scheduler);
         }
         long most = Math.min(mostItems, stride);
         stride = stride < LONGEST_STRIDE ? stride * 8 : stride;
-        try (Round round = new Round(job, this)) {
+        try (PendingSlices pending = new PendingSlices(job, this)) {
             try {
-                return fill(round, from, to, most);
+                return fill(pending, from, to, most);
             } finally {
                 long started = System.nanoTime();
-                round.finish();
+                pending.finish();
                 resumeNanos += System.nanoTime() - started;
             }
         }
@@ -79,18 +79,18 @@ final class Cursor {
     }
 
     /** Each further buffer of a round is for another leaf, so that several threads can deliver their values. */
-    private long fill(Round round, int from, int to, long mostItems) {
+    private long fill(PendingSlices pending, int from, int to, long mostItems) {
         Leaf preferred = leaves.firstOpen(Math.max(from, job.firstLeaf()), to);
         Leaf leaf = preferred != null ? preferred : leaves.firstOpen(from, to);
         long taken = 0;
-        while (leaf != null && taken < mostItems && round.hasRoomForWork()) {
+        while (leaf != null && taken < mostItems && pending.hasRoomForWork()) {
             long at = leaf.next;
             long wanted = at + Math.min(leaves.endOfOpenItems(leaf, to) - at, mostItems - taken);
-            Work work = round.newWork(at, wanted);
+            Work work = pending.newWork(at, wanted);
             for (long end = Math.min(wanted, work.end), reached; at < end; at = reached) {
-                reached = offer(round, work, at, end, 0);
+                reached = offer(pending, work, at, end, 0);
                 taken += reached - at;
-                if (reached == at || !round.takesMoreOf(work)) {
+                if (reached == at || !pending.takesMoreOf(work)) {
                     return taken;
                 }
             }
@@ -100,43 +100,43 @@ final class Cursor {
     }
 
     /** Has the device run a slice from the item {@code from} on, and returns where it stopped: at once if it declines. */
-    private long offer(Round round, Work work, long from, long to, int retries) {
+    private long offer(PendingSlices pending, Work work, long from, long to, int retries) {
         long offset = work.offset;
         Slice slice = step(handle, work, from - offset, to - offset, leaves.startsBetween(from, to, offset), work.mostObjectBytes());
         if (slice == null) {
             return from;
         }
         long started = System.nanoTime();
-        long[] itemsForJvm = round.open(work, slice, from);
+        long[] itemsForJvm = pending.open(work, slice, from);
         resumeNanos += System.nanoTime() - started;
         long end = offset + slice.end;
-        if (work.output == Work.Output.SELECTION && slice.batch != null && slice.batch.size() > 0) {
-            round.addSkipped(from, end);
+        if (work.output == Work.Output.SELECTION && slice.records != null && slice.records.size() > 0) {
+            pending.addSkipped(from, end);
             return end;
         }
         long at = from;
         for (int k = 0; k < slice.skipped.length; k += 2) {
             long first = offset + slice.skipped[k];
-            round.addBegun(work, slice, itemsForJvm, at, first);
+            pending.addBegun(work, slice, itemsForJvm, at, first);
             at = offset + slice.skipped[k + 1];
             boolean retry = at - first >= slice.worthRetrying && retries < MOST_RETRIES;
-            round.addSkipped(retry ? offerAll(round, work, first, at, retries + 1) : first, at);
+            pending.addSkipped(retry ? offerAll(pending, work, first, at, retries + 1) : first, at);
         }
-        round.addBegun(work, slice, itemsForJvm, at, end);
+        pending.addBegun(work, slice, itemsForJvm, at, end);
         return end;
     }
 
-    private long offerAll(Round round, Work work, long from, long to, int retries) {
+    private long offerAll(PendingSlices pending, Work work, long from, long to, int retries) {
         long at = from;
-        for (long before = -1; at > before && at < to && !leaves.hasFailed(); at = offer(round, work, at, to, retries)) {
+        for (long before = -1; at > before && at < to && !leaves.hasFailed(); at = offer(pending, work, at, to, retries)) {
             before = at;
         }
         return at;
     }
 
-    private long runOnJvm(int from, int to, long mostItems, Course course) {
+    private long runOnJvm(int from, int to, long mostItems, CallScheduler scheduler) {
         long started = System.nanoTime();
-        JvmRun run = new JvmRun(job, from, to, mostItems, course, pipeline.nanosOnJvm < NANOS_UNTIL_COMPILED);
+        JvmRun run = new JvmRun(job, from, to, mostItems, scheduler, pipeline.nanosOnJvm < NANOS_UNTIL_COMPILED);
         run.runInParallel();
         long nanos = System.nanoTime() - started;
         jvmNanos += nanos;
@@ -145,7 +145,7 @@ final class Cursor {
         return run.finished();
     }
 
-    private static native long open(long pipeline, int parallelism, long course, long taker, boolean isFirst);
+    private static native long open(long pipeline, int parallelism, long scheduler, long target, boolean isFirst);
 
     /** Null if the device leaves these items to others. */
     private static native Slice step(long call, Work work, long from, long to, long[] leafStarts, long mostObjectBytes);

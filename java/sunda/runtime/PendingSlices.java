@@ -8,7 +8,7 @@ import java.util.List;
  * Slices that a device has run, and the JVM's part in them. One thread goes through each leaf in order: it delivers the values of
  * finished items, resumes those that exited and runs those that were skipped, so that each reaches the sink before the next is touched.
  */
-final class Round implements AutoCloseable {
+final class PendingSlices implements AutoCloseable {
     /** Fewer values are delivered sooner than other threads wake. */
     private static final long VALUES_WORTH_FORKING = 1 << 14;
     /** The policy gets its next say after this time. */
@@ -16,21 +16,21 @@ final class Round implements AutoCloseable {
 
     private final Job job;
     private final Leaves leaves;
-    private final Cursor cursor;
+    private final TargetRunner runner;
     private final long started = System.nanoTime();
     /** Ascending. */
     private final List<Segment> segments = new ArrayList<>();
-    private final List<ResumeBatch> batches = new ArrayList<>();
+    private final List<SliceRecords> allRecords = new ArrayList<>();
     private final List<Work> works = new ArrayList<>();
     private double roomTaken;
     private long objectBytes;
     private long itemsForJvm;
     private long valuesWaiting;
 
-    Round(Job job, Cursor cursor) {
+    PendingSlices(Job job, TargetRunner runner) {
         this.job = job;
         leaves = job.leaves;
-        this.cursor = cursor;
+        this.runner = runner;
     }
 
     Work newWork(long from, long to) {
@@ -52,10 +52,10 @@ final class Round implements AutoCloseable {
 
     /** Takes over a slice that began at the item {@code from}, and makes its stores. Returns the items that the JVM has to see to. */
     long[] open(Work work, Slice slice, long from) {
-        if (slice.batch != null) {
-            batches.add(slice.batch);
+        if (slice.records != null) {
+            allRecords.add(slice.records);
             objectBytes += slice.objectBytes;
-            slice.batch.makeStores(leaves);
+            slice.records.makeStores(leaves);
         }
         for (int k = 0; work.output == Work.Output.FOLD && k < slice.partialCount(); k++) {
             work.deliver(leaves.containing(from), slice.partial(k));
@@ -104,8 +104,8 @@ final class Round implements AutoCloseable {
 
     @Override
     public void close() {
-        for (ResumeBatch batch : batches) {
-            batch.close();
+        for (SliceRecords records : allRecords) {
+            records.close();
         }
     }
 
@@ -148,7 +148,7 @@ final class Round implements AutoCloseable {
         /** Does the part [first, end), which lies in one leaf. An exception becomes that leaf's failure. */
         void finish(Leaf leaf, long first, long end) {
             if (leaves.needs(leaf) && run(leaf, first, end)) {
-                cursor.countOnJvm(end - first);
+                runner.countOnJvm(end - first);
             }
         }
 
@@ -204,12 +204,12 @@ final class Round implements AutoCloseable {
 
         /** An item that may have had effects is finished even if it is needless: the stock JVM leaves none half done. */
         private void resume(Leaf leaf, int k) {
-            if (!leaves.needs(leaf) && !(slice.hasEffects && slice.batch.hasBegun(k))) {
+            if (!leaves.needs(leaf) && !(slice.hasEffects && slice.records.hasBegun(k))) {
                 return;
             }
             Item current = Item.enter(items[k]);
             try {
-                slice.batch.finish(k, work);
+                slice.records.finish(k, work);
                 if (current.emitted() != null && leaves.needs(leaf)) {
                     work.deliver(leaf, current.emitted());
                 }
@@ -217,7 +217,7 @@ final class Round implements AutoCloseable {
                 boolean isFirst = leaves.needs(leaf);
                 leaves.fail(leaf.number, thrown);
                 if (isFirst) {
-                    cursor.threw(job.describe(work.offset + items[k]), thrown);
+                    runner.threw(job.describe(work.offset + items[k]), thrown);
                 }
             } finally {
                 current.leave();

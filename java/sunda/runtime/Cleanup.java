@@ -8,10 +8,10 @@ import java.lang.ref.ReferenceQueue;
  * Something to do once an object has been collected, provided that this is still reachable. Unlike a Cleaner it needs no thread:
  * whoever makes one does those that are due, so they cannot pile up.
  */
-abstract class Afterlife extends PhantomReference<Object> {
+abstract class Cleanup extends PhantomReference<Object> {
     private static final ReferenceQueue<Object> DUE = new ReferenceQueue<>();
 
-    Afterlife(Object mortal) {
+    Cleanup(Object mortal) {
         super(mortal, DUE);
     }
 
@@ -19,7 +19,7 @@ abstract class Afterlife extends PhantomReference<Object> {
 
     static void tidyAllDue() {
         for (Reference<?> due; (due = DUE.poll()) != null;) {
-            ((Afterlife) due).tidy();
+            ((Cleanup) due).tidy();
         }
     }
 }
