@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -51,12 +52,22 @@ struct SliceCosts {
   std::chrono::nanoseconds kernel{};
   std::chrono::nanoseconds commit{};
   uint64_t bytesCopied = 0;
+  std::chrono::nanoseconds busTime{};  ///< What those bytes take at the speed of the device's bus.
 };
 
+/// See SliceRequest::trustedItems.
+inline constexpr int64_t kSliceGrowth = 8;
+
+/// The caller gives only bounds. How many items a slice takes within them is the device's SlicePlanner's choice.
 struct SliceRequest {
   std::span<const uint64_t> arguments;  ///< One for each of KernelInfo::arguments.
   int64_t first = 0;
-  int64_t end = 0;  ///< The device may take fewer items, as its memory, its records or a collection demand.
+  int64_t end = 0;
+  /// Where later items may turn out needless, or all exit: how many have gone well so far. The slice takes at most
+  /// kSliceGrowth times as many.
+  std::optional<int64_t> trustedItems;
+  /// The most that the objects which the slice hands over may take in the heap.
+  uint64_t mostObjectBytes = UINT64_MAX;
   /// The items after `first` at which one of the JDK's leaves begins, ascending; some may lie beyond `end`. On the JVM
   /// one thread runs each leaf, in order.
   std::span<const int64_t> leafStarts;
@@ -109,6 +120,8 @@ class Device {
   [[nodiscard]] virtual bool usable() const = 0;
   /// The memory that was free for slices when it was opened. Zero before that, and if it works on the heap itself.
   [[nodiscard]] virtual uint64_t memoryBytes() const { return 0; }
+  /// In bytes a nanosecond, as measured when it was opened. Zero before that, and if it has no bus to measure.
+  [[nodiscard]] virtual double busSpeed() const { return 0; }
   /// Generates code and loads it, opening the device on first use. Throws Declined or DeviceError.
   [[nodiscard]] virtual std::unique_ptr<Kernel> load(std::shared_ptr<const ir::Program> program, const Dump& dump) = 0;
 };
