@@ -12,8 +12,7 @@ public class StoresAfterAReference {
         int version;
         long stamp;
 
-        @Override
-        public int hashCode() {
+        int digest() {
             return Arrays.hashCode(new Object[] {result[1], done, letter, share, version, stamp});
         }
     }
@@ -38,7 +37,7 @@ public class StoresAfterAReference {
             doubles[i] = -Math.sqrt(i);
             return slot.stamp + slot.version;
         }).toArray();
-        System.out.println(Arrays.deepHashCode(new Object[] {slots, bytes, doubles, stamps}));
+        System.out.println(Arrays.deepHashCode(new Object[] {Arrays.stream(slots).mapToInt(Slot::digest).toArray(), bytes, doubles, stamps}));
 
         // Items that store no reference have nothing to wait for.
         int[][] notes = new int[n][];
