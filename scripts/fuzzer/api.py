@@ -93,7 +93,6 @@ SOURCES = [
     *steps(3, ("int",), "", """
         text(n, round).chars() ¦ text(n, round).codePoints() ¦ new StringBuilder(text(n, round)).chars()
         CharBuffer.wrap(text(n, round)).chars() ¦ BitSet.valueOf(longs(n / 64, round)).stream()"""),
-    *steps(0.5, ("double",), "unorders", "new SplittableRandom(round).doubles(n)"),
     *steps(2, ("String",), "", '"a\\nbc\\n".repeat(n / 2).lines()'),
     *steps(20, OBJECTS, "halves", """
         ‹list›.stream() ¦ new ArrayList<>(‹list›).stream() ¦ new ArrayList<>(‹list›).stream()
