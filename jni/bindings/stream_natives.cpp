@@ -166,12 +166,12 @@ jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, j
 }
 
 jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to, jlongArray leafStarts,
-             jlong mostObjectBytes) {
+             jboolean mayEndEarly, jlong mostObjectBytes) {
   std::vector<jlong> starts(env->GetArrayLength(leafStarts));
   env->GetLongArrayRegion(leafStarts, 0, static_cast<jsize>(starts.size()), starts.data());
   LiveJvm jvm(env, at<Call>(call).pipeline());
-  const auto slice =
-      at<Call>(call).step(jvm, objectOf(work), {from, to, starts, static_cast<uint64_t>(mostObjectBytes)});
+  const auto slice = at<Call>(call).step(jvm, objectOf(work),
+                                         {from, to, starts, mayEndEarly != 0, static_cast<uint64_t>(mostObjectBytes)});
   if (slice) return toJava(env, *slice, jvm.sliceRecords());
   // Whatever the JVM refused us, it may still be able to run the items.
   env->ExceptionClear();
@@ -228,7 +228,7 @@ const Natives kSchedulerNatives("sunda/runtime/CallScheduler",
 
 const Natives kRunnerNatives("sunda/runtime/TargetRunner",
                              {native<open>("open", "(JIJJZ)J"),
-                              native<step>("step", "(JLsunda/runtime/Work;JJ[JJ)Lsunda/runtime/Slice;"),
+                              native<step>("step", "(JLsunda/runtime/Work;JJ[JZJ)Lsunda/runtime/Slice;"),
                               native<close>("close", "(JJJJ)V"),
                               native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
 

@@ -1,8 +1,10 @@
 package java.util.stream;
 
-import java.lang.reflect.Array;
+import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.EnumMap;
+import java.util.Map;
 import sunda.runtime.Leaf;
 import sunda.runtime.Pools;
 import sunda.runtime.Work;
@@ -15,6 +17,14 @@ class SundaBuffer implements SundaOutput {
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
     private static final long MOST_VALUES = Math.max(1 << 12, Math.min(HEAP_BYTES >> 9, 1 << 24));
     private static final long MOST_OBJECT_BYTES = HEAP_BYTES >> 5;
+    /** Clearing and pinning a new buffer would take longer than filling it. These take no room that the program needs. */
+    private static final Map<StreamShape, Deque<WeakReference<SundaStore>>> SPARE = new EnumMap<>(StreamShape.class);
+
+    static {
+        for (StreamShape shape : StreamShape.values()) {
+            SPARE.put(shape, new ArrayDeque<>());
+        }
+    }
 
     /** What the terminal operation does with a value. */
     enum Use {
@@ -29,7 +39,6 @@ class SundaBuffer implements SundaOutput {
     private final StreamShape shape;
     private final boolean filters;
     private final Use use;
-    private final Deque<SundaStore> spare = new ArrayDeque<>();
 
     SundaBuffer(StreamShape shape, boolean filters, Use use) {
         this.shape = shape;
@@ -67,11 +76,12 @@ class SundaBuffer implements SundaOutput {
     }
 
     private SundaStore storeFor(int length) {
-        SundaStore store;
-        synchronized (spare) {
-            store = spare.poll();
+        WeakReference<SundaStore> spare;
+        synchronized (SPARE) {
+            spare = SPARE.get(shape).pollLast();
         }
-        return store != null && Array.getLength(store.array()) >= length ? store : newStore(length);
+        SundaStore store = spare != null ? spare.get() : null;
+        return store != null && store.fits(length, filters) ? store : newStore(length);
     }
 
     private SundaStore newStore(int length) {
@@ -112,8 +122,8 @@ class SundaBuffer implements SundaOutput {
 
         @Override
         public void release() {
-            synchronized (spare) {
-                spare.add(store);
+            synchronized (SPARE) {
+                SPARE.get(shape).add(new WeakReference<>(store));
             }
         }
     }

@@ -1,10 +1,10 @@
 package java.util.stream;
 
+import java.lang.reflect.Array;
 import java.util.function.DoubleConsumer;
 import java.util.function.IntConsumer;
 import java.util.function.LongConsumer;
 import sunda.runtime.Item;
-import sunda.runtime.Results;
 
 /** The sink that stores each item's value in an array. Where stages filter, a second array says which places were taken. */
 abstract class SundaStore implements Sink<Object> {
@@ -19,9 +19,9 @@ abstract class SundaStore implements Sink<Object> {
 
     static Object allocate(StreamShape shape, int length) {
         return switch (shape) {
-            case INT_VALUE -> Results.allocate(int.class, length);
-            case LONG_VALUE -> Results.allocate(long.class, length);
-            case DOUBLE_VALUE -> Results.allocate(double.class, length);
+            case INT_VALUE -> new int[length];
+            case LONG_VALUE -> new long[length];
+            case DOUBLE_VALUE -> new double[length];
             case REFERENCE -> new Object[length];
         };
     }
@@ -43,6 +43,11 @@ abstract class SundaStore implements Sink<Object> {
     /** A sink for one thread of the JVM, whose values take the places from {@code first} on. */
     final Sink<Object> filledFrom(int first) {
         return of(array(), new ConsecutivePlaces(first), null);
+    }
+
+    /** Whether it can serve for so many items, with or without stages that filter. */
+    final boolean fits(int items, boolean filters) {
+        return Array.getLength(array()) >= items && filters == (taken != null);
     }
 
     abstract Object array();
