@@ -124,8 +124,8 @@ NoCriticalSections::NoCriticalSections(GcLock& gcLock) {
   // Again and again, since a section may not have come to the GC lock yet.
   for (; !areOver(); all.changed.wait_for(lock, 1ms, areOver)) {
     lock.unlock();
-    gcLock.close();
-    gcLock.open();
+    gcLock.beginCollection();
+    gcLock.endCollection();
     lock.lock();
   }
 }

@@ -33,8 +33,8 @@ void noticeQuietCollections() {
   const std::lock_guard lock(mutex);
   const auto count = vm::read<uint32_t>(counter);
   if (std::exchange(noticed, count) == count) return;
-  gcLock().close();
-  gcLock().open();
+  gcLock().beginCollection();
+  gcLock().endCollection();
 }
 
 /// From JDK 21 on, a handle's low bits tell its kind.
@@ -113,7 +113,7 @@ void JNICALL collectionStarts(jvmtiEnv* /*jvmti*/) {
   ++collections;
   CriticalSection::collectionStarts();
   const auto start = std::chrono::steady_clock::now();
-  gcLock().close();
+  gcLock().beginCollection();
   const int64_t waited = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
   totalNanos += waited;
   if (waited > longestNanos) longestNanos = waited;
@@ -121,12 +121,12 @@ void JNICALL collectionStarts(jvmtiEnv* /*jvmti*/) {
 
 void JNICALL collectionEnds(jvmtiEnv* /*jvmti*/) {
   // A collection may come between the enabling of the two events, and send only this one.
-  if (depth > 0 && --depth == 0) gcLock().open();
+  if (depth > 0 && --depth == 0) gcLock().endCollection();
 }
 
 void closeGcLockForGood() {
   CriticalSection::abandonAll();
-  gcLock().close();
+  gcLock().beginCollection();
 }
 
 }  // namespace sunda::jni

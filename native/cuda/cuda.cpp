@@ -66,7 +66,7 @@ class CudaDriver final : public Driver {
     size_t free = 0;
     size_t total = 0;
     context(api_.memoryInfo, &free, &total);
-    sharedInputs_.emplace(context, codegen::compileIr(moveKernelIr(), target_));
+    resources_.emplace(context, codegen::compileIr(moveKernelIr(), target_));
     granule_ = granule;
     opened_ = true;
     return {.groupThreads = kWarpThreads,
@@ -75,7 +75,7 @@ class CudaDriver final : public Driver {
             .mapGranule = granule,
             .pins = true,
             .copiesRows = true,
-            .busBytesPerNano = 25};
+            .hasBus = true};
   }
 
   std::unique_ptr<Module> load(const ir::Program& program, const Device::Dump& dump) override {
@@ -84,7 +84,7 @@ class CudaDriver final : public Driver {
     return std::make_unique<PtxModule>(*context_, codegen::compile(program, target_, dump), entries);
   }
 
-  std::unique_ptr<Queue> newQueue() override { return std::make_unique<Stream>(*sharedInputs_); }
+  std::unique_ptr<Queue> newQueue() override { return std::make_unique<Stream>(*resources_); }
 
   std::unique_ptr<Memory> allocate(uint64_t bytes) override {
     Address address = 0;
@@ -139,7 +139,7 @@ class CudaDriver final : public Driver {
     return hostMemory(host, context_->exclusively(context_->undo(api_.unregisterHost, host)));
   }
 
-  void tidy() override { context_->catchUp(); }
+  void reapIdle() override { context_->catchUp(); }
 
  private:
   [[nodiscard]] bool findRoom(const std::function<bool()>& ask) { return ask() || (context_->catchUp() && ask()); }
@@ -174,7 +174,7 @@ class CudaDriver final : public Driver {
   codegen::Target target_;
   uint64_t granule_ = 0;
   std::optional<Context> context_;
-  std::optional<QueueCommons> sharedInputs_;
+  std::optional<QueueResources> resources_;
   std::atomic<bool> opened_ = false;
 };
 

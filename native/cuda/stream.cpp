@@ -11,7 +11,7 @@ constexpr std::chrono::microseconds kTick{200};
 
 }  // namespace
 
-QueueCommons::QueueCommons(Context& context, const std::string& movePtx)
+QueueResources::QueueResources(Context& context, const std::string& movePtx)
     : context(context), mover(context, movePtx, {kMoveEntry}) {
   int lowest = 0;
   int highest = 0;
@@ -20,7 +20,8 @@ QueueCommons::QueueCommons(Context& context, const std::string& movePtx)
   destroyUrgent = context.undo(context.api.destroyStream, urgent);
 }
 
-Stream::Stream(const QueueCommons& commons) : sharedInputs_(commons), context_(commons.context), api_(context_.api) {
+Stream::Stream(const QueueResources& resources)
+    : resources_(resources), context_(resources.context), api_(context_.api) {
   context_(api_.createStream, &handle_, kNonBlockingStream, 0);
   destroy_ = context_.undo(api_.destroyStream, handle_);
 }
@@ -36,7 +37,7 @@ void Stream::copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, ui
   context_(api_.copyRows, &copy, handle_);
 }
 
-void Stream::move(uint64_t table, uint32_t count) { launch(sharedInputs_.mover.main, count, &table); }
+void Stream::move(uint64_t table, uint32_t count) { launch(resources_.mover.main, count, &table); }
 
 void Stream::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {
   const auto& code = static_cast<const PtxModule&>(module);
@@ -61,8 +62,8 @@ void Stream::wait(const std::function<void()>& tick) {
 }
 
 void Stream::raise(uint64_t address, uint32_t stop) {
-  context_(api_.copyToDevice, address, &stop, sizeof stop, sharedInputs_.urgent);
-  context_(api_.awaitStream, sharedInputs_.urgent);
+  context_(api_.copyToDevice, address, &stop, sizeof stop, resources_.urgent);
+  context_(api_.awaitStream, resources_.urgent);
 }
 
 }  // namespace sunda::cuda

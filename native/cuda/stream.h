@@ -7,8 +7,8 @@
 namespace sunda::cuda {
 
 /// What the queues of one GPU share.
-struct QueueCommons {
-  explicit QueueCommons(Context& context, const std::string& movePtx);
+struct QueueResources {
+  explicit QueueResources(Context& context, const std::string& movePtx);
 
   Context& context;
   const PtxModule mover;
@@ -19,7 +19,7 @@ struct QueueCommons {
 
 class Stream final : public Queue {
  public:
-  explicit Stream(const QueueCommons& commons);
+  explicit Stream(const QueueResources& resources);
   ~Stream() override;
 
   void copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) override;
@@ -32,7 +32,7 @@ class Stream final : public Queue {
  private:
   void launch(FunctionHandle function, uint32_t blocks, const void* parameter);
 
-  const QueueCommons& sharedInputs_;
+  const QueueResources& resources_;
   Context& context_;
   const Api& api_;
   StreamHandle handle_ = nullptr;

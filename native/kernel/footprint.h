@@ -54,7 +54,8 @@ struct Footprint {
     /// Changed only by atomic additions whose results are unused; to be committed by adding the difference.
     bool added = false;
     bool claimed = false;  ///< Items claim it in order to write it, so it needs a tag: see TagTable.
-    /// This and a node's `usual` members are hopes: see LaunchHeader::regular. Only for a reference that is followed.
+    /// This and a node's `usual` members are speculated: see LaunchHeader::regular. Only for a reference that is
+    /// followed.
     bool seldomNull = false;
     uint32_t target = kNoNode;  ///< For a reference that is followed, the node that its object belongs to.
 

@@ -20,9 +20,9 @@ struct Spread {
   std::optional<Polynomial> iterations;
   /// A group of threads takes a few lanes each of several items, instead of many lanes of one.
   bool tiled = false;
-  /// The kernel can give each thread a tile of cells: see LaunchHeader::tiles.
+  /// The kernel can give each thread a tile of iterations: see LaunchHeader::tiles.
   bool hasTiles = false;
-  /// Set if items are the cells themselves, in rows of `iterations`. Item i is in row `(i + offset) / iterations`.
+  /// Set if items are the iterations themselves, in rows of `iterations`. Item i is in row `(i + offset) / iterations`.
   /// Such a kernel has lanes only for the sake of its tiles, and only where that sum is an int and not negative.
   std::optional<Polynomial> offset;
 };

@@ -1,9 +1,9 @@
 // The memory that a kernel and its host share. Every device runs the same protocol.
 //
-// The items [first, end) are cut into runs of `batchItems` neighbours. A group of threads (a warp, a wavefront, or one
-// CPU thread) takes `batchesPerFetch` runs for each of its threads from Control::nextBatch, until none is left,
-// Control::stop is raised or the records reach their limit. So when the kernel has ended, every item of the runs below
-// `nextBatch` is finished or has a record, and no later one was begun.
+// The items [first, end) are cut into batches of `batchItems` neighbours. A group of threads (a warp, a wavefront, or
+// one CPU thread) takes `batchesPerFetch` batches for each of its threads from Control::nextBatch, until none is left,
+// Control::stop is raised or the records reach their limit. So when the kernel has ended, every item of the batches
+// below `nextBatch` is finished or has a record, and no later one was begun.
 #pragma once
 
 #include <array>
@@ -43,27 +43,28 @@ struct LaunchHeader {
   /// and `batchesPerFetch` Skipped records.
   uint64_t records = 0;
   uint64_t recordLimit = 0;
-  /// One partial for each run that was taken: a word that is zero if no item gave a value, and KernelInfo::foldWords.
+  /// One partial for each batch that was taken: a word that is zero if no item gave a value, and KernelInfo::foldWords.
   uint64_t partials = 0;
   uint64_t source = 0;
   uint64_t arenas = 0;  ///< `arenaBytes` for each thread, a multiple of 16.
   uint64_t arenaBytes = 0;
   uint64_t seed = 0;  ///< Fresh random bits for each launch.
-  /// 2 to this power of threads share each item; see KernelInfo::spread. Runs then count threads, not items:
+  /// 2 to this power of threads share each item; see KernelInfo::spread. Batches then count threads, not items:
   /// there are `(end - first) << laneShift`, and `batchItems` must be one.
   uint64_t laneShift = 0;
-  /// Not zero if the walker found all of the footprint's hopes fulfilled. The kernel then does not check them.
+  /// Not zero if the walker found the footprint's speculated shapes to hold. The kernel then does not check them.
   uint64_t regular = 0;
-  /// If not zero, there are so many runs, and each is a tile whose columns are lanes. The groups' tiles cover all lanes
-  /// of the first rows, then of the next. There must be at least as many lanes as a group's tiles have columns.
+  /// If not zero, there are so many batches, and each is a tile whose columns are lanes. The groups' tiles cover all
+  /// lanes of the first rows, then of the next. There must be at least as many lanes as a group's tiles have columns.
   uint64_t tiles = 0;
   /// Room for `tableRows` of KernelInfo::table. Unless it has been filled, `regular` must be zero.
   uint64_t table = 0;
   uint64_t tableRows = 0;
   /// If not zero, the launch has so many threads, and they only fill the table.
   uint64_t fillers = 0;
-  /// Only in place, for a kernel with Dependences::unproved. There are `leafCount` runs, each the slice's part of one
-  /// of the JDK's leaves: this has the first item of each, and then `end`. After an exit, the rest of a run is skipped.
+  /// Only in place, for a kernel with Dependences::unproved. There are `leafCount` batches, each the slice's part of
+  /// one of the JDK's leaves: this has the first item of each, and then `end`. After an exit, the rest of a batch is
+  /// skipped.
   uint64_t leaves = 0;
   uint64_t leafCount = 0;
   uint64_t tags = 0;     ///< A TagTable, for a kernel that claims cells.
@@ -72,12 +73,12 @@ struct LaunchHeader {
 
 /// Zeroed before a launch.
 struct Control {
-  static constexpr uint32_t kTakeNoMore = 1;  ///< Finish the runs in hand.
-  static constexpr uint32_t kLeaveNow = 2;    ///< Exit at the next loop poll, and skip the rest of the runs in hand.
+  static constexpr uint32_t kTakeNoMore = 1;  ///< Finish the batches in hand.
+  static constexpr uint32_t kLeaveNow = 2;    ///< Exit at the next loop poll, and skip the rest of the batches in hand.
 
   uint32_t stop = 0;
   uint32_t failed = 0;
-  uint64_t nextBatch = 0;  ///< May overshoot the number of runs.
+  uint64_t nextBatch = 0;  ///< May overshoot the number of batches.
   uint64_t recordWords = 0;
   uint64_t irregular = 0;  ///< Set by a filler that meets an element at which items would exit.
   /// Set, with `stop`, by an item whose claim conflicts with another's: one more than the exit that names the store.
@@ -118,8 +119,8 @@ struct Addend {
 struct RecordHeader {
   /// Payload: the number of items, from this one on, that were taken but not begun.
   static constexpr uint32_t kSkipped = UINT32_MAX;
-  /// Payload: the fold of the values since the run began or since its last such record, all of items before this
-  /// one. The run's own partial comes after all of its records.
+  /// Payload: the fold of the values since the batch began or since its last such record, all of items before this
+  /// one. The batch's own partial comes after all of its records.
   static constexpr uint32_t kPartial = UINT32_MAX - 1;
   /// Payload: an ArenaHeader and the arena's used bytes. With no exit, the item is finished but for its stores.
   static constexpr uint32_t kArena = UINT32_MAX - 2;

@@ -15,11 +15,11 @@ abstract class Cleanup extends PhantomReference<Object> {
         super(mortal, DUE);
     }
 
-    abstract void tidy();
+    abstract void run();
 
-    static void tidyAllDue() {
+    static void runAllDue() {
         for (Reference<?> due; (due = DUE.poll()) != null;) {
-            ((Cleanup) due).tidy();
+            ((Cleanup) due).run();
         }
     }
 }

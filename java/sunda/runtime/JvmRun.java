@@ -5,21 +5,21 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 
-/** The JVM's threads running leaves as the stock stream does, but in chunks, so that they can stop and leave the rest to a device. */
+/** The JVM's threads running leaves as the stock stream does, but in batches, so that they can stop and leave the rest to a device. */
 final class JvmRun extends ParallelFor.OverLeaves {
-    private static final long SHORTEST_CHUNK_NANOS = 500_000;
-    /** Chunks may take this fraction of the time so far, which keeps a long call's chunks few. */
-    private static final int CHUNKS_IN_ELAPSED = 64;
+    private static final long SHORTEST_BATCH_NANOS = 500_000;
+    /** Batches may take this fraction of the time so far, which keeps a long call's batches few. */
+    private static final int BATCHES_IN_ELAPSED = 64;
     /**
      * The JIT unrolls and vectorises the JDK's loop over the items by the lengths that it has seen while profiling, for good. Threads
-     * that update one profile take microseconds for the lightest item, and their counts get lost. So while code is cold, chunks of
+     * that update one profile take microseconds for the lightest item, and their counts get lost. So while code is cold, batches of
      * such items are not cut short by the clock.
      */
     private static final long COLD_NANOS = 400_000_000;
     private static final long SLOWEST_LIGHT_ITEM_NANOS = 20_000;
-    private static final long COLD_CHUNK = 16_384;
-    /** However heavy its items are, the first chunk of cold code is this small a part of a leaf. */
-    private static final int FIRST_COLD_CHUNKS = 64;
+    private static final long COLD_BATCH = 16_384;
+    /** However heavy its items are, the first batch of cold code is this small a part of a leaf. */
+    private static final int FIRST_COLD_BATCHES = 64;
     private static final int MOST_GROWTH = 8;
     private static final long YIELD_NANOS = 200_000;
 
@@ -34,8 +34,8 @@ final class JvmRun extends ParallelFor.OverLeaves {
     private final AtomicInteger leavesWaiting;
     private final AtomicReference<Thread> yielder = new AtomicReference<>();
     private volatile boolean stopped;
-    /** What the last leaf's chunks had grown to. Only a hint, so races do no harm. */
-    private long usualChunk;
+    /** What the last leaf's batches had grown to. Only a hint, so races do no harm. */
+    private long usualBatch;
 
     /**
      * For the leaves [from, to), until about {@code mostItems} have been run.
@@ -50,7 +50,7 @@ final class JvmRun extends ParallelFor.OverLeaves {
         this.scheduler = scheduler;
         this.isCold = isCold;
         leavesWaiting = new AtomicInteger(to - from);
-        usualChunk = isCold ? Math.min(COLD_CHUNK, leaves.size() / leaves.count() / FIRST_COLD_CHUNKS) : 1;
+        usualBatch = isCold ? Math.min(COLD_BATCH, leaves.size() / leaves.count() / FIRST_COLD_BATCHES) : 1;
     }
 
     long finished() {
@@ -61,7 +61,7 @@ final class JvmRun extends ParallelFor.OverLeaves {
     void run(int number) {
         Leaf leaf = leaves.get(number);
         leavesWaiting.decrementAndGet();
-        long wanted = Math.min(usualChunk, mostItems);
+        long wanted = Math.min(usualBatch, mostItems);
         while (leaf.isOpen() && !stopped && leaves.needs(leaf) && !leaves.hasFailed()) {
             if (yields()) {
                 LockSupport.parkNanos(YIELD_NANOS);
@@ -73,23 +73,23 @@ final class JvmRun extends ParallelFor.OverLeaves {
             long now = System.nanoTime();
             leaves.advance(leaf, leaf.next + items, job);
             if (items >= wanted) {
-                wanted = Math.min(nextChunk(items, now - before, now - started, isCold), mostItems);
-                usualChunk = wanted;
+                wanted = Math.min(nextBatch(items, now - before, now - started, isCold), mostItems);
+                usualBatch = wanted;
             }
             progressed(finished.addAndGet(items), now);
         }
     }
 
-    /** After a chunk of so many items has taken so long. */
-    static long nextChunk(long items, long nanos, long elapsed, boolean startedCold) {
-        double wantedNanos = Math.max(SHORTEST_CHUNK_NANOS, elapsed / CHUNKS_IN_ELAPSED);
-        double least = startedCold && elapsed < COLD_NANOS && nanos / items < SLOWEST_LIGHT_ITEM_NANOS ? COLD_CHUNK : 1;
+    /** After a batch of so many items has taken so long. */
+    static long nextBatch(long items, long nanos, long elapsed, boolean startedCold) {
+        double wantedNanos = Math.max(SHORTEST_BATCH_NANOS, elapsed / BATCHES_IN_ELAPSED);
+        double least = startedCold && elapsed < COLD_NANOS && nanos / items < SLOWEST_LIGHT_ITEM_NANOS ? COLD_BATCH : 1;
         return (long) Math.min((double) MOST_GROWTH * items, Math.max(least, items * wantedNanos / Math.max(1, nanos)));
     }
 
     private void progressed(long items, long now) {
         long last = lastAsked.get();
-        boolean asks = scheduler != null && now - last > SHORTEST_CHUNK_NANOS && lastAsked.compareAndSet(last, now);
+        boolean asks = scheduler != null && now - last > SHORTEST_BATCH_NANOS && lastAsked.compareAndSet(last, now);
         if (items >= mostItems || asks && scheduler.stopsJvm(job, items)) {
             stopped = true;
         }

@@ -102,7 +102,7 @@ public final class Pipeline {
         }
         if (!isNeverUnloaded(type)) {
             made.pruning = new Pruning(type, part);
-            Cleanup.tidyAllDue();
+            Cleanup.runAllDue();
             return made;
         }
         synchronized (longer) {
@@ -144,7 +144,7 @@ public final class Pipeline {
         if (handle == 0) {
             handle = define(functions.toArray(new Class<?>[0]), terminal, refusal);
             Freeing.ALL.add(new Freeing(this));
-            Cleanup.tidyAllDue();
+            Cleanup.runAllDue();
         }
     }
 
@@ -203,7 +203,7 @@ public final class Pipeline {
         }
 
         @Override
-        void tidy() {
+        void run() {
             longer.remove(part);
         }
     }
@@ -219,7 +219,7 @@ public final class Pipeline {
         }
 
         @Override
-        void tidy() {
+        void run() {
             ALL.remove(this);
             forget(handle);
         }

@@ -7,9 +7,6 @@ import java.util.concurrent.atomic.AtomicLong;
  * slice at a time and returns, so the program's code never runs above a native frame or under the GC lock.
  */
 final class TargetRunner {
-    /** A call that may stop early begins with this many items, and takes more each time. */
-    private static final long FIRST_STRIDE = 1 << 10;
-    private static final long LONGEST_STRIDE = 1 << 28;
     /** How often items may be skipped by a device and go back to it. */
     private static final int MOST_RETRIES = 8;
     private static final long NANOS_UNTIL_COMPILED = 100_000_000;
@@ -21,7 +18,6 @@ final class TargetRunner {
     private final Leaves leaves;
     private final long handle;
     private final AtomicLong itemsOnJvm = new AtomicLong();
-    private long stride;
     private long resumeNanos;
     private long jvmNanos;
 
@@ -31,7 +27,6 @@ final class TargetRunner {
         this.job = job;
         leaves = job.leaves;
         this.target = target;
-        stride = job.shortCircuits() ? FIRST_STRIDE : Long.MAX_VALUE;
         handle = open(pipeline.handle(), Pools.threads(), scheduler, target, isFirst);
     }
 
@@ -46,18 +41,16 @@ final class TargetRunner {
     }
 
     /**
-     * Runs some open items of the leaves [from, to), and returns how many: a round of at most {@code mostItems}, or none if the device
+     * Runs some open items of the leaves [from, to), and returns how many: at most {@code mostItems}, or none if the device
      * declines, or on the JVM about so many, unless {@code scheduler} stops it.
      */
     long advance(int from, int to, long mostItems, CallScheduler scheduler) {
         if (target == Placement.JVM) {
             return runOnJvm(from, to, mostItems, scheduler);
         }
-        long most = Math.min(mostItems, stride);
-        stride = stride < LONGEST_STRIDE ? stride * 8 : stride;
         try (PendingSlices pending = new PendingSlices(job, this)) {
             try {
-                return fill(pending, from, to, most);
+                return fill(pending, from, to, mostItems);
             } finally {
                 long started = System.nanoTime();
                 pending.finish();
@@ -78,7 +71,7 @@ final class TargetRunner {
         threw(pipeline.handle(), element, failure.getClass().getName());
     }
 
-    /** Each further buffer of a round is for another leaf, so that several threads can deliver their values. */
+    /** Each further buffer is for another leaf, so that several threads can deliver their values. */
     private long fill(PendingSlices pending, int from, int to, long mostItems) {
         Leaf preferred = leaves.firstOpen(Math.max(from, job.firstLeaf()), to);
         Leaf leaf = preferred != null ? preferred : leaves.firstOpen(from, to);
@@ -102,7 +95,8 @@ final class TargetRunner {
     /** Has the device run a slice from the item {@code from} on, and returns where it stopped: at once if it declines. */
     private long offer(PendingSlices pending, Work work, long from, long to, int retries) {
         long offset = work.offset;
-        Slice slice = step(handle, work, from - offset, to - offset, leaves.startsBetween(from, to, offset), work.mostObjectBytes());
+        Slice slice = step(handle, work, from - offset, to - offset, leaves.startsBetween(from, to, offset), job.shortCircuits(),
+                work.mostObjectBytes());
         if (slice == null) {
             return from;
         }
@@ -148,7 +142,8 @@ final class TargetRunner {
     private static native long open(long pipeline, int parallelism, long scheduler, long target, boolean isFirst);
 
     /** Null if the device leaves these items to others. */
-    private static native Slice step(long call, Work work, long from, long to, long[] leafStarts, long mostObjectBytes);
+    private static native Slice step(long call, Work work, long from, long to, long[] leafStarts, boolean mayEndEarly,
+            long mostObjectBytes);
 
     private static native void close(long call, long itemsOnJvm, long jvmNanos, long resumeNanos);
 

@@ -72,7 +72,7 @@ struct DriverTraits {
   bool inPlace = false;
   /// In place, kernels reach all of the process's memory at its own addresses, and not only the heap.
   bool reachesOffHeap = false;
-  /// The threads that take runs together: a warp, a wavefront, or one.
+  /// The threads that take batches together: a warp, a wavefront, or one.
   uint32_t groupThreads = 1;
   /// kBlockThreads on a GPU. One if threads are the host's own, and so subject to SliceRequest::parallelism.
   uint32_t blockThreads = 1;
@@ -87,8 +87,9 @@ struct DriverTraits {
   bool copiesRows = false;
   /// Unmap mirrors after each slice, so that a kernel cannot find stale data outside its footprint.
   bool scrubs = false;
-  /// Roughly how fast it copies. Zero cuts slices into chunks however little time their copies take.
-  double busBytesPerNano = 0;
+  /// Its copies cross a bus whose speed is worth measuring. Without that, slices are cut into chunks however little
+  /// time their copies take.
+  bool hasBus = false;
 };
 
 class Driver {
@@ -128,7 +129,7 @@ class Driver {
   [[nodiscard]] virtual uint64_t share(const GcLock::Held& held, const FootprintPages& footprint);
 
   /// Called now and then, outside any slice, for freeing that it has put off.
-  virtual void tidy() {}
+  virtual void reapIdle() {}
 };
 
 }  // namespace sunda

@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 /// Other threads can keep changing what a kernel expects, and collections can keep dropping slices.
 constexpr int kMostCompilationsForASlice = 4;
 constexpr uint32_t kMostDrops = 32;
+/// A search takes no less time for fewer items than a few times this.
+constexpr int64_t kItemsWorthALaunch = 128;
 /// Fewer wasted items than this cost too little to decide by.
 constexpr int64_t kWasteWorthFallingBack = 1024;
 /// Each skipped range that is offered again costs a launch, and they run one after another.
@@ -107,17 +109,20 @@ Call::Outcome Call::tryVersion(Jvm& jvm, Object work, Attempt& attempt) {
     if (jvm.hasBreakpoint(*type)) throw Declined("a debugger has a breakpoint in " + displayName(*type));
   }
   const KernelVersions::Limits limits = pipeline_.versions().limits(version);
-  const uint64_t itemBytes = std::min(limits.arenaBytes, version.info().mostArenaBytes.value_or(UINT64_MAX));
-  const auto fitting =
-      std::clamp<uint64_t>(attempt.mostObjectBytes / std::max<uint64_t>(itemBytes, 1), 1, limits.items);
   attempt.request = {.first = attempt.first,
-                     .end = attempt.first + std::min(attempt.end - attempt.first, static_cast<int64_t>(fitting)),
+                     .end = attempt.end,
+                     .trustedItems = limits.trustedItems,
+                     .mostObjectBytes = attempt.mostObjectBytes,
                      .leafStarts = attempt.leafStarts,
                      .arenaBytes = limits.arenaBytes,
                      .recordLimit = limits.recordWords,
                      .parallelism = parallelism_,
                      .drops = attempt.drops,
                      .repeats = repeats_};
+  if (attempt.mayEndEarly) {
+    attempt.request.trustedItems =
+        std::min(limits.trustedItems.value_or(INT64_MAX), std::max(begun_, kItemsWorthALaunch));
+  }
   if (version.kernel) jvm.expectRecords(version.info(), version.kernel->referencesAtRisk(attempt.request));
   Outcome outcome = Outcome::Mismatch;
   jvm.withGcLock([&](const GcLock::Held& held) { outcome = launch(jvm, held, *roots, attempt); });

@@ -15,7 +15,7 @@
 
 namespace sunda {
 
-/// One target's part in a terminal operation. The JVM holds the cursor: it offers items, and finishes what each slice
+/// One target's part in a terminal operation. The JVM offers items, and finishes what each slice
 /// leaves.
 class Call {
  public:
@@ -23,9 +23,9 @@ class Call {
   struct Offer {
     int64_t first = 0;
     int64_t end = 0;
-    std::span<const int64_t> leafStarts;  ///< See SliceRequest::leafStarts.
-    /// The most that the objects which a slice hands over may take in the heap.
-    uint64_t mostObjectBytes = UINT64_MAX;
+    std::span<const int64_t> leafStarts;    ///< See SliceRequest::leafStarts.
+    bool mayEndEarly = false;               ///< One item can make the rest needless.
+    uint64_t mostObjectBytes = UINT64_MAX;  ///< As in SliceRequest.
   };
 
   /// A committed slice. What its records refer to is with the Jvm.

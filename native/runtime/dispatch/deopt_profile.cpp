@@ -79,7 +79,7 @@ ExitWatch::ExitWatch(const KernelInfo& info, const DeoptProfile& deoptProfile, b
     : info_(info), recordLimit_(canDrop ? 1 << 20 : 1 << 12), largestRecordLimit_(canDrop ? 1 << 22 : 1 << 18) {
   const auto isAvoidable = [&](const Exit& exit) { return deoptProfile.canAvoid(exit) && !isAssumption(exit.reason); };
   if (!canDrop && std::ranges::any_of(info.exits, isAvoidable)) {
-    longestSlice_ = kFewItems;
+    trustedItems_ = 1;
     recordLimit_ = 64;
   }
 }
@@ -110,7 +110,8 @@ std::vector<uint32_t> ExitWatch::frequentExits(const ExitCounts& counts, int64_t
     items_ = 0;
   }
   if (frequent.empty()) {
-    if (itemsBegun >= longestSlice_ / 2) longestSlice_ = longestSlice_ < kTrustedSlice ? 8 * longestSlice_ : INT64_MAX;
+    if (trustedItems_) trustedItems_ = std::max(*trustedItems_, itemsBegun);
+    if (itemsBegun >= kTrustedSlice) trustedItems_.reset();
     if (recordWords >= recordLimit_) recordLimit_ = std::min(8 * recordLimit_, largestRecordLimit_);
   }
   return frequent;

@@ -17,7 +17,7 @@
 
 namespace sunda {
 
-/// What all kernels of a pipeline have taught. Every lesson is bounded, so a pipeline is compiled only so often.
+/// The exits of all kernels of a pipeline. Each response is bounded, so a pipeline is compiled only so often.
 class DeoptProfile {
  public:
   [[nodiscard]] const Profile& profile() const { return profile_; }
@@ -26,7 +26,7 @@ class DeoptProfile {
   /// Whether another kernel or a larger arena may still do away with this exit.
   [[nodiscard]] bool canAvoid(const Exit& exit) const;
   void saw(const Exit& exit, const Class& receiver);
-  /// Draws the lesson from a frequent exit of a kernel that was compiled with `known`. True if it takes a new kernel.
+  /// Responds to a frequent exit of a kernel that was compiled with `known`. True if it takes a new kernel.
   [[nodiscard]] bool learn(const Exit& exit, const Profile& known);
   /// The receivers that it has seen.
   [[nodiscard]] std::set<const Class*> classes() const;
@@ -52,7 +52,8 @@ class ExitWatch {
   /// for few records.
   ExitWatch(const KernelInfo& info, const DeoptProfile& deoptProfile, bool canDrop);
 
-  [[nodiscard]] int64_t longestSlice() const { return longestSlice_; }
+  /// For SliceRequest::trustedItems.
+  [[nodiscard]] std::optional<int64_t> trustedItems() const { return trustedItems_; }
   [[nodiscard]] uint64_t recordLimit() const { return recordLimit_; }
 
   /// If a slice that has not been committed has many avoidable exits: the end of a shorter one with only a few.
@@ -64,7 +65,7 @@ class ExitWatch {
 
  private:
   const KernelInfo& info_;
-  int64_t longestSlice_ = INT64_MAX;
+  std::optional<int64_t> trustedItems_;
   uint64_t recordLimit_;
   uint64_t largestRecordLimit_;
   int64_t items_ = 0;

@@ -46,14 +46,14 @@ KernelVersions::List onDevice(KernelVersions::List list, const Device& device) {
 
 /// Counts one element, each way, of every array in which each item has elements of its own.
 double leastBytesPerItem(const KernelInfo& info) {
-  const auto slides = [](const Window& window) {
+  const auto followsItems = [](const Window& window) {
     const auto& terms = window.scale.terms;
     return terms.size() == 1 && terms.front().arguments.empty() && terms.front().coefficient != 0;
   };
   double bytes = 0;
   for (const Footprint::Node& node : info.footprint.nodes) {
     const auto& elements = node.elements;
-    if (!elements || std::ranges::none_of(elements->windows, slides)) continue;
+    if (!elements || std::ranges::none_of(elements->windows, followsItems)) continue;
     bytes +=
         info.layout.sizeOf(elements->type) * (elements->written && (elements->read || !elements->overwritten) ? 2 : 1);
   }
@@ -267,7 +267,7 @@ bool KernelVersions::asksForBetter(const KernelVersion& version) const {
 
 KernelVersions::Limits KernelVersions::limits(const KernelVersion& version) const {
   const std::lock_guard lock(mutex_);
-  return {version.exits.longestSlice(), version.exits.recordLimit(),
+  return {version.exits.trustedItems(), version.exits.recordLimit(),
           version.info().usesArena ? deoptProfile_.arenaBytes() : 0};
 }
 

@@ -53,7 +53,7 @@ class KernelVersions {
 
   /// How the next slice of a kernel is to be cut.
   struct Limits {
-    int64_t items = 0;
+    std::optional<int64_t> trustedItems;
     uint64_t recordWords = 0;
     uint64_t arenaBytes = 0;
   };

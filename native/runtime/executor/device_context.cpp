@@ -9,18 +9,35 @@ uint64_t Workspace::age() {
   return spare;
 }
 
+double DeviceContext::measureBus(Driver& driver) {
+  constexpr uint64_t kBytes = 4 << 20;
+  constexpr int kTries = 3;
+  const auto host = driver.allocateHost(kBytes);
+  const auto device = driver.allocate(kBytes);
+  if (!host || !device) return 0;
+  const auto queue = driver.newQueue();
+  std::chrono::duration<double, std::nano> least = Clock::duration::max();
+  for (int i = 0; i < kTries; i++) {
+    const auto start = Clock::now();
+    queue->copy(Queue::Direction::ToDevice, device->address, host->address, kBytes);
+    queue->wait({});
+    least = std::min<decltype(least)>(least, Clock::now() - start);
+  }
+  return kBytes / least.count();
+}
+
 void DeviceContext::freeIdle() {
   for (auto& pool : workspaces) pool.freeIdle();
   for (auto& pool : mirrors) pool.freeIdle();
 }
 
-void DeviceContext::tidy() {
-  for (auto& pool : workspaces) pool.tidy();
-  for (auto& pool : mirrors) pool.tidy();
-  pins.tidy();
-  walkCache.tidy();
-  distinctness.tidy();
-  driver->tidy();
+void DeviceContext::reapIdle() {
+  for (auto& pool : workspaces) pool.reapIdle();
+  for (auto& pool : mirrors) pool.reapIdle();
+  pins.reapIdle();
+  walkCache.reapIdle();
+  distinctness.reapIdle();
+  driver->reapIdle();
 }
 
 }  // namespace sunda

@@ -54,6 +54,7 @@ struct DeviceContext {
       : driver(std::move(opened)),
         heap(heap),
         traits(bounded(driver->open())),
+        busSpeed(traits.hasBus ? measureBus(*driver) : 0),
         memory(*driver, traits, [this] { freeIdle(); }),
         pins(*driver, heap) {}
 
@@ -62,13 +63,15 @@ struct DeviceContext {
     return offered;
   }
 
+  [[nodiscard]] static double measureBus(Driver& driver);
   void freeIdle();
   /// A round of the idle reaper.
-  void tidy();
+  void reapIdle();
 
   const std::shared_ptr<Driver> driver;
   const HeapRange heap;
   const DriverTraits traits;
+  const double busSpeed;  ///< As in Device.
   DeviceMemory memory;
   PinCache pins;
   WalkCache walkCache;

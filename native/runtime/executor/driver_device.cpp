@@ -17,10 +17,10 @@ class DriverKernel final : public Kernel {
       : kernel_{device, info, std::move(module),
                 Walker(*info, info->usesArena && !device->traits.inPlace && device->traits.mapGranule == 0),
                 LaunchConfigurer(*info, device->traits, residentThreads, itemsAtOnce)},
-        planner_(kernel_.configurer, device->traits.inPlace ? SlicePlanner::Traits{}
-                                                            : SlicePlanner::Traits{true, kernel_.walker.slides(),
-                                                                                   kernel_.walker.slidesOverObjects(),
-                                                                                   device->traits.busBytesPerNano}) {}
+        planner_(kernel_.configurer, device->traits.inPlace
+                                         ? SlicePlanner::Traits{}
+                                         : SlicePlanner::Traits{true, kernel_.walker.hasWindows(),
+                                                                kernel_.walker.hasObjectWindows(), device->busSpeed}) {}
 
   std::string form() const override { return kernel_.module->form; }
 
@@ -81,6 +81,11 @@ class DriverDevice final : public Device {
     return opened_ && !opened_->traits.inPlace ? opened_->traits.memoryBytes : 0;
   }
 
+  double busSpeed() const override {
+    const std::lock_guard lock(mutex_);
+    return opened_ ? opened_->busSpeed : 0;
+  }
+
   std::unique_ptr<Kernel> load(std::shared_ptr<const ir::Program> program, const Dump& dump) override {
     const std::shared_ptr<DeviceContext> device = open();
     std::unique_ptr<Module> module = driver_->load(*program, dump);
@@ -91,7 +96,7 @@ class DriverDevice final : public Device {
   std::shared_ptr<DeviceContext> open() {
     const std::lock_guard lock(mutex_);
     if (!opened_) opened_ = std::make_shared<DeviceContext>(driver_, heap_);
-    if (!reaper_) reaper_.emplace([device = opened_] { device->tidy(); });
+    if (!reaper_) reaper_.emplace([device = opened_] { device->reapIdle(); });
     return opened_;
   }
 

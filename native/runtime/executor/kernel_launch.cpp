@@ -55,10 +55,10 @@ KernelLaunch::KernelLaunch(const Job& job, Workspace& workspace)
              .seed = freshSeed(),
              .laneShift = shape.laneShift,
              .regular = job.regular ? 1U : 0U,
-             .tiles = shape.tiled ? shape.runs : 0};
+             .tiles = shape.tiled ? shape.batches : 0};
   if (!shape.leaves.empty()) {
     header_.leaves = workspace.leaves.hold(std::span(shape.leaves).size_bytes());
-    header_.leafCount = shape.runs;
+    header_.leafCount = shape.batches;
   }
   if (const uint64_t each = job.info.dependences.addends)
     header_.addends = workspace.addends.hold((job.end - job.first) * each * sizeof(Addend));
@@ -66,7 +66,7 @@ KernelLaunch::KernelLaunch(const Job& job, Workspace& workspace)
   if (job.regular && job.info.table) holdTable(workspace.table);
   if (job.info.usesArena) header_.arenas = workspace.arenas.hold(shape.arenas * shape.arenaBytes);
   if (job.info.foldWords > 0)
-    header_.partials = workspace.partials.hold(ReductionTree(shape.runs, 1).nodes() * partialBytes());
+    header_.partials = workspace.partials.hold(ReductionTree(shape.batches, 1).nodes() * partialBytes());
   for (size_t i = 0; i < job.info.arguments.size(); i++) {
     const int32_t slot = job.info.arguments[i].slot;
     if (slot >= 0) parameters_[kHeaderWords + slot] = job.arguments[i];
@@ -125,7 +125,7 @@ void KernelLaunch::run(const std::function<void()>& meanwhile, const Supervisor&
 }
 
 void KernelLaunch::foldHopefully() {
-  const ReductionTree tree(job_.shape.runs, kTopPartials);
+  const ReductionTree tree(job_.shape.batches, kTopPartials);
   launchCombines(tree);
   const ReductionTree::Level top = tree.levels().back();
   const uint64_t bytes = top.count * partialBytes();
@@ -135,7 +135,8 @@ void KernelLaunch::foldHopefully() {
 
 bool KernelLaunch::hasBroughtAll() const {
   if (hasRecords() || header_.addends != 0) return false;
-  return job_.info.foldWords == 0 || (!hopefulTop_.empty() && runsTaken() == job_.shape.runs && control_.failed == 0);
+  return job_.info.foldWords == 0 ||
+         (!hopefulTop_.empty() && runsTaken() == job_.shape.batches && control_.failed == 0);
 }
 
 void KernelLaunch::supervise(bool withHope, const std::function<void()>& meanwhile, const Supervisor& supervisor) {
@@ -161,12 +162,12 @@ void KernelLaunch::supervise(bool withHope, const std::function<void()>& meanwhi
   std::memcpy(&control_, control, sizeof control_);
 }
 
-int64_t KernelLaunch::itemAfter(uint64_t runs) const {
-  if (!job_.shape.leaves.empty()) return job_.shape.leaves.at(runs);
+int64_t KernelLaunch::itemAfter(uint64_t batches) const {
+  if (!job_.shape.leaves.empty()) return job_.shape.leaves.at(batches);
   // Tiles that were stopped are dropped, so an estimate will do.
   const uint64_t items = job_.shape.tiled
-                             ? static_cast<uint64_t>(__int128{job_.end - job_.first} * runs / job_.shape.runs)
-                             : runs * job_.shape.batchItems >> job_.shape.laneShift;
+                             ? static_cast<uint64_t>(__int128{job_.end - job_.first} * batches / job_.shape.batches)
+                             : batches * job_.shape.batchItems >> job_.shape.laneShift;
   return job_.first + std::min(static_cast<int64_t>(items), job_.end - job_.first);
 }
 
@@ -245,7 +246,8 @@ void KernelLaunch::collectPartials(SliceResult& result, const Supervisor& superv
     std::memcpy(static_cast<void*>(&record), &result.records[at], sizeof record);
     const uint64_t* payload = result.records.data() + at + kRecordHeaderWords;
     if (record.kind == RecordHeader::kPartial) recorded.emplace(record.item, payload);
-    // A run's own partial comes after its records, so it can be joined to the runs after it, but not to those before.
+    // A batch's own partial comes after its records, so it can be joined to the batches after it, but not to those
+    // before.
     breaks.push_back(runOf(record.item));
     at += kRecordHeaderWords + record.payloadWords;
   }

@@ -28,7 +28,7 @@ class KernelLaunch {
     int64_t end = 0;
     uint64_t base = 0;
     LaunchConfig shape;
-    /// Fold at once, without waiting to hear that all runs were taken and left no record.
+    /// Fold at once, without waiting to hear that all batches were taken and left no record.
     bool hopeful = false;
     bool regular = false;
     const RegionPlaces* regions = nullptr;  ///< Null in place.
@@ -66,8 +66,8 @@ class KernelLaunch {
   void fillTable();
   void foldHopefully();
   void supervise(bool withHope, const std::function<void()>& meanwhile, const Supervisor& supervisor);
-  [[nodiscard]] uint64_t runsTaken() const { return std::min(control_.nextBatch, job_.shape.runs); }
-  [[nodiscard]] int64_t itemAfter(uint64_t runs) const;
+  [[nodiscard]] uint64_t runsTaken() const { return std::min(control_.nextBatch, job_.shape.batches); }
+  [[nodiscard]] int64_t itemAfter(uint64_t batches) const;
   [[nodiscard]] uint64_t runOf(int64_t item) const;
   [[nodiscard]] uint64_t partialBytes() const { return 8 * (1 + uint64_t{job_.info.foldWords}); }
   void launchCombines(const ReductionTree& tree);

@@ -16,8 +16,8 @@ constexpr uint64_t kMostOverflowWords = 24 << 20;
 constexpr uint64_t kMostOverflowWordsInPlace = 256 << 10;
 /// Processors whose arenas shared a pair of cache lines would slow each other down.
 constexpr uint64_t kUnsharedBytes = 128;
-/// A run in hand is finished before a thread looks at the stop flag again.
-constexpr int64_t kLongestRun = 4096;
+/// A batch in hand is finished before a thread looks at the stop flag again.
+constexpr int64_t kLongestBatch = 4096;
 constexpr double kHostRunNanos = 50'000;
 /// One thread makes so many additions in about the time that a collection may wait for a commit.
 constexpr int64_t kMostAddends = 2 << 20;
@@ -31,7 +31,7 @@ constexpr uint64_t kTileCells = uint64_t{kTileSide} * kTileSide;
 constexpr int64_t kColumnsIfUnknown = 2048;
 constexpr int64_t kFewestColumns = 32;
 constexpr int64_t kMostColumns = 1 << 24;
-/// Tiles do several times the work of cells in a given time, and may leave as much of the device idle.
+/// Tiles do several times the work of single iterations in a given time, and may leave as much of the device idle.
 constexpr uint64_t kIdlestTiles = 8;
 
 void takeLeaves(const SliceRequest& request, int64_t items, LaunchConfig& shape) {
@@ -39,7 +39,7 @@ void takeLeaves(const SliceRequest& request, int64_t items, LaunchConfig& shape)
   for (const int64_t start : request.leafStarts) {
     if (start > request.first && start < request.first + items) shape.leaves.push_back(start);
   }
-  shape.runs = shape.leaves.size();
+  shape.batches = shape.leaves.size();
   shape.leaves.push_back(request.first + items);
   shape.batchItems = shape.batchesPerFetch = 1;
 }
@@ -85,7 +85,7 @@ uint64_t LaunchConfigurer::mostBatches(const SlicePlan& plan) const {
 int64_t LaunchConfigurer::hostBatchItems(const SlicePlan& plan) const {
   if (plan.nanosPerItem <= 0) return info_.hasLoops ? std::max(itemsAtOnce_, 4U) : 1024;
   return itemsAtOnce_ *
-         static_cast<int64_t>(std::clamp<double>(kHostRunNanos / plan.nanosPerItem / itemsAtOnce_, 1, kLongestRun));
+         static_cast<int64_t>(std::clamp<double>(kHostRunNanos / plan.nanosPerItem / itemsAtOnce_, 1, kLongestBatch));
 }
 
 int64_t LaunchConfigurer::mostItems(const SlicePlan& plan) const {
@@ -95,7 +95,7 @@ int64_t LaunchConfigurer::mostItems(const SlicePlan& plan) const {
                                                : int64_t{1} << 40;
   if (info_.foldWords == 0 || runsLeaves()) return most;
   if (plan.laneShift > 0) return std::max<int64_t>(static_cast<int64_t>(mostBatches(plan) >> plan.laneShift), 1);
-  return std::min(most, static_cast<int64_t>(mostBatches(plan)) * (onHost() ? hostBatchItems(plan) : kLongestRun));
+  return std::min(most, static_cast<int64_t>(mostBatches(plan)) * (onHost() ? hostBatchItems(plan) : kLongestBatch));
 }
 
 bool LaunchConfigurer::tile(const SliceRequest& request, std::optional<int64_t> columns, SlicePlan& plan) const {
@@ -130,7 +130,7 @@ void LaunchConfigurer::spread(const SliceRequest& request, SlicePlan& plan) cons
 }
 
 uint64_t LaunchConfigurer::tileBatches(const SlicePlan& plan, int64_t items) const {
-  // Items that are cells may begin in the middle of a row.
+  // Items that are iterations may begin in the middle of a row.
   const uint64_t rows = divideUp(items + plan.tiledRowItems - 1, plan.tiledRowItems);
   const uint64_t groupRows = uint64_t{traits_.groupThreads} / tilesAcross(traits_.groupThreads) * kTileSide;
   return (roundUp(rows, groupRows) << plan.laneShift) / kTileCells;
@@ -143,7 +143,7 @@ LaunchConfig LaunchConfigurer::shape(const SliceRequest& request, const SlicePla
   shape.threads = roundUp(divideUp(shape.threads, onHost() ? 1 : 1U << plan.throttle), traits_.blockThreads);
   const uint64_t units = static_cast<uint64_t>(items) << laneShift;
   const auto perTurn = static_cast<int64_t>(std::max<uint64_t>(units / (kTurnsPerThread * shape.threads), 1));
-  // On a GPU, neighbouring threads should touch neighbouring memory, so runs are as short as the partials allow.
+  // On a GPU, neighbouring threads should touch neighbouring memory, so batches are as short as the partials allow.
   if (onHost() && laneShift == 0) {
     // Full SIMD groups count for more than turns do, but not for more than having every thread at work.
     const uint64_t gangs = std::min(roundUp(perTurn, itemsAtOnce_), divideUp(units, shape.threads));
@@ -153,7 +153,7 @@ LaunchConfig LaunchConfigurer::shape(const SliceRequest& request, const SlicePla
     shape.batchItems = std::max(shape.batchItems, static_cast<int64_t>(divideUp(units, mostBatches(plan))));
   }
   shape.tiled = laneShift > 0 && plan.tiledRowItems > 0;
-  shape.runs = shape.tiled ? tileBatches(plan, items) : divideUp(units, shape.batchItems);
+  shape.batches = shape.tiled ? tileBatches(plan, items) : divideUp(units, shape.batchItems);
   // Runs in hand are skipped when the records are full.
   if (!onHost() && !plan.recordsLikely && !info_.usesArena && !shape.tiled) {
     // Light items would otherwise queue up at the one counter.
@@ -162,9 +162,9 @@ LaunchConfig LaunchConfigurer::shape(const SliceRequest& request, const SlicePla
   }
   if (runsLeaves()) takeLeaves(request, items, shape);
   const uint64_t working = hasSparseBlocks(info_)
-                               ? divideUp(shape.runs, kSparseBlocks * traits_.groupThreads) * traits_.groupThreads
+                               ? divideUp(shape.batches, kSparseBlocks * traits_.groupThreads) * traits_.groupThreads
                                : UINT64_MAX;
-  const uint64_t blocks = divideUp(shape.runs, std::clamp<uint64_t>(working, 1, traits_.blockThreads));
+  const uint64_t blocks = divideUp(shape.batches, std::clamp<uint64_t>(working, 1, traits_.blockThreads));
   shape.threads = std::min<uint64_t>(shape.threads, blocks * traits_.blockThreads);
 
   const uint64_t itemWords = info_.recordWords + shape.arenaBytes / 8;

@@ -20,7 +20,7 @@ struct SlicePlan {
   int64_t firstChunkItems = 0;
   int64_t chunkItems = 0;  ///< Of each but the first and the last.
   uint32_t laneShift = 0;
-  /// With lanes: if threads take tiles, the items in a row of cells; otherwise zero.
+  /// With lanes: if threads take tiles, the items in a row of iterations; otherwise zero.
   uint64_t tiledRowItems = 0;
   bool skipsWriteOnly = false;  ///< See Walk::Request.
   bool boundsCommit = true;     ///< Take fewer items if a collection could otherwise wait too long for the commit.
@@ -38,12 +38,12 @@ struct LaunchConfig {
   int64_t batchesPerFetch = 1;
   uint32_t laneShift = 0;
   bool tiled = false;
-  uint64_t runs = 0;
+  uint64_t batches = 0;
   uint64_t arenaBytes = 0;
   uint64_t arenas = 0;
   uint64_t recordLimit = 0;
   uint64_t recordRoom = 0;      ///< In words.
-  std::vector<int64_t> leaves;  ///< For LaunchHeader::leaves, if the runs are leaves.
+  std::vector<int64_t> leaves;  ///< For LaunchHeader::leaves, if the batches are leaves.
 };
 
 /// Shapes the launches of one kernel on one device.
@@ -62,6 +62,7 @@ class LaunchConfigurer {
   [[nodiscard]] int64_t waveItems(const SlicePlan& plan) const { return itemsInHand(wave(), plan); }
   /// The items that a chunk's kernel has in hand at once.
   [[nodiscard]] int64_t chunkWaveItems(const SliceRequest& request, const SlicePlan& plan) const;
+  [[nodiscard]] uint64_t arenaBytes(const SliceRequest& request) const;
   [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
   /// Whether chunks, each in a mirror of its own, would miss what the others do.
   [[nodiscard]] bool needsOneMirror() const { return info_.dependences.unproved || info_.dependences.hasUpdates; }
@@ -72,7 +73,6 @@ class LaunchConfigurer {
   [[nodiscard]] static int64_t itemsInHand(uint32_t threads, const SlicePlan& plan);
   [[nodiscard]] bool tile(const SliceRequest& request, std::optional<int64_t> columns, SlicePlan& plan) const;
   [[nodiscard]] uint64_t tileBatches(const SlicePlan& plan, int64_t items) const;
-  [[nodiscard]] uint64_t arenaBytes(const SliceRequest& request) const;
   [[nodiscard]] uint32_t mostThreads(const SliceRequest& request) const;
   [[nodiscard]] uint32_t chunkThreads(const SliceRequest& request) const;
   [[nodiscard]] uint64_t mostBatches(const SlicePlan& plan) const;

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/support/bus_speed.h"
 #include "runtime/transfer/commit.h"
 
 namespace sunda {
 namespace {
 
 using Status = SliceOutcome::Status;
+using Turn = OrderedStage::Turn;
 
 /// Up to this size, waiting between the stages would cost more than they do.
 constexpr uint64_t kLittleBytes = 128 << 10;
@@ -18,6 +20,8 @@ constexpr uint64_t kMostCommitBytes = 300 << 20;
 /// A kernel is taken to be near its end for so long, and for this share of the rest.
 constexpr std::chrono::microseconds kTail{100};
 constexpr double kTailShare = 0.3;
+/// The copy kernel reaches about this share of the speed of the bus.
+constexpr double kMoveShareOfBus = 0.5;
 constexpr uint64_t kRecordStagingBytes = 4 << 20;
 constexpr uint64_t kMostListBytes = 128 << 20;
 
@@ -33,10 +37,10 @@ void writingToHeap(Work work) {
   }
 }
 
-/// It is vacated and goes back when the last owner has done with it.
+/// It goes back when the last owner has done with it.
 std::shared_ptr<MirrorSpace> shared(ObjectPool<MirrorSpace>::Loan loan) {
   return {loan.release(), [fallBack = loan.get_deleter()](MirrorSpace* space) {
-            space->vacate();
+            space->release();
             fallBack(space);
           }};
 }
@@ -49,7 +53,6 @@ struct Slice::Chunk {
   int64_t end = 0;
   SliceResult result;
   SliceOutcome outcome;
-  uint64_t bytesToMoveBack = 0;
   Clock::time_point start = Clock::now();
   Clock::time_point lapStart = start;
 
@@ -91,8 +94,10 @@ void Slice::run() {
   if (failure_ && result.end == request_.first) std::rethrow_exception(failure_);
 
   outcome.time = Clock::now() - start;
-  // Stages that overlapped share the time between them.
   SliceCosts& costs = result.costs;
+  const double busSpeed = device_.busSpeed > 0 ? device_.busSpeed : kUnmeasuredBusSpeed;
+  costs.busTime = std::chrono::nanoseconds(static_cast<int64_t>(static_cast<double>(costs.bytesCopied) / busSpeed));
+  // Stages that overlapped share the time between them.
   const std::chrono::duration<double> sum = costs.walk + costs.copy + costs.kernel + costs.commit;
   const double scale = plan_.chunks > 1 ? std::min(outcome.time / sum, 1.0) : 1;
   for (auto* cost : {&costs.walk, &costs.copy, &costs.kernel, &costs.commit}) {
@@ -182,49 +187,91 @@ void Slice::finish(Chunk& chunk) {
   }
   for (OrderedStage* stage :
        {&working_, &walking_, &providing_, &copying_, &queuingCopies_, &launching_, &running_, &accepting_})
-    stage->leave(chunk.index);
+    stage->pass(chunk.index);
 }
 
 Status Slice::runMirrored(Chunk& chunk) {
-  const ObjectLayout& layout = kernel_.info->layout;
-  const uint64_t lowest = device_.heap.start - layout.heapBase;
-  auto loan = device_.mirrors.at(chunk.index).borrow(device_.memory, Range{lowest, lowest + device_.heap.bytes});
-  const bool hasCompany = loan.get_deleter().rank > 0;
+  const size_t index = chunk.index;
+  const KernelInfo& info = *kernel_.info;
+  auto loan = device_.mirrors.at(index).borrow(device_.memory, heapReferences());
+  const bool isShared = loan.get_deleter().rank > 0;
   const std::shared_ptr<MirrorSpace> space = shared(std::move(loan));
-  working_.enter(chunk.index);
-  const auto workspace = device_.workspaces.at(chunk.index % chunksAtOnce_).borrow(device_.memory);
-  walking_.enter(chunk.index);
-  chunk.lap();
-  if (!walk(chunk, *workspace)) return Status::Dropped;
-  walking_.leave(chunk.index);
+  const Turn working(working_, index);
+  const auto workspace = device_.workspaces.at(index % chunksAtOnce_).borrow(device_.memory);
+  TransferQueue& transfers = workspace->transfers;
+
+  // Find what the items can reach.
+  if (const Turn walking(walking_, index); !walk(chunk, *workspace)) return Status::Dropped;
   const Walk& walk = *workspace->walk;
   FieldColumns columns(walk);
-  OwnerTags tags(kernel_.info->dependences, walk);
+  OwnerTags tags(info.dependences, walk);
   if (const auto status = refusal(chunk, walk, columns, tags)) return *status;
-  providing_.enter(chunk.index);
-  if (preemption_.shouldYield() || chunk.index >= firstLost_) return Status::Dropped;
 
+  // Get memory for it.
+  const Turn providing(providing_, index);
+  if (isAbandoned(chunk)) return Status::Dropped;
   Mirror mirror{.walk = walk,
                 .columns = columns,
-                .base = space->back(walk.extent(), kernel_.info->usesArena, hasCompany),
+                .base = space->back(walk.extent(), info.usesArena, isShared),
                 .twin = workspace->twin.hold(totalSize(walk.written()))};
   columns.place(workspace->columns, mirror.base);
   tags.place(workspace->tags);
   if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
-    mirror.pinned =
-        device_.pins.acquire(walk.heapExtent(), layout.heapBase, {number_, plan_.pinsAtOnce ? 2U : 1U}, held_);
+    const PinCache::Demand demand{number_, plan_.pinsAtOnce ? 2U : 1U};
+    mirror.pinned = device_.pins.acquire(walk.heapExtent(), info.layout.heapBase, demand, held_);
   }
-  if (chunk.index == 0 && plan_.chunks > 1 && SharedInputs::areIn(walk))
-    sharedInputs_.emplace(walk, space, mirror.base);
-  return launchAndCommit(chunk, *workspace, mirror, tags);
+  if (index == 0 && plan_.chunks > 1 && SharedInputs::areIn(walk)) sharedInputs_.emplace(walk, space, mirror.base);
+  KernelLaunch::Job items = job(chunk, mirror.base);
+  items.regular = walk.isRegular();
+  items.regions = &walk.regions();
+  items.tags = &tags;
+  KernelLaunch launch(items, *workspace);
+  Commit commit(mirror, transfers, workspace->packed, device_.traits, request_.parallelism);
+  if (isAbandoned(chunk)) return Status::Dropped;
+  const uint64_t recordBytes = plan_.recordsLikely ? std::min(8 * items.shape.recordLimit, kRecordStagingBytes) : 0;
+  transfers.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), recordBytes}), request_.parallelism,
+                    chunksAtOnce_ > 1);
+  providing.end();
+
+  if (!copyIn(chunk, mirror, launch, transfers)) return Status::Dropped;
+
+  // Run. Most launches leave no record, and a small one is then over after a single wait.
+  const bool fetchesEarly = commit.bytesToStage() < kLittleBytes && !plan_.recordsLikely;
+  const auto meanwhile = [&] {
+    if (fetchesEarly) commit.fetch();
+    transfers.flush();
+    workspace->walk->prepareNext();
+  };
+  if (const auto status = runKernel(chunk, launch, commit.bytesToMove(), !walk.writeOnly().empty(), meanwhile))
+    return *status;
+
+  // Bring back what changed, and store it once all chunks before this one have been accepted.
+  if (!fetchesEarly || !launch.hasBroughtAll()) {
+    transfers.recycle();
+    commit.rewind();
+    commit.fetch();
+    transfers.wait();
+  }
+  chunk.result.costs.commit = chunk.lap();
+  if (const Turn accepting(accepting_, index); !accept(chunk)) return Status::Dropped;
+  chunk.lap();
+  writingToHeap([&] { chunk.result.costs.bytesCopied += commit.apply(); });
+  chunk.result.costs.bytesCopied += commit.accumulate(launch.addends());
+  chunk.result.costs.commit += chunk.lap();
+  return launch.end() == chunk.end ? Status::Whole : Status::Stopped;
 }
 
-bool Slice::walk(Chunk& chunk, Workspace& workspace) {
+Range Slice::heapReferences() const {
   const uint64_t lowest = device_.heap.start - kernel_.info->layout.heapBase;
-  if (!workspace.walk) workspace.walk.emplace(Range{lowest, lowest + device_.heap.bytes}, device_.walkCache);
-  const auto giveUp = [&] {
-    return !device_.traits.inPlace && (preemption_.shouldYield() || chunk.index >= firstLost_);
-  };
+  return {lowest, lowest + device_.heap.bytes};
+}
+
+bool Slice::isAbandoned(const Chunk& chunk) const { return preemption_.shouldYield() || chunk.index >= firstLost_; }
+
+bool Slice::walk(Chunk& chunk, Workspace& workspace) {
+  chunk.lap();
+  if (!workspace.walk) workspace.walk.emplace(heapReferences(), device_.walkCache);
+  const auto giveUp = [&] { return !device_.traits.inPlace && isAbandoned(chunk); };
   const bool complete = workspace.walk->run(
       kernel_.walker,
       {request_.arguments, chunk.first, chunk.end, plan_.skipsWriteOnly, request_.parallelism, giveUp, held_.epoch()});
@@ -275,10 +322,10 @@ bool Slice::borrow(const Mirror& mirror, TransferQueue& transfers) {
 bool Slice::copyIn(Chunk& chunk, Mirror& mirror, KernelLaunch& launch, TransferQueue& transfers) {
   SliceCosts& costs = chunk.result.costs;
   costs.copy = chunk.lap();
-  copying_.enter(chunk.index);
-  queuingCopies_.enter(chunk.index);
+  const Turn copying(copying_, chunk.index);
+  const Turn queuing(queuingCopies_, chunk.index);
   chunk.lap();
-  const auto giveUp = [&] { return preemption_.shouldYield() || chunk.index >= firstLost_; };
+  const auto giveUp = [&] { return isAbandoned(chunk); };
   if (sharedInputs_ && chunk.index > 0) mirror.borrowed = sharedInputs_->cardsFor(mirror.walk);
   auto bytes = giveUp() ? std::nullopt : mirror.copyCards(transfers, giveUp);
   if (bytes) launch.reset();
@@ -286,61 +333,19 @@ bool Slice::copyIn(Chunk& chunk, Mirror& mirror, KernelLaunch& launch, TransferQ
   if (transfers.hasManyMoves() && mirror.borrowed.empty()) copying_.awaitAllBefore(chunk.index);
   transfers.flush();
   // Data from the first chunk may be long in coming, and need not keep the next from the bus.
-  if (!mirror.borrowed.empty()) queuingCopies_.leave(chunk.index);
+  if (!mirror.borrowed.empty()) queuing.end();
   if (bytes && !borrow(mirror, transfers)) bytes.reset();
   if (bytes) {
     costs.bytesCopied = *bytes + mirror.restoreReferences(transfers);
     mirror.fillTwin(transfers);
     transfers.flush();
   }
-  queuingCopies_.leave(chunk.index);
-  const bool lends = sharedInputs_ && chunk.index == 0;
-  if (!bytes || *bytes > kLittleBytes || lends) transfers.wait();
-  if (bytes && lends) sharedInputs_->arrived = true;
-  copying_.leave(chunk.index);
+  queuing.end();
+  const bool isSource = sharedInputs_ && chunk.index == 0;
+  if (!bytes || *bytes > kLittleBytes || isSource) transfers.wait();
+  if (bytes && isSource) sharedInputs_->arrived = true;
   costs.copy += chunk.lap();
   return bytes.has_value();
-}
-
-Status Slice::launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror, const OwnerTags& tags) {
-  if (preemption_.shouldYield()) return Status::Dropped;
-  KernelLaunch::Job items = job(chunk, mirror.base);
-  items.regular = mirror.walk.isRegular();
-  items.regions = &mirror.walk.regions();
-  items.tags = &tags;
-  KernelLaunch launch(items, workspace);
-  Commit commit(mirror, workspace.transfers, workspace.packed, device_.traits, request_.parallelism);
-  if (preemption_.shouldYield()) return Status::Dropped;
-  chunk.bytesToMoveBack = commit.bytesToMove();
-  TransferQueue& transfers = workspace.transfers;
-  const uint64_t recordBytes = plan_.recordsLikely ? std::min(8 * items.shape.recordLimit, kRecordStagingBytes) : 0;
-  transfers.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), recordBytes}), request_.parallelism,
-                    chunksAtOnce_ > 1);
-  providing_.leave(chunk.index);
-  if (!copyIn(chunk, mirror, launch, transfers)) return Status::Dropped;
-
-  // Most launches leave no record, and a small one is then over after a single wait.
-  const bool early = commit.bytesToStage() < kLittleBytes && !plan_.recordsLikely;
-  const auto meanwhile = [&] {
-    launching_.leave(chunk.index);
-    if (early) commit.fetch();
-    transfers.flush();
-    workspace.walk->tidy();
-  };
-  if (const auto status = runKernel(chunk, launch, !mirror.walk.writeOnly().empty(), meanwhile)) return *status;
-  if (!early || !launch.hasBroughtAll()) {
-    transfers.recycle();
-    commit.rewind();
-    commit.fetch();
-    transfers.wait();
-  }
-  chunk.result.costs.commit = chunk.lap();
-  if (!accept(chunk)) return Status::Dropped;
-  chunk.lap();
-  writingToHeap([&] { chunk.result.costs.bytesCopied += commit.apply(); });
-  chunk.result.costs.bytesCopied += commit.accumulate(launch.addends());
-  chunk.result.costs.commit += chunk.lap();
-  return launch.end() == chunk.end ? Status::Whole : Status::Stopped;
 }
 
 Clock::duration Slice::kernelTimeFor(int64_t items) const {
@@ -350,25 +355,23 @@ Clock::duration Slice::kernelTimeFor(int64_t items) const {
 
 // Much of a short kernel is its tail, which the next one can fill. Launched any sooner, that would only take the room
 // that the moves of other chunks need.
-void Slice::awaitTurnToRun(const Chunk& chunk) {
-  running_.enter(chunk.index);
-  const std::chrono::duration<double, std::nano> ownTime = kernelTimeFor(chunk.end - chunk.first);
-  const bool movesTakeLonger =
-      static_cast<double>(chunk.bytesToMoveBack) > ownTime.count() * device_.traits.busBytesPerNano;
-  if (movesTakeLonger) running_.awaitAllBefore(chunk.index);
-  if (chunk.index > 0) {
-    launching_.enter(chunk.index);
-    const Clock::duration expected = kernelTimeFor(chunk.index == 1 ? plan_.firstChunkItems : plan_.chunkItems);
-    const auto due = std::max(lastLaunch_.load(), lastKernelEnd_.load()) + (expected - kTail) * (1 - kTailShare);
-    for (const auto start = Clock::now(); !running_.haveAllLeftBefore(chunk.index) && Clock::now() < due;)
-      spinOrSleep(start);
-  }
-  lastLaunch_ = Clock::now();
+void Slice::awaitTailOfLastKernel(const Chunk& chunk) {
+  const Clock::duration expected = kernelTimeFor(chunk.index == 1 ? plan_.firstChunkItems : plan_.chunkItems);
+  const auto due = std::max(lastLaunch_.load(), lastKernelEnd_.load()) + (expected - kTail) * (1 - kTailShare);
+  for (const auto start = Clock::now(); !running_.haveAllLeftBefore(chunk.index) && Clock::now() < due;)
+    spinOrSleep(start);
 }
 
-std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, bool skipsWriteOnly,
-                                       const std::function<void()>& meanwhile) {
-  awaitTurnToRun(chunk);
+std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, uint64_t bytesToMoveBack,
+                                       bool skipsWriteOnly, const std::function<void()>& meanwhile) {
+  const Turn running(running_, chunk.index);
+  const std::chrono::duration<double, std::nano> ownTime = kernelTimeFor(chunk.end - chunk.first);
+  const bool movesTakeLonger =
+      static_cast<double>(bytesToMoveBack) > ownTime.count() * device_.busSpeed * kMoveShareOfBus;
+  if (movesTakeLonger) running_.awaitAllBefore(chunk.index);
+  const Turn launching(launching_, chunk.index);
+  if (chunk.index > 0) awaitTailOfLastKernel(chunk);
+  lastLaunch_ = Clock::now();
   chunk.lap();
   const bool spread = plan_.laneShift > 0;
   const Preemption::Terms terms{.allOrNothing = spread || skipsWriteOnly,
@@ -379,8 +382,12 @@ std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, bool 
   const auto supervisor = [&](Clock::duration running) {
     return chunk.index >= firstLost_ ? Control::kLeaveNow : preemption_.stopFor(terms, running);
   };
-  launch.run(meanwhile, supervisor);
-  running_.leave(chunk.index);
+  const auto onceLaunched = [&] {
+    launching.end();
+    meanwhile();
+  };
+  launch.run(onceLaunched, supervisor);
+  running.end();
 
   SliceOutcome& own = chunk.outcome;
   const Clock::duration sinceLaunch = chunk.lap();
@@ -402,7 +409,6 @@ std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, bool 
 }
 
 bool Slice::accept(Chunk& chunk) {
-  accepting_.enter(chunk.index);
   const size_t before = result.records.size();
   if (result.end != chunk.first || chunk.result.end == chunk.first) return false;
   if (before > 0 && before >= request_.recordLimit) return false;
@@ -412,7 +418,6 @@ bool Slice::accept(Chunk& chunk) {
   result.records = std::move(records);
   result.end = chunk.result.end;
   std::ranges::move(chunk.result.partials, std::back_inserter(result.partials));
-  accepting_.leave(chunk.index);
   return true;
 }
 

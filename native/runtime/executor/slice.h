@@ -45,7 +45,11 @@ class Slice {
 
   void runInPlace(Chunk& chunk);
   void runChunk(size_t index);
+  /// A chunk's whole way, from walk to commit.
   [[nodiscard]] SliceOutcome::Status runMirrored(Chunk& chunk);
+  [[nodiscard]] Range heapReferences() const;
+  /// For a collection, or because a chunk before it was not committed whole.
+  [[nodiscard]] bool isAbandoned(const Chunk& chunk) const;
   [[nodiscard]] bool walk(Chunk& chunk, Workspace& workspace);
   [[nodiscard]] std::optional<SliceOutcome::Status> refusal(Chunk& chunk, const Walk& walk, const FieldColumns& columns,
                                                             const OwnerTags& tags);
@@ -53,13 +57,12 @@ class Slice {
   /// False if the first chunk's copy has come to nothing.
   [[nodiscard]] bool borrow(const Mirror& mirror, TransferQueue& transfers);
   [[nodiscard]] bool copyIn(Chunk& chunk, Mirror& mirror, KernelLaunch& launch, TransferQueue& transfers);
-  [[nodiscard]] SliceOutcome::Status launchAndCommit(Chunk& chunk, Workspace& workspace, Mirror& mirror,
-                                                     const OwnerTags& tags);
   /// Zero if unknown.
   [[nodiscard]] Clock::duration kernelTimeFor(int64_t items) const;
-  void awaitTurnToRun(const Chunk& chunk);
+  void awaitTailOfLastKernel(const Chunk& chunk);
   /// Nothing if its results are fit to commit.
-  [[nodiscard]] std::optional<SliceOutcome::Status> runKernel(Chunk& chunk, KernelLaunch& launch, bool skipsWriteOnly,
+  [[nodiscard]] std::optional<SliceOutcome::Status> runKernel(Chunk& chunk, KernelLaunch& launch,
+                                                              uint64_t bytesToMoveBack, bool skipsWriteOnly,
                                                               const std::function<void()>& meanwhile);
   [[nodiscard]] bool accept(Chunk& chunk);
   void finish(Chunk& chunk);

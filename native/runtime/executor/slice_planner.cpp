@@ -22,8 +22,8 @@ constexpr double kChunkOverheadBytes = 1 << 20;
 /// So that a plan does not change, and want other buffers, for a few cards more or less.
 constexpr double kSharedBytesStep = 1 << 20;
 /// Copies that take a smaller share of a kernel's time are not worth hiding.
-constexpr double kLeastCopyShare = 0.1;
-/// How many times faster a copy within a card is than one across its bus.
+constexpr double kLeastCopyShare = 0.05;
+/// How many times faster a copy within a GPU is than one across its bus.
 constexpr double kDeviceToBusSpeed = 25;
 /// Nothing overlaps the start of the first chunk or the end of the last, so they are this many times smaller.
 constexpr uint64_t kTaper = 3;
@@ -31,7 +31,6 @@ constexpr uint64_t kChunkItemsUnit = 32;
 /// So much comes back through the staging buffer in one round.
 constexpr double kBytesPerRound = 24 << 20;
 constexpr uint32_t kMostThrottle = 4;
-constexpr uint32_t kLongestSpreadPause = 256;
 constexpr uint64_t kLeastSpinBytes = 1 << 20;
 /// In a longer slice, waking the workers for each stage does not count.
 constexpr std::chrono::milliseconds kLongestSpin{40};
@@ -60,19 +59,18 @@ void cut(SlicePlan& plan, uint64_t chunks, uint64_t waveItems) {
 }  // namespace
 
 SlicePlanner::SlicePlanner(const LaunchConfigurer& configurer, Traits traits)
-    : configurer_(configurer), traits_(traits), mostItems_(traits.slidesOverObjects ? kFirstObjectItems : kAnyItems) {}
+    : configurer_(configurer), traits_(traits), mostItems_(traits.hasObjectWindows ? kFirstObjectItems : kAnyItems) {}
 
-SlicePlan SlicePlanner::plan(const SliceRequest& request) const {
+SlicePlan SlicePlanner::plan(const SliceRequest& request) {
   const std::lock_guard lock(mutex_);
   SlicePlan plan{
-      .boundsCommit = boundsCommit_ && traits_.slides, .recordsLikely = recordsLikely_, .spinWindow = spinWindow_};
-  if (!recordsLikely_ && slicesUntilSpread_ == 0 && request.drops < kDropsBeforeForcingProgress) {
+      .boundsCommit = boundsCommit_ && traits_.hasWindows, .recordsLikely = recordsLikely_, .spinWindow = spinWindow_};
+  if (spreading_.take(1) == 0 && !recordsLikely_ && request.drops < kDropsBeforeForcingProgress) {
     configurer_.spread(request, plan);
   }
   if (plan.laneShift == 0) plan.throttle = throttle_;
   plan.nanosPerItem = nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0);
-  const uint64_t asked = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
-  plan.items = static_cast<int64_t>(std::min<uint64_t>(asked, std::min(mostItems_, configurer_.mostItems(plan))));
+  plan.items = mostItems(request, plan);
   if (!traits_.mirrored) return plan;
 
   plan.pinsAtOnce = request.repeats && !hasRun_;
@@ -81,7 +79,7 @@ SlicePlan SlicePlanner::plan(const SliceRequest& request) const {
   };
   const int64_t brief = plan.nanosPerItem > 0 ? scaled(1, kAllOrNothingNanos / plan.nanosPerItem) : 0;
   if (plan.laneShift > 0 && brief > 0) limit(brief);
-  if (traits_.slides || plan.laneShift > 0) limit(plan.items >> 2 * std::min(request.drops, 8U));
+  if (traits_.hasWindows || plan.laneShift > 0) limit(plan.items >> 2 * std::min(request.drops, 8U));
   if (request.drops == 0 && plan.items <= brief) {
     plan.skipsWriteOnly = !recordsLikely_;
     cut(plan, chunksFor(plan), configurer_.chunkWaveItems(request, plan));
@@ -89,13 +87,22 @@ SlicePlan SlicePlanner::plan(const SliceRequest& request) const {
   return plan;
 }
 
+int64_t SlicePlanner::mostItems(const SliceRequest& request, const SlicePlan& plan) const {
+  const uint64_t offered = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
+  const uint64_t trusted = std::min(request.trustedItems.value_or(kAnyItems), kAnyItems) * kSliceGrowth;
+  const uint64_t objects =
+      std::max<uint64_t>(request.mostObjectBytes / std::max<uint64_t>(configurer_.arenaBytes(request), 1), 1);
+  const auto possible = static_cast<uint64_t>(std::min(mostItems_, configurer_.mostItems(plan)));
+  return static_cast<int64_t>(std::min({offered, trusted, objects, possible}));
+}
+
 uint32_t SlicePlanner::chunksFor(const SlicePlan& plan) const {
-  if (!traits_.slides || wholeItems_ == 0 || configurer_.needsOneMirror()) return 1;
+  if (!traits_.hasWindows || wholeItems_ == 0 || configurer_.needsOneMirror()) return 1;
   const double growth = ratio(plan.items, wholeItems_);
   const double shared = sharedBytes_.value_or(commonBytes_);
   const double own = (wholeBytes_ - shared) * growth;
   if (shared + own < kLeastChunkedBytes || (!sharedBytes_ && !within(growth, 1.25))) return 1;
-  if (own < wholeKernelNanos_ * growth * traits_.busBytesPerNano * kLeastCopyShare) return 1;
+  if (own < wholeKernelNanos_ * growth * traits_.busSpeed * kLeastCopyShare) return 1;
   // Of k chunks, the first one's copy in and the last one's kernel and commit overlap with nothing, which costs about
   // 2 own / k; and each copies what is shared.
   const double repeated = std::floor(std::max(shared - commonBytes_, 0.0) / kSharedBytesStep) * kSharedBytesStep +
@@ -117,12 +124,13 @@ void SlicePlanner::learn(const SlicePlan& plan, const SliceOutcome& outcome) {
   if (outcome.status == Status::Whole && throttle_ > 0) throttle_--;
   spinWindow_ =
       outcome.footprintBytes > kLeastSpinBytes && outcome.time < kLongestSpin ? 2 * outcome.time : Clock::duration{};
-  if (slicesUntilSpread_ > 0) slicesUntilSpread_--;
   const bool tooHeavy = outcome.status == Status::TimedOut && plan.items <= configurer_.waveItems(plan);
   if ((outcome.status == Status::SpeculationFailed || tooHeavy) && plan.laneShift > 0) {
-    slicesUntilSpread_ = spreadPause_ = std::min(2 * spreadPause_, kLongestSpreadPause);
+    spreading_.failed();
+  } else if (outcome.status == Status::Whole && plan.laneShift > 0) {
+    spreading_.succeeded();
   }
-  if (!traits_.slides) return;
+  if (!traits_.hasWindows) return;
   if (outcome.status == Status::Whole) {
     const double load = std::max({outcome.memoryLoad, plan.boundsCommit ? outcome.commitLoad : 0, 1 / 16.0});
     mostItems_ = std::max(mostItems_, scaled(plan.items, std::max(0.9 / load, 1.0)));
@@ -150,7 +158,7 @@ void SlicePlanner::learnSharing(const SlicePlan& plan, const SliceOutcome& outco
   } else if (within(growth, 1.25)) {
     // Where a few items take far longer than the rest, each chunk waits for its own.
     const double kernelNanos = std::chrono::duration<double, std::nano>(outcome.kernelTime).count();
-    const bool loses = (kernelNanos - wholeKernelNanos_ * growth) * traits_.busBytesPerNano > bytes;
+    const bool loses = (kernelNanos - wholeKernelNanos_ * growth) * traits_.busSpeed > 2 * bytes;
     losses_ = loses ? losses_ + 1 : 0;
     if (losses_ > 1) mostChunks_ = plan.chunks / 2;
     sharedBytes_ = std::clamp((bytes - wholeBytes_ * growth) / (plan.chunks - 1), 0.0, wholeBytes_);
@@ -175,10 +183,10 @@ std::optional<SlicePlan> SlicePlanner::replan(SlicePlan plan, const SliceOutcome
     case Status::TooLarge:
       if (chunks > 1) sharedBytes_ = wholeBytes_;
       if (chunks > 1) break;
-      if (plan.items == 1 || (!traits_.slides && outcome.memoryLoad > 1)) return std::nullopt;
+      if (plan.items == 1 || (!traits_.hasWindows && outcome.memoryLoad > 1)) return std::nullopt;
       plan.items = scaled(plan.items, std::min(0.8 / outcome.memoryLoad, 0.5));
       plan.skipsWriteOnly = skipped;
-      if (traits_.slides) mostItems_ = plan.items;
+      if (traits_.hasWindows) mostItems_ = plan.items;
       break;
     case Status::TooCostly: {
       const bool before = earlier && earlier->second.status == Status::TooCostly && earlier->first.chunks == 1;

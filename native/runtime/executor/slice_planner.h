@@ -1,4 +1,5 @@
-// Chooses the size and form of a kernel's slices from how its earlier ones went.
+// The one place that chooses the size and form of a kernel's slices: within the bounds of the request and of a launch,
+// from how its earlier slices went.
 #pragma once
 
 #include <array>
@@ -6,6 +7,7 @@
 #include <optional>
 
 #include "runtime/executor/launch_config.h"
+#include "runtime/support/backoff.h"
 #include "runtime/support/thread_pool.h"
 
 namespace sunda {
@@ -41,14 +43,14 @@ class SlicePlanner {
  public:
   struct Traits {
     bool mirrored = false;
-    bool slides = false;  ///< See Walker.
-    bool slidesOverObjects = false;
-    double busBytesPerNano = 0;
+    bool hasWindows = false;  ///< See Walker.
+    bool hasObjectWindows = false;
+    double busSpeed = 0;
   };
 
   SlicePlanner(const LaunchConfigurer& configurer, Traits traits);
 
-  [[nodiscard]] SlicePlan plan(const SliceRequest& request) const;
+  [[nodiscard]] SlicePlan plan(const SliceRequest& request);
   void learn(const SlicePlan& plan, const SliceOutcome& outcome);
   /// For a slice of which nothing was committed: a plan that is sure to be more modest, if one could do better.
   /// `earlier` is the plan and outcome before that, if there was one.
@@ -56,6 +58,7 @@ class SlicePlanner {
                                                 const std::optional<std::pair<SlicePlan, SliceOutcome>>& earlier);
 
  private:
+  [[nodiscard]] int64_t mostItems(const SliceRequest& request, const SlicePlan& plan) const;
   [[nodiscard]] uint32_t chunksFor(const SlicePlan& plan) const;
   void learnSharing(const SlicePlan& plan, const SliceOutcome& outcome);
 
@@ -69,9 +72,7 @@ class SlicePlanner {
   bool recordsLikely_ = false;
   uint32_t throttle_ = 0;
   Clock::duration spinWindow_{};
-  // Each spoilt attempt to spread doubles the number of slices until the next.
-  uint32_t spreadPause_ = 1;
-  uint32_t slicesUntilSpread_ = 0;
+  Backoff spreading_;
   std::array<double, 2> nanosPerItem_{};  ///< With one thread an item, and spread.
   // The last footprint that was measured in one piece, and how much of it every chunk needs.
   int64_t wholeItems_ = 0;

@@ -4,25 +4,25 @@ namespace sunda {
 
 GcLock::Held::Held(GcLock& gcLock) : gcLock_(gcLock) {
   std::unique_lock lock(gcLock_.mutex_);
-  gcLock_.changed_.wait(lock, [this] { return gcLock_.closed_ == 0; });
-  gcLock_.inside_++;
+  gcLock_.changed_.wait(lock, [this] { return gcLock_.collections_ == 0; });
+  gcLock_.holders_++;
 }
 
 GcLock::Held::~Held() {
   const std::lock_guard lock(gcLock_.mutex_);
-  if (--gcLock_.inside_ == 0 && gcLock_.closed_ > 0) gcLock_.changed_.notify_all();
+  if (--gcLock_.holders_ == 0 && gcLock_.collections_ > 0) gcLock_.changed_.notify_all();
 }
 
-void GcLock::close() {
+void GcLock::beginCollection() {
   std::unique_lock lock(mutex_);
-  closed_++;
-  changed_.wait(lock, [this] { return inside_ == 0; });
+  collections_++;
+  changed_.wait(lock, [this] { return holders_ == 0; });
   epoch_++;
 }
 
-void GcLock::open() {
+void GcLock::endCollection() {
   const std::lock_guard lock(mutex_);
-  if (--closed_ == 0) changed_.notify_all();
+  if (--collections_ == 0) changed_.notify_all();
 }
 
 }  // namespace sunda

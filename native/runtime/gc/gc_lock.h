@@ -7,11 +7,11 @@
 
 namespace sunda {
 
-/// Keeps collections and users of raw heap addresses apart. A collection closes the GC lock and waits until all inside
-/// have left; nothing inside may call JNI or wait for a Java thread.
+/// A readers-writer lock between the users of raw heap addresses and collections. A collection waits until all holders
+/// have let go, and admits no new ones. No holder may call JNI or wait for a Java thread.
 class GcLock {
  public:
-  /// Proof of being inside. Objects stand still while it lives.
+  /// Proof of holding it. Objects stand still while it lives.
   class Held {
    public:
     /// Waits while a collection runs, and for ever once the JVM is dying.
@@ -20,8 +20,8 @@ class GcLock {
     Held& operator=(const Held&) = delete;
     ~Held();
 
-    /// A collection is waiting: leave soon.
-    [[nodiscard]] bool wanted() const { return gcLock_.closed_.load(std::memory_order_relaxed) > 0; }
+    /// A collection is waiting: let go soon.
+    [[nodiscard]] bool wanted() const { return gcLock_.collections_.load(std::memory_order_relaxed) > 0; }
     /// Counts collections. Addresses and page registrations hold for as long as it is the same.
     [[nodiscard]] uint64_t epoch() const { return gcLock_.epoch_; }
 
@@ -29,15 +29,15 @@ class GcLock {
     GcLock& gcLock_;
   };
 
-  /// Calls nest: the GC lock opens when each close has had its open.
-  void close();
-  void open();
+  /// Collections nest: holders are admitted again when each has ended.
+  void beginCollection();
+  void endCollection();
 
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::atomic<int> closed_ = 0;
-  int inside_ = 0;
+  std::atomic<int> collections_ = 0;
+  int holders_ = 0;
   uint64_t epoch_ = 0;
 };
 

@@ -50,8 +50,8 @@ void SegmentScopes::awaitRelease(GcLock& gcLock) {
   std::unique_lock lock(holders().mutex);
   if (std::ranges::none_of(holders().all, &SegmentScopes::isAnyClosed)) return;
   lock.unlock();
-  gcLock.close();
-  gcLock.open();
+  gcLock.beginCollection();
+  gcLock.endCollection();
 }
 
 }  // namespace sunda

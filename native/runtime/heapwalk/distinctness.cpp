@@ -103,7 +103,7 @@ void Distinctness::keep(const std::shared_ptr<const Finding>& finding) {
   entries_.erase(entries_.begin(), entries_.end() - static_cast<ptrdiff_t>(kept));
 }
 
-void Distinctness::tidy() {
+void Distinctness::reapIdle() {
   const std::lock_guard lock(mutex_);
   std::erase_if(entries_, [](Entry& each) { return each.idle.age(); });
 }

@@ -20,7 +20,7 @@ class Distinctness {
   [[nodiscard]] bool hasNoRepeats(const ObjectLayout& layout, const List& list, uint32_t threads);
   [[nodiscard]] bool areDisjoint(const ObjectLayout& layout, const List& first, const List& second, uint32_t threads);
   /// Counts a round, and forgets the lists that have long been idle.
-  void tidy();
+  void reapIdle();
 
  private:
   struct Finding {

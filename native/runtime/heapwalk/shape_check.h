@@ -4,7 +4,7 @@
 
 namespace sunda {
 
-/// Whether what a visit found is as regular as its node hopes: see LaunchHeader::regular.
+/// Whether what a visit found is of the shape that its node speculates on: see LaunchHeader::regular.
 [[nodiscard]] bool isRegular(const ObjectLayout& layout, const Walker::Node& node, const Visit& visit);
 
 }  // namespace sunda

@@ -130,7 +130,7 @@ bool Walk::trace(const CachedWalk::Key& key, const Request& request) {
 }
 
 void Walk::begin(const Walker& walker, const Request& request) {
-  tidy();
+  prepareNext();
   if (++runs_ % kRunsBetweenReleases == 0) {
     for (const auto& seen : seen_) seen->release();
   }
@@ -396,7 +396,7 @@ void Walk::addRegions(std::span<const uint64_t> arguments) {
   visits_.insert(visits_.end(), regionVisits_.begin(), regionVisits_.end());
 }
 
-void Walk::tidy() {
+void Walk::prepareNext() {
   for (const CachedWalk* cached : traced_) {
     ThreadPool::forEach(cached->visits.size(), threadsFor(cached->visits, threads_), [&](size_t index) {
       const Visit& visit = cached->visits[index];

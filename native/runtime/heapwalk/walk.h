@@ -33,7 +33,7 @@ class Walk {
   /// False if it gave up. What it found stays valid until the next run, and while the GC lock is held.
   [[nodiscard]] bool run(const Walker& walker, const Request& request);
   /// Gets ready for the next run, which would otherwise begin by doing so. The results stay.
-  void tidy();
+  void prepareNext();
 
   [[nodiscard]] const Walker& walker() const { return *walker_; }
   [[nodiscard]] const std::vector<std::reference_wrapper<const Visit>>& visits() const { return visits_; }
@@ -95,7 +95,8 @@ class Walk {
 
   WalkCache& kept_;
   std::vector<std::shared_ptr<const CachedWalk>> walkCache_;
-  std::vector<CachedWalk*> traced_;  ///< Those of them that it wrote itself, until `tidy`. It writes to the last.
+  std::vector<CachedWalk*>
+      traced_;  ///< Those of them that it wrote itself, until `prepareNext`. It writes to the last.
 
   const Walker* walker_ = nullptr;
   ObjectLayout layout_;

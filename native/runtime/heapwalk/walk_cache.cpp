@@ -152,7 +152,7 @@ void WalkCache::offer(const CachedWalk& cached, const CachedWalk::Key& key) {
   while (!hasRoomFor(0, 0)) entries_.erase(entries_.begin());
 }
 
-void WalkCache::tidy() {
+void WalkCache::reapIdle() {
   const std::lock_guard lock(mutex_);
   std::erase_if(entries_, [](Entry& each) { return each.idle.age(); });
 }

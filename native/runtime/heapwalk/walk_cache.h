@@ -114,7 +114,7 @@ class WalkCache {
   /// When it is complete, and if it is worth finding.
   void offer(const CachedWalk& cached, const CachedWalk::Key& key);
   /// Counts a round, and forgets those that have long been idle.
-  void tidy();
+  void reapIdle();
 
  private:
   struct Entry {

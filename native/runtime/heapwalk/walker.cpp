@@ -191,13 +191,13 @@ class VisitWriter {
 
 bool moves(const Window& window) { return !window.scale.terms.empty(); }
 
-bool windowsSlide(const Footprint::Node& node) {
+bool windowsFollowItems(const Footprint::Node& node) {
   return node.elements && std::ranges::any_of(node.elements->windows, moves);
 }
 
 /// Where one window stands still, it most often covers the others, as in a loop over all pairs.
 bool allWindowsSlide(const Footprint::Node& node) {
-  return windowsSlide(node) && std::ranges::all_of(node.elements->windows, moves);
+  return windowsFollowItems(node) && std::ranges::all_of(node.elements->windows, moves);
 }
 
 bool followsElements(const Footprint::Node& node) {
@@ -324,10 +324,11 @@ void Walker::findParts() {
   }
 }
 
-bool Walker::slides() const { return std::ranges::any_of(nodes_, windowsSlide); }
+bool Walker::hasWindows() const { return std::ranges::any_of(nodes_, windowsFollowItems); }
 
-bool Walker::slidesOverObjects() const {
-  return std::ranges::any_of(nodes_, [](const Node& node) { return windowsSlide(node) && followsElements(node); });
+bool Walker::hasObjectWindows() const {
+  return std::ranges::any_of(nodes_,
+                             [](const Node& node) { return windowsFollowItems(node) && followsElements(node); });
 }
 
 }  // namespace sunda

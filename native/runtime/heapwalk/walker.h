@@ -66,9 +66,9 @@ class Walker {
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
   /// Whether fewer items may have a smaller footprint.
-  [[nodiscard]] bool slides() const;
+  [[nodiscard]] bool hasWindows() const;
   /// Whether more items may mean more objects.
-  [[nodiscard]] bool slidesOverObjects() const;
+  [[nodiscard]] bool hasObjectWindows() const;
 
  private:
   struct Code;

@@ -11,7 +11,7 @@ namespace {
 constexpr uintptr_t kLineBytes = 64;
 constexpr size_t kBytesAhead = 4096;
 
-struct TargetRunner {
+struct Cursor {
   std::byte* target;
   const std::byte* source;
   size_t bytes;
@@ -38,7 +38,7 @@ struct TargetRunner {
 };
 
 template <class Store>
-void copyWith(TargetRunner cursor, Store store) {
+void copyWith(Cursor cursor, Store store) {
   cursor.align<uint8_t>();
   cursor.align<uint16_t>();
   cursor.align<uint32_t>();

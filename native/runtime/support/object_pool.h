@@ -55,7 +55,7 @@ class ObjectPool {
   }
 
   /// Counts a round, and frees those that have long been idle or too large.
-  void tidy() {
+  void reapIdle() {
     freeIf([](Place& place) { return place.idle.age() || place.thing->age() > kMostSpareBytes; });
   }
 

@@ -36,7 +36,7 @@ bool maySpin() { return ThreadPool::processors() >= 4; }
 
 /// Copies are no quicker with more, and a thread of the JVM's that finds no idle processor would hold up one of the
 /// slice's for milliseconds.
-uint32_t mostAlert() { return ThreadPool::processors() * 11 / 16; }
+uint32_t mostSpinning() { return ThreadPool::processors() * 2 / 3; }
 
 template <class Predicate>
 void spinUntil(Predicate done) {
@@ -122,7 +122,7 @@ void ThreadPool::run(Job& job) {
     jobs_.push_back(&job);
     wanted_ = true;
   }
-  if (!isSpinning() || awake_ < mostAlert()) posted_.notify_one();
+  if (!isSpinning() || awake_ < mostSpinning()) posted_.notify_one();
   job.work();
   {
     const std::lock_guard lock(mutex_);
@@ -139,7 +139,7 @@ void ThreadPool::run(Job& job) {
 void ThreadPool::serve() {
   pthread_setname_np(pthread_self(), "Sunda worker");
   Clock::time_point sleepAt;
-  const auto tired = [&] { return !maySpin() || (isSpinning() ? awake_ > mostAlert() : Clock::now() > sleepAt); };
+  const auto tired = [&] { return !maySpin() || (isSpinning() ? awake_ > mostSpinning() : Clock::now() > sleepAt); };
   for (awake_++;;) {
     spinUntil([&] { return wanted_ || tired(); });
     std::unique_lock lock(mutex_);
@@ -150,7 +150,7 @@ void ThreadPool::serve() {
       awake_++;
       lock.unlock();
       // Each wakes a few more, so that the caller pays for one only.
-      for (int i = 0; i < 3 && (isSpinning() ? awake_ + i < mostAlert() : wanted_.load()); i++) posted_.notify_one();
+      for (int i = 0; i < 3 && (isSpinning() ? awake_ + i < mostSpinning() : wanted_.load()); i++) posted_.notify_one();
       continue;
     }
     Job& job = *jobs_.front();

@@ -44,7 +44,7 @@ void addAs(std::byte* target, uint64_t amount) {
   __atomic_fetch_add(reinterpret_cast<Word*>(target), static_cast<Word>(amount), __ATOMIC_SEQ_CST);
 }
 
-/// Shows `take` the offset and size of each changed element within these offsets of a landing, or of a whole group
+/// Shows `take` the offset and size of each changed element within these offsets of a download, or of a whole group
 /// of them at once.
 template <class Take>
 void forEachChange(const std::byte* masks, Range offsets, uint32_t width, Take take) {
@@ -66,8 +66,8 @@ void forEachChange(const std::byte* masks, Range offsets, uint32_t width, Take t
 
 /// The first of some ascending landings that ends after `reference`.
 template <class Landings>
-auto landingFrom(const Landings& landings, Reference reference) {
-  return std::ranges::upper_bound(landings, reference, {}, [](const auto& landing) { return landing.cards.end; });
+auto downloadFrom(const Landings& landings, Reference reference) {
+  return std::ranges::upper_bound(landings, reference, {}, [](const auto& download) { return download.cards.end; });
 }
 
 }  // namespace
@@ -126,19 +126,19 @@ void Commit::sortWriteOnly(bool copiesRows) {
   // so where there is such a round anyway, many copies would each wait for another chunk's.
   const bool areFew = all.size() * TransferQueue::kLongBytes * 2 <= totalSize(mirror_.walk.writeOnly());
   const uint64_t leastBytes = areFew ? 0 : all.size() > kFewRanges ? kLongAmongManyBytes : TransferQueue::kLongBytes;
-  for (const DirectDownload& delivery : all) {
-    if (delivery.address != 0 && delivery.rows * delivery.first.size() >= leastBytes) {
-      deliveries_.push_back(delivery);
+  for (const DirectDownload& direct : all) {
+    if (direct.address != 0 && direct.rows * direct.first.size() >= leastBytes) {
+      directDownloads_.push_back(direct);
     } else {
-      stage(delivery);
+      stage(direct);
     }
   }
   coalesce(toReceive_.ranges);
 }
 
-void Commit::stage(const DirectDownload& delivery) {
-  for (uint64_t row = 0; row < delivery.rows; row++) {
-    const Range place{delivery.first.start + row * delivery.pitch, delivery.first.end + row * delivery.pitch};
+void Commit::stage(const DirectDownload& direct) {
+  for (uint64_t row = 0; row < direct.rows; row++) {
+    const Range place{direct.first.start + row * direct.pitch, direct.first.end + row * direct.pitch};
     toReceive_.ranges.push_back(roundOut(place, CardTable::kCardBytes));
     for (Reference start = place.start; start < place.end; start = stagedWriteOnly_.back().end) {
       stagedWriteOnly_.push_back({start, std::min(place.end, roundDown(start, kShareBytes) + kShareBytes)});
@@ -227,12 +227,12 @@ void Commit::receiveWriteOnly() {
   if (bytes == 0) return;
   transfers_.flush();
   const std::byte* values = transfers_.receive(packed_, bytes);
-  for (Download& landing : received_) landing.changes.values = std::exchange(values, values + landing.cards.size());
+  for (Download& download : received_) download.changes.values = std::exchange(values, values + download.cards.size());
 }
 
 uint64_t Commit::apply() {
   // These use no staging, so they can be under way while the host stores the rest.
-  for (const auto& [place, address, rows, pitch] : deliveries_) {
+  for (const auto& [place, address, rows, pitch] : directDownloads_) {
     transfers_.deliverPinned(mirror_.base + place.start, address, place.size(), rows, pitch);
   }
   transfers_.flush();
@@ -299,20 +299,20 @@ void Commit::storeFields(const FieldColumns::Block& block, std::vector<Addition>
 template <class Word, class Slot>
 void Commit::storeCells(const Slot* objects, const FieldColumns::Cells& cells, std::vector<Addition>& additions) const {
   constexpr uint32_t kBytes = (1U << sizeof(Word)) - 1;
-  const Download landing = columns_;
+  const Download download = columns_;
   const Range rows = cells.rows;
   const uint32_t shift = sizeof(Slot) == 4 ? layout_.referenceShift : 0;
   const uint64_t field = cells.field.offset;
   const bool added = cells.field.added;
   const uint64_t heap = layout_.heapBase;
   const auto cellOf = [=](uint64_t row) { return (Reference{objects[row]} << shift) + field; };
-  uint64_t at = cells.start - landing.cards.start + field % 4;
+  uint64_t at = cells.start - download.cards.start + field % 4;
   for (uint64_t row = rows.start; row < rows.end; row++, at += std::max<size_t>(sizeof(Word), 4)) {
-    if ((std::to_integer<uint32_t>(landing.changes.masks[at / 8]) >> at % 8 & kBytes) == 0) continue;
-    const std::byte* value = landing.changes.values + at;
+    if ((std::to_integer<uint32_t>(download.changes.masks[at / 8]) >> at % 8 & kBytes) == 0) continue;
+    const std::byte* value = download.changes.values + at;
     if (added) [[unlikely]] {
       additions.push_back(
-          {cellOf(row), sizeof(Word), loadWord(value, sizeof(Word)) - loadWord(landing.before + at, sizeof(Word))});
+          {cellOf(row), sizeof(Word), loadWord(value, sizeof(Word)) - loadWord(download.before + at, sizeof(Word))});
       continue;
     }
     __builtin_prefetch(reinterpret_cast<std::byte*>(heap + cellOf(std::min(row + kObjectsAhead, rows.end - 1))), 1);
@@ -325,23 +325,23 @@ void Commit::storeSpans(const StoreTask& share, std::vector<Addition>& additions
     const bool added = mirror_.walk.walker().nodes()[share.visit->node].elements->added;
     const uint32_t width = span.width;
     const Range place = overlap(span.place, share.within);
-    for (auto landing = landingFrom(compared_, place.start);
-         landing != compared_.end() && landing->cards.start < place.end; ++landing) {
-      const Reference start = landing->cards.start;
-      const Range part = overlap(place, landing->cards);
+    for (auto download = downloadFrom(compared_, place.start);
+         download != compared_.end() && download->cards.start < place.end; ++download) {
+      const Reference start = download->cards.start;
+      const Range part = overlap(place, download->cards);
       const Range offsets{part.start - start, part.end - start};
-      const std::byte* values = landing->changes.values;
+      const std::byte* values = download->changes.values;
       std::byte* heap = mirror_.walk.onHost(start);
       if (added) {
-        forEachChange(landing->changes.masks, offsets, width, [&](uint64_t first, uint64_t size) {
+        forEachChange(download->changes.masks, offsets, width, [&](uint64_t first, uint64_t size) {
           for (uint64_t at = first; at < first + size; at += width) {
             additions.push_back(
-                {start + at, width, loadWord(values + at, width) - loadWord(landing->before + at, width)});
+                {start + at, width, loadWord(values + at, width) - loadWord(download->before + at, width)});
           }
         });
         continue;
       }
-      forEachChange(landing->changes.masks, offsets, width, [=](uint64_t offset, uint64_t size) {
+      forEachChange(download->changes.masks, offsets, width, [=](uint64_t offset, uint64_t size) {
         if (size == width) return storeElement(heap + offset, values + offset, width);
         for (uint64_t at = offset; at < offset + kGroupBytes; at += 8) storeAs<uint64_t>(heap + at, values + at);
       });
@@ -357,11 +357,11 @@ void Commit::storeWriteOnly() {
   const bool little = landed.size() < 2 * kShareBytes;
   ThreadPool::forEach(end - first, little ? 1 : threads_, [&](size_t index) {
     const Range place = first[static_cast<ptrdiff_t>(index)];
-    for (auto landing = landingFrom(received_, place.start);
-         landing != received_.end() && landing->cards.start < place.end; ++landing) {
-      const Range part = overlap(place, landing->cards);
+    for (auto download = downloadFrom(received_, place.start);
+         download != received_.end() && download->cards.start < place.end; ++download) {
+      const Range part = overlap(place, download->cards);
       (little ? copyWhole : streamWhole)(hostAddress(layout_, part.start),
-                                         landing->changes.values + (part.start - landing->cards.start), part.size());
+                                         download->changes.values + (part.start - download->cards.start), part.size());
     }
   });
 }

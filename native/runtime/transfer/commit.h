@@ -74,7 +74,7 @@ class Commit {
   };
 
   void sortWriteOnly(bool copiesRows);
-  void stage(const DirectDownload& delivery);
+  void stage(const DirectDownload& direct);
   void compareColumns();
   void receiveWriteOnly();
   void divideChanges();
@@ -98,7 +98,7 @@ class Commit {
   std::vector<StoreTask> tasks_;
   Download columns_;  ///< The next begins where it ends.
 
-  std::vector<DirectDownload> deliveries_;  ///< Proven, and pinned.
+  std::vector<DirectDownload> directDownloads_;  ///< Write-only, and pinned.
   std::vector<Range> stagedWriteOnly_;
   Backlog toReceive_;
   uint64_t packed_ = 0;  ///< Where the device gathers them, if they are many.

@@ -90,8 +90,8 @@ uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive, boo
   uint64_t mostSpan = std::min(memory_.traits.memoryBytes / 256, kMostSlidingBytes);
   if (frugal) mostSpan = std::min(mostSpan, 2 * std::max(totalSize(mapped_), totalSize(granules)));
   // The first granules serve wherever the footprint lies, so a fresh array in each call costs no mapping.
-  const bool slides = span.size() <= mostSpan && !exclusive && !memory_.traits.scrubs;
-  if (slides) granules = {roundOut({all.start, all.start + span.size()}, granule)};
+  const bool rebases = span.size() <= mostSpan && !exclusive && !memory_.traits.scrubs;
+  if (rebases) granules = {roundOut({all.start, all.start + span.size()}, granule)};
   largestFootprint_ = std::max(largestFootprint_, totalSize(granules));
   largestDisuse_.endIfNeeded(totalSize(granules), largestFootprint_);
   if (totalSize(mapped_) > std::max(2 * largestFootprint_, allowance())) {
@@ -99,7 +99,7 @@ uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive, boo
     mapped_.clear();
   }
   mapMissing(granules);
-  return slides ? reservation_->address - span.start : base_;
+  return rebases ? reservation_->address - span.start : base_;
 }
 
 void MirrorSpace::mapMissing(const std::vector<Range>& granules) {
@@ -120,7 +120,7 @@ void MirrorSpace::mapMissing(const std::vector<Range>& granules) {
   if (mappings_.size() != before) unite(mapped_, granules);
 }
 
-void MirrorSpace::vacate() {
+void MirrorSpace::release() {
   if (!memory_.traits.scrubs) return;
   span_.release();
   mappings_.clear();

@@ -79,7 +79,7 @@ class MirrorSpace {
   /// as much memory again as it has had to map.
   [[nodiscard]] uint64_t back(const std::vector<Range>& extent, bool exclusive, bool frugal);
   /// The slice is over. Mapping is slow, so the memory stays where it is unless the driver scrubs.
-  void vacate();
+  void release();
   /// See ObjectPool.
   [[nodiscard]] uint64_t age();
 

@@ -40,8 +40,8 @@ std::optional<uint64_t> Mirror::copyCards(TransferQueue& transfers, const std::f
   return bytes + columns.sendLists(transfers);
 }
 
-void Mirror::copyBorrowed(TransferQueue& transfers, uint64_t lendersBase) const {
-  for (const Range& run : borrowed) transfers.copyOnDevice(lendersBase + run.start, base + run.start, run.size());
+void Mirror::copyBorrowed(TransferQueue& transfers, uint64_t sourceBase) const {
+  for (const Range& run : borrowed) transfers.copyOnDevice(sourceBase + run.start, base + run.start, run.size());
 }
 
 uint64_t Mirror::restoreReferences(TransferQueue& transfers) const {

@@ -20,7 +20,7 @@ struct Mirror {
   [[nodiscard]] uint64_t bytesToStage() const;
   /// Asks for the cards and the columns' lists, and returns their bytes. Nothing if it gave up.
   [[nodiscard]] std::optional<uint64_t> copyCards(TransferQueue& transfers, const std::function<bool()>& giveUp) const;
-  void copyBorrowed(TransferQueue& transfers, uint64_t lendersBase) const;
+  void copyBorrowed(TransferQueue& transfers, uint64_t sourceBase) const;
   /// After the cards, in which another thread may have changed references since the walk: puts back those that the
   /// walk followed, so that the kernel stays within the footprint. Returns their bytes.
   [[nodiscard]] uint64_t restoreReferences(TransferQueue& transfers) const;

@@ -15,7 +15,6 @@ constexpr uint64_t kMostBytesAtOnce = 64 << 20;
 constexpr uint64_t kMostWaste = 32;
 /// Pinning and unpinning cost what so many slices save.
 constexpr uint64_t kSlicesToPay = 4;
-constexpr uint32_t kMostSlicesToPin = 8;
 
 }  // namespace
 
@@ -50,6 +49,7 @@ PinnedPages PinCache::acquire(std::span<const Range> extent, uint64_t heapBase, 
   PinnedPages found;
   const std::lock_guard lock(mutex_);
   if (!dropStale(held)) return found;
+  if (std::exchange(lastSeen_, demand.lastSlice) != demand.lastSlice) pinsMore_ = pinning_.take(1) == 0;
   for (Range rest : wanted) {
     while (!rest.empty()) {
       auto next = pins_.upper_bound(rest.start);
@@ -58,7 +58,7 @@ PinnedPages PinCache::acquire(std::span<const Range> extent, uint64_t heapBase, 
         const uint64_t free = next == pins_.end() ? rest.end : next->first;
         const Range gap{rest.start, std::min({rest.end, free, rest.start + kMostBytesAtOnce})};
         rest.start = gap.end;
-        if (!wantedEnough(gap, demand) || held.wanted() || bytes_ + gap.size() > mostBytes_) continue;
+        if (!wantedEnough(gap, demand) || !pinsMore_ || held.wanted() || bytes_ + gap.size() > mostBytes_) continue;
         pin = pins_.emplace(gap.start, Pin{gap.end, driver_.pin(gap)}).first;
         bytes_ += gap.size();
       }
@@ -76,7 +76,7 @@ PinnedPages PinCache::acquire(std::span<const Range> extent, uint64_t heapBase, 
   return found;
 }
 
-void PinCache::tidy() {
+void PinCache::reapIdle() {
   // One at a time, so that a slice that comes meanwhile need not wait for all.
   for (;; std::this_thread::yield()) {
     const std::lock_guard lock(mutex_);
@@ -92,7 +92,7 @@ bool PinCache::dropStale(const GcLock::Held& held) {
     if (held.wanted()) return false;
     pins_.erase(pins_.begin());
   }
-  if (bytes_ > 0) slicesToPin_ = slicesServed_ < kSlicesToPay ? std::min(4 * slicesToPin_, kMostSlicesToPin) : 2;
+  if (bytes_ > 0) slicesServed_ < kSlicesToPay ? pinning_.failed() : pinning_.succeeded();
   bytes_ = slicesServed_ = 0;
   demands_.clear();
   epoch_ = held.epoch();
@@ -106,7 +106,7 @@ bool PinCache::wantedEnough(Range pages, Demand latest) {
     blocks++;
     Demand& demand = demands_.try_emplace(block, latest).first->second;
     if (std::exchange(demand.lastSlice, latest.lastSlice) != latest.lastSlice) demand.slices++;
-    if (demand.slices >= slicesToPin_) known++;
+    if (demand.slices >= 2) known++;
   }
   return 2 * known > blocks;
 }

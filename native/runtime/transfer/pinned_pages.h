@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/device/driver.h"
+#include "runtime/support/backoff.h"
 #include "runtime/support/idle_reaper.h"
 #include "runtime/support/thread_pool.h"
 
@@ -66,7 +67,7 @@ class PinCache {
   [[nodiscard]] PinnedPages acquire(std::span<const Range> extent, uint64_t heapBase, Demand demand,
                                     const GcLock::Held& held);
   /// Counts a round. Pins that have long been idle end, since they may hold pages that the heap has given back.
-  void tidy();
+  void reapIdle();
 
  private:
   struct Pin {
@@ -91,7 +92,9 @@ class PinCache {
   uint64_t slicesServed_ = 0;
   uint64_t lastServed_ = 0;
   std::unordered_map<uint64_t, Demand> demands_;  ///< By block, since the last collection.
-  uint32_t slicesToPin_ = 2;
+  Backoff pinning_;                               ///< A failure is a collection that ends pins before they have paid.
+  uint64_t lastSeen_ = 0;
+  bool pinsMore_ = true;
 };
 
 }  // namespace sunda

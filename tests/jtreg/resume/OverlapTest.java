@@ -7,7 +7,7 @@ import sunda.test.Run;
 
 /*
  * @test
- * @summary What other threads do beside a slice: resuming items side by side, and allocating later results
+ * @summary Items are resumed side by side, across collections and after exceptions
  * @library /lib
  * @build sunda.test.*
  * @run main OverlapTest
@@ -40,7 +40,6 @@ public class OverlapTest {
             System.out.println(Arrays.stream(accounts).mapToLong(a -> a.visits + a.balance + String.valueOf(a.remark).hashCode()).sum());
             failLate(accounts);
             waitForEachOther();
-            keepResults();
         }
 
         static long settle(Account[] accounts, boolean collects) {
@@ -89,20 +88,6 @@ public class OverlapTest {
                 throw new AssertionError(e);
             }
         }
-
-        static void keepResults() {
-            int[][] results = new int[2 * ROUNDS][];
-            for (int round = 0; round < results.length; round++) {
-                int factor = round + 1;
-                int length = (1 << 20) + round % 2;
-                results[round] = IntStream.range(0, length).parallel().map(i -> i * factor).toArray(); // site: results
-                if (round == ROUNDS) System.gc();
-            }
-            for (int[] result : results) System.out.println(result.length + " " + Arrays.hashCode(result));
-            if (Thread.getAllStackTraces().keySet().stream().anyMatch(thread -> thread.getName().equals("Sunda allocator"))) {
-                System.err.println("allocated ahead");
-            }
-        }
     }
 
     public static void main(String[] args) throws Exception {
@@ -110,11 +95,9 @@ public class OverlapTest {
             Launch launch = Launch.of(Program.class).flags(collector, "-Xmx512m", "-XX:ActiveProcessorCount=8");
             Run run = launch.on("cpu:mirrored");
             if (!run.output().stdout().equals(launch.stock().stdout())) throw new AssertionError("differs: " + run.output());
-            if (!run.output().stderr().equals("allocated ahead\n")) throw new AssertionError("no spares: " + run.output());
             long resumed = ROUNDS * (ITEMS / EVERY);
             run.site("settle").items().assertExactly(ROUNDS * ITEMS - resumed, resumed, 0);
             run.site("meet").items().assertSomeResumed();
-            run.site("results").items().assertOffloaded();
         }
     }
 }

@@ -92,7 +92,8 @@ public class LeavesTest {
             show(ints().asLongStream().reduce((a, b) -> Math.abs(a >> 20) <= Math.abs(b >> 20) ? a : b),
                     ints().reduce((a, b) -> (a & 7) > (b & 3) ? a : b), ints().reduce((a, b) -> a - b > b - a ? a : b));
             show(ints().boxed().max((a, b) -> Math.abs(a - b) < 99_999 ? 0 : Integer.compare(a, b)));
-            show(ints().filter(v -> v % 500 == 0).collect(StringBuilder::new, StringBuilder::append, (a, b) -> a.append("|" + b)).toString());
+            show(ints().filter(v -> v % 500 == 0)
+                    .collect(StringBuilder::new, StringBuilder::append, (a, b) -> a.append("|" + b)).toString());
         }
 
         static void wholeItems() {

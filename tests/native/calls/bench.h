@@ -88,7 +88,8 @@ class FakeDevice final : public Device {
     [[nodiscard]] SliceResult run(const SliceRequest& request, const GcLock::Held&) override {
       device.beforeSlice(request);
       SliceResult result{.end = request.first, .costs = {.kernel = device.kernelTime}};
-      while (result.end < request.end && result.end - request.first < device.longestSlice &&
+      const int64_t most = request.trustedItems ? kSliceGrowth * *request.trustedItems : INT64_MAX;
+      while (result.end < request.end && result.end - request.first < std::min(most, device.longestSlice) &&
              result.records.size() < request.recordLimit) {
         if (const auto exit = device.exitOf(program->info, request, result.end)) {
           result.records.insert(result.records.end(), {*exit, static_cast<uint64_t>(result.end)});

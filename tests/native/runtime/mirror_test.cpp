@@ -285,8 +285,8 @@ TEST_CASE("a repeated large call is cut into chunks, and pinned until a collecti
   CHECK(rig.driver->pinsMade == 0);
   const bool paid = GENERATE(false, true);
   for (int use = 0; paid && use < 3; use++) callAndCheck();
-  rig.gcLock.close();
-  rig.gcLock.open();
+  rig.gcLock.beginCollection();
+  rig.gcLock.endCollection();
   callAndCheck();
   callAndCheck();
   CHECK((rig.driver->pinsMade > 0) == paid);

@@ -74,7 +74,7 @@ class TestDriver final : public cpu::HostDriver {
   std::unique_ptr<Memory> map(Range addresses) override;
   std::unique_ptr<Memory> pin(Range pages) override;
 
-  void tidy() override { tidied.release(); }
+  void reapIdle() override { tidied.release(); }
 
   void count(const char* call);
 
@@ -121,7 +121,7 @@ class Rig {
   /// Runs slices until no item is left.
   Totals call(int64_t first, int64_t end);
   /// A round of the idle reaper.
-  void tidy() { device_->tidy(); }
+  void reapIdle() { device_->reapIdle(); }
 
   FakeHeap heap;
   GcLock gcLock;

@@ -106,8 +106,8 @@ TEST_CASE("an item that never ends gives way to collections, and has its effect 
   const std::jthread collector([&](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::yield()) {
       if (!spinning.exchange(false)) continue;
-      rig.gcLock.close();
-      rig.gcLock.open();
+      rig.gcLock.beginCollection();
+      rig.gcLock.endCollection();
     }
   });
 
@@ -130,8 +130,8 @@ TEST_CASE("concurrent calls finish under constant collections") {
   rig.load(increment);
   const std::jthread collector([&](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
-      rig.gcLock.close();
-      rig.gcLock.open();
+      rig.gcLock.beginCollection();
+      rig.gcLock.endCollection();
     }
   });
 

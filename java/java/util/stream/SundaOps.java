@@ -166,6 +166,7 @@ final class SundaOps {
         } else if (op.inputShape() != StreamShape.REFERENCE) {
             return SundaBuffer.Use.ADDS;
         }
-        return Fields.<Supplier<?>>reference(op, "val$supplier").get() instanceof ArrayList ? SundaBuffer.Use.KEEPS : SundaBuffer.Use.INSPECTS;
+        Object container = Fields.<Supplier<?>>reference(op, "val$supplier").get();
+        return container instanceof ArrayList ? SundaBuffer.Use.KEEPS : SundaBuffer.Use.INSPECTS;
     }
 }

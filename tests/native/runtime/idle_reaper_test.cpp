@@ -27,10 +27,10 @@ TEST_CASE("a device that has long been idle holds nothing, and then works as bef
   const auto held = [&] { return driver.deviceBytes + driver.hostBytes + driver.pinnedBytes; };
   for (int call = 0; call < 3; call++) rig.call(0, kMany);
   REQUIRE((driver.pinnedBytes > 0) == (setting == Setting::Mirrored || setting == Setting::Card));
-  rig.tidy();
+  rig.reapIdle();
   CHECK(held() > 0);
 
-  for (uint32_t round = 0; round < IdleCounter::kRounds; round++) rig.tidy();
+  for (uint32_t round = 0; round < IdleCounter::kRounds; round++) rig.reapIdle();
   CHECK(held() == 0);
   rig.call(0, kMany);
   CHECK(std::ranges::count(rig.heap.elements<int>(array), 4) == kMany);
@@ -44,7 +44,7 @@ TEST_CASE("memory that calls keep needing stays, and what one large call left go
   const auto fewItemsForLong = [&] {
     for (uint32_t round = 0; round <= IdleCounter::kRounds; round++) {
       rig.call(0, kFew);
-      rig.tidy();
+      rig.reapIdle();
     }
     rig.call(0, kFew);
   };
@@ -68,7 +68,7 @@ TEST_CASE("nothing is taken from a slice that is under way") {
   rig.root(array, arrayNode(kUpdateInts));
   uint64_t pinned = 0;
   rig.load([&](Item& item) {
-    for (uint32_t round = 0; round <= 2 * IdleCounter::kRounds; round++) rig.tidy();
+    for (uint32_t round = 0; round <= 2 * IdleCounter::kRounds; round++) rig.reapIdle();
     pinned = rig.driver->pinnedBytes;
     item.element<int>(item.argument(0), 0)++;
   });
@@ -85,7 +85,7 @@ TEST_CASE("an idle reaper that makes its rounds beside calls changes no result")
   std::atomic<bool> wasEmptied = false;
   const IdleReaper reaper(
       [&] {
-        for (uint32_t round = 0; round <= IdleCounter::kRounds; round++) rig.tidy();
+        for (uint32_t round = 0; round <= IdleCounter::kRounds; round++) rig.reapIdle();
         wasEmptied = true;
         wasEmptied.notify_one();
       },
@@ -143,7 +143,7 @@ TEST_CASE("a caller who finds the first mirror taken maps what it needs, and lea
   const int allocations = driver.allocations;
   for (uint32_t round = 0; round <= IdleCounter::kRounds; round++) {
     rig.call(0, 1);
-    rig.tidy();
+    rig.reapIdle();
   }
   CHECK(driver.deviceBytes == alone);
   CHECK(driver.allocations == allocations);

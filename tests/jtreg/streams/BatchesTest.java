@@ -5,20 +5,20 @@ import sunda.test.Launch;
 
 /*
  * @test
- * @summary The JVM's threads take chunks that let them stop soon, but that do not teach the JIT that the JDK's loops are short.
+ * @summary The JVM's threads take batches that let them stop soon, but that do not teach the JIT that the JDK's loops are short.
  * @library /lib
  * @build sunda.test.*
- * @run main ChunksTest
+ * @run main BatchesTest
  */
-public class ChunksTest {
+public class BatchesTest {
     static class Program {
-        /** The size that one thread's chunks have reached after eight. */
+        /** The size that one thread's batches have reached after eight. */
         static long settled(long nanosPerItem, boolean isCold) throws ReflectiveOperationException {
             Method next = Class.forName("sunda.runtime.JvmRun")
-                    .getDeclaredMethod("nextChunk", long.class, long.class, long.class, boolean.class);
+                    .getDeclaredMethod("nextBatch", long.class, long.class, long.class, boolean.class);
             next.setAccessible(true);
             long items = 1;
-            for (int chunk = 0; chunk < 8; chunk++) {
+            for (int batch = 0; batch < 8; batch++) {
                 items = Math.max(1, (Long) next.invoke(null, items, items * nanosPerItem, 0L, isCold));
             }
             return items;
