@@ -1,4 +1,5 @@
-// The agent's life. Loading reads the switches, VMInit patches the hook in, and all else waits for a parallel stream.
+// The agent's entry points. Loading reads the switches, VMInit patches the hook in, and all else waits for a parallel
+// stream.
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -36,11 +37,7 @@ Agent& agent() {
   return instance;
 }
 
-std::string causeOf(JNIEnv* env, const std::exception& error) {
-  return env->ExceptionCheck() != JNI_FALSE ? takeException(env) : error.what();
-}
-
-void standAside(JNIEnv* env, const std::exception& error) {
+void disableOffload(JNIEnv* env, const std::exception& error) {
   say(fmt::format("Parallel streams stay on the JVM: {}", causeOf(env, error)));
 }
 
@@ -60,7 +57,7 @@ jboolean start(JNIEnv* env, jclass /*hook*/) {
   const std::lock_guard lock(agent().starting);
   if (std::exchange(agent().mayStart, false)) {
     try {
-      requireStillObjects();
+      requireSupportedCollector();
       requireNoSecurityManager(env);
       defineRuntimeClasses(env);
       readObjectLayout(env);
@@ -68,7 +65,7 @@ jboolean start(JNIEnv* env, jclass /*hook*/) {
       selfTest(env);
       agent().started = true;
     } catch (const std::exception& error) {
-      standAside(env, error);
+      disableOffload(env, error);
     }
   }
   return agent().started ? JNI_TRUE : JNI_FALSE;
@@ -112,13 +109,13 @@ void JNICALL vmStarts(jvmtiEnv* /*jvmti*/, JNIEnv* env, jthread /*thread*/) noex
   } catch (const DeviceError& error) {
     stopLaunch(error);
   } catch (const std::exception& error) {
-    standAside(env, error);
+    disableOffload(env, error);
   }
 }
 
 void JNICALL vmDies(jvmtiEnv* /*jvmti*/, JNIEnv* env) noexcept {
   if (!options().offload) return;
-  closeGcLockForGood();
+  blockGcLockForever();
   for (const auto action : environment().atDeath) {
     try {
       action(env);

@@ -54,7 +54,7 @@ jlong deviceNamed(JNIEnv* env, jclass /*type*/, jstring text) {
     found =
         std::ranges::find_if(placeable(), [&](const Device* device) { return device->name().starts_with(name + ":"); });
   }
-  return found == placeable().end() ? 0 : reinterpret_cast<jlong>(*found);
+  return found == placeable().end() ? 0 : addressOf(*found);
 }
 
 jobjectArray sites(JNIEnv* env, jclass /*type*/) {
@@ -72,7 +72,7 @@ jobjectArray sites(JNIEnv* env, jclass /*type*/) {
 jlongArray sharingDevices(JNIEnv* env, jclass /*type*/) {
   std::vector<jlong> addresses;
   if (options().policy == Options::Policy::Always && options().devices.size() > 1) {
-    for (const Device* device : devices()) addresses.push_back(reinterpret_cast<jlong>(device));
+    for (const Device* device : devices()) addresses.push_back(addressOf(device));
   }
   return longArray(env, addresses);
 }
@@ -93,7 +93,7 @@ const Natives kPlacementNatives("sunda/runtime/Placement", {native<sharingDevice
 
 }  // namespace
 
-void applyAnnotation(JNIEnv* env, const Method& body, Terms& terms) {
+void applyAnnotation(JNIEnv* env, const Method& body, Directives& directives) {
   JvmClasses classes(env);
   if (body.owner->loader == nullptr || !mentionsAnnotation(classes.constants(*body.owner).pool)) return;
   static jclass api = bootClass(env, "sunda/runtime/Api");
@@ -102,14 +102,14 @@ void applyAnnotation(JNIEnv* env, const Method& body, Terms& terms) {
   static jmethodID booleanValue = methodId(env, bootClass(env, "java/lang/Boolean"), "booleanValue", "()Z");
 
   const LocalFrame frame(env);
-  jobject wish =
+  jobject offload =
       env->CallStaticObjectMethod(api, offloadOf, classes.mirrorEvenIfRedefined(*body.owner), toJava(env, body.name));
   if (env->ExceptionCheck() != 0) {
-    terms.refusal = "the annotations of " + displayName(body) + " cannot be read: " + takeException(env);
-  } else if (wish != nullptr && checked(env, env->CallBooleanMethod(wish, booleanValue)) != 0) {
-    terms.always = true;
-  } else if (wish != nullptr) {
-    terms.refusal = displayName(body) + " is under @Offload(false)";
+    directives.refusal = "the annotations of " + displayName(body) + " cannot be read: " + takeException(env);
+  } else if (offload != nullptr && checked(env, env->CallBooleanMethod(offload, booleanValue)) != 0) {
+    directives.always = true;
+  } else if (offload != nullptr) {
+    directives.refusal = displayName(body) + " is under @Offload(false)";
   }
 }
 

@@ -7,6 +7,6 @@
 namespace sunda::jni {
 
 /// Adds what a sunda.Offload annotation says about a function's body, if there is one.
-void applyAnnotation(JNIEnv* env, const Method& body, Terms& terms);
+void applyAnnotation(JNIEnv* env, const Method& body, Directives& directives);
 
 }  // namespace sunda::jni

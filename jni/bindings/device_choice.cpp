@@ -78,16 +78,14 @@ Devices everyGpu(const HeapRange& heap) {
   return gpus;
 }
 
-Devices chooseDevices(std::span<const std::string> names, const HeapRange& heap) {
-  return names.empty() ? everyGpu(heap) : namedDevices(names, heap);
-}
-
 }  // namespace
 
 std::span<Device* const> devices() {
   static const auto& chosen = *[] {
     std::vector<Device*> kept;
-    for (auto& device : chooseDevices(options().devices, readHeapRange())) kept.push_back(device.release());
+    const HeapRange heap = readHeapRange();
+    for (auto& device : options().devices.empty() ? everyGpu(heap) : namedDevices(options().devices, heap))
+      kept.push_back(device.release());
     if (kept.empty()) kept.push_back(&cpuDevice());
     return new std::vector(std::move(kept));
   }();
@@ -99,7 +97,7 @@ Device& cpuDevice() {
     const auto named = options().devices.empty() ? std::span<Device* const>() : devices();
     const auto found = std::ranges::find(named, "cpu", &Device::name);
     if (found != named.end()) return *found;
-    return chooseDevices(std::vector<std::string>{"cpu"}, readHeapRange()).front().release();
+    return namedDevices(std::vector<std::string>{"cpu"}, readHeapRange()).front().release();
   }();
   return cpu;
 }

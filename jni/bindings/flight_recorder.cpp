@@ -16,7 +16,7 @@ std::atomic<bool> hasFailed = false;
 
 /// A stream must not fail for the sake of its events.
 void giveUp(JNIEnv* env, const std::exception& error) {
-  const std::string cause = env->ExceptionCheck() != JNI_FALSE ? takeException(env) : error.what();
+  const std::string cause = causeOf(env, error);
   if (!hasFailed.exchange(true)) say("No more JFR events are recorded: " + cause);
 }
 

@@ -19,11 +19,6 @@ namespace {
 
 using std::chrono::nanoseconds;
 
-template <class T>
-T& at(jlong handle) {
-  return *reinterpret_cast<T*>(handle);  // NOLINT(performance-no-int-to-ptr)
-}
-
 class LiveJvm final : public Jvm {
  public:
   LiveJvm(JNIEnv* env, Pipeline& pipeline)
@@ -43,7 +38,7 @@ class LiveJvm final : public Jvm {
     task(heap.held());
   }
 
-  Reference read(Object object, const GcLock::Held& /*pass*/) override { return heap_->read(object); }
+  Reference read(Object object, const GcLock::Held& /*held*/) override { return heap_->read(object); }
 
   void expectRecords(const KernelInfo& info, uint64_t referencesAtRisk) override {
     if (std::exchange(info_, &info) != &info) capture_ = std::make_unique<RecordCapture>(env_, info);
@@ -51,7 +46,7 @@ class LiveJvm final : public Jvm {
   }
 
   bool keep(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
-            const GcLock::Held& /*pass*/) override {
+            const GcLock::Held& /*held*/) override {
     return capture_->capture(arguments, records, *heap_);
   }
 
@@ -66,12 +61,12 @@ class LiveJvm final : public Jvm {
  private:
   JNIEnv* env_;
   JvmClasses classes_;
-  const HeapAccess* heap_ = nullptr;  ///< Valid for those who have a pass.
+  const HeapAccess* heap_ = nullptr;  ///< Valid while the GC lock is held.
   const KernelInfo* info_ = nullptr;
   std::unique_ptr<RecordCapture> capture_;
 };
 
-jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject batch) {
+jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject records) {
   static jclass type = bootClass(env, "sunda/runtime/Slice");
   static jmethodID make = methodId(env, type, "<init>", "(J[JJI[JLsunda/runtime/SliceRecords;JZ)V");
   std::vector<jlong> skipped;
@@ -82,7 +77,7 @@ jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject batch) {
   }
   const KernelInfo& info = slice.version->info();
   return checked(env, env->NewObject(type, make, jlong{slice.end}, longArray(env, skipped), jlong{slice.worthRetrying},
-                                     static_cast<jint>(info.foldWords), longArray(env, partials), batch,
+                                     static_cast<jint>(info.foldWords), longArray(env, partials), records,
                                      static_cast<jlong>(slice.recordBytes), static_cast<jboolean>(info.hasEffects)));
 }
 
@@ -92,18 +87,18 @@ jlong define(JNIEnv* env, jclass /*type*/, jobjectArray interfacesAndClasses, js
     const LocalFrame frame(env);
     return classes.classFor(static_cast<jclass>(env->GetObjectArrayElement(interfacesAndClasses, index)));
   };
-  Terms terms;
-  if (refusal != nullptr) terms.refusal = toUtf8(env, refusal);
+  Directives directives;
+  if (refusal != nullptr) directives.refusal = toUtf8(env, refusal);
   const std::string name = toUtf8(env, terminal);
   try {
     std::vector<FunctionObject> functions;
     for (jsize i = 0; i < env->GetArrayLength(interfacesAndClasses); i += 2) {
       const FunctionObject& function = functions.emplace_back(classes, classAt(i), classAt(i + 1));
-      if (function.body != nullptr) applyAnnotation(env, *function.body, terms);
+      if (function.body != nullptr) applyAnnotation(env, *function.body, directives);
     }
-    return reinterpret_cast<jlong>(&dispatcher().define(classes, functions, name, terms));
+    return addressOf(&dispatcher().define(classes, functions, name, directives));
   } catch (const JvmError& error) {
-    return reinterpret_cast<jlong>(&dispatcher().define(classes, {}, name, {.refusal = error.what()}));
+    return addressOf(&dispatcher().define(classes, {}, name, {.refusal = error.what()}));
   }
 }
 
@@ -121,15 +116,14 @@ jboolean hasReport(JNIEnv* /*env*/, jclass /*type*/) { return options().report.e
 
 nanoseconds now() { return dispatcher().services().clock(); }
 
-jlong openCourse(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items) {
+jlong openScheduler(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items) {
   Policy* policy = at<Pipeline>(pipeline).policy();
-  return policy == nullptr ? 0
-                           : reinterpret_cast<jlong>(std::make_unique<CallScheduler>(*policy, items, now()).release());
+  return policy == nullptr ? 0 : addressOf(std::make_unique<CallScheduler>(*policy, items, now()).release());
 }
 
 jlongArray toJava(JNIEnv* env, const Advice& advice) {
   std::vector<jlong> words{advice.prepare};
-  for (const Partition& share : advice.shares) words.insert(words.end(), {share.target, share.items});
+  for (const Partition& partition : advice.partitions) words.insert(words.end(), {partition.target, partition.items});
   return longArray(env, words);
 }
 
@@ -140,14 +134,14 @@ jlongArray advise(JNIEnv* env, jclass /*type*/, jlong scheduler, jlong itemsDone
 
 jint supervise(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jlong itemsDone) {
   const Advice advice = at<CallScheduler>(scheduler).supervise(itemsDone, now());
-  return advice.shares.empty() ? -1 : static_cast<jint>(advice.prepare);
+  return advice.partitions.empty() ? -1 : static_cast<jint>(advice.prepare);
 }
 
 void ranShare(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jint target, jlong items, jlong nanos) {
-  at<CallScheduler>(scheduler).ranShare({static_cast<Target>(target), items}, nanoseconds(nanos));
+  at<CallScheduler>(scheduler).ranPartition({static_cast<Target>(target), items}, nanoseconds(nanos));
 }
 
-void closeCourse(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jlong itemsDone) {
+void closeScheduler(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jlong itemsDone) {
   const std::unique_ptr<CallScheduler> owned(&at<CallScheduler>(scheduler));
   if (itemsDone < 0) return owned->abandon();
   owned->finish(itemsDone, now());
@@ -162,7 +156,7 @@ jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, j
   } else if (target > 0) {
     role.device = &at<Device>(target);
   }
-  return reinterpret_cast<jlong>(std::make_unique<Call>(at<Pipeline>(pipeline), parallelism, role).release());
+  return addressOf(std::make_unique<Call>(at<Pipeline>(pipeline), parallelism, role).release());
 }
 
 jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to, jlongArray leafStarts,
@@ -221,9 +215,9 @@ const Natives kPipelineNatives("sunda/runtime/Pipeline",
                                 native<plan>("plan", "(JJZ)I"), native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
 
 const Natives kSchedulerNatives("sunda/runtime/CallScheduler",
-                                {native<openCourse>("open", "(JJ)J"), native<advise>("advise", "(JJJZ)[J"),
+                                {native<openScheduler>("open", "(JJ)J"), native<advise>("advise", "(JJJZ)[J"),
                                  native<supervise>("supervise", "(JJ)I"), native<ranShare>("ranShare", "(JIJJ)V"),
-                                 native<closeCourse>("close", "(JJ)V"),
+                                 native<closeScheduler>("close", "(JJ)V"),
                                  native<prepare>("prepare", "(JLsunda/runtime/Work;I)I")});
 
 const Natives kRunnerNatives("sunda/runtime/TargetRunner",

@@ -22,7 +22,6 @@ struct Structs {
   size_t constants = vm::offsetOf({"InstanceKlass::_constants"});
   size_t operands = vm::offsetOf({"ConstantPool::_operands"});
   size_t arrayData = vm::offsetOf({"Array<u2>::_data"});
-  size_t constMethod = vm::offsetOf({"Method::_constMethod"});
   size_t words = vm::offsetOf({"ConstMethod::_constMethod_size"});
   size_t flags = vm::offsetOf({"ConstMethod::_flags", "ConstMethod::_flags._flags"});
   size_t codeSize = vm::offsetOf({"ConstMethod::_code_size"});
@@ -115,8 +114,7 @@ MethodBody readBody(jmethodID method) {
   body.bytes.assign(bytes.items().begin(), bytes.items().end());
   body.lines = readLines(method);
 
-  // A jmethodID is the address of a pointer to the Method.
-  const auto constMethod = read<Address>(read<Address>(reinterpret_cast<Address>(method)), structs().constMethod);
+  const Address constMethod = vm::constMethodOf(method);
   if (read<uint16_t>(constMethod, structs().codeSize) != bytes.count)
     throw JvmError("a method changed while it was read");
   body.maxStack = read<uint16_t>(constMethod, structs().maxStack);

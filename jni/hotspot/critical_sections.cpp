@@ -77,7 +77,7 @@ void letAllocationsRetry() {
 }  // namespace
 
 // From JDK 25 on there is an event, and a section would make a collection wait before it, with nothing to tell a kernel
-// to leave.
+// to stop.
 void CriticalSection::setUp(JNIEnv* env) {
   if (javaVersion() >= 25 || (!vm::isOn("UseSerialGC") && !vm::isOn("UseParallelGC"))) return;
   letAllocationsRetry();
@@ -116,12 +116,12 @@ void CriticalSection::abandonAll() {
 NoCriticalSections::NoCriticalSections(GcLock& gcLock) {
   Sections& all = sections();
   std::unique_lock lock(all.mutex);
-  // Those who wait go first, or threads that collect in a loop would keep them out for ever.
+  // Waiting threads go first, or threads that collect in a loop would keep them out for ever.
   const auto isTurn = [&] { return all.areAbandoned || (!all.areBarred && all.waiting == 0); };
   all.changed.wait(lock, isTurn);
   all.areBarred = true;
   const auto areOver = [&] { return all.areAbandoned || all.inside == 0; };
-  // Again and again, since a section may not have come to the GC lock yet.
+  // Again and again, since a thread in a section may not have taken the GC lock yet.
   for (; !areOver(); all.changed.wait_for(lock, 1ms, areOver)) {
     lock.unlock();
     gcLock.beginCollection();

@@ -1,6 +1,6 @@
 // Before JDK 25, Serial and Parallel collect for a heap dump or a class histogram without an event. Only a JNI critical
 // section holds that off. But it holds off every other collection too: the JVM then makes a young one when the last
-// section ends, whatever was asked for. This file sees to it that a program loses no collection that it needs.
+// section ends, whatever was asked for. This file ensures that a program loses no collection that it needs.
 #pragma once
 
 #include <jni.h>
@@ -25,7 +25,7 @@ class CriticalSection {
   static void collectionStarts();
   /// A collection has met a section, and waits for all of them to end. It sends no second event before that.
   [[nodiscard]] static bool isCollectionWaiting();
-  /// The GC lock is closed for good, so those who wait at it will never end their sections.
+  /// The GC lock is blocked for ever, so threads that wait for it will never end their sections.
   static void abandonAll();
 
  private:
@@ -33,7 +33,7 @@ class CriticalSection {
   void* elements_ = nullptr;
 };
 
-/// There is no section while this lives. Those under the GC lock are asked to leave as for a collection.
+/// There is no section while this lives. Holders of the GC lock are asked to release it, as for a collection.
 class NoCriticalSections {
  public:
   explicit NoCriticalSections(GcLock& gcLock);

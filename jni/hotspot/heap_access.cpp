@@ -25,7 +25,7 @@ std::atomic<int64_t> totalNanos = 0;
 std::atomic<int64_t> longestNanos = 0;
 
 /// Begins a new epoch if there has been a collection that sent no event. Within a critical section there can be none.
-void noticeQuietCollections() {
+void noticeUnannouncedCollections() {
   static const vm::Address counter = vm::read<vm::Address>(vm::addressOf({"Universe::_collectedHeap"})) +
                                      vm::offsetOf({"CollectedHeap::_total_collections"});
   static std::mutex mutex;
@@ -38,10 +38,7 @@ void noticeQuietCollections() {
 }
 
 /// From JDK 21 on, a handle's low bits tell its kind.
-uint64_t* slotOf(jobject handle) {
-  return reinterpret_cast<uint64_t*>(reinterpret_cast<uintptr_t>(handle) &
-                                     ~uintptr_t{3});  // NOLINT(performance-no-int-to-ptr)
-}
+uint64_t* slotOf(jobject handle) { return &at<uint64_t>(addressOf(handle) & ~jlong{3}); }
 
 /// In place of Runtime.gc, which would only get a young collection if it met a critical section.
 void JNICALL collect(JNIEnv* /*env*/, jobject /*runtime*/) noexcept {
@@ -75,10 +72,10 @@ HeapAccess::HeapAccess(JNIEnv* env) : heapBase_(objectLayout().heapBase) {
   while (true) {
     if (CriticalSection::areNeeded()) {
       critical_.emplace(env);
-      noticeQuietCollections();
+      noticeUnannouncedCollections();
     }
     held_.emplace(gcLock());
-    // One that came before the pass could not ask this thread to leave.
+    // A collection that began before the lock was taken could not ask this thread to release it.
     if (!CriticalSection::isCollectionWaiting()) return;
     held_.reset();
     critical_.reset();
@@ -124,7 +121,7 @@ void JNICALL collectionEnds(jvmtiEnv* /*jvmti*/) {
   if (depth > 0 && --depth == 0) gcLock().endCollection();
 }
 
-void closeGcLockForGood() {
+void blockGcLockForever() {
   CriticalSection::abandonAll();
   gcLock().beginCollection();
 }

@@ -15,8 +15,8 @@
 
 namespace sunda::jni {
 
-/// Objects stand still while this lives. Make every handle first: its thread must not call JNI or JVMTI, nor wait for a
-/// Java thread, until it is gone. One thread cannot have two.
+/// Holds the GC lock, so no object moves while this lives. Make every handle first: its thread must not call JNI or
+/// JVMTI, nor wait for a Java thread, until it is gone. One thread cannot have two.
 class HeapAccess {
  public:
   explicit HeapAccess(JNIEnv* env);
@@ -40,7 +40,7 @@ class HeapAccess {
   std::optional<GcLock::Held> held_;
 };
 
-/// How long collections have waited for threads to leave the GC lock.
+/// How long collections have waited for threads to release the GC lock.
 struct GcLockWaits {
   uint64_t collections = 0;  ///< All since the first parallel stream, whether they had to wait or not.
   std::chrono::nanoseconds total{};
@@ -49,12 +49,13 @@ struct GcLockWaits {
 
 [[nodiscard]] GcLockWaits gcLockWaits();
 
-/// Makes collections close the GC lock from now on, and so too the closing of an arena that a slice uses.
+/// From now on a collection waits for the holders of the GC lock, and so does the closing of an arena that a slice
+/// uses.
 void watchCollections(JNIEnv* env);
 void JNICALL collectionStarts(jvmtiEnv* jvmti);
 void JNICALL collectionEnds(jvmtiEnv* jvmti);
 
-/// Waits for all inside to leave, and lets nobody in again.
-void closeGcLockForGood();
+/// Waits until every holder has released the GC lock, and lets no thread take it again.
+void blockGcLockForever();
 
 }  // namespace sunda::jni

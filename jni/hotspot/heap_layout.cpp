@@ -26,7 +26,7 @@ ObjectLayout layout;
 
 }  // namespace
 
-void requireStillObjects() {
+void requireSupportedCollector() {
   for (const char* collector : {"UseG1GC", "UseParallelGC", "UseSerialGC", "UseEpsilonGC"}) {
     if (vm::isOn(collector)) return;
   }

@@ -10,7 +10,7 @@
 namespace sunda::jni {
 
 /// Throws JvmError unless the collector moves objects only inside pauses that it announces.
-void requireStillObjects();
+void requireSupportedCollector();
 
 [[nodiscard]] HeapRange readHeapRange();
 void readObjectLayout(JNIEnv* env);

@@ -10,22 +10,12 @@
 namespace sunda::jni {
 namespace {
 
-using vm::Address;
-
-/// A jmethodID is the address of a pointer to the Method.
-Address methodOf(jmethodID id) { return vm::read<Address>(reinterpret_cast<Address>(id)); }
-
-Address constMethodOf(jmethodID id) {
-  static const size_t offset = vm::offsetOf({"Method::_constMethod"});
-  return vm::read<Address>(methodOf(id), offset);
-}
-
 /// JDK 21 moved the flag from 16 bits in the Method to 32 in its constant part.
 bool hasConstantFlags() { return javaVersion() >= 21; }
 
 uint8_t* flagsOf(jmethodID id) {
   static const size_t offset = vm::offsetOf({hasConstantFlags() ? "ConstMethod::_flags._flags" : "Method::_flags"});
-  const Address flags = (hasConstantFlags() ? constMethodOf(id) : methodOf(id)) + offset;
+  const vm::Address flags = (hasConstantFlags() ? vm::constMethodOf(id) : vm::methodOf(id)) + offset;
   return const_cast<uint8_t*>(reinterpret_cast<const uint8_t*>(flags));
 }
 
@@ -33,7 +23,7 @@ uint8_t* flagsOf(jmethodID id) {
 
 uint16_t methodNumber(jmethodID method) {
   static const size_t offset = vm::offsetOf({"ConstMethod::_method_idnum"});
-  return vm::read<uint16_t>(constMethodOf(method), offset);
+  return vm::read<uint16_t>(vm::constMethodOf(method), offset);
 }
 
 HiddenFlag::HiddenFlag(JNIEnv* env) {

@@ -8,10 +8,10 @@
 
 namespace sunda::jni {
 
-// A jmethodID is the address of a pointer to the Method, and a native one's function comes right after that.
+// HotSpot keeps a native method's function right after its Method.
 void* boundFunction(JNIEnv* env, const char* className, const char* name, const char* descriptor) {
   jmethodID id = methodId(env, bootClass(env, className), name, descriptor);
-  void* function = vm::read<void*>(vm::read<vm::Address>(reinterpret_cast<vm::Address>(id)), vm::sizeOf("Method"));
+  void* function = vm::read<void*>(vm::methodOf(id), vm::sizeOf("Method"));
   Dl_info library{};
   if (dladdr(function, &library) == 0) throw JvmError(fmt::format("cannot find the code of {}.{}", className, name));
   return function;

@@ -1,4 +1,4 @@
-// Stands between the JDK and its own native methods.
+// Intercepts the JDK's own native methods.
 #pragma once
 
 #include <jni.h>

@@ -60,6 +60,11 @@ class Table {
 
 void* function(const char* name) { return const_cast<std::byte*>(findSymbol(name)); }
 
+Address constMethodOf(jmethodID id) {
+  static const size_t offset = offsetOf({"Method::_constMethod"});
+  return read<Address>(methodOf(id), offset);
+}
+
 bool hasStructs() { return findSymbol("gHotSpotVMStructs") != nullptr; }
 
 size_t offsetOf(Spellings names) { return Table("Struct").find<uint64_t>(names, "Offset", "FieldName", "TypeName"); }

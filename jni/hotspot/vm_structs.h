@@ -3,11 +3,12 @@
 // results.
 #pragma once
 
+#include <jni.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,10 @@ T read(Address base, size_t offset = 0) {
   std::memcpy(static_cast<void*>(&value), base + offset, sizeof value);  // NOLINT(bugprone-sizeof-expression)
   return value;
 }
+
+/// A jmethodID is the address of a pointer to HotSpot's Method.
+inline Address methodOf(jmethodID id) { return read<Address>(reinterpret_cast<Address>(id)); }
+[[nodiscard]] Address constMethodOf(jmethodID id);
 
 /// Whether this JVM is HotSpot.
 [[nodiscard]] bool hasStructs();

@@ -1,8 +1,8 @@
-// Defines continuations in the JVM, dressed as their originals.
+// Defines continuations in the JVM, so that stack traces show them as their original methods.
 //
 // Only a hidden class can join a nest, and stack traces leave hidden classes out. So the method that holds the copied
-// code has its mark removed, and its class is given the original's name; it has the method's name, file and lines
-// already. A trace is then right from the moment it is taken, whoever takes it.
+// code has its hidden flag cleared, and its class is given the original's name; it has the method's name, file and
+// lines already. A trace is then right from the moment it is taken, whoever takes it.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -22,16 +22,6 @@ namespace {
 
 constexpr const char* kLinking = "sunda/runtime/ResumeLinking";
 constexpr const char* kLookup = "java/lang/invoke/MethodHandles$Lookup";
-
-const Method& methodAt(jlong address) {
-  return *reinterpret_cast<const Method*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
-jbyteArray byteArray(JNIEnv* env, std::span<const std::byte> bytes) {
-  jbyteArray array = checked(env, env->NewByteArray(static_cast<jsize>(bytes.size())));
-  env->SetByteArrayRegion(array, 0, static_cast<jsize>(bytes.size()), reinterpret_cast<const jbyte*>(bytes.data()));
-  return array;
-}
 
 /// From the JVM's modified UTF-8.
 jstring javaName(JNIEnv* env, const std::string& name) { return checked(env, env->NewStringUTF(name.c_str())); }
@@ -149,28 +139,24 @@ class PointMaker {
 };
 
 jobject define(JNIEnv* env, jclass /*type*/, jlong address, jint bci, jboolean calling) {
-  const Method& method = methodAt(address);
-  std::string cause;
+  const Method& method = at<const Method>(address);
   try {
     LocalFrame frame(env, 64);
     return frame.leaveWith(PointMaker(env, method).make(bci, calling));
-  } catch (const PendingException&) {
-    cause = takeException(env);
   } catch (const std::exception& error) {
-    cause = error.what();
+    throw JvmError(fmt::format("cannot resume {}{} at bytecode {}: {}", displayName(method), method.descriptor, bci,
+                               causeOf(env, error)));
   }
-  throw JvmError(
-      fmt::format("cannot resume {}{} at bytecode {}: {}", displayName(method), method.descriptor, bci, cause));
 }
 
 jlong find(JNIEnv* env, jclass /*type*/, jclass owner, jstring name, jstring descriptor) {
   JvmClasses classes(env);
   const Method* method = resolveMethod(classes.classFor(owner), toUtf8(env, name), toUtf8(env, descriptor));
-  return method && classes.canResume(*method) ? reinterpret_cast<jlong>(method) : 0;
+  return method && classes.canResume(*method) ? addressOf(method) : 0;
 }
 
 jint numberOf(JNIEnv* /*env*/, jclass /*type*/, jlong address) {
-  return methodNumber(JvmClasses::idOf(methodAt(address)));
+  return methodNumber(JvmClasses::idOf(at<const Method>(address)));
 }
 
 jboolean hasMessage(JNIEnv* env, jclass /*type*/, jobject thrown) {

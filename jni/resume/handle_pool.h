@@ -9,9 +9,9 @@
 
 namespace sunda::jni {
 
-/// Global handles through which references leave the GC lock, where none can be made. Between uses they all hold one
-/// object that nobody minds keeping. They are pooled, since one costs far more to make than to use. A set must be made
-/// and destroyed on one thread, without the GC lock.
+/// Global handles that keep references valid after the GC lock is released. They are made beforehand, since JNI cannot
+/// be called under the lock. Between uses they all hold a class that is never unloaded. They are pooled, since one
+/// costs far more to make than to use. A set must be made and destroyed on one thread, without the GC lock.
 class Handles {
  public:
   explicit Handles(JNIEnv* env);

@@ -33,13 +33,6 @@ struct Captured {
 
 namespace {
 
-jlong addressOf(const void* pointer) { return reinterpret_cast<jlong>(pointer); }
-
-template <class T>
-T* at(jlong address) {
-  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 jintArray intArray(JNIEnv* env, const std::vector<jint>& values) {
   jintArray array = checked(env, env->NewIntArray(static_cast<jsize>(values.size())));
   env->SetIntArrayRegion(array, 0, static_cast<jsize>(values.size()), values.data());
@@ -71,7 +64,7 @@ jobject open(JNIEnv* env, jclass /*type*/, jlong address, jint number) {
       methodId(env, type, "<init>", "(JIJ[Ljava/lang/Object;[Ljava/lang/Class;[Ljava/lang/Class;[J[I)V");
   static_assert(sizeof(resume::Script::Resumed) == 16 && offsetof(resume::Script::Resumed, start) == 8);
 
-  const Captured& captured = *at<Captured>(address);
+  const Captured& captured = at<Captured>(address);
   const Captured::Part& part = captured.parts.at(number);
   const resume::Script& script = part.script;
   std::vector<const Class*> owners;
@@ -88,7 +81,7 @@ jobject open(JNIEnv* env, jclass /*type*/, jlong address, jint number) {
                                      intArray(env, positions)));
 }
 
-void release(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete at<Captured>(address); }
+void release(JNIEnv* /*env*/, jclass /*type*/, jlong address) { delete &at<Captured>(address); }
 
 const Natives kNatives("sunda/runtime/SliceRecords",
                        {native<open>("open", "(JI)Lsunda/runtime/ResumeScript;"), native<release>("release", "(J)V")});
@@ -158,10 +151,10 @@ jobject RecordCapture::toJava() {
     firstItems.push_back(firstItems.back() + static_cast<jint>(part.script.resumed.size()));
     hasStores = hasStores || part.script.finishedEnd > 0;
   }
-  jobject batch = checked(env_, env_->NewObject(type, make, addressOf(captured_.get()), intArray(env_, firstItems),
-                                                static_cast<jboolean>(hasStores)));
+  jobject records = checked(env_, env_->NewObject(type, make, addressOf(captured_.get()), intArray(env_, firstItems),
+                                                  static_cast<jboolean>(hasStores)));
   std::ignore = captured_.release();
-  return batch;
+  return records;
 }
 
 }  // namespace sunda::jni

@@ -1,4 +1,4 @@
-// The way of one slice's records out of the GC lock and into Java.
+// Copies one slice's records while the GC lock is held, and then hands them to Java.
 #pragma once
 
 #include <jni.h>
@@ -16,7 +16,7 @@ namespace sunda::jni {
 struct Captured;
 
 /// Used in this order: `reserve`; under the GC lock `Kernel::run`, with `capture` as its `mayCommit`, and `capture` of
-/// the result; outside again `receivers` and, last of all, `toJava`. It must be made and destroyed without the GC lock.
+/// the result; after releasing it `receivers`, then `toJava`. It must be made and destroyed without the GC lock.
 class RecordCapture {
  public:
   struct Receiver {
@@ -35,7 +35,7 @@ class RecordCapture {
   void reserve(uint64_t referencesAtRisk);
 
   /// Decodes the records and keeps their references in handles. False if there are too few: drop the records that
-  /// were new, leave the GC lock, `reserve` and try again. A slice's records may grow at their end from call to call.
+  /// were new, release the GC lock, `reserve` and try again. A slice's records may grow at their end from call to call.
   [[nodiscard]] bool capture(std::span<const uint64_t> arguments, std::span<const uint64_t> records,
                              const HeapAccess& heap);
 

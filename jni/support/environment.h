@@ -32,7 +32,7 @@ struct Environment {
 void say(std::string_view text);
 
 /// At namespace scope, has `action` called when the JVM dies, if offloading is switched on, even if no stream ever ran.
-/// The GC lock is closed for good by then, and JNI still works.
+/// No thread can take the GC lock by then, but JNI still works.
 class AtVmDeath {
  public:
   explicit AtVmDeath(void (*action)(JNIEnv*)) noexcept;

@@ -58,6 +58,10 @@ std::string takeException(JNIEnv* env) {
   }
 }
 
+std::string causeOf(JNIEnv* env, const std::exception& error) {
+  return env->ExceptionCheck() != JNI_FALSE ? takeException(env) : error.what();
+}
+
 JNIEnv* currentEnv() {
   void* env = nullptr;
   return javaVm()->GetEnv(&env, JNI_VERSION_10) == JNI_OK ? static_cast<JNIEnv*>(env) : nullptr;
@@ -76,12 +80,15 @@ std::string toUtf8(JNIEnv* env, jstring text) {
 jstring toJava(JNIEnv* env, std::string_view text) {
   LocalFrame frame(env);
   static jmethodID const make = methodId(env, stringClass(env), "<init>", "([BLjava/nio/charset/Charset;)V");
-  const auto length = static_cast<jsize>(text.size());
-  jbyteArray bytes = checked(env, env->NewByteArray(length));
-  env->SetByteArrayRegion(bytes, 0, length, reinterpret_cast<const jbyte*>(text.data()));
-  check(env);
+  jbyteArray bytes = checked(env, byteArray(env, std::as_bytes(std::span(text))));
   return static_cast<jstring>(
       frame.leaveWith(checked(env, env->NewObject(stringClass(env), make, bytes, utf8Charset(env)))));
+}
+
+jbyteArray byteArray(JNIEnv* env, std::span<const std::byte> bytes) {
+  jbyteArray array = checked(env, env->NewByteArray(static_cast<jsize>(bytes.size())));
+  env->SetByteArrayRegion(array, 0, static_cast<jsize>(bytes.size()), reinterpret_cast<const jbyte*>(bytes.data()));
+  return array;
 }
 
 jlongArray longArray(JNIEnv* env, const std::vector<jlong>& values) {

@@ -6,6 +6,7 @@
 
 #include <exception>
 #include <initializer_list>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -43,17 +44,28 @@ void check(jvmtiError error, std::string_view function);
 /// Clears the pending Java exception and gives its `toString()`.
 [[nodiscard]] std::string takeException(JNIEnv* env);
 
+/// That, if an exception is pending, and otherwise the error's own text.
+[[nodiscard]] std::string causeOf(JNIEnv* env, const std::exception& error);
+
 /// Null on a thread that the JVM does not know.
 [[nodiscard]] JNIEnv* currentEnv();
 
 inline jobject handleOf(Object object) { return reinterpret_cast<jobject>(object); }
 inline Object objectOf(jobject handle) { return reinterpret_cast<Object>(handle); }
 
+/// Java holds a native object as its address, in a long.
+inline jlong addressOf(const void* object) { return reinterpret_cast<jlong>(object); }
+template <class T>
+T& at(jlong address) {
+  return *reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
 /// Standard UTF-8 both ways, not the JVM's modified form.
 [[nodiscard]] std::string toUtf8(JNIEnv* env, jstring text);
 [[nodiscard]] jstring toJava(JNIEnv* env, std::string_view text);
 
-/// Throws PendingException.
+/// These two throw PendingException.
+[[nodiscard]] jbyteArray byteArray(JNIEnv* env, std::span<const std::byte> bytes);
 [[nodiscard]] jlongArray longArray(JNIEnv* env, const std::vector<jlong>& values);
 
 /// These four throw PendingException. The class is the boot loader's, is initialised, and is held for ever.
@@ -80,7 +92,7 @@ class LocalFrame {
   JNIEnv* env_;
 };
 
-/// A global handle. It must die without the GC lock, on a thread that the JVM knows.
+/// A global handle. It must be destroyed without the GC lock, on a thread that the JVM knows.
 class Global {
  public:
   Global() = default;

@@ -18,7 +18,7 @@ sunda_native_test(class_file sunda_bytecode)
 sunda_native_test(options sunda_options)
 target_compile_definitions(options_test PRIVATE SUNDA_DOCS="${PROJECT_SOURCE_DIR}/docs")
 sunda_native_test(resume sunda_resume)
-sunda_native_test(calls sunda_runtime_dispatch)
+sunda_native_test(calls sunda_runtime_dispatch sunda_runtime_transfer)
 target_compile_definitions(calls_test PRIVATE SUNDA_DOCS="${PROJECT_SOURCE_DIR}/docs")
 sunda_native_test(workers sunda_runtime_support)
 # The CPU's driver without its compiler, which would be most of a build for the sanitisers.

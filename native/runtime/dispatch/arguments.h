@@ -15,7 +15,7 @@ class ArgumentRoots {
   /// Nothing if one of the kernel's classes has been unloaded or redefined.
   [[nodiscard]] static std::optional<ArgumentRoots> hold(const KernelInfo& info, Object work, Classes& classes);
 
-  /// The arguments' values. Nothing if one is not as the kernel expects, or if volatile ones never hold still.
+  /// The arguments' values. Nothing if one is not as the kernel expects, or if volatile ones keep changing.
   [[nodiscard]] std::optional<std::vector<uint64_t>> read(Jvm& jvm, const GcLock::Held& held) const;
 
  private:

@@ -29,7 +29,8 @@ constexpr auto kNegligibleRetry = 10ms;
 Sample sampleOf(const SliceCosts& costs) {
   return {.work = static_cast<double>(costs.kernel.count()),
           .transfer = static_cast<double>((costs.walk + costs.copy + costs.commit).count()),
-          .bytes = static_cast<double>(costs.bytesCopied)};
+          .bytes = static_cast<double>(costs.bytesCopied),
+          .busTime = static_cast<double>(costs.busTime.count())};
 }
 
 }  // namespace

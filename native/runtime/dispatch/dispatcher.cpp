@@ -31,14 +31,14 @@ Dispatcher::Dispatcher(const Options& options, const ObjectLayout& layout, Servi
 Dispatcher::~Dispatcher() = default;
 
 Pipeline& Dispatcher::define(Classes& classes, std::span<const FunctionObject> functions, const std::string& terminal,
-                             Terms terms) {
+                             Directives directives) {
   const std::string name = functions.empty() ? terminal : siteNameOf(classes, functions.front());
-  if (auto exclusion = exclusionOf(functions, options_)) terms.refusal = std::move(exclusion);
+  if (auto exclusion = exclusionOf(functions, options_)) directives.refusal = std::move(exclusion);
 
   const std::lock_guard lock(mutex_);
   Site*& site = sitesByName_[name];
   if (site == nullptr) site = &sites_.emplace_back(name);
-  return *pipelines_.emplace_back(std::make_shared<Pipeline>(*this, *site, pipelinesDefined_++, terms));
+  return *pipelines_.emplace_back(std::make_shared<Pipeline>(*this, *site, pipelinesDefined_++, directives));
 }
 
 void Dispatcher::forget(Pipeline& pipeline) {

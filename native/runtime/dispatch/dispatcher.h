@@ -22,8 +22,8 @@ namespace sunda {
 
 class Pipeline;
 
-/// What is known of a pipeline before its first call.
-struct Terms {
+/// What a pipeline's shape, its annotations and the switches decide before its first call.
+struct Directives {
   std::optional<std::string> refusal;  ///< Why it can never leave the JVM.
   bool always = false;                 ///< It asks to be offloaded whatever the policy.
 };
@@ -57,7 +57,7 @@ class Dispatcher {
 
   /// A new pipeline, which lives until it is forgotten.
   [[nodiscard]] Pipeline& define(Classes& classes, std::span<const FunctionObject> functions,
-                                 const std::string& terminal, Terms terms);
+                                 const std::string& terminal, Directives directives);
 
   void forget(Pipeline& pipeline);
 

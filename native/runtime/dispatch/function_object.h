@@ -15,7 +15,7 @@ struct FunctionObject {
   FunctionObject(Classes& classes, const Class& interface, const Class& type);
 
   const Class* type;
-  /// The method that the programmer wrote or referred to. Null if there is no telling.
+  /// The method that the programmer wrote or referred to. Null if it cannot be found.
   const Method* body = nullptr;
 };
 

@@ -8,30 +8,29 @@ namespace sunda {
 namespace {
 
 constexpr int kMostCallsUnasked = 1 << 16;
-constexpr int kLongestRestExponent = 20;
 constexpr size_t kMostThrown = 16;
 
 }  // namespace
 
-Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Terms& terms)
-    : dispatcher_(dispatcher), site_(site), number_(number), refused_(terms.refusal.has_value()) {
+Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Directives& directives)
+    : dispatcher_(dispatcher), site_(site), number_(number), refused_(directives.refusal.has_value()) {
   if (refused_) {
-    setDeclined(terms.refusal);
-  } else if (dispatcher.options().policy == Options::Policy::Adaptive && !terms.always) {
+    setDeclined(directives.refusal);
+  } else if (dispatcher.options().policy == Options::Policy::Adaptive && !directives.always) {
     Device* cpu = dispatcher.services().unnamedHost();
     const Policy::Observer observer{.trace = [this](const std::string& line) { trace("{}", line); },
                                     .declined = [this](const auto& reason) { setDeclined(reason); }};
     policy_ = std::make_unique<Policy>(observer, cpu != nullptr);
     for (Device* device : cpu != nullptr ? std::span<Device* const>(&cpu, 1) : dispatcher.services().devices()) {
-      enlist(*device);
+      addDevice(*device);
     }
   }
 }
 
-void Pipeline::enlist(Device& device) {
+void Pipeline::addDevice(Device& device) {
   if (nextTarget_ == targets_.size() || std::ranges::count(targets_, &device) > 0) return;
   targets_.at(nextTarget_++) = &device;
-  policy_->enlist({device.name(), device.name() == "cpu", device.memoryBytes()});
+  policy_->addTarget({device.name(), device.name() == "cpu", device.memoryBytes()});
 }
 
 Device& Pipeline::device() const {
@@ -44,13 +43,9 @@ Device& Pipeline::device() const {
 int Pipeline::plan(int64_t items, bool isPlaced) {
   if (refused_) return kMostCallsUnasked;
   if (items <= 0) return 1;
-  if (policy_ && !isPlaced) return isHopeless_ ? kMostCallsUnasked : policy_->plan(items);
-  if (const int64_t rest = callsToSkip_; rest > 0) {
-    const auto calls = static_cast<int>(std::min<int64_t>(rest, kMostCallsUnasked));
-    callsToSkip_ -= calls;
-    return calls;
-  }
-  return 0;
+  if (policy_ && !isPlaced) return hasGivenUp_ ? kMostCallsUnasked : policy_->plan(items);
+  const std::lock_guard lock(mutex_);
+  return static_cast<int>(backoff_.take(kMostCallsUnasked));
 }
 
 void Pipeline::ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time) {
@@ -74,26 +69,26 @@ TargetSet Pipeline::prepare(Jvm& jvm, Object work, Target target) {
   return policy_->takeDue();
 }
 
-double Pipeline::screen(Jvm& jvm, Object work) {
+double Pipeline::leastBytesPerItem(Jvm& jvm, Object work) {
   try {
     return versions_.screen(jvm.classes(), work);
   } catch (const std::exception& error) {
     if (!mayPass(error)) throw;
-    return 0;  // There is one search, so the GPUs get the benefit of the doubt.
+    return 0;  // The search is not repeated, so a transient failure must not end it.
   }
 }
 
 // Loading a GPU's driver takes far longer than finding out that there will be nothing for it to run.
 void Pipeline::search(Jvm& jvm, Object work) {
   try {
-    if (!policy_->screened(screen(jvm, work))) return;
-    for (Device* device : dispatcher_.services().devices()) enlist(*device);
+    if (!policy_->continuesSearch(leastBytesPerItem(jvm, work))) return;
+    for (Device* device : dispatcher_.services().devices()) addDevice(*device);
   } catch (const std::exception& error) {
     // The CPU may have a kernel for other objects than these.
     if (!policy_->hasDevice()) dismiss(kJvm + 1, error.what());
   }
   policy_->dismiss(kSearch);
-  if (policy_->isHopeless()) isHopeless_ = true;
+  if (policy_->hasGivenUp()) hasGivenUp_ = true;
 }
 
 void Pipeline::compileFor(Jvm& jvm, Object work, Target target) {
@@ -104,11 +99,12 @@ void Pipeline::compileFor(Jvm& jvm, Object work, Target target) {
   } catch (const std::exception& error) {
     const auto isOfUse = [&](const auto& version) { return &version->device == &chosen && version->kernel; };
     // With no kernel at all there is nothing to measure, now or later.
-    const bool hasProspects = mayPass(error) || std::ranges::any_of(*versions_.list(), isOfUse);
-    if (!chosen.usable() || !hasProspects) return dismiss(target, error.what());
-    // Until a later call succeeds. The policy sees to the resting.
-    fallbacksInARow_ = 1;
+    const bool mayGetKernel = mayPass(error) || std::ranges::any_of(*versions_.list(), isOfUse);
+    if (!chosen.usable() || !mayGetKernel) return dismiss(target, error.what());
     setDeclined(error.what());
+    // So that a later success clears the reason. A first failure skips no call: the policy has its own back-off.
+    const std::lock_guard lock(mutex_);
+    if (!backoff_.hasFailed()) backoff_.failed();
   }
   policy_->prepared(target, chosen.memoryBytes(), isNew);
 }
@@ -136,7 +132,7 @@ bool Pipeline::ensureKernel(Jvm& jvm, Object work, Device& device) {
 
 void Pipeline::dismiss(Target target, const std::string& reason) {
   policy_->dismiss(target);
-  if (policy_->isHopeless()) isHopeless_ = true;
+  if (policy_->hasGivenUp()) hasGivenUp_ = true;
   if (!policy_->hasDevice()) {
     setDeclined(reason);
   } else {
@@ -145,13 +141,15 @@ void Pipeline::dismiss(Target target, const std::string& reason) {
 }
 
 void Pipeline::fallBack(const std::string& reason) {
-  const int earlier = std::min(fallbacksInARow_++, kLongestRestExponent);
-  callsToSkip_ = earlier == 0 ? 0 : int64_t{1} << (2 * earlier - 1);
+  const std::lock_guard lock(mutex_);
+  backoff_.failed();
   setDeclined(reason);
 }
 
 void Pipeline::succeeded() {
-  if (fallbacksInARow_ != 0 && fallbacksInARow_.exchange(0) != 0) setDeclined(std::nullopt);
+  const std::lock_guard lock(mutex_);
+  if (backoff_.hasFailed()) setDeclined(std::nullopt);
+  backoff_.succeeded();
 }
 
 void Pipeline::setDeclined(const std::optional<std::string>& reason) {
@@ -167,11 +165,11 @@ void Pipeline::setDeclined(const std::optional<std::string>& reason) {
 }
 
 void Pipeline::keep(std::shared_ptr<const Class> type) {
-  const std::lock_guard lock(keeping_);
+  const std::lock_guard lock(mutex_);
   classes_.insert(std::move(type));
 }
 
-// Loaders may come and go for ever, so what is alike is kept once.
+// Loaders may come and go for ever, so equal reasons and sizes of call are merged.
 void Pipeline::retire() {
   const std::vector<Comparison> own = policy_ ? policy_->comparisons() : std::vector<Comparison>();
   site_.update([&](SiteStatistics& site) {

@@ -16,13 +16,14 @@
 #include "runtime/dispatch/jvm.h"
 #include "runtime/dispatch/kernel_versions.h"
 #include "runtime/policy/policy.h"
+#include "runtime/support/backoff.h"
 
 namespace sunda {
 
 /// All calls whose stream objects and functions have the same classes. A site can have several.
 class Pipeline {
  public:
-  Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Terms& terms);
+  Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Directives& directives);
 
   [[nodiscard]] Dispatcher& dispatcher() const { return dispatcher_; }
   [[nodiscard]] Site& site() const { return site_; }
@@ -35,20 +36,20 @@ class Pipeline {
   [[nodiscard]] Device& device(Target target) const { return *targets_.at(target); }
 
   /// Zero if a call of this size is to be a Call. Otherwise so many calls of about this size are the stock
-  /// implementation's. The policy has no say in a call that the program has placed on a device.
+  /// implementation's. The policy does not schedule a call that the program has placed on a device.
   [[nodiscard]] int plan(int64_t items, bool isPlaced);
   void ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time);
 
   /// Compiles what calls like this one need, on a thread that no stream waits for. Returns the targets to prepare next.
   [[nodiscard]] TargetSet prepare(Jvm& jvm, Object work, Target target);
 
-  /// A call that the policy has no say in found that the device is of no use to it. The more often that happens in a
-  /// row, the more calls stay on the JVM before another tries: the cause may lie in the data, and pass.
+  /// A call that the policy does not schedule could not use its device. Later ones try again after a back-off, because
+  /// the cause may lie in the data.
   void fallBack(const std::string& reason);
   /// A call ran on a device to its end.
   void succeeded();
 
-  /// Its kernels and lessons point to the records of classes, which may be unloaded before it ends.
+  /// Keeps a class's description alive: kernels and deopt profiles point to it even after the class is unloaded.
   void keep(std::shared_ptr<const Class> type);
   /// It will have no more calls. Leaves the site what the report needs of it.
   void retire();
@@ -62,8 +63,8 @@ class Pipeline {
   }
 
  private:
-  void enlist(Device& device);
-  [[nodiscard]] double screen(Jvm& jvm, Object work);
+  void addDevice(Device& device);
+  [[nodiscard]] double leastBytesPerItem(Jvm& jvm, Object work);
   void search(Jvm& jvm, Object work);
   void compileFor(Jvm& jvm, Object work, Target target);
   /// Whether it made a new one. Throws if there is none to be had.
@@ -75,16 +76,15 @@ class Pipeline {
   Site& site_;
   uint64_t number_;
   bool refused_;
-  std::mutex keeping_;
+  std::mutex mutex_;  ///< For classes_ and backoff_.
   std::set<std::shared_ptr<const Class>> classes_;
   KernelVersions versions_{*this};
   std::unique_ptr<Policy> policy_;
   /// Each is set before the policy hears of it.
   std::array<Device*, kSearch> targets_{};
   Target nextTarget_ = kJvm + 1;
-  std::atomic<bool> isHopeless_ = false;  ///< The policy has given up.
-  std::atomic<int64_t> callsToSkip_ = 0;  ///< Of those that the policy has no say in.
-  std::atomic<int> fallbacksInARow_ = 0;
+  std::atomic<bool> hasGivenUp_ = false;  ///< As the policy has, but read without its lock.
+  Backoff backoff_;                       ///< Of the calls that the policy does not schedule.
 };
 
 }  // namespace sunda

@@ -11,14 +11,14 @@ namespace {
 
 /// A pipeline's first call starts in the interpreter, and says little about how long it will take. It is judged after
 /// the first of these times if it seems very long, and otherwise after the second. The next two must last a phase.
-constexpr double kFirstGlance = 70 * kMillisecond;
-constexpr double kSecondGlance = 150 * kMillisecond;
+constexpr double kEarlyDecision = 70 * kMillisecond;
+constexpr double kLateDecision = 150 * kMillisecond;
 /// Once calls have taken so long, the JVM's own compiler has done its work.
-constexpr double kWarmUp = 400 * kMillisecond;
+constexpr double kJitWarmUp = 400 * kMillisecond;
 constexpr double kVeryLongCall = 1000 * kMillisecond;
 /// What is left of a call must take this long for another choice to be worth making.
 constexpr double kWorthChanging = 5 * kMillisecond;
-/// Longer calls run in intervals until it is known who is fastest, and always if they are shared.
+/// Longer calls run in intervals until the fastest target is known, and always if they are shared.
 constexpr double kLongCall = 400 * kMillisecond;
 constexpr double kShortestInterval = 100 * kMillisecond;
 constexpr double kIntervalsInTheRest = 8;
@@ -30,14 +30,13 @@ constexpr double kMostFirstProbe = 1.0 / 16;
 constexpr double kGrowth = 8;
 /// A probe that wins and takes this long shows enough.
 constexpr double kConvincingProbe = 25 * kMillisecond;
-/// Probes may lose this share of the rival's time for the rest of the call, or one short phase.
+/// Probes may lose this fraction of the rival's time for the rest of the call, or one short phase.
 constexpr double kMostLossInACall = 0.3;
 /// A rival that is no further behind than this is tried on a whole call.
 constexpr double kCloseBehind = 1.5;
 /// The CPU device's threads and lanes may take this many items in the time of one.
 constexpr double kItemsThatFillTheHost = 1024;
 
-double real(int64_t items) { return static_cast<double>(items); }
 double nanos(CallScheduler::Time time) { return static_cast<double>(time.count()); }
 
 int64_t itemsOf(double wanted, int64_t left) {
@@ -51,9 +50,9 @@ CallScheduler::CallScheduler(Policy& policy, int64_t items, Time now)
 
 Advice CallScheduler::advise(int64_t itemsDone, int64_t offered, Time now) {
   const std::lock_guard lock(policy_.mutex_);
-  const Mark at{itemsDone, nanos(now)};
+  const Progress at{itemsDone, nanos(now)};
   if (phase_.targets == 0) {
-    begin(policy_.choose(restFrom(at)), {itemsDone, started_});
+    begin(policy_.choose(remainderAt(at)), {itemsDone, started_});
   } else if (isOnJvm()) {
     if (const auto choice = next_ ? std::exchange(next_, std::nullopt) : watchJvm(at)) {
       endPhase(at, false);
@@ -64,12 +63,12 @@ Advice CallScheduler::advise(int64_t itemsDone, int64_t offered, Time now) {
   }
   const int64_t items = std::min(offered, interval_.end - itemsDone);
   if (std::has_single_bit(phase_.targets)) return {{{membersOf(phase_.targets).front(), items}}, takeDue(at)};
-  return {policy_.recordOf(phase_.targets, items_).split->shares(items), takeDue(at)};
+  return {policy_.recordOf(phase_.targets, items_).split->partitions(items), takeDue(at)};
 }
 
 Advice CallScheduler::supervise(int64_t itemsDone, Time now) {
   const std::lock_guard lock(policy_.mutex_);
-  const Mark at{itemsDone, nanos(now)};
+  const Progress at{itemsDone, nanos(now)};
   if (!next_ && isOnJvm()) next_ = watchJvm(at);
   if (next_) return {};
   return {{{kJvm, items_ - itemsDone}}, takeDue(at)};
@@ -80,25 +79,24 @@ void CallScheduler::forbidSharing() {
   policy_.mayShare_ = false;
 }
 
-TargetSet CallScheduler::takeDue(Mark at) {
+TargetSet CallScheduler::takeDue(Progress at) {
   const double elapsed = at.time - started_;
   const bool isTimed = isOnJvm() && at.time - phase_.start.time >= kShortestPhase && at.item > older_.item;
-  const auto rate = isTimed ? std::optional((at.time - older_.time) / real(at.item - older_.item)) : std::nullopt;
-  const CompilePolicy::Need need = policy_.need(restFrom(at), elapsed, rate);
-  const double glance = policy_.jvmRuns_ > 0 ? kShortestPhase : need.jvm > kVeryLongCall ? kFirstGlance : kSecondGlance;
-  const bool isTooEarly = policy_.jvmRuns_ < 3 && policy_.spent_ < kWarmUp && elapsed < glance;
+  const auto rate = isTimed ? std::optional(recentRate(at)) : std::nullopt;
+  const CompilePolicy::Need need = policy_.need(remainderAt(at), elapsed, rate);
+  const double wait = policy_.jvmRuns_ > 0 ? kShortestPhase : need.jvm > kVeryLongCall ? kEarlyDecision : kLateDecision;
+  const bool isTooEarly = policy_.jvmRuns_ < 3 && policy_.spent_ < kJitWarmUp && elapsed < wait;
   // No kernel would be in time for this call, and the next shows better what calls take.
-  const bool isTooLate = policy_.jvmRuns_ == 0 && need.spent < kWarmUp && need.rest < kFirstGlance;
+  const bool isTooLate = policy_.jvmRuns_ == 0 && need.spent < kJitWarmUp && need.remaining < kEarlyDecision;
   return isTooEarly || isTooLate ? 0 : policy_.takeDue(need);
 }
 
-void CallScheduler::begin(const Policy::Choice& choice, Mark at) {
-  const Policy::Stretch rest = restFrom(at);
+void CallScheduler::begin(const Policy::Choice& choice, Progress at) {
+  const Policy::Remainder rest = remainderAt(at);
   const bool isTrial = choice.targets != choice.fastest.targets;
   // The items that the JVM has just run are more like the next ones than the average is.
   const bool followsJvm = isOnJvm() && choice.fastest.targets == phase_.targets && at.item > older_.item;
-  const double rivalRate =
-      followsJvm ? (at.time - older_.time) / real(at.item - older_.item) : choice.fastest.time / real(rest.left);
+  const double rivalRate = followsJvm ? recentRate(at) : choice.fastest.time / real(rest.left);
   if (isTrial) {
     policy_.traceTrial(choice, rest);
   } else if (phase_.targets != 0) {
@@ -114,24 +112,24 @@ void CallScheduler::begin(const Policy::Choice& choice, Mark at) {
   beginInterval(probe > 0 ? probe : intervalLength(rest.left, choice.fastest.time, 0), at);
 }
 
-void CallScheduler::beginInterval(int64_t items, Mark at) { interval_ = {.start = at, .end = at.item + items}; }
+void CallScheduler::beginInterval(int64_t items, Progress at) { interval_ = {.start = at, .end = at.item + items}; }
 
 /// Zero for a trial without probes.
 int64_t CallScheduler::firstProbe(const Policy::Choice& choice, int64_t left) const {
   const double rival = choice.fastest.time;
   if (choice.targets == setOf(kJvm) || !std::has_single_bit(choice.targets) || rival < kWorthChanging) return 0;
   const auto own = policy_.timeOf(choice.targets, {items_, left});
-  const bool isWarmingUp = policy_.recordOf(choice.targets, items_).runs < Policy::kSettledRuns;
+  const bool isWarmingUp = policy_.recordOf(choice.targets, items_).runs < Policy::kWarmUpRuns;
   if (policy_.models_[choice.targets].knows(items_) && rival < kLongCall &&
       (own < kCloseBehind * rival || (isWarmingUp && isPromising(rival / real(left))))) {
     return 0;
   }
   // One that has not been measured may be no faster than the JVM.
-  const double feared = std::max(rival, own.value_or(policy_.timeOf(setOf(kJvm), {items_, left}).value_or(0)));
-  const double share = std::clamp(kFirstProbeTime / feared, kLeastFirstProbe, kMostFirstProbe);
-  const double affordable = std::min(kMostLossInACall / 3 * rival / feared, 1 / kGrowth);
+  const double worstCase = std::max(rival, own.value_or(policy_.timeOf(setOf(kJvm), {items_, left}).value_or(0)));
+  const double fraction = std::clamp(kFirstProbeTime / worstCase, kLeastFirstProbe, kMostFirstProbe);
+  const double affordable = std::min(kMostLossInACall / 3 * rival / worstCase, 1 / kGrowth);
   const double filling = isOnHost() ? std::min(kItemsThatFillTheHost, affordable * real(left)) : 0;
-  return itemsOf(std::max(share * real(left), filling), left);
+  return itemsOf(std::max(fraction * real(left), filling), left);
 }
 
 /// Whether it would win once it had warmed up, even if nothing of what it has taken so far was fixed.
@@ -157,9 +155,9 @@ void CallScheduler::sliced(const Sample& slice) {
   interval_.slices += slice;
 }
 
-void CallScheduler::ranShare(const Partition& share, Time time) {
+void CallScheduler::ranPartition(const Partition& partition, Time time) {
   const std::lock_guard lock(policy_.mutex_);
-  interval_.shares[share.target] += {.items = real(share.items), .time = std::max(nanos(time), 1.0)};
+  interval_.partitions[partition.target] += {.items = real(partition.items), .time = std::max(nanos(time), 1.0)};
 }
 
 void CallScheduler::refused(Target target, const std::optional<std::string>& reason) {
@@ -170,13 +168,13 @@ void CallScheduler::refused(Target target, const std::optional<std::string>& rea
 }
 
 // A device ends a slice that takes long by itself. That bounds the loss where an interval meets much heavier items.
-bool CallScheduler::isIntervalOver(Mark at) const {
-  const bool isOpen = phase_.rivalRate > 0 || !policy_.models_[phase_.targets].knowsWhole(items_);
+bool CallScheduler::isIntervalOver(Progress at) const {
+  const bool needsMeasuring = phase_.rivalRate > 0 || !policy_.models_[phase_.targets].knowsWhole(items_);
   return interval_.wasRefused || at.item >= interval_.end ||
-         (isOpen && at.item > interval_.start.item && at.time - interval_.start.time > kLongCall);
+         (needsMeasuring && at.item > interval_.start.item && at.time - interval_.start.time > kLongCall);
 }
 
-Sample CallScheduler::endInterval(Mark at) {
+Sample CallScheduler::endInterval(Progress at) {
   Sample interval = interval_.slices;
   interval.items = real(at.item - interval_.start.item);
   interval.time = std::max(at.time - interval_.start.time, 1.0);
@@ -184,7 +182,7 @@ Sample CallScheduler::endInterval(Mark at) {
     Split& split = *policy_.recordOf(phase_.targets, items_).split;
     interval = {.items = interval.items,
                 .time = interval.time,
-                .work = interval_.shares.empty() ? interval.time : split.rebalance(interval_.shares)};
+                .work = interval_.partitions.empty() ? interval.time : split.rebalance(interval_.partitions)};
   }
   phase_.ran += interval;
   for (const Target target : membersOf(phase_.targets)) {
@@ -207,8 +205,8 @@ void CallScheduler::observe(const Sample& interval) {
                                           lowerBound);
 }
 
-void CallScheduler::afterInterval(Mark at) {
-  if (interval_.wasRefused) return begin(policy_.choose(restFrom(at)), at);
+void CallScheduler::afterInterval(Progress at) {
+  if (interval_.wasRefused) return begin(policy_.choose(remainderAt(at)), at);
   const bool wasCold = phase_.isProbing && !policy_.compilePolicy_.isWarm(membersOf(phase_.targets).front());
   const Sample interval = endInterval(at);
   const int64_t left = items_ - at.item;
@@ -224,12 +222,12 @@ void CallScheduler::afterInterval(Mark at) {
     phase_.lastProbe.reset();
     // Probes that lose twice will not win the third time.
     if (hasLost && !wasCold && !isPromising(phase_.rivalRate))
-      policy_.recordOf(phase_.targets, items_).runs += Policy::kSettledRuns / 2;
+      policy_.recordOf(phase_.targets, items_).runs += Policy::kWarmUpRuns / 2;
   }
   if (!hasLost) policy_.compilePolicy_.measured(phase_.targets);
   const Policy::Estimate running{phase_.targets, std::min(interval.rate(), phase_.ran.rate()) * real(left)};
   if (!hasLost && running.time < kWorthChanging) return beginInterval(left, at);
-  const Policy::Choice choice = policy_.choose(restFrom(at), hasLost ? std::nullopt : std::optional(running));
+  const Policy::Choice choice = policy_.choose(remainderAt(at), hasLost ? std::nullopt : std::optional(running));
   if (choice.targets == phase_.targets) return beginInterval(intervalLength(left, running.time, interval.items), at);
   endPhase(at, false);
   begin(choice, at);
@@ -253,15 +251,15 @@ std::optional<int64_t> CallScheduler::nextProbe(const Sample& interval, bool was
   return affordable < 2 * interval.items ? 0 : itemsOf(std::min(wanted, affordable), left);
 }
 
-Sample CallScheduler::jvmSample(Mark at) const {
+Sample CallScheduler::jvmSample(Progress at) const {
   const double items = real(at.item - phase_.start.item);
   const double time = std::max(at.time - phase_.start.time, 1.0);
-  const double settled = at.item > older_.item ? (at.time - older_.time) / real(at.item - older_.item) * items : time;
+  const double settled = at.item > older_.item ? recentRate(at) * items : time;
   return {.items = items, .time = time, .work = std::min(settled, time)};
 }
 
-// Its own rate is that of the whole phase, since the first items of a call may be much lighter than the rest.
-std::optional<Policy::Choice> CallScheduler::watchJvm(Mark at) {
+// The JVM's rate is here that of the whole phase, since the first items of a call may be much lighter than the rest.
+std::optional<Policy::Choice> CallScheduler::watchJvm(Progress at) {
   const double elapsed = at.time - phase_.start.time;
   if (at.time - newer_.time >= elapsed / 4 && at.item > newer_.item) older_ = std::exchange(newer_, at);
   if (elapsed < kShortestPhase || at.item == phase_.start.item) return std::nullopt;
@@ -269,18 +267,18 @@ std::optional<Policy::Choice> CallScheduler::watchJvm(Mark at) {
   policy_.models_[phase_.targets].setPart(items_, sample, sample.work / sample.items * real(items_));
   const Policy::Estimate running{phase_.targets, sample.rate() * real(items_ - at.item)};
   if (running.time < kWorthChanging) return std::nullopt;
-  const Policy::Choice choice = policy_.choose(restFrom(at), running);
+  const Policy::Choice choice = policy_.choose(remainderAt(at), running);
   return choice.targets == phase_.targets ? std::nullopt : std::optional(choice);
 }
 
-void CallScheduler::endPhase(Mark at, bool isWhole) {
+void CallScheduler::endPhase(Progress at, bool isWhole) {
   Sample sample = isOnJvm() ? jvmSample(at) : phase_.ran;
   const double loss = phase_.rivalRate > 0 ? sample.time - phase_.rivalRate * sample.items - phase_.coldLoss : 0;
   CostModel& model = policy_.models_[phase_.targets];
   if (isWhole) {
     const double scale = phase_.start.item == 0 ? 1 : real(items_) / sample.items;
     policy_.addWhole(phase_.targets, {real(items_), scale * sample.time, scale * sample.work, scale * sample.transfer,
-                                      scale * sample.bytes});
+                                      scale * sample.bytes, scale * sample.busTime});
   } else if (isOnJvm() && sample.items > 0) {
     model.setPart(items_, sample, sample.work / sample.items * real(items_));
   }
@@ -295,7 +293,7 @@ void CallScheduler::abandon() {
 void CallScheduler::finish(int64_t itemsDone, Time now) {
   const std::lock_guard lock(policy_.mutex_);
   if (phase_.targets == 0) return;
-  const Mark at{itemsDone, nanos(now)};
+  const Progress at{itemsDone, nanos(now)};
   const int64_t ran = itemsDone - phase_.start.item;
   // Calls that a short circuit ends compare by their times, however far they got.
   const bool isWhole = phase_.start.item == 0 || ran > items_ - items_ / 8;

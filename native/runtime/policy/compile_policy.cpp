@@ -10,19 +10,19 @@ namespace {
 
 /// Compiling takes up to a few tenths of a second from the program's cores. A GPU takes longer to open, and closing it
 /// delays the JVM's exit.
-constexpr double kWorthTheHost = 500 * kMillisecond;
+constexpr double kWorthTheCpu = 500 * kMillisecond;
 constexpr double kWorthAGpu = 1000 * kMillisecond;
-/// A few calls of this length repay that, so none is waited for.
+/// A few calls of this length repay that, so preparing starts during the first ones.
 constexpr double kCallThatRepays = 50 * kMillisecond;
 constexpr int64_t kCallsJudgedByLength = 2;
-constexpr double kWorthAGpuForThose = 150 * kMillisecond;
+constexpr double kWorthAGpuForLongCalls = 150 * kMillisecond;
 /// Each further device is less likely to be better.
-constexpr double kWorthAnother = 1000 * kMillisecond;
+constexpr double kWorthAnotherGpu = 1000 * kMillisecond;
 /// A GPU is ready within a few calls of this length, and nearly always wins them.
 constexpr double kCallThatAwaitsAGpu = 200 * kMillisecond;
 constexpr double kLongestWaitForAGpu = 1500 * kMillisecond;
-/// A GPU may have a faster bus than is thought, or none.
-constexpr double kWorthDoubtingTheBus = 10'000 * kMillisecond;
+/// After so long a GPU is opened anyway: its bus may be faster than assumed, or it may work in place.
+constexpr double kWorthMeasuringTheBus = 10'000 * kMillisecond;
 
 }  // namespace
 
@@ -32,8 +32,8 @@ std::vector<Target> membersOf(TargetSet targets) {
   return members;
 }
 
-void CompilePolicy::enlist(Candidate candidate) {
-  if (size() < kSearch) members_.push_back({std::move(candidate)});
+void CompilePolicy::addTarget(TargetInfo target) {
+  if (size() < kSearch) members_.push_back({std::move(target)});
 }
 
 std::string CompilePolicy::nameOf(TargetSet targets) const {
@@ -50,13 +50,11 @@ TargetSet CompilePolicy::inState(State state) const {
   return targets;
 }
 
-bool CompilePolicy::isHopeless() const {
-  return search_ == State::Out && static_cast<Target>(std::popcount(inState(State::Out))) == size() - 1;
+bool CompilePolicy::hasGivenUp() const {
+  return search_ == State::Unwanted && static_cast<Target>(std::popcount(inState(State::Unwanted))) == size() - 1;
 }
 
-bool CompilePolicy::isBeyondTheBus(const Need& need) {
-  return need.bus > need.best && need.spent < kWorthDoubtingTheBus;
-}
+bool CompilePolicy::isBusBound(const Need& need) { return need.bus > need.best && need.spent < kWorthMeasuringTheBus; }
 
 bool CompilePolicy::awaitsGpu() const {
   return search_ == State::Preparing || std::ranges::any_of(members_, [](const Member& member) {
@@ -65,14 +63,14 @@ bool CompilePolicy::awaitsGpu() const {
          });
 }
 
-bool CompilePolicy::hasEarnedAnother(const Need& need) const {
-  return need.spent - spentAtLastGpu_ + (awaitsGpu() ? 0 : need.rest) >= kWorthAnother;
+bool CompilePolicy::repaysAnotherGpu(const Need& need) const {
+  return need.spent - spentAtLastGpu_ + (awaitsGpu() ? 0 : need.remaining) >= kWorthAnotherGpu;
 }
 
-bool CompilePolicy::isHostDue(const Need& need) const {
+bool CompilePolicy::isCpuDue(const Need& need) const {
   // Once calls have been found too short, one that is a little slower changes nothing.
   const bool repaysSoon = need.calls < kCallsJudgedByLength && need.jvm >= kCallThatRepays;
-  if (need.atStake < kWorthTheHost && !repaysSoon) return false;
+  if (need.savable < kWorthTheCpu && !repaysSoon) return false;
   if (need.jvm >= kCallThatAwaitsAGpu && (awaitsGpu() || nextGpu(need) != 0)) {
     return awaitsGpu() && need.spent - spentAtLastGpu_ >= kLongestWaitForAGpu;
   }
@@ -81,18 +79,18 @@ bool CompilePolicy::isHostDue(const Need& need) const {
 
 // Memory is known only of GPUs that are open already, so those come first.
 TargetSet CompilePolicy::nextGpu(const Need& need) const {
-  if (need.atStake < (need.jvm < kCallThatRepays ? kWorthAGpu : kWorthAGpuForThose) || isBeyondTheBus(need)) return 0;
-  if (search_ == State::Cold) return setOf(kSearch);
+  if (need.savable < (need.jvm < kCallThatRepays ? kWorthAGpu : kWorthAGpuForLongCalls) || isBusBound(need)) return 0;
+  if (search_ == State::Unprepared) return setOf(kSearch);
   const Member* next = nullptr;
   bool hasGpu = false;
   for (const Member& member : members_) {
-    if (member.onHost || member.state == State::Out) continue;
+    if (member.onHost || member.state == State::Unwanted) continue;
     if (member.state == State::Preparing) return 0;
-    const bool isNew = member.state == State::Cold && !member.hadKernel;
+    const bool isNew = member.state == State::Unprepared && !member.hadKernel;
     hasGpu = hasGpu || !isNew;
     if (isNew && (next == nullptr || member.memoryBytes > next->memoryBytes)) next = &member;
   }
-  return next == nullptr || (hasGpu && !hasEarnedAnother(need)) ? 0 : setOf(next - members_.data());
+  return next == nullptr || (hasGpu && !repaysAnotherGpu(need)) ? 0 : setOf(next - members_.data());
 }
 
 TargetSet CompilePolicy::due(const Need& need) const {
@@ -100,8 +98,9 @@ TargetSet CompilePolicy::due(const Need& need) const {
   TargetSet due = nextGpu(need);
   for (Target target = 0; target < size(); target++) {
     const Member& member = members_[target];
-    const bool isDue = member.state == State::Cold ? member.hadKernel || (member.onHost && isHostDue(need))
-                                                   : member.state == State::Ready && member.better == State::Cold;
+    const bool isDue = member.state == State::Unprepared
+                           ? member.hadKernel || (member.onHost && isCpuDue(need))
+                           : member.state == State::Ready && member.better == State::Unprepared;
     due |= isDue ? setOf(target) : 0;
   }
   return due;
@@ -117,10 +116,10 @@ void CompilePolicy::preparing(TargetSet targets, const Need& need) {
 
 void CompilePolicy::prepared(Target target, uint64_t memoryBytes, bool hasNewKernel) {
   Member& member = members_.at(target);
-  if (member.state == State::Out) return;
+  if (member.state == State::Unwanted) return;
   member.memoryBytes = memoryBytes;
   member.state = State::Ready;
-  member.better = State::Out;
+  member.better = State::Unwanted;
   member.hadKernel = true;
   member.isWarm = member.isWarm && !hasNewKernel;
 }
@@ -129,15 +128,17 @@ void CompilePolicy::measured(TargetSet targets) {
   for (const Target target : membersOf(targets)) members_.at(target).isMeasured = true;
 }
 
-void CompilePolicy::dismiss(Target target) { (target == kSearch ? search_ : members_.at(target).state) = State::Out; }
+void CompilePolicy::dismiss(Target target) {
+  (target == kSearch ? search_ : members_.at(target).state) = State::Unwanted;
+}
 
 void CompilePolicy::needsPreparing(Target target, bool hasKernel) {
   Member& member = members_.at(target);
   if (member.state != State::Ready) return;
   if (!hasKernel) {
-    member.state = State::Cold;
-  } else if (member.better == State::Out) {
-    member.better = State::Cold;
+    member.state = State::Unprepared;
+  } else if (member.better == State::Unwanted) {
+    member.better = State::Unprepared;
   }
 }
 

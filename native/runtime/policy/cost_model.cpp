@@ -17,7 +17,7 @@ Costs::Line lineThrough(double items, double value, double otherItems, double ot
 }
 
 /// A device that works on the heap itself moves no bytes, whatever it takes to get at them.
-double restOf(const Sample& sample) { return sample.bytes > 0 ? sample.time - sample.transfer : sample.time; }
+double baseOf(const Sample& sample) { return sample.bytes > 0 ? sample.time - sample.transfer : sample.time; }
 
 bool areApart(const Sample& one, const Sample& other) {
   return std::max(one.items, other.items) >= kLeastSpread * std::min(one.items, other.items);
@@ -33,19 +33,21 @@ Sample& Sample::operator+=(const Sample& other) {
   work += other.work;
   transfer += other.transfer;
   bytes += other.bytes;
+  busTime += other.busTime;
   return *this;
 }
 
 Costs Costs::fit(const Sample& anchor, const std::optional<Sample>& other) {
-  const Sample launch{.time = std::min(kLeastDeviceTime, std::max(restOf(anchor) - anchor.work, 0.0))};
+  const Sample launch{.time = std::min(kLeastDeviceTime, std::max(baseOf(anchor) - anchor.work, 0.0))};
   const Sample& second = other && areApart(anchor, *other) ? *other : launch;
-  return {.rest = lineThrough(anchor.items, std::max(restOf(anchor), 0.0), second.items, restOf(second)),
+  return {.base = lineThrough(anchor.items, std::max(baseOf(anchor), 0.0), second.items, baseOf(second)),
           .work = lineThrough(anchor.items, anchor.work, second.items, second.work),
           .bytes = lineThrough(anchor.items, anchor.bytes, second.items, second.bytes),
-          .perByte = anchor.bytes > 0 ? std::min(anchor.transfer, anchor.time) / anchor.bytes : 0};
+          .perByte = anchor.bytes > 0 ? std::min(anchor.transfer, anchor.time) / anchor.bytes : 0,
+          .busTimePerByte = anchor.bytes > 0 ? std::min(anchor.busTime, anchor.transfer) / anchor.bytes : 0};
 }
 
-double Costs::lowerBound(double items) const { return std::max(work.at(items), bytes.at(items) / kMostBytesPerNano); }
+double Costs::lowerBound(double items) const { return std::max(work.at(items), busTimePerByte * bytes.at(items)); }
 
 const Sample& CostModel::Size::best() const {
   if (count == 0) return part;
@@ -60,7 +62,7 @@ void CostModel::addWhole(const Sample& sample) {
 
 void CostModel::setPart(int64_t items, const Sample& sample, double lowerBound) {
   Size& size = sizes_[sizeClassOf(items)];
-  if (size.count == 0) size = {.part = sample, .lowerBoundRate = lowerBound / static_cast<double>(items)};
+  if (size.count == 0) size = {.part = sample, .lowerBoundRate = lowerBound / real(items)};
 }
 
 void CostModel::scaleWork(int64_t items, double factor) {
@@ -69,7 +71,7 @@ void CostModel::scaleWork(int64_t items, double factor) {
   guess.time += std::min(guess.work, guess.time) * (factor - 1);
   guess.work *= factor;
   forget(items);
-  setPart(items, guess, Costs::fit(guess, std::nullopt).lowerBound(static_cast<double>(items)));
+  setPart(items, guess, Costs::fit(guess, std::nullopt).lowerBound(real(items)));
 }
 
 bool CostModel::knowsWhole(int64_t items) const { return knows(items) && sizes_.at(sizeClassOf(items)).count > 0; }
@@ -97,7 +99,7 @@ std::optional<Costs> CostModel::costs(int64_t items) const {
 
 double CostModel::lowerBound(int64_t items, int64_t taken) const {
   const Size* anchor = nearest(items, nullptr);
-  const auto wanted = static_cast<double>(taken);
+  const auto wanted = real(taken);
   if (anchor == nullptr) return 0;
   if (knows(items)) return anchor->lowerBoundRate * wanted;
   if (anchor->count > 0 && nearest(items, anchor) != nullptr) return costs(items)->lowerBound(wanted);

@@ -11,12 +11,12 @@ namespace sunda {
 inline constexpr double kMillisecond = 1e6;
 /// No call on a device is quicker than this, so one on the JVM that is needs no comparison.
 inline constexpr double kLeastDeviceTime = 0.03 * kMillisecond;
-/// PCIe 5 with 16 lanes. A faster bus is still found out, by the trials that every loser gets.
-inline constexpr double kMostBytesPerNano = 64;
 /// What vector lanes can gain over the JVM on the same cores.
 inline constexpr double kMostGainOnTheHost = 32;
 
-/// Calls whose sizes are within a factor of two have the same.
+[[nodiscard]] constexpr double real(int64_t count) { return static_cast<double>(count); }
+
+/// Calls whose sizes are within a factor of two have the same class.
 [[nodiscard]] int sizeClassOf(int64_t items);
 
 /// What some items took.
@@ -26,6 +26,7 @@ struct Sample {
   double work = 0;      ///< The part of the time that no warming up will remove: a device's kernel.
   double transfer = 0;  ///< The part that went into finding, copying and committing the bytes.
   double bytes = 0;
+  double busTime = 0;  ///< What the bytes take at the measured speed of the device's bus.
 
   [[nodiscard]] double rate() const { return time / items; }
   Sample& operator+=(const Sample& other);
@@ -40,24 +41,25 @@ struct Costs {
     [[nodiscard]] double at(double items) const { return fixed + perItem * items; }
   };
 
-  /// Exact for `anchor`. A sample of another size tells what is fixed; without one, next to nothing is taken to be.
+  /// Exact for `anchor`. A sample of another size tells what is fixed; without one, only a launch is.
   [[nodiscard]] static Costs fit(const Sample& anchor, const std::optional<Sample>& other);
 
-  [[nodiscard]] double time(double items) const { return rest.at(items) + perByte * bytes.at(items); }
+  [[nodiscard]] double time(double items) const { return base.at(items) + perByte * bytes.at(items); }
   /// What the time could come down to, once memory is mapped and pinned and the copies overlap the kernel.
   [[nodiscard]] double lowerBound(double items) const;
 
-  Line rest;
+  Line base;  ///< All but the transfer.
   Line work;
   Line bytes;
   double perByte = 0;
+  double busTimePerByte = 0;
 };
 
 class CostModel {
  public:
   /// A whole call. The quickest of the last three counts, since noise only ever adds time.
   void addWhole(const Sample& sample);
-  /// Some of the `items` of a call. They may differ in weight from the others, so they count only until a whole call of
+  /// Some of the `items` of a call. They may differ in cost from the others, so they count only until a whole call of
   /// that size has been measured. `lowerBound` is for the whole call.
   void setPart(int64_t items, const Sample& sample, double lowerBound);
   /// The work of an item is now so many times what it was. What was measured becomes a guess.

@@ -1,4 +1,4 @@
-// What the policy keeps of its measurements and of its devices, and how it tells of them.
+// What the policy keeps of its measurements and of its devices, and how it reports them.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,21 +6,19 @@
 #include <utility>
 
 #include "runtime/policy/policy.h"
+#include "runtime/support/bus_speed.h"
 
 namespace sunda {
 namespace {
 
-constexpr int kLongestRestExponent = 20;
 /// Work that has changed by this factor leaves the others' measurements in doubt.
 constexpr double kChangeOfWork = 2;
 
-double real(int64_t items) { return static_cast<double>(items); }
-
 }  // namespace
 
-void Policy::enlist(CompilePolicy::Candidate candidate) {
+void Policy::addTarget(CompilePolicy::TargetInfo target) {
   const std::lock_guard lock(mutex_);
-  compilePolicy_.enlist(std::move(candidate));
+  compilePolicy_.addTarget(std::move(target));
 }
 
 void Policy::needsPreparing(Target target, bool hasKernel) {
@@ -32,21 +30,21 @@ void Policy::prepared(Target target, uint64_t memoryBytes, bool hasNewKernel) {
   const std::lock_guard lock(mutex_);
   compilePolicy_.prepared(target, memoryBytes, hasNewKernel);
   if (!hasNewKernel) return;
-  // What an earlier kernel lost by says nothing about this one.
+  // An earlier kernel's times say nothing about this one.
   for (auto& [sizeClass, sized] : classes_) {
     if (sized.lastItems > 0 && (sized.announced & setOf(target)) == 0) models_[setOf(target)].forget(sized.lastItems);
     Record& record = sized.records[setOf(target)];
     record.runs = 0;
-    record.restsUntilCall = 0;
-    sized.gauge = 0;
+    record.retryAtCall = 0;
+    sized.baselineTargets = 0;
   }
 }
 
-bool Policy::screened(double bytesPerItem) {
+bool Policy::continuesSearch(double bytesPerItem) {
   const std::lock_guard lock(mutex_);
   leastBytesPerItem_ = bytesPerItem;
-  lastNeed_.bus = bytesPerItem * lastNeed_.items / kMostBytesPerNano;
-  if (!CompilePolicy::isBeyondTheBus(lastNeed_)) return true;
+  lastNeed_.bus = bytesPerItem * lastNeed_.items / kUnmeasuredBusSpeed;
+  if (!CompilePolicy::isBusBound(lastNeed_)) return true;
   compilePolicy_.postponeSearch();
   observer_.trace(
       fmt::format("opens no GPU: {:.0f} items take {:.3f} ms now, and their bytes alone would take {:.3f} ms",
@@ -59,9 +57,9 @@ void Policy::dismiss(Target target) {
   compilePolicy_.dismiss(target);
 }
 
-bool Policy::isHopeless() const {
+bool Policy::hasGivenUp() const {
   const std::lock_guard lock(mutex_);
-  return compilePolicy_.isHopeless();
+  return compilePolicy_.hasGivenUp();
 }
 
 bool Policy::hasDevice() const {
@@ -78,7 +76,7 @@ void Policy::ranStock(int64_t items, Time time) {
   if (items < 2) return;
   const std::lock_guard lock(mutex_);
   const auto nanos = static_cast<double>(std::max<int64_t>(time.count(), 1));
-  const Stretch call{items, items};
+  const Remainder call{items, items};
   const Estimate best = fastest(call);
   // The untimed calls are taken to be ordinary ones, even if this one was not.
   const int calls = std::exchange(classOf(items).stockCalls, 1);
@@ -102,7 +100,7 @@ void Policy::spend(int64_t items, double time, int calls) {
   sized.calls += calls;
   sized.items += real(items) * calls;
   sized.spent += time;
-  explorationLoss_ = std::max(explorationLoss_ - kTrialShare * time, 0.0);
+  explorationLoss_ = std::max(explorationLoss_ - kTrialFraction * time, 0.0);
   if (timeOf(setOf(kJvm), {items, items}).value_or(0) < kLeastDeviceTime) return;
   spent_ += time;
   calls_ += calls;
@@ -118,12 +116,12 @@ void Policy::record(TargetSet targets, int64_t items, double time, double loss) 
   }
   compilePolicy_.measured(targets);
   record.lastLoss = std::max(loss, 0.0);
-  if (record.runs < kSettledRuns) explorationLoss_ += record.lastLoss;
-  record.runs = std::min(record.runs + 1, 2 * kSettledRuns);
+  if (record.runs < kWarmUpRuns) explorationLoss_ += record.lastLoss;
+  record.runs = std::min(record.runs + 1, 2 * kWarmUpRuns);
   record.spentAtLastRun = sized.spent;
   record.callsAtLastRun = sized.calls;
-  record.failuresInARow = 0;
-  if (record.runs == 2 * kSettledRuns && sized.announced == targets) watchWork(targets, items);
+  record.backoff.succeeded();
+  if (record.runs == 2 * kWarmUpRuns && sized.announced == targets) watchWork(targets, items);
   announce(items);
 }
 
@@ -131,13 +129,13 @@ void Policy::watchWork(TargetSet targets, int64_t items) {
   if (!models_[targets].knowsWhole(items)) return;
   SizeClass& sized = classOf(items);
   const double work = models_[targets].costs(items)->work.at(real(items)) / real(items);
-  if (std::exchange(sized.gauge, targets) != targets || sized.gaugedWork <= 0 || work <= 0) {
-    sized.gaugedWork = work;
+  if (std::exchange(sized.baselineTargets, targets) != targets || sized.baselineWork <= 0 || work <= 0) {
+    sized.baselineWork = work;
     return;
   }
-  const double factor = work / sized.gaugedWork;
+  const double factor = work / sized.baselineWork;
   if (factor < kChangeOfWork && factor * kChangeOfWork > 1) return;
-  sized.gaugedWork = work;
+  sized.baselineWork = work;
   bool hasRival = false;
   for (auto& [other, record] : sized.records) {
     if (other == targets || !models_[other].knows(items)) continue;
@@ -150,12 +148,14 @@ void Policy::watchWork(TargetSet targets, int64_t items) {
                               compilePolicy_.nameOf(targets)));
 }
 
-// The more often that happens in a row, the more calls go by before the next try: the cause may lie in the data.
+// The device is tried again after a back-off, because the cause may lie in the data.
 void Policy::failed(Target target, int64_t items, const std::optional<std::string>& reason) {
   SizeClass& sized = classOf(items);
   Record& record = sized.records[setOf(target)];
-  const int earlier = std::min(record.failuresInARow++, kLongestRestExponent);
-  record.restsUntilCall = earlier == 0 ? 0 : sized.calls + 1 + (int64_t{1} << (2 * earlier - 1));
+  record.backoff.failed();
+  const int64_t skipped = record.backoff.take(INT64_MAX);
+  // The present call has not been counted yet.
+  record.retryAtCall = skipped == 0 ? 0 : sized.calls + 1 + skipped;
   if (!reason) return;
   if (fastest({items, items, setOf(target)}).targets == setOf(kJvm)) {
     sized.announced = setOf(kJvm);
@@ -170,7 +170,7 @@ std::string Policy::describe(TargetSet targets, int64_t items) const {
   std::string text =
       fmt::format("{:.3f} ms on {}", costs.time(real(items)) / kMillisecond, compilePolicy_.nameOf(targets));
   if (targets == setOf(kJvm) || !std::has_single_bit(targets)) return text;
-  text += fmt::format(" ({:.3f} ms, and {:.3g} ns an item", costs.rest.fixed / kMillisecond, costs.rest.perItem);
+  text += fmt::format(" ({:.3f} ms, and {:.3g} ns an item", costs.base.fixed / kMillisecond, costs.base.perItem);
   if (costs.perByte == 0) return text + ")";
   return text + fmt::format(", and {:.3g} ns for each of {:.0f} bytes)", costs.perByte, costs.bytes.at(real(items)));
 }
@@ -206,7 +206,7 @@ std::vector<Comparison> Policy::comparisons() const {
       if (!costs || (targets != setOf(kJvm) && !model.knows(sized.lastItems))) continue;
       if (targets == sized.announced) comparison.chosen = comparison.entries.size();
       comparison.entries.push_back({compilePolicy_.nameOf(targets), costs->time(items),
-                                    model.knowsWhole(sized.lastItems), costs->rest.fixed, costs->rest.perItem,
+                                    model.knowsWhole(sized.lastItems), costs->base.fixed, costs->base.perItem,
                                     costs->perByte, costs->bytes.at(items)});
     }
     if (comparison.entries.size() < 2) continue;

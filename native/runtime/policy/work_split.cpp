@@ -8,7 +8,7 @@ namespace {
 
 /// To wake the pool's threads and to wait for the last of them.
 constexpr double kCostOfSharing = 0.2 * kMillisecond;
-/// A further member must shorten the call to this share of it. Less would be lost to the others' slowing down.
+/// A further member must shorten the call to this fraction of it. Less would be lost to the others' slowing down.
 constexpr double kWorthAMember = 0.85;
 constexpr double kLeastFraction = 0.01;
 
@@ -19,13 +19,13 @@ double perItemOf(const Split::Offer& offer) { return std::max(offer.costs.time(1
 
 std::optional<Split> Split::among(std::span<const Offer> offers, double items) {
   double speed = 0;
-  double forgone = 0;
+  double itemsLostToFixedCosts = 0;
   for (const Offer& offer : offers) {
     speed += 1 / perItemOf(offer);
-    forgone += fixedOf(offer) / perItemOf(offer);
+    itemsLostToFixedCosts += fixedOf(offer) / perItemOf(offer);
   }
   Split split;
-  const double time = (items + forgone) / speed;
+  const double time = (items + itemsLostToFixedCosts) / speed;
   for (const bool onHost : {false, true}) {
     for (const Offer& offer : offers) {
       const double fraction = (time - fixedOf(offer)) / perItemOf(offer) / items;
@@ -40,17 +40,17 @@ std::optional<Split> Split::among(std::span<const Offer> offers, double items) {
 std::optional<Split> Split::best(std::span<const Offer> offers, double items) {
   std::vector<Offer> bySpeed(offers.begin(), offers.end());
   std::ranges::sort(bySpeed, {}, [&](const Offer& offer) { return offer.costs.time(items); });
-  std::vector<Offer> targets;
+  std::vector<Offer> chosen;
   std::optional<Split> best;
   for (const Offer& offer : bySpeed) {
-    if (offer.onHost && std::ranges::any_of(targets, &Offer::onHost)) continue;
-    targets.push_back(offer);
-    if (targets.size() == 1) continue;
-    const auto larger = among(targets, items);
-    if (larger && larger->time_ < kWorthAMember * (best ? best->time_ : targets.front().costs.time(items))) {
+    if (offer.onHost && std::ranges::any_of(chosen, &Offer::onHost)) continue;
+    chosen.push_back(offer);
+    if (chosen.size() == 1) continue;
+    const auto larger = among(chosen, items);
+    if (larger && larger->time_ < kWorthAMember * (best ? best->time_ : chosen.front().costs.time(items))) {
       best = larger;
     } else {
-      targets.pop_back();
+      chosen.pop_back();
     }
   }
   return best;
@@ -62,17 +62,17 @@ TargetSet Split::targets() const {
   return targets;
 }
 
-std::vector<Partition> Split::shares(int64_t items) const {
-  std::vector<Partition> shares;
+std::vector<Partition> Split::partitions(int64_t items) const {
+  std::vector<Partition> partitions;
   int64_t left = items;
   for (const Member& member : members_) {
-    const double wanted = std::round(member.fraction * static_cast<double>(items));
-    const bool takesRest = &member == &members_.back() || wanted >= static_cast<double>(left);
+    const double wanted = std::round(member.fraction * real(items));
+    const bool takesRest = &member == &members_.back() || wanted >= real(left);
     const int64_t taken = takesRest ? left : static_cast<int64_t>(wanted);
-    if (taken > 0) shares.push_back({member.target, taken});
+    if (taken > 0) partitions.push_back({member.target, taken});
     left -= taken;
   }
-  return shares;
+  return partitions;
 }
 
 double Split::rebalance(const std::map<Target, Sample>& ran) {

@@ -34,10 +34,10 @@ class Split {
   /// Of the items that it was made for.
   [[nodiscard]] double expectedTime() const { return time_; }
   /// They add up to `items`, and none is empty. Devices come first, so that they start first.
-  [[nodiscard]] std::vector<Partition> shares(int64_t items) const;
+  [[nodiscard]] std::vector<Partition> partitions(int64_t items) const;
 
-  /// Members slow each other down, and their items may differ in weight. So the fractions follow what each took for
-  /// its share. Returns the time in which they would have ended together.
+  /// Members slow each other down, and their items may differ in cost. So the fractions follow what each took for
+  /// its partition. Returns the time in which they would have ended together.
   double rebalance(const std::map<Target, Sample>& ran);
 
  private:

@@ -8,14 +8,14 @@ namespace {
 
 constexpr std::string_view kSplit =
     "Move the code that seldom runs into a method of its own, or split the stream in two with toArray.";
-constexpr std::string_view kPasses = "Nothing: a later call tries again.";
+constexpr std::string_view kTransient = "Nothing: a later call tries again.";
 constexpr std::string_view kFault =
     "Run sunda --check. A device that has failed is not used again until the JVM restarts.";
-constexpr std::string_view kOurs =
+constexpr std::string_view kReportBug =
     "Nothing in the program is wrong. Report this with the files that GPUOffloadDump writes; GPUOffloadExclude spares "
     "the attempt.";
 
-/// The first that matches counts. An exit's reason, in brackets, is more telling than the words around it.
+/// The first that matches counts. An exit's reason, in brackets, says more than the words around it.
 constexpr auto kHints = std::to_array<Hint>({
     {"(synchronized)", "Take no lock in the stream: return a value and reduce it, or use a LongAdder."},
     {"(volatile)", "Read the variable into a local before the stream, and do not use the result of an atomic update."},
@@ -52,11 +52,11 @@ constexpr auto kHints = std::to_array<Hint>({
     {"a debugger has a breakpoint in", "Remove the breakpoint."},
     {"kernels are all for other classes of objects", "Pass fewer classes of objects through this one stream."},
     {"too little stack left", "Start the stream nearer the top of the thread's stack, or raise -Xss."},
-    {"called by a class loader", kPasses},
-    {"taking too long to compile", kPasses},
-    {"was redefined", kPasses},
-    {"was unloaded", kPasses},
-    {"changed while it was read", kPasses},
+    {"called by a class loader", kTransient},
+    {"taking too long to compile", kTransient},
+    {"was redefined", kTransient},
+    {"was unloaded", kTransient},
+    {"changed while it was read", kTransient},
     {"keeps changing the objects", "Copy the fields that other threads replace into locals before the stream."},
     {"slices in a row were dropped", "Make collections rarer, with a larger young generation, or make items shorter."},
     {"memory segment that has been closed", "Close the arena after the stream has ended."},
@@ -80,7 +80,7 @@ std::span<const Hint> hints() { return kHints; }
 std::string_view hintFor(std::string_view reason) {
   const auto* found =
       std::ranges::find_if(kHints, [&](const Hint& hint) { return reason.find(hint.words) != std::string_view::npos; });
-  return found == kHints.end() ? kOurs : found->change;
+  return found == kHints.end() ? kReportBug : found->change;
 }
 
 }  // namespace sunda

@@ -19,21 +19,21 @@ using std::chrono::nanoseconds;
 /// The other sites start closed, so that a long list can be taken in.
 constexpr size_t kOpenSites = 3;
 
-struct Phase {
+struct TimePart {
   std::string_view name;  ///< Also its class in the style sheet.
   nanoseconds CallCosts::* time;
 };
 
-constexpr std::array kPhases{Phase{"compile", &CallCosts::compile}, Phase{"walk", &CallCosts::walk},
-                             Phase{"copy", &CallCosts::copy},       Phase{"kernel", &CallCosts::kernel},
-                             Phase{"commit", &CallCosts::commit},   Phase{"resume", &CallCosts::resume},
-                             Phase{"JVM", &CallCosts::jvm}};
+constexpr std::array kTimeParts{TimePart{"compile", &CallCosts::compile}, TimePart{"walk", &CallCosts::walk},
+                                TimePart{"copy", &CallCosts::copy},       TimePart{"kernel", &CallCosts::kernel},
+                                TimePart{"commit", &CallCosts::commit},   TimePart{"resume", &CallCosts::resume},
+                                TimePart{"JVM", &CallCosts::jvm}};
 
 double nanosOf(nanoseconds time) { return static_cast<double>(time.count()); }
 
 double timeOf(const CallCosts& costs) {
   nanoseconds total{};
-  for (const Phase& phase : kPhases) total += costs.*phase.time;
+  for (const TimePart& part : kTimeParts) total += costs.*part.time;
   return nanosOf(total);
 }
 
@@ -80,7 +80,7 @@ std::string asBytes(uint64_t count) {
 
 std::string barOf(const CallCosts& costs, double width) {
   std::string bar = fmt::format(R"(<span class="bar" style="width:{:.1f}%">)", 100 * width);
-  for (const auto& [name, time] : kPhases) {
+  for (const auto& [name, time] : kTimeParts) {
     if (costs.*time == nanoseconds{}) continue;
     bar += fmt::format(R"(<i class="{0}" title="{0}" style="flex:{1}"></i>)", name, (costs.*time).count());
   }
@@ -89,7 +89,7 @@ std::string barOf(const CallCosts& costs, double width) {
 
 std::string legendOf(const CallCosts& costs) {
   std::string legend = "<p class=\"legend\">";
-  for (const auto& [name, time] : kPhases) {
+  for (const auto& [name, time] : kTimeParts) {
     if (costs.*time == nanoseconds{}) continue;
     legend += fmt::format(R"(<span><i class="{0}"></i>{0} {1}</span>)", name, asTime(nanosOf(costs.*time)));
   }
@@ -215,11 +215,11 @@ std::string overviewOf(std::span<const SiteStatistics> sites) {
   }
   const auto offloaded = std::ranges::count_if(sites, [](const auto& site) { return !site.begunByDevice.empty(); });
   // Rounded down, so that 100% means every item.
-  const double share =
+  const double permille =
       std::floor(1000 * static_cast<double>(onDevice) / static_cast<double>(std::max<uint64_t>(items, 1)));
   std::string text = "<dl class=\"tiles\">\n";
   text += tileOf("Sites that used a device", fmt::format("{} of {}", asCount(offloaded), asCount(sites.size())));
-  text += tileOf("Items finished there", fmt::format("{:g}%", share / 10));
+  text += tileOf("Items finished there", fmt::format("{:g}%", permille / 10));
   text += tileOf("Time in all sites", asTime(timeOf(costs)));
   if (saved) text += tileOf(*saved < 0 ? "Time lost" : "Time saved", asTime(std::abs(*saved)));
   return text + "</dl>\n" + legendOf(costs) +
@@ -229,9 +229,8 @@ std::string overviewOf(std::span<const SiteStatistics> sites) {
 
 std::string footerOf(const CollectionWaits& waits) {
   std::string text =
-      "<footer class=\"faint\"><p>A site's time is the sum of its phases, which may overlap; kernels are mostly "
-      "compiled "
-      "in the background. Only the adaptive policy measures speed-ups.";
+      "<footer class=\"faint\"><p>A site's time is the sum of its parts, which may overlap; kernels are mostly "
+      "compiled in the background. Only the adaptive policy measures speed-ups.";
   if (waits.collections > 0) {
     text += fmt::format("<p>{} waited {} for kernels, and at most {} at a time.",
                         counted(waits.collections, "garbage collection"), asTime(nanosOf(waits.total)),

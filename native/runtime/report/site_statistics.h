@@ -22,7 +22,17 @@ struct CallCosts : SliceCosts {
   std::chrono::nanoseconds resume{};
   std::chrono::nanoseconds jvm{};
 
-  CallCosts& operator+=(const CallCosts& other);
+  CallCosts& operator+=(const CallCosts& other) {
+    walk += other.walk;
+    copy += other.copy;
+    kernel += other.kernel;
+    commit += other.commit;
+    bytesCopied += other.bytesCopied;
+    compile += other.compile;
+    resume += other.resume;
+    jvm += other.jvm;
+    return *this;
+  }
 };
 
 struct SiteStatistics {

@@ -14,7 +14,7 @@ void failForNow(int kind) {
   throw std::bad_alloc();
 }
 
-TEST_CASE("a compilation that fails for a passing reason is tried again") {
+TEST_CASE("a compilation that fails for a transient reason is tried again") {
   const int kind = GENERATE(0, 1, 2, 3);
   int tries = 0;
   const auto failsOnce = [&](auto&&...) {
@@ -34,7 +34,7 @@ TEST_CASE("a compilation that fails for a passing reason is tried again") {
     Bench bench(Options::Policy::Adaptive);
     bench.compiler = failsOnce;
     (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
-    CHECK_FALSE(bench.pipeline.policy()->isHopeless());
+    CHECK_FALSE(bench.pipeline.policy()->hasGivenUp());
     CHECK(bench.pipeline.plan(1000, false) == 0);
     (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
     CHECK(bench.site().compilations == 1);
@@ -44,17 +44,17 @@ TEST_CASE("a compilation that fails for a passing reason is tried again") {
     bench.compiler = failsOnce;
     (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), kSearch);
     CHECK(bench.listings == 1);
-    CHECK_FALSE(bench.pipeline.policy()->isHopeless());
+    CHECK_FALSE(bench.pipeline.policy()->hasGivenUp());
   }
 }
 
-TEST_CASE("a passing reason that does not pass ends the tries") {
+TEST_CASE("a transient failure that keeps recurring ends the tries") {
   Bench bench(Options::Policy::Adaptive);
   int tries = 0;
   bench.compiler = [&](auto&&...) { failForNow(tries++ % 4); };
   for (int i = 0; i < 30; i++) (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
   CHECK(tries == 8);
-  CHECK(bench.pipeline.policy()->isHopeless());
+  CHECK(bench.pipeline.policy()->hasGivenUp());
 }
 
 TEST_CASE("the policy and the calls that a program places do not keep each other on the JVM") {
@@ -67,7 +67,7 @@ TEST_CASE("the policy and the calls that a program places do not keep each other
     bench.pipeline.fallBack("nor can that one");
     CHECK(bench.pipeline.plan(1000, false) > 1000);
   }
-  SECTION("when placed calls rest") {
+  SECTION("when placed calls back off") {
     for (int i = 0; i < 2; i++) bench.pipeline.fallBack("that device cannot");
     CHECK(bench.pipeline.plan(1000, false) == 0);
     CHECK(bench.pipeline.plan(1000, true) > 0);

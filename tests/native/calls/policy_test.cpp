@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "calls/simulation.h"
+#include "runtime/support/bus_speed.h"
 
 namespace sunda::test {
 namespace {
@@ -22,10 +23,10 @@ TEST_CASE("calls settle on the faster target, and trials cost little") {
   const double ratio = GENERATE(0.0025, 0.2, 0.7, 1.5, 2.4, 30.0);
   Simulation simulation({{.perItem = ratio * jvm / 1e6}});
   simulation.noise = GENERATE(0.0, 0.05);
-  simulation.lightShare = GENERATE(0.0, 0.2);
+  simulation.lightFraction = GENERATE(0.0, 0.2);
   simulation.mayShare = GENERATE(false, true);
   simulation.jvmPerItem = jvm / 1e6;
-  CAPTURE(jvm, ratio, simulation.noise, simulation.lightShare, simulation.mayShare);
+  CAPTURE(jvm, ratio, simulation.noise, simulation.lightFraction, simulation.mayShare);
   const double best = std::min(jvm, 0.05 + ratio * jvm) * (1 + simulation.noise);
 
   simulation.run(kMillion, std::max(6, static_cast<int>(2000 / jvm)));
@@ -65,6 +66,14 @@ TEST_CASE("a device is given the time to warm up, unless its bytes alone take to
     CHECK(simulation.devices[0].items < kMillion / 2);
     CHECK(simulation.linesWith("stays on the JVM: 1000000 items take 10.000 ms on the JVM and") == 1);
   }
+}
+
+TEST_CASE("a device's lower bound follows the speed that was measured of its bus") {
+  const double speed = GENERATE(12.0, 400.0);
+  CostModel model;
+  model.addWhole({.items = 1e6, .time = 2e8, .work = 1e5, .transfer = 1e8, .bytes = 6e8, .busTime = 6e8 / speed});
+  CHECK(model.lowerBound(kMillion, kMillion) == Approx(6e8 / speed));
+  CHECK(model.lowerBound(kMillion, kMillion / 2) == Approx(3e8 / speed));
 }
 
 TEST_CASE("a short call stays on the JVM in a near tie") {
@@ -182,7 +191,7 @@ TEST_CASE("a change in the work of an item is noticed") {
   CHECK(simulation.linesWith("compares afresh") == 2);
 }
 
-TEST_CASE("a loser is tried again, and wins once it has caught up") {
+TEST_CASE("a slower device is tried again, and wins once it has caught up") {
   Simulation simulation({{.perItem = 2e-5}});
   simulation.jvmPerItem = 1e-5;
   simulation.mayShare = false;
@@ -222,7 +231,7 @@ TEST_CASE("a call is shared when that is faster") {
   simulation.jvmPerItem = 2e-4;
   const TargetSet both = setOf(kJvm) | setOf(1);
   SECTION("so that both end together") {
-    simulation.lightShare = GENERATE(0.0, 0.3);
+    simulation.lightFraction = GENERATE(0.0, 0.3);
     simulation.run(kMillion, 20);
     WITH_TRACE(simulation);
     CHECK(simulation.run(kMillion, 10) < 1.03 * 200 / 3);
@@ -233,8 +242,16 @@ TEST_CASE("a call is shared when that is faster") {
     WITH_TRACE(simulation);
     CHECK(time < 1.1 * 20'000 / 3);
   }
+  SECTION("no longer once the device fails") {
+    simulation.run(kMillion, 20);
+    REQUIRE(simulation.intervals[both] > 0);
+    simulation.devices[0].fails = true;
+    simulation.devices[0].slices = 0;
+    simulation.run(kMillion, 200);
+    CHECK(simulation.devices[0].slices < 8);
+  }
   SECTION("not if they slow each other down") {
-    simulation.devices[0].inCompany = 4;
+    simulation.devices[0].whenShared = 4;
     simulation.run(kMillion, 20);
     WITH_TRACE(simulation);
     CHECK(simulation.intervals[both] > 0);
@@ -297,7 +314,8 @@ TEST_CASE("the CPU device is a candidate beside the GPUs") {
     WITH_TRACE(simulation);
     CHECK(simulation.devices[1].preparations == 0);
     CHECK(simulation.linesWith(
-              "opens no GPU: 1000000 items take 7.000 ms now, and their bytes alone would take 12.500 ms") == 1);
+              fmt::format("opens no GPU: 1000000 items take 7.000 ms now, and their bytes alone would take {:.3f} ms",
+                          800 / kUnmeasuredBusSpeed)) == 1);
   }
   SECTION("it is not tried against a GPU that is further ahead than it could be") {
     Simulation simulation({cpu(1e-4), {.perItem = 5e-6, .warmingUp = {40, 40, 10}}}, true);
@@ -373,7 +391,7 @@ TEST_CASE("the comparison says what was gained") {
   simulation.run(kMillion, 10);
   const Comparison comparison = simulation.policy.comparisons().at(0);
   CHECK(comparison.calls == 10);
-  CHECK(comparison.entries.at(comparison.chosen).name == "card");
+  CHECK(comparison.entries.at(comparison.chosen).name == "GPU");
   CHECK(comparison.speedUp() == Approx(100));
   CHECK(comparison.saved == Approx((10 * 1000 - simulation.now) * kMillisecond));
   CHECK_FALSE(comparison.entries.front().isWhole);

@@ -63,7 +63,7 @@ TEST_CASE("a declined site comes with what to change") {
   CHECK_THAT(std::string(hintFor("LLVM failed: out of registers")), Contains("GPUOffloadDump"));
 }
 
-TEST_CASE("the troubleshooting page has a heading for each remedy") {
+TEST_CASE("the troubleshooting page has a heading for each hint") {
   std::ifstream page(SUNDA_DOCS "/troubleshooting.md");
   std::string headings;
   for (std::string line; std::getline(page, line);) headings += line.starts_with("### ") ? line : "";

@@ -14,7 +14,7 @@
 namespace sunda::test {
 
 struct SimulatedDevice {
-  std::string name = "card";
+  std::string name = "GPU";
   bool onHost = false;
   double fixed = 0.05;
   double perItem = 0;
@@ -27,7 +27,7 @@ struct SimulatedDevice {
   /// What its first whole calls take on top, while it maps and pins memory.
   std::deque<double> warmingUp;
   /// Its slices take so many times as long while others run too.
-  double inCompany = 1;
+  double whenShared = 1;
   bool declines = false;
   bool fails = false;
 
@@ -42,7 +42,7 @@ class Simulation {
   explicit Simulation(std::vector<SimulatedDevice> all = {{}}, bool searches = false)
       : devices(std::move(all)), policy(observer(), searches) {
     for (SimulatedDevice& device : devices) {
-      if (device.onHost || !searches) enlist(device);
+      if (device.onHost || !searches) add(device);
     }
   }
 
@@ -53,7 +53,7 @@ class Simulation {
       asked++;
       const int stock = std::min(policy.plan(items), calls - done);
       if (stock == 0) {
-        runCourse(items);
+        runScheduled(items);
       } else {
         policy.ranStock(items, asTime(spend(noisy(jvmTime(0, items, items)))));
         spend(jvmPerItem * static_cast<double>(items * (stock - 1)));
@@ -79,8 +79,8 @@ class Simulation {
   double evidentBytesPerItem = 0;
   double sharedBytes = 0;
   double noise = 0;
-  /// This share of a call's items, the first ones, take no time.
-  double lightShare = 0;
+  /// This fraction of a call's items, the first ones, take no time.
+  double lightFraction = 0;
   bool mayShare = true;
   bool throws = false;
 
@@ -102,9 +102,9 @@ class Simulation {
                 }};
   }
 
-  void enlist(SimulatedDevice& device) {
+  void add(SimulatedDevice& device) {
     targets_.push_back(&device);
-    policy.enlist({device.name, device.onHost});
+    policy.addTarget({device.name, device.onHost});
   }
 
   void prepare(TargetSet targets) {
@@ -115,9 +115,9 @@ class Simulation {
   }
 
   void prepared(Target target) {
-    if (target == kSearch && !policy.screened(evidentBytesPerItem)) return prepare(policy.takeDue());
+    if (target == kSearch && !policy.continuesSearch(evidentBytesPerItem)) return prepare(policy.takeDue());
     for (SimulatedDevice& device : devices) {
-      if (target == kSearch && !device.onHost) enlist(device);
+      if (target == kSearch && !device.onHost) add(device);
     }
     if (target == kSearch || targets_[target]->declines) {
       policy.dismiss(target);
@@ -141,8 +141,8 @@ class Simulation {
   }
 
   [[nodiscard]] double weight(int64_t first, int64_t taken, int64_t items) const {
-    const double firstHeavy = std::max(static_cast<double>(first), lightShare * static_cast<double>(items));
-    return std::max(0.0, static_cast<double>(first + taken) - firstHeavy) / (1 - lightShare);
+    const double firstHeavy = std::max(static_cast<double>(first), lightFraction * static_cast<double>(items));
+    return std::max(0.0, static_cast<double>(first + taken) - firstHeavy) / (1 - lightFraction);
   }
 
   double jvmTime(int64_t first, int64_t taken, int64_t items) {
@@ -153,69 +153,73 @@ class Simulation {
   }
 
   /// As a real one does, a device that is alone ends a slice that takes half a second.
-  double runSlice(CallScheduler& scheduler, Partition& share, int64_t first, int64_t items, bool isAlone) {
-    SimulatedDevice& device = *targets_[share.target];
+  double runSlice(CallScheduler& scheduler, Partition& partition, int64_t first, int64_t items, bool isAlone) {
+    SimulatedDevice& device = *targets_[partition.target];
     if (device.fails || (device.memory > 0 && sharedBytes > device.memory)) {
-      scheduler.refused(share.target, device.name + " has failed");
+      scheduler.refused(partition.target, device.name + " has failed");
       device.slices++;
-      share.items = isAlone ? 0 : share.items;
-      return jvmTime(first, share.items, items);
+      partition.items = isAlone ? 0 : partition.items;
+      return jvmTime(first, partition.items, items);
     }
-    while (isAlone && share.items > device.threads && device.perItem * weight(first, share.items, items) > 500) {
-      share.items -= share.items / 8 + 1;
+    while (isAlone && partition.items > device.threads &&
+           device.perItem * weight(first, partition.items, items) > 500) {
+      partition.items -= partition.items / 8 + 1;
     }
     const double work =
-        device.perItem * std::max(weight(first, share.items, items), static_cast<double>(device.threads));
-    const double bytes = device.onHost ? 0 : sharedBytes + bytesPerItem * static_cast<double>(share.items);
+        device.perItem * std::max(weight(first, partition.items, items), static_cast<double>(device.threads));
+    const double bytes = device.onHost ? 0 : sharedBytes + bytesPerItem * static_cast<double>(partition.items);
     double transfer = device.perByte * bytes + (device.slices++ == 0 ? device.firstRun : 0);
-    if (share.items == items && !device.warmingUp.empty()) {
+    if (partition.items == items && !device.warmingUp.empty()) {
       transfer += device.warmingUp.front();
       device.warmingUp.pop_front();
     }
-    device.items += share.items;
-    scheduler.sliced({.work = work * kMillisecond, .transfer = transfer * kMillisecond, .bytes = bytes});
-    return noisy(device.fixed + work + transfer) * (isAlone ? 1 : device.inCompany);
+    device.items += partition.items;
+    scheduler.sliced({.work = work * kMillisecond,
+                      .transfer = transfer * kMillisecond,
+                      .bytes = bytes,
+                      .busTime = device.perByte * bytes * kMillisecond});
+    return noisy(device.fixed + work + transfer) * (isAlone ? 1 : device.whenShared);
   }
 
   int64_t runOnJvm(CallScheduler& scheduler, int64_t first, int64_t offered, int64_t items) {
     int64_t done = 0;
     while (done < offered) {
       const double perItem = jvmPerItem * (interpreting > 0 ? 10 : 1);
-      const int64_t chunk = std::clamp<int64_t>(std::llround(2 / perItem), 1, offered - done);
-      spend(noisy(jvmTime(first + done, chunk, items)));
-      done += chunk;
+      const int64_t batch = std::clamp<int64_t>(std::llround(2 / perItem), 1, offered - done);
+      spend(noisy(jvmTime(first + done, batch, items)));
+      done += batch;
       const Advice advice = scheduler.supervise(first + done, asTime(now));
       prepare(advice.prepare);
-      if (advice.shares.empty()) break;
+      if (advice.partitions.empty()) break;
     }
     return done;
   }
 
-  int64_t runInterval(CallScheduler& scheduler, std::vector<Partition> shares, int64_t first, int64_t items) {
+  int64_t runInterval(CallScheduler& scheduler, std::vector<Partition> partitions, int64_t first, int64_t items) {
     TargetSet targets = 0;
-    for (const Partition& share : shares) targets |= setOf(share.target);
+    for (const Partition& partition : partitions) targets |= setOf(partition.target);
     intervals[targets]++;
-    if (targets == setOf(kJvm)) return runOnJvm(scheduler, first, shares.front().items, items);
+    if (targets == setOf(kJvm)) return runOnJvm(scheduler, first, partitions.front().items, items);
     int64_t at = first;
     double longest = 0;
-    for (Partition& share : shares) {
-      const double time = share.target == kJvm ? noisy(jvmTime(at, share.items, items))
-                                               : runSlice(scheduler, share, at, items, shares.size() == 1);
-      if (shares.size() > 1) scheduler.ranShare(share, asTime(time));
+    for (Partition& partition : partitions) {
+      const double time = partition.target == kJvm ? noisy(jvmTime(at, partition.items, items))
+                                                   : runSlice(scheduler, partition, at, items, partitions.size() == 1);
+      if (partitions.size() > 1) scheduler.ranPartition(partition, asTime(time));
       longest = std::max(longest, time);
-      at += share.items;
+      at += partition.items;
     }
     spend(longest);
     return at - first;
   }
 
-  void runCourse(int64_t items) {
+  void runScheduled(int64_t items) {
     CallScheduler scheduler(policy, items, asTime(now));
     if (!mayShare) scheduler.forbidSharing();
     for (int64_t done = 0; done < items;) {
       const Advice advice = scheduler.advise(done, items - done, asTime(now));
       prepare(advice.prepare);
-      done += runInterval(scheduler, advice.shares, done, items);
+      done += runInterval(scheduler, advice.partitions, done, items);
     }
     if (throws) return scheduler.abandon();
     scheduler.finish(items, asTime(now));
