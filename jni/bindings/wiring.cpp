@@ -73,6 +73,7 @@ const AtVmDeath kStopReapers([](JNIEnv* /*env*/) { IdleReaper::stopAll(); });
 
 Dispatcher& dispatcher() {
   static Dispatcher& one = []() -> Dispatcher& {
+    disabledPasses() = options().disabledPasses;
     codegen::Cache::shared() = codegen::Cache(options().cache);
     auto* made = new Dispatcher(options(), objectLayout(), {devices, unnamedHost, compile, say, now, beginEvent});
     started = made;

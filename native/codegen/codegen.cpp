@@ -9,6 +9,7 @@
 #include "codegen/cache.h"
 #include "codegen/functions.h"
 #include "codegen/pipeline.h"
+#include "options/optional_passes.h"
 
 namespace sunda::codegen {
 namespace {
@@ -47,11 +48,12 @@ std::string textOf(const llvm::Module& module) {
   return text;
 }
 
-/// The unoptimised module holds all that the code owes to the program and the JVM, so it is the cache's key.
+/// The unoptimised module holds all that the code owes to the program and the JVM, so it is the cache's key, with
+/// what is then done to it.
 std::string generate(const Target& target, const Fill& fill, const Dump& dump) {
   std::string code;
   withModule(target, fill, [&](llvm::Module& module, const Pipeline& pipeline, const std::string& errors) {
-    const std::string input = pipeline.processor() + "\n" + textOf(module);
+    const std::string input = pipeline.processor() + "\n" + disabledPasses().to_string() + "\n" + textOf(module);
     if (auto kept = dump ? std::nullopt : Cache::shared().find(input)) {
       code = std::move(*kept);
       return;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <string>
 #include <string_view>
 
+#include "codegen/scalar/target.h"
 #include "ir/program.h"
 
 namespace llvm {
@@ -16,17 +16,6 @@ class Plan;
 }
 
 namespace sunda::codegen {
-
-struct Target {
-  enum class Architecture : uint8_t { Host, Nvptx, Amdgpu };
-
-  Architecture architecture = Architecture::Host;
-  std::string processor;      ///< "sm_90", "gfx90a"; empty for the host's own.
-  std::string features;       ///< In LLVM's spelling: "+sramecc,-xnack".
-  uint32_t groupThreads = 1;  ///< The threads of a warp or wavefront.
-  /// The processor time after which optimising a kernel is given up, and the kernel declined.
-  std::chrono::seconds compileTime{10};
-};
 
 /// Receives each form of the kernel as it is made, with its file extension.
 using Dump = std::function<void(std::string_view extension, std::string_view text)>;

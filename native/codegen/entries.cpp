@@ -69,28 +69,28 @@ class Entry {
     setArena(emit_.CreateSub(arena, header(offsetof(LaunchHeader, base))), bytes);
 
     Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
-    Value* runs = info_.spread ? emit_.CreateShl(items, header(offsetof(LaunchHeader, laneShift))) : items;
-    if (runsLeaves()) runs = header(offsetof(LaunchHeader, leafCount));
-    if (hasTiles()) runs = emit_.CreateSelect(isTiled(), header(offsetof(LaunchHeader, tiles)), runs);
-    if (emit_.target.groupThreads > 1 && hasSparseBlocks(info_)) leaveIfSpare(runs);
+    Value* batches = info_.spread ? emit_.CreateShl(items, header(offsetof(LaunchHeader, laneShift))) : items;
+    if (runsLeaves()) batches = header(offsetof(LaunchHeader, leafCount));
+    if (hasTiles()) batches = emit_.CreateSelect(isTiled(), header(offsetof(LaunchHeader, tiles)), batches);
+    if (emit_.target.groupThreads > 1 && hasSparseBlocks(info_)) leaveIfSpare(batches);
     Value* group = emit_.word(emit_.target.groupThreads);
     Value* position = emit_.CreateURem(emit_.thread(), group);
     Value* batchesPerFetch = header(offsetof(LaunchHeader, batchesPerFetch));
     skipping_ = emit_.variable(emit_.getFalse());
     Value* start = nullptr;
-    // Comparing items rather than runs saves a 64-bit division.
-    auto exists = [&](Value* run) {
-      return emit_.CreateICmpULT(emit_.CreateMul(run, header(offsetof(LaunchHeader, batchItems))), runs);
+    // Comparing items rather than batches saves a 64-bit division.
+    auto exists = [&](Value* batch) {
+      return emit_.CreateICmpULT(emit_.CreateMul(batch, header(offsetof(LaunchHeader, batchItems))), batches);
     };
     emit_.repeatWhile(
         [&] {
-          start = takeRuns(position, emit_.CreateMul(group, batchesPerFetch));
+          start = takeBatches(position, emit_.CreateMul(group, batchesPerFetch));
           return emit_.CreateAnd(emit_.CreateIsNotNeg(start), exists(start));
         },
         [&] {
           emit_.forEach(emit_.word(0), batchesPerFetch, [&](Value* turn) {
-            Value* run = emit_.CreateAdd(emit_.CreateAdd(start, position), emit_.CreateMul(turn, group));
-            emit_.when(exists(run), Odds::Even, [&] { runOne(run); });
+            Value* batch = emit_.CreateAdd(emit_.CreateAdd(start, position), emit_.CreateMul(turn, group));
+            emit_.when(exists(batch), Odds::Even, [&] { runBatch(batch); });
           });
         });
     emit_.CreateRetVoid();
@@ -102,7 +102,7 @@ class Entry {
     state_.set(ThreadState::kItem, thread);
     state_.set(ThreadState::kRandom, mixBits(emit_, emit_.CreateAdd(header(offsetof(LaunchHeader, seed)), thread)));
     Value* from = emit_.CreateMul(thread, header(offsetof(LaunchHeader, batchItems)));
-    Value* to = endOfRun(from);
+    Value* to = endOfBatch(from);
     emit_.forEach(from, to, [&](Value* i) {
       auto read = [&](uint32_t word) {
         return emit_.CreateLoad(emit_.getInt64Ty(), partialWord(offsetof(LaunchHeader, source), i, word));
@@ -126,7 +126,7 @@ class Entry {
     state_.set(ThreadState::kArenaEnd, emit_.CreateAdd(start, bytes));
   }
 
-  Value* endOfRun(Value* from) {
+  Value* endOfBatch(Value* from) {
     return emit_.CreateBinaryIntrinsic(llvm::Intrinsic::smin,
                                        emit_.CreateAdd(from, header(offsetof(LaunchHeader, batchItems))),
                                        header(offsetof(LaunchHeader, end)));
@@ -139,7 +139,7 @@ class Entry {
     return emit_.CreateOr(full, emit_.CreateICmpUGE(state_.stop(), emit_.getInt32(level)));
   }
 
-  /// `units` is the number of runs times their length.
+  /// `units` is the number of batches times their length.
   void leaveIfSpare(Value* units) {
     const uint64_t threads = emit_.target.groupThreads;
     // Not the same group of each block, which would be on the same part of each processor.
@@ -151,8 +151,8 @@ class Entry {
     emit_.when(spare, Odds::Even, [&] { emit_.CreateRetVoid(); });
   }
 
-  /// The first of the group's next runs, or -1.
-  Value* takeRuns(Value* position, Value* count) {
+  /// The first of the group's next batches, or -1.
+  Value* takeBatches(Value* position, Value* count) {
     const auto start = emit_.variable(emit_.word(-1));
     emit_.when(emit_.CreateIsNull(position), Odds::Even, [&] {
       emit_.when(emit_.CreateNot(mustStop(Control::kTakeNoMore)), Odds::Even,
@@ -201,47 +201,47 @@ class Entry {
     return is(statusOf(outcome), Status::Exited);
   }
 
-  void runOne(Value* run) {
-    if (runsLeaves()) return runLeaf(run);
+  void runBatch(Value* batch) {
+    if (runsLeaves()) return runLeaf(batch);
     if (!info_.spread) {
-      Value* position = emit_.CreateMul(run, header(offsetof(LaunchHeader, batchItems)));
+      Value* position = emit_.CreateMul(batch, header(offsetof(LaunchHeader, batchItems)));
       Value* from = emit_.CreateAdd(header(offsetof(LaunchHeader, first)), position);
-      return runRange(from, endOfRun(from), run);
+      return runRange(from, endOfBatch(from), batch);
     }
     LaneLayout layout(emit_, info_, block_);
-    auto runLane = [&](const LaneLayout::Cell& cell) {
+    auto runLane = [&](const LaneLayout::Point& point) {
       state_.set(ThreadState::kLanes, layout.lanes());
-      state_.set(ThreadState::kLane, cell.lane);
-      emit_.when(cell.exists, Odds::Even, [&] { runRange(cell.item, endOfRun(cell.item), run); });
+      state_.set(ThreadState::kLane, point.lane);
+      emit_.when(point.exists, Odds::Even, [&] { runRange(point.item, endOfBatch(point.item), batch); });
     };
-    if (!hasTiles()) return runLane(layout.cellOfRun(run));
+    if (!hasTiles()) return runLane(layout.pointOfBatch(batch));
 
-    // The item's code is inlined, so one call of it serves a plain run and the cells of a tile that has exited.
-    const LaneLayout::Corner corner = layout.cornerOfRun(run);
+    // The item's code is inlined, so one call of it serves a plain batch and the points of a tile that has exited.
+    const LaneLayout::Corner corner = layout.cornerOfBatch(batch);
     const auto column = emit_.variable(corner.column);
-    const auto cells = emit_.variable(emit_.CreateSelect(isTiled(), emit_.word(0), emit_.word(1)));
+    const auto points = emit_.variable(emit_.CreateSelect(isTiled(), emit_.word(0), emit_.word(1)));
     emit_.when(emit_.CreateAnd(isTiled(), layout.hasRow(corner.row)), Odds::Even, [&] {
-      emit_.set(cells, emit_.CreateSelect(runTile(layout, corner, column), emit_.word(uint64_t{kTileSide} * kTileSide),
-                                          emit_.word(0)));
+      emit_.set(points, emit_.CreateSelect(runTile(layout, corner, column), emit_.word(uint64_t{kTileSide} * kTileSide),
+                                           emit_.word(0)));
     });
-    emit_.forEach(emit_.word(0), emit_.get(cells), [&](Value* i) {
-      const LaneLayout::Cell plain = layout.cellOfRun(run);
-      const LaneLayout::Cell ofTile = layout.cellOfTile({corner.row, emit_.get(column)}, i);
-      auto either = [&](Value* LaneLayout::Cell::* part) {
+    emit_.forEach(emit_.word(0), emit_.get(points), [&](Value* i) {
+      const LaneLayout::Point plain = layout.pointOfBatch(batch);
+      const LaneLayout::Point ofTile = layout.pointOfTile({corner.row, emit_.get(column)}, i);
+      auto either = [&](Value* LaneLayout::Point::* part) {
         return emit_.CreateSelect(isTiled(), ofTile.*part, plain.*part);
       };
-      runLane({either(&LaneLayout::Cell::item), either(&LaneLayout::Cell::lane), either(&LaneLayout::Cell::exists)});
+      runLane({either(&LaneLayout::Point::item), either(&LaneLayout::Point::lane), either(&LaneLayout::Point::exists)});
     });
   }
 
-  void runLeaf(Value* run) {
-    Value* start = emit_.CreateGEP(emit_.getInt64Ty(), emit_.pointer(header(offsetof(LaunchHeader, leaves))), run);
+  void runLeaf(Value* batch) {
+    Value* start = emit_.CreateGEP(emit_.getInt64Ty(), emit_.pointer(header(offsetof(LaunchHeader, leaves))), batch);
     Value* from = emit_.CreateLoad(emit_.getInt64Ty(), start);
     emit_.set(skipping_, emit_.getFalse());
-    runRange(from, emit_.CreateLoad(emit_.getInt64Ty(), emit_.offset(start, sizeof(int64_t))), run);
+    runRange(from, emit_.CreateLoad(emit_.getInt64Ty(), emit_.offset(start, sizeof(int64_t))), batch);
   }
 
-  void runRange(Value* from, Value* to, Value* run) {
+  void runRange(Value* from, Value* to, Value* batch) {
     clearFold();
     const auto next = emit_.variable(from);
     if (simdGroups_.plan.itemsAtOnce() > 1) {
@@ -254,7 +254,7 @@ class Entry {
       recordFold();
       state_.record(emit_.getInt32(RecordHeader::kSkipped), Words{emit_.CreateSub(to, emit_.get(next))});
     });
-    if (info_.foldWords > 0) storePartial(run);
+    if (info_.foldWords > 0) storePartial(batch);
   }
 
   void runSimdGroups(const Emitter::Variable& next, Value* to) {

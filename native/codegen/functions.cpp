@@ -44,9 +44,9 @@ class FunctionLowering {
   /// After `run`.
   void addSimdGroups(const SimdGroupKernel& simdGroups) {
     for (const lanes::Plan::Row& row : simdGroups.plan.rows) {
-      runCellsAsLanes(simdGroups, row,
-                      {emit_, state_, nodes_, [&](const Node* node) { return valueOf(node); },
-                       ends_.at(row.cells.loop->preheader())});
+      runIterationsAsLanes(simdGroups, row,
+                           {emit_, state_, nodes_, [&](const Node* node) { return valueOf(node); },
+                            ends_.at(row.iterations.loop->preheader())});
     }
   }
 

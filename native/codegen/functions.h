@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/gang/kernel.h"
+#include "codegen/simd/kernel.h"
 
 namespace sunda::codegen {
 

@@ -45,35 +45,37 @@ Value* LaneLayout::lowBits(Value* value, Value* count) {
   return emit_.CreateAnd(value, emit_.CreateNot(emit_.CreateShl(emit_.word(-1), count)));
 }
 
-/// Renumbers the runs of each full stretch of eight items so that a group of 32 takes four lanes of each. It then
+/// Renumbers the batches of each full stretch of eight items so that a group of 32 takes four lanes of each. It then
 /// reads from twelve rows at a time instead of 33.
-Value* LaneLayout::untile(Value* run) {
+Value* LaneLayout::untile(Value* batch) {
   constexpr uint64_t kLaneBits = 2;
   constexpr uint64_t kItemBits = 3;
   Value* stretchBits = emit_.CreateAdd(laneShift_, emit_.word(kItemBits));
-  Value* within = lowBits(run, stretchBits);
+  Value* within = lowBits(batch, stretchBits);
   Value* item = lowBits(emit_.CreateLShr(within, kLaneBits), emit_.word(kItemBits));
   Value* lane = emit_.CreateOr(emit_.CreateShl(emit_.CreateLShr(within, kLaneBits + kItemBits), kLaneBits),
                                lowBits(within, emit_.word(kLaneBits)));
-  Value* tiled = emit_.CreateAdd(emit_.CreateSub(run, within), emit_.CreateOr(emit_.CreateShl(item, laneShift_), lane));
-  Value* full = emit_.CreateICmpULT(emit_.CreateLShr(run, stretchBits),
+  Value* tiled =
+      emit_.CreateAdd(emit_.CreateSub(batch, within), emit_.CreateOr(emit_.CreateShl(item, laneShift_), lane));
+  Value* full = emit_.CreateICmpULT(emit_.CreateLShr(batch, stretchBits),
                                     emit_.CreateLShr(emit_.CreateSub(end_, first_), kItemBits));
-  return emit_.CreateSelect(emit_.CreateAnd(full, emit_.CreateICmpUGE(laneShift_, emit_.word(kLaneBits))), tiled, run);
+  return emit_.CreateSelect(emit_.CreateAnd(full, emit_.CreateICmpUGE(laneShift_, emit_.word(kLaneBits))), tiled,
+                            batch);
 }
 
-LaneLayout::Cell LaneLayout::cellOfRun(Value* run) {
-  Value* position = emit_.CreateMul(run, block_[offsetof(LaunchHeader, batchItems) / sizeof(uint64_t)]);
+LaneLayout::Point LaneLayout::pointOfBatch(Value* batch) {
+  Value* position = emit_.CreateMul(batch, block_[offsetof(LaunchHeader, batchItems) / sizeof(uint64_t)]);
   if (info_.spread->tiled) position = untile(position);
   return {emit_.CreateAdd(first_, emit_.CreateLShr(position, laneShift_)), lowBits(position, laneShift_),
           emit_.getTrue()};
 }
 
 /// Neighbouring threads take neighbouring columns, so a tile's own lie `across_` apart.
-LaneLayout::Corner LaneLayout::cornerOfRun(Value* run) {
+LaneLayout::Corner LaneLayout::cornerOfBatch(Value* batch) {
   const uint64_t threads = emit_.target.groupThreads;
   const uint64_t columnBits = std::countr_zero(across_ * kTileSide);
-  Value* group = emit_.CreateUDiv(run, emit_.word(threads));
-  Value* thread = emit_.CreateURem(run, emit_.word(threads));
+  Value* group = emit_.CreateUDiv(batch, emit_.word(threads));
+  Value* thread = emit_.CreateURem(batch, emit_.word(threads));
   Value* groupBits = emit_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, laneShift_, emit_.word(columnBits));
   Value* down = emit_.CreateAdd(emit_.CreateMul(emit_.CreateLShr(group, groupBits), emit_.word(threads / across_)),
                                 emit_.CreateUDiv(thread, emit_.word(across_)));
@@ -91,7 +93,7 @@ std::vector<Value*> LaneLayout::tileParameters(const Corner& corner) {
   return parameters;
 }
 
-LaneLayout::Cell LaneLayout::cellOfTile(const Corner& corner, Value* number) {
+LaneLayout::Point LaneLayout::pointOfTile(const Corner& corner, Value* number) {
   Value* row = emit_.CreateAdd(corner.row, emit_.CreateUDiv(number, emit_.word(kTileSide)));
   Value* column = emit_.CreateAdd(
       corner.column, emit_.CreateMul(emit_.CreateURem(number, emit_.word(kTileSide)), emit_.word(across_)));

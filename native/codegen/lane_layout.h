@@ -1,13 +1,13 @@
 #pragma once
 
-#include "codegen/emitter.h"
+#include "codegen/scalar/emitter.h"
 
 namespace sunda::codegen {
 
-/// Which items and lanes a run of a spread kernel stands for. All values are words.
+/// Which items and lanes a batch of a spread kernel stands for. All values are words.
 class LaneLayout {
  public:
-  struct Cell {
+  struct Point {
     Value* item = nullptr;
     Value* lane = nullptr;
     Value* exists = nullptr;
@@ -23,16 +23,16 @@ class LaneLayout {
   LaneLayout(Emitter& emit, const KernelInfo& info, llvm::ArrayRef<Value*> block);
 
   [[nodiscard]] Value* lanes() const { return lanes_; }
-  Cell cellOfRun(Value* run);
-  Corner cornerOfRun(Value* run);
+  Point pointOfBatch(Value* batch);
+  Corner cornerOfBatch(Value* batch);
   Value* hasRow(Value* row) { return emit_.CreateICmpSLT(row, rowEnd_); }
   std::vector<Value*> tileParameters(const Corner& corner);
-  Cell cellOfTile(const Corner& corner, Value* number);
+  Point pointOfTile(const Corner& corner, Value* number);
 
  private:
   Value* evaluate(const Polynomial& polynomial);
   Value* lowBits(Value* value, Value* count);
-  Value* untile(Value* run);
+  Value* untile(Value* batch);
 
   Emitter& emit_;
   const KernelInfo& info_;

@@ -13,10 +13,10 @@
 
 #include <mutex>
 
-#include "codegen/exact_batches.h"
-#include "codegen/gang/kernel.h"
-#include "codegen/narrow_division.h"
-#include "codegen/narrow_tests.h"
+#include "codegen/llvm_passes/division_grouping.h"
+#include "codegen/llvm_passes/mask_widening.h"
+#include "codegen/llvm_passes/narrow_division.h"
+#include "options/optional_passes.h"
 
 namespace sunda::codegen {
 namespace {
@@ -134,11 +134,10 @@ void Pipeline::optimise(llvm::Module& module) const {
   builder.buildPerModuleDefaultPipeline(large ? llvm::OptimizationLevel::O1 : llvm::OptimizationLevel::O3)
       .run(module, modules);
   if (isLate()) throw Declined("optimising the kernel takes over " + std::to_string(compileTime_.count()) + " s");
-  if (machine_->getTargetTriple().isNVPTX()) {
-    llvm::for_each(module, narrowTests);
-    llvm::for_each(module, batchExactOperations);
-  }
-  if (maskBits && !machine_->getMCSubtargetInfo()->checkFeatures("+avx512bw")) {
+  if (machine_->getTargetTriple().isNVPTX() && isEnabled(OptionalPass::DivisionGrouping))
+    llvm::for_each(module, groupDivisions);
+  if (maskBits && isEnabled(OptionalPass::MaskWidening) &&
+      !machine_->getMCSubtargetInfo()->checkFeatures("+avx512bw")) {
     for (llvm::Function& function : module) widenMasks(function, maskBits->getZExtValue());
   }
 }

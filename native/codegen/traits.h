@@ -9,7 +9,7 @@ namespace sunda::codegen {
 [[nodiscard]] bool needsRoom(const ir::Program& program);
 /// Whether the fold's operator only adds words, so that zeros can stand for no value.
 [[nodiscard]] bool onlyAdds(const ir::Program& program);
-/// Whether the loop over a run's items would be much of their work.
+/// Whether the loop over a batch's items would be much of their work.
 [[nodiscard]] bool isLight(const ir::Program& program);
 
 }  // namespace sunda::codegen

@@ -7,12 +7,12 @@
 
 #include "bytecode/linking.h"
 #include "frontend/calls.h"
-#include "frontend/library.h"
-#include "frontend/linkage.h"
-#include "frontend/memory.h"
 #include "frontend/parser.h"
-#include "frontend/temporaries.h"
-#include "frontend/type_tests.h"
+#include "frontend/state/library.h"
+#include "frontend/state/linkage.h"
+#include "frontend/state/memory.h"
+#include "frontend/state/temporaries.h"
+#include "frontend/state/type_tests.h"
 
 namespace sunda::frontend {
 namespace {

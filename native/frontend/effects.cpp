@@ -1,7 +1,7 @@
 #include "frontend/effects.h"
 
 #include "bytecode/linking.h"
-#include "passes/dependence.h"
+#include "passes/dependence/dependence.h"
 
 namespace sunda::frontend {
 namespace {

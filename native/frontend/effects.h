@@ -1,7 +1,7 @@
 // What a call allows its items to do, beyond giving their values: see sunda.runtime.Work.
 #pragma once
 
-#include "frontend/compilation.h"
+#include "frontend/state/compilation.h"
 
 namespace sunda::frontend {
 

@@ -3,9 +3,11 @@
 #include "bytecode/linking.h"
 #include "frontend/calls.h"
 #include "frontend/effects.h"
-#include "frontend/off_heap.h"
-#include "frontend/temporaries.h"
-#include "passes/passes.h"
+#include "frontend/intrinsics/off_heap.h"
+#include "frontend/state/temporaries.h"
+#include "passes/dependence/ordering.h"
+#include "passes/pipeline.h"
+#include "passes/transform/simplify.h"
 
 namespace sunda::frontend {
 namespace {
@@ -87,7 +89,7 @@ ir::Program attempt(Compilation& unit, Object object) {
   parseItem(unit, work);
   if (unit.program.info.foldWords > 0) parseCombine(unit, work);
 
-  passes::tidy(unit.program);
+  passes::simplify(unit.program);
   if (acquires(unit.program) && !std::exchange(unit.facts.acquires, true)) throw Retry{};
   avoid(unit, passes::checkOrdering(unit.program));
   const passes::LateStores late = passes::findLateStores(unit.program);

@@ -5,7 +5,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "frontend/temporaries.h"
+#include "frontend/state/temporaries.h"
 
 namespace sunda::frontend {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "bytecode/linking.h"
 #include "frontend/calls.h"
-#include "frontend/temporaries.h"
+#include "frontend/state/temporaries.h"
 
 namespace sunda::frontend {
 namespace {

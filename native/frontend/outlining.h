@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "frontend/path.h"
+#include "frontend/state/path.h"
 
 namespace sunda::frontend {
 

@@ -8,10 +8,11 @@
 #include <algorithm>
 
 #include "bytecode/linking.h"
+#include "frontend/intrinsics/intrinsics.h"
 #include "frontend/join.h"
-#include "frontend/library.h"
-#include "frontend/memory.h"
-#include "frontend/temporaries.h"
+#include "frontend/state/library.h"
+#include "frontend/state/memory.h"
+#include "frontend/state/temporaries.h"
 #include "kernel/declined_for_now.h"
 
 namespace sunda::frontend {
@@ -189,8 +190,8 @@ class MethodParser {
       Node* stays = ir.negate(ir.test(Op::Equal, rest, ir.longConstant(0)));
       path.exitHere(ir.append(Op::Guard, Type::Void, {stays}), Reason::Forced, "is made to exit");
     }
-    const auto lesson = unit_.facts.exits.find(path.frame().position());
-    if (lesson != unit_.facts.exits.end()) path.exit(lesson->second.first, lesson->second.second);
+    const auto fact = unit_.facts.exits.find(path.frame().position());
+    if (fact != unit_.facts.exits.end()) path.exit(fact->second.first, fact->second.second);
   }
 
   void goTo(Path path, uint32_t block) {
@@ -251,21 +252,5 @@ class MethodParser {
 }  // namespace
 
 std::vector<Path> parseMethod(Path path) { return MethodParser(std::move(path)).run(); }
-
-void returnWords(Path& path, Node* array) {
-  checkNotNull(path, array);
-  uint32_t& count = path.unit().program.info.foldWords;
-  Node* length = lengthOf(path, array);
-  if (count == 0 && length->isConstant()) count = length->value;
-  if (count == 0 || path.function().role == ir::Function::Role::Callee) {
-    path.exit(Reason::Unsupported, "gives a value that a kernel cannot fold");
-  }
-  std::vector<Node*> words;
-  for (uint32_t i = 0; i < count; i++) {
-    words.push_back(load(path, elementPlace(path, array, path.ir().intConstant(i), Type::Long)));
-  }
-  path.ir().append(Op::Return, Type::Void, words);
-  throw PathEnded{};
-}
 
 }  // namespace sunda::frontend

@@ -1,1 +1,1 @@
-sunda_folder(lanes PUBLIC sunda_passes)
+sunda_folder(lanes PUBLIC sunda_passes_dependence)

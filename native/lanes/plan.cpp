@@ -11,7 +11,7 @@ using namespace ir;
 
 /// Vector code takes LLVM several times as long as scalar code.
 constexpr size_t kMostNodes = 6000;
-/// A row of fewer cells leaves most lanes idle.
+/// A row of fewer iterations leaves most lanes idle.
 constexpr int64_t kShortestRow = 8;
 
 template <class Predicate>
@@ -66,7 +66,7 @@ Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits)
   findRows();
   obstacle_ = rows.empty() ? obstacleToItems() : nullptr;
   if (obstacle_) return;
-  lanes = rows.empty() ? Lanes::Items : Lanes::Cells;
+  lanes = rows.empty() ? Lanes::Items : Lanes::Iterations;
   scheduleFunctions();
   if (lanes == Lanes::Items) findRowOfItem();
   chooseWidth();
@@ -74,7 +74,7 @@ Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits)
 
 std::string Plan::describe() const {
   if (lanes == Lanes::None) return std::string("scalar: ") + obstacle_;
-  return std::to_string(width) + (lanes == Lanes::Items ? " items" : " cells") + " as lanes";
+  return std::to_string(width) + (lanes == Lanes::Items ? " items" : " iterations") + " as lanes";
 }
 
 bool Plan::parameterVaries(const Function& function, size_t number) const {
@@ -103,27 +103,27 @@ const char* Plan::obstacleToItems() const {
 void Plan::findRows() {
   const Function& item = *program_.functions.front();
   const ControlFlow& flow = flows_.at(&item);
-  std::vector<CellLoop> found;
+  std::vector<VectorLoop> found;
   size_t deepest = 0;
   size_t deepestInRow = 0;
   for (const Loop& loop : flow.loops()) {
-    auto surrounds = [&](const CellLoop& cells) { return cells.loop->contains(loop.header); };
+    auto surrounds = [&](const VectorLoop& iterations) { return iterations.loop->contains(loop.header); };
     if (std::ranges::none_of(found, surrounds)) {
-      auto cells = findCells(program_, flow, loop);
-      if (cells && !isShort(cells->counted)) found.push_back(std::move(*cells));
+      auto iterations = findVectorLoop(program_, flow, loop);
+      if (iterations && !isShort(iterations->counted)) found.push_back(std::move(*iterations));
     }
     deepest = std::max(deepest, depthOf(&loop));
     if (std::ranges::any_of(found, surrounds)) deepestInRow = std::max(deepestInRow, depthOf(&loop));
   }
   if (deepestInRow < deepest && !obstacleToItems()) return;
-  for (CellLoop& cells : found) {
-    Schedule iteration = schedule(item, cells.loop);
-    rows.push_back({std::move(cells), std::move(iteration)});
+  for (VectorLoop& iterations : found) {
+    Schedule iteration = schedule(item, iterations.loop);
+    rows.push_back({std::move(iterations), std::move(iteration)});
   }
 }
 
 Schedule Plan::schedule(const Function& function, const Loop* loop) const {
-  return {{&function, &flows_.at(&function), loop, loop || lanes == Lanes::Cells}, [&](const Node& node) {
+  return {{&function, &flows_.at(&function), loop, loop || lanes == Lanes::Iterations}, [&](const Node& node) {
             if (node.op == Op::Parameter) return parameterVaries(function, node.value);
             if (node.op == Op::Phi) return loop && node.block == loop->header;
             if (node.op == Op::Item) return lanes == Lanes::Items;
@@ -198,8 +198,8 @@ void Plan::chooseWidth() {
   width = chosen.lanes;
   valueBits = chosen.valueBits;
   // Where the work is light, a SIMD group that is known to be full is worth more than one for the last few.
-  const bool heavy =
-      lanes == Lanes::Items ? program_.info.hasLoops : !schedules.empty() || !rows.front().cells.loop->children.empty();
+  const bool heavy = lanes == Lanes::Items ? program_.info.hasLoops
+                                           : !schedules.empty() || !rows.front().iterations.loop->children.empty();
   fewest = heavy ? std::max(width / 4, 2U) : width;
 }
 

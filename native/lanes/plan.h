@@ -1,10 +1,10 @@
-// Decides what the lanes of a kernel's vectors are on a CPU: its items, the cells of an item's rows, or nothing.
+// Decides what the lanes of a kernel's vectors are on a CPU: its items, the iterations of an item's rows, or nothing.
 #pragma once
 
 #include <map>
 #include <string>
 
-#include "lanes/cells.h"
+#include "lanes/iterations.h"
 #include "lanes/schedule.h"
 
 namespace sunda::lanes {
@@ -12,10 +12,10 @@ namespace sunda::lanes {
 /// Points into the program, and into itself.
 class Plan {
  public:
-  enum class Lanes : uint8_t { None, Items, Cells };
+  enum class Lanes : uint8_t { None, Items, Iterations };
 
   struct Row {
-    CellLoop cells;
+    VectorLoop iterations;
     Schedule schedule;
   };
 
@@ -33,7 +33,7 @@ class Plan {
   const uint32_t vectorBits;
   Lanes lanes = Lanes::None;
   uint32_t width = 1;
-  /// Fewer items or cells than this are run one by one.
+  /// Fewer items or iterations than this are run one by one.
   uint32_t fewest = 1;
   /// The size of most values that vary: 32 or 64.
   uint32_t valueBits = 32;
@@ -41,7 +41,7 @@ class Plan {
   std::map<const ir::Function*, Schedule> schedules;
   /// The fold's operator gives the same bits with its operands swapped, and however they are grouped.
   bool foldCommutes = false;
-  /// The `cell / n` or `cell % n` that makes rows of the items. A SIMD group that would straddle two takes only the
+  /// The `item / n` or `item % n` that makes rows of the items. A SIMD group that would straddle two takes only the
   /// first's items, so that its loops read neighbours instead of gathering.
   const ir::Node* rowOfItem = nullptr;
   std::vector<Row> rows;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "passes/loops.h"
+#include "passes/analysis/loops.h"
 
 namespace sunda::lanes {
 

@@ -22,7 +22,7 @@ struct Region {
   const ir::Function* function = nullptr;
   const ir::ControlFlow* flow = nullptr;
   const ir::Loop* loop = nullptr;
-  /// It is part of a SIMD group of cells, which has no effect until its end.
+  /// It is part of a SIMD group of iterations, which has no effect until its end.
   bool tentative = false;
 
   [[nodiscard]] const ir::Block* entry() const { return loop ? loop->header : function->entry(); }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "options/optional_passes.h"
+
 namespace sunda {
 
 struct Options {
@@ -25,6 +27,7 @@ struct Options {
   std::string report;  ///< Empty, or a path that ends in ".json" or ".html", with `%p` already replaced.
   std::string dump;    ///< Empty, or a folder that may not exist yet.
   std::string cache;   ///< Likewise; empty for `off`.
+  PassSet disabledPasses;
   std::optional<uint32_t> forcedExit;  ///< For CompileOptions::forcedExit.
   uint32_t forcedExitStep = 0;         ///< Each call of a pipeline moves that exit on by this many bytecodes.
   uint32_t forcedHandOver = 0;         ///< Unless zero, seeds the places at which calls change sides.

@@ -1,6 +1,7 @@
 #include "options/switches.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -130,6 +131,17 @@ void setCache(Options& options, std::string_view value) {
   options.cache = word == "off" || word == "false" || word == "no" || word == "none" ? "" : pathIn(value);
 }
 
+void disablePasses(Options& options, std::string_view value) {
+  for (const std::string_view word : split(value, "+, \t")) {
+    const auto* name = std::ranges::find(kOptionalPassNames, lowerCase(word));
+    if (name == kOptionalPassNames.end()) {
+      throw BadSwitch(fmt::format("the passes are {}. Did you mean '{}'?", fmt::join(kOptionalPassNames, ", "),
+                                  nearest(word, kOptionalPassNames)));
+    }
+    options.disabledPasses.set(name - kOptionalPassNames.begin());
+  }
+}
+
 void setForcedExit(Options& options, std::string_view value) {
   options.forcedExit = numberIn(value);
   if (!options.forcedExit) throw BadSwitch("it must be a count of bytecodes");
@@ -177,6 +189,7 @@ constexpr std::array kSwitches{
            [](Options& options, std::string_view value) { options.dump = pathIn(value); }},
     Switch{"GPUOffloadCache", "FOLDER", "~/.cache/sunda", "Where compiled kernels are kept; `off` keeps none.",
            setCache},
+    Switch{"GPUOffloadDisablePass", "PASSES", "", "", disablePasses, true},
     Switch{"GPUOffloadForcedExit", "COUNT", "", "", setForcedExit},
     Switch{"GPUOffloadForcedExitStep", "COUNT", "", "", setForcedExitStep},
     Switch{"GPUOffloadForcedHandOver", "SEED", "", "", setForcedHandOver},

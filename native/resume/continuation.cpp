@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "resume/copy_plan.h"
-#include "resume/shortcut.h"
+#include "resume/fast_throw.h"
 
 namespace sunda::resume {
 namespace {
@@ -47,7 +47,7 @@ class Composer {
         at_(types_.at(bci)),
         calling_(calling),
         self_(source.method.owner->name + "$$Resumed"),
-        borrower_(classes, source, out_, self_),
+        accessBridges_(classes, source, out_, self_),
         entry_(entryFrame()),
         plan_(choosePlan()),
         frameLocal_(std::max<uint32_t>(source.body.maxLocals, 1)) {}
@@ -71,7 +71,7 @@ class Composer {
     writeRun(result_.result == Type::Reference ? std::string(resultType) : returned.descriptor());
     out_.addField(ClassWriter::kStatic, "caught", kConsumer);
     result_.classFile = out_.finish(self_, classNameIn(kRunnable), source_.method.owner->sourceFile);
-    result_.bridges = borrower_.bridges();
+    result_.bridges = accessBridges_.bridges();
     return std::move(result_);
   }
 
@@ -219,15 +219,15 @@ class Composer {
       code_.callInterface(classNameIn(kConsumer), "accept", "(Ljava/lang/Object;)V");
     }
     if (const auto handler = ignoringHandler(source_, types_, bytecode); handler && hasRoom()) {
-      writeShortcut(code_, out_.pool(), bytecode, types_.before(place.bci), frameLocal_,
-                    labelFor(place.copy, *handler));
+      writeFastThrow(code_, out_.pool(), bytecode, types_.before(place.bci), frameLocal_,
+                     labelFor(place.copy, *handler));
       writeFrame(place);
     }
     if (bytecode.opcode == New) code_.bind(labelIn(allocations_, place));
     if (bytecode.hasTarget()) {
       writeJump(place.copy, bytecode);
     } else if (usesPool(bytecode.opcode)) {
-      borrower_.emit(bytecode, code_, hasRoom() ? std::optional(frameLocal_) : std::nullopt);
+      accessBridges_.emit(bytecode, code_, hasRoom() ? std::optional(frameLocal_) : std::nullopt);
     } else {
       code_.append(std::span(source_.body.bytes).subspan(bytecode.bci, bytecode.next - bytecode.bci));
     }
@@ -258,7 +258,7 @@ class Composer {
     for (const ExceptionHandler& handler : source_.body.handlers) {
       for (const auto& [place, start, end] : written_) {
         if (!covers(handler, place.bci)) continue;
-        const uint16_t type = handler.catchType != 0 ? borrower_.constant(handler.catchType) : 0;
+        const uint16_t type = handler.catchType != 0 ? accessBridges_.constant(handler.catchType) : 0;
         code_.handler(start, end, labelFor(place.copy, handler.target), type);
       }
     }
@@ -286,7 +286,7 @@ class Composer {
   Continuation result_;
   ClassWriter out_;
   CodeWriter code_{out_.pool()};
-  Borrower borrower_;
+  AccessBridges accessBridges_;
   Frame entry_;
   CopyPlan plan_;
   uint32_t frameLocal_;  ///< The first spare local. The prologue keeps the continuation there.
@@ -306,7 +306,7 @@ bool canContinue(Classes& classes, const MethodSource& source) {
   const uint32_t copies = std::ranges::count(code, New, &Bytecode::opcode) > 0 ? 2 : 1;
   return copies * longestCopy(source.body, code) <= UINT16_MAX &&
          std::ranges::all_of(code, [&](const Bytecode& bytecode) {
-           return bytecode.opcode != Jsr && bytecode.opcode != Ret && canBorrow(classes, source, bytecode);
+           return bytecode.opcode != Jsr && bytecode.opcode != Ret && canBridge(classes, source, bytecode);
          });
 }
 

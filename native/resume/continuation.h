@@ -15,7 +15,7 @@
 #include <string>
 #include <vector>
 
-#include "resume/borrowing.h"
+#include "resume/access_bridges.h"
 
 namespace sunda::resume {
 

@@ -1,5 +1,5 @@
 // expect: resume
-// Values that start with headroom and lose it: most end just short of an overflow, and the others throw at the right step.
+// Values that start small and grow: most end just short of an overflow, and the others throw at the right step.
 import java.util.stream.IntStream;
 
 public class OverflowInShortLoops {

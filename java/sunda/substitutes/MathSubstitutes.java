@@ -1,6 +1,11 @@
 package sunda.substitutes;
 
 import sunda.runtime.Item;
+import sunda.substitutes.math.Angles;
+import sunda.substitutes.math.Circular;
+import sunda.substitutes.math.Exponentials;
+import sunda.substitutes.math.Logarithms;
+import sunda.substitutes.math.Powers;
 
 /**
  * The elementary functions under -GPUOffloadExactMath, within the errors that {@link Math} allows. {@code cbrt} and

@@ -1,5 +1,7 @@
 package sunda.substitutes;
 
+import sunda.substitutes.math.Doubles;
+
 /** The two methods of StrictMath whose results do not depend on fdlibm's algorithms. */
 public final class StrictMathSubstitutes {
     private StrictMathSubstitutes() {

@@ -14,7 +14,7 @@ final class Forms {
         for (int bits : new int[] {128, 256, 512}) {
             Run run = launch.switches("GPUOffloadVectorBits=" + bits).compareOn("cpu");
             for (String label : items) expect(run, label, " items as lanes");
-            for (String label : cells) expect(run, label, " cells as lanes");
+            for (String label : cells) expect(run, label, " iterations as lanes");
             for (String label : scalar) expect(run, label, "; scalar: ");
         }
     }

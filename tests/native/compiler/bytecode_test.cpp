@@ -2,7 +2,7 @@
 
 #include "bytecode/decoder.h"
 #include "bytecode/linking.h"
-#include "frontend/method_flow.h"
+#include "frontend/state/method_flow.h"
 
 using namespace sunda;
 using enum Opcode;

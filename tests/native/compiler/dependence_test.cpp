@@ -1,11 +1,13 @@
 // How the dependence analysis sorts stores, and what its assumptions come to once the arguments are known.
-#include "passes/dependence.h"
+#include "passes/dependence/dependence.h"
 
 #include <catch2/catch.hpp>
 #include <sstream>
 
 #include "compiler/sketch.h"
 #include "kernel/subscripts.h"
+#include "passes/dependence/ordering.h"
+#include "passes/transform/simplify.h"
 
 using namespace sunda;
 using namespace sunda::ir;
@@ -17,9 +19,9 @@ struct Items : Sketch {
 
   void separate() {
     finish();
-    passes::tidy(program);
+    passes::simplify(program);
     refusals = passes::separateItems(program);
-    passes::tidy(program);
+    passes::simplify(program);
   }
 
   /// The lines that touch memory or claim it.

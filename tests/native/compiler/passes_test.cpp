@@ -1,10 +1,15 @@
-#include "passes/passes.h"
-
 #include <bit>
 #include <catch2/catch.hpp>
 #include <set>
 
 #include "compiler/sketch.h"
+#include "options/optional_passes.h"
+#include "passes/analysis/footprint.h"
+#include "passes/dependence/ordering.h"
+#include "passes/gpu/gpu_passes.h"
+#include "passes/loop/loop_passes.h"
+#include "passes/pipeline.h"
+#include "passes/transform/simplify.h"
 
 using namespace sunda;
 using namespace sunda::ir;
@@ -25,7 +30,7 @@ const Footprint::ElementAccess& elementsOf(const Program& program, const Node* a
 
 }  // namespace
 
-TEST_CASE("tidying makes a guard of a branch to a throw, and checks an index once") {
+TEST_CASE("simplifying makes a guard of a branch to a throw, and checks an index once") {
   Sketch s;
   Node* array = s.argument(Type::Reference);
   Block* bad = s.ir.function.addBlock();
@@ -55,7 +60,7 @@ b2:
   Store a0 v1 v5
   Return
 )");
-  passes::tidy(s.program);
+  passes::simplify(s.program);
   CHECK(text(s.ir.function) == R"(
 item:
 b0:
@@ -73,7 +78,7 @@ b0:
 )");
 }
 
-TEST_CASE("predication leaves one copy of a loop without guards and one with all") {
+TEST_CASE("loop versioning leaves one copy of a loop without guards and one with all") {
   Sketch s;
   Node* from = s.argument(Type::Reference);
   Node* to = s.argument(Type::Reference);
@@ -81,17 +86,17 @@ TEST_CASE("predication leaves one copy of a loop without guards and one with all
   s.loop(width, [&](Node* k) { s.store(to, s.plus(s.times(s.item, width), k), s.load(from, k)); });
   Function& function = s.finish();
   CHECK(inLoops(function, Op::Guard) == std::vector{2});
-  passes::predicateLoops(s.program);
+  passes::versionLoops(s.program);
   CHECK(inLoops(function, Op::Guard) == std::vector{0, 2});
 }
 
-TEST_CASE("predication keeps the guard of an index that comes from memory") {
+TEST_CASE("loop versioning keeps the guard of an index that comes from memory") {
   Sketch s;
   Node* indices = s.argument(Type::Reference);
   Node* to = s.argument(Type::Reference);
   s.loop(s.argument(Type::Int), [&](Node* k) { s.store(to, s.load(indices, k), k); });
   Function& function = s.finish();
-  passes::predicateLoops(s.program);
+  passes::versionLoops(s.program);
   CHECK(inLoops(function, Op::Guard) == std::vector{1, 2});
 }
 
@@ -185,21 +190,6 @@ TEST_CASE("a loop whose poll records a further counter is cut into strips too") 
   CHECK(inLoops(function, Op::Poll) == std::vector{1, 0});
 }
 
-TEST_CASE("one test of headroom replaces a round's overflow tests, unless values grow too fast") {
-  const auto [factor, hasHeadroom] = GENERATE(table<int, bool>({{3, true}, {100'000, false}}));
-  Sketch s;
-  s.loop(s.argument(Type::Int), [&, by = s.ir.longConstant(factor)](Node* k) {
-    Node* value = Builder(s.ir.function, k->block).phi(Type::Long);
-    s.exit(Op::Guard, Reason::Overflow, {s.ir.negate(s.ir.test(Op::MulOverflows, value, by))});
-    value->in = {s.argument(Type::Long), s.times(value, by)};
-  });
-  Function& function = s.finish();
-  passes::assumeHeadroom(function, ControlFlow(function).loops().front());
-  passes::tidy(s.program);
-  verify(function);
-  CHECK(inLoops(function, Op::Guard) == (hasHeadroom ? std::vector{0, 1} : std::vector{1}));
-}
-
 TEST_CASE("the path that gives a constant for none goes past the test for it") {
   Sketch s;
   auto diamond = [&](Node* condition, const std::function<Node*()>& yes, Node* no) {
@@ -222,9 +212,9 @@ TEST_CASE("the path that gives a constant for none goes past the test for it") {
   Node* best = diamond(
       s.ir.test(Op::Less, s.ir.constant(Type::Double, 0), root), [&] { return root; }, s.argument(Type::Double));
   s.ir.append(Op::Return, Type::Void, {best});
-  passes::tidy(s.program);
-  passes::skipSentinelTests(s.ir.function);
-  passes::tidy(s.program);
+  passes::simplify(s.program);
+  passes::threadJumps(s.ir.function);
+  passes::simplify(s.program);
   CHECK(text(s.ir.function) == R"(
 item:
 b0:
@@ -253,6 +243,18 @@ TEST_CASE("an item with hundreds of loops is left as it is") {
   CHECK(s.program.info.spread.has_value() == spreads);
 }
 
+TEST_CASE("a pass that is turned off does not run") {
+  const bool off = GENERATE(false, true);
+  Sketch s;
+  Node* array = s.argument(Type::Reference);
+  s.loop(s.argument(Type::Int), [&](Node* k) { s.store(array, k, k); });
+  s.finish();
+  disabledPasses().set(static_cast<size_t>(OptionalPass::LoopParallelisation), off);
+  passes::optimise(s.program);
+  disabledPasses().reset();
+  CHECK(s.program.info.spread.has_value() == !off);
+}
+
 TEST_CASE("a loop is spread only if each element has one owner") {
   const auto [readAt, spreads] = GENERATE(table<int, bool>({{0, true}, {1, true}, {2, false}, {-2, false}}));
   Sketch s;
@@ -262,19 +264,19 @@ TEST_CASE("a loop is spread only if each element has one owner") {
     s.store(cells, even, s.load(cells, s.plus(even, s.ir.intConstant(at))));
   });
   Function& function = s.finish();
-  passes::spreadLoops(s.program);
+  passes::paralleliseLoops(s.program);
   verify(function);
   CHECK(s.program.info.spread.has_value() == spreads);
   CHECK(s.count(Op::Lane) == (spreads ? 1 : 0));
 }
 
-TEST_CASE("spreading tests that two arrays differ where it cannot know") {
+TEST_CASE("loop parallelisation tests that two arrays differ where it cannot know") {
   Sketch s;
   Node* from = s.argument(Type::Reference);
   Node* to = s.argument(Type::Reference);
   s.loop(s.argument(Type::Int), [&](Node* k) { s.store(to, k, s.load(from, s.plus(k, s.item))); });
   Function& function = s.finish();
-  passes::spreadLoops(s.program);
+  passes::paralleliseLoops(s.program);
   CHECK(s.program.info.spread.has_value());
   // Besides the two bounds checks: that the arrays differ, and that the counter cannot wrap.
   CHECK(inLoops(function, Op::Guard) == std::vector{4});

@@ -2,7 +2,8 @@
 #include <catch2/catch.hpp>
 
 #include "compiler/sketch.h"
-#include "passes/passes.h"
+#include "passes/loop/loop_passes.h"
+#include "passes/pipeline.h"
 
 using namespace sunda;
 using namespace sunda::ir;
@@ -122,7 +123,7 @@ TEST_CASE("work that one iteration skips is done anyway, once its guards are gon
   Function& item = s.finish();
   passes::dropRareSkips(item);
   CHECK(inLoops(item, Op::Branch) == std::vector{2});
-  passes::predicateLoops(s.program);
+  passes::versionLoops(s.program);
   passes::dropRareSkips(item);
   CHECK(inLoops(item, Op::Branch) == std::vector{1, 2});
 }

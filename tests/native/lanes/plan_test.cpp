@@ -20,16 +20,16 @@ std::string planOfCopy(bool inPlace, int storeAt, int loadAt, size_t tests) {
   });
   s.finish();
   const Plan plan(s.program, 256);
-  CHECK((plan.rows.empty() ? 0 : plan.rows.front().cells.apart.size()) == tests);
+  CHECK((plan.rows.empty() ? 0 : plan.rows.front().iterations.apart.size()) == tests);
   return plan.describe();
 }
 
 }  // namespace
 
-TEST_CASE("cells are lanes unless an iteration reads what an earlier one stored") {
-  CHECK(planOfCopy(true, 1, 1, 0) == "16 cells as lanes");
-  CHECK(planOfCopy(true, 1, 2, 0) == "16 cells as lanes");
-  CHECK(planOfCopy(false, 2, 1, 1) == "16 cells as lanes");
+TEST_CASE("iterations are lanes unless an iteration reads what an earlier one stored") {
+  CHECK(planOfCopy(true, 1, 1, 0) == "16 iterations as lanes");
+  CHECK(planOfCopy(true, 1, 2, 0) == "16 iterations as lanes");
+  CHECK(planOfCopy(false, 2, 1, 1) == "16 iterations as lanes");
   CHECK(planOfCopy(true, 2, 1, 0) == "32 items as lanes");
 }
 

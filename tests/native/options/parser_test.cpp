@@ -57,6 +57,17 @@ TEST_CASE("switches as people type them") {
   CHECK(parsed(text).trace);
 }
 
+TEST_CASE("passes are turned off by name, and add up") {
+  CHECK(parsed("").disabledPasses.none());
+  PassSet expected;
+  for (const OptionalPass pass : {OptionalPass::Tables, OptionalPass::RegisterTiling, OptionalPass::MaskWidening})
+    expected.set(static_cast<size_t>(pass));
+  CHECK(parsed("GPUOffloadDisablePass=Tables+register-tiling,GPUOffloadDisablePass=mask-widening").disabledPasses ==
+        expected);
+  CHECK_THROWS_WITH(parsed("GPUOffloadDisablePass=unroling"),
+                    Contains("loop-versioning, tables, ") && Contains("Did you mean 'unrolling'?"));
+}
+
 TEST_CASE("a size of memory has a unit") {
   CHECK(parsed("GPUOffloadDeviceMemory=512m").deviceBytes == 512 << 20);
   CHECK(parsed("GPUOffloadDeviceMemory=40GB").deviceBytes == uint64_t{40} << 30);

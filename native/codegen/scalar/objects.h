@@ -1,0 +1,45 @@
+#pragma once
+
+#include "codegen/scalar/thread_state.h"
+
+namespace sunda::codegen {
+
+/// Lowers what touches objects, in HotSpot's own layout: in the heap, its mirror or the arena.
+class Objects {
+ public:
+  Objects(Emitter& emit, ThreadState& state, const ir::Program& program);
+
+  /// Null for a node without a value.
+  Value* lower(const ir::Node& node, llvm::ArrayRef<Value*> in);
+
+  // The parts of a Length, a ClassWord or an access to the heap.
+  Value* addressOf(const ir::Node& node, llvm::ArrayRef<Value*> in);
+  /// The type of what stands in memory.
+  llvm::Type* slotOf(const ir::Node& node);
+  /// Of one slot, or of a vector of them.
+  Value* fromSlot(const ir::Node& node, Value* slot);
+  /// Tells LLVM what the instruction can alias, and gives it.
+  llvm::Instruction* tag(llvm::Instruction* instruction, const ir::Node& node);
+
+ private:
+  Value* address(Value* reference, Value* offset);
+  Value* offsetOf(const ir::Node& access, llvm::ArrayRef<Value*> in);
+  Value* cell(Value* reference, Value* offset);
+  Value* inArena(const ir::Node& access, Value* reference);
+  Value* orZeroForNull(const ir::Node& node, Value* reference, const std::function<Value*()>& load);
+
+  Value* loadHeader(const ir::Node& node, Value* reference);
+  Value* load(const ir::Node& node, Value* reference, Value* offset);
+  void store(const ir::Node& node, Value* reference, Value* offset, Value* value);
+  Value* bump(Value* bytes);
+  Value* allocate(llvm::ArrayRef<Value*> in);
+
+  Emitter& emit_;
+  ThreadState& state_;
+  const ir::Program& program_;
+  const ObjectLayout& layout_;
+  Value* base_;
+  std::vector<const ir::Node*> writes_;
+};
+
+}  // namespace sunda::codegen

@@ -1,0 +1,230 @@
+// The control flow of a SimdGroup: masks, phis and exits.
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "codegen/simd/simd_group.h"
+
+namespace sunda::codegen {
+
+using ir::Block;
+using ir::Node;
+using ir::Op;
+using Odds = Emitter::Odds;
+
+SimdGroup::SimdGroup(const Tools& tools, const SimdGroupKernel& kernel, const lanes::Schedule& schedule)
+    : emit_(tools.emit),
+      state_(tools.state),
+      nodes_(tools.nodes),
+      kernel_(kernel),
+      schedule_(schedule),
+      vectors_(emit_, kernel.plan.width),
+      accesses_(emit_, vectors_, nodes_.objects()) {}
+
+void SimdGroup::declare() {
+  auto uninitialised = [&](llvm::Type* type) { return Emitter::Variable{type, emit_.stackSlot(type)}; };
+  for (const auto& step : schedule_.steps()) {
+    stops_.push_back({emit_.newBlock(), emit_.newBlock(), uninitialised(vectors_.of(emit_.getInt1Ty()))});
+    for (const Node* phi : step.block->phis()) {
+      llvm::Type* type = emit_.typeOf(phi->type);
+      phis_[phi] = uninitialised(schedule_.varies(phi) ? vectors_.of(type) : type);
+    }
+  }
+  for (const ir::Loop& loop : schedule_.region().flow->loops()) {
+    for (const Node* node : schedule_.carriedOutOf(&loop))
+      carried_[{&loop, node}] = uninitialised(vectors_.of(emit_.typeOf(node->type)));
+  }
+  end_ = emit_.newBlock();
+  abandoned_ = emit_.newBlock();
+}
+
+Value* SimdGroup::run(Value* lanes) {
+  declare();
+  mask_ = emit_.variable(lanes);
+  alive_ = emit_.variable(lanes);
+  taken_ = emit_.variable(emit_.word(vectors_.width));
+  emit_.set(stops_.front().lanes, lanes);
+  emit_.CreateBr(stops_.front().body);
+  for (size_t position = 0; position < stops_.size(); position++) {
+    enter(position);
+    for (const Node* node : step_->block->nodes) {
+      if (node->op == Op::Phi || (node == step_->block->terminator() && node->op != Op::Return)) continue;
+      std::vector<Lanes> in;
+      for (const Node* operand : node->in) in.push_back(valueOf(operand));
+      const Lanes value = lower(*node, in);
+      values_[node] = value;
+    }
+    stops_[position].finished = mask();
+    terminate(*step_->block->terminator());
+  }
+  emit_.SetInsertPoint(end_);
+  return emit_.get(alive_);
+}
+
+void SimdGroup::enter(size_t position) {
+  step_ = &schedule_.steps()[position];
+  const Stop& stop = stops_[position];
+  emit_.SetInsertPoint(stop.test);
+  bool occupied = false;
+  if (step_->rejoins) {
+    // Not what the ways' masks add up to: LLVM could not tell that it is the same, and would carry it round loops.
+    const size_t start = schedule_.positionOf(step_->rejoins);
+    const bool fewer = step_->exitsOnTheWay;
+    emit_.set(stop.lanes, fewer ? vectors_.where(stops_[start].finished, emit_.get(alive_)) : stops_[start].finished);
+    occupied = !fewer && !schedule_.steps()[start].untested;
+  }
+  if (!occupied && !step_->untested) {
+    emit_.when(emit_.CreateNot(vectors_.any(emit_.get(stop.lanes))), Odds::Even, [&] { goOn(step_->waiting); });
+  }
+  emit_.CreateBr(stop.body);
+
+  emit_.SetInsertPoint(stop.body);
+  emit_.set(mask_, emit_.get(stop.lanes));
+  loads_.clear();
+  accesses_.compact = schedule_.isSeldomRun(step_->block);
+  if (position == 0) return;
+  for (const Node* phi : step_->block->phis()) {
+    Value* value = emit_.get(phis_.at(phi));
+    values_[phi] = schedule_.varies(phi) ? varying(value) : Lanes{value};
+  }
+}
+
+Lanes SimdGroup::valueAt(const Node* node, const Block* use) {
+  if (!schedule_.region().contains(node->block)) return outside(*node);
+  const ir::Loop* left = schedule_.loopLeft(node, use);
+  return left ? varying(emit_.get(carried_.at({left, node}))) : values_.at(node);
+}
+
+/// Goes to the first of the blocks, at which there certainly are lanes if it is `occupied`.
+llvm::Instruction* SimdGroup::goOn(Positions waiting, const Block* occupied) {
+  if (waiting.empty()) return emit_.CreateBr(end_);
+  const size_t next = *waiting.begin();
+  const auto& step = schedule_.steps()[next];
+  for (const size_t other : step.waiting) {
+    if (waiting.contains(other)) continue;
+    emit_.set(stops_[other].lanes, vectors_.noLanes());
+    // Or their last values would stay alive from the previous iteration.
+    for (const Node* phi : schedule_.steps()[other].block->phis())
+      emit_.set(phis_.at(phi), llvm::Constant::getNullValue(phis_.at(phi).type));
+  }
+  return emit_.CreateBr(step.block == occupied && !step.rejoins ? stops_[next].body : stops_[next].test);
+}
+
+/// Keeps the values that lanes take out of loops, and starts afresh for a loop that they enter.
+void SimdGroup::carryOut(const Block* target, Value* lanes) {
+  const ir::ControlFlow& flow = *schedule_.region().flow;
+  const Block* block = step_->block;
+  for (const ir::Loop* loop = flow.loopOf(block); loop && !loop->contains(target); loop = loop->parent) {
+    for (const Node* node : schedule_.carriedOutOf(loop)) {
+      if (!flow.dominates(node->block, block)) continue;
+      const Emitter::Variable& kept = carried_.at({loop, node});
+      emit_.set(kept, emit_.CreateSelect(lanes, vectors_.spread(valueOf(node)), emit_.get(kept)));
+    }
+  }
+  const ir::Loop* entered = flow.loopOf(target);
+  if (!entered || entered->contains(block)) return;
+  for (const Node* node : schedule_.carriedOutOf(entered))
+    emit_.set(carried_.at({entered, node}), vectors_.zeros(emit_.typeOf(node->type)));
+}
+
+void SimdGroup::arrive(const Block* target, Value* lanes, Positions& waiting) {
+  const size_t position = schedule_.positionOf(target);
+  const bool joins = !waiting.insert(position).second;
+  const Emitter::Variable& there = stops_[position].lanes;
+  emit_.set(there, joins ? emit_.CreateOr(emit_.get(there), lanes) : lanes);
+  for (const Node* phi : target->phis()) {
+    const Lanes incoming = valueOf(phi->in[target->indexOfPredecessor(step_->block)]);
+    const Emitter::Variable& variable = phis_.at(phi);
+    Value* value = schedule_.varies(phi) ? vectors_.spread(incoming) : incoming.common;
+    emit_.set(variable, joins && schedule_.varies(phi) ? emit_.CreateSelect(lanes, value, emit_.get(variable)) : value);
+  }
+  carryOut(target, lanes);
+}
+
+/// One for each successor.
+std::vector<Lanes> SimdGroup::conditionsOf(const Node& terminator) {
+  if (terminator.op == Op::Jump) return {{emit_.getTrue()}};
+  const Lanes operand = valueOf(terminator.in[0]);
+  Value* value = operand.uniform() ? operand.common : vectors_.spread(operand);
+  std::vector<Value*> conditions;
+  if (terminator.op == Op::Branch) conditions.push_back(value);
+  for (const Node* key : llvm::drop_begin(terminator.in))
+    conditions.push_back(emit_.CreateICmpEQ(value, llvm::ConstantInt::getSigned(value->getType(), key->value)));
+  conditions.push_back(conditions.empty() ? llvm::ConstantInt::getTrue(shapedLike(value, emit_.getInt1Ty()))
+                                          : emit_.CreateNot(emit_.CreateOr(conditions)));
+  std::vector<Lanes> result;
+  result.reserve(conditions.size());
+  for (Value* condition : conditions) result.push_back(operand.uniform() ? Lanes{condition} : varying(condition));
+  return result;
+}
+
+void SimdGroup::terminate(const Node& node) {
+  if (node.op == Op::Exit) exitIf({emit_.getTrue()}, node);
+  const Block* block = step_->block;
+  const std::vector<const Block*> targets = schedule_.targetsOf(block);
+  const std::vector<Lanes> conditions = block->successors.empty() ? std::vector<Lanes>{} : conditionsOf(node);
+  std::vector<Lanes> taken;
+  for (const auto& [next, condition] : llvm::zip(block->successors, conditions)) {
+    if (!schedule_.region().contains(next) && block != limitTest_) exitIf(condition, node);
+    if (llvm::is_contained(targets, next)) taken.push_back(condition);
+  }
+  if (targets.empty() || schedule_.diverges(block)) {
+    Positions waiting = step_->waiting;
+    for (const auto& [target, condition] : llvm::zip(targets, taken))
+      arrive(target, vectors_.where(mask(), vectors_.spread(condition)), waiting);
+    goOn(waiting);
+    return;
+  }
+  auto follow = [&](const Block* target) {
+    Positions waiting = step_->waiting;
+    arrive(target, mask(), waiting);
+    llvm::Instruction* jump = goOn(waiting, step_->untested ? nullptr : target);
+    if (node.unroll == Node::kCompletely) emit_.adviseLoop(jump, "llvm.loop.unroll.full");
+  };
+  for (size_t i = 0; i + 1 < targets.size(); i++) emit_.when(taken[i].common, Odds::Even, [&] { follow(targets[i]); });
+  follow(targets.back());
+}
+
+void SimdGroup::exitIf(const Lanes& condition, const Node& exit) {
+  Value* leaving = condition.uniform() ? mask() : vectors_.where(mask(), condition.each);
+  emit_.when(condition.uniform() ? condition.common : vectors_.any(leaving), Odds::Rarely, [&] {
+    if (schedule_.abandons(&exit)) {
+      emit_.CreateBr(abandoned_);
+      return;
+    }
+    record(exit, leaving);
+    emit_.set(alive_, vectors_.without(emit_.get(alive_), leaving));
+    if (condition.uniform()) {
+      goOn(step_->waiting);
+      return;
+    }
+    emit_.set(mask_, vectors_.without(mask(), leaving));
+    emit_.when(emit_.CreateNot(vectors_.any(mask())), Odds::Even, [&] { goOn(step_->waiting); });
+  });
+}
+
+void SimdGroup::keepOnly(Value* count) {
+  emit_.set(taken_, count);
+  Value* lanes = vectors_.firstLanes(count, 1);
+  emit_.set(mask_, vectors_.where(mask(), lanes));
+  emit_.set(alive_, vectors_.where(emit_.get(alive_), lanes));
+}
+
+void SimdGroup::guard(const Lanes& condition, const Node& node) {
+  if (condition.uniform()) return exitIf({emit_.CreateNot(condition.common)}, node);
+  auto test = [&] { exitIf(varying(emit_.CreateNot(condition.each)), node); };
+  if (!condition.strided) return test();
+  emit_.when(emit_.CreateNot(emit_.CreateAnd(condition.strided->holds, condition.strided->first)), Odds::Rarely, test);
+}
+
+void restoreDominance(llvm::Function& function) {
+  const llvm::DominatorTree tree(function);
+  std::vector<llvm::Instruction*> strays;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (!llvm::all_of(instruction.uses(), [&](const llvm::Use& use) { return tree.dominates(&instruction, use); }))
+      strays.push_back(&instruction);
+  }
+  for (llvm::Instruction* instruction : strays) llvm::DemoteRegToStack(*instruction);
+}
+
+}  // namespace sunda::codegen

@@ -1,0 +1,112 @@
+// SIMD groups of a loop's iterations, by the rule in lanes/iterations.h.
+#include "codegen/simd/simd_group.h"
+
+namespace sunda::codegen {
+namespace {
+
+using ir::Node;
+using ir::Op;
+
+class RowSimdGroup final : public SimdGroup {
+ public:
+  RowSimdGroup(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar)
+      : SimdGroup({scalar.emit, scalar.state, scalar.nodes}, kernel, row.schedule),
+        row_(row.iterations),
+        scalar_(scalar) {}
+
+  void write() {
+    const passes::CountedLoop& counted = row_.counted;
+    auto* counter = llvm::cast<llvm::PHINode>(scalar_.valueOf(counted.counter));
+    const int way = counter->getBasicBlockIndex(scalar_.preheader);
+    emit_.SetInsertPoint(emit_.newBlock());
+    scalar_.preheader->getTerminator()->replaceSuccessorWith(counter->getParent(), emit_.GetInsertBlock());
+
+    const bool inclusive = counted.test == passes::CountedLoop::Test::Inclusive;
+    Value* end = emit_.CreateAdd(emit_.toWord(scalar_.valueOf(counted.limit)), emit_.word(inclusive ? 1 : 0));
+    const auto next = emit_.variable(emit_.toWord(counter->getIncomingValue(way)));
+    limitTest_ = counted.testBlock;
+    auto left = [&] { return emit_.CreateSub(end, emit_.get(next)); };
+    emit_.repeatWhile([&] { return emit_.CreateICmpSGE(left(), emit_.word(kernel_.plan.fewest)); },
+                      [&] {
+                        values_[counted.counter] = vectors_.countFrom(emit_.fromWord(emit_.get(next), Type::Int));
+                        runSimdGroup(vectors_.firstLanes(left(), kernel_.plan.fewest));
+                        emit_.set(next, emit_.CreateAdd(emit_.get(next), vectors_.atMostAll(left())));
+                      });
+    emit_.CreateBr(abandoned_);
+
+    emit_.SetInsertPoint(abandoned_);
+    counter->setIncomingValue(way, emit_.fromWord(emit_.get(next), Type::Int));
+    counter->setIncomingBlock(way, abandoned_);
+    emit_.CreateBr(counter->getParent());
+    restoreDominance(emit_.function());
+  }
+
+ private:
+  struct Pending {
+    Emitter::Variable lanes;
+    Emitter::Variable slots;
+  };
+
+  void runSimdGroup(Value* lanes) {
+    for (const auto& cell : row_.cells) {
+      pending_.push_back(
+          {emit_.variable(vectors_.noLanes()), emit_.variable(vectors_.zeros(nodes_.objects().slotOf(*cell.store)))});
+    }
+    run(lanes);
+    for (const auto& [cell, pending] : llvm::zip(row_.cells, pending_)) commit(cell, pending);
+  }
+
+  void commit(const lanes::VectorLoop::Cell& cell, const Pending& pending) {
+    Value* lanes = emit_.get(pending.lanes);
+    emit_.when(vectors_.any(lanes), Emitter::Odds::Even, [&] {
+      std::vector<Lanes> in;
+      // What follows from the counter is right in all lanes, also in those that had left an inner loop.
+      for (const Node* part : llvm::drop_end(cell.store->in))
+        in.push_back(valueAt(part, cell.followsCounter && part->block ? part->block : cell.store->block));
+      in.push_back(varying(emit_.get(pending.slots)));
+      accesses_.store(*cell.store, in, lanes);
+    });
+  }
+
+  Lanes outside(const Node& node) override { return {scalar_.valueOf(&node)}; }
+
+  void keepApart(const Node& access, const Lanes& holder) {
+    for (const auto& [tested, array] : row_.apart) {
+      if (tested != &access) continue;
+      Value* written = scalar_.valueOf(array);
+      exitIf(holder.uniform() ? Lanes{emit_.CreateICmpEQ(holder.common, written)}
+                              : varying(emit_.CreateICmpEQ(holder.each, vectors_.splat(written))),
+             access);
+    }
+  }
+
+  Lanes lower(const Node& node, llvm::ArrayRef<Lanes> in) override {
+    if (node.accessesMemory()) keepApart(node, in[0]);
+    const auto cell = row_.cellOf.find(&node);
+    if (cell == row_.cellOf.end()) return SimdGroup::lower(node, in);
+    const Pending& pending = pending_.at(cell->second);
+    if (node.op == Op::Load) {
+      Value* stored = nodes_.objects().fromSlot(node, emit_.get(pending.slots));
+      Value* fresh = vectors_.without(mask(), emit_.get(pending.lanes));
+      return varying(emit_.choose(
+          vectors_.any(fresh), [&] { return emit_.CreateSelect(fresh, accesses_.load(node, in, mask()), stored); },
+          [&] { return stored; }));
+    }
+    Value* slots = emit_.CreateTrunc(vectors_.spread(in.back()), pending.slots.type);
+    emit_.set(pending.slots, emit_.CreateSelect(mask(), slots, emit_.get(pending.slots)));
+    emit_.set(pending.lanes, emit_.CreateOr(emit_.get(pending.lanes), mask()));
+    return {};
+  }
+
+  const lanes::VectorLoop& row_;
+  const ScalarRow& scalar_;
+  std::vector<Pending> pending_;
+};
+
+}  // namespace
+
+void runIterationsAsLanes(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar) {
+  RowSimdGroup(kernel, row, scalar).write();
+}
+
+}  // namespace sunda::codegen

@@ -1,0 +1,92 @@
+// What a SimdGroup does for each node.
+#include "codegen/simd/operations.h"
+#include "codegen/simd/simd_group.h"
+#include "codegen/simd/stride_speculation.h"
+
+namespace sunda::codegen {
+
+using ir::Node;
+using ir::Op;
+
+Value* stateOfLane(Emitter& emit, Value* laneStates, Value* lane) {
+  return emit.CreateGEP(llvm::ArrayType::get(emit.getInt64Ty(), ThreadState::kMembers), laneStates, lane);
+}
+
+Lanes SimdGroup::inEachArena(const Node& node, llvm::ArrayRef<Lanes> in) {
+  return varying(vectors_.oneByOne(mask(), in, [&](Value* lane, llvm::ArrayRef<Value*> operands) {
+    Value* shared = state_.address();
+    state_.moveTo(stateOfLane(emit_, laneStates_, lane));
+    Value* result = nodes_.lower(node, operands);
+    state_.moveTo(shared);
+    return result;
+  }));
+}
+
+Lanes SimdGroup::call(const Node& node, llvm::ArrayRef<Lanes> in) {
+  std::vector<Value*> parameters{state_.address(), emit_.CreateAdd(emit_.function().getArg(1), emit_.getInt32(1)),
+                                 laneStates_ ? laneStates_ : llvm::ConstantPointerNull::get(emit_.getPtrTy()), mask()};
+  for (size_t i = 0; i < in.size(); i++)
+    parameters.push_back(kernel_.plan.parameterVaries(*node.callee, i) ? vectors_.spread(in[i]) : in[i].common);
+  llvm::append_range(parameters, nodes_.slots());
+  Value* outcome = emit_.CreateCall(kernel_.functions.at(node.callee), parameters);
+  exitIf(varying(emit_.CreateExtractValue(outcome, SimdGroupKernel::kExited)), node);
+  return node.type == Type::Void ? Lanes{} : varying(emit_.CreateExtractValue(outcome, SimdGroupKernel::kResults));
+}
+
+Lanes SimdGroup::load(const Node& node, llvm::ArrayRef<Lanes> in) {
+  for (const Node* earlier : loads_) {
+    if (earlier->op == node.op && earlier->in == node.in && earlier->field == node.field &&
+        earlier->memory == node.memory && earlier->nullGivesZero == node.nullGivesZero) {
+      return values_.at(earlier);
+    }
+  }
+  loads_.push_back(&node);
+  return varying(accesses_.load(node, in, mask()));
+}
+
+Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
+  if (node.writesMemory() || node.op == Op::Call || node.op == Op::New) loads_.clear();
+  auto isUniform = [](const Lanes& operand) { return operand.uniform(); };
+  switch (node.op) {
+    case Op::Guard: guard(in[0], node); return {};
+    case Op::Poll: nodes_.poll([&](Value* wanted) { exitIf({wanted}, node); }); return {};
+    case Op::Call: return call(node, in);
+    case Op::Refine:
+    case Op::Temporary: return in[0];
+    case Op::StackHasRoom: return {nodes_.stackHasRoom(SimdGroupKernel::kStackBytes)};
+    default: break;
+  }
+  if (!schedule_.varies(&node)) {
+    std::vector<Value*> scalars;
+    for (const Lanes& operand : in) scalars.push_back(operand.common);
+    return {nodes_.lower(node, scalars)};
+  }
+  if (lanes::needsArena(kernel_.program, node)) return inEachArena(node, in);
+  switch (node.op) {
+    case Op::Item: return vectors_.countFrom(state_.get(ThreadState::kItem));
+    case Op::Random: {
+      Value* steps =
+          emit_.CreateMul(vectors_.numbers(emit_.getInt64Ty()), vectors_.splat(emit_.word(ThreadState::kRandomStep)));
+      return varying(mixBits(emit_, vectors_.spread({state_.drawRandom(vectors_.width), steps})));
+    }
+    case Op::Spend:
+      return {nodes_.lower(node, emit_.CreateIntMaxReduce(emit_.CreateSelect(mask(), vectors_.spread(in[0]),
+                                                                             vectors_.zeros(emit_.getInt32Ty()))))};
+    case Op::Load:
+    case Op::Length:
+    case Op::ClassWord: return load(node, in);
+    case Op::Store: accesses_.store(node, in, mask()); return {};
+    case Op::AtomicAdd:
+      if (llvm::all_of(in.drop_back(), isUniform)) return varying(accesses_.addAtomically(node, in, mask()));
+      [[fallthrough]];
+    case Op::Update:
+      return varying(vectors_.oneByOne(
+          mask(), in, [&](Value* /*lane*/, llvm::ArrayRef<Value*> operands) { return nodes_.lower(node, operands); }));
+    default: break;
+  }
+  Lanes result = lowerInLanes(emit_, vectors_, node, in, mask());
+  result.strided = speculateStride(emit_, vectors_.width, emit_.get(taken_), node, in);
+  return result;
+}
+
+}  // namespace sunda::codegen

@@ -1,0 +1,100 @@
+// Most operations are the scalar ones on vectors. These are the exceptions: sums that stay in two parts, and what
+// LLVM would take apart into lanes for want of an instruction.
+#include "codegen/simd/operations.h"
+
+#include <cmath>
+#include <optional>
+
+#include "codegen/scalar/arithmetic.h"
+
+namespace sunda::codegen {
+namespace {
+
+using ir::Op;
+
+/// Wrapping arithmetic distributes over the two parts.
+std::optional<Lanes> byParts(Emitter& emit, Vectors& vectors, const ir::Node& node, llvm::ArrayRef<Lanes> in) {
+  if (node.type != Type::Int && node.type != Type::Long) return std::nullopt;
+  Lanes a = in.front();
+  Lanes b = in.back();
+  auto both = [&](const std::function<Value*(Value*)>& change) {
+    return Lanes{a.common ? change(a.common) : nullptr, change(a.each)};
+  };
+  if (node.op == Op::Add || node.op == Op::Sub) {
+    auto join = [&](Value* left, Value* right) -> Value* {
+      if (!right) return left;
+      if (node.op == Op::Add) return left ? emit.CreateAdd(left, right) : right;
+      return left ? emit.CreateSub(left, right) : emit.CreateNeg(right);
+    };
+    return Lanes{join(a.common, b.common), join(a.each, b.each)};
+  }
+  if (node.op == Op::Convert && node.memory == Type::Int && node.in[0]->type == Type::Long) {
+    return both([&](Value* part) { return emit.CreateTrunc(part, shapedLike(part, emit.getInt32Ty())); });
+  }
+  if (node.op == Op::Mul && a.uniform()) std::swap(a, b);
+  if ((node.op != Op::Mul && node.op != Op::Shl) || !b.uniform()) return std::nullopt;
+  Value* factor = b.common;
+  if (node.op == Op::Shl) {
+    llvm::Type* type = emit.typeOf(node.type);
+    factor = emit.CreateShl(llvm::ConstantInt::get(type, 1),
+                            emit.CreateAnd(emit.CreateZExt(factor, type), type->getScalarSizeInBits() - 1));
+  }
+  return both([&](Value* part) { return emit.CreateMul(part, part == a.each ? vectors.splat(factor) : factor); });
+}
+
+/// The quotient of two ints is further from the next whole number than a double's rounding can carry it.
+Value* divideInts(Emitter& emit, Op op, Value* a, Value* b) {
+  llvm::Type* reals = shapedLike(a, emit.getDoubleTy());
+  Value* exact =
+      emit.CreateFPToSI(emit.CreateFDiv(emit.CreateSIToFP(a, reals), emit.CreateSIToFP(b, reals)), a->getType());
+  Value* quotient = emit.CreateSelect(emit.CreateIsNull(emit.CreateNot(b)), emit.CreateNeg(a), exact);
+  return op == Op::Div ? quotient : emit.CreateSub(a, emit.CreateMul(quotient, b));
+}
+
+/// Each half is put into the fraction of a power of two. Only the last sum rounds.
+Value* longToDouble(Emitter& emit, Value* value) {
+  llvm::Type* reals = shapedLike(value, emit.getDoubleTy());
+  Value* high = emit.CreateBitCast(emit.CreateXor(emit.CreateLShr(value, 32), 0x4530000080000000), reals);
+  Value* low = emit.CreateBitCast(emit.CreateOr(emit.CreateAnd(value, UINT32_MAX), 0x4330000000000000), reals);
+  return emit.CreateFAdd(emit.CreateFSub(high, llvm::ConstantFP::get(reals, 0x1p84 + 0x1p63 + 0x1p52)), low);
+}
+
+Value* saturate(Emitter& emit, Value* value, llvm::Type* element) {
+  llvm::Type* type = shapedLike(value, element);
+  const unsigned bits = element->getScalarSizeInBits();
+  Value* bound = llvm::ConstantFP::get(value->getType(), std::ldexp(1, static_cast<int>(bits) - 1));
+  Value* result = emit.CreateSelect(emit.CreateFCmpORD(value, value), emit.CreateFPToSI(value, type),
+                                    llvm::Constant::getNullValue(type));
+  result = emit.CreateSelect(emit.CreateFCmpOGE(value, bound),
+                             llvm::ConstantInt::get(type, llvm::APInt::getSignedMaxValue(bits)), result);
+  return emit.CreateSelect(emit.CreateFCmpOLE(value, emit.CreateFNeg(bound)),
+                           llvm::ConstantInt::get(type, llvm::APInt::getSignedMinValue(bits)), result);
+}
+
+}  // namespace
+
+Lanes lowerInLanes(Emitter& emit, Vectors& vectors, const ir::Node& node, llvm::ArrayRef<Lanes> in, Value* mask) {
+  if (const auto parts = byParts(emit, vectors, node, in)) return *parts;
+  if (node.op == Op::Rem && isFloating(node.type)) {
+    return varying(vectors.oneByOne(mask, in, [&](Value* /*lane*/, llvm::ArrayRef<Value*> operands) {
+      return lowerArithmetic(emit, node, operands);
+    }));
+  }
+  std::vector<Value*> operands;
+  for (const Lanes& operand : in) operands.push_back(vectors.spread(operand));
+  if (node.op == Op::Select && in[0].uniform()) operands[0] = in[0].common;
+
+  if ((node.op == Op::Div || node.op == Op::Rem) && !isFloating(node.type) && !node.in[1]->isConstant()) {
+    if (node.type == Type::Int) return varying(divideInts(emit, node.op, operands[0], operands[1]));
+    operands[1] = emit.CreateSelect(mask, operands[1], llvm::ConstantInt::get(operands[1]->getType(), 1));
+  }
+  if (node.op == Op::Convert) {
+    const Type from = node.in[0]->type;
+    if (isFloating(from) && (node.memory == Type::Int || node.memory == Type::Long))
+      return varying(saturate(emit, operands[0], emit.typeOf(node.memory)));
+    if (from == Type::Long && node.memory == Type::Double) return varying(longToDouble(emit, operands[0]));
+  }
+  return varying(lowerArithmetic(emit, node, operands));
+}
+
+}  // namespace sunda::codegen

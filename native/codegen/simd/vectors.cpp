@@ -1,0 +1,64 @@
+#include "codegen/simd/vectors.h"
+
+namespace sunda::codegen {
+
+llvm::Constant* Vectors::numbers(llvm::Type* element) const {
+  std::vector<llvm::Constant*> all;
+  all.reserve(width);
+  for (uint32_t lane = 0; lane < width; lane++) all.push_back(llvm::ConstantInt::get(element, lane));
+  return llvm::ConstantVector::get(all);
+}
+
+Value* Vectors::spread(const Lanes& lanes) {
+  if (!lanes.common) return lanes.each;
+  return lanes.each ? emit_.CreateAdd(splat(lanes.common), lanes.each) : splat(lanes.common);
+}
+
+Value* Vectors::firstLanes(Value* count, uint32_t fewest) {
+  if (fewest == width) return emit_.CreateNot(noLanes());
+  Value* most = atMostAll(count);
+  return emit_.CreateICmpSLT(numbers(emit_.getInt32Ty()), splat(emit_.CreateTrunc(most, emit_.getInt32Ty())));
+}
+
+Value* Vectors::lowestOf(Value* bits) {
+  return emit_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, emit_.CreateZExt(bits, emit_.getInt64Ty()),
+                                     emit_.getTrue());
+}
+
+Value* Vectors::oneByOne(Value* mask, llvm::ArrayRef<Lanes> operands, const LaneBody& body) {
+  // In memory a vector of conditions would be bits.
+  auto stored = [&](llvm::Type* type) { return type->isIntegerTy(1) ? emit_.getInt8Ty() : type; };
+  auto row = [&](llvm::Type* element) { return emit_.stackSlot(of(stored(element))); };
+  std::vector<Value*> rows;
+  for (const Lanes& operand : operands) {
+    llvm::Type* element = operand.uniform() ? nullptr : operand.each->getType()->getScalarType();
+    rows.push_back(element ? row(element) : nullptr);
+    if (element) emit_.CreateStore(emit_.CreateZExt(spread(operand), of(stored(element))), rows.back());
+  }
+
+  Emitter::Variable results;
+  const auto left = emit_.variable(bits(mask));
+  emit_.repeatWhile(
+      [&] { return emit_.CreateIsNotNull(emit_.get(left)); },
+      [&] {
+        Value* lanes = emit_.get(left);
+        Value* lane = lowestOf(lanes);
+        emit_.set(left, emit_.CreateAnd(lanes, emit_.CreateSub(lanes, emit_.getIntN(width, 1))));
+        std::vector<Value*> scalars;
+        for (const auto& [operand, from] : llvm::zip(operands, rows)) {
+          llvm::Type* type = from ? operand.each->getType()->getScalarType() : nullptr;
+          scalars.push_back(
+              from ? emit_.CreateTrunc(emit_.CreateLoad(stored(type), emit_.CreateGEP(stored(type), from, lane)), type)
+                   : operand.common);
+        }
+        Value* result = body(lane, scalars);
+        if (!result) return;
+        results = {result->getType(), row(result->getType())};
+        emit_.CreateStore(emit_.CreateZExt(result, stored(results.type)),
+                          emit_.CreateGEP(stored(results.type), results.address, lane));
+      });
+  if (!results.address) return nullptr;
+  return emit_.CreateTrunc(emit_.CreateLoad(of(stored(results.type)), results.address), of(results.type));
+}
+
+}  // namespace sunda::codegen

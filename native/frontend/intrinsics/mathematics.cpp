@@ -1,0 +1,59 @@
+#include "frontend/intrinsics/mathematics.h"
+
+#include <algorithm>
+#include <array>
+
+#include "bytecode/linking.h"
+#include "bytecode/translation.h"
+#include "frontend/state/linkage.h"
+
+namespace sunda::frontend {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array kInexact{"sin"sv,   "cos"sv,   "tan"sv,   "asin"sv, "acos"sv, "atan"sv,
+                              "atan2"sv, "sinh"sv,  "cosh"sv,  "tanh"sv, "exp"sv,  "expm1"sv,
+                              "log"sv,   "log10"sv, "log1p"sv, "pow"sv,  "cbrt"sv, "hypot"sv};
+
+}  // namespace
+
+bool isInexact(const Method& method) {
+  return method.owner->name == "java/lang/Math" && std::ranges::count(kInexact, method.name) > 0;
+}
+
+bool isNativeMath(const Method& method) {
+  return method.flags.isNative() && method.owner->name == "java/lang/StrictMath" &&
+         std::ranges::count(kInexact, method.name) > 0;
+}
+
+std::optional<const Method*> exactSubstituteFor(Classes& classes, const Method& method) {
+  const Class* type = classes.find(nullptr, translation::classFor(method.owner->name, method.name));
+  const Field* checked = type ? resolveField(*type, translation::kCheckedField, "Z") : nullptr;
+  if (!checked || classes.primitiveIn(classes.mirror(*type), *checked) == 0) return std::nullopt;
+  return resolveMethod(*type, translation::kUsualMethod, method.descriptor);
+}
+
+bool isLongAndRare(const MethodFlow& flow) {
+  constexpr size_t kLongestInlined = 1000;
+  if (flow.method.owner->name == "java/lang/FdLibm$KernelRemPio2") return true;
+  return flow.method.name == translation::kWholeMethod && flow.bytecodes.size() > kLongestInlined &&
+         flow.method.owner->name.starts_with(translation::kClassPrefix);
+}
+
+bool isMathLibrary(const Class& type) {
+  return type.name == "java/lang/Math" || type.name == "java/lang/StrictMath" ||
+         type.name.starts_with("java/lang/FdLibm");
+}
+
+bool hasMetUnusualArguments(const Path& path) {
+  return std::ranges::any_of(path.unit().profile.classes,
+                             [&](const auto& learnt) { return learnt.first.method == &path.method(); });
+}
+
+/// It is learnt as an unexpected receiver is, with the method's class standing for the argument.
+void guardUsualArgument(Path& path, Node* isUsual) {
+  path.guard(isUsual, Reason::Receiver, "meets an unusual argument", mirrorOf(path, *path.method().owner));
+}
+
+}  // namespace sunda::frontend

@@ -1,0 +1,99 @@
+#include "frontend/state/library.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "bytecode/linking.h"
+
+namespace sunda::frontend {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array kOnJvm{"java/io/Print"sv,
+                            "java/io/File"sv,
+                            "java/io/Buffered"sv,
+                            "java/net/"sv,
+                            "java/nio/file/"sv,
+                            "java/nio/channels/"sv,
+                            "java/text/"sv,
+                            "java/math/Big"sv,
+                            "java/security/"sv,
+                            "java/lang/invoke/"sv,
+                            "java/lang/ThreadLocal"sv,
+                            "java/lang/StringBuilder"sv,
+                            "java/lang/StringBuffer"sv,
+                            "java/util/Formatter"sv,
+                            "java/util/regex/"sv,
+                            "java/util/logging/"sv,
+                            "java/util/stream/SundaStreams"sv,
+                            "java/util/concurrent/locks/"sv,
+                            "java/util/concurrent/ForkJoin"sv};
+
+bool standsIn(Classes& classes, const Method& substitute, const Method& method, const Class& receiver) {
+  if (substitute.name != method.name || !substitute.flags.isStatic() || !substitute.flags.isPublic()) return false;
+  if (method.flags.isStatic()) return substitute.descriptor == method.descriptor;
+  const Signature signature(substitute.descriptor);
+  if (signature.parameters.empty() || typeOf(signature.parameters.front()) != Type::Reference) return false;
+  if (substitute.descriptor.substr(1 + signature.parameters.front().size()) != method.descriptor.substr(1))
+    return false;
+  const Class* first = classes.find(nullptr, classNameIn(signature.parameters.front()));
+  return first && isSubtype(receiver, *first);
+}
+
+const Method* substituteIn(Classes& classes, const Class& type, const Method& method) {
+  if (!isLibrary(type) || type.isArray() || type.hidden || type.name.starts_with("sunda/")) return nullptr;
+  std::string name = type.name.substr(type.name.rfind('/') + 1);
+  std::erase(name, '$');
+  const Class* substitutes = classes.find(nullptr, fmt::format("sunda/substitutes/{}Substitutes", name));
+  if (!substitutes) return nullptr;
+  const auto found = std::ranges::find_if(substitutes->methods,
+                                          [&](const Method& each) { return standsIn(classes, each, method, type); });
+  return found == substitutes->methods.end() ? nullptr : &*found;
+}
+
+/// A record's hashCode or equals as javac writes it: the parameters go straight to an invokedynamic of the same name.
+bool isImplicitInRecord(Classes& classes, const Method& method) {
+  const Class* parent = method.owner->super;
+  if (!parent || parent->name != "java/lang/Record" || (method.name != "hashCode" && method.name != "equals"))
+    return false;
+  const Code* code = classes.code(method);
+  const std::vector<Bytecode> body = code ? decode(code->bytes) : std::vector<Bytecode>{};
+  const size_t call = Signature(method.descriptor).parameters.size() + 1;
+  return body.size() == call + 2 && body[call].opcode == Opcode::Invokedynamic &&
+         classes.constant(method, body[call].index).name == method.name;
+}
+
+}  // namespace
+
+bool belongsOnJvm(const Class& type) {
+  return isLibrary(type) &&
+         std::ranges::any_of(kOnJvm, [&](std::string_view prefix) { return type.name.starts_with(prefix); });
+}
+
+bool belongsOnJvm(const Method& method) {
+  const bool formats = method.owner->name == "java/lang/String" && method.name.starts_with("format");
+  return formats || belongsOnJvm(*method.owner);
+}
+
+bool walksStages(const Path& path, const MethodFlow::Loop& loop) {
+  if (path.method().owner->name != "java/util/stream/AbstractPipeline") return false;
+  const std::vector<Node*>& locals = path.frames.back().locals;
+  for (size_t i = 0; i < loop.storesLocal.size(); i++) {
+    const Node* value = loop.storesLocal[i] ? locals[i] : nullptr;
+    if (value && value->type == Type::Reference && value->op != Op::Virtual && !value->is(0)) return false;
+  }
+  return true;
+}
+
+const Method* substituteFor(Classes& classes, const Method& method, const Class* receiver) {
+  if (isImplicitInRecord(classes, method)) return substituteIn(classes, *method.owner->super, method);
+  for (const Class* type = receiver; type && type != method.owner; type = type->super) {
+    if (const Method* substitute = substituteIn(classes, *type, method)) return substitute;
+  }
+  return substituteIn(classes, *method.owner, method);
+}
+
+}  // namespace sunda::frontend

@@ -1,0 +1,21 @@
+// What the compiler knows about the JDK besides its bytecode and the intrinsics.
+#pragma once
+
+#include "frontend/state/path.h"
+
+namespace sunda::frontend {
+
+/// Code that is bound to end in input, output, a lock or the JVM's internals, or that takes seconds to compile for
+/// nothing, as BigInteger does.
+[[nodiscard]] bool belongsOnJvm(const Class& type);
+[[nodiscard]] bool belongsOnJvm(const Method& method);
+
+/// Whether this is one of the JDK's loops over the stages of a stream that the item has made. Unrolling it shows the
+/// compiler each stage's class, so that a nested stream becomes a plain loop.
+[[nodiscard]] bool walksStages(const Path& path, const MethodFlow::Loop& loop);
+
+/// The static method in sunda.substitutes that stands in for `method` on an object of the class `receiver`, or of
+/// the method's own. Null if there is none.
+[[nodiscard]] const Method* substituteFor(Classes& classes, const Method& method, const Class* receiver);
+
+}  // namespace sunda::frontend

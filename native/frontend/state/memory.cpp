@@ -1,0 +1,248 @@
+#include "frontend/state/memory.h"
+
+#include <algorithm>
+
+#include "frontend/state/temporaries.h"
+#include "kernel/launch.h"
+#include "passes/dependence/ordering.h"
+
+namespace sunda::frontend {
+namespace {
+
+/// Up to this length, choosing among a virtual array's elements is cheaper than putting it in memory.
+constexpr int32_t kLongestChoice = 9;
+
+Node* fixed(Path& path, Node* value) {
+  return value->op == Op::Argument ? path.unit().arguments.fixNullness(value) : value;
+}
+
+/// The virtual object that `place` is in, if it can stay one; otherwise the place is now in memory.
+Virtual* inRegisters(Path& path, Place& place) {
+  Virtual* object = path.virtualOf(place.holder);
+  if (object && !object->materialised &&
+      (place.field || place.index->isConstant() ||
+       (place.type != Type::Reference && object->length <= kLongestChoice))) {
+    return object;
+  }
+  place.holder = materialise(path, place.holder);
+  return nullptr;
+}
+
+Node*& fieldIn(Path& path, Virtual& object, const Field& field) {
+  const auto& fields = path.unit().fieldsOf(*object.type);
+  return object.members.at(1 + (std::ranges::find(fields, &field) - fields.begin()));
+}
+
+Node* isIndex(Path& path, const Place& place, int32_t index) {
+  return path.ir().test(Op::Equal, place.index, path.ir().intConstant(index));
+}
+
+Node* loadVirtual(Path& path, Virtual& object, const Place& place) {
+  if (place.field) return fieldIn(path, object, *place.field);
+  Node* value = object.members.back();
+  for (int32_t i = object.length - 2; i >= 0; i--)
+    value = path.ir().select(isIndex(path, place, i), object.members[1 + i], value);
+  return value;
+}
+
+void storeVirtual(Path& path, Virtual& object, const Place& place, Node* value) {
+  // Only javac's 0 and 1 reach a boolean, and hiding them would keep tests of it from folding.
+  const Type type = place.field ? place.type : object.type->elementType;
+  if (type != Type::Boolean) value = path.ir().convert(value, type);
+  if (place.field) fieldIn(path, object, *place.field) = value;
+  for (int32_t i = 0; i < object.length; i++) {
+    object.members[1 + i] = path.ir().select(isIndex(path, place, i), value, object.members[1 + i]);
+  }
+}
+
+bool needsCoherence(const Place& place) { return place.isVolatile && place.holder->stamp.heap; }
+
+void requireSharedAtomics(Path& path, std::string_view construct) {
+  if (!path.unit().options.capabilities.sharedAtomics) path.exit(Reason::Volatile, construct);
+}
+
+/// A new list starts out with a shared empty array, so the compiler cannot tell that it stores only into its own.
+Node* requireTemporary(Path& path, const Place& place, const std::string& construct) {
+  ir::Builder ir = path.ir();
+  Node* holder = place.holder;
+  const bool isShared = construct == passes::kSharesReference;
+  // Later items may depend on the store that the JVM will make.
+  if (isShared || !holder->stamp.arena) access(path, Op::ClaimWrite, place);
+  // What the item has loaded will be stale by then, so the JVM repeats its loops too.
+  if (isShared) path.looped = false;
+  Node* temporary = holder->stamp.arena ? ir.append(Op::InArena, Type::Boolean, {holder}) : ir.truth(false);
+  path.guard(temporary, Reason::ReferenceStore, construct);
+  Node* refined = ir.append(Op::Temporary, Type::Reference, {holder});
+  refined->stamp = holder->stamp;
+  refined->stamp.heap = false;
+  return refined;
+}
+
+Node* loadArgument(Path& path, const Place& place) {
+  Compilation& unit = path.unit();
+  const Field& field = *place.field;
+  if (field.flags.isFinal() && field.type != Type::Reference &&
+      (field.flags.isStatic() || unit.enumConstants.contains(place.holder))) {
+    const uint64_t word = unit.classes.primitiveIn(unit.arguments.sample(place.holder), field);
+    return path.ir().constant(widened(field.type), static_cast<int64_t>(word));
+  }
+  if (place.isVolatile) path.ir().append(Op::Snapshot, Type::Void)->position = path.frame().position();
+  unit.fieldsInArguments.insert(&field);
+  Node* value = unit.arguments.field(place.holder, field, unit.declared(*field.owner, field.descriptor, {}));
+  const bool ofEnum = field.owner->super && field.owner->super->name == "java/lang/Enum";
+  if (ofEnum && field.flags.isStatic() && field.flags.isFinal()) unit.enumConstants.insert(value);
+  return value;
+}
+
+Node* write(Path& path, Op op, const Place& place, const std::vector<Node*>& values) {
+  Compilation& unit = path.unit();
+  path.effect(place.holder);
+  if (place.field && place.holder->stamp.heap && unit.facts.writtenFields.insert(place.field).second &&
+      unit.fieldsInArguments.contains(place.field)) {
+    throw Retry{};
+  }
+  return access(path, op, place, values);
+}
+
+}  // namespace
+
+Node* isNull(Path& path, Node* value) {
+  const Virtual* object = path.virtualOf(value);
+  return path.ir().test(Op::Equal, object ? object->alias() : fixed(path, value), path.ir().null());
+}
+
+Node* isSame(Path& path, Node* a, Node* b) {
+  ir::Builder ir = path.ir();
+  const Virtual* x = path.virtualOf(a);
+  const Virtual* y = path.virtualOf(b);
+  const Arguments& arguments = path.unit().arguments;
+  if (a == b || (arguments.mirrored(a) && arguments.mirrored(b))) return ir.truth(a == b);
+  if (a->is(0) || b->is(0)) return isNull(path, a->is(0) ? b : a);
+  if ((x && x->alias()->is(kFresh)) || (y && y->alias()->is(kFresh))) return ir.truth(false);
+  Node* same = ir.test(Op::Equal, x ? x->alias() : a, y ? y->alias() : b);
+  if (!x || !y) return same;
+  return ir.binary(Op::And, same, ir.negate(ir.test(Op::Equal, x->alias(), ir.constant(Type::Reference, kFresh))));
+}
+
+void checkNotNull(Path& path, Node* value) {
+  path.guard(path.ir().negate(isNull(path, value)), Reason::Null, "dereferences null");
+}
+
+void reserveArena(Path& path, Node* bytes) {
+  path.guard(path.ir().append(Op::ArenaHas, Type::Boolean, {bytes}), Reason::Arena, "runs out of room for temporaries");
+}
+
+Node* lengthOf(Path& path, Node* array) {
+  if (const Virtual* object = path.virtualOf(array)) return path.ir().intConstant(object->length);
+  if (array->op == Op::Argument) return path.unit().arguments.length(array);
+  if (array->op == Op::New) return array->in.back();
+  return path.ir().append(Op::Length, Type::Int, {array});
+}
+
+Place fieldPlace(Path& path, Node* holder, const Field& field) {
+  checkNotNull(path, holder);
+  // Without G1's barrier, a weakly reachable object could be freed while the item holds it.
+  if (field.owner->name == "java/lang/ref/Reference")
+    path.exit(Reason::Unsupported, "looks into a weak or soft reference");
+  path.unit().dependOn(*field.owner);
+  return {holder, &field, nullptr, field.type, field.flags.isVolatile()};
+}
+
+Place elementPlace(Path& path, Node* array, Node* index, Type type) {
+  checkNotNull(path, array);
+  Node* length = lengthOf(path, array);
+  const bool isRow = array->op == Op::Load && array->index() && array->holder()->op == Op::Argument;
+  if (isRow && path.unit().options.capabilities.spreads) length->likely = path.unit().samples.commonLength(array);
+  path.guard(path.ir().test(Op::Below, index, length), Reason::Bounds, "indexes outside an array");
+  const Virtual* object = path.virtualOf(array);
+  if (object && object->length == 0) path.exit(Reason::Bounds, "indexes an empty array");
+  return {array, nullptr, index, type};
+}
+
+Node* access(Path& path, Op op, const Place& place, const std::vector<Node*>& values) {
+  const bool isVoid = op == Op::Store || op == Op::ClaimWrite;
+  const Type type = isVoid ? Type::Void : op == Op::CompareAndSet ? Type::Boolean : widened(place.type);
+  Node* node = path.ir().append(op, type, {place.holder});
+  if (!place.field) node->in.push_back(place.index);
+  node->in.insert(node->in.end(), values.begin(), values.end());
+  node->field = place.field;
+  // baload and bastore serve both.
+  node->memory = !place.field && place.type == Type::Boolean ? Type::Byte : place.type;
+  node->isVolatile = needsCoherence(place);
+  node->position = path.frame().position();
+  if (type != Type::Reference) return node;
+
+  const ir::Stamp& holder = place.holder->stamp;
+  node->stamp = place.field ? path.unit().declared(*place.field->owner, place.field->descriptor, holder)
+                            : Compilation::declared(holder.type ? holder.type->elementClass : nullptr, holder);
+  return node;
+}
+
+Node* load(Path& path, const Place& from) {
+  Place place = from;
+  if (Virtual* object = inRegisters(path, place)) return loadVirtual(path, *object, place);
+  for (const Deferred& store : path.deferred) {
+    if (store == Deferred{place.holder, place.field, place.field ? nullptr : place.index, store.value})
+      return store.value;
+  }
+  Compilation& unit = path.unit();
+  // A mirror's references are those that its walker saw, so only a primitive can be read afresh.
+  const bool fresh = place.isVolatile && place.type != Type::Reference && unit.options.capabilities.sharedAtomics;
+  const bool uniform = place.field && place.holder->op == Op::Argument &&
+                       !unit.facts.writtenFields.contains(place.field) &&
+                       (!unit.facts.acquires || place.field->flags.isFinal());
+  if (uniform && !fresh && place.isVolatile == place.field->flags.isVolatile()) return loadArgument(path, place);
+  if (needsCoherence(place)) requireSharedAtomics(path, "reads a volatile variable");
+  return access(path, Op::Load, place);
+}
+
+Node* loadField(Path& path, Node* holder, const Field& field) {
+  return load(path, {holder, &field, nullptr, field.type, field.flags.isVolatile()});
+}
+
+void store(Path& path, const Place& to, Node* value) {
+  Place place = to;
+  if (Virtual* object = inRegisters(path, place)) return storeVirtual(path, *object, place, value);
+  const ParseFacts& facts = path.unit().facts;
+  const auto prompt = facts.promptStores.find(path.frame().position());
+  if (place.holder->stamp.heap && prompt != facts.promptStores.end())
+    place.holder = requireTemporary(path, place, prompt->second);
+  const bool isLate = place.type != Type::Reference && facts.lateStores.contains(path.frame().position());
+  const bool deferred = (place.type == Type::Reference || isLate) && place.holder->stamp.heap;
+  if (needsCoherence(place)) {
+    if (deferred) path.exit(Reason::Volatile, "stores a reference into a volatile variable");
+    requireSharedAtomics(path, "stores into a volatile variable");
+  }
+  value = materialise(path, value);
+  if (deferred) reserveArena(path, path.ir().longConstant(sizeof(DeferredStore)));
+  write(path, Op::Store, place, {value})->followsDeferred = deferred && isLate;
+  if (!deferred) return;
+  std::erase_if(path.deferred, [&](const Deferred& earlier) {
+    return earlier.field == place.field && earlier.value->type == value->type;
+  });
+  // A narrower cell would change the value.
+  if (!place.holder->stamp.arena && widened(place.type) == place.type)
+    path.deferred.push_back({place.holder, place.field, place.index, value});
+}
+
+Node* addAtomically(Path& path, const Place& to, Node* addend) {
+  Place place = to;
+  if (!inRegisters(path, place) && place.holder->stamp.heap) return write(path, Op::AtomicAdd, place, {addend});
+  Node* old = load(path, place);
+  store(path, place, path.ir().binary(Op::Add, old, addend));
+  return old;
+}
+
+Node* compareAndSet(Path& path, const Place& to, Node* expected, Node* value) {
+  Place place = to;
+  if (!inRegisters(path, place) && place.holder->stamp.heap) {
+    requireSharedAtomics(path, "compares and sets a shared variable");
+    return write(path, Op::CompareAndSet, place, {expected, value});
+  }
+  Node* old = load(path, place);
+  Node* equal = path.ir().test(Op::Equal, old, expected);
+  store(path, place, path.ir().select(equal, value, old));
+  return equal;
+}
+
+}  // namespace sunda::frontend

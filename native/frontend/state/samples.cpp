@@ -1,0 +1,93 @@
+#include "frontend/state/samples.h"
+
+#include <algorithm>
+
+#include "bytecode/linking.h"
+
+namespace sunda::frontend {
+namespace {
+
+using ir::Node;
+using ir::Op;
+
+constexpr size_t kSamples = 128;
+
+/// The i-th of `count` positions in an array: both ends, and between them a sequence that falls in step with no period.
+int32_t position(size_t i, size_t count, int32_t length) {
+  if (count == static_cast<size_t>(length)) return static_cast<int32_t>(i);
+  if (i == 1) return length - 1;
+  constexpr uint32_t kGoldenRatio = 0x9E3779B9;
+  return static_cast<int32_t>(uint64_t{static_cast<uint32_t>(i * kGoldenRatio)} * length >> 32);
+}
+
+}  // namespace
+
+const std::vector<Object>& Samples::of(const Node* node) {
+  // The empty entry ends a cycle of phis.
+  const auto [entry, isNew] = known_.try_emplace(node);
+  std::vector<Object>& samples = entry->second;
+  if (isNew && node->stamp.isObject()) samples = find(*node);
+  return samples;
+}
+
+std::vector<Object> Samples::find(const Node& node) {
+  if (node.op == Op::Load) return node.field ? fields(node) : elements(node);
+  std::vector<Object> found;
+  if (node.op == Op::Argument && arguments_.sample(&node)) found.push_back(arguments_.sample(&node));
+  std::vector<const Node*> sources = sources_[&node];
+  if (node.op == Op::Phi || node.op == Op::Select || node.op == Op::Refine)
+    sources.assign(node.in.begin(), node.in.end());
+  for (const Node* source : sources) {
+    for (Object object : of(source)) {
+      const bool passes = node.op != Op::Refine || std::ranges::count(node.classes, &classes_.classOf(object)) > 0;
+      if (passes && found.size() < 4 * kSamples) found.push_back(object);
+    }
+  }
+  return found;
+}
+
+// In a list or a tree, the code that loads one link will meet the objects behind all of them.
+std::vector<Object> Samples::fields(const Node& load) {
+  const Field& field = *load.field;
+  std::vector<Object> found;
+  auto add = [&](Object holder, const Field& link) {
+    if (Object object = classes_.referenceIn(holder, link)) found.push_back(object);
+  };
+  for (Object holder : of(load.holder())) {
+    if (field.flags.isStatic() || isSubtype(classes_.classOf(holder), *field.owner)) add(holder, field);
+  }
+  if (load.stamp.exact || field.descriptor == "Ljava/lang/Object;") return found;
+  for (size_t i = 0; i < found.size() && found.size() < kSamples; i++) {
+    for (const Field* link : instanceFields(classes_.classOf(found[i]))) {
+      if (link->descriptor == field.descriptor) add(found[i], *link);
+    }
+  }
+  return found;
+}
+
+std::vector<Object> Samples::elements(const Node& load) {
+  const std::vector<Object>& arrays = of(load.holder());
+  std::vector<Object> found;
+  for (Object array : arrays) {
+    if (classes_.classOf(array).elementType != Type::Reference) continue;
+    const int32_t length = classes_.lengthOf(array);
+    const size_t count = std::min<size_t>(length, std::max<size_t>(2, kSamples / arrays.size()));
+    for (size_t i = 0; i < count; i++) {
+      if (Object element = classes_.elementOf(array, position(i, count, length))) found.push_back(element);
+    }
+  }
+  return found;
+}
+
+int32_t Samples::commonLength(const Node* array) {
+  int32_t common = -1;
+  for (Object object : of(array)) {
+    if (!classes_.classOf(object).isArray()) return -1;
+    const int32_t length = classes_.lengthOf(object);
+    if (common >= 0 && length != common) return -1;
+    common = length;
+  }
+  return common;
+}
+
+}  // namespace sunda::frontend

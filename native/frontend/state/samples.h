@@ -1,0 +1,34 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "frontend/state/arguments.h"
+
+namespace sunda::frontend {
+
+/// Live objects that a reference could hold, found by doing to the arguments' objects what the code does to the
+/// arguments. They stand in for a JIT's type profile: what they suggest is always guarded.
+class Samples {
+ public:
+  Samples(Classes& classes, const Arguments& arguments) : classes_(classes), arguments_(arguments) {}
+
+  /// None is null.
+  const std::vector<Object>& of(const ir::Node* node);
+  /// `node` holds what `source` does, though the graph does not say so: a parameter, or a call's result.
+  void addSource(const ir::Node* node, const ir::Node* source) { sources_[node].push_back(source); }
+  /// The length that all the sampled arrays have, or -1.
+  int32_t commonLength(const ir::Node* array);
+
+ private:
+  std::vector<Object> find(const ir::Node& node);
+  std::vector<Object> fields(const ir::Node& load);
+  std::vector<Object> elements(const ir::Node& load);
+
+  Classes& classes_;
+  const Arguments& arguments_;
+  std::unordered_map<const ir::Node*, std::vector<Object>> known_;
+  std::unordered_map<const ir::Node*, std::vector<const ir::Node*>> sources_;
+};
+
+}  // namespace sunda::frontend

@@ -1,0 +1,124 @@
+#include "frontend/state/type_tests.h"
+
+#include <algorithm>
+
+#include "bytecode/linking.h"
+#include "frontend/state/memory.h"
+
+namespace sunda::frontend {
+namespace {
+
+using ClassList = std::vector<const Class*>;
+
+constexpr size_t kMostClasses = 16;
+
+ClassList candidates(Path& path, Node* value, const Class* declared) {
+  Compilation& unit = path.unit();
+  if (value->op == Op::Refine) return value->classes;
+  ClassList found;
+  auto add = [&](const Class* type) {
+    const bool possible = !value->stamp.type || isSubtype(*type, *value->stamp.type);
+    if (possible && found.size() < kMostClasses && std::ranges::count(found, type) == 0) found.push_back(type);
+  };
+  if (const auto learnt = unit.profile.classes.find(path.frame().position()); learnt != unit.profile.classes.end()) {
+    std::ranges::for_each(learnt->second, add);
+  }
+  for (Object sample : unit.samples.of(value)) add(&unit.classes.classOf(sample));
+  for (const Class* type : unit.arenaClasses) {
+    if (value->stamp.arena && (!declared || isSubtype(*type, *declared))) add(type);
+  }
+  for (const Class* type : {value->stamp.type, declared}) {
+    if (found.empty() && type && (type->isArray() || !type->flags.isAbstract())) add(type);
+  }
+  return found;
+}
+
+struct InstanceTest {
+  Node* holds;
+  std::optional<ClassList> classes;  ///< Those for which it holds, unless the answer is the same for every object.
+};
+
+InstanceTest testInstance(Path& path, Node* value, const Class& type) {
+  ir::Builder ir = path.ir();
+  const Class* least = value->op == Op::Virtual ? nullptr : value->stamp.type;
+  if (type.name == "java/lang/Object" || (least && isSubtype(*least, type))) return {ir.negate(isNull(path, value))};
+  if (isNull(path, value)->is(1)) return {ir.truth(false)};
+  if (const Class* known = knownClass(path, value)) {
+    return {isSubtype(*known, type) ? ir.negate(isNull(path, value)) : ir.truth(false)};
+  }
+  ClassList classes = hasNoSubtypes(type) ? ClassList{&type} : guardClasses(path, value, &type);
+  std::erase_if(classes, [&](const Class* each) { return !isSubtype(*each, type); });
+  return {isOneOf(path, value, classes), classes};
+}
+
+}  // namespace
+
+const Class* knownClass(Path& path, Node* value) {
+  if (const Virtual* object = path.virtualOf(value)) return object->type;
+  Arguments& arguments = path.unit().arguments;
+  if (value->op == Op::Argument && !arguments.fixNullness(value)->is(0)) arguments.fixClass(value);
+  if (value->stamp.exact) path.unit().dependOn(*value->stamp.type);
+  return value->stamp.exact ? value->stamp.type : nullptr;
+}
+
+ClassList guardClasses(Path& path, Node* value, const Class* declared) {
+  if (const Class* known = knownClass(path, value)) return {known};
+  constexpr std::string_view kConstruct = "meets an object of a class that it has not seen before";
+  ClassList classes = candidates(path, value, declared);
+  // Null alone is no reason to leave, and every object has this class or a reason to.
+  if (classes.empty()) classes = {path.unit().classes.find(nullptr, "java/lang/Object")};
+  Node* expected = path.ir().binary(Op::Or, isOneOf(path, value, classes), isNull(path, value));
+  if (value->op != Op::Refine) path.guard(expected, Reason::Receiver, kConstruct, value);
+  return classes;
+}
+
+Node* isOneOf(Path& path, Node* value, const ClassList& classes) {
+  ir::Builder ir = path.ir();
+  Node* word = ir.append(Op::ClassWord, Type::Long, {value});
+  Node* any = ir.truth(false);
+  for (const Class* type : classes) {
+    path.unit().dependOn(*type);
+    any = ir.binary(Op::Or, any, ir.test(Op::Equal, word, path.unit().arguments.classWord(*type)));
+  }
+  return any;
+}
+
+Node* refine(Path& path, Node* value, const ClassList& classes) {
+  if (classes.empty()) return path.ir().null();
+  if (value->op == Op::Virtual || value->stamp.exact) return value;
+  Node* refined = path.ir().append(Op::Refine, Type::Reference, {value});
+  refined->classes = classes;
+  refined->stamp.nonNull = true;
+  for (const Class* type : classes) {
+    refined->in.push_back(path.unit().arguments.classWord(*type));
+    ir::Stamp one = value->stamp;
+    one.type = type;
+    one.exact = true;
+    refined->stamp = refined->stamp.join(one);
+  }
+  return refined;
+}
+
+Node* isInstance(Path& path, Node* value, const Class& type) { return testInstance(path, value, type).holds; }
+
+Node* checkCast(Path& path, Node* value, const Class& type) {
+  const Class* least = value->op == Op::Virtual ? nullptr : value->stamp.type;
+  if (type.name == "java/lang/Object" || (least && isSubtype(*least, type))) return value;
+  const InstanceTest test = testInstance(path, value, type);
+  path.guard(path.ir().binary(Op::Or, test.holds, isNull(path, value)), Reason::Cast, "casts to " + displayName(type));
+  if (test.classes) return refine(path, value, *test.classes);
+  return test.holds->is(0) ? path.ir().null() : value;
+}
+
+void checkArrayStore(Path& path, Node* array, Node* value) {
+  if (value->is(0)) return;
+  for (const Class* type : guardClasses(path, array, nullptr)) {
+    if (!type->elementClass || type->elementClass->name == "java/lang/Object") continue;
+    ir::Builder ir = path.ir();
+    Node* fits = ir.binary(Op::Or, isInstance(path, value, *type->elementClass), isNull(path, value));
+    if (!knownClass(path, array)) fits = ir.binary(Op::Or, fits, ir.negate(isOneOf(path, array, {type})));
+    path.guard(fits, Reason::ArrayStore, "stores an object of the wrong class into an array");
+  }
+}
+
+}  // namespace sunda::frontend

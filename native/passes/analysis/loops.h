@@ -1,0 +1,63 @@
+// What the loop passes know about a loop.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "ir/control_flow.h"
+
+namespace sunda::passes {
+
+/// Whether the node has the same value whenever its operands have: it is pure, or reads what no object ever changes.
+[[nodiscard]] bool dependsOnlyOnOperands(const ir::Node& node);
+
+/// The values that are the same in every iteration, although the loop may compute them.
+class Invariants {
+ public:
+  explicit Invariants(const ir::Loop& loop);
+
+  [[nodiscard]] bool contains(const ir::Node* node) const { return !loop_.contains(node) || inside_.contains(node); }
+
+  /// Whether nothing in the loop writes what this load could read.
+  [[nodiscard]] bool isUnchanged(const ir::Node& load) const;
+
+ private:
+  const ir::Loop& loop_;
+  std::vector<const ir::Node*> writes_;
+  bool writesAnything_ = false;
+  std::unordered_set<const ir::Node*> inside_;
+};
+
+/// A loop that every iteration leaves unless its counter is on the near side of an invariant limit.
+struct CountedLoop {
+  enum class Test : uint8_t { Exclusive, Inclusive, NotEqual };
+
+  ir::Node* counter = nullptr;  ///< A phi of the header.
+  ir::Node* step = nullptr;     ///< A constant, or Lanes.
+  ir::Node* limit = nullptr;
+  ir::Node* comparison = nullptr;
+  Test test = Test::Exclusive;
+  bool down = false;
+  const ir::Block* testBlock = nullptr;
+  const ir::Block* body = nullptr;  ///< Dominates all that runs only after the test has been passed.
+
+  [[nodiscard]] ir::Node* start() const { return counter->in.front(); }
+  [[nodiscard]] ir::Node* next() const { return counter->in.back(); }
+};
+
+[[nodiscard]] std::optional<CountedLoop> findCounter(const ir::ControlFlow& flow, const ir::Loop& loop);
+
+/// For a block that is skipped only where an element or a counter is one particular other, as by
+/// `if (other == self) continue`: the block that tests this.
+[[nodiscard]] ir::Block* seldomSkips(const ir::Loop& loop, const ir::Block* block);
+
+/// Whether the loop is, or is inside, a copy that seldom runs.
+[[nodiscard]] bool isCold(const ir::Loop& loop);
+
+/// Whether the counter's test is the only way to leave the loop and stay on the device.
+[[nodiscard]] bool runsToItsLimit(const ir::Loop& loop, const CountedLoop& counted);
+
+/// Passes that go through the whole function for each loop would take seconds, and leave such a one as it is.
+[[nodiscard]] bool hasTooManyLoops(const ir::Function& function);
+
+}  // namespace sunda::passes

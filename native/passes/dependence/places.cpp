@@ -1,0 +1,215 @@
+#include "passes/dependence/places.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "bytecode/linking.h"
+
+namespace sunda::passes {
+namespace {
+
+using namespace ir;
+
+constexpr size_t kMostPlaces = 16;
+constexpr size_t kMostSteps = 8;
+constexpr int kMostVisits = 2000;
+
+bool isItem(const Node* node) { return node->op == Op::Item; }
+
+/// The grid of which the node is the row or the column, if it divides the item's number.
+std::optional<Dependences::Grid> gridOf(const Node& node) {
+  if (node.type != Type::Int || node.in.size() != 2 || kindOf(node.in[1]->op) != Kind::Floating) return std::nullopt;
+  const int64_t constant = node.in[1]->isConstant() ? node.in[1]->value : 0;
+  Expansion width;
+  if (node.op == Op::Div || node.op == Op::Rem) width = Expansion(node.in[1]);
+  if ((node.op == Op::Shr || node.op == Op::Ushr) && constant > 0 && constant < 31) width = Expansion(1 << constant);
+  if (node.op == Op::And && constant > 0 && constant < INT32_MAX && std::has_single_bit<uint64_t>(constant + 1))
+    width = Expansion(constant + 1);
+  Expansion rest(node.in[0]);
+  if (width.terms().empty() || rest.extract(rest.findFactor(isItem)) != Expansion(1)) return std::nullopt;
+  const auto offset = rest.overArguments();
+  const auto exactWidth = width.overArguments();
+  return offset && exactWidth ? std::optional(Dependences::Grid{*offset, *exactWidth}) : std::nullopt;
+}
+
+/// The loop ends no later than at any of these.
+std::vector<const Node*> limitsOf(const CountedLoop& counted) {
+  const Node* limit = counted.limit;
+  if (counted.test == CountedLoop::Test::NotEqual || limit->op != (counted.down ? Op::Max : Op::Min)) return {limit};
+  return {limit->in[0], limit->in[1]};
+}
+
+/// What is stored into an Object[] need not have the fields of what is loaded from a narrower array.
+bool fits(const Node& stored, const Node& load) {
+  const Class* loaded = load.stamp.type;
+  return load.field || !loaded || !loaded->super || (stored.stamp.type && isSubtype(*stored.stamp.type, *loaded));
+}
+
+}  // namespace
+
+struct Places::Search {
+  std::vector<Place> found;
+  std::map<const Node*, size_t> open;  ///< The references being traced, with the steps that follow each.
+  int visitsLeft = kMostVisits;
+};
+
+Places::Places(Program& program) : dependences_(program.info.dependences) {
+  std::vector<const Node*> arenaStores;
+  program.forEachNode([&](const Node& node) {
+    if (node.op == Op::Store && node.memory == Type::Reference && node.holder()->stamp.arena)
+      arenaStores.push_back(&node);
+  });
+  for (const auto& function : program.functions) {
+    const ControlFlow& flow = flows_.emplace_back(*function);
+    for (const Block* block : function->blocks) flowOf_[block] = &flow;
+    function->forEachNode([&](const Node& node) { connect(node, arenaStores); });
+  }
+  const auto isIn = [&](const Node* reference) { return mayBeInHeap(reference); };
+  for (size_t before = 0; before != inHeap_.size();) {
+    before = inHeap_.size();
+    program.forEachNode([&](const Node& node) {
+      if (node.type != Type::Reference || !node.stamp.heap) return;
+      if ((node.op == Op::Load && isIn(node.holder())) || std::ranges::any_of(sources_[&node], isIn))
+        inHeap_.insert(&node);
+    });
+  }
+}
+
+void Places::connect(const Node& node, const std::vector<const Node*>& arenaStores) {
+  for (const Node* operand : node.in) {
+    if (operand->op == Op::Argument && operand->type == Type::Reference) inHeap_.insert(operand);
+  }
+  if (node.op == Op::Call) {
+    node.callee->forEachNode([&](const Node& inner) {
+      if (inner.op == Op::Parameter) sources_[&inner].push_back(node.in.at(inner.value));
+      if (inner.op == Op::Return && !inner.in.empty()) sources_[&node].push_back(inner.in[0]);
+    });
+  }
+  if (node.type != Type::Reference) return;
+  std::vector<const Node*>& sources = sources_[&node];
+  if (node.op == Op::Phi || node.op == Op::Select) sources.assign(node.in.begin(), node.in.end());
+  if (node.op == Op::Refine) sources = {node.holder()};
+  if (node.op != Op::Load || !node.holder()->stamp.arena) return;
+  for (const Node* store : arenaStores) {
+    if (mayAlias(*store, node)) sources.push_back(store->in.back());
+  }
+}
+
+std::optional<std::vector<Places::Place>> Places::of(const Node& access) {
+  Place rest{.isElement = access.field == nullptr};
+  if (rest.isElement) rest.subscripts = {subscriptOf(Expansion(access.index()), access.block)};
+  Search search;
+  return trace(access.holder(), rest, search) ? std::optional(std::move(search.found)) : std::nullopt;
+}
+
+/// `rest` is the way from `reference` to the access.
+bool Places::trace(const Node* reference, Place rest, Search& search) {
+  if (!mayBeInHeap(reference)) return true;
+  if (reference->op == Op::Argument) {
+    rest.argument = reference->value;
+    if (std::ranges::count(search.found, rest) == 0) search.found.push_back(std::move(rest));
+    return search.found.size() <= kMostPlaces;
+  }
+  const auto [open, isNew] = search.open.try_emplace(reference, rest.steps.size());
+  if (!isNew) return open->second == rest.steps.size();
+  if (--search.visitsLeft < 0 || rest.steps.size() > kMostSteps) return false;
+
+  if (reference->op == Op::Refine && !rest.steps.empty() && rest.steps.front().classes.empty())
+    rest.steps.front().classes = reference->classes;
+  const bool isLoad = reference->op == Op::Load;
+  for (const Node* source : sources_.at(reference)) {
+    if (isLoad && mayBeInHeap(source) && !rest.steps.empty() && !fits(*source, *reference)) return false;
+    if (!trace(source, rest, search)) return false;
+  }
+  if (isLoad && mayBeInHeap(reference->holder())) {
+    rest.steps.insert(rest.steps.begin(), {reference->field ? reference->field->offset : Dependences::Step::kElement});
+    if (!reference->field)
+      rest.subscripts.insert(rest.subscripts.begin(), subscriptOf(Expansion(reference->index()), reference->block));
+    if (!trace(reference->holder(), rest, search)) return false;
+  }
+  search.open.erase(open);
+  return true;
+}
+
+Subscript Places::subscriptOf(Expansion sum, const Block* at) {
+  std::map<uint32_t, Expansion> factors;
+  const ControlFlow& flow = *flowOf_.at(at);
+  for (const Loop* loop = flow.loopOf(at); loop; loop = loop->parent) {
+    if (!loops_.contains(loop)) loops_[loop] = findCounter(flow, *loop);
+    const std::optional<CountedLoop>& counted = loops_.at(loop);
+    if (!counted || !sum.findFactor([&](const Node* each) { return each == counted->counter; })) continue;
+    if (!substitutes_.contains(loop)) substitutes_.emplace(loop, substituteFor(*loop, *counted));
+    const std::optional<Substitute>& substitute = substitutes_.at(loop);
+    const auto stride = sum.extract(counted->counter);
+    if (!stride || !substitute || !flow.dominates(counted->body, at)) return std::nullopt;
+    factors[substitute->variable] = *stride * Expansion(substitute->sign);
+    sum = sum + *stride * substitute->base;
+  }
+  while (const Node* node = sum.findFactor([](const Node* each) { return each->op != Op::Argument; })) {
+    const auto variable = variableFor(*node);
+    const auto factor = sum.extract(node);
+    if (!variable || !factor) return std::nullopt;
+    factors[*variable] = factors[*variable] + *factor;
+  }
+  Linear linear{sum.overArguments().value_or(Polynomial{})};
+  for (const auto& [variable, factor] : factors) {
+    const auto polynomial = factor.overArguments();
+    if (!polynomial) return std::nullopt;
+    linear.terms.emplace_back(variable, *polynomial);
+  }
+  return linear;
+}
+
+std::optional<uint32_t> Places::variableFor(const Node& factor) {
+  if (isItem(&factor)) return Linear::kItem;
+  if (const auto grid = gridOf(factor); grid && dependences_.grid.value_or(*grid) == *grid) {
+    dependences_.grid = grid;
+    return factor.op == Op::Rem || factor.op == Op::And ? Linear::kColumn : Linear::kRow;
+  }
+  if (factor.op != Op::And) return std::nullopt;
+  const Node* mask = factor.in[1];
+  if (!mask->isConstant() || mask->value < 0 || mask->value > INT32_MAX) return std::nullopt;
+  if (!masks_.contains(&factor)) masks_[&factor] = addCounter({.high = {{{{mask->value, {}}}}}});
+  return masks_.at(&factor);
+}
+
+/// A loop of a fixed length counts from its start, which may move with the item. Any other keeps its own counter, which
+/// then ranges over all that it does in any item.
+std::optional<Places::Substitute> Places::substituteFor(const Loop& loop, const CountedLoop& counted) {
+  if (counted.counter->type != Type::Int || !counted.step->isConstant()) return std::nullopt;
+  const int64_t sign = counted.down ? -1 : 1;
+  const Expansion gap(counted.test == CountedLoop::Test::Inclusive ? 0 : 1);
+  const int64_t overshoot = std::abs(counted.step->value) - gap.constant().value_or(0);
+  const Expansion start(counted.start());
+  for (const bool isDistance : {true, false}) {
+    for (const Node* node : limitsOf(counted)) {
+      const Expansion limit(node);
+      Dependences::Counter counter{.isDistance = isDistance};
+      if (overshoot > 0) {
+        const Subscript known = subscriptOf(limit, loop.preheader());
+        if (!known) continue;
+        counter.limitAndOvershoot = {*known, sign * overshoot};
+      }
+      if (isDistance) {
+        const auto distance = ((limit - start) * Expansion(sign) - gap).overArguments();
+        if (!distance) continue;
+        counter.high = {*distance};
+        return Substitute{addCounter(std::move(counter)), start, sign};
+      }
+      const Subscript first = subscriptOf(start, loop.preheader());
+      const Subscript last = subscriptOf(limit - gap * Expansion(sign), loop.preheader());
+      if (!first || !last || counted.test == CountedLoop::Test::NotEqual) continue;
+      counter.low = counted.down ? *last : *first;
+      counter.high = counted.down ? *first : *last;
+      return Substitute{addCounter(std::move(counter))};
+    }
+  }
+  return std::nullopt;
+}
+
+uint32_t Places::addCounter(Dependences::Counter counter) {
+  dependences_.counters.push_back(std::move(counter));
+  return Linear::kFirstCounter + dependences_.counters.size() - 1;
+}
+
+}  // namespace sunda::passes

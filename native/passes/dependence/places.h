@@ -1,0 +1,54 @@
+// Describes accesses to the heap in terms that the host can evaluate: routes from the arguments, and subscripts.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ir/program.h"
+#include "passes/analysis/windows.h"
+
+namespace sunda::passes {
+
+/// Adds the variables that its subscripts need to the program's Dependences.
+class Places {
+ public:
+  using Place = Dependences::Place;
+
+  explicit Places(ir::Program& program);
+
+  /// More exact than the stamp, which takes whatever is loaded from a temporary to be in the heap.
+  [[nodiscard]] bool mayBeInHeap(const ir::Node* reference) const { return inHeap_.contains(reference); }
+  /// The access goes to one of these, or to a temporary. Nothing if they are too many, as along a linked list.
+  [[nodiscard]] std::optional<std::vector<Place>> of(const ir::Node& access);
+
+ private:
+  struct Search;
+
+  /// A loop's counter is `base` plus or minus a variable.
+  struct Substitute {
+    uint32_t variable = 0;
+    Expansion base;
+    int64_t sign = 1;
+  };
+
+  void connect(const ir::Node& node, const std::vector<const ir::Node*>& arenaStores);
+  [[nodiscard]] bool trace(const ir::Node* reference, Place rest, Search& search);
+  [[nodiscard]] Subscript subscriptOf(Expansion sum, const ir::Block* at);
+  [[nodiscard]] std::optional<uint32_t> variableFor(const ir::Node& factor);
+  [[nodiscard]] std::optional<Substitute> substituteFor(const ir::Loop& loop, const CountedLoop& counted);
+  [[nodiscard]] uint32_t addCounter(Dependences::Counter counter);
+
+  Dependences& dependences_;
+  std::deque<ir::ControlFlow> flows_;
+  std::unordered_map<const ir::Block*, const ir::ControlFlow*> flowOf_;
+  /// The values that a reference may be a copy of.
+  std::unordered_map<const ir::Node*, std::vector<const ir::Node*>> sources_;
+  std::unordered_set<const ir::Node*> inHeap_;
+  std::map<const ir::Loop*, std::optional<CountedLoop>> loops_;
+  std::map<const ir::Loop*, std::optional<Substitute>> substitutes_;
+  std::map<const ir::Node*, uint32_t> masks_;
+};
+
+}  // namespace sunda::passes

@@ -1,0 +1,76 @@
+// Numerical libraries write `c[indexC++] += b[indexB++]`. The other passes understand a loop with one counter, so the
+// further counters, and all counters' values after the loop, are computed from that one and its bounds. The sums wrap
+// as the increments did.
+#include "ir/builder.h"
+#include "passes/analysis/loops.h"
+#include "passes/loop/loop_passes.h"
+#include "passes/transform/cloning.h"
+#include "passes/transform/simplify.h"
+
+namespace sunda::passes {
+namespace {
+
+using namespace ir;
+
+/// What the phi gains in each iteration, if that is the same value each time.
+Node* stepOf(const Loop& loop, const Node* phi) {
+  const Node* next = phi->in.back();
+  return phi->type == Type::Int && next->op == Op::Add && next->in[0] == phi && !loop.contains(next->in[1])
+             ? next->in[1]
+             : nullptr;
+}
+
+Node* valueAt(Builder& ir, const Loop& loop, const CountedLoop& counted, Node* phi, Node* counter) {
+  if (phi == counted.counter) return counter;
+  Node* iterations = ir.binary(Op::Sub, counter, counted.start());
+  return ir.binary(Op::Add, phi->in.front(), ir.binary(Op::Mul, iterations, stepOf(loop, phi)));
+}
+
+void replaceAfter(Function& function, const Loop& loop, const CountedLoop& counted,
+                  const std::vector<Node*>& counters) {
+  Block* outside = loop.header->successors[loop.contains(loop.header->successors[0]) ? 1 : 0];
+  Builder after(function, splitEdge(function, loop.header, outside));
+  Node* last = after.binary(Op::Max, counted.start(), counted.limit);
+  std::unordered_map<const Node*, Node*> finals;
+  for (Node* phi : counters) finals[phi] = valueAt(after, loop, counted, phi, last);
+
+  const ControlFlow flow(function);
+  function.forEachNode([&](Node& user) {
+    size_t position = 0;
+    user.forEachOperand([&](Node*& operand) {
+      const Block* at = user.op == Op::Phi ? user.block->predecessors[position++] : user.block;
+      if (finals.contains(operand) && flow.dominates(after.block, at)) operand = finals.at(operand);
+    });
+  });
+}
+
+void simplify(Function& function, const Loop& loop, const CountedLoop& counted) {
+  std::vector<Node*> counters = loop.header->phis();
+  std::erase_if(counters, [&](const Node* phi) { return !stepOf(loop, phi); });
+  if (counted.test == CountedLoop::Test::Exclusive && counted.testBlock == loop.header &&
+      !loop.contains(counted.limit)) {
+    replaceAfter(function, loop, counted, counters);
+  }
+  Block scratch;
+  Builder ir(function, &scratch);
+  for (Node* phi : counters) {
+    if (phi != counted.counter) phi->replacement = valueAt(ir, loop, counted, phi, counted.counter);
+  }
+  insertBefore(loop.header->nodes[loop.header->phis().size()], scratch);
+  function.applyReplacements();
+}
+
+}  // namespace
+
+void simplifyInductionVariables(Function& function) {
+  std::vector<const Block*> headers;
+  for (const ControlFlow flow(function); const Loop& loop : flow.loops()) headers.push_back(loop.header);
+  for (const Block* header : headers) {
+    const ControlFlow flow(function);
+    const Loop& loop = *flow.loopOf(header);
+    const auto counted = findCounter(flow, loop);
+    if (counted && stepOf(loop, counted->counter) && counted->step->is(1)) simplify(function, loop, *counted);
+  }
+}
+
+}  // namespace sunda::passes

@@ -1,0 +1,16 @@
+// The loop passes for every device. Each is explained at the top of its file.
+#pragma once
+
+#include "ir/program.h"
+
+namespace sunda::passes {
+
+void simplifyInductionVariables(ir::Function& function);
+void versionLoops(ir::Program& program);
+void versionLoops(const ir::Program& program, ir::Function& function);
+void resetArenaInLoops(ir::Function& function);
+void thinPolls(ir::Function& function);
+void dropRareSkips(ir::Function& function);
+void adviseUnrolling(ir::Function& function);
+
+}  // namespace sunda::passes

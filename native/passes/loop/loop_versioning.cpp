@@ -1,0 +1,179 @@
+// Takes guards and loads out of loops. One test ahead of a loop nest shows that none of them can fail; if it does not
+// hold, a copy of the loop runs with all its guards. So the test may be as bold as is useful, and is never an exit:
+// it is legal wherever the loads that it makes early are of memory that the loop does not write.
+#include <algorithm>
+
+#include "passes/loop/loop_passes.h"
+#include "passes/loop/ranges.h"
+#include "passes/transform/cloning.h"
+#include "passes/transform/simplify.h"
+
+namespace sunda::passes {
+namespace {
+
+using namespace ir;
+
+/// A loop over a row that was this short in every sample is compiled for that length.
+constexpr int32_t kShortRow = 24;
+constexpr size_t kLargestFunction = 5000;
+
+class LoopVersioning {
+ public:
+  LoopVersioning(Function& function, const ControlFlow& flow, const Loop& loop)
+      : function_(function), flow_(flow), loop_(loop), invariants_(loop), ranges_(flow, loop, invariants_) {
+    loop.forEachNode([&](Node& node) {
+      // What only some iterations do may well be invalid for the others.
+      const Loop& inner = *flow.loopOf(node.block);
+      const Block* test = seldomSkips(inner, node.block);
+      if (!flow.dominates(test ? test : node.block, inner.latch())) return;
+      if (node.op == Op::Guard && canProve(node.in[0], node.block)) guards_.push_back(&node);
+      if (kindOf(node.op) == Kind::Reads && invariants_.contains(&node)) loads_.push_back(&node);
+    });
+  }
+
+  [[nodiscard]] bool pays() const { return !guards_.empty(); }
+
+  /// Gives the header of the copy. A tile has none, and no registers to spare.
+  Block* run() {
+    const bool isTile = function_.role == Function::Role::Tile;
+    Block* slow = isTile ? nullptr : cloneLoop(function_, loop_);
+    Speculation ahead(function_, splitEdge(function_, loop_.preheader(), loop_.header), slow,
+                      [&](const Node* node) { return !loop_.contains(node); });
+    if (!isTile) fixShortRows(ahead);
+    for (Node* load : loads_) ahead.hoist(load);
+    for (Node* guard : guards_) prove(ahead, std::exchange(guard->in[0], ahead.ir.truth(true)), true);
+    ahead.check();
+    if (!isTile) keepRowsInRegisters(ahead);
+    for (const auto& [original, copy] : ahead.copies) {
+      if (loop_.contains(original)) original->replacement = copy;
+    }
+    function_.applyReplacements();
+    return isTile ? nullptr : slow->successors.front();
+  }
+
+ private:
+  [[nodiscard]] bool canProve(const Node* condition, const Block* at, bool holds = true) const {
+    if (invariants_.contains(condition)) return true;
+    if (condition->op == Op::Not) return canProve(condition->in[0], at, !holds);
+    if (condition->op == (holds ? Op::And : Op::Or))
+      return canProve(condition->in[0], at, holds) && canProve(condition->in[1], at, holds);
+    if (condition->op != Op::Less && (condition->op != Op::Below || !holds)) return false;
+    // The ranges of two values that move together overlap, however far apart the values stay.
+    return (invariants_.contains(condition->in[0]) || invariants_.contains(condition->in[1])) &&
+           ranges_.has(condition->in[0], at) && ranges_.has(condition->in[1], at);
+  }
+
+  void prove(Speculation& ahead, Node* condition, bool holds) {
+    Builder& ir = ahead.ir;
+    if (invariants_.contains(condition)) {
+      Node* value = ahead.hoist(condition);
+      ahead.require(holds ? value : ir.negate(value));
+    } else if (condition->op == Op::Less || condition->op == Op::Below) {
+      const Ranges::Range a = ranges_.of(ahead, condition->in[0]);
+      const Ranges::Range b = ranges_.of(ahead, condition->in[1]);
+      ahead.require(holds ? ir.test(Op::Less, a.high, b.low) : ir.atMost(b.high, a.low));
+      if (condition->op == Op::Below) ahead.require(ir.atMost(ir.longConstant(0), a.low));
+    } else {
+      for (Node* operand : condition->in) prove(ahead, operand, holds != (condition->op == Op::Not));
+    }
+  }
+
+  void fixShortRows(Speculation& ahead) {
+    for (auto& [counter, counted] : ranges_.counters) {
+      Node* length = counted.limit;
+      if (length->op != Op::Length || length->likely < 1 || length->likely > kShortRow ||
+          !invariants_.contains(length) || !loop_.contains(counted.comparison)) {
+        continue;
+      }
+      counted.limit = ahead.ir.intConstant(length->likely);
+      ahead.require(ahead.ir.test(Op::Equal, ahead.hoist(length), counted.limit));
+      std::ranges::replace(counted.comparison->in, length, counted.limit);
+    }
+  }
+
+  /// A short row that an inner loop reads again in each iteration of this one is read once. The inner loop is then
+  /// unrolled, which makes each choice among the row's values a constant one.
+  void keepRowsInRegisters(Speculation& ahead) {
+    int64_t room = 2 * int64_t{kShortRow};
+    loop_.forEachNode([&](Node& node) {
+      const auto found =
+          node.op == Op::Load && node.index() ? ranges_.counters.find(node.index()) : ranges_.counters.end();
+      if (found == ranges_.counters.end() || !invariants_.contains(node.holder()) || !invariants_.isUnchanged(node))
+        return;
+      const CountedLoop& counted = found->second;
+      const Loop* inner = flow_.loopOf(counted.counter->block);
+      const int64_t length = counted.limit->isConstant() ? counted.limit->value : 0;
+      if (inner == &loop_ || !inner->children.empty() || !counted.start()->is(0) || !counted.step->is(1) ||
+          counted.down || counted.test != CountedLoop::Test::Exclusive || length < 1 ||
+          length > std::min<int64_t>(room, kShortRow) || !flow_.dominates(counted.body, node.block) ||
+          !flow_.dominates(node.block, inner->latch())) {
+        return;
+      }
+      room -= length;
+      rows_.emplace_back(&node, length);
+      inner->latch()->terminator()->unroll = Node::kCompletely;
+    });
+    for (const auto& [load, length] : rows_) load->replacement = chooseFromRow(ahead, *load, length);
+  }
+
+  Node* chooseFromRow(Speculation& ahead, Node& load, int64_t length) {
+    Block scratch;
+    Builder here(function_, &scratch);
+    Node* chosen = nullptr;
+    // The last element first: its bounds check covers the others.
+    for (int64_t i = length - 1; i >= 0; i--) {
+      Node* element = function_.pool.copy(load);
+      element->in = {ahead.hoist(load.holder()), here.intConstant(i)};
+      Node* value = chosen ? ahead.ir.append(element) : ahead.hoist(element);
+      chosen = chosen ? here.select(here.test(Op::Equal, load.index(), here.intConstant(i)), value, chosen) : value;
+    }
+    insertBefore(&load, scratch);
+    return chosen;
+  }
+
+  Function& function_;
+  const ControlFlow& flow_;
+  const Loop& loop_;
+  const Invariants invariants_;
+  Ranges ranges_;
+  std::vector<Node*> guards_;
+  std::vector<Node*> loads_;
+  std::vector<std::pair<Node*, int64_t>> rows_;
+};
+
+size_t sizeOf(const Function& function) {
+  size_t size = 0;
+  for (const Block* block : function.blocks) size += block->nodes.size();
+  return size;
+}
+
+}  // namespace
+
+void versionLoops(const Program& program, Function& function) {
+  std::unordered_set<const Block*> done;
+  for (bool changed = true; changed && sizeOf(function) < kLargestFunction;) {
+    changed = false;
+    const ControlFlow flow(function);
+    for (const Loop& loop : flow.loops()) {
+      // In a copy, only the innermost loops get a second, more modest try.
+      if (!done.insert(loop.header).second || (isCold(loop) && !loop.children.empty())) continue;
+      LoopVersioning versioning(function, flow, loop);
+      if (!versioning.pays()) continue;
+      if (Block* copy = versioning.run()) {
+        copy->cold = true;
+        done.insert(copy);
+      }
+      changed = true;
+      break;
+    }
+    if (changed) simplify(program, function);
+  }
+}
+
+void versionLoops(Program& program) {
+  for (const auto& function : program.functions) {
+    if (function->role != Function::Role::Tile) versionLoops(program, *function);
+  }
+}
+
+}  // namespace sunda::passes

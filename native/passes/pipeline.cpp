@@ -1,0 +1,55 @@
+#include "passes/pipeline.h"
+
+#include "options/optional_passes.h"
+#include "passes/analysis/footprint.h"
+#include "passes/analysis/loops.h"
+#include "passes/dependence/dependence.h"
+#include "passes/dependence/ordering.h"
+#include "passes/gpu/gpu_passes.h"
+#include "passes/loop/loop_passes.h"
+#include "passes/transform/simplify.h"
+
+namespace sunda::passes {
+
+std::vector<Refusal> optimise(ir::Program& program) {
+  using enum OptionalPass;
+  const bool forGpu = program.capabilities.spreads;
+  ir::Function& item = *program.functions.front();
+  for (const auto& function : program.functions) {
+    if (hasTooManyLoops(*function)) continue;
+    if (forGpu && isEnabled(JumpThreading)) threadJumps(*function);
+    if (isEnabled(InductionVariables)) simplifyInductionVariables(*function);
+  }
+  simplify(program);
+  if (std::vector<Refusal> refusals = separateItems(program); !refusals.empty()) return refusals;
+  simplify(program);
+  const bool thorough = !hasTooManyLoops(item);
+  if (thorough && isEnabled(ShapeSpeculation)) speculateShapes(program);
+  // While the indices are still as the program wrote them. The later passes load nothing that it would not.
+  findFootprint(program);
+  if (thorough) {
+    if (isEnabled(LoopParallelisation)) paralleliseLoops(program);
+    if (isEnabled(RegisterTiling)) tileRegisters(program);
+    versionOnShapes(program, item);
+  }
+  if (isEnabled(LoopVersioning)) versionLoops(program);
+  if (thorough && forGpu) {
+    if (isEnabled(Tables)) tabulate(program);
+    simplify(program);
+    if (isEnabled(IfConversion)) dropRareSkips(item);
+    simplify(program);
+  }
+  for (const auto& function : program.functions) {
+    if (isEnabled(ArenaReset)) resetArenaInLoops(*function);
+    if (isEnabled(PollThinning)) thinPolls(*function);
+  }
+  simplify(program);
+  for (const auto& function : program.functions) {
+    if (isEnabled(Unrolling)) adviseUnrolling(*function);
+    ir::verify(*function);
+  }
+  describe(program);
+  return {};
+}
+
+}  // namespace sunda::passes

@@ -1,0 +1,14 @@
+// The passes that need to know Java. Everything else is LLVM's.
+#pragma once
+
+#include "passes/dependence/ordering.h"
+
+namespace sunda::passes {
+
+/// Runs the passes in their order. It stops short if the dependence analysis refuses a store.
+std::vector<Refusal> optimise(ir::Program& program);
+
+/// The last of them: fills in the rest of KernelInfo. A node that can exit gets its exit's number as its `value`.
+void describe(ir::Program& program);
+
+}  // namespace sunda::passes
