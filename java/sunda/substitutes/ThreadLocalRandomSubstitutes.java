@@ -1,6 +1,8 @@
 package sunda.substitutes;
 
 import java.util.concurrent.ThreadLocalRandom;
+import sunda.substitutes.math.Circular;
+import sunda.substitutes.math.Logarithms;
 import sunda.runtime.Item;
 
 /** Draws from the item's own random stream. The generator's other methods are built on these. */

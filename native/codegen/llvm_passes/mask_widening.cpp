@@ -3,6 +3,8 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include <map>
+
 #include "codegen/llvm_passes/mask_widening.h"
 
 namespace sunda::codegen {
@@ -38,7 +40,7 @@ class Widening {
   }
 
  private:
-  llvm::Type* typeFor(const Value* mask) { return shapedLike(mask, builder_.getIntNTy(bits_)); }
+  llvm::Type* typeFor(const Value* mask) { return mask->getType()->getWithNewType(builder_.getIntNTy(bits_)); }
 
   Value* wideOf(Value* mask) {
     Value*& wide = wide_[mask];

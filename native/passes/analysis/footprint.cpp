@@ -9,7 +9,6 @@
 #include "bytecode/linking.h"
 #include "passes/analysis/footprint.h"
 #include "passes/analysis/windows.h"
-#include "passes/pipeline.h"
 
 namespace sunda::passes {
 namespace {

@@ -15,7 +15,6 @@
 #include "passes/analysis/windows.h"
 #include "passes/dependence/dependence.h"
 #include "passes/gpu/gpu_passes.h"
-#include "passes/pipeline.h"
 #include "passes/transform/cloning.h"
 #include "passes/transform/speculation.h"
 
