@@ -5,7 +5,9 @@ target_link_libraries(hsail_tools PRIVATE sunda_kernel llvm fmt ${CMAKE_DL_LIBS}
 # The agent, with twin_device.cpp in place of the HSA back end:
 #   scripts/cases --agent build/hsail/libsunda.so --device hsa
 add_library(hsail_agent MODULE twin_device.cpp)
-target_link_libraries(hsail_agent PRIVATE hsail_tools sunda_jni sunda_codegen sunda_cpu sunda_runtime_executor)
+target_link_libraries(hsail_agent PRIVATE hsail_tools sunda_jni sunda_codegen sunda_cpu sunda_hsail sunda_runtime_executor)
+# Only the headers of the back end that it stands in for.
+target_include_directories(hsail_agent PRIVATE $<TARGET_PROPERTY:sunda_hsa,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_options(hsail_agent PRIVATE $<TARGET_PROPERTY:agent,LINK_OPTIONS>)
 set_target_properties(hsail_agent PROPERTIES OUTPUT_NAME sunda LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/hsail")
 
