@@ -14,8 +14,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr uint64_t kPageBytes = 4096;
-
 }  // namespace
 
 Channel::Channel(const Agent& agent, hsa_amd_queue_priority_t priority)

@@ -12,6 +12,7 @@
 #include "java.h"
 #include "options/device_list.h"
 #include "options/parser.h"
+#include "runtime/pages/page_tracker.h"
 
 namespace sunda {
 namespace {
@@ -109,6 +110,9 @@ int checkDevices(std::span<const std::string> names) {
       status = EXIT_FAILURE;
     }
   }
+  const std::optional<std::string>& refusal = PageTracker::refusal();
+  print({"page tracking", !refusal,
+         refusal ? *refusal + ". Every call copies its data" : "data can stay on a GPU between calls"});
   return status;
 }
 

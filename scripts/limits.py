@@ -8,12 +8,15 @@ SAMPLE = ROOT / "samples/limits"
 FEW_ITEMS, FEW_ITEMS_ROUNDS = 1000, 6000
 # The least of three numbers of items, each ten times the one before, at the full size.
 KINDS = {"update": 1_000_000, "sum": 10_000_000, "particles": 100_000}
-MOST_FIXED_MICROS, MOST_GROWTH, MOST_HOST_MEGABYTES = 50, 12, 512
+ROWS, REWRITTEN_ROUNDS = 20_000, 200
+MOST_MICROS_FOR_FEW, MOST_MICROS_FOR_ROWS, MOST_REWRITTEN_RATIO = 20, 25, 1.05
+MOST_GROWTH, MOST_HOST_MEGABYTES = 12, 512
 
 
 @dataclass(frozen=True)
 class Run:
     millis: float
+    mean_millis: float
     kernel_millis: float
     megabytes: int
     faults: list[str]
@@ -44,21 +47,22 @@ class Limits:
         sys.stderr.write(outcome.stderr)
         if trouble := outcome.trouble():
             sys.exit(f"{kind} of {items} items: {trouble}")
-        millis, megabytes, digest = outcome.stdout.split()
+        millis, mean, megabytes, digest = outcome.stdout.split()
         sites, faults = outcome.sites or [], []
         if Items.of(sites) != Items(device=items * rounds):
             faults.append(f"NOT OFFLOADED: {Items.of(sites)}")
-        if self.compare and self.jvm.stock(compiled(SAMPLE), *program).stdout.split()[2:] != [digest]:
+        if self.compare and self.jvm.stock(compiled(SAMPLE), *program).stdout.split()[3:] != [digest]:
             faults.append("DIFFERS from the JVM")
         # The mean includes the first call, and the last call may have been disturbed.
         kernel = sum(min(site["millis"]["kernel"] / rounds, site["lastCall"]["kernel"]) for site in sites)
-        return Run(float(millis), kernel, int(megabytes), faults)
+        return Run(float(millis), float(mean), kernel, int(megabytes), faults)
 
     def of_kind(self, kind: str) -> list[Row]:
         few = self.run(kind, FEW_ITEMS, FEW_ITEMS_ROUNDS)
-        fixed = 1000 * (few.millis - few.kernel_millis)
-        rows = [Row(f"{kind}, {FEW_ITEMS:,} items: beyond the kernel", f"{fixed:.0f} of {1000 * few.millis:.0f} us",
-                    f"{MOST_FIXED_MICROS} us", fixed <= MOST_FIXED_MICROS, few.faults)]
+        micros = 1000 * few.millis
+        rows = [Row(f"{kind}, {FEW_ITEMS:,} items: a warm call",
+                    f"{micros:.1f} us, {micros - 1000 * few.kernel_millis:.1f} beyond the kernel",
+                    f"{MOST_MICROS_FOR_FEW} us", micros <= MOST_MICROS_FOR_FEW, few.faults)]
         sizes = [KINDS[kind] * 10**step // (1 if self.full else 10) for step in range(3)]
         runs = [self.run(kind, items, self.rounds) for items in sizes]
         for items, before, run in zip(sizes[1:], runs, runs[1:]):
@@ -78,5 +82,20 @@ class Limits:
         return Row(f"update, {8 * items >> 20} MB through {allowed} MB of the device", f"{run.millis:.2f} ms", "", True,
                    run.faults)
 
+    def resident(self) -> Row:
+        run = self.run("rows", ROWS, FEW_ITEMS_ROUNDS if self.full else 100)
+        micros = 1000 * (run.millis - run.kernel_millis)
+        return Row(f"{ROWS:,} unchanged rows, 10 MB: beyond the kernel", f"{micros:.1f} of {1000 * run.millis:.1f} us",
+                   f"{MOST_MICROS_FOR_ROWS} us", micros <= MOST_MICROS_FOR_ROWS, run.faults)
+
+    def rewritten(self, kind: str) -> Row:
+        items = 10_000_000 if self.full else 500_000
+        tracked, copied = (self.run(kind, items, REWRITTEN_ROUNDS, f"{sign}GPUOffloadResidentData") for sign in "+-")
+        ratio = tracked.mean_millis / copied.mean_millis
+        return Row(f"{items:,} items, {kind} for each call: over no tracking",
+                   f"{tracked.mean_millis:.2f} / {copied.mean_millis:.2f} ms = {ratio:.2f}", str(MOST_REWRITTEN_RATIO),
+                   ratio <= MOST_REWRITTEN_RATIO, sorted({*tracked.faults, *copied.faults}))
+
     def rows(self) -> list[Row]:
-        return [*(row for kind in KINDS for row in self.of_kind(kind)), self.streamed()]
+        return [*(row for kind in KINDS for row in self.of_kind(kind)), self.streamed(), self.resident(),
+                *map(self.rewritten, ("rewritten", "refilled"))]

@@ -16,6 +16,7 @@
 #include "jni/hotspot/heap_access.h"
 #include "jni/hotspot/heap_layout.h"
 #include "jni/support/environment.h"
+#include "runtime/pages/page_tracker.h"
 #include "runtime/report/json_report.h"
 #include "runtime/support/idle_reaper.h"
 
@@ -53,6 +54,10 @@ Device* unnamedHost() { return options().devices.empty() ? &cpuDevice() : nullpt
 
 std::chrono::nanoseconds now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
+std::optional<std::string> whyNoResidentData() {
+  return options().residentData ? PageTracker::refusal() : "GPUOffloadResidentData is off";
+}
+
 void writeReport(JNIEnv* /*env*/) {
   const std::string& path = options().report;
   if (path.empty()) return;
@@ -60,7 +65,7 @@ void writeReport(JNIEnv* /*env*/) {
   const auto sites = dispatcher != nullptr ? dispatcher->statistics() : std::vector<SiteStatistics>();
   const GcLockWaits waits = gcLockWaits();
   const auto format = path.ends_with(".html") ? htmlReport : jsonReport;
-  const std::string text = format(sites, {waits.collections, waits.total, waits.longest});
+  const std::string text = format(sites, {waits.collections, waits.total, waits.longest, whyNoResidentData()});
   if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
     say(fmt::format("cannot write the report {}: {}", path, std::system_category().message(errno)));
   }

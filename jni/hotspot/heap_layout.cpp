@@ -42,11 +42,14 @@ HeapRange readHeapRange() {
   HeapRange heap;
   heap.start = read<uint64_t>(reserved, vm::offsetOf({"MemRegion::_start"}));
   heap.bytes = read<uint64_t>(reserved, vm::offsetOf({"MemRegion::_word_size"})) * sizeof(void*);
+  heap.base = layout.heapBase;
   if (vm::isOn("UseG1GC")) {
     heap.commitGranule = read<size_t>(vm::addressOf({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"}));
   }
   // With UseNUMA, Parallel discards pages in a collection so that they come back on another node.
-  heap.fixed = vm::sizeFlag("MinHeapSize") >= vm::sizeFlag("MaxHeapSize") && !vm::isOn("UseNUMA");
+  heap.discardsPages = vm::isOn("UseNUMA");
+  heap.fixed = vm::sizeFlag("MinHeapSize") >= vm::sizeFlag("MaxHeapSize") && !heap.discardsPages;
+  heap.isTracked = options().residentData;
   heap.deviceBytes = options().deviceBytes;
   return heap;
 }

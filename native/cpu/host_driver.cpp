@@ -14,7 +14,6 @@
 namespace sunda::cpu {
 namespace {
 
-constexpr uint64_t kPageBytes = 4096;
 /// Smaller ones could use up the mappings that a process may have.
 constexpr uint64_t kMapGranule = 64 << 10;
 /// As a reference it leads far from any object, and as a length it is negative.

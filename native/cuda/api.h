@@ -9,6 +9,7 @@ namespace sunda::cuda {
 
 enum class Status : int {
   Success = 0,
+  InvalidValue = 1,
   OutOfMemory = 2,
   Deinitialised = 4,
   NotReady = 600,
@@ -24,6 +25,7 @@ enum class DeviceAttribute : int {
 enum class LinkOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
 
 inline constexpr int kLocalBytesAttribute = 3;
+inline constexpr int kMemoryTypeAttribute = 2;
 inline constexpr int kStackLimit = 0;
 inline constexpr int kPtxInput = 1;
 inline constexpr unsigned kNonBlockingStream = 1;
@@ -135,6 +137,7 @@ class Api {
   SUNDA_CUDA_CALL(registerHost, "cuMemHostRegister_v2", void*, size_t, unsigned);
   SUNDA_CUDA_CALL(unregisterHost, "cuMemHostUnregister", void*);
   SUNDA_CUDA_CALL(deviceAddress, "cuMemHostGetDevicePointer_v2", Address*, void*, unsigned);
+  SUNDA_CUDA_CALL(pointerAttribute, "cuPointerGetAttribute", void*, int, Address);
   SUNDA_CUDA_CALL(granularity, "cuMemGetAllocationGranularity", size_t*, const PhysicalProperties*, int);
   SUNDA_CUDA_CALL(reserve, "cuMemAddressReserve", Address*, size_t, size_t, Address, uint64_t);
   SUNDA_CUDA_CALL(unreserve, "cuMemAddressFree", Address, size_t);

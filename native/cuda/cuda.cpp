@@ -17,7 +17,6 @@ namespace sunda::cuda {
 namespace {
 
 constexpr uint32_t kWarpThreads = 32;
-constexpr uint64_t kPageBytes = 4096;
 constexpr uint64_t kHugePageBytes = 2 << 20;
 /// Those that LLVM knows. The driver compiles PTX for an earlier architecture to any later one.
 constexpr std::array kArchitectures{90, 89, 87, 86, 80, 75, 72, 70, 62, 61, 60};
@@ -137,6 +136,11 @@ class CudaDriver final : public Driver {
     // Refused for a heap on a file, for pages that another GPU or library has pinned, and beyond the system's limit.
     if (context_->attempt(api_.registerHost, host, pages.size(), kMappedToDevice) != Status::Success) return nullptr;
     return hostMemory(host, context_->exclusively(context_->undo(api_.unregisterHost, host)));
+  }
+
+  bool isPinnedByOthers(uint64_t address) override {
+    unsigned type = 0;
+    return context_->attempt(api_.pointerAttribute, &type, kMemoryTypeAttribute, address) != Status::InvalidValue;
   }
 
   void reapIdle() override { context_->catchUp(); }

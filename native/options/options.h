@@ -21,6 +21,7 @@ struct Options {
   std::vector<std::string> include;
   std::vector<std::string> exclude;
   uint64_t deviceBytes = UINT64_MAX;
+  bool residentData = true;
   bool exactMath = true;
   std::optional<uint32_t> vectorBits;  ///< Empty for `auto`.
   bool trace = false;

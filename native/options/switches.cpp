@@ -169,6 +169,10 @@ constexpr std::array kSwitches{
     Switch{"GPUOffloadDeviceMemory", "SIZE", "auto",
            "The most of each GPU's memory to hold data in, such as `512m` or `4g`. `auto` is 7/8 of what is free.",
            setDeviceMemory},
+    Switch{"GPUOffloadResidentData", "", "on",
+           "Keep data on a GPU between calls, and copy only the pages that have changed. With `-`, no page is "
+           "write-protected, and every call copies its data.",
+           [](Options& options, std::string_view sign) { options.residentData = sign == "+"; }},
     Switch{"GPUOffloadInclude", "PATTERNS", "", "Offload only the streams whose functions match one of these.",
            [](Options& options, std::string_view value) { addPatterns(options.include, value); }, true},
     Switch{"GPUOffloadExclude", "PATTERNS", "", "Leave the streams whose functions match one of these to the JVM.",

@@ -8,7 +8,7 @@ import java.util.Locale;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
-/** Usage: Limits KIND ITEMS ROUNDS. Prints the median of the last half (ms), memory beyond that at the start (MB), and a digest. */
+/** Usage: Limits KIND ITEMS ROUNDS. Prints the median and the mean of the last half (ms), added memory (MB), and a digest. */
 public final class Limits {
     private Limits() {}
 
@@ -20,9 +20,9 @@ public final class Limits {
     }
 
     /** Reads one array and updates another. */
-    private static final class Update implements Kind {
-        private final int[] source;
-        private final int[] target;
+    private static class Update implements Kind {
+        final int[] source;
+        final int[] target;
 
         Update(int items) {
             source = IntStream.range(0, items).toArray();
@@ -34,6 +34,45 @@ public final class Limits {
         }
 
         @Override public long digest() { return Arrays.hashCode(target); }
+    }
+
+    /** Its rounds begin by rewriting all of the input, with new values or with the same. */
+    private static final class Rewritten extends Update {
+        private final int step;
+        private int round;
+
+        Rewritten(int items, int step) {
+            super(items);
+            this.step = step;
+        }
+
+        @Override public void run() {
+            round += step;
+            Arrays.fill(source, round + 1);
+            Arrays.fill(target, round + 2);
+            super.run();
+        }
+    }
+
+    /** Reads jagged rows of 512 bytes, which never change. */
+    private static final class Rows implements Kind {
+        private final double[][] rows;
+        private long total;
+
+        Rows(int items) {
+            rows = new double[items][64];
+            for (int i = 0; i < items; i++) Arrays.fill(rows[i], i % 10);
+        }
+
+        @Override public void run() {
+            total += Arrays.stream(rows).parallel().filter(row -> {
+                double sum = 0;
+                for (double element : row) sum += element;
+                return sum > 300;
+            }).count();
+        }
+
+        @Override public long digest() { return total; }
     }
 
     /** Moves no data, and folds. */
@@ -82,7 +121,10 @@ public final class Limits {
             case "update" -> new Update(items);
             case "sum" -> new Sum(items);
             case "particles" -> new Particles(items);
-            default -> throw new IllegalArgumentException("the kinds are update, sum and particles, not " + args[0]);
+            case "rows" -> new Rows(items);
+            case "rewritten" -> new Rewritten(items, 1);
+            case "refilled" -> new Rewritten(items, 0);
+            default -> throw new IllegalArgumentException("there is no kind " + args[0]);
         };
         long memoryBefore = memory("VmRSS");
         double[] millis = new double[Integer.parseInt(args[2])];
@@ -93,6 +135,7 @@ public final class Limits {
         }
         double[] settled = Arrays.copyOfRange(millis, millis.length / 2, millis.length);
         Arrays.sort(settled);
-        System.out.printf(Locale.ROOT, "%.5f %d %x%n", settled[settled.length / 2], memory("VmHWM") - memoryBefore, kind.digest());
+        System.out.printf(Locale.ROOT, "%.5f %.5f %d %x%n", settled[settled.length / 2], Arrays.stream(settled).sum() / settled.length,
+            memory("VmHWM") - memoryBefore, kind.digest());
     }
 }

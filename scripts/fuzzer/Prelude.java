@@ -1,3 +1,9 @@
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,8 +27,11 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
+import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
+import java.util.zip.Deflater;
 
 /** What generated programs inherit. Blank lines part the members: a shrunk program takes along those that it names. */
 class Prelude {
@@ -129,6 +138,43 @@ class Prelude {
         // An item that would exit before any loop is not offloaded at all.
         for (int k = value & 7; k < 12; k++) value = mixed(value) + k;
         return value;
+    }
+
+    static int place(int seed, int length) {
+        return (mixed(seed) >>> 1) % length;
+    }
+
+    static long repeat(int times, IntToLongFunction action) {
+        long results = 0;
+        for (int k = 0; k < times; k++) results = 31 * results + action.applyAsLong(k);
+        return results;
+    }
+
+    static long together(LongSupplier first, LongSupplier second) {
+        CompletableFuture<Long> other = CompletableFuture.supplyAsync(second::getAsLong, task -> new Thread(task).start());
+        return first.getAsLong() * 31 + other.join();
+    }
+
+    static void deflateInto(ByteBuffer target, int seed) {
+        Deflater deflater = new Deflater(Deflater.NO_COMPRESSION);
+        deflater.setInput(text(500, seed).getBytes(StandardCharsets.UTF_8));
+        deflater.finish();
+        deflater.deflate(target.position(place(seed, target.capacity() - 2000)));
+        deflater.end();
+    }
+
+    static void readZerosInto(ByteBuffer target, int seed) {
+        int start = place(seed, target.capacity() - 5000);
+        try (FileChannel zeros = FileChannel.open(Path.of("/dev/zero"))) {
+            zeros.read(target.limit(start + 5000).position(start));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static long checksum(Object data) {
+        if (data instanceof Cell[] all) return Arrays.stream(all).mapToLong(c -> c.i + 3 * c.l).reduce(0, (a, b) -> 31 * a + b);
+        return data instanceof ByteBuffer ? data.hashCode() : Arrays.deepHashCode(new Object[] {data});
     }
 
     static double fraction(int value) {

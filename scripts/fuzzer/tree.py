@@ -12,7 +12,11 @@ FIXED = "fixed"  # stays as it is: what keeps the program free of races is writt
 OPTIONAL = "optional"  # a statement or a stage, which may be left out
 
 IMPORTS = {
+    "java.io": "IOException UncheckedIOException",
     "java.nio": "ByteBuffer CharBuffer IntBuffer",
+    "java.nio.channels": "FileChannel",
+    "java.nio.charset": "StandardCharsets",
+    "java.nio.file": "Path",
     "java.util": "AbstractList ArrayDeque ArrayList Arrays BitSet Collection Collections Comparator "
                  "DoubleSummaryStatistics HashMap HashSet IdentityHashMap Iterator LinkedHashMap LinkedHashSet "
                  "LinkedList List Map Objects Optional PriorityQueue Random RandomAccess Set Spliterator Spliterators "
@@ -20,8 +24,9 @@ IMPORTS = {
     "java.util.concurrent": "CompletableFuture ConcurrentHashMap ConcurrentLinkedQueue ConcurrentSkipListMap "
                             "CopyOnWriteArrayList ForkJoinPool ForkJoinTask TimeUnit",
     "java.util.concurrent.atomic": "AtomicIntegerArray AtomicLong LongAdder",
-    "java.util.function": "IntConsumer IntFunction IntUnaryOperator",
+    "java.util.function": "IntConsumer IntFunction IntToLongFunction IntUnaryOperator LongSupplier",
     "java.util.stream": "Collectors DoubleStream IntStream LongStream Stream StreamSupport",
+    "java.util.zip": "Deflater",
 }
 
 

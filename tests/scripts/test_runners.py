@@ -54,7 +54,7 @@ class RunnersTest(unittest.TestCase):
         self.assertIn("NO RESULT", Comparison("Sales", stock, broken_off, None).fault() or "")
 
     def test_fuzzing_that_offloads_nothing_fails(self) -> None:
-        self.assert_fails("Nothing was offloaded", "fuzz", "--count", "2", "--device", "cpu", "--switch=-GPUOffload")
+        self.assert_fails("Nothing was offloaded", "fuzz", "--count", "30", "--device", "cpu", "--switch=-GPUOffload")
 
     def test_a_benchmark_whose_jvm_fails_has_no_result(self) -> None:
         self.assert_fails("NO RESULT from sunda", "benchmark", "blur", "--columns", "sunda", "--device", "abacus")

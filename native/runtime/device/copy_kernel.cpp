@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernel/launch.h"
+#include "runtime/support/atomic_copy.h"
 
 namespace sunda {
 namespace {
@@ -80,6 +81,74 @@ define internal i8 @nonzeroBytes(i64 %word) alwaysinline {
   ret i8 %bits
 }
 
+; Returns the bytes that it has stored. A word whose elements have all changed goes in one store.
+define internal i64 @merge(i64 %now, i64 %difference, ptr addrspace(1) %target, i32 %log) alwaysinline {
+entry:
+  %mask8 = call i8 @nonzeroBytes(i64 %difference)
+  %mask = zext i8 %mask8 to i32
+  %width = shl i32 1, %log
+  %beyond = shl i32 1, %width
+  %elementBits = sub i32 %beyond, 1
+  br label %survey
+
+survey:
+  %at = phi i32 [ 0, %entry ], [ %nextAt, %survey ]
+  %found = phi i32 [ 0, %entry ], [ %bytes, %survey ]
+  %own = shl i32 %elementBits, %at
+  %changes = and i32 %mask, %own
+  %isSame = icmp eq i32 %changes, 0
+  %more = select i1 %isSame, i32 0, i32 %width
+  %bytes = add i32 %found, %more
+  %nextAt = add i32 %at, %width
+  %surveyed = icmp eq i32 %nextAt, 8
+  br i1 %surveyed, label %choose, label %survey
+
+choose:
+  switch i32 %bytes, label %element [ i32 0, label %done  i32 8, label %whole ]
+
+whole:
+  store i64 %now, ptr addrspace(1) %target, align 8
+  br label %done
+
+element:
+  %offset = phi i32 [ 0, %choose ], [ %nextOffset, %passed ]
+  %its = shl i32 %elementBits, %offset
+  %itsChanges = and i32 %mask, %its
+  %isKept = icmp eq i32 %itsChanges, 0
+  %offset64 = zext i32 %offset to i64
+  %bit = shl i64 %offset64, 3
+  %value = lshr i64 %now, %bit
+  %place = getelementptr i8, ptr addrspace(1) %target, i64 %offset64
+  br i1 %isKept, label %passed, label %bySize
+
+bySize:
+  switch i32 %log, label %int [ i32 0, label %byte  i32 1, label %short ]
+
+byte:
+  %value8 = trunc i64 %value to i8
+  store i8 %value8, ptr addrspace(1) %place, align 1
+  br label %passed
+
+short:
+  %value16 = trunc i64 %value to i16
+  store i16 %value16, ptr addrspace(1) %place, align 2
+  br label %passed
+
+int:
+  %value32 = trunc i64 %value to i32
+  store i32 %value32, ptr addrspace(1) %place, align 4
+  br label %passed
+
+passed:
+  %nextOffset = add i32 %offset, %width
+  %isLast = icmp eq i32 %nextOffset, 8
+  br i1 %isLast, label %done, label %element
+
+done:
+  %stored = zext i32 %bytes to i64
+  ret i64 %stored
+}
+
 define void @sunda_move(i64 %table) {
 entry:
   %thread = call i64 @sunda.thread()
@@ -102,19 +171,36 @@ fetch:
   br label %test
 
 test:
-  %i = phi i64 [ %lane, %fetch ], [ %following, %next ], [ %afterFour, %copy128 ]
+  %i = phi i64 [ %lane, %fetch ], [ %following, %next ], [ %afterFour, %copy128 ], [ %afterMerge, %merge ]
+  %merged = phi i64 [ 0, %fetch ], [ 0, %next ], [ 0, %copy128 ], [ %allMerged, %merge ]
   %source64 = call ptr addrspace(1) @at(i64 %source, i64 %i, i64 8)
   %target64 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 8)
   %other64 = call ptr addrspace(1) @at(i64 %other, i64 %i, i64 8)
   %source32 = call ptr addrspace(1) @at(i64 %source, i64 %i, i64 4)
   %target32 = call ptr addrspace(1) @at(i64 %target, i64 %i, i64 4)
   %more = icmp ult i64 %i, %count
-  br i1 %more, label %choose, label %finished
+  br i1 %more, label %choose, label %ended
 
 choose:
-  switch i32 %kind, label %compare [ i32 0, label %copy64  i32 1, label %copy32
-                                     i32 2, label %scatter64  i32 3, label %scatter32  i32 5, label %copy128
-                                     i32 6, label %gather64  i32 7, label %gather32 ]
+  switch i32 %kind, label %merge [ i32 0, label %copy64  i32 1, label %copy32  i32 2, label %scatter64
+                                   i32 3, label %scatter32  i32 4, label %compare  i32 5, label %copy128
+                                   i32 6, label %gather64  i32 7, label %gather32  i32 8, label %take64 ]
+
+take64:
+  %taken = load i64, ptr addrspace(1) %source64, align 8
+  store i64 %taken, ptr addrspace(1) %target64, align 8
+  store i64 0, ptr addrspace(1) %source64, align 8
+  br label %next
+
+merge:
+  %new = load i64, ptr addrspace(1) %source64, align 8
+  %old = load i64, ptr addrspace(1) %other64, align 8
+  %change = xor i64 %new, %old
+  %log = sub i32 %kind, 9
+  %stored = call i64 @merge(i64 %new, i64 %change, ptr addrspace(1) %target64, i32 %log)
+  %allMerged = add i64 %merged, %stored
+  %afterMerge = add i64 %i, 128
+  br label %test
 
 copy64:
   %copied64 = load i64, ptr addrspace(1) %source64, align 8
@@ -197,6 +283,15 @@ next:
   %following = add i64 %i, 128
   br label %test
 
+ended:
+  %none = icmp eq i64 %merged, 0
+  br i1 %none, label %finished, label %tally
+
+tally:
+  %counter = call ptr addrspace(1) @at(i64 %extra, i64 %lane, i64 8)
+  %earlier = atomicrmw add ptr addrspace(1) %counter, i64 %merged monotonic, align 8
+  br label %finished
+
 finished:
   %nextIndex = add i64 %index, %further
   %last = icmp eq i64 %further, 0
@@ -240,11 +335,33 @@ void compare(const Move& move) {
   }
 }
 
+template <class Element>
+void merge(const Move& move) {
+  for (size_t i = 0; i < move.count * (8 / sizeof(Element)); i++) {
+    const Element now = words<Element>(move.source)[i];
+    if (now == words<Element>(move.other)[i]) continue;
+    __atomic_store_n(words<Element>(move.target) + i, now, __ATOMIC_RELAXED);
+    *words<uint64_t>(move.extra) += sizeof(Element);
+  }
+}
+
+void copy(const Move& move, size_t width) {
+  copyWhole(words<std::byte>(move.target), words<std::byte>(move.source), move.count * width);
+}
+
 void carryOutOne(const Move& move) {
   switch (move.kind) {
-    case Move::Kind::Copy64: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 8UL); break;
-    case Move::Kind::Copy32: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 4UL); break;
-    case Move::Kind::Copy128: std::memcpy(words<void>(move.target), words<void>(move.source), move.count * 16UL); break;
+    case Move::Kind::Copy64: copy(move, 8); break;
+    case Move::Kind::Copy32: copy(move, 4); break;
+    case Move::Kind::Copy128: copy(move, 16); break;
+    case Move::Kind::Take64:
+      copy(move, 8);
+      std::memset(words<void>(move.source), 0, move.count * 8UL);
+      break;
+    case Move::Kind::Merge8: merge<uint8_t>(move); break;
+    case Move::Kind::Merge16: merge<uint16_t>(move); break;
+    case Move::Kind::Merge32: merge<uint32_t>(move); break;
+    case Move::Kind::Merge64: merge<uint64_t>(move); break;
     case Move::Kind::Scatter64: scatter<uint64_t>(move); break;
     case Move::Kind::Scatter32: scatter<uint32_t>(move); break;
     case Move::Kind::Gather64: gather<uint64_t>(move); break;

@@ -25,6 +25,14 @@ struct Move {
     /// `objects`. `extra` is the shift, plus kWideObjects if those are of 64 bits.
     Gather64,
     Gather32,
+    Take64,  ///< As Copy64, and zeroes the source.
+    /// Of the 64-bit words at `source`, the elements of this size that differ from those at `other` go to `target`,
+    /// each in one access. No other byte is written. Their bytes are added to some of the kBlockThreads words at
+    /// `extra`.
+    Merge8,
+    Merge16,
+    Merge32,
+    Merge64,
   };
 
   static constexpr uint64_t kWideObjects = 64;

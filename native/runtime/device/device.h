@@ -15,6 +15,7 @@
 #include "ir/program.h"
 #include "kernel/profile.h"
 #include "runtime/gc/gc_lock.h"
+#include "runtime/support/range.h"
 
 namespace sunda {
 
@@ -31,12 +32,20 @@ class DeviceError : public std::runtime_error {
 struct HeapRange {
   uint64_t start = 0;
   uint64_t bytes = 0;
+  uint64_t base = 0;  ///< ObjectLayout::heapBase.
   /// Aligned blocks of this size are committed whole or not at all.
   uint64_t commitGranule = 4096;
   /// The heap never gives memory back, so a page stays the same page across collections.
   bool fixed = false;
+  /// A collection may discard pages and leave their mapping as it is.
+  bool discardsPages = false;
   /// The most of each device's memory that may be used for it.
   uint64_t deviceBytes = UINT64_MAX;
+  /// Whether its pages are to be tracked, where the system allows, so that copies of them can stay on a device.
+  bool isTracked = true;
+
+  [[nodiscard]] Range addresses() const { return {start, start + bytes}; }
+  [[nodiscard]] Range references() const { return shifted(addresses(), -base); }
 };
 
 /// The fold of some neighbouring items' values.
@@ -52,7 +61,8 @@ struct SliceCosts {
   std::chrono::nanoseconds kernel{};
   std::chrono::nanoseconds commit{};
   uint64_t bytesCopied = 0;
-  std::chrono::nanoseconds busTime{};  ///< What those bytes take at the speed of the device's bus.
+  /// What those of them take on the device's bus that a repeated call would have to move again.
+  std::chrono::nanoseconds busTime{};
 };
 
 /// See SliceRequest::trustedItems.

@@ -90,6 +90,9 @@ struct DriverTraits {
   /// Its copies cross a bus whose speed is worth measuring. Without that, slices are cut into chunks however little
   /// time their copies take.
   bool hasBus = false;
+
+  /// Its kernels are the host's own threads, on the heap.
+  [[nodiscard]] bool isHostItself() const { return inPlace && blockThreads == 1; }
 };
 
 class Driver {
@@ -121,8 +124,12 @@ class Driver {
   [[nodiscard]] virtual std::unique_ptr<Memory> reserve(uint64_t bytes);
   /// Puts memory behind some reserved addresses. Null if there is not enough.
   [[nodiscard]] virtual std::unique_ptr<Memory> map(Range addresses);
-  /// Lets Queue::copy use these whole pages of the heap. Null if they cannot be pinned; they are then staged.
+  /// Lets Queue::copy and Queue::move use these whole pages of the heap. Null if they cannot be pinned; they are then
+  /// staged.
   [[nodiscard]] virtual std::unique_ptr<Memory> pin(Range pages);
+  /// Whether another library of the process has had the driver pin this address off the heap, and so may have the
+  /// device write there.
+  [[nodiscard]] virtual bool isPinnedByOthers(uint64_t /*address*/) { return false; }
 
   /// In place only: makes the heap visible for one slice, and returns what to add to a host address to get the
   /// device's. Pages that it locks stay the heap's own for as long as Held::epoch is the same.

@@ -7,6 +7,7 @@
 
 #include "kernel/declined_for_now.h"
 #include "runtime/dispatch/pipeline.h"
+#include "runtime/pages/page_tracker.h"
 
 namespace sunda {
 namespace {
@@ -44,8 +45,9 @@ KernelVersions::List onDevice(KernelVersions::List list, const Device& device) {
   return list;
 }
 
-/// Counts one element, each way, of every array in which each item has elements of its own.
-double leastBytesPerItem(const KernelInfo& info) {
+/// Counts one element, each way, of every array in which each item has elements of its own. What stays on the device
+/// only comes back.
+double leastBytesPerItem(const KernelInfo& info, bool inputsStay) {
   const auto followsItems = [](const Window& window) {
     const auto& terms = window.scale.terms;
     return terms.size() == 1 && terms.front().arguments.empty() && terms.front().coefficient != 0;
@@ -54,8 +56,8 @@ double leastBytesPerItem(const KernelInfo& info) {
   for (const Footprint::Node& node : info.footprint.nodes) {
     const auto& elements = node.elements;
     if (!elements || std::ranges::none_of(elements->windows, followsItems)) continue;
-    bytes +=
-        info.layout.sizeOf(elements->type) * (elements->written && (elements->read || !elements->overwritten) ? 2 : 1);
+    const bool isSent = !inputsStay && (elements->read || !elements->overwritten);
+    bytes += info.layout.sizeOf(elements->type) * ((isSent ? 1 : 0) + (elements->written ? 1 : 0));
   }
   return bytes;
 }
@@ -136,7 +138,7 @@ double KernelVersions::screen(Classes& classes, Object work) {
   const auto program = translate(classes, work, {.sharedAtomics = true}, {}, {});
   const KernelInfo& info = program->info;
   if (info.certainExit && !canAvoid(info.exits[*info.certainExit])) throw Declined(certainExitOf(info));
-  return leastBytesPerItem(info);
+  return leastBytesPerItem(info, pipeline_.dispatcher().options().residentData && !PageTracker::refusal());
 }
 
 void KernelVersions::forgetGoneReceivers(Classes& classes) {

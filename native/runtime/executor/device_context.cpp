@@ -26,14 +26,18 @@ double DeviceContext::measureBus(Driver& driver) {
   return kBytes / least.count();
 }
 
-void DeviceContext::freeIdle() {
-  for (auto& pool : workspaces) pool.freeIdle();
-  for (auto& pool : mirrors) pool.freeIdle();
+bool DeviceContext::freeSome() {
+  bool hasFreed = false;
+  for (auto& pool : workspaces) hasFreed |= pool.freeIdle();
+  for (auto& pool : mirrors) hasFreed |= pool.freeIdle();
+  return hasFreed || resident.evictOldest();
 }
 
 void DeviceContext::reapIdle() {
   for (auto& pool : workspaces) pool.reapIdle();
   for (auto& pool : mirrors) pool.reapIdle();
+  resident.reapIdle();
+  if (tracker) tracker->reapIdle();
   pins.reapIdle();
   walkCache.reapIdle();
   distinctness.reapIdle();

@@ -1,4 +1,4 @@
-// What the kernels of one device share. Concurrent slices share no buffer: each borrows its own from a pool.
+// What the kernels of one device share. Concurrent slices share only the resident mirror, and borrow all else.
 #pragma once
 
 #include <array>
@@ -11,6 +11,7 @@
 #include "runtime/support/object_pool.h"
 #include "runtime/transfer/device_memory.h"
 #include "runtime/transfer/pinned_pages.h"
+#include "runtime/transfer/resident_mirror.h"
 #include "runtime/transfer/transfer_queue.h"
 
 namespace sunda {
@@ -39,6 +40,7 @@ struct Workspace {
   DeviceBuffer columns;
   DeviceBuffer packed;
   DeviceBuffer control;
+  bool isControlZero = false;
   DeviceBuffer records;
   DeviceBuffer arenas;
   DeviceBuffer partials;
@@ -55,8 +57,10 @@ struct DeviceContext {
         heap(heap),
         traits(bounded(driver->open())),
         busSpeed(traits.hasBus ? measureBus(*driver) : 0),
-        memory(*driver, traits, [this] { freeIdle(); }),
-        pins(*driver, heap) {}
+        tracker(heap.isTracked && !traits.isHostItself() ? PageTracker::of(heap.addresses()) : nullptr),
+        memory(*driver, traits, [this] { return freeSome(); }),
+        pins(*driver, heap, tracker.get()),
+        resident(memory, tracker.get(), heap) {}
 
   [[nodiscard]] DriverTraits bounded(DriverTraits offered) const {
     offered.memoryBytes = std::min(offered.memoryBytes, heap.deviceBytes);
@@ -64,16 +68,19 @@ struct DeviceContext {
   }
 
   [[nodiscard]] static double measureBus(Driver& driver);
-  void freeIdle();
+  /// See DeviceMemory.
+  [[nodiscard]] bool freeSome();
   /// A round of the idle reaper.
   void reapIdle();
 
   const std::shared_ptr<Driver> driver;
   const HeapRange heap;
   const DriverTraits traits;
-  const double busSpeed;  ///< As in Device.
+  const double busSpeed;                       ///< As in Device.
+  const std::shared_ptr<PageTracker> tracker;  ///< Null if pages are not tracked.
   DeviceMemory memory;
   PinCache pins;
+  ResidentMirror resident;
   WalkCache walkCache;
   Distinctness distinctness;
   /// By the chunk's place in its slice, so that a repeated call finds the same addresses mapped.

@@ -17,10 +17,11 @@ class DriverKernel final : public Kernel {
       : kernel_{device, info, std::move(module),
                 Walker(*info, info->usesArena && !device->traits.inPlace && device->traits.mapGranule == 0),
                 LaunchConfigurer(*info, device->traits, residentThreads, itemsAtOnce)},
-        planner_(kernel_.configurer, device->traits.inPlace
-                                         ? SlicePlanner::Traits{}
-                                         : SlicePlanner::Traits{true, kernel_.walker.hasWindows(),
-                                                                kernel_.walker.hasObjectWindows(), device->busSpeed}) {}
+        planner_(kernel_.configurer,
+                 device->traits.inPlace
+                     ? SlicePlanner::Traits{}
+                     : SlicePlanner::Traits{true, kernel_.walker.hasWindows(), kernel_.walker.hasObjectWindows(),
+                                            device->busSpeed, device->tracker != nullptr}) {}
 
   std::string form() const override { return kernel_.module->form; }
 

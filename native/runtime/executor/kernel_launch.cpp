@@ -41,7 +41,10 @@ uint64_t freshSeed() {
 }  // namespace
 
 KernelLaunch::KernelLaunch(const Job& job, Workspace& workspace)
-    : job_(job), transfers_(workspace.transfers), parameters_(kHeaderWords + job.info.slots) {
+    : job_(job),
+      transfers_(workspace.transfers),
+      isControlZero_(workspace.isControlZero),
+      parameters_(kHeaderWords + job.info.slots) {
   const LaunchConfig& shape = job.shape;
   header_ = {.base = job.base,
              .first = job.first,
@@ -109,7 +112,9 @@ void KernelLaunch::reset() {
 
 void KernelLaunch::resetControl() {
   static constexpr Control kZero;
-  transfers_.send(reinterpret_cast<const std::byte*>(&kZero), header_.control, sizeof kZero);
+  if (!std::exchange(isControlZero_, false)) {
+    transfers_.send(reinterpret_cast<const std::byte*>(&kZero), header_.control, sizeof kZero);
+  }
 }
 
 void KernelLaunch::launch(Queue::Entry entry, uint32_t threads, const LaunchHeader& header) {
@@ -150,7 +155,7 @@ void KernelLaunch::supervise(bool withHope, const std::function<void()>& meanwhi
   const std::byte* control = nullptr;
   try {
     if (withHope) foldHopefully();
-    control = transfers_.receive(header_.control, sizeof(Control));
+    control = transfers_.receiveAndClear(header_.control, sizeof(Control));
     meanwhile();
     transfers_.flush();
   } catch (...) {
@@ -160,6 +165,7 @@ void KernelLaunch::supervise(bool withHope, const std::function<void()>& meanwhi
   }
   transfers_.wait([&] { raise(supervisor(Clock::now() - start)); });
   std::memcpy(&control_, control, sizeof control_);
+  isControlZero_ = stop_ == 0;
 }
 
 int64_t KernelLaunch::itemAfter(uint64_t batches) const {

@@ -77,6 +77,7 @@ class KernelLaunch {
 
   const Job job_;
   TransferQueue& transfers_;
+  bool& isControlZero_;  ///< Fetching it zeroes it, which may spare the next launch a transfer.
   LaunchHeader header_;
   std::vector<uint64_t> parameters_;
   Control control_;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "runtime/support/bus_speed.h"
-#include "runtime/transfer/commit.h"
+#include "runtime/support/scope_exit.h"
 
 namespace sunda {
 namespace {
@@ -22,10 +22,17 @@ constexpr std::chrono::microseconds kTail{100};
 constexpr double kTailShare = 0.3;
 /// The copy kernel reaches about this share of the speed of the bus.
 constexpr double kMoveShareOfBus = 0.5;
+/// A slice waits for another in the resident mirror for this long, and for as long as copying its data would take.
+constexpr std::chrono::microseconds kLeastWait{500};
 constexpr uint64_t kRecordStagingBytes = 4 << 20;
 constexpr uint64_t kMostListBytes = 128 << 20;
 
 double share(uint64_t bytes, uint64_t allowed) { return static_cast<double>(bytes) / static_cast<double>(allowed); }
+
+std::chrono::nanoseconds busTimeFor(uint64_t bytes, double busSpeed) {
+  const double speed = busSpeed > 0 ? busSpeed : kUnmeasuredBusSpeed;
+  return std::chrono::nanoseconds(static_cast<int64_t>(static_cast<double>(bytes) / speed));
+}
 
 /// For a failure after the heap may have been written to.
 template <class Work>
@@ -53,6 +60,10 @@ struct Slice::Chunk {
   int64_t end = 0;
   SliceResult result;
   SliceOutcome outcome;
+  // Its mirror is one of these.
+  std::shared_ptr<MirrorSpace> space;
+  std::unique_ptr<ResidentMirror::Claim> claim;
+  uint64_t bytesThatMayStay = 0;  ///< Of those that it copies in.
   Clock::time_point start = Clock::now();
   Clock::time_point lapStart = start;
 
@@ -95,8 +106,8 @@ void Slice::run() {
 
   outcome.time = Clock::now() - start;
   SliceCosts& costs = result.costs;
-  const double busSpeed = device_.busSpeed > 0 ? device_.busSpeed : kUnmeasuredBusSpeed;
-  costs.busTime = std::chrono::nanoseconds(static_cast<int64_t>(static_cast<double>(costs.bytesCopied) / busSpeed));
+  outcome.bytesCopied = costs.bytesCopied;
+  costs.busTime = busTimeFor(recurringBytes_, device_.busSpeed);
   // Stages that overlapped share the time between them.
   const std::chrono::duration<double> sum = costs.walk + costs.copy + costs.kernel + costs.commit;
   const double scale = plan_.chunks > 1 ? std::min(outcome.time / sum, 1.0) : 1;
@@ -126,6 +137,10 @@ void Slice::runInPlace(Chunk& chunk) {
   const Preemption::Terms terms{.preparation = chunk.lapStart - chunk.start};
   const auto supervisor = [&](Clock::duration running) { return preemption_.stopFor(terms, running); };
   writingToHeap([&] {
+    // A GPU's stores do not pass the page tables.
+    const ScopeExit tell([this] {
+      if (device_.tracker) PageTracker::Lock(*device_.tracker).wrote({0, UINT64_MAX});
+    });
     launch.run([] {}, supervisor);
     chunk.outcome.kernelTime = Clock::now() - chunk.lapStart;
     launch.collect(chunk.result, supervisor);
@@ -175,6 +190,8 @@ void Slice::finish(Chunk& chunk) {
     outcome.outlasted = outcome.outlasted || own.outlasted;
     outcome.kernelTime += own.kernelTime;
     outcome.footprintBytes += own.footprintBytes;
+    outcome.bytesBothWays += own.bytesBothWays;
+    outcome.savedBytes += own.savedBytes;
     outcome.commonBytes = std::max(outcome.commonBytes, own.commonBytes);
     outcome.memoryLoad = std::max(outcome.memoryLoad, own.memoryLoad);
     outcome.commitLoad = std::max(outcome.commitLoad, own.commitLoad);
@@ -184,6 +201,7 @@ void Slice::finish(Chunk& chunk) {
     result.costs.kernel += costs.kernel;
     result.costs.commit += costs.commit;
     result.costs.bytesCopied += costs.bytesCopied;
+    recurringBytes_ += costs.bytesCopied - std::min(costs.bytesCopied, chunk.bytesThatMayStay);
   }
   for (OrderedStage* stage :
        {&working_, &walking_, &providing_, &copying_, &queuingCopies_, &launching_, &running_, &accepting_})
@@ -193,16 +211,18 @@ void Slice::finish(Chunk& chunk) {
 Status Slice::runMirrored(Chunk& chunk) {
   const size_t index = chunk.index;
   const KernelInfo& info = *kernel_.info;
-  auto loan = device_.mirrors.at(index).borrow(device_.memory, heapReferences());
-  const bool isShared = loan.get_deleter().rank > 0;
-  const std::shared_ptr<MirrorSpace> space = shared(std::move(loan));
+  // After the workspace, whose queue may be at work in the mirror until then.
+  const ScopeExit leaveMirror([&] {
+    chunk.claim.reset();
+    chunk.space.reset();
+  });
   const Turn working(working_, index);
   const auto workspace = device_.workspaces.at(index % chunksAtOnce_).borrow(device_.memory);
   TransferQueue& transfers = workspace->transfers;
 
   // Find what the items can reach.
   if (const Turn walking(walking_, index); !walk(chunk, *workspace)) return Status::Dropped;
-  const Walk& walk = *workspace->walk;
+  Walk& walk = *workspace->walk;
   FieldColumns columns(walk);
   OwnerTags tags(info.dependences, walk);
   if (const auto status = refusal(chunk, walk, columns, tags)) return *status;
@@ -210,23 +230,20 @@ Status Slice::runMirrored(Chunk& chunk) {
   // Get memory for it.
   const Turn providing(providing_, index);
   if (isAbandoned(chunk)) return Status::Dropped;
-  Mirror mirror{.walk = walk,
-                .columns = columns,
-                .base = space->back(walk.extent(), info.usesArena, isShared),
-                .twin = workspace->twin.hold(totalSize(walk.written()))};
+  Mirror mirror{.walk = walk, .columns = columns};
+  provide(chunk, walk, mirror);
+  if (!walk.walker().regions().empty()) tags = OwnerTags(info.dependences, walk);
+  mirror.twin = workspace->twin.hold(totalSize(walk.written()));
   columns.place(workspace->columns, mirror.base);
   tags.place(workspace->tags);
-  if (device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes) {
-    const PinCache::Demand demand{number_, plan_.pinsAtOnce ? 2U : 1U};
-    mirror.pinned = device_.pins.acquire(walk.heapExtent(), info.layout.heapBase, demand, held_);
-  }
-  if (index == 0 && plan_.chunks > 1 && SharedInputs::areIn(walk)) sharedInputs_.emplace(walk, space, mirror.base);
+  if (index == 0 && plan_.chunks > 1 && SharedInputs::areIn(walk))
+    sharedInputs_.emplace(walk, chunk.space, mirror.base);
   KernelLaunch::Job items = job(chunk, mirror.base);
   items.regular = walk.isRegular();
   items.regions = &walk.regions();
   items.tags = &tags;
   KernelLaunch launch(items, *workspace);
-  Commit commit(mirror, transfers, workspace->packed, device_.traits, request_.parallelism);
+  Commit commit(mirror, transfers, workspace->packed, device_.traits, request_.parallelism, plan_.chunks == 1);
   if (isAbandoned(chunk)) return Status::Dropped;
   const uint64_t recordBytes = plan_.recordsLikely ? std::min(8 * items.shape.recordLimit, kRecordStagingBytes) : 0;
   transfers.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), recordBytes}), request_.parallelism,
@@ -255,22 +272,60 @@ Status Slice::runMirrored(Chunk& chunk) {
   chunk.result.costs.commit = chunk.lap();
   if (const Turn accepting(accepting_, index); !accept(chunk)) return Status::Dropped;
   chunk.lap();
-  writingToHeap([&] { chunk.result.costs.bytesCopied += commit.apply(); });
+  writingToHeap([&] { chunk.result.costs.bytesCopied += store(chunk, commit); });
   chunk.result.costs.bytesCopied += commit.accumulate(launch.addends());
   chunk.result.costs.commit += chunk.lap();
   return launch.end() == chunk.end ? Status::Whole : Status::Stopped;
 }
 
-Range Slice::heapReferences() const {
-  const uint64_t lowest = device_.heap.start - kernel_.info->layout.heapBase;
-  return {lowest, lowest + device_.heap.bytes};
+void Slice::provide(Chunk& chunk, Walk& walk, Mirror& mirror) {
+  const bool pins = device_.traits.pins && chunk.outcome.footprintBytes > kLittleBytes;
+  const PinCache::Demand demand{number_, plan_.pinsAtOnce ? 2U : 1U};
+  // Pinning lifts a page's protection, so it comes first for those that need both.
+  if (pins) device_.pins.grow(walk.onHeap(walk.writes()), demand, held_);
+
+  ResidentMirror::Finding finding;
+  if (plan_.tracksPages) {
+    finding = device_.resident.visit(
+        walk, {.epoch = held_.epoch(),
+               .threads = request_.parallelism,
+               .wantsClaim = plan_.chunks == 1,
+               .longestWait = kLeastWait + busTimeFor(chunk.outcome.footprintBytes, device_.busSpeed),
+               .giveUp = [&] { return isAbandoned(chunk); }});
+  }
+  chunk.claim = std::move(finding.claim);
+  if (chunk.claim) {
+    mirror.base = chunk.claim->base;
+    mirror.cards = &chunk.claim->cards;
+    mirror.stale = &chunk.claim->stale;
+  } else {
+    auto loan = device_.mirrors.at(chunk.index).borrow(device_.memory, device_.heap.references());
+    const bool isShared = loan.get_deleter().rank > 0;
+    chunk.space = shared(std::move(loan));
+    mirror.base = chunk.space->back(walk.extent(), kernel_.info->usesArena, isShared);
+  }
+  chunk.outcome.bytesBothWays = walk.bytesBothWays();
+  chunk.outcome.savedBytes = finding.savedBytes;
+  chunk.bytesThatMayStay =
+      std::min(totalSize(*mirror.cards), finding.newBytes + totalSize(within(*mirror.cards, finding.tracked)));
+
+  if (!pins) return;
+  device_.pins.grow(walk.onHeap(without(*mirror.stale, finding.tracked)), demand, held_);
+  mirror.pinned = device_.pins.find(walk.onHeap(united(*mirror.stale, walk.writes())), demand, held_);
+}
+
+uint64_t Slice::store(Chunk& chunk, Commit& commit) {
+  const ScopeExit tell([&] { device_.resident.delivered(commit.deliveredCards(), chunk.claim.get()); });
+  const uint64_t bytes = commit.apply();
+  if (chunk.claim) chunk.claim->markCommitted();
+  return bytes;
 }
 
 bool Slice::isAbandoned(const Chunk& chunk) const { return preemption_.shouldYield() || chunk.index >= firstLost_; }
 
 bool Slice::walk(Chunk& chunk, Workspace& workspace) {
   chunk.lap();
-  if (!workspace.walk) workspace.walk.emplace(heapReferences(), device_.walkCache);
+  if (!workspace.walk) workspace.walk.emplace(device_.heap.references(), device_.walkCache, device_.tracker.get());
   const auto giveUp = [&] { return !device_.traits.inPlace && isAbandoned(chunk); };
   const bool complete = workspace.walk->run(
       kernel_.walker,
@@ -342,7 +397,13 @@ bool Slice::copyIn(Chunk& chunk, Mirror& mirror, KernelLaunch& launch, TransferQ
   }
   queuing.end();
   const bool isSource = sharedInputs_ && chunk.index == 0;
-  if (!bytes || *bytes > kLittleBytes || isSource) transfers.wait();
+  // Slices that share its cards can begin only once those are known to have arrived.
+  const bool holdsUpOthers = chunk.claim && !chunk.claim->stale.empty() &&
+                             (chunk.claim->hasCompany || kernelTimeFor(chunk.end - chunk.first) > kLeastWait);
+  if (!bytes || *bytes > kLittleBytes || isSource || holdsUpOthers) {
+    transfers.wait();
+    if (bytes && chunk.claim) chunk.claim->markSent();
+  }
   if (bytes && isSource) sharedInputs_->arrived = true;
   costs.copy += chunk.lap();
   return bytes.has_value();
@@ -387,6 +448,7 @@ std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, uint6
     meanwhile();
   };
   launch.run(onceLaunched, supervisor);
+  if (chunk.claim) chunk.claim->markSent();
   running.end();
 
   SliceOutcome& own = chunk.outcome;

@@ -1,8 +1,9 @@
 // One attempt at some items.
 //
-// A mirrored slice may be cut into chunks, each a transaction with a mirror of its own and a thread that takes it
-// from walk to commit. They take turns to copy in and to commit, in order, so one chunk's copy overlaps the kernel of
-// the one before, and what has been committed is always the start of the slice.
+// A mirrored slice whose data mostly stays the same runs in the device's resident mirror. Another may be cut into
+// chunks, each a transaction with a mirror of its own and a thread that takes it from walk to commit. They take turns
+// to copy in and to commit, in order, so one chunk's copy overlaps the kernel of the one before, and what has been
+// committed is always the start of the slice.
 #pragma once
 
 #include <atomic>
@@ -14,7 +15,7 @@
 #include "runtime/executor/preemption.h"
 #include "runtime/executor/slice_planner.h"
 #include "runtime/support/ordered_stage.h"
-#include "runtime/transfer/mirror.h"
+#include "runtime/transfer/commit.h"
 #include "runtime/transfer/shared_inputs.h"
 
 namespace sunda {
@@ -47,7 +48,9 @@ class Slice {
   void runChunk(size_t index);
   /// A chunk's whole way, from walk to commit.
   [[nodiscard]] SliceOutcome::Status runMirrored(Chunk& chunk);
-  [[nodiscard]] Range heapReferences() const;
+  /// Finds the chunk a mirror, and pins for what has to move.
+  void provide(Chunk& chunk, Walk& walk, Mirror& mirror);
+  [[nodiscard]] uint64_t store(Chunk& chunk, Commit& commit);
   /// For a collection, or because a chunk before it was not committed whole.
   [[nodiscard]] bool isAbandoned(const Chunk& chunk) const;
   [[nodiscard]] bool walk(Chunk& chunk, Workspace& workspace);
@@ -93,7 +96,8 @@ class Slice {
   /// Chunks from this one on can no longer be committed.
   std::atomic<size_t> firstLost_ = SIZE_MAX;
   AdaptiveMutex mutex_;
-  std::exception_ptr failure_;  ///< The first chunk's.
+  uint64_t recurringBytes_ = 0;  ///< See SliceCosts::busTime.
+  std::exception_ptr failure_;   ///< The first chunk's.
 };
 
 }  // namespace sunda

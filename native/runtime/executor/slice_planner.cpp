@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/executor/preemption.h"
+#include "runtime/transfer/resident_mirror.h"
 
 namespace sunda {
 namespace {
@@ -74,6 +75,8 @@ SlicePlan SlicePlanner::plan(const SliceRequest& request) {
   if (!traits_.mirrored) return plan;
 
   plan.pinsAtOnce = request.repeats && !hasRun_;
+  // Each slice of data that does not fit would only evict the one before it.
+  plan.tracksPages = traits_.tracksPages && !(outgrowsMemory_ && traits_.hasWindows);
   const auto limit = [&](int64_t items) {
     plan.items = std::min(plan.items, std::max(items, configurer_.waveItems(plan)));
   };
@@ -98,6 +101,7 @@ int64_t SlicePlanner::mostItems(const SliceRequest& request, const SlicePlan& pl
 
 uint32_t SlicePlanner::chunksFor(const SlicePlan& plan) const {
   if (!traits_.hasWindows || wholeItems_ == 0 || configurer_.needsOneMirror()) return 1;
+  if (plan.tracksPages && staysResident_) return 1;
   const double growth = ratio(plan.items, wholeItems_);
   const double shared = sharedBytes_.value_or(commonBytes_);
   const double own = (wholeBytes_ - shared) * growth;
@@ -114,7 +118,9 @@ uint32_t SlicePlanner::chunksFor(const SlicePlan& plan) const {
 
 void SlicePlanner::learn(const SlicePlan& plan, const SliceOutcome& outcome) {
   const std::lock_guard lock(mutex_);
-  hasRun_ = true;
+  if (std::exchange(hasRun_, true) && outcome.bytesBothWays > 0) {
+    staysResident_ = savesEnough(outcome.savedBytes, outcome.bytesBothWays);
+  }
   if (outcome.itemsRun > 0 || outcome.hadRecords) recordsLikely_ = outcome.hadRecords;
   if (outcome.itemsRun > 0) {
     const std::chrono::duration<double, std::nano> nanos = outcome.kernelTime;
@@ -123,7 +129,7 @@ void SlicePlanner::learn(const SlicePlan& plan, const SliceOutcome& outcome) {
   if (outcome.outlasted && plan.laneShift == 0) throttle_ = std::min(throttle_ + 2, kMostThrottle);
   if (outcome.status == Status::Whole && throttle_ > 0) throttle_--;
   spinWindow_ =
-      outcome.footprintBytes > kLeastSpinBytes && outcome.time < kLongestSpin ? 2 * outcome.time : Clock::duration{};
+      outcome.bytesCopied > kLeastSpinBytes && outcome.time < kLongestSpin ? 2 * outcome.time : Clock::duration{};
   const bool tooHeavy = outcome.status == Status::TimedOut && plan.items <= configurer_.waveItems(plan);
   if ((outcome.status == Status::SpeculationFailed || tooHeavy) && plan.laneShift > 0) {
     spreading_.failed();
@@ -132,6 +138,8 @@ void SlicePlanner::learn(const SlicePlan& plan, const SliceOutcome& outcome) {
   }
   if (!traits_.hasWindows) return;
   if (outcome.status == Status::Whole) {
+    roomySlices_ = outcome.memoryLoad < 0.5 ? roomySlices_ + 1 : 0;
+    if (roomySlices_ > 1) outgrowsMemory_ = false;
     const double load = std::max({outcome.memoryLoad, plan.boundsCommit ? outcome.commitLoad : 0, 1 / 16.0});
     mostItems_ = std::max(mostItems_, scaled(plan.items, std::max(0.9 / load, 1.0)));
     learnSharing(plan, outcome);
@@ -183,6 +191,8 @@ std::optional<SlicePlan> SlicePlanner::replan(SlicePlan plan, const SliceOutcome
     case Status::TooLarge:
       if (chunks > 1) sharedBytes_ = wholeBytes_;
       if (chunks > 1) break;
+      outgrowsMemory_ = true;
+      plan.tracksPages = false;
       if (plan.items == 1 || (!traits_.hasWindows && outcome.memoryLoad > 1)) return std::nullopt;
       plan.items = scaled(plan.items, std::min(0.8 / outcome.memoryLoad, 0.5));
       plan.skipsWriteOnly = skipped;

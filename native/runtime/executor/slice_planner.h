@@ -33,7 +33,10 @@ struct SliceOutcome {
   Clock::duration kernelTime{};
   Clock::duration time{};
   uint64_t footprintBytes = 0;  ///< Over all chunks.
-  uint64_t commonBytes = 0;     ///< Of each chunk's: see SharedInputs.
+  uint64_t bytesBothWays = 0;   ///< Likewise: see Walk.
+  uint64_t savedBytes = 0;      ///< Likewise: see ResidentMirror::Finding.
+  uint64_t bytesCopied = 0;
+  uint64_t commonBytes = 0;  ///< Of each chunk's: see SharedInputs.
   /// The share of what is allowed, had all chunks been like the largest.
   double memoryLoad = 0;
   double commitLoad = 0;
@@ -46,6 +49,7 @@ class SlicePlanner {
     bool hasWindows = false;  ///< See Walker.
     bool hasObjectWindows = false;
     double busSpeed = 0;
+    bool tracksPages = false;
   };
 
   SlicePlanner(const LaunchConfigurer& configurer, Traits traits);
@@ -68,6 +72,9 @@ class SlicePlanner {
   mutable std::mutex mutex_;
   int64_t mostItems_;
   bool hasRun_ = false;
+  bool staysResident_ = true;  ///< Taken to be so until a second slice has shown whether its data stays the same.
+  bool outgrowsMemory_ = false;
+  uint32_t roomySlices_ = 0;  ///< In a row. One may be the end of a call that has outgrown it.
   bool boundsCommit_ = true;
   bool recordsLikely_ = false;
   uint32_t throttle_ = 0;

@@ -4,21 +4,29 @@
 
 namespace sunda {
 
-RegionPlaces::RegionPlaces(std::span<const Range> touched, uint64_t first) {
-  std::vector<Range> cards;
-  for (const Range& range : touched) {
-    if (!range.empty()) cards.push_back(roundOut(range, CardTable::kCardBytes));
+RegionPlaces::RegionPlaces(std::vector<Range> touched) : touched_(std::move(touched)) {
+  for (const Range& range : touched_) {
+    if (!range.empty()) blocksOnHost_.push_back(roundOut(range, CardTable::kCardBytes));
   }
-  coalesce(cards);
-  for (const Range& host : cards) {
-    // The gap keeps runs of cards from joining across blocks.
-    blocks_.push_back({first + CardTable::kCardBytes, host});
-    first = blocks_.back().start + host.size();
-  }
-  for (const Range& range : touched) {
+  coalesce(blocksOnHost_);
+}
+
+void RegionPlaces::place(std::span<const uint64_t> starts) {
+  blocks_.clear();
+  shifts_.clear();
+  for (size_t i = 0; i < starts.size(); i++) blocks_.push_back({starts[i], blocksOnHost_[i]});
+  for (const Range& range : touched_) {
     const auto block = std::ranges::find_if(blocks_, [&](const Block& each) { return range.start < each.host.end; });
     shifts_.push_back(range.empty() ? 0 : block->start - block->host.start);
   }
+  std::ranges::sort(blocks_, {}, &Block::start);
+}
+
+void RegionPlaces::placeTightly(uint64_t first) {
+  std::vector<uint64_t> starts;
+  // The gap keeps runs of cards from joining across blocks.
+  for (const Range& host : blocksOnHost_) first = starts.emplace_back(first + CardTable::kCardBytes) + host.size();
+  place(starts);
 }
 
 std::byte* RegionPlaces::hostAddress(uint64_t reference) const {

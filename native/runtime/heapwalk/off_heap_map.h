@@ -1,4 +1,4 @@
-// Memory off the heap has no References. In a mirror it borrows those just beyond the footprint, so that it is copied,
+// Memory off the heap has no References. In a mirror it borrows some beyond the footprint, so that it is copied,
 // compared and committed like any array.
 #pragma once
 
@@ -13,9 +13,16 @@ namespace sunda {
 class RegionPlaces {
  public:
   /// `touched` has the host addresses that each region's items may touch, from the lowest to the highest. Regions that
-  /// overlap stay so. References from `first` on are free.
-  RegionPlaces(std::span<const Range> touched, uint64_t first);
+  /// overlap are in one block, and stay so.
+  explicit RegionPlaces(std::vector<Range> touched);
   RegionPlaces() = default;
+
+  /// Ascending, and of whole cards.
+  [[nodiscard]] const std::vector<Range>& blocksOnHost() const { return blocksOnHost_; }
+  /// Gives each block its first Reference. Those of two blocks may touch only if they do on the host.
+  void place(std::span<const uint64_t> starts);
+  /// One after another, from this Reference on.
+  void placeTightly(uint64_t first);
 
   /// Added to a host address in the region, gives its Reference.
   [[nodiscard]] uint64_t shiftOf(size_t region) const { return shifts_.at(region); }
@@ -28,7 +35,9 @@ class RegionPlaces {
     Range host;
   };
 
-  std::vector<Block> blocks_;
+  std::vector<Range> touched_;
+  std::vector<Range> blocksOnHost_;
+  std::vector<Block> blocks_;  ///< By their References.
   std::vector<uint64_t> shifts_;
 };
 

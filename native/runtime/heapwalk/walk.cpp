@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "runtime/heapwalk/shape_check.h"
@@ -18,6 +19,8 @@ constexpr uint64_t kSnapshotShareBytes = 64 * 1024;
 /// Shorter rows are quicker to compare than to deliver one by one.
 constexpr uint64_t kLeastWriteOnlyBytes = 2048;
 constexpr uint32_t kSeenShift = 6;
+/// Fewer references are read again in the time that scanning their pages takes.
+constexpr Density kWorthScanning{.unit = kPageBytes, .mostGap = 64 << 10, .leastBytes = 32 << 10};
 /// More than any array or region has.
 constexpr int64_t kAnyIndex = int64_t{1} << 47;
 /// New objects wander through the heap, and would in time touch every page of every table.
@@ -61,6 +64,29 @@ void forEachAliasedSlot(const Walker& walker, const Visit& visit, Take take) {
   }
 }
 
+template <class Slot>
+Range hullOf(const std::byte* slots, uint64_t count) {
+  Slot lowest = std::numeric_limits<Slot>::max();
+  Slot highest = 0;
+  for (const Slot slot : std::span(reinterpret_cast<const Slot*>(slots), count)) {
+    lowest = std::min(lowest, slot);
+    highest = std::max(highest, slot);
+  }
+  return {lowest, highest};
+}
+
+/// See Visit::hull.
+Range hullOf(const ObjectLayout& layout, const Walker::Node& node, const Visit& visit) {
+  if (visit.rows == 0) return {};
+  const bool isWide = layout.referenceBytes == 8;
+  const Range slots =
+      isWide ? hullOf<uint64_t>(visit.objects(), visit.rows) : hullOf<uint32_t>(visit.objects(), visit.rows);
+  const uint32_t shift = isWide ? 0 : layout.referenceShift;
+  uint64_t last = 0;
+  for (const Footprint::FieldAccess& field : node.fields) last = std::max<uint64_t>(last, field.offset);
+  return roundOut({slots.start << shift, (slots.end << shift) + last + 1}, CardTable::kCardBytes);
+}
+
 /// Threads pay only where there are many objects.
 uint32_t threadsFor(std::span<const Visit> visits, uint32_t threads) {
   uint64_t slots = 0;
@@ -70,12 +96,8 @@ uint32_t threadsFor(std::span<const Visit> visits, uint32_t threads) {
 
 }  // namespace
 
-Walk::Walk(Range references, WalkCache& kept)
-    : references_(references),
-      readCards_(references),
-      commonCards_(references),
-      writtenCards_(references),
-      kept_(kept) {}
+Walk::Walk(Range heap, WalkCache& kept, PageTracker* tracker)
+    : heap_(heap), tracker_(tracker), readCards_(heap), commonCards_(heap), writtenCards_(heap), kept_(kept) {}
 
 bool Walk::run(const Walker& walker, const Request& request) {
   begin(walker, request);
@@ -87,10 +109,10 @@ bool Walk::run(const Walker& walker, const Request& request) {
     sawChanges_ = true;
     followEveryValueSeen();
     if (!trace({.epoch = request.epoch}, request)) return false;
-    foundMore = !walkCache_.back()->visits.empty();
+    foundMore = !parts_.back()->visits.empty();
   }
-  joinTrails();
-  addRegions(request.arguments);
+  joinParts();
+  findRegions(request.arguments);
   return true;
 }
 
@@ -107,22 +129,40 @@ CachedWalk::Key Walk::keyOf(const Walker::Part& part, const Request& request) co
   return key;
 }
 
+bool Walk::isCurrent(const CachedWalk& cached) {
+  std::vector<Range> unchanged;
+  if (tracker_ != nullptr && totalSize(cached.references) >= kWorthScanning.leastBytes) {
+    const PageTracker::Lock lock(*tracker_);
+    for (const Range& pages : denseRuns(cached.references, kWorthScanning)) {
+      const Range host = shifted(pages, layout_.heapBase);
+      lock.scan(host, threads_);
+      lock.forEachUnchanged(host, cached.checkedAt,
+                            [&](Range part) { append(unchanged, shifted(part, -layout_.heapBase)); });
+    }
+  }
+  const std::vector<Range> suspect = without(cached.references, unchanged);
+  if (!cached.isCurrent(*walker_, CachedWalk::Slots::All, suspect, threads_)) return false;
+  unite(slotsRead_, suspect);
+  cached.checkedAt = stamp_;
+  return true;
+}
+
 bool Walk::follow(const Walker::Part& part, const Request& request) {
   const CachedWalk::Key key = keyOf(part, request);
-  if (auto known = part.isFlat ? nullptr : kept_.find(key);
-      known && known->isCurrent(*walker_, CachedWalk::Slots::All, threads_)) {
-    walkCache_.push_back(std::move(known));
+  if (auto known = part.isFlat ? nullptr : kept_.find(key); known && isCurrent(*known)) {
+    parts_.push_back(std::move(known));
     return true;
   }
   for (const Footprint::Root& root : part.roots) add(root.node, request.arguments[root.argument]);
   if (!trace(key, request)) return false;
-  if (!part.isFlat) kept_.offer(*walkCache_.back(), key);
+  if (!part.isFlat) kept_.offer(*parts_.back(), key);
   return true;
 }
 
 bool Walk::trace(const CachedWalk::Key& key, const Request& request) {
   const std::shared_ptr<CachedWalk> cached = kept_.begin(key);
-  walkCache_.push_back(cached);
+  cached->checkedAt = stamp_;
+  parts_.push_back(cached);
   traced_.push_back(cached.get());
   const bool complete = spread(request);
   collectCards();
@@ -137,14 +177,16 @@ void Walk::begin(const Walker& walker, const Request& request) {
   walker_ = &walker;
   layout_ = walker.layout();
   threads_ = request.threads;
+  stamp_ = tracker_ != nullptr ? tracker_->now() : 0;
   sawChanges_ = false;
   visits_.clear();
   regionVisits_.clear();
-  walkCache_.clear();
+  parts_.clear();
   pending_.clear();
+  slotsRead_.clear();
 
   const size_t nodes = walker.nodes().size();
-  while (seen_.size() < nodes) seen_.push_back(std::make_unique<SideTable>(references_, kSeenShift));
+  while (seen_.size() < nodes) seen_.push_back(std::make_unique<SideTable>(heap_, kSeenShift));
   stragglers_.resize(seen_.size());
   indices_.resize(seen_.size());
   for (size_t node = 0; node < nodes; node++) {
@@ -253,6 +295,7 @@ void Walk::visit(Visit& visit) {
   } else if (node.elements && (node.elements->read || node.elements->mayChange())) {
     markElements(visit);
   }
+  if (followsFields(node) || changesFields(node)) visit.hull = hullOf(layout_, node, visit);
   // Now, while the objects are in this processor's cache.
   visit.regular = sunda::isRegular(layout_, node, visit);
 }
@@ -306,8 +349,8 @@ void Walk::snapshotElements(Visit& visit) {
 }
 
 bool Walk::aliasedSlotChanged() const {
-  return std::ranges::any_of(walkCache_, [this](const auto& cached) {
-    return !cached->isCurrent(*walker_, CachedWalk::Slots::Aliased, threads_);
+  return std::ranges::any_of(parts_, [this](const auto& cached) {
+    return !cached->isCurrent(*walker_, CachedWalk::Slots::Aliased, slotsRead_, threads_);
   });
 }
 
@@ -321,7 +364,7 @@ void Walk::followEveryValueSeen() {
   const auto note = [&](Reference place, Reference value, uint32_t target) {
     readings.push_back({place, value, target});
   };
-  for (const auto& cached : walkCache_) {
+  for (const auto& cached : parts_) {
     for (const Visit& visit : cached->visits) forEachAliasedSlot(*walker_, visit, note);
   }
   std::ranges::sort(readings, {}, &Reading::place);
@@ -340,12 +383,14 @@ void Walk::collectCards() {
   commonCards_.drain(cached.common);
   writtenCards_.drain(cached.written);
   cached.finish(*walker_);
+  unite(slotsRead_, cached.references);
 }
 
-void Walk::joinTrails() {
-  for (auto* ranges : {&read_, &common_, &written_, &writeOnly_, &extent_}) ranges->clear();
+void Walk::joinParts() {
+  for (auto* ranges : {&read_, &common_, &written_, &writeOnly_, &extent_, &references_, &inputs_, &writes_})
+    ranges->clear();
   listBytes_ = 0;
-  for (const auto& cached : walkCache_) {
+  for (const auto& cached : parts_) {
     visits_.insert(visits_.end(), cached->visits.begin(), cached->visits.end());
     listBytes_ += cached->listBytes();
     unite(read_, cached->read);
@@ -353,46 +398,70 @@ void Walk::joinTrails() {
     unite(written_, cached->written);
     unite(writeOnly_, cached->writeOnly);
     unite(extent_, cached->extent);
+    unite(references_, cached->references);
+    unite(writes_, cached->fieldWrites);
   }
   unite(read_, common_);
+  unite(inputs_, read_);
+  unite(inputs_, references_);
+  unite(writes_, written_);
+  if (!writeOnly_.empty()) unite(writes_, roundOut(writeOnly_, CardTable::kCardBytes));
   std::vector<Range> commonAlone = without(common_, extent_);
   unite(extent_, common_);
   common_ = std::move(commonAlone);
 }
 
-void Walk::addRegions(std::span<const uint64_t> arguments) {
+void Walk::findRegions(std::span<const uint64_t> arguments) {
   heapRuns_ = extent_.size();
-  std::vector<std::vector<Range>> places;
+  touchedOffHeap_.clear();
   std::vector<Range> hulls;
   for (const Walker::Region& region : walker_->regions()) {
     const uint64_t width = layout_.sizeOf(walker_->nodes()[region.node].elements->type);
     const uint64_t address = arguments[region.argument];
     const uint64_t length =
         std::clamp<int64_t>(region.bytes.evaluate(arguments).value_or(kAnyIndex), 0, kAnyIndex) / width;
-    std::vector<Range>& own = places.emplace_back();
+    std::vector<Range>& own = touchedOffHeap_.emplace_back();
     for (const Range& indices : indices_[region.node].ranges) {
       if (indices.start >= length) break;
       own.push_back({address + indices.start * width, address + std::min(indices.end, length) * width});
     }
     hulls.push_back(own.empty() ? Range{} : Range{own.front().start, own.back().end});
   }
-  regions_ = RegionPlaces(hulls, extent_.empty() ? references_.start : extent_.back().end);
-  if (places.empty()) return;
+  regions_ = RegionPlaces(std::move(hulls));
+  if (!touchedOffHeap_.empty()) placeRegionsTightly();
+}
 
-  for (size_t i = 0; i < places.size(); i++) {
+void Walk::placeRegions(std::span<const uint64_t> starts) {
+  regions_.place(starts);
+  addRegions();
+}
+
+void Walk::placeRegionsTightly() {
+  regions_.placeTightly(roundUp(heapEnd(), kPageBytes));
+  addRegions();
+}
+
+/// In place of where they were.
+void Walk::addRegions() {
+  const uint64_t end = heapEnd();
+  for (auto* ranges : {&read_, &written_, &extent_, &inputs_, &writes_}) {
+    while (!ranges->empty() && ranges->back().start >= end) ranges->pop_back();
+  }
+  visits_.erase(visits_.end() - std::ssize(regionVisits_), visits_.end());
+  regionVisits_.clear();
+  for (size_t i = 0; i < touchedOffHeap_.size(); i++) {
     Visit& visit = regionVisits_.emplace_back(Visit{.node = walker_->regions()[i].node});
     const Footprint::ElementAccess& elements = *walker_->nodes()[visit.node].elements;
-    for (const Range& host : places[i]) {
+    for (const Range& host : touchedOffHeap_[i]) {
       const Range place{host.start + regions_.shiftOf(i), host.end + regions_.shiftOf(i)};
       const Range cards = roundOut(place, CardTable::kCardBytes);
-      read_.push_back(cards);
-      extent_.push_back(cards);
+      for (auto* ranges : {&read_, &extent_, &inputs_}) ranges->push_back(cards);
       if (!elements.written) continue;
-      written_.push_back(cards);
+      for (auto* ranges : {&written_, &writes_}) ranges->push_back(cards);
       visit.spans.push_back({place, layout_.sizeOf(elements.type)});
     }
   }
-  for (auto* ranges : {&read_, &written_, &extent_}) coalesce(*ranges);
+  for (auto* ranges : {&read_, &written_, &extent_, &inputs_, &writes_}) coalesce(*ranges);
   visits_.insert(visits_.end(), regionVisits_.begin(), regionVisits_.end());
 }
 

@@ -27,13 +27,17 @@ class Walk {
     uint64_t epoch = 0;  ///< Held::epoch.
   };
 
-  /// For a heap with these References.
-  Walk(Range references, WalkCache& kept);
+  /// For a heap with these References. `tracker` may be null.
+  Walk(Range heap, WalkCache& kept, PageTracker* tracker);
 
   /// False if it gave up. What it found stays valid until the next run, and while the GC lock is held.
   [[nodiscard]] bool run(const Walker& walker, const Request& request);
   /// Gets ready for the next run, which would otherwise begin by doing so. The results stay.
   void prepareNext();
+
+  /// Moves the regions: see RegionPlaces::place. After a run they lie just beyond the heap's cards.
+  void placeRegions(std::span<const uint64_t> starts);
+  void placeRegionsTightly();
 
   [[nodiscard]] const Walker& walker() const { return *walker_; }
   [[nodiscard]] const std::vector<std::reference_wrapper<const Visit>>& visits() const { return visits_; }
@@ -49,8 +53,22 @@ class Walk {
   [[nodiscard]] const std::vector<Range>& writeOnly() const { return writeOnly_; }
   /// The cards of all these, and of the snapshots.
   [[nodiscard]] const std::vector<Range>& extent() const { return extent_; }
-  /// Those of them that are the heap's.
+  /// At least the cards with references that it followed. All held those at some time after `stamp`.
+  [[nodiscard]] const std::vector<Range>& references() const { return references_; }
+  [[nodiscard]] PageTracker::Stamp stamp() const { return stamp_; }
+  /// At least the cards that the kernel may read, and those that it may write.
+  [[nodiscard]] const std::vector<Range>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::vector<Range>& writes() const { return writes_; }
+  /// What would cross the bus if the device held none of it.
+  [[nodiscard]] uint64_t bytesBothWays() const {
+    return totalSize(inputs_) + totalSize(written_) + totalSize(writeOnly_);
+  }
+  /// Those of the extent that are the heap's.
   [[nodiscard]] std::span<const Range> heapExtent() const { return std::span(extent_).first(heapRuns_); }
+  /// Those of some cards near the extent that are the heap's.
+  [[nodiscard]] std::vector<Range> onHeap(const std::vector<Range>& cards) const {
+    return within(cards, {{0, roundUp(heapEnd(), kPageBytes)}});
+  }
   [[nodiscard]] const RegionPlaces& regions() const { return regions_; }
   /// Of a Reference in the extent.
   [[nodiscard]] std::byte* onHost(Reference reference) const {
@@ -68,6 +86,7 @@ class Walk {
 
   void begin(const Walker& walker, const Request& request);
   [[nodiscard]] CachedWalk::Key keyOf(const Walker::Part& part, const Request& request) const;
+  [[nodiscard]] bool isCurrent(const CachedWalk& cached);
   [[nodiscard]] bool follow(const Walker::Part& part, const Request& request);
   /// Writes a new cached walk, from the objects that have been added.
   [[nodiscard]] bool trace(const CachedWalk::Key& key, const Request& request);
@@ -82,11 +101,14 @@ class Walk {
   [[nodiscard]] bool aliasedSlotChanged() const;
   void followEveryValueSeen();
   void collectCards();
-  void joinTrails();
-  void addRegions(std::span<const uint64_t> arguments);
+  void joinParts();
+  void findRegions(std::span<const uint64_t> arguments);
+  void addRegions();
+  [[nodiscard]] Reference heapEnd() const { return heapRuns_ == 0 ? heap_.start : extent_[heapRuns_ - 1].end; }
   [[nodiscard]] CardTable& readCardsOf(uint32_t node);
 
-  const Range references_;
+  const Range heap_;
+  PageTracker* const tracker_;
   CardTable readCards_;
   CardTable commonCards_;
   CardTable writtenCards_;
@@ -94,7 +116,7 @@ class Walk {
   uint32_t runs_ = 0;
 
   WalkCache& kept_;
-  std::vector<std::shared_ptr<const CachedWalk>> walkCache_;
+  std::vector<std::shared_ptr<const CachedWalk>> parts_;
   std::vector<CachedWalk*>
       traced_;  ///< Those of them that it wrote itself, until `prepareNext`. It writes to the last.
 
@@ -108,14 +130,20 @@ class Walk {
   std::vector<Visit> regionVisits_;
   std::vector<std::reference_wrapper<const Visit>> visits_;
   uint64_t listBytes_ = 0;
-  bool sawChanges_ = false;  ///< The kernel may find a reference along one edge that the walk read along another.
+  std::vector<Range> slotsRead_;  ///< The cards whose references it did not take on the tracker's word.
+  bool sawChanges_ = false;       ///< The kernel may find a reference along one edge that the walk read along another.
 
   std::vector<Range> read_;
   std::vector<Range> written_;
   std::vector<Range> common_;
   std::vector<Range> writeOnly_;
   std::vector<Range> extent_;
+  std::vector<Range> references_;
+  std::vector<Range> inputs_;
+  std::vector<Range> writes_;
+  PageTracker::Stamp stamp_ = 0;
   size_t heapRuns_ = 0;
+  std::vector<std::vector<Range>> touchedOffHeap_;  ///< By region, as host addresses.
   RegionPlaces regions_;
 };
 

@@ -10,8 +10,8 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kMostKeptListBytes = 16 << 20;
-constexpr uint64_t kMostTrailsBytes = 96 << 20;
-constexpr size_t kMostTrails = 96;
+constexpr uint64_t kMostWalksBytes = 96 << 20;
+constexpr size_t kMostWalks = 96;
 /// Fewer objects are walked again in a few microseconds.
 constexpr uint64_t kLeastObjects = 128;
 /// One thread's share of comparing.
@@ -52,7 +52,7 @@ bool sameBytes(const std::byte* left, const std::byte* right, uint64_t bytes, ui
 
 void CachedWalk::begin() {
   visits.clear();
-  for (auto* ranges : {&read, &common, &written, &writeOnly, &extent}) ranges->clear();
+  for (auto* ranges : {&read, &common, &written, &writeOnly, &extent, &references, &fieldWrites}) ranges->clear();
   lists_.reset();
   firstBlock_.resize(std::max(firstBlock_.size(), std::min(roundUp(allocated_ + 1, 4096), kMostKeptListBytes)));
   lists_.emplace(firstBlock_.data(), firstBlock_.size());
@@ -71,6 +71,8 @@ void CachedWalk::finish(const Walker& walker) {
     std::vector<Range>& reads = walker.nodes()[visit.node].common ? common : read;
     for (const Range& place : visit.longReads) reads.push_back(cardsOf(place));
     for (const Visit::Snapshot& snapshot : visit.snapshots) extent.push_back(cardsOf(snapshot.place));
+    if (followsFields(walker.nodes()[visit.node])) references.push_back(visit.hull);
+    if (changesFields(walker.nodes()[visit.node])) fieldWrites.push_back(visit.hull);
     for (const Visit::Span& span : visit.spans) {
       if (span.place.size() >= Visit::kLongBytes) written.push_back(cardsOf(span.place));
     }
@@ -78,19 +80,26 @@ void CachedWalk::finish(const Walker& walker) {
     placeBytes_ +=
         sizeof visit + visit.spans.size() * sizeof(Visit::Span) + visit.snapshots.size() * sizeof(Visit::Snapshot);
   }
-  for (auto* ranges : {&read, &common, &written, &writeOnly}) coalesce(*ranges);
+  for (auto* ranges : {&read, &common, &written, &writeOnly, &extent, &references, &fieldWrites}) coalesce(*ranges);
+  if (!references.empty() || !fieldWrites.empty()) {
+    const std::vector<Range> objects = united(read, common);
+    references = within(objects, references);
+    fieldWrites = within(objects, fieldWrites);
+  }
+  unite(references, extent);
   unite(read, written);
   std::ranges::transform(writeOnly, std::back_inserter(extent), cardsOf);
   coalesce(extent);
   unite(extent, read);
 }
 
-bool CachedWalk::isCurrent(const Walker& walker, Slots slots, uint32_t threads) const {
+bool CachedWalk::isCurrent(const Walker& walker, Slots slots, const std::vector<Range>& suspect,
+                           uint32_t threads) const {
+  if (suspect.empty()) return true;
   std::vector<const Visit*> readers;
   uint64_t rows = 0;
   for (const Visit& visit : visits) {
-    const Walker::Node& node = walker.nodes()[visit.node];
-    const bool hasFields = !node.edges.empty() && node.edges.front().offset != Walker::Edge::kCase;
+    const bool hasFields = followsFields(walker.nodes()[visit.node]) && meet(suspect, visit.hull);
     if (!hasFields && visit.snapshots.empty()) continue;
     readers.push_back(&visit);
     rows += visit.rows;
@@ -101,8 +110,8 @@ bool CachedWalk::isCurrent(const Walker& walker, Slots slots, uint32_t threads) 
     if (current && !fieldsAreCurrent(walker, visit, slots)) current = false;
     if (slots == Slots::Aliased && !walker.nodes()[visit.node].elementsAliased) return;
     for (const auto& [place, kept] : visit.snapshots) {
-      if (current && !sameBytes(kept, hostAddress(walker.layout(), place.start), place.size(), threads))
-        current = false;
+      if (!current || !meet(suspect, place)) continue;
+      if (!sameBytes(kept, hostAddress(walker.layout(), place.start), place.size(), threads)) current = false;
     }
   });
   return current;
@@ -157,9 +166,9 @@ void WalkCache::reapIdle() {
   std::erase_if(entries_, [](Entry& each) { return each.idle.age(); });
 }
 
-bool WalkCache::hasRoomFor(uint64_t bytes, size_t walkCache) const {
+bool WalkCache::hasRoomFor(uint64_t bytes, size_t walks) const {
   for (const Entry& entry : entries_) bytes += entry.bytes;
-  return entries_.size() + walkCache <= kMostTrails && bytes <= kMostTrailsBytes;
+  return entries_.size() + walks <= kMostWalks && bytes <= kMostWalksBytes;
 }
 
 }  // namespace sunda

@@ -2,7 +2,8 @@
 //
 // Between two collections no object moves or dies, and none changes its class or length. So a walk from the same roots
 // through the same indices finds the same, provided that each reference it read is still there. Looking at those is
-// much less work than the walk: for an array of rows or of plain objects it is one comparison of the array.
+// much less work than the walk: for an array of rows or of plain objects it is one comparison of the array. Where the
+// page tracker shows that their pages have not been written, even that is left out.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "runtime/heapwalk/walker.h"
+#include "runtime/pages/page_tracker.h"
 #include "runtime/support/idle_reaper.h"
 #include "runtime/support/range.h"
 #include "runtime/support/thread_pool.h"
@@ -57,11 +59,20 @@ struct Visit {
   std::vector<Span> spans;
   std::vector<Range> longReads;
   std::vector<Range> writeOnly;
+  Range hull;  ///< Of its objects' cards, if they have references that it followed or fields that may change.
   bool regular = true;
 
   [[nodiscard]] const std::byte* objects() const { return columns.front(); }
   [[nodiscard]] const std::byte* edge(size_t index) const { return columns[index + 1]; }
 };
+
+[[nodiscard]] inline bool followsFields(const Walker::Node& node) {
+  return !node.edges.empty() && node.edges.front().offset != Walker::Edge::kCase;
+}
+
+[[nodiscard]] inline bool changesFields(const Walker::Node& node) {
+  return std::ranges::any_of(node.fields, &Footprint::Access::mayChange);
+}
 
 /// One walk writes it, and then any number read it.
 class CachedWalk {
@@ -82,8 +93,9 @@ class CachedWalk {
   [[nodiscard]] std::byte* allocate(uint64_t bytes);
   /// Adds the places that the visits list to the cards that were marked.
   void finish(const Walker& walker);
-  /// Whether those slots still hold what the walk read.
-  [[nodiscard]] bool isCurrent(const Walker& walker, Slots slots, uint32_t threads) const;
+  /// Whether those slots still hold what the walk read. Some outside the `suspect` cards are not looked at.
+  [[nodiscard]] bool isCurrent(const Walker& walker, Slots slots, const std::vector<Range>& suspect,
+                               uint32_t threads) const;
   /// The host memory that its lists take.
   [[nodiscard]] uint64_t listBytes() const { return allocated_ + placeBytes_; }
   [[nodiscard]] uint64_t heldBytes() const { return std::max<uint64_t>(listBytes(), firstBlock_.size()); }
@@ -95,6 +107,10 @@ class CachedWalk {
   std::vector<Range> written;
   std::vector<Range> writeOnly;
   std::vector<Range> extent;
+  std::vector<Range> references;
+  std::vector<Range> fieldWrites;  ///< At least the cards with fields that may change.
+  /// A moment before its references were last read, and found as it has them.
+  mutable std::atomic<PageTracker::Stamp> checkedAt = 0;
 
  private:
   AdaptiveMutex mutex_;
@@ -125,7 +141,7 @@ class WalkCache {
     IdleCounter idle{};
   };
 
-  [[nodiscard]] bool hasRoomFor(uint64_t bytes, size_t walkCache) const;
+  [[nodiscard]] bool hasRoomFor(uint64_t bytes, size_t walks) const;
 
   AdaptiveMutex mutex_;
   std::vector<Entry> entries_;  ///< The one that was used last comes last.

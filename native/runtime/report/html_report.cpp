@@ -227,21 +227,24 @@ std::string overviewOf(std::span<const SiteStatistics> sites) {
          "<span class=\"number\">Time</span><span></span></div>\n";
 }
 
-std::string footerOf(const CollectionWaits& waits) {
+std::string footerOf(const ProcessFacts& process) {
   std::string text =
       "<footer class=\"faint\"><p>A site's time is the sum of its parts, which may overlap; kernels are mostly "
       "compiled in the background. Only the adaptive policy measures speed-ups.";
-  if (waits.collections > 0) {
+  if (process.collections > 0) {
     text += fmt::format("<p>{} waited {} for kernels, and at most {} at a time.",
-                        counted(waits.collections, "garbage collection"), asTime(nanosOf(waits.total)),
-                        asTime(nanosOf(waits.longest)));
+                        counted(process.collections, "garbage collection"), asTime(nanosOf(process.totalWait)),
+                        asTime(nanosOf(process.longestWait)));
+  }
+  if (const auto& reason = process.whyNoResidentData) {
+    text += fmt::format("<p>No data can stay on a GPU between calls: {}.", asText(*reason));
   }
   return text + "</footer>\n</html>\n";
 }
 
 }  // namespace
 
-std::string htmlReport(std::span<const SiteStatistics> sites, const CollectionWaits& waits) {
+std::string htmlReport(std::span<const SiteStatistics> sites, const ProcessFacts& process) {
   std::string page(kReportHead);
   if (sites.empty()) return page + "<p>Sunda saw no parallel stream in this run.</p>\n</html>\n";
   std::vector<SiteStatistics> byTime(sites.begin(), sites.end());
@@ -250,7 +253,7 @@ std::string htmlReport(std::span<const SiteStatistics> sites, const CollectionWa
   for (size_t place = 0; place < byTime.size(); place++) {
     page += rowOf(byTime[place], timeOf(byTime.front().total), place < kOpenSites);
   }
-  return page + footerOf(waits);
+  return page + footerOf(process);
 }
 
 }  // namespace sunda

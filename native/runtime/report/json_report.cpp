@@ -66,13 +66,16 @@ Json describe(const SiteStatistics& site) {
 
 }  // namespace
 
-std::string jsonReport(std::span<const SiteStatistics> sites, const CollectionWaits& waits) {
+std::string jsonReport(std::span<const SiteStatistics> sites, const ProcessFacts& process) {
   Json report = {{"version", 1},
                  {"sites", Json::array()},
                  {"gate",
-                  {{"collections", waits.collections},
-                   {"totalWaitMillis", millisOf(waits.total)},
-                   {"longestWaitMillis", millisOf(waits.longest)}}}};
+                  {{"collections", process.collections},
+                   {"totalWaitMillis", millisOf(process.totalWait)},
+                   {"longestWaitMillis", millisOf(process.longestWait)}}},
+                 {"residentData",
+                  {{"on", !process.whyNoResidentData},
+                   {"reason", process.whyNoResidentData ? Json(*process.whyNoResidentData) : Json()}}}};
   for (const SiteStatistics& site : sites) report["sites"].push_back(describe(site));
   // Names from class files are in modified UTF-8, which is not always valid.
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

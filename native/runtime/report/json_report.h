@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -9,14 +10,17 @@
 
 namespace sunda {
 
-/// How long collections have waited for kernels.
-struct CollectionWaits {
+/// What the report says of the process as a whole.
+struct ProcessFacts {
+  /// How long collections have waited for kernels.
   uint64_t collections = 0;
-  std::chrono::nanoseconds total{};
-  std::chrono::nanoseconds longest{};
+  std::chrono::nanoseconds totalWait{};
+  std::chrono::nanoseconds longestWait{};
+  /// Why every call copies its data, if so.
+  std::optional<std::string> whyNoResidentData;
 };
 
-[[nodiscard]] std::string jsonReport(std::span<const SiteStatistics> sites, const CollectionWaits& waits);
-[[nodiscard]] std::string htmlReport(std::span<const SiteStatistics> sites, const CollectionWaits& waits);
+[[nodiscard]] std::string jsonReport(std::span<const SiteStatistics> sites, const ProcessFacts& process);
+[[nodiscard]] std::string htmlReport(std::span<const SiteStatistics> sites, const ProcessFacts& process);
 
 }  // namespace sunda

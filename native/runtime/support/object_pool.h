@@ -50,8 +50,9 @@ class ObjectPool {
     return loan;
   }
 
-  void freeIdle() {
-    freeIf([](Place& /*place*/) { return true; });
+  /// False if there was none.
+  bool freeIdle() {
+    return freeIf([](Place& /*place*/) { return true; });
   }
 
   /// Counts a round, and frees those that have long been idle or too large.
@@ -73,12 +74,13 @@ class ObjectPool {
     places_[rank] = {std::move(thing)};
   }
 
-  void freeIf(bool (*goes)(Place&)) {
+  bool freeIf(bool (*goes)(Place&)) {
     std::vector<std::unique_ptr<T>> going;
     const std::lock_guard lock(mutex_);
     for (Place& place : places_) {
       if (place.thing && goes(place)) going.push_back(std::move(place.thing));
     }
+    return !going.empty();
   }
 
   AdaptiveMutex mutex_;

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace sunda {
+
+inline constexpr uint64_t kPageBytes = 4096;
 
 /// Addresses, references or indices from `start` up to, but without, `end`.
 struct Range {
@@ -29,14 +32,38 @@ constexpr Range overlap(Range left, Range right) {
   return {std::max(left.start, right.start), std::min(left.end, right.end)};
 }
 
+/// The sum wraps around, so `shift` may stand for a negative number.
+constexpr Range shifted(Range range, uint64_t shift) { return {range.start + shift, range.end + shift}; }
+
+/// Adds a range that starts no earlier than the last, and joins the two if they touch or overlap.
+inline void append(std::vector<Range>& ranges, Range range) {
+  if (range.empty()) return;
+  if (ranges.empty() || range.start > ranges.back().end) return ranges.push_back(range);
+  ranges.back().end = std::max(ranges.back().end, range.end);
+}
+
 /// Sorts the ranges, and joins those that touch or overlap.
 void coalesce(std::vector<Range>& ranges);
 
-/// Adds `more` to `ranges`. Both must be coalesced, and the result is.
+// These take coalesced ranges, and give such.
 void unite(std::vector<Range>& ranges, const std::vector<Range>& more);
-
-/// What is in `ranges` and not in `holes`. Both must be coalesced, and the result is.
+[[nodiscard]] std::vector<Range> united(const std::vector<Range>& left, const std::vector<Range>& right);
 [[nodiscard]] std::vector<Range> without(const std::vector<Range>& ranges, const std::vector<Range>& holes);
+/// What is in both. It is quickest if `bounds` are the fewer.
+[[nodiscard]] std::vector<Range> within(const std::vector<Range>& ranges, const std::vector<Range>& bounds);
+[[nodiscard]] bool meet(const std::vector<Range>& ranges, Range range);
+[[nodiscard]] bool meet(const std::vector<Range>& left, const std::vector<Range>& right);
+[[nodiscard]] std::vector<Range> roundOut(const std::vector<Range>& ranges, uint64_t unit);
+
+/// Which ranges are worth handling as one run of whole units.
+struct Density {
+  uint64_t unit = 1;
+  uint64_t mostGap = 0;             ///< Between their units.
+  uint64_t leastBytes = 0;          ///< Of the ranges in a run.
+  uint64_t mostWaste = UINT32_MAX;  ///< They are at least one byte in so many of it.
+};
+
+[[nodiscard]] std::vector<Range> denseRuns(std::span<const Range> ranges, const Density& density);
 
 [[nodiscard]] uint64_t totalSize(const std::vector<Range>& ranges);
 

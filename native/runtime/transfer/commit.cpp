@@ -16,6 +16,8 @@ constexpr uint64_t kLongAmongManyBytes = 2 << 20;
 constexpr uint64_t kLongestPitch = 1 << 20;
 constexpr uint64_t kObjectsAhead = 32;
 constexpr size_t kFewRanges = 8;
+/// A shorter run would leave most threads of its move idle.
+constexpr uint64_t kLeastMergeBytes = 512;
 /// The bytes whose bits fill one word of masks.
 constexpr uint64_t kGroupBytes = 64;
 
@@ -92,25 +94,23 @@ bool Commit::DirectDownload::extend(Range place) {
 }
 
 Commit::Commit(const Mirror& mirror, TransferQueue& transfers, DeviceBuffer& packed, const DriverTraits& traits,
-               uint32_t threads)
-    : mirror_(mirror),
-      layout_(mirror.walk.walker().layout()),
-      transfers_(transfers),
-      threads_(threads),
-      toCompare_{mirror.walk.written()},
-      twin_(mirror.twin) {
+               uint32_t threads, bool isAlone)
+    : mirror_(mirror), layout_(mirror.walk.walker().layout()), transfers_(transfers), threads_(threads) {
+  uint64_t twin = mirror.twin;
+  for (const Range& run : mirror.walk.written()) twins_.push_back(std::exchange(twin, twin + run.size()));
   for (const Walker::Node& node : mirror.walk.walker().nodes()) {
     adds_ =
         adds_ || (node.elements && node.elements->added) || std::ranges::any_of(node.fields, &Footprint::Access::added);
   }
-  sortWriteOnly(traits.copiesRows);
+  sortWriteOnly(traits.copiesRows, isAlone);
   divideChanges();
+  coalesce(deliveredCards_);
   if (toReceive_.ranges.size() > kFewRanges) {
     packed_ = packed.hold(std::min(totalSize(toReceive_.ranges), TransferQueue::kMostStagingBytes));
   }
 }
 
-void Commit::sortWriteOnly(bool copiesRows) {
+void Commit::sortWriteOnly(bool copiesRows, bool isAlone) {
   const uint64_t heapBase = layout_.heapBase;
   std::vector<DirectDownload> all;
   uint64_t pinEnd = 0;
@@ -127,11 +127,15 @@ void Commit::sortWriteOnly(bool copiesRows) {
   const bool areFew = all.size() * TransferQueue::kLongBytes * 2 <= totalSize(mirror_.walk.writeOnly());
   const uint64_t leastBytes = areFew ? 0 : all.size() > kFewRanges ? kLongAmongManyBytes : TransferQueue::kLongBytes;
   for (const DirectDownload& direct : all) {
-    if (direct.address != 0 && direct.rows * direct.first.size() >= leastBytes) {
-      directDownloads_.push_back(direct);
-    } else {
+    const bool isLong = direct.rows * direct.first.size() >= leastBytes;
+    const bool canMove = isAlone && (direct.first.start | direct.first.end | direct.pitch) % 4 == 0;
+    if (direct.address == 0 || (!isLong && !canMove)) {
       stage(direct);
+      continue;
     }
+    (isLong ? directDownloads_ : movedDownloads_).push_back(direct);
+    const Range hull{direct.first.start, direct.first.end + (direct.rows - 1) * direct.pitch};
+    deliveredCards_.push_back(roundOut(hull, CardTable::kCardBytes));
   }
   coalesce(toReceive_.ranges);
 }
@@ -146,9 +150,38 @@ void Commit::stage(const DirectDownload& direct) {
   }
 }
 
+// A merge takes whole words, in which another span's elements may be ones that are added to.
+bool Commit::isMerged(const Visit::Span& span) const {
+  if (adds_ || span.place.size() < kLeastMergeBytes || mirror_.walk.regions().holds(span.place.start)) return false;
+  bool isPinned = true;
+  mirror_.pinned.split(shifted(span.place, layout_.heapBase),
+                       [&](Range /*part*/, uint64_t address) { isPinned = isPinned && address != 0; });
+  return isPinned;
+}
+
+std::span<const Visit::Span> Commit::stagedOf(std::span<const Visit::Span> spans) {
+  if (mirror_.pinned.pieces.empty() || spans.empty()) return spans;
+  std::vector<Visit::Span>& staged = stagedSpans_.emplace_back();
+  for (const Visit::Span& span : spans) {
+    if (isMerged(span)) {
+      merges_.push_back({roundOut(span.place, 8), span.width});
+      deliveredCards_.push_back(roundOut(span.place, CardTable::kCardBytes));
+    } else {
+      staged.push_back(span);
+    }
+  }
+  return staged;
+}
+
+uint64_t Commit::twinOf(Reference written) const {
+  const std::vector<Range>& runs = mirror_.walk.written();
+  const auto run = std::ranges::upper_bound(runs, written, {}, &Range::end);
+  return twins_.at(run - runs.begin()) + (written - run->start);
+}
+
 void Commit::divideChanges() {
   for (const Visit& visit : mirror_.walk.visits()) {
-    for (std::span<const Visit::Span> rest = visit.spans; !rest.empty();) {
+    for (std::span<const Visit::Span> rest = stagedOf(visit.spans); !rest.empty();) {
       size_t count = 0;
       for (uint64_t bytes = 0; count < rest.size() && bytes + rest[count].place.size() <= kShareBytes; count++) {
         bytes += rest[count].place.size();
@@ -164,6 +197,14 @@ void Commit::divideChanges() {
       rest = rest.subspan(std::max<size_t>(count, 1));
     }
   }
+  if (merges_.empty()) {
+    toCompare_.ranges = mirror_.walk.written();
+    return;
+  }
+  for (const std::vector<Visit::Span>& spans : stagedSpans_) {
+    for (const Visit::Span& span : spans) toCompare_.ranges.push_back(roundOut(span.place, CardTable::kCardBytes));
+  }
+  coalesce(toCompare_.ranges);
 }
 
 uint64_t Commit::bytesToStage() const {
@@ -172,12 +213,12 @@ uint64_t Commit::bytesToStage() const {
 }
 
 uint64_t Commit::bytesToMove() const {
-  return totalSize(toCompare_.ranges) + mirror_.columns.bytes() + (packed_ != 0 ? totalSize(toReceive_.ranges) : 0);
+  return totalSize(mirror_.walk.written()) + mirror_.columns.bytes() +
+         (packed_ != 0 ? totalSize(toReceive_.ranges) : 0);
 }
 
 void Commit::rewind() {
   for (Backlog* backlog : {&toCompare_, &toReceive_}) backlog->next = backlog->offset = 0;
-  twin_ = mirror_.twin;
   columns_ = {};
 }
 
@@ -188,9 +229,9 @@ void Commit::fetch() {
   const auto room = [this] { return roundDown(transfers_.room() / (adds_ ? 2 : 1), CardTable::kCardBytes); };
   while (!toCompare_.empty() && room() > 0) {
     const Range cards = toCompare_.take(room());
-    compared_.push_back({cards, transfers_.compare(mirror_.base + cards.start, twin_, cards.size()),
-                         adds_ ? transfers_.receive(twin_, cards.size()) : nullptr});
-    twin_ += cards.size();
+    const uint64_t twin = twinOf(cards.start);
+    compared_.push_back({cards, transfers_.compare(mirror_.base + cards.start, twin, cards.size()),
+                         adds_ ? transfers_.receive(twin, cards.size()) : nullptr});
   }
   receiveWriteOnly();
 }
@@ -244,9 +285,28 @@ uint64_t Commit::apply() {
     fetch();
     transfers_.wait();
   }
+  const uint64_t merged = deliverByMoves();
   transfers_.wait();
   add();
-  return totalSize(mirror_.walk.written()) + mirror_.columns.bytes() + totalSize(mirror_.walk.writeOnly());
+  const uint64_t compared = totalSize(toCompare_.ranges);
+  return merged + changedBytes_ + compared / 8 + (adds_ ? compared : 0) + mirror_.columns.bytes() +
+         totalSize(mirror_.walk.writeOnly());
+}
+
+/// Returns the bytes that the merges stored.
+uint64_t Commit::deliverByMoves() {
+  for (const auto& [place, address, rows, pitch] : movedDownloads_) {
+    for (uint64_t offset = 0, row = 0; row < rows; row++, offset += pitch) {
+      transfers_.deliverByMoves(mirror_.base + place.start + offset, address + offset, place.size());
+    }
+  }
+  for (const Merge& merge : merges_) {
+    mirror_.pinned.split(shifted(merge.place, layout_.heapBase), [&](Range part, uint64_t address) {
+      const Reference start = part.start - layout_.heapBase;
+      transfers_.merge(mirror_.base + start, twinOf(start), address, part.size(), merge.width);
+    });
+  }
+  return merges_.empty() ? 0 : transfers_.awaitMerges();
 }
 
 uint64_t Commit::accumulate(std::span<const Addend> addends) const {
@@ -266,7 +326,7 @@ void Commit::storeChanges() {
   const std::vector<FieldColumns::Block>& blocks = mirror_.columns.blocks();
   const size_t ofFields = columns_.cards.empty() ? 0 : blocks.size();
   const size_t ofElements = compared_.empty() ? 0 : tasks_.size();
-  const bool little = twin_ - mirror_.twin + mirror_.columns.bytesToCommit() < kShareBytes;
+  const bool little = totalSize(toCompare_.ranges) + mirror_.columns.bytesToCommit() < kShareBytes;
   ThreadPool::forEach(ofFields + ofElements, little ? 1 : threads_, [&](size_t index) {
     std::vector<Addition> additions;
     if (index < ofFields) {
@@ -320,7 +380,8 @@ void Commit::storeCells(const Slot* objects, const FieldColumns::Cells& cells, s
   }
 }
 
-void Commit::storeSpans(const StoreTask& share, std::vector<Addition>& additions) const {
+void Commit::storeSpans(const StoreTask& share, std::vector<Addition>& additions) {
+  uint64_t changed = 0;
   for (const Visit::Span& span : share.spans) {
     const bool added = mirror_.walk.walker().nodes()[share.visit->node].elements->added;
     const uint32_t width = span.width;
@@ -334,6 +395,7 @@ void Commit::storeSpans(const StoreTask& share, std::vector<Addition>& additions
       std::byte* heap = mirror_.walk.onHost(start);
       if (added) {
         forEachChange(download->changes.masks, offsets, width, [&](uint64_t first, uint64_t size) {
+          changed += size;
           for (uint64_t at = first; at < first + size; at += width) {
             additions.push_back(
                 {start + at, width, loadWord(values + at, width) - loadWord(download->before + at, width)});
@@ -341,12 +403,14 @@ void Commit::storeSpans(const StoreTask& share, std::vector<Addition>& additions
         });
         continue;
       }
-      forEachChange(download->changes.masks, offsets, width, [=](uint64_t offset, uint64_t size) {
+      forEachChange(download->changes.masks, offsets, width, [=, &changed](uint64_t offset, uint64_t size) {
+        changed += size;
         if (size == width) return storeElement(heap + offset, values + offset, width);
         for (uint64_t at = offset; at < offset + kGroupBytes; at += 8) storeAs<uint64_t>(heap + at, values + at);
       });
     }
   }
+  changedBytes_ += changed;
 }
 
 void Commit::storeWriteOnly() {

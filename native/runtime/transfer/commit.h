@@ -3,8 +3,13 @@
 // The device compares the written cards with their twin, and the columns with those from before the kernel, and sends
 // the words that differ with a bit for each byte. The host knows from the walk where each field and element lies, and
 // stores just those that changed, each whole: the bytes around them belong to other threads.
+//
+// Long runs of elements in pinned pages are stored by the device itself, in the same way. Those stores do not lift the
+// pages' protection, so the resident mirror stays current.
 #pragma once
 
+#include <atomic>
+#include <deque>
 #include <mutex>
 #include <vector>
 
@@ -15,8 +20,9 @@ namespace sunda {
 
 class Commit {
  public:
+  /// If it `isAlone`, no other chunk's kernel is held up by its moves across the bus.
   Commit(const Mirror& mirror, TransferQueue& transfers, DeviceBuffer& packed, const DriverTraits& traits,
-         uint32_t threads);
+         uint32_t threads, bool isAlone);
 
   /// How much will pass through the staging buffer.
   [[nodiscard]] uint64_t bytesToStage() const;
@@ -28,6 +34,8 @@ class Commit {
   void rewind();
   /// After `fetch` and a wait. Returns the bytes that came back. If it throws, the heap is in doubt.
   [[nodiscard]] uint64_t apply();
+  /// At least the cards that the device itself stores into.
+  [[nodiscard]] const std::vector<Range>& deliveredCards() const { return deliveredCards_; }
   /// Makes these additions in their order. Returns their bytes.
   [[nodiscard]] uint64_t accumulate(std::span<const Addend> addends) const;
 
@@ -66,6 +74,12 @@ class Commit {
     [[nodiscard]] bool extend(Range place);
   };
 
+  /// Elements that the device stores into pinned pages, if they have changed.
+  struct Merge {
+    Range place;  ///< Of whole words.
+    uint32_t width = 0;
+  };
+
   /// One host thread's piece of work on elements.
   struct StoreTask {
     const Visit* visit = nullptr;
@@ -73,7 +87,12 @@ class Commit {
     Range within{0, UINT64_MAX};
   };
 
-  void sortWriteOnly(bool copiesRows);
+  void sortWriteOnly(bool copiesRows, bool isAlone);
+  [[nodiscard]] bool isMerged(const Visit::Span& span) const;
+  /// Takes out those that the device merges.
+  [[nodiscard]] std::span<const Visit::Span> stagedOf(std::span<const Visit::Span> spans);
+  [[nodiscard]] uint64_t twinOf(Reference written) const;
+  [[nodiscard]] uint64_t deliverByMoves();
   void stage(const DirectDownload& direct);
   void compareColumns();
   void receiveWriteOnly();
@@ -82,7 +101,7 @@ class Commit {
   void storeFields(const FieldColumns::Block& block, std::vector<Addition>& additions) const;
   template <class Word, class Slot>
   void storeCells(const Slot* objects, const FieldColumns::Cells& cells, std::vector<Addition>& additions) const;
-  void storeSpans(const StoreTask& share, std::vector<Addition>& additions) const;
+  void storeSpans(const StoreTask& share, std::vector<Addition>& additions);
   void storeWriteOnly();
   void add();
 
@@ -93,17 +112,22 @@ class Commit {
   bool adds_ = false;
 
   Backlog toCompare_;
-  uint64_t twin_ = 0;
+  std::vector<uint64_t> twins_;  ///< The address of each run of Walk::written.
+  std::vector<Merge> merges_;
+  std::deque<std::vector<Visit::Span>> stagedSpans_;
   std::vector<Download> compared_;
   std::vector<StoreTask> tasks_;
   Download columns_;  ///< The next begins where it ends.
 
   std::vector<DirectDownload> directDownloads_;  ///< Write-only, and pinned.
+  std::vector<DirectDownload> movedDownloads_;   ///< Likewise, and too short for a copy of their own.
+  std::vector<Range> deliveredCards_;
   std::vector<Range> stagedWriteOnly_;
   Backlog toReceive_;
   uint64_t packed_ = 0;  ///< Where the device gathers them, if they are many.
   std::vector<Download> received_;
 
+  std::atomic<uint64_t> changedBytes_ = 0;  ///< Of the elements that the host has stored.
   std::mutex additionsMutex_;
   std::vector<Addition> additions_;
 };

@@ -10,15 +10,6 @@ namespace {
 constexpr uint64_t kAlignment = 256;
 constexpr uint64_t kMostSlidingBytes = 256 << 20;
 
-std::vector<Range> granulesOf(const std::vector<Range>& extent, uint64_t granule) {
-  std::vector<Range> granules;
-  for (const Range& range : extent) {
-    if (granules.empty() || range.end > granules.back().end) granules.push_back(roundOut(range, granule));
-  }
-  coalesce(granules);
-  return granules;
-}
-
 }  // namespace
 
 OutOfDeviceMemory::OutOfDeviceMemory(const Driver& driver, uint64_t bytes)
@@ -45,8 +36,7 @@ bool DeviceMemory::reserve(uint64_t bytes) {
 }
 
 DeviceMemory::Block DeviceMemory::obtain(uint64_t bytes, const std::function<std::unique_ptr<Memory>()>& ask) {
-  for (const bool again : {false, true}) {
-    if (again) freeIdle_();
+  do {
     if (!reserve(bytes)) continue;
     try {
       if (std::unique_ptr<Memory> memory = ask()) return {memory.release(), {this, bytes}};
@@ -55,7 +45,7 @@ DeviceMemory::Block DeviceMemory::obtain(uint64_t bytes, const std::function<std
       throw;
     }
     used_ -= bytes;
-  }
+  } while (bytes <= traits.memoryBytes && freeSome_());
   throw OutOfDeviceMemory(driver, bytes);
 }
 
@@ -72,7 +62,7 @@ uint64_t DeviceBuffer::hold(uint64_t bytes) {
 uint64_t MirrorSpace::bytesFor(const DriverTraits& traits, const std::vector<Range>& extent) {
   if (extent.empty()) return 0;
   if (traits.mapGranule == 0) return extent.back().end - extent.front().start;
-  return totalSize(granulesOf(extent, traits.mapGranule));
+  return totalSize(roundOut(extent, traits.mapGranule));
 }
 
 uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive, bool frugal) {
@@ -86,7 +76,7 @@ uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive, boo
     reservation_ = memory_.driver.reserve(all.size());
     base_ = reservation_->address - all.start;
   }
-  std::vector<Range> granules = granulesOf(extent, granule);
+  std::vector<Range> granules = roundOut(extent, granule);
   uint64_t mostSpan = std::min(memory_.traits.memoryBytes / 256, kMostSlidingBytes);
   if (frugal) mostSpan = std::min(mostSpan, 2 * std::max(totalSize(mapped_), totalSize(granules)));
   // The first granules serve wherever the footprint lies, so a fresh array in each call costs no mapping.

@@ -27,9 +27,9 @@ class DeviceMemory {
   };
   using Block = std::unique_ptr<Memory, Refund>;
 
-  /// `freeIdle` is asked to give back what is only being kept for later.
-  DeviceMemory(Driver& driver, const DriverTraits& traits, std::function<void()> freeIdle)
-      : driver(driver), traits(traits), freeIdle_(std::move(freeIdle)) {}
+  /// `freeSome` is asked to give back some of what is only being kept for later, and tells whether there was any.
+  DeviceMemory(Driver& driver, const DriverTraits& traits, std::function<bool()> freeSome)
+      : driver(driver), traits(traits), freeSome_(std::move(freeSome)) {}
 
   /// Both throw OutOfDeviceMemory.
   [[nodiscard]] Block allocate(uint64_t bytes);
@@ -43,7 +43,7 @@ class DeviceMemory {
   [[nodiscard]] bool reserve(uint64_t bytes);
   [[nodiscard]] Block obtain(uint64_t bytes, const std::function<std::unique_ptr<Memory>()>& ask);
 
-  std::function<void()> freeIdle_;
+  std::function<bool()> freeSome_;
   std::atomic<uint64_t> used_ = 0;
 };
 
@@ -66,7 +66,7 @@ class DeviceBuffer {
   IdleCounter idle_;
 };
 
-/// Device addresses that lie as far apart as the heap's do, with memory behind those of a footprint.
+/// Device addresses that lie as far apart as the heap's do, with memory behind those of one slice's footprint.
 class MirrorSpace {
  public:
   MirrorSpace(DeviceMemory& memory, Range references) : memory_(memory), references_(references), span_(memory) {}

@@ -12,8 +12,6 @@ constexpr uint64_t kJoinedRows = 4096;
 /// The host misses its cache for every object, or for every other one where they are neighbours.
 constexpr uint64_t kCommitBytesForAnObject = 24;
 
-bool changesFields(const Walker::Node& node) { return std::ranges::any_of(node.fields, &Footprint::Access::mayChange); }
-
 /// The arrays of references that are too long to send twice, by their place on the host. One that the walk has read
 /// twice is left out, since another thread may have changed it in between, and the mirror holds only one reading.
 std::vector<Visit::Snapshot> longArrays(const Walk& walk) {

@@ -11,8 +11,10 @@ constexpr uint64_t kMostQueuedBytes = 256 << 20;
 }  // namespace
 
 uint64_t Mirror::bytesToStage() const {
-  uint64_t bytes = walk.listBytes() + totalSize(walk.written()) / 128 + columns.bytes() / 8;
-  for (const Range& run : walk.read()) {
+  // The tables of its moves, the commit's among them.
+  uint64_t bytes = totalSize(walk.writes()) / 32 + columns.bytes() / 8;
+  if (columns.bytes() > 0 || meet(*stale, walk.references())) bytes += walk.listBytes();
+  for (const Range& run : *cards) {
     const auto host = reinterpret_cast<uint64_t>(walk.onHost(run.start));
     pinned.split({host, host + run.size()},
                  [&](Range part, uint64_t address) { bytes += address == 0 ? part.size() : 0; });
@@ -22,7 +24,7 @@ uint64_t Mirror::bytesToStage() const {
 
 std::optional<uint64_t> Mirror::copyCards(TransferQueue& transfers, const std::function<bool()>& giveUp) const {
   uint64_t bytes = 0;
-  for (Range rest : without(walk.read(), borrowed)) {
+  for (Range rest : without(*cards, borrowed)) {
     while (!rest.empty()) {
       const uint64_t size = std::min(rest.size(), kStepBytes - bytes % kStepBytes);
       const auto host = reinterpret_cast<uint64_t>(walk.onHost(rest.start));
@@ -48,15 +50,23 @@ uint64_t Mirror::restoreReferences(TransferQueue& transfers) const {
   const ObjectLayout& layout = walk.walker().layout();
   const uint32_t shift = layout.referenceBytes == 4 ? layout.referenceShift : 0;
   uint64_t bytes = 0;
+  if (!meet(*stale, walk.references())) return bytes;
   for (const Visit& visit : walk.visits()) {
     const std::vector<Walker::Edge>& edges = walk.walker().nodes()[visit.node].edges;
-    for (size_t i = 0; i < edges.size() && edges[i].offset != Walker::Edge::kCase; i++) {
+    const size_t fields = meet(*stale, visit.hull) ? edges.size() : 0;
+    for (size_t i = 0; i < fields && edges[i].offset != Walker::Edge::kCase; i++) {
       transfers.scatter(visit.objects(), visit.edge(i), visit.rows, layout.referenceBytes, base + edges[i].offset,
                         shift);
       bytes += visit.rows * layout.referenceBytes;
     }
-    for (const auto& [place, slots] : visit.snapshots) transfers.send(slots, base + place.start, place.size());
-    bytes += visit.elementSlots.size();
+    for (const auto& [place, slots] : visit.snapshots) {
+      for (auto lacking = std::ranges::upper_bound(*stale, place.start, {}, &Range::end);
+           lacking != stale->end() && lacking->start < place.end; ++lacking) {
+        const Range part = overlap(place, *lacking);
+        transfers.send(slots + (part.start - place.start), base + part.start, part.size());
+        bytes += part.size();
+      }
+    }
   }
   return bytes;
 }

@@ -13,8 +13,10 @@ struct Mirror {
   const FieldColumns& columns;
   PinnedPages pinned;
   uint64_t base = 0;
-  uint64_t twin = 0;            ///< Holds Walk::written, one run after another.
-  std::vector<Range> borrowed;  ///< The cards that come from another mirror, and not from the host.
+  uint64_t twin = 0;                                 ///< Holds Walk::written, one run after another.
+  const std::vector<Range>* cards = &walk.read();    ///< Those that it lacks.
+  const std::vector<Range>* stale = &walk.extent();  ///< Where it may hold other references than the walk found.
+  std::vector<Range> borrowed;  ///< Those of `cards` that come from another mirror, and not from the host.
 
   /// About how much of the copy in will pass through the staging buffer.
   [[nodiscard]] uint64_t bytesToStage() const;

@@ -1,7 +1,9 @@
 #include "runtime/transfer/transfer_queue.h"
 
+#include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "kernel/launch.h"
@@ -13,6 +15,7 @@ namespace {
 
 constexpr uint64_t kLeastStagingBytes = 256 << 10;
 constexpr uint64_t kAlignment = 128;
+constexpr uint64_t kCounterBytes = uint64_t{8} * kBlockThreads;
 /// One host thread's share of filling the staging buffer.
 constexpr uint64_t kFillBytes = 128 << 10;
 /// So much is staged before the device starts on it.
@@ -82,6 +85,42 @@ void TransferQueue::deliverPinned(uint64_t source, uint64_t target, uint64_t byt
   copies_.push_back({Queue::Direction::ToHost, target, source, bytes, rows, pitch});
 }
 
+void TransferQueue::deliverByMoves(uint64_t source, uint64_t target, uint64_t bytes) {
+  makeRoom(std::min(bytes, kLongBytes) / 8 + 1);
+  transfer({Queue::Direction::ToHost, target, source, bytes});
+}
+
+void TransferQueue::merge(uint64_t source, uint64_t twin, uint64_t target, uint64_t bytes, uint32_t width) {
+  if (!mergeCounters_) {
+    static constexpr std::array<std::byte, kCounterBytes> kZeros{};
+    mergeCounters_ = driver_.allocate(kCounterBytes);
+    if (!mergeCounters_) throw DeviceError(driver_.name() + " has no memory left");
+    send(kZeros.data(), mergeCounters_->address, kCounterBytes);
+    flush();
+  }
+  const auto kind = static_cast<Move::Kind>(static_cast<uint32_t>(Move::Kind::Merge8) + std::countr_zero(width));
+  // Whole lines cross a bus faster than their parts do, so all but the first begin at one.
+  const uint64_t step = wordsPerMove(bytes / 8) * 8;
+  for (uint64_t done = 0; done < bytes;) {
+    const uint64_t head = (kAlignment - (target + done) % kAlignment) % kAlignment;
+    const uint64_t piece = std::min(bytes - done, head != 0 ? head : step);
+    makeRoom(1);
+    moves_.push_back(
+        {kind, static_cast<uint32_t>(piece / 8), source + done, target + done, twin + done, mergeCounters_->address});
+    movesCrossTheBus_ = true;
+    done += piece;
+  }
+}
+
+uint64_t TransferQueue::awaitMerges() {
+  if (!mergeCounters_) return 0;
+  flush();
+  makeRoom(kCounterBytes);
+  const auto* counters = reinterpret_cast<const uint64_t*>(receiveAndClear(mergeCounters_->address, kCounterBytes));
+  wait();
+  return std::reduce(counters, counters + kBlockThreads);
+}
+
 void TransferQueue::transfer(const Copy& copy) {
   if (copy.bytes >= kLongBytes) {
     copies_.push_back(copy);
@@ -143,6 +182,12 @@ void TransferQueue::gather(uint64_t objects, Slots slots, uint64_t count, uint32
 const std::byte* TransferQueue::receive(uint64_t source, uint64_t bytes) {
   const uint64_t staged = take(bytes);
   transfer({Queue::Direction::ToHost, staged, source, bytes});
+  return onHost(staged);
+}
+
+const std::byte* TransferQueue::receiveAndClear(uint64_t source, uint64_t bytes) {
+  const uint64_t staged = take(bytes);
+  moves_.push_back({Move::Kind::Take64, static_cast<uint32_t>(bytes / 8), source, staged});
   return onHost(staged);
 }
 

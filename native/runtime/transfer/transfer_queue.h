@@ -43,6 +43,12 @@ class TransferQueue {
   // These wait for the queue when the staging buffer is full, and then reuse it. Host memory is read at the next flush.
   void send(const std::byte* source, uint64_t target, uint64_t bytes);
   void sendPinned(uint64_t source, uint64_t target, uint64_t bytes);
+  /// See Move::Kind::Merge8. `target` is pinned, and all are whole words.
+  void merge(uint64_t source, uint64_t twin, uint64_t target, uint64_t bytes, uint32_t width);
+  /// Waits, and returns the bytes that merges have stored since it was last asked.
+  [[nodiscard]] uint64_t awaitMerges();
+  /// To pinned memory, with all at multiples of four.
+  void deliverByMoves(uint64_t source, uint64_t target, uint64_t bytes);
   /// Rows of any size, as in Queue::copyRowsToHost. Writes each aligned element whole.
   void deliverPinned(uint64_t source, uint64_t target, uint64_t bytes, uint64_t rows, uint64_t pitch);
   void copyOnDevice(uint64_t source, uint64_t target, uint64_t bytes);
@@ -54,6 +60,8 @@ class TransferQueue {
 
   // These must fit in `room`. What they return is there after `wait`, and until `recycle`.
   [[nodiscard]] const std::byte* receive(uint64_t source, uint64_t bytes);
+  /// A few words, which become zero on the device.
+  [[nodiscard]] const std::byte* receiveAndClear(uint64_t source, uint64_t bytes);
   [[nodiscard]] Changes compare(uint64_t source, uint64_t twin, uint64_t bytes);
   /// Within the device, so only its moves take room. See Move::Kind::Gather32.
   void gather(uint64_t objects, Slots slots, uint64_t count, uint32_t width, uint64_t source, uint64_t target);
@@ -101,6 +109,7 @@ class TransferQueue {
 
   Driver& driver_;
   std::unique_ptr<Memory> staging_;
+  std::unique_ptr<Memory> mergeCounters_;
   uint64_t capacity_ = 0;
   IdleCounter idle_;
   uint64_t used_ = 0;

@@ -58,7 +58,7 @@ public class ScalarSpillsWhileLanesWait {
         int[] g39 = ints(n, 78 + round);
         int[] g40 = ints(2 * n, 84 + round);
         Cell[] g41 = cells(n, 459 + round);
-        g42 = filled(new int[n][], k -> k % 4 == 0 ? g41[k].row : ints(4, k));
+        g42 = filled(new int[n][], k -> ints(3 + k % 4, k));
         g43 = filled(new double[n][], k -> doubles(3 + k % 4, 388 + round + k));
         IntStream.range(0, n).parallel().forEach(v33 -> {
             int v48 = g1;
@@ -79,7 +79,7 @@ public class ScalarSpillsWhileLanesWait {
                     int v60 = v48;
                     g38[v33] += g38[v33];
                 } finally {
-                    g41[v33].row = (g41[v33].next == null ? g41[v33] : g41[v33].next).row;
+                    g41[v33].i += g41[v33].next == null ? 1 : 2;
                     g42[v33][(((int) ((short) g3)) >>> 1) % g42[v33].length] += (switch (g21[v33 & 3]) { case NORTH -> (v48 >>> v33); case
                             WEST -> (g6 ? g1 : v33); default -> h28(g40[n + v33]); });
                 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "kernel/object_layout.h"
 #include "runtime/device/device.h"
@@ -18,9 +20,7 @@ class FakeHeap {
   /// Where the fields of an instance begin.
   static constexpr uint32_t kFields = 16;
 
-  explicit FakeHeap(bool compressed = true)
-      : start_(reinterpret_cast<uint64_t>(
-            mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+  explicit FakeHeap(bool compressed = true) : file_(memfd_create("heap", 0)), start_(map()), alias_(map()) {
     layout.heapBase = compressed ? start_ - 4096 : 0;
     layout.referenceBytes = compressed ? 4 : 8;
     layout.referenceShift = compressed ? 3 : 0;
@@ -28,9 +28,22 @@ class FakeHeap {
   }
   FakeHeap(const FakeHeap&) = delete;
   FakeHeap& operator=(const FakeHeap&) = delete;
-  ~FakeHeap() { munmap(reinterpret_cast<void*>(start_), kBytes); }
+  ~FakeHeap() {
+    for (const uint64_t start : {start_, alias_}) munmap(reinterpret_cast<void*>(start), kBytes);
+    close(file_);
+  }
 
-  [[nodiscard]] HeapRange range() const { return {start_, kBytes, 1 << 20}; }
+  /// The same pages at other addresses. Like a device's, writes there do not pass the heap's page tables.
+  [[nodiscard]] uint64_t aliasOf(uint64_t address) const { return address - start_ + alias_; }
+
+  /// Gives it new pages, of zeros, as a collector does when it uncommits and commits. Aliases keep the old ones.
+  void replacePages() {
+    close(std::exchange(file_, memfd_create("heap", 0)));
+    static_cast<void>(map(start_));
+    alias_ = map();
+  }
+
+  [[nodiscard]] HeapRange range() const { return {start_, kBytes, layout.heapBase, 1 << 20}; }
 
   Reference object(uint64_t bytes, uint32_t classWord = 1) {
     const Reference object = top_;
@@ -67,7 +80,15 @@ class FakeHeap {
   ObjectLayout layout;
 
  private:
+  [[nodiscard]] uint64_t map(uint64_t at = 0) const {
+    static_cast<void>(ftruncate(file_, kBytes));
+    return reinterpret_cast<uint64_t>(mmap(reinterpret_cast<void*>(at), kBytes, PROT_READ | PROT_WRITE,
+                                           MAP_SHARED | (at != 0 ? MAP_FIXED : 0), file_, 0));
+  }
+
+  int file_;
   uint64_t start_;
+  uint64_t alias_;
   Reference top_ = 0;
 };
 

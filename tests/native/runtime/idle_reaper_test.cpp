@@ -20,13 +20,13 @@ Reference loadCounter(Rig& rig) {
 }
 
 TEST_CASE("a device that has long been idle holds nothing, and then works as before") {
-  const Setting setting = GENERATE(Setting::InPlace, Setting::Mirrored, Setting::Card, Setting::BareCard);
+  const Setting setting = GENERATE(Setting::InPlace, Setting::Mirrored, Setting::Gpu, Setting::BareGpu);
   Rig rig(setting);
   const Reference array = loadCounter(rig);
   const TestDriver& driver = *rig.driver;
   const auto held = [&] { return driver.deviceBytes + driver.hostBytes + driver.pinnedBytes; };
   for (int call = 0; call < 3; call++) rig.call(0, kMany);
-  REQUIRE((driver.pinnedBytes > 0) == (setting == Setting::Mirrored || setting == Setting::Card));
+  REQUIRE((driver.pinnedBytes > 0) == (setting == Setting::Mirrored || setting == Setting::Gpu));
   rig.reapIdle();
   CHECK(held() > 0);
 
@@ -38,7 +38,7 @@ TEST_CASE("a device that has long been idle holds nothing, and then works as bef
 
 TEST_CASE("memory that calls keep needing stays, and what one large call left goes") {
   constexpr uint64_t kDeviceBytes = 256 << 20;
-  Rig rig(GENERATE(Setting::Card, Setting::BareCard), true, kDeviceBytes);
+  Rig rig(GENERATE(Setting::Gpu, Setting::BareGpu), true, kDeviceBytes);
   loadCounter(rig);
   const TestDriver& driver = *rig.driver;
   const auto fewItemsForLong = [&] {
@@ -63,7 +63,7 @@ TEST_CASE("memory that calls keep needing stays, and what one large call left go
 }
 
 TEST_CASE("nothing is taken from a slice that is under way") {
-  Rig rig(Setting::Card);
+  Rig rig(Setting::Gpu);
   const Reference array = rig.heap.array(Type::Int, 1 << 20);
   rig.root(array, arrayNode(kUpdateInts));
   uint64_t pinned = 0;
@@ -78,7 +78,7 @@ TEST_CASE("nothing is taken from a slice that is under way") {
 }
 
 TEST_CASE("an idle reaper that makes its rounds beside calls changes no result") {
-  Rig rig(Setting::Card);
+  Rig rig(Setting::Gpu);
   const Reference array = loadCounter(rig);
   constexpr int kItems = 100'000;
   constexpr int kCalls = 20;
@@ -100,7 +100,7 @@ TEST_CASE("an idle reaper that makes its rounds beside calls changes no result")
 
 TEST_CASE("a device has an idle reaper from when it is opened") {
   const FakeHeap heap;
-  auto owned = std::make_unique<TestDriver>(Setting::Card, uint64_t{1} << 30);
+  auto owned = std::make_unique<TestDriver>(Setting::Gpu, uint64_t{1} << 30, heap);
   TestDriver& driver = *owned;
   const auto device = makeDevice(std::move(owned), heap.range());
   const auto program = std::make_shared<ir::Program>();
@@ -110,7 +110,7 @@ TEST_CASE("a device has an idle reaper from when it is opened") {
 }
 
 TEST_CASE("kernels with and without an arena use the same memory of a mirror") {
-  Rig rig(Setting::Card);
+  Rig rig(Setting::Gpu);
   const Reference array = loadCounter(rig);
   rig.call(0, kMany / 2);
   const uint64_t sliding = rig.driver->deviceBytes;
@@ -123,7 +123,7 @@ TEST_CASE("kernels with and without an arena use the same memory of a mirror") {
 
 TEST_CASE("a caller who finds the first mirror taken maps what it needs, and leaves the first to later calls") {
   constexpr uint32_t kGapBytes = 12 << 20;
-  Rig rig(Setting::Card);
+  Rig rig(Setting::Gpu);
   const Reference near = rig.heap.array(Type::Int, 2);
   rig.heap.object(kGapBytes);
   rig.root(near, arrayNode(kUpdateInts, {ownWindow()}));
@@ -151,7 +151,7 @@ TEST_CASE("a caller who finds the first mirror taken maps what it needs, and lea
 
 TEST_CASE("an arena is no larger than its kernel can fill") {
   const auto deviceBytesFor = [](std::optional<uint64_t> most) {
-    Rig rig(Setting::Card);
+    Rig rig(Setting::Gpu);
     rig.info.usesArena = true;
     rig.info.mostArenaBytes = most;
     loadCounter(rig);

@@ -9,9 +9,7 @@ namespace {
 
 constexpr uint32_t kFirst = FakeHeap::kFields;
 
-Footprint::Access following(uint32_t node) { return {.type = Type::Reference, .read = true, .target = node}; }
-
-auto anyMirror() { return Catch::Generators::values({Setting::Mirrored, Setting::Card, Setting::BareCard}); }
+auto anyMirror() { return Catch::Generators::values({Setting::Mirrored, Setting::Gpu, Setting::BareGpu}); }
 
 template <class T, class Expected>
 size_t wrongElements(std::span<T> elements, Expected expected) {
@@ -33,8 +31,9 @@ TEST_CASE("only the windows of a slice's items are moved") {
 TEMPLATE_TEST_CASE("a commit stores changed elements whole, and no others", "", uint8_t, uint16_t, uint32_t, uint64_t) {
   constexpr std::array kTypes{Type::Byte, Type::Char, Type::Int, Type::Long};
   constexpr Type kType = kTypes.at(std::bit_width(sizeof(TestType)) - 1);
-  Rig rig(Setting::Card);
-  const Reference data = rig.heap.array(kType, 5003);
+  Rig rig(Setting::Gpu);
+  // The device itself stores into a large one, once that is pinned.
+  const Reference data = rig.heap.array(kType, GENERATE(5003, 300'003));
   rig.root(data, arrayNode({.type = kType, .written = true}));
   const auto written = [](size_t i) { return i % 7 == 0 || i / 500 == 3; };
   rig.load([&](Item& item) {
@@ -43,12 +42,14 @@ TEMPLATE_TEST_CASE("a commit stores changed elements whole, and no others", "", 
 
   // Another thread stores to every element while the kernel runs.
   SliceRequest request = rig.request(0, 5003);
+  request.repeats = true;
   request.mayCommit = [&](auto) {
     std::ranges::fill(rig.heap.elements<TestType>(data), TestType(-2));
     return true;
   };
   REQUIRE(rig.slice(request).end == 5003);
-  CHECK(wrongElements(rig.heap.elements<TestType>(data), [&](size_t i) { return written(i) ? 1 : -2; }) == 0);
+  CHECK(wrongElements(rig.heap.elements<TestType>(data), [&](size_t i) { return i < 5003 && written(i) ? 1 : -2; }) ==
+        0);
 }
 
 TEST_CASE("fields of mixed widths are committed, in objects in any order") {
@@ -250,8 +251,8 @@ TEST_CASE("what is overwritten is not copied in, until an item exits") {
   CHECK(wrongElements(elements, expected) == 0);
 }
 
-TEST_CASE("a repeated large call is cut into chunks, and pinned until a collection") {
-  Rig rig(Setting::Card);
+TEST_CASE("with no page tracking, a repeated large call is cut into chunks, and pinned until a collection") {
+  Rig rig(Setting::Gpu, true, uint64_t{4} << 30, false);
   constexpr int kRows = 2500;
   constexpr int kColumns = 1000;
   const bool overwritten = GENERATE(false, true);
@@ -283,19 +284,24 @@ TEST_CASE("a repeated large call is cut into chunks, and pinned until a collecti
   callAndCheck();
   CHECK(rig.driver->launches > 1);
   CHECK(rig.driver->pinsMade == 0);
-  const bool paid = GENERATE(false, true);
-  for (int use = 0; paid && use < 3; use++) callAndCheck();
-  rig.gcLock.beginCollection();
-  rig.gcLock.endCollection();
-  callAndCheck();
-  callAndCheck();
-  CHECK((rig.driver->pinsMade > 0) == paid);
-  for (int more = 0; more < 6; more++) callAndCheck();
-  CHECK((rig.driver->pinsMade > 0) == !paid);
+  const auto pinsAfterACollection = [&](int calls) {
+    rig.gcLock.beginCollection();
+    rig.gcLock.endCollection();
+    int pins = 0;
+    for (int call = 0; call < calls; call++) {
+      callAndCheck();
+      pins += rig.driver->pinsMade;
+    }
+    return pins;
+  };
+  const bool pay = GENERATE(false, true);
+  const int calls = pay ? 6 : 2;
+  CHECK(pinsAfterACollection(calls) > 0);
+  CHECK((pinsAfterACollection(2) > 0) == pay);
 }
 
 TEST_CASE("regions off the heap are mirrored, and overlap as they do on the host") {
-  Rig rig(GENERATE(Setting::InPlace, Setting::Mirrored, Setting::Card, Setting::BareCard));
+  Rig rig(GENERATE(Setting::InPlace, Setting::Mirrored, Setting::Gpu, Setting::BareGpu));
   constexpr int kCount = 50'000;
   // Whole cards are read, so each needs some room around it.
   constexpr int kRoom = 200;
@@ -325,7 +331,7 @@ TEST_CASE("regions off the heap are mirrored, and overlap as they do on the host
 }
 
 TEST_CASE("a commit that is larger than the staging buffer comes in rounds") {
-  Rig rig(Setting::BareCard);
+  Rig rig(Setting::BareGpu);
   constexpr int kCount = 10'000'000;
   const Reference data = rig.heap.array(Type::Int, kCount);
   rig.root(data, arrayNode(kWriteInts));
@@ -337,7 +343,7 @@ TEST_CASE("a commit that is larger than the staging buffer comes in rounds") {
 
 TEST_CASE("an array that is larger than the device's memory") {
   constexpr int kCount = 2'000'000;
-  Rig rig(Setting::Card, true, 4 << 20);
+  Rig rig(Setting::Gpu, true, 4 << 20);
   const Reference data = rig.heap.array(Type::Int, kCount);
   const auto increment = [](Item& item) { item.element<int>(item.argument(0), item.index)++; };
 

@@ -9,13 +9,11 @@ namespace {
 
 constexpr uint32_t kFirst = FakeHeap::kFields;
 
-Footprint::Access following(uint32_t node) { return {.type = Type::Reference, .read = true, .target = node}; }
-
 bool covers(const std::vector<Range>& ranges, Reference place) {
   return std::ranges::any_of(ranges, [&](Range range) { return range.start <= place && place < range.end; });
 }
 
-TEST_CASE("ranges without holes are those of a model") {
+TEST_CASE("sets of ranges agree with a model") {
   std::mt19937 random(7);
   const auto some = [&] {
     std::vector<Range> ranges(random() % 6);
@@ -29,12 +27,38 @@ TEST_CASE("ranges without holes are those of a model") {
   for (int trial = 0; trial < 500; trial++) {
     const std::vector<Range> ranges = some();
     const std::vector<Range> holes = some();
-    std::vector<Range> model;
-    for (uint64_t at = 0; at < 64; at++) {
-      if (covers(ranges, at) && !covers(holes, at)) model.push_back({at, at + 1});
-    }
-    coalesce(model);
-    REQUIRE(without(ranges, holes) == model);
+    const auto model = [&](auto holds) {
+      std::vector<Range> all;
+      for (uint64_t at = 0; at < 64; at++) {
+        if (holds(covers(ranges, at), covers(holes, at))) append(all, {at, at + 1});
+      }
+      return all;
+    };
+    REQUIRE(without(ranges, holes) == model(std::greater<>()));
+    REQUIRE(within(ranges, holes) == model(std::logical_and<>()));
+    REQUIRE(united(ranges, holes) == model(std::logical_or<>()));
+    REQUIRE(meet(ranges, holes) == !model(std::logical_and<>()).empty());
+  }
+}
+
+TEST_CASE("a map of ranges agrees with an array") {
+  std::mt19937 random(11);
+  RangeMap map;
+  std::array<uint64_t, 64> model{};
+  const auto some = [&] {
+    const uint64_t start = random() % 50;
+    return Range{start, start + random() % 14};
+  };
+  for (int step = 0; step < 2000; step++) {
+    const Range changed = some();
+    const uint64_t value = random() % 4;
+    value == 0 ? map.erase(changed) : map.assign(changed, value);
+    std::fill(model.begin() + changed.start, model.begin() + changed.end, value);
+
+    const Range asked = some();
+    std::array<uint64_t, 64> found{};
+    map.forEach(asked, [&](Range part, uint64_t each) { std::fill(&found[part.start], &found[part.end], each); });
+    for (uint64_t at = 0; at < 64; at++) REQUIRE(found[at] == (covers({asked}, at) ? model[at] : 0));
   }
 }
 
@@ -56,10 +80,9 @@ TEST_CASE("a walk is reused until anything that it depends on changes") {
   rig.root(list, arrayNode(following(holder), {ownWindow()}));
 
   const Walker walker(rig.info, false);
-  const uint64_t lowest = rig.heap.range().start - rig.heap.layout.heapBase;
   WalkCache walkCache;
-  Walk first({lowest, lowest + FakeHeap::kBytes}, walkCache);
-  Walk second({lowest, lowest + FakeHeap::kBytes}, walkCache);
+  Walk first(rig.heap.range().references(), walkCache, nullptr);
+  Walk second(rig.heap.range().references(), walkCache, nullptr);
   Walk::Request request{.arguments = rig.arguments, .end = kItems, .threads = 2};
   REQUIRE(first.run(walker, request));
   const auto reuses = [&] {
@@ -97,7 +120,7 @@ TEST_CASE("a walk is reused until anything that it depends on changes") {
 }
 
 TEST_CASE("what all items read crosses the bus once, unless a later chunk finds other objects") {
-  Rig rig(GENERATE(Setting::Mirrored, Setting::Card, Setting::BareCard));
+  Rig rig(GENERATE(Setting::Mirrored, Setting::Gpu, Setting::BareGpu), true, uint64_t{4} << 30, false);
   constexpr int kItems = 3072;
   constexpr int kWidth = 1024;
   constexpr int kRows = 600;
@@ -144,7 +167,7 @@ TEST_CASE("what all items read crosses the bus once, unless a later chunk finds 
 }
 
 TEST_CASE("rows at even distances are delivered together, and nothing between them") {
-  Rig rig(Setting::Card);
+  Rig rig(Setting::Gpu);
   constexpr int kRows = 1500;
   constexpr int kColumns = 601;
   const Reference rows = rig.heap.array(Type::Reference, kRows);
@@ -171,7 +194,7 @@ TEST_CASE("rows at even distances are delivered together, and nothing between th
 }
 
 TEST_CASE("a kernel's first slice pins its data only if the site has been called before") {
-  Rig rig(Setting::Card);
+  Rig rig(Setting::Gpu);
   constexpr int kItems = 1000;
   rig.root(rig.heap.array(Type::Int, 1 << 20), arrayNode(kReadInts));
   rig.load([](Item& /*item*/) {});

@@ -144,10 +144,11 @@ uint64_t compose(uint64_t first, uint64_t second) {
   return uint64_t{factor} << 32 | offset;
 }
 
-TestDriver::TestDriver(Setting setting, uint64_t memoryBytes)
+TestDriver::TestDriver(Setting setting, uint64_t memoryBytes, const FakeHeap& heap)
     : HostDriver(setting == Setting::InPlace ? Placement::InPlace : Placement::Mirrored),
       setting_(setting),
-      memoryBytes_(memoryBytes) {}
+      memoryBytes_(memoryBytes),
+      heap_(heap) {}
 
 void TestDriver::count(const char* call) {
   if (calls++ == failingCall) throw DeviceError(std::string(call) + " was made to fail");
@@ -156,11 +157,11 @@ void TestDriver::count(const char* call) {
 DriverTraits TestDriver::open() {
   DriverTraits traits = HostDriver::open();
   traits.memoryBytes = memoryBytes_;
-  if (setting_ == Setting::Card || setting_ == Setting::BareCard) {
+  if (setting_ == Setting::Gpu || setting_ == Setting::BareGpu) {
     traits.blockThreads = kBlockThreads;
     traits.scrubs = false;
   }
-  if (setting_ == Setting::BareCard) {
+  if (setting_ == Setting::BareGpu) {
     traits.mapGranule = 0;
     traits.pins = false;
   }
@@ -203,15 +204,23 @@ std::unique_ptr<Memory> TestDriver::map(Range addresses) {
 std::unique_ptr<Memory> TestDriver::pin(Range pages) {
   count("pin");
   pinsMade++;
-  return std::make_unique<CountedMemory>(HostDriver::pin(pages), pages.size(), pinnedBytes);
+  return std::make_unique<CountedMemory>(HostDriver::pin({heap_.aliasOf(pages.start), heap_.aliasOf(pages.end)}),
+                                         pages.size(), pinnedBytes);
 }
 
-Rig::Rig(Setting setting, bool compressed, uint64_t memoryBytes)
-    : heap(compressed),
-      driver(std::make_shared<TestDriver>(setting, memoryBytes)),
-      device_(std::make_shared<DeviceContext>(driver, heap.range())) {
+Rig::Rig(Setting setting, bool compressed, uint64_t memoryBytes, bool tracksPages)
+    : heap(compressed), driver(std::make_shared<TestDriver>(setting, memoryBytes, heap)) {
+  HeapRange range = heap.range();
+  range.isTracked = tracksPages;
+  device_ = std::make_shared<DeviceContext>(driver, range);
   info.layout = heap.layout;
   info.recordWords = 6;
+}
+
+void Rig::switchDevice() {
+  if (!other_) other_ = std::make_shared<DeviceContext>(driver->another(), device_->heap);
+  device_.swap(other_);
+  driver = std::static_pointer_cast<TestDriver>(device_->driver);
 }
 
 uint32_t Rig::node(Footprint::Node node) {

@@ -56,14 +56,14 @@ inline constexpr uint64_t kIdentityMap = uint64_t{1} << 32;
 enum class Setting : uint8_t {
   InPlace,
   Mirrored,
-  Card,      ///< Has blocks of threads, and keeps its mappings.
-  BareCard,  ///< Can neither map nor pin.
+  Gpu,      ///< Has blocks of threads, and keeps its mappings.
+  BareGpu,  ///< Can neither map nor pin.
 };
 
 /// Counts its calls, and can make one of them fail.
 class TestDriver final : public cpu::HostDriver {
  public:
-  TestDriver(Setting setting, uint64_t memoryBytes);
+  TestDriver(Setting setting, uint64_t memoryBytes, const FakeHeap& heap);
 
   DriverTraits open() override;
   std::unique_ptr<Module> load(const ir::Program& program, const Device::Dump& dump) override;
@@ -74,6 +74,9 @@ class TestDriver final : public cpu::HostDriver {
   std::unique_ptr<Memory> map(Range addresses) override;
   std::unique_ptr<Memory> pin(Range pages) override;
 
+  [[nodiscard]] std::shared_ptr<TestDriver> another() const {
+    return std::make_shared<TestDriver>(setting_, memoryBytes_, heap_);
+  }
   void reapIdle() override { tidied.release(); }
 
   void count(const char* call);
@@ -95,6 +98,7 @@ class TestDriver final : public cpu::HostDriver {
  private:
   const Setting setting_;
   const uint64_t memoryBytes_;
+  const FakeHeap& heap_;
 };
 
 /// What a whole call came to.
@@ -109,7 +113,8 @@ struct Totals {
 /// One device with one kernel. There can be one rig at a time.
 class Rig {
  public:
-  explicit Rig(Setting setting, bool compressed = true, uint64_t memoryBytes = uint64_t{4} << 30);
+  explicit Rig(Setting setting, bool compressed = true, uint64_t memoryBytes = uint64_t{4} << 30,
+               bool tracksPages = true);
 
   /// Makes the next argument the root of a node.
   uint32_t root(Reference object, Footprint::Node node);
@@ -120,6 +125,8 @@ class Rig {
   [[nodiscard]] SliceResult slice(const SliceRequest& request);
   /// Runs slices until no item is left.
   Totals call(int64_t first, int64_t end);
+  /// Goes on with a second device of the same kind, or with the first again. The kernel must be loaded anew.
+  void switchDevice();
   /// A round of the idle reaper.
   void reapIdle() { device_->reapIdle(); }
 
@@ -132,8 +139,13 @@ class Rig {
 
  private:
   std::shared_ptr<DeviceContext> device_;
+  std::shared_ptr<DeviceContext> other_;
   std::unique_ptr<Kernel> kernel_;
 };
+
+[[nodiscard]] inline Footprint::Access following(uint32_t node) {
+  return {.type = Type::Reference, .read = true, .target = node};
+}
 
 inline constexpr Footprint::Access kReadInts{.type = Type::Int, .read = true};
 inline constexpr Footprint::Access kWriteInts{.type = Type::Int, .written = true};

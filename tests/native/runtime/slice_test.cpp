@@ -6,7 +6,7 @@
 namespace sunda::test {
 namespace {
 
-auto anySetting() { return Catch::Generators::values({Setting::InPlace, Setting::Mirrored, Setting::Card}); }
+auto anySetting() { return Catch::Generators::values({Setting::InPlace, Setting::Mirrored, Setting::Gpu}); }
 
 uint64_t mapOf(int64_t item) { return static_cast<uint64_t>(item) * 0x9E3779B97F4A7C15 | kIdentityMap; }
 
@@ -68,7 +68,7 @@ TEST_CASE("a slice that the caller refuses leaves no trace") {
 }
 
 TEST_CASE("items are spread over threads, unless one then exits") {
-  Rig rig(Setting::Card);
+  Rig rig(Setting::Gpu);
   constexpr int kRows = 10;
   constexpr int kColumns = 100;
   constexpr int kCalls = 20;
@@ -149,7 +149,8 @@ TEST_CASE("concurrent calls finish under constant collections") {
 }
 
 TEST_CASE("whichever call of the driver fails, no effect is lost or repeated") {
-  const Setting setting = GENERATE(Setting::Card, Setting::BareCard, Setting::InPlace);
+  const Setting setting = GENERATE(Setting::Gpu, Setting::BareGpu, Setting::InPlace);
+  const bool tracksPages = setting != Setting::InPlace && GENERATE(false, true);
   constexpr int kItems = 2048;
   constexpr int kStride = 1100;
   constexpr int kRounds = 2;
@@ -157,7 +158,7 @@ TEST_CASE("whichever call of the driver fails, no effect is lost or repeated") {
   int doubts = 0;
   for (int64_t failing = 0; failing == 0 || failures + doubts == failing; failing++) {
     CAPTURE(setting, failing);
-    Rig rig(setting);
+    Rig rig(setting, true, uint64_t{4} << 30, tracksPages);
     rig.driver->failingCall = failing;
     const Reference data = rig.heap.array(Type::Int, kItems * kStride);
     rig.root(data, arrayNode(kUpdateInts, {ownWindow(kStride)}));
@@ -167,7 +168,7 @@ TEST_CASE("whichever call of the driver fails, no effect is lost or repeated") {
       item.value = mapOf(item.index);
     });
 
-    // The second round is cut into chunks.
+    // The second round is cut into chunks, or runs in the resident mirror.
     bool inDoubt = false;
     for (int64_t done = 0; done < kRounds * kItems && !inDoubt;) {
       try {
@@ -183,7 +184,8 @@ TEST_CASE("whichever call of the driver fails, no effect is lost or repeated") {
     if (!inDoubt) REQUIRE(wrong == 0);
   }
   CHECK(failures > 4);
-  CHECK((doubts > 0) == (setting == Setting::InPlace));
+  // Only a device that writes to the heap itself can leave it in doubt.
+  CHECK((doubts > 0) == (setting != Setting::BareGpu));
 }
 
 }  // namespace
