@@ -5,14 +5,15 @@ import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Queue;
+import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 
 /**
- * Usage: Soak SECONDS. Sixteen threads run streams, one collects all the time, and one runs the same streams in class
- * loaders that it throws away. Prints sixty lines of: streams, wrong answers, loaders, loaders still alive, resident KB.
+ * Usage: Soak SECONDS. Sixteen threads run streams, on fresh data or on lasting data. One collects all the time, and one runs
+ * streams in class loaders that it throws away. Prints sixty lines of: streams, wrong answers, loaders, loaders still alive, resident KB.
  */
 public final class Soak {
     private static final int THREADS = 16;
@@ -61,7 +62,11 @@ public final class Soak {
     }
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        for (int i = 0; i < THREADS; i++) forever(() -> check(new Streams()));
+        int[] table = new SplittableRandom(1).ints(1 << 20).toArray();
+        for (int i = 0; i < THREADS; i++) {
+            IntFunction<Boolean> streams = i % 2 == 0 ? new Streams() : new RepeatedStreams(table);
+            forever(() -> check(streams));
+        }
         forever(Soak::inNewLoader);
         forever(Soak::collect);
         for (int sample = 0; sample < SAMPLES; sample++) {

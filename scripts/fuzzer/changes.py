@@ -38,30 +38,36 @@ STREAMS = [
     Action("overwrite", "IntStream.range(0, X.length).parallel().forEach(i -> X[i] = (T) (mixed(i + turn) >> 20));",
            keeps_to_its_side=False),
     Action("sum rows", f"return {OVER_ROWS}.mapToLong(i -> {{\nlong sum = 0;\n"
-           "for (int j = side; j < rows[i].length; j += 2) sum = 31 * sum + rows[i][j];\nreturn sum * (i | 1);\n}).sum();",
-           writes=False),
-    Action("update rows", f"{OVER_ROWS}.forEach(i -> {{\nfor (int j = side; j < rows[i].length; j += 2) rows[i][j] += i;\n}});"),
+           "for (int j = side; j < rows[i].length; j += 2) sum = 31 * sum + rows[i][j];\n"
+           "return sum * (i | 1);\n}).sum();", writes=False),
+    Action("update rows", f"{OVER_ROWS}.forEach(i -> {{\n"
+           "for (int j = side; j < rows[i].length; j += 2) rows[i][j] += i;\n});"),
     Action("sum objects", "return Arrays.stream(graph).parallel()"
            ".mapToLong(c -> (side == 0 ? c.i : c.l) * 3 + c.next.row[side] * (long) c.position).sum();", writes=False),
     Action("update objects", "Arrays.stream(graph).parallel().forEach(c -> {\nif (side == 0) c.i += c.next.row[0];\n"
            "else c.l += c.next.row[1];\n});"),
-    Action("sum buffer", f"return {OVER_BUFFER}.mapToLong(i -> direct.getInt(8 * i + 4 * side) * (long) (i | 1)).sum();",
+    Action("sum buffer", f"return {OVER_BUFFER}.mapToLong(i -> direct.getInt(8 * i + 4 * side) * (i | 1L)).sum();",
            writes=False),
-    Action("update buffer", f"{OVER_BUFFER}.forEach(i -> {{\nif (i % 5000 == turn) direct.putInt(8 * i + 4 * side, i);\n}});"),
+    Action("update buffer", f"{OVER_BUFFER}.forEach(i -> {{\n"
+           "if (i % 5000 == turn) direct.putInt(8 * i + 4 * side, i);\n});"),
 ]
 CHANGES = [
     Action("store", "X[place(turn, X.length / 2) * 2 + side] = (T) turn;"),
     Action("store all", "for (int i = side; i < X.length; i += 2) X[i] += 1;"),
-    Action("fill", "int at = place(turn, X.length - 999);\nArrays.fill(X, at, at + 999, (T) turn);", keeps_to_its_side=False),
+    Action("fill", "int at = place(turn, X.length - 999);\nArrays.fill(X, at, at + 999, (T) turn);",
+           keeps_to_its_side=False),
     Action("arraycopy", "System.arraycopy(X, 0, X, place(turn, X.length - 999), 999);", keeps_to_its_side=False),
     Action("new array", "X = X.clone();\nX[turn]++;", keeps_to_its_side=False),
-    Action("Unsafe", "ByteBuffer.wrap(byteData).putLong(place(turn, byteData.length - 8), mixed(turn));", keeps_to_its_side=False),
+    Action("Unsafe", "ByteBuffer.wrap(byteData).putLong(place(turn, byteData.length - 8), mixed(turn));",
+           keeps_to_its_side=False),
     Action("native code", "deflateInto(ByteBuffer.wrap(byteData), turn);", keeps_to_its_side=False),
     Action("store in a row", "rows[place(turn, rows.length)][side] = turn;"),
-    Action("swap rows", "Collections.swap(Arrays.asList(rows), turn, place(turn, rows.length));", keeps_to_its_side=False),
+    Action("swap rows", "Collections.swap(Arrays.asList(rows), turn, place(turn, rows.length));",
+           keeps_to_its_side=False),
     Action("new row", "rows[place(turn, rows.length)] = ints(20 + turn, turn);", keeps_to_its_side=False),
     Action("equal row", "int at = place(turn, rows.length);\nrows[at] = rows[at].clone();", writes=False),
-    Action("store in an object", "Cell c = graph[place(turn, graph.length)];\nc.row[side]++;\nif (side == 0) c.i++;\nelse c.l++;"),
+    Action("store in an object", "Cell c = graph[place(turn, graph.length)];\nc.row[side]++;\n"
+           "if (side == 0) c.i++;\nelse c.l++;"),
     Action("link", "graph[place(turn, graph.length)].next = new Cell(0, 0, ints(2, turn));", keeps_to_its_side=False),
     Action("equal link", "Cell c = graph[place(turn, graph.length)];\nc.row = c.row.clone();", writes=False),
     Action("store in the buffer", "direct.putInt(8 * place(turn, direct.capacity() / 8) + 4 * side, turn);"),
@@ -81,19 +87,21 @@ class History:
         self.arrays = self.rng.sample(list(ELEMENTS), 2)
 
     def array(self, element: str) -> Definition:
-        name, length = f"{element}Data", self.rng.randrange(140_000, 700_000) // ELEMENTS[element] // 2 * 2
+        name, length = f"{element}Data", self.rng.randrange(140_000, 400_000) // ELEMENTS[element] // 2 * 2
         return Definition(name, fixed(f"{element}[] {name} = new {element}[{length}];\n"),
                           f"for (int i = 0; i < {name}.length; i++) {name}[i] = ({element}) (mixed(i) >> 16);\n")
 
     def other_data(self) -> list[Definition]:
         width = self.rng.choice([4, 60, 700, 5000])
-        rows, cells = max(self.rng.randrange(60_000, 150_000) // (width + 8), 300), self.rng.randrange(2000, 9000)
+        rows, cells = max(self.rng.randrange(45_000, 90_000) // (width + 8), 300), self.rng.randrange(1500, 4000)
         return [
-            Definition("rows", fixed(f"int[][] rows = filled(new int[{rows}][], k -> ints({width} + k % 3 * 2, k));\n")),
+            Definition("rows",
+                       fixed(f"int[][] rows = filled(new int[{rows}][], k -> ints({width} + k % 3 * 2, k));\n")),
             Definition("graph", fixed(f"Cell[] graph = filled(new Cell[{cells}], k -> new Cell(k, k, ints(2, k)));\n"),
                        "for (int k = 0; k < graph.length; k++) {\ngraph[k].next = graph[place(k, graph.length)];\n"
                        "graph[k].position = k;\n}\n"),
-            Definition("direct", fixed(f"ByteBuffer direct = ByteBuffer.allocateDirect({self.rng.randrange(20, 80) << 13});\n"),
+            Definition("direct",
+                       fixed(f"ByteBuffer direct = ByteBuffer.allocateDirect({self.rng.randrange(18, 45) << 13});\n"),
                        "for (int i = 0; i < direct.capacity(); i += 4) direct.putInt(i, mixed(i));\n"),
         ]
 
@@ -115,7 +123,7 @@ class History:
         streams = {self.define("repeated stream", action, code): action for action, code in codes.items()}
         fitting = [(action, code) for action in CHANGES if data_in(code := self.code_of(action)) & used]
         changes = {self.define("change", *each): each[0] for each in self.rng.sample(fitting, min(len(fitting), 4))}
-        steps = [Node(OPTIONAL, [self.step(streams, changes, turn)]) for turn in range(self.rng.randrange(15, 40))]
+        steps = [Node(OPTIONAL, [self.step(streams, changes, turn)]) for turn in range(self.rng.randrange(12, 28))]
         state = f'show("state", {", ".join(f"checksum({name})" for name in sorted(used))});\n'
         return Program(self.definitions, fixed(*steps, state), fixed("0"), None, [], self.draws)
 

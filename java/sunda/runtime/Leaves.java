@@ -10,6 +10,9 @@ import jdk.internal.misc.Unsafe;
  * their floating sums, and keeps the items of one leaf from racing.
  */
 public final class Leaves {
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    private static final long CHILDREN_ENDED = UNSAFE.objectFieldOffset(Node.class, "childrenEnded");
+
     private final List<Leaf> all = new ArrayList<>();
     private final Node root;
     private Spliterator<?> firstSpliterator;
@@ -156,7 +159,7 @@ public final class Leaves {
     /** Throws the exception as it is, checked or not, unless a short circuit in an earlier leaf has made it needless. */
     void throwIfFailed() {
         if (failure != null && (failedLeaf <= needed || hasOpenLeafBefore(needed))) {
-            Unsafe.getUnsafe().throwException(failure);
+            UNSAFE.throwException(failure);
         }
     }
 
@@ -190,17 +193,15 @@ public final class Leaves {
         private Node left;
         private Node right;
         private Object value;
-        private boolean childHasEnded;
+        private volatile int childrenEnded;
 
         Node(Node parent, int first) {
             this.parent = parent;
             this.first = first;
         }
 
-        private synchronized boolean isSecondToEnd() {
-            boolean isSecond = childHasEnded;
-            childHasEnded = true;
-            return isSecond;
+        private boolean isSecondToEnd() {
+            return childrenEnded != 0 || UNSAFE.getAndSetInt(this, CHILDREN_ENDED, 1) != 0;
         }
 
         private Object takeValue() {

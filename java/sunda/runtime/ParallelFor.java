@@ -14,15 +14,15 @@ abstract class ParallelFor {
 
     private final Leaves leaves;
     private final int first;
-    private final AtomicIntegerArray claimed;
-    private final AtomicInteger unfinished;
+    private final int end;
+    private AtomicIntegerArray claimed;
+    private AtomicInteger unfinished;
 
     /** For the rounds [from, to). What they throw, and a cancellation, become the failure of {@code leaves}. */
     ParallelFor(Leaves leaves, int from, int to) {
         this.leaves = leaves;
         first = from;
-        claimed = new AtomicIntegerArray(to - from);
-        unfinished = new AtomicInteger(to - from);
+        end = to;
     }
 
     abstract void run(int round);
@@ -39,10 +39,19 @@ abstract class ParallelFor {
 
     final void runInParallel() {
         try {
-            new Task(null, first, first + claimed.length()).invoke();
+            claimed = new AtomicIntegerArray(end - first);
+            unfinished = new AtomicInteger(end - first);
+        } catch (OutOfMemoryError noRoom) {
+            runInSequence();
+            return;
+        }
+        try {
+            new Task(null, first, end).invoke();
         } catch (Throwable broken) {
             leaves.fail(0, broken);
-            runInSequence();
+            for (int round = first; round < end; round++) {
+                claim(round);
+            }
             while (unfinished.get() > 0) {
                 LockSupport.parkNanos(WAIT_NANOS);
             }
@@ -50,8 +59,8 @@ abstract class ParallelFor {
     }
 
     final void runInSequence() {
-        for (int k = 0; k < claimed.length(); k++) {
-            claim(first + k);
+        for (int round = first; round < end; round++) {
+            attempt(round);
         }
     }
 
@@ -60,11 +69,17 @@ abstract class ParallelFor {
             return;
         }
         try {
+            attempt(round);
+        } finally {
+            unfinished.decrementAndGet();
+        }
+    }
+
+    private void attempt(int round) {
+        try {
             run(round);
         } catch (Throwable thrown) {
             leaves.fail(leafOf(round), thrown);
-        } finally {
-            unfinished.decrementAndGet();
         }
     }
 

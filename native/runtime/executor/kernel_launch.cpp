@@ -13,10 +13,10 @@ namespace {
 
 constexpr size_t kHeaderWords = sizeof(LaunchHeader) / 8;
 constexpr size_t kRecordHeaderWords = sizeof(RecordHeader) / 8;
-/// The JVM folds so many partials in less time than another launch takes, even before it has compiled that code.
-constexpr uint64_t kTopPartials = 4;
-/// Holds Control and the top partials.
-constexpr uint64_t kRoomForResults = 8192;
+/// The JVM folds so many partials in less time than another launch takes.
+constexpr uint64_t kTopPartials = 64;
+/// Holds Control, and what aligning the results takes.
+constexpr uint64_t kRoomForControl = 1024;
 constexpr uint64_t kMemoryForEachTableByte = 32;
 
 /// Faults on small pages would take longer than everything else that happens to a record.
@@ -123,7 +123,7 @@ void KernelLaunch::launch(Queue::Entry entry, uint32_t threads, const LaunchHead
 }
 
 void KernelLaunch::run(const std::function<void()>& meanwhile, const Supervisor& supervisor) {
-  transfers_.makeRoom(kRoomForResults);
+  transfers_.makeRoom(kRoomForControl + kTopPartials * partialBytes());
   if (header_.table != 0) fillTable();
   launch(Queue::Entry::Items, job_.shape.threads, header_);
   supervise(job_.hopeful && job_.info.foldWords > 0, meanwhile, supervisor);
@@ -225,7 +225,7 @@ ReductionTree KernelLaunch::combine(size_t breaks, const Supervisor& supervisor)
   stop_ = 0;
   const Control items = control_;
   resetControl();
-  transfers_.makeRoom(kRoomForResults);
+  transfers_.makeRoom(kRoomForControl + kTopPartials * partialBytes());
   launchCombines(tree);
   supervise(false, [] {}, [&](Clock::duration running) { return supervisor(running) & Control::kLeaveNow; });
   return std::exchange(control_, items).failed != 0 ? leaves : tree;

@@ -14,6 +14,8 @@ using Turn = OrderedStage::Turn;
 
 /// Up to this size, waiting between the stages would cost more than they do.
 constexpr uint64_t kLittleBytes = 128 << 10;
+/// So much may come back with the kernel, and count as its time, where no other chunk waits for it.
+constexpr uint64_t kMostEarlyBytes = 512 << 10;
 /// What one host thread stores in about ten milliseconds, and what the bus brings in five.
 constexpr uint64_t kCommitBytesPerThread = 24 << 20;
 constexpr uint64_t kMostCommitBytes = 300 << 20;
@@ -253,7 +255,8 @@ Status Slice::runMirrored(Chunk& chunk) {
   if (!copyIn(chunk, mirror, launch, transfers)) return Status::Dropped;
 
   // Run. Most launches leave no record, and a small one is then over after a single wait.
-  const bool fetchesEarly = commit.bytesToStage() < kLittleBytes && !plan_.recordsLikely;
+  const bool fetchesEarly =
+      commit.bytesToStage() < (plan_.chunks == 1 ? kMostEarlyBytes : kLittleBytes) && !plan_.recordsLikely;
   const auto meanwhile = [&] {
     if (fetchesEarly) commit.fetch();
     transfers.flush();

@@ -7,8 +7,14 @@ namespace {
 constexpr uint64_t kStepBytes = 32 << 20;
 /// More than this is never in the queue, where it could not be taken back.
 constexpr uint64_t kMostQueuedBytes = 256 << 20;
+/// So much crosses the bus a second time sooner than another launch starts.
+constexpr uint64_t kMostSentTwinBytes = 32 << 10;
 
 }  // namespace
+
+bool Mirror::sendsTwin() const {
+  return totalSize(walk.written()) <= kMostSentTwinBytes && borrowed.empty() && without(walk.written(), *cards).empty();
+}
 
 uint64_t Mirror::bytesToStage() const {
   // The tables of its moves, the commit's among them.
@@ -24,7 +30,15 @@ uint64_t Mirror::bytesToStage() const {
 
 std::optional<uint64_t> Mirror::copyCards(TransferQueue& transfers, const std::function<bool()>& giveUp) const {
   uint64_t bytes = 0;
-  for (Range rest : without(*cards, borrowed)) {
+  std::vector<Range> lacking = without(*cards, borrowed);
+  if (sendsTwin()) {
+    for (const Range& run : walk.written()) {
+      transfers.sendTwice(walk.onHost(run.start), base + run.start, twin + bytes, run.size());
+      bytes += run.size();
+    }
+    lacking = without(lacking, walk.written());
+  }
+  for (Range rest : lacking) {
     while (!rest.empty()) {
       const uint64_t size = std::min(rest.size(), kStepBytes - bytes % kStepBytes);
       const auto host = reinterpret_cast<uint64_t>(walk.onHost(rest.start));
@@ -72,10 +86,12 @@ uint64_t Mirror::restoreReferences(TransferQueue& transfers) const {
 }
 
 void Mirror::fillTwin(TransferQueue& transfers) const {
-  uint64_t target = twin;
-  for (const Range& run : walk.written()) {
-    transfers.copyOnDevice(base + run.start, target, run.size());
-    target += run.size();
+  if (!sendsTwin()) {
+    uint64_t target = twin;
+    for (const Range& run : walk.written()) {
+      transfers.copyOnDevice(base + run.start, target, run.size());
+      target += run.size();
+    }
   }
   columns.gatherBefore(transfers);
 }

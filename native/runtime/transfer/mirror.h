@@ -18,6 +18,8 @@ struct Mirror {
   const std::vector<Range>* stale = &walk.extent();  ///< Where it may hold other references than the walk found.
   std::vector<Range> borrowed;  ///< Those of `cards` that come from another mirror, and not from the host.
 
+  /// Whether the twin is filled from the host along with the cards, and not from those afterwards.
+  [[nodiscard]] bool sendsTwin() const;
   /// About how much of the copy in will pass through the staging buffer.
   [[nodiscard]] uint64_t bytesToStage() const;
   /// Asks for the cards and the columns' lists, and returns their bytes. Nothing if it gave up.

@@ -7,8 +7,10 @@
 namespace sunda {
 namespace {
 
-/// Less is copied in the time that tracking it takes. Gaps are tracked too, since a scan passes them quickly.
-constexpr Density kWorthTracking{.unit = kPageBytes, .mostGap = 64 << 10, .leastBytes = 128 << 10, .mostWaste = 16};
+/// A smaller footprint is copied in the time that tracking it takes.
+constexpr uint64_t kLeastFootprintBytes = 128 << 10;
+/// Likewise for a part of one. Gaps are tracked too, since a scan passes them quickly.
+constexpr Density kWorthTracking{.unit = kPageBytes, .mostGap = 64 << 10, .leastBytes = 12 << 10, .mostWaste = 16};
 
 template <class Runs>
 std::vector<Range> unchangedIn(const Runs& runs, PageTracker::Stamp since, const PageTracker::Lock& lock) {
@@ -90,7 +92,7 @@ std::vector<Range> ResidentMirror::currentIn(std::span<const Run> runs, const Lo
 
 ResidentMirror::Finding ResidentMirror::visit(Walk& walk, const Request& request) {
   Finding finding;
-  if (tracker_ == nullptr || totalSize(walk.extent()) < kWorthTracking.leastBytes) return finding;
+  if (tracker_ == nullptr || totalSize(walk.extent()) < kLeastFootprintBytes) return finding;
   std::vector<Run> runs = runsOf(walk);
   std::optional<Lock> lock(std::in_place, *tracker_);
   for (const auto& [cards, shift] : runs) {

@@ -76,6 +76,13 @@ void TransferQueue::send(const std::byte* source, uint64_t target, uint64_t byte
   }
 }
 
+void TransferQueue::sendTwice(const std::byte* source, uint64_t target, uint64_t otherTarget, uint64_t bytes) {
+  makeRoom(2 * bytes);
+  const uint64_t staged = take(bytes);
+  addFills(fills_, onHost(staged), source, bytes);
+  for (const uint64_t each : {target, otherTarget}) transfer({Queue::Direction::ToDevice, each, staged, bytes});
+}
+
 void TransferQueue::sendPinned(uint64_t source, uint64_t target, uint64_t bytes) {
   makeRoom(std::min(bytes, kLongBytes) / 8 + 1);
   transfer({Queue::Direction::ToDevice, target, source, bytes});

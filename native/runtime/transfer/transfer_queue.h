@@ -42,6 +42,8 @@ class TransferQueue {
 
   // These wait for the queue when the staging buffer is full, and then reuse it. Host memory is read at the next flush.
   void send(const std::byte* source, uint64_t target, uint64_t bytes);
+  /// A short piece, which both targets get from one reading.
+  void sendTwice(const std::byte* source, uint64_t target, uint64_t otherTarget, uint64_t bytes);
   void sendPinned(uint64_t source, uint64_t target, uint64_t bytes);
   /// See Move::Kind::Merge8. `target` is pinned, and all are whole words.
   void merge(uint64_t source, uint64_t twin, uint64_t target, uint64_t bytes, uint32_t width);

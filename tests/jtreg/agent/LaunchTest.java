@@ -92,7 +92,7 @@ public class LaunchTest {
         Check.contains(Output.of(SUNDA, "--version").assertSuccess().stdout(), "sunda ");
         Check.equal(Machine.agent().toRealPath() + "\n", Output.of(SUNDA, "--library").assertSuccess().stdout(), "--library");
         Output missing = Output.of(SUNDA, "--check", "CUDA:99");
-        Check.that(missing.exitCode() == 1 && missing.stdout().matches("cuda\\S* +none: .*\n"), missing.toString());
+        Check.that(missing.exitCode() == 1 && missing.stdout().matches("cuda\\S* +none: .*\npage tracking .*\n"), missing.toString());
         String devices = Output.of(SUNDA, "--devices").assertSuccess().stdout();
         List.of("cpu:mirrored", "cuda", "hsa").forEach(name -> Check.contains(devices, name));
         String verdicts = Output.of(SUNDA, "--check").assertSuccess().stdout();

@@ -29,7 +29,7 @@ class EndlessDriver final : public Driver {
 TEST_CASE("device memory stays within its bound") {
   EndlessDriver driver;
   const DriverTraits traits{.memoryBytes = 1000};
-  DeviceMemory memory(driver, traits, [] {});
+  DeviceMemory memory(driver, traits, [] { return false; });
   SECTION("while the driver is still at another caller's request") {
     driver.duringNext = [&] { CHECK_THROWS_AS(memory.allocate(600), OutOfDeviceMemory); };
     CHECK(memory.allocate(600));
