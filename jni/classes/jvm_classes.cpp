@@ -213,6 +213,10 @@ uint64_t JvmClasses::primitiveIn(Object holder, const Field& field) {
 
 int32_t JvmClasses::lengthOf(Object array) { return env_->GetArrayLength(static_cast<jarray>(handleOf(array))); }
 
+bool JvmClasses::isSame(Object one, Object other) {
+  return env_->IsSameObject(handleOf(one), handleOf(other)) != JNI_FALSE;
+}
+
 Object JvmClasses::elementOf(Object array, int32_t index) {
   return withoutJavaExceptions(env_, [&] {
     return keep(checked(env_, env_->GetObjectArrayElement(static_cast<jobjectArray>(handleOf(array)), index)));

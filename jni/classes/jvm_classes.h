@@ -33,6 +33,7 @@ class JvmClasses final : public Classes {
   [[nodiscard]] Object referenceIn(Object holder, const Field& field) override;
   [[nodiscard]] uint64_t primitiveIn(Object holder, const Field& field) override;
   [[nodiscard]] int32_t lengthOf(Object array) override;
+  [[nodiscard]] bool isSame(Object one, Object other) override;
   [[nodiscard]] Object elementOf(Object array, int32_t index) override;
 
   /// The class that a java.lang.Class object stands for, which is not a primitive type.

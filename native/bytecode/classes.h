@@ -120,6 +120,7 @@ class Classes {
   [[nodiscard]] virtual Object mirror(const Class& type) = 0;
   /// The interned string at a pool index.
   [[nodiscard]] virtual Object string(const Method& method, uint16_t index) = 0;
+  [[nodiscard]] virtual bool isSame(Object one, Object other) = 0;
   [[nodiscard]] virtual const Class& classOf(Object object) = 0;
   /// For a static field, `holder` is the owner's mirror.
   [[nodiscard]] virtual Object referenceIn(Object holder, const Field& field) = 0;

@@ -40,6 +40,11 @@ void checkEffects(Compilation& unit, Object work) {
   if (write != nullptr && asks(unit.classes, work, "forbidsWrites"))
     decline("a store in " + displayName(*write->position.method));
   if (draws && asks(unit.classes, work, "runsItemsAgain")) decline("drawing a random number");
+  const Field* later = resolveField(unit.classes.classOf(work), "laterOperation", "Ljava/lang/Object;");
+  if (Object operation = later != nullptr ? unit.classes.referenceIn(work, *later) : nullptr) {
+    if (const auto store = findWriteByOperation(unit, operation))
+      decline("a load of what " + displayName(*store->method) + " stores");
+  }
 
   KernelInfo& info = unit.program.info;
   info.hasEffects = write != nullptr;

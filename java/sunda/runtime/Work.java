@@ -22,21 +22,24 @@ public abstract class Work {
     public final long offset;
     public final long end;
     final Output output;
-    // The compiler reads these three. They must be the same for all calls of a pipeline.
+    // The compiler reads these four. They must be the same for all calls of a pipeline.
     /** The terminal operation could tell that items ran before their turn, if they wrote anything. */
     final boolean forbidsWrites;
     /** An item must do the same when the JVM runs it again. */
     final boolean runsItemsAgain;
     /** With one thread, a program can count on no later item having run when one throws or exits. */
     final boolean keepsOrder = Pools.threads() == 1;
+    /** The terminal operation, if the JVM runs functions of the program on the values afterwards. Otherwise null. */
+    final Object laterOperation;
 
-    /** @param handsOverObjects whether a later item could change a value before the terminal operation has looked at it */
-    protected Work(Output output, long offset, long end, boolean handsOverObjects) {
+    /** @param givesObjects whether the values are objects, which a later item could change before that operation has seen them */
+    protected Work(Output output, long offset, long end, Object laterOperation, boolean givesObjects) {
         this.output = output;
         this.offset = offset;
         this.end = end;
         runsItemsAgain = isSearch();
-        forbidsWrites = isSearch() || handsOverObjects;
+        forbidsWrites = isSearch() || (laterOperation != null && givesObjects);
+        this.laterOperation = laterOperation;
     }
 
     /** Runs the item {@code offset + index}. */

@@ -31,7 +31,8 @@ class Arguments {
   /// For a reference that is not null.
   const Class& fixClass(ir::Node* argument);
 
-  [[nodiscard]] Object sample(const ir::Node* argument) const { return entries_.at(argument->value).sample; }
+  [[nodiscard]] Object sample(const ir::Node* argument) const { return sample(argument->value); }
+  [[nodiscard]] Object sample(size_t number) const { return entries_.at(number).sample; }
   /// The class that `node` is the java.lang.Class of, if that is known.
   [[nodiscard]] const Class* mirrored(const ir::Node* node) const;
   /// The argument that `argument` is a field of, or null.

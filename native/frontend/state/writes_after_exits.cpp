@@ -9,6 +9,7 @@
 #include "bytecode/stack_effect.h"
 #include "frontend/state/library.h"
 #include "frontend/state/path.h"
+#include "passes/dependence/dependence.h"
 
 namespace sunda::frontend {
 namespace {
@@ -73,8 +74,42 @@ class Search {
     return std::nullopt;
   }
 
+  /// `function` is called with `value` as its last argument.
+  std::optional<BytecodePosition> storeIn(Object function, const Origin& value) {
+    const Class& type = classes_.classOf(function);
+    for (const Class* owner = &type; owner != nullptr; owner = owner->super) {
+      for (const Method& method : owner->methods) {
+        const bool isFunctional = method.name == "accept" || method.name.starts_with("apply");
+        const MethodFlow* flow = isFunctional && !method.flags.isStatic() ? unit_.flowOf(method) : nullptr;
+        if (flow == nullptr) continue;
+        Slots locals{identify(function)};
+        size_t last = 0;
+        for (const std::string_view parameter : Signature(method.descriptor).parameters) {
+          last = locals.size();
+          locals.resize(last + slotsOfType(typeOf(parameter)));
+        }
+        if (last > 0) locals[last] = value;
+        locals.resize(flow->code.maxLocals);
+        if (const auto store = storeIn({flow, 0, std::move(locals), {}}, 0)) return store;
+      }
+    }
+    return std::nullopt;
+  }
+
  private:
   using Frame = Continuation::Frame;
+
+  /// An object that is no argument is followed only if it is a lambda or of the program's own classes.
+  Origin identify(Object object) {
+    if (object == nullptr) return {};
+    const std::vector<Argument>& arguments = unit_.program.info.arguments;
+    for (size_t i = 0; i < arguments.size(); i++) {
+      Object sample = unit_.arguments.sample(i);
+      if (sample != nullptr && classes_.isSame(sample, object)) return {arguments[i].path, object};
+    }
+    const Class& type = classes_.classOf(object);
+    return type.hidden || type.loader != nullptr ? Origin{.sample = object} : Origin{};
+  }
 
   /// Goes through each instruction once, with the first frame that gets there.
   std::optional<BytecodePosition> storeIn(Frame start, int depth) {
@@ -160,7 +195,8 @@ class Search {
     Origin holder = isStatic ? Origin{std::string(reference.className)} : in[0];
     if (isStatic) std::ranges::replace(holder.path, '/', '.');
     Origin value = within(holder, "." + std::string(reference.name));
-    if (value.path.empty() || typeOf(reference.descriptor) != Type::Reference) return value;
+    const bool isKnown = !value.path.empty() || holder.sample != nullptr;
+    if (!isKnown || typeOf(reference.descriptor) != Type::Reference) return value;
     const Class* owner = classes_.find(method.owner, reference.className);
     const Field* found = owner != nullptr ? resolveField(*owner, reference.name, reference.descriptor) : nullptr;
     if (found != nullptr && isStatic && classes_.isInitialised(*found->owner))
@@ -169,7 +205,7 @@ class Search {
         (isStatic || isSubtype(classes_.classOf(holder.sample), *found->owner))) {
       value.sample = classes_.referenceIn(holder.sample, *found);
     }
-    return value;
+    return value.path.empty() && bytecode.opcode == Opcode::Getfield ? identify(value.sample) : value;
   }
 
   std::optional<BytecodePosition> call(const Method& caller, const Bytecode& bytecode, Slots in, int depth) {
@@ -178,9 +214,13 @@ class Search {
     std::string ownerPath(reference.className);
     std::ranges::replace(ownerPath, '/', '.');
     std::string key;
-    for (const Origin& each : in) key += fmt::format(" {}:{}", each.path, fmt::ptr(each.ownIndex));
-    const bool mayReach = std::ranges::any_of(in, [](const Origin& each) { return !each.path.empty(); }) ||
-                          !within({ownerPath}, ".").path.empty();
+    for (const Origin& each : in) {
+      key += fmt::format(" {}:{}:{}", each.path, fmt::ptr(each.ownIndex),
+                         fmt::ptr(each.path.empty() ? each.sample : nullptr));
+    }
+    const auto isKnown = [](const Origin& each) { return !each.path.empty() || each.sample != nullptr; };
+    const bool mayReach =
+        std::ranges::any_of(in, isKnown) || caller.owner->hidden || !within({ownerPath}, ".").path.empty();
     const Class* owner = mayReach && depth < kDeepestCall ? classes_.find(caller.owner, reference.className) : nullptr;
     const Method* target = owner != nullptr ? resolveMethod(*owner, reference.name, reference.descriptor) : nullptr;
     const bool isVirtual = bytecode.opcode == Opcode::Invokevirtual || bytecode.opcode == Opcode::Invokeinterface;
@@ -224,6 +264,24 @@ std::map<BytecodePosition, BytecodePosition> findWritesAfterExits(Compilation& u
     if (const auto store = search.storeIn(continuation)) stores.emplace(exit, *store);
   }
   return stores;
+}
+
+std::optional<BytecodePosition> findWriteByOperation(Compilation& unit, Object operation) {
+  Origin value;
+  unit.program.forEachNode([&](Node& node) {
+    if (node.op != Op::Store || !passes::fillsResult(unit.program, node) || node.memory == Type::Boolean) return;
+    value = originOf(unit, node.in.back());
+    // Two items may well give one object.
+    if (!value.path.empty()) value.ownIndex = nullptr;
+  });
+  Search search(unit);
+  for (const Field* field : instanceFields(unit.classes.classOf(operation))) {
+    // A combiner runs when its leaves have ended.
+    if (!field->descriptor.starts_with("Ljava/util/function/") || field->name == "val$combiner") continue;
+    Object function = unit.classes.referenceIn(operation, *field);
+    if (const auto store = function != nullptr ? search.storeIn(function, value) : std::nullopt) return store;
+  }
+  return std::nullopt;
 }
 
 }  // namespace sunda::frontend

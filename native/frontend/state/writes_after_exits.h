@@ -7,6 +7,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,5 +43,8 @@ struct Continuation {
 
 /// For each exit after which the JVM may store into a cell that another item reads, one such store.
 [[nodiscard]] std::map<BytecodePosition, BytecodePosition> findWritesAfterExits(Compilation& unit);
+
+/// The same of the functions of a terminal operation, which the JVM runs on the kernel's values afterwards.
+[[nodiscard]] std::optional<BytecodePosition> findWriteByOperation(Compilation& unit, Object operation);
 
 }  // namespace sunda::frontend

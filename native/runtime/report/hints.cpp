@@ -36,6 +36,7 @@ constexpr auto kHints = std::to_array<Hint>({
     {"the order of the items' effects", "Make the stores in a stream of their own, with forEach, before this one."},
     {"its pool has one thread", "Give the pool two threads or more."},
     {"flatMap and mapMulti", "Write the inner loop inside map, or store the results from forEach."},
+    {"dropWhile must test", "End the stream with toArray before dropWhile."},
     {"takeWhile, and limit after a filter", "Limit the source instead, or use findFirst."},
     {"gather, and the stateful stages", "Leave out unordered(), or end the stream with toArray before that stage."},
     {"no function comes before it", "Move the work from the collector or comparator into a map."},

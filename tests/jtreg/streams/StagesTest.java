@@ -79,7 +79,7 @@ public class StagesTest {
 
     public static void main(String[] args) throws Exception {
         for (Run run : Launch.of(Program.class).compareOnEachDevice()) {
-            for (String label : new String[] {"sorted", "distinct", "skip", "dropWhile", "limit", "mapMulti"}) {
+            for (String label : new String[] {"sorted", "distinct", "skip", "limit", "mapMulti"}) {
                 run.site(label).items().assertExactly(N, 0, 0);
             }
             run.site("slice").items().assertExactly(2000, 0, 0);
@@ -87,6 +87,7 @@ public class StagesTest {
             run.site("inner").items().assertExactly(600, 0, 0);
             assertDeclined(run, "unsized", "limit");
             assertDeclined(run, "takeWhile", "takeWhile");
+            assertDeclined(run, "dropWhile", "dropWhile");
             assertDeclined(run, "unordered", "unordered");
             assertDeclined(run, "flatMap", "flatMap");
             run.siteNamed("collect").items().assertExactly(0, 0, N);

@@ -46,6 +46,7 @@ class FakeJvm final : public Jvm, public Classes {
   Object referenceIn(Object, const Field&) override { unused(); }
   uint64_t primitiveIn(Object, const Field&) override { unused(); }
   int32_t lengthOf(Object) override { unused(); }
+  bool isSame(Object one, Object other) override { return one == other; }
   Object elementOf(Object, int32_t) override { unused(); }
 
   std::set<const Class*> unloaded;

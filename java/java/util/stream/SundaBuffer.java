@@ -26,24 +26,20 @@ class SundaBuffer implements SundaOutput {
         }
     }
 
-    /** What the terminal operation does with a value. */
-    enum Use {
-        /** Puts it into the result, unseen. */
-        KEEPS,
-        /** A few steps of the JDK's own arithmetic. */
-        ADDS,
-        /** Anything. */
-        INSPECTS
-    }
-
     private final StreamShape shape;
     private final boolean filters;
-    private final Use use;
+    /** The terminal operation, if it may do anything with the values. Otherwise null. */
+    private final TerminalOp<?, ?> inspector;
 
-    SundaBuffer(StreamShape shape, boolean filters, Use use) {
+    /** For values that no function of the program is given. */
+    SundaBuffer(StreamShape shape, boolean filters) {
+        this(shape, filters, null);
+    }
+
+    SundaBuffer(StreamShape shape, boolean filters, TerminalOp<?, ?> inspector) {
         this.shape = shape;
         this.filters = filters;
-        this.use = use;
+        this.inspector = inspector;
     }
 
     /** The last sink of the items' chain. */
@@ -72,7 +68,7 @@ class SundaBuffer implements SundaOutput {
     }
 
     private boolean inspectsObjects() {
-        return use == Use.INSPECTS && shape == StreamShape.REFERENCE;
+        return inspector != null && shape == StreamShape.REFERENCE;
     }
 
     private SundaStore storeFor(int length) {
@@ -94,7 +90,7 @@ class SundaBuffer implements SundaOutput {
         private final double shareOfRoom;
 
         Storing(SundaTerminal terminal, long from, long to, SundaStore store, double shareOfRoom) {
-            super(Output.BUFFER, terminal, from, to, before(store), inspectsObjects());
+            super(Output.BUFFER, terminal, from, to, before(store), inspector);
             this.terminal = terminal;
             this.store = store;
             this.shareOfRoom = shareOfRoom;
@@ -107,7 +103,7 @@ class SundaBuffer implements SundaOutput {
 
         @Override
         public boolean deliversQuickly() {
-            return use != Use.INSPECTS;
+            return inspector == null;
         }
 
         @Override

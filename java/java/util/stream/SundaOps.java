@@ -89,7 +89,7 @@ final class SundaOps {
         }
         SundaOutput output = onDevice(op, stages);
         if (output == null) {
-            output = new SundaBuffer(op.inputShape(), stages.filters, useOfValues(op));
+            output = new SundaBuffer(op.inputShape(), stages.filters, inspectsValues(op) ? op : null);
         }
         return switch (kindOf(op)) {
             case FOR_EACH -> new SundaTerminals.ForEachOrdered(origin, last, output, (Sink<Object>) op);
@@ -107,8 +107,7 @@ final class SundaOps {
             return null;
         }
         SundaOutput output = onDevice(op, stages);
-        SundaBuffer.Use use = useOfValues(op);
-        return output != null || use == SundaBuffer.Use.INSPECTS ? output : new SundaBuffer(op.inputShape(), stages.filters, use);
+        return output != null || inspectsValues(op) ? output : new SundaBuffer(op.inputShape(), stages.filters);
     }
 
     /** Null if the JVM has to do all of the operation, with the stages' values. */
@@ -152,21 +151,18 @@ final class SundaOps {
         return fold != null ? fold : SundaTerms.ofCollector(op, stages.filters);
     }
 
-    private static SundaBuffer.Use useOfValues(TerminalOp<Object, ?> op) {
+    /** Otherwise it puts the values into its result unseen, or does a few steps of the JDK's own arithmetic with them. */
+    private static boolean inspectsValues(TerminalOp<Object, ?> op) {
         Kind kind = kindOf(op);
+        boolean takesObjects = op.inputShape() == StreamShape.REFERENCE;
         if (kind == Kind.REDUCE) {
             Operator operator = Operator.of(Fields.reference(op, "val$operator"));
-            return operator != null && operator.isPlain && op.inputShape() != StreamShape.REFERENCE
-                    ? SundaBuffer.Use.ADDS
-                    : SundaBuffer.Use.INSPECTS;
+            return operator == null || !operator.isPlain || takesObjects;
         }
         if (kind != Kind.COLLECT || !isPlainLambda(Fields.reference(op, "val$supplier"))
                 || !isPlainLambda(Fields.reference(op, "val$accumulator"))) {
-            return SundaBuffer.Use.INSPECTS;
-        } else if (op.inputShape() != StreamShape.REFERENCE) {
-            return SundaBuffer.Use.ADDS;
+            return true;
         }
-        Object container = Fields.<Supplier<?>>reference(op, "val$supplier").get();
-        return container instanceof ArrayList ? SundaBuffer.Use.KEEPS : SundaBuffer.Use.INSPECTS;
+        return takesObjects && !(Fields.<Supplier<?>>reference(op, "val$supplier").get() instanceof ArrayList);
     }
 }

@@ -56,6 +56,6 @@ final class SundaReplay implements Spliterator<Object> {
 
     @Override
     public boolean tryAdvance(Consumer<? super Object> action) {
-        throw new UnsupportedOperationException("skip and dropWhile take all values at once");
+        throw new UnsupportedOperationException("skip takes all values at once");
     }
 }

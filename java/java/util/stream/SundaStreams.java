@@ -318,7 +318,7 @@ abstract class SundaStreams {
             StreamShape shape = last.getOutputShape();
             long size = last.exactOutputSizeIfKnown(spliterator);
             if (size < 0) {
-                return new SundaTerminals.ToTree(origin, last, new SundaBuffer(shape, stages.filters, SundaBuffer.Use.KEEPS), generator);
+                return new SundaTerminals.ToTree(origin, last, new SundaBuffer(shape, stages.filters), generator);
             } else if (size >= Nodes.MAX_ARRAY_SIZE) {
                 throw new IllegalArgumentException(Nodes.BAD_SIZE);
             }
@@ -342,7 +342,7 @@ abstract class SundaStreams {
 
         @Override
         SundaOutput outputOfLeaves(SundaStages stages) {
-            return stages.multiplies ? null : new SundaBuffer(last.getOutputShape(), stages.filters, SundaBuffer.Use.KEEPS);
+            return stages.multiplies ? null : new SundaBuffer(last.getOutputShape(), stages.filters);
         }
 
         @Override
@@ -351,7 +351,7 @@ abstract class SundaStreams {
         }
     }
 
-    /** {@code skip} or {@code dropWhile} on the values that a device has made, or a stateful stage that keeps all on the JVM. */
+    /** {@code skip} on the values that a device has made, or a stateful stage that keeps all on the JVM. */
     private static final class Cut extends SundaStreams {
         private final AbstractPipeline<?, Object, ?> stage;
         /** Null if a spliterator is wanted, not a node. */
@@ -370,8 +370,7 @@ abstract class SundaStreams {
 
         /** Otherwise the stock stage may take its values one by one, only for as long as a later stage asks. */
         private boolean takesAllAtOnce() {
-            return !stopsEarly() && StreamOpFlag.ORDERED.isKnown(last.getStreamAndOpFlags())
-                    && (isSlice(stage) || stage.getClass().getNestHost() == WhileOps.class);
+            return !stopsEarly() && StreamOpFlag.ORDERED.isKnown(last.getStreamAndOpFlags()) && isSlice(stage);
         }
 
         @Override
@@ -385,8 +384,11 @@ abstract class SundaStreams {
             if (takesAllAtOnce() || !SundaOrigin.knows(stages.origin)) {
                 return super.refusal(stages, stagesHaveFunction);
             }
-            return stopsEarly()
-                    ? "takeWhile, and limit after a filter, may need only the first few items"
+            if (stopsEarly()) {
+                return "takeWhile, and limit after a filter, may need only the first few items";
+            }
+            return stage.getClass().getNestHost() == WhileOps.class
+                    ? "dropWhile must test each value before the next is made"
                     : "gather, and the stateful stages of an unordered stream, take their values only as they need them";
         }
 
@@ -397,9 +399,7 @@ abstract class SundaStreams {
 
         @Override
         SundaTerminal terminal(SundaStages stages, SundaOrigin origin) {
-            // Only dropWhile has a function of its own.
-            SundaBuffer.Use use = isSlice(stage) ? SundaBuffer.Use.KEEPS : SundaBuffer.Use.INSPECTS;
-            SundaBuffer buffer = new SundaBuffer(last.getOutputShape(), stages.filters, use);
+            SundaBuffer buffer = new SundaBuffer(last.getOutputShape(), stages.filters);
             return new SundaTerminals.ToTree(origin, last, buffer, Nodes.castingArray());
         }
 

@@ -10,7 +10,7 @@ import sunda.runtime.Operator;
 /** A floating sum over objects that has a function in its terminal operation. A device computes the terms, and the JVM adds them. */
 abstract class SundaTerms extends SundaBuffer {
     private SundaTerms(boolean filters) {
-        super(StreamShape.DOUBLE_VALUE, filters, Use.ADDS);
+        super(StreamShape.DOUBLE_VALUE, filters);
     }
 
     /** For {@code summingDouble}, {@code averagingDouble} and {@code summarizingDouble}; null for any other collector. */

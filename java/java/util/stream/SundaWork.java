@@ -11,12 +11,12 @@ class SundaWork extends Work {
 
     /** For the terminal operation's items [from, to). */
     SundaWork(Output output, SundaTerminal terminal, long from, long to, Sink<?> last) {
-        this(output, terminal, from, to, last, false);
+        this(output, terminal, from, to, last, null);
     }
 
     @SuppressWarnings("unchecked")
-    SundaWork(Output output, SundaTerminal terminal, long from, long to, Sink<?> last, boolean handsOverObjects) {
-        super(output, from, to, handsOverObjects);
+    SundaWork(Output output, SundaTerminal terminal, long from, long to, Sink<?> last, TerminalOp<?, ?> laterOperation) {
+        super(output, from, to, laterOperation, laterOperation != null && laterOperation.inputShape() == StreamShape.REFERENCE);
         source = terminal.source.part(from, to);
         chain = source.wrap(terminal.stages.wrapSink((Sink<Object>) last));
     }
