@@ -1,6 +1,7 @@
 // The loops that take a thread through its items, as launch.h lays them down.
 #include "codegen/functions.h"
 #include "codegen/lane_layout.h"
+#include "codegen/scalar/thread_group.h"
 #include "codegen/traits.h"
 #include "kernel/launch.h"
 #include "kernel/sparse_blocks.h"
@@ -63,10 +64,10 @@ class Entry {
 
   void runItems() {
     if (info_.table) useTable();
-    Value* bytes = header(offsetof(LaunchHeader, arenaBytes));
-    Value* before = emit_.CreateMul(emit_.thread(), emit_.word(simdGroups_.plan.itemsAtOnce()));
-    Value* arena = emit_.CreateAdd(header(offsetof(LaunchHeader, arenas)), emit_.CreateMul(before, bytes));
-    setArena(emit_.CreateSub(arena, header(offsetof(LaunchHeader, base))), bytes);
+    if (info_.hasGroups) {
+      emit_.when(emit_.CreateIsNotNull(header(offsetof(LaunchHeader, groups))), Odds::Even, [&] { runInGroups(); });
+    }
+    useArena(emit_.CreateMul(emit_.thread(), emit_.word(simdGroups_.plan.itemsAtOnce())));
 
     Value* items = emit_.CreateSub(header(offsetof(LaunchHeader, end)), header(offsetof(LaunchHeader, first)));
     Value* batches = info_.spread ? emit_.CreateShl(items, header(offsetof(LaunchHeader, laneShift))) : items;
@@ -126,6 +127,41 @@ class Entry {
     state_.set(ThreadState::kArenaEnd, emit_.CreateAdd(start, bytes));
   }
 
+  void useArena(Value* number) {
+    Value* bytes = header(offsetof(LaunchHeader, arenaBytes));
+    Value* arena = emit_.CreateAdd(header(offsetof(LaunchHeader, arenas)), emit_.CreateMul(number, bytes));
+    setArena(emit_.CreateSub(arena, header(offsetof(LaunchHeader, base))), bytes);
+  }
+
+  void runInGroups() {
+    const uint64_t threads = emit_.target.groupThreads;
+    useArena(emit_.CreateUDiv(emit_.thread(), emit_.word(threads)));
+    Value* first = header(offsetof(LaunchHeader, first));
+    Value* lane = groupLane(emit_);
+    Value* batch = nullptr;
+    skipping_ = emit_.variable(emit_.getFalse());
+    emit_.repeatWhile(
+        [&] {
+          batch = takeBatches(lane, emit_.word(1));
+          return emit_.CreateICmpULT(batch, emit_.CreateSub(header(offsetof(LaunchHeader, end)), first));
+        },
+        [&] {
+          startItem(emit_.CreateAdd(first, batch));
+          Value* outcome = call(numberOf(ir::Function::Role::Group), {});
+          emit_.when(is(statusOf(outcome), Status::Exited), Odds::Rarely, [&] { emit_.CreateRetVoid(); });
+          Value* isBroken =
+              emit_.CreateICmpNE(ballot(emit_, emit_.getTrue()), emit_.word(UINT64_MAX >> (64 - threads)));
+          emit_.when(isBroken, Odds::Rarely, [&] { emit_.CreateRetVoid(); });
+          barrier(emit_);
+          emit_.when(emit_.CreateIsNull(lane), Odds::Even, [&] {
+            clearFold();
+            finishItem(statusOf(outcome), resultsOf(outcome));
+            if (info_.foldWords > 0) storePartial(batch);
+          });
+        });
+    emit_.CreateRetVoid();
+  }
+
   Value* endOfBatch(Value* from) {
     return emit_.CreateBinaryIntrinsic(llvm::Intrinsic::smin,
                                        emit_.CreateAdd(from, header(offsetof(LaunchHeader, batchItems))),
@@ -158,7 +194,7 @@ class Entry {
       emit_.when(emit_.CreateNot(mustStop(Control::kTakeNoMore)), Odds::Even,
                  [&] { emit_.set(start, emit_.addShared(state_.control(offsetof(Control, nextBatch)), count)); });
     });
-    return emit_.broadcast(emit_.get(start));
+    return shuffle(emit_, emit_.get(start), emit_.getInt32(0));
   }
 
   [[nodiscard]] size_t numberOf(ir::Function::Role role) const {

@@ -3,6 +3,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "codegen/scalar/thread_group.h"
+#include "kernel/launch.h"
+
 namespace sunda::codegen {
 namespace {
 
@@ -68,6 +71,13 @@ class FunctionLowering {
     emit_.CreateRet(all);
   }
 
+  /// The others go on without its iterations, which is safe, until they see the flag.
+  void failGroup() {
+    emit_.storeShared(emit_.word(1), state_.control(offsetof(Control, groupFailed)));
+    emit_.storeShared(emit_.getInt32(Control::kLeaveNow), state_.control(offsetof(Control, stop)));
+    leaveGroup(emit_);
+  }
+
   /// Exits that record the same values share the code that does it.
   BasicBlock* exitBlock(const Node& node) {
     const std::vector<Node*> payload = payloadOf(node);
@@ -77,6 +87,7 @@ class FunctionLowering {
       emit_.SetInsertPoint(emit_.newBlock());
       number = emit_.CreatePHI(emit_.getInt32Ty(), 1);
       if (source_.role == Role::Item || source_.role == Role::Callee) state_.record(number, valuesOf(payload));
+      if (source_.role == Role::Group) failGroup();
       finish(Status::Exited);
     }
     number->addIncoming(emit_.getInt32(node.value), emit_.GetInsertBlock());

@@ -7,7 +7,10 @@ namespace sunda::codegen {
 
 bool needsRoom(const ir::Program& program) {
   bool found = program.info.spread && program.info.spread->hasTiles;
-  program.forEachNode([&](const ir::Node& node) { found = found || node.unroll > 0; });
+  for (const auto& function : program.functions) {
+    if (function->role == ir::Function::Role::Group) continue;
+    function->forEachNode([&](const ir::Node& node) { found = found || node.unroll > 0; });
+  }
   return found;
 }
 

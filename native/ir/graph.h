@@ -48,6 +48,7 @@ struct Node {
   bool nullGivesZero = false;    ///< Of a Load.
   bool noWrap = false;           ///< Proved not to overflow.
   bool regular = false;          ///< Of a Load, Length or ClassWord: the walker is asked to vouch for its usual value.
+  bool ownsIteration = false;    ///< In a group's function: only the thread that has the iteration runs it.
   uint8_t unroll = 0;            ///< Of the Jump back to a header: how many times to unroll, if not left to LLVM.
   int32_t likely = -1;           ///< Of a Length: what all samples had.
   std::vector<const Class*> classes;
@@ -122,8 +123,9 @@ class Pool {
 
 class Function {
  public:
-  /// Only an Item or a Callee leaves a record when it exits. See KernelInfo::spread and ::table for the last two.
-  enum class Role : uint8_t { Item, Combine, Callee, Tile, Filler };
+  /// Only an Item or a Callee leaves a record when it exits. For the last three, see KernelInfo's `spread`, `table` and
+  /// `hasGroups`.
+  enum class Role : uint8_t { Item, Combine, Callee, Tile, Filler, Group };
 
   Function(Pool& pool, Role role, std::string name) : pool(pool), role(role), name(std::move(name)) {}
 

@@ -25,6 +25,8 @@ enum class Kind : uint8_t {
   X(Item, Pure)             /* the item's number */                                                                   \
   X(Lane, Pure)             /* this thread's number among those that share the item */                                \
   X(Lanes, Pure)            /* how many share it */                                                                   \
+  X(GroupLane, Pure) X(GroupSize, Pure) /* this thread's place in its group, and their number */                      \
+  X(FirstLane, Pure) X(LaterLanes, Pure) /* of a ballot: its lowest lane, and the ballot without that */              \
   X(Regular, Pure)          /* LaunchHeader::regular, unless Control::irregular is set */                             \
   X(Add, Pure) X(Sub, Pure) X(Mul, Pure) X(Div, Pure) X(Rem, Pure) X(Neg, Pure)                                       \
   X(Shl, Pure) X(Shr, Pure) X(Ushr, Pure) X(And, Pure) X(Or, Pure) X(Xor, Pure) X(Not, Pure)                          \
@@ -58,6 +60,9 @@ enum class Kind : uint8_t {
   X(ArenaMark, Reads) X(ArenaRelease, Acts)                                                                           \
   X(StackHasRoom, Reads)                                                                                              \
   X(Call, Acts)             /* of `callee`; if that exits, so does the caller */                                      \
+  X(Ballot, Acts)           /* a bit for each thread of the group in which its operand holds */                       \
+  X(Shuffle, Reads)         /* (value, lane): that thread's value; all of the group ask for one lane */               \
+  X(Barrier, Acts)          /* the group's threads wait for each other, and see each other's stores */                \
   X(Random, Acts)                                                                                                     \
   X(Guard, Acts)            /* exits unless its first operand holds; a second is the unexpected receiver */           \
   X(Poll, Acts)             /* exits if the host asks; looks only now and then */                                     \

@@ -57,6 +57,7 @@ struct KernelInfo {
   std::optional<uint32_t> certainExit;
   std::optional<Spread> spread;
   std::optional<Table> table;
+  bool hasGroups = false;  ///< A whole group of threads can take each item: see LaunchHeader::groups.
 };
 
 }  // namespace sunda

@@ -67,6 +67,9 @@ struct LaunchHeader {
   /// skipped.
   uint64_t leaves = 0;
   uint64_t leafCount = 0;
+  /// If not zero, each group of threads takes one item at a time, which is then a batch, and has one arena. An item
+  /// that would exit sets Control::groupFailed instead.
+  uint64_t groups = 0;
   uint64_t tags = 0;     ///< A TagTable, for a kernel that claims cells.
   uint64_t addends = 0;  ///< Room for Dependences::addends of each item.
 };
@@ -83,6 +86,7 @@ struct Control {
   uint64_t irregular = 0;  ///< Set by a filler that meets an element at which items would exit.
   /// Set, with `stop`, by an item whose claim conflicts with another's: one more than the exit that names the store.
   uint64_t conflict = 0;
+  uint64_t groupFailed = 0;  ///< Set with `stop`. The slice must be dropped.
 };
 
 /// Finds the tag of a cell that items may write. A tag has 32 bits, and is zero until an item claims the cell. Then its

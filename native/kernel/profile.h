@@ -30,6 +30,8 @@ struct Profile {
   /// The paths of arguments to compile in with their present values.
   std::set<std::string> constants;
   Disproved disproved;
+  /// Some calls have had too few items for a GPU's threads.
+  bool hasFewItems = false;
 };
 
 struct CompileOptions {

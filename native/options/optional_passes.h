@@ -14,6 +14,7 @@ namespace sunda {
   X(InductionVariables, "induction-variables")   \
   X(ShapeSpeculation, "shape-speculation")       \
   X(LoopParallelisation, "loop-parallelisation") \
+  X(ThreadGroups, "thread-groups")               \
   X(RegisterTiling, "register-tiling")           \
   X(LoopVersioning, "loop-versioning")           \
   X(Tables, "tables")                            \

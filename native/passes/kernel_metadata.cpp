@@ -69,6 +69,7 @@ std::optional<uint64_t> mostArenaBytes(Program& program) {
   uint64_t bytes = 0;
   bool isBounded = true;
   for (const auto& function : program.functions) {
+    if (function->role == Function::Role::Group) continue;
     const ControlFlow flow(*function);
     function->forEachNode([&](const Node& node) {
       if (node.op != Op::ArenaHas) return;

@@ -6,6 +6,7 @@
 #include "passes/dependence/dependence.h"
 #include "passes/dependence/ordering.h"
 #include "passes/gpu/gpu_passes.h"
+#include "passes/groups/group_passes.h"
 #include "passes/loop/loop_passes.h"
 #include "passes/transform/simplify.h"
 
@@ -27,6 +28,8 @@ std::vector<Refusal> optimise(ir::Program& program) {
   if (thorough && isEnabled(ShapeSpeculation)) speculateShapes(program);
   // While the indices are still as the program wrote them. The later passes load nothing that it would not.
   findFootprint(program);
+  const bool wantsGroups = thorough && forGpu && program.hasFewItems && isEnabled(ThreadGroups);
+  std::unique_ptr<ir::Function> group = wantsGroups ? makeGroupFunction(program) : nullptr;
   if (thorough) {
     if (isEnabled(LoopParallelisation)) paralleliseLoops(program);
     if (isEnabled(RegisterTiling)) tileRegisters(program);
@@ -38,6 +41,12 @@ std::vector<Refusal> optimise(ir::Program& program) {
     simplify(program);
     if (isEnabled(IfConversion)) dropRareSkips(item);
     simplify(program);
+  }
+  // Independent iterations can have more threads than a group's.
+  if (group && !program.info.spread) {
+    program.info.hasGroups = true;
+    if (isEnabled(LoopVersioning)) versionLoops(program, *group);
+    program.functions.push_back(std::move(group));
   }
   for (const auto& function : program.functions) {
     if (isEnabled(ArenaReset)) resetArenaInLoops(*function);

@@ -3,6 +3,7 @@ from dataclasses import dataclass, replace
 
 from .api import PRIMITIVE
 from .bodies import Bodies, Scope, Variable
+from .carried import CarriedLoops
 from .data import Data
 from .grammar import CERTAIN_THROWS, ELEMENTARY, READ_ONLY, TYPES, templates
 from .rows import Rows
@@ -197,8 +198,9 @@ class Functions:
         body.parts.append(block)
         if row:
             bodies.features.discard("rows")
-            self.draws.add("function", "rows")
-            body.parts.append(Rows(bodies, self.data, row).loops(scope))
+            carries = bodies.chance(0.6)
+            self.draws.add("function", "carried" if carries else "rows")
+            body.parts.append((CarriedLoops if carries else Rows)(bodies, self.data, row).loops(scope))
         if scope.result != "void":
             body.parts += ["return ", self.summary(str(scope.result), scope), ";\n"]
         elif not row:

@@ -52,13 +52,14 @@ def name_of(step: Step, calls: slice) -> str:
 
 
 class Generator:
-    def __init__(self, seed: int, without: Collection[str], heavy_percent: int) -> None:
+    def __init__(self, seed: int, without: Collection[str], heavy_percent: int, always: Collection[str]) -> None:
         self.rng, self.draws, numbers = random.Random(seed), Draws(), itertools.count(1)
         self.threads = self.rng.choice(POOLS)
         self.solo = self.threads == 1
         self.is_heavy = self.rng.randrange(100) < heavy_percent
         # Each program has only some of the features: then each is met in depth, and none hides the others.
         features = {name for name in FEATURES if self.chance(0.7 if name == "loops" else 0.25)} - set(without)
+        features |= set(always)
         if "throws" in features:
             # The items of an inner parallel stream would race to throw first.
             features.discard("parallel")
@@ -296,5 +297,6 @@ class Generator:
         return Program(self.data.definitions, stream, rounds, self.threads, shows, self.draws)
 
 
-def generate(seed: int, without: Collection[str] = (), heavy_percent: int = HEAVY_PERCENT) -> Program:
-    return Generator(seed, without, heavy_percent).program()
+def generate(seed: int, without: Collection[str] = (), heavy_percent: int = HEAVY_PERCENT,
+             always: Collection[str] = ()) -> Program:
+    return Generator(seed, without, heavy_percent, always).program()

@@ -29,12 +29,16 @@ class Rows:
         text = pattern.replace("R", row).replace("C", column)
         return Variable(self.element, text, assignable, capturable=False)
 
+    def aliased(self, name: str, pattern: str) -> str:
+        """The pattern for a matrix that is this one in some rounds, and a copy in the others."""
+        java = self.element + ("[][]" if "][" in pattern else "[]")
+        copy = f"filled({name}.clone(), k -> {name}[k].clone())" if "][" in pattern else f"{name}.clone()"
+        return pattern.replace(name, self.data.alias(java, name, copy))
+
     def dependences(self, name: str, pattern: str, column: str) -> list[Variable]:
         """Other cells of the row that is being written, directly or under another name."""
         if self.bodies.chance(0.4):
-            java = self.element + ("[][]" if "][" in pattern else "[]")
-            copy = f"filled({name}.clone(), k -> {name}[k].clone())" if "][" in pattern else f"{name}.clone()"
-            pattern = pattern.replace(name, self.data.alias(java, name, copy))
+            pattern = self.aliased(name, pattern)
         at = self.rng.choice([f"{column} - 1", f"{column} + 1", "0", f"w - 1 - {column}", f"{column} / 2", column])
         return [self.cell(pattern, self.row, at, assignable=self.bodies.chance(0.3))]
 

@@ -147,20 +147,6 @@ Value* Emitter::thread() {
                    read(Intrinsic::nvvm_read_ptx_sreg_tid_x, Intrinsic::amdgcn_workitem_id_x));
 }
 
-Value* Emitter::broadcast(Value* word) {
-  if (target.groupThreads == 1) return word;
-  auto half = [&](uint64_t shift) {
-    Value* bits = CreateTrunc(CreateLShr(word, shift), getInt32Ty());
-    Value* first =
-        target.architecture == Nvptx
-            ? CreateIntrinsic(Intrinsic::nvvm_shfl_sync_idx_i32, {}, {getInt32(-1), bits, getInt32(0), getInt32(31)})
-            : CreateIntrinsic(Intrinsic::amdgcn_readfirstlane, {getInt32Ty()}, {bits});
-    return CreateShl(CreateZExt(first, getInt64Ty()), shift);
-  };
-  Value* low = half(0);
-  return CreateOr(low, half(32));
-}
-
 void makeEntry(llvm::Function& function, const Target& target, bool roomy) {
   llvm::LLVMContext& context = function.getContext();
   if (target.architecture == Amdgpu) {

@@ -70,8 +70,6 @@ class Emitter : public llvm::IRBuilder<> {
 
   /// In an entry: the thread's number in the launch.
   Value* thread();
-  /// The value that the first thread of this one's group has. All of the group must get here.
-  Value* broadcast(Value* word);
 
   const Target& target;
 

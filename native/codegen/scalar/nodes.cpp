@@ -1,6 +1,7 @@
 #include "codegen/scalar/nodes.h"
 
 #include "codegen/scalar/arithmetic.h"
+#include "codegen/scalar/thread_group.h"
 #include "kernel/launch.h"
 
 namespace sunda::codegen {
@@ -80,6 +81,18 @@ Value* Nodes::lower(const Node& node, llvm::ArrayRef<Value*> in) {
     case Op::Item: return state_.get(ThreadState::kItem);
     case Op::Lane: return emit_.CreateTrunc(state_.get(ThreadState::kLane), emit_.getInt32Ty());
     case Op::Lanes: return emit_.CreateTrunc(state_.get(ThreadState::kLanes), emit_.getInt32Ty());
+    case Op::GroupLane: return groupLane(emit_);
+    case Op::GroupSize: return emit_.getInt32(emit_.target.groupThreads);
+    case Op::FirstLane: return firstLane(emit_, in[0]);
+    case Op::LaterLanes: return laterLanes(emit_, in[0]);
+    case Op::Ballot: return ballot(emit_, in[0]);
+    case Op::Shuffle: return shuffle(emit_, in[0], in[1]);
+    case Op::Barrier: barrier(emit_); return nullptr;
+    case Op::Store:
+    case Op::New:
+      // All threads of a group make the same store, and none may still have to load what was there.
+      if (source_.role == ir::Function::Role::Group && !node.ownsIteration) barrier(emit_);
+      return objects_.lower(node, in);
     case Op::Regular: return emit_.CreateIsNotNull(state_.get(ThreadState::kRegular));
     case Op::TableRow:
     case Op::Lookup:

@@ -11,7 +11,10 @@ Compilation::Compilation(Classes& classes, const Profile& profile, const Compile
       profile(profile),
       options(options),
       facts(facts),
-      program{.info = {.layout = options.layout}, .capabilities = options.capabilities, .disproved = profile.disproved},
+      program{.info = {.layout = options.layout},
+              .capabilities = options.capabilities,
+              .disproved = profile.disproved,
+              .hasFewItems = profile.hasFewItems},
       arguments(classes, profile, program),
       samples(classes, arguments) {}
 

@@ -79,6 +79,17 @@ std::optional<CountedLoop> findCounter(const ControlFlow& flow, const Loop& loop
   return std::nullopt;
 }
 
+std::optional<int64_t> likelyTrips(const CountedLoop& counted) {
+  const Node* limit = counted.limit;
+  if (!counted.start()->isConstant() || !counted.step->is(1) || counted.down ||
+      counted.test != CountedLoop::Test::Exclusive ||
+      !(limit->isConstant() || (limit->op == Op::Length && limit->likely >= 0))) {
+    return std::nullopt;
+  }
+  const __int128 trips = __int128{limit->isConstant() ? limit->value : limit->likely} - counted.start()->value;
+  return static_cast<int64_t>(std::clamp<__int128>(trips, 0, INT64_MAX));
+}
+
 Block* seldomSkips(const Loop& loop, const Block* block) {
   Block* before = block->predecessors.size() == 1 ? block->predecessors.front() : nullptr;
   if (!before || before->terminator()->op != Op::Branch ||

@@ -47,6 +47,11 @@ struct CountedLoop {
 
 [[nodiscard]] std::optional<CountedLoop> findCounter(const ir::ControlFlow& flow, const ir::Loop& loop);
 
+/// If its limit is a constant, or the length that all samples had.
+[[nodiscard]] std::optional<int64_t> likelyTrips(const CountedLoop& counted);
+/// A loop with fewer iterations is not worth sharing among threads.
+inline constexpr int64_t kFewestTrips = 8;
+
 /// For a block that is skipped only where an element or a counter is one particular other, as by
 /// `if (other == self) continue`: the block that tests this.
 [[nodiscard]] ir::Block* seldomSkips(const ir::Loop& loop, const ir::Block* block);

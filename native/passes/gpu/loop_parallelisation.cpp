@@ -31,7 +31,8 @@ struct Owner {
 
 class LoopParallelisation {
  public:
-  explicit LoopParallelisation(Program& program) : program_(program), function_(*program.functions.front()), flow_(function_) {}
+  explicit LoopParallelisation(Program& program)
+      : program_(program), function_(*program.functions.front()), flow_(function_) {}
 
   void run() {
     if (!findStores() || !findConflicts()) return;
@@ -87,6 +88,11 @@ class LoopParallelisation {
       owners_.emplace(store, *owner);
       spread_.emplace(owner->loop, *counterToSpread(*owner->loop));
     }
+    // Every lane would repeat the loop around a short one.
+    const bool isShortInside = std::ranges::any_of(spread_, [](const auto& each) {
+      return each.first->parent && likelyTrips(each.second).value_or(kFewestTrips) < kFewestTrips;
+    });
+    if (isShortInside) return false;
     // Spread loops may not nest, and every lane would repeat a loop that stands beside them.
     return std::ranges::all_of(flow_.loops(), [&](const Loop& loop) {
       const auto related = std::ranges::count_if(spread_, [&](const auto& each) {

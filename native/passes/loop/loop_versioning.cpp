@@ -141,6 +141,13 @@ class LoopVersioning {
   std::vector<std::pair<Node*, int64_t>> rows_;
 };
 
+/// A round has no counter to reason about, and is too large to copy.
+bool hasGroupOperations(const Loop& loop) {
+  bool found = false;
+  loop.forEachNode([&](const Node& node) { found = found || node.op == Op::Ballot || node.op == Op::Shuffle; });
+  return found;
+}
+
 size_t sizeOf(const Function& function) {
   size_t size = 0;
   for (const Block* block : function.blocks) size += block->nodes.size();
@@ -156,7 +163,8 @@ void versionLoops(const Program& program, Function& function) {
     const ControlFlow flow(function);
     for (const Loop& loop : flow.loops()) {
       // In a copy, only the innermost loops get a second, more modest try.
-      if (!done.insert(loop.header).second || (isCold(loop) && !loop.children.empty())) continue;
+      if (!done.insert(loop.header).second || (isCold(loop) && !loop.children.empty()) || hasGroupOperations(loop))
+        continue;
       LoopVersioning versioning(function, flow, loop);
       if (!versioning.pays()) continue;
       if (Block* copy = versioning.run()) {

@@ -159,7 +159,7 @@ void thinPolls(Function& function) {
     const auto counted = poll ? findCounter(flow, loop) : std::nullopt;
     if (counted && canCut(loop, *counted, poll)) {
       strips.emplace_back(&loop, *counted, poll);
-    } else if (const int doublings = doublingsFor(loop); doublings > 0) {
+    } else if (const int doublings = doublingsFor(loop); poll && doublings > 0) {
       tight.emplace_back(loop.header, doublings);
     }
   }

@@ -84,7 +84,6 @@ void threadJumps(Function& function) {
     if (!path || !canSkip(function, ControlFlow(function), block, *path)) continue;
     const Block* side = block->successors[path->holds ? 0 : 1];
     Block* join = side->successors.front();
-    fprintf(stderr, "THREADED %s\n", function.name.c_str());
     for (Node* phi : join->phis()) phi->in.push_back(phi->in[join->indexOfPredecessor(side)]);
     path->into->removePredecessor(path->from);
     path->from->successors.clear();

@@ -100,6 +100,7 @@ struct SliceResult {
   /// If there are any, no item was run: the exits of the kernel's assumptions that were found false.
   std::vector<uint32_t> disproved;
   SliceCosts costs;
+  bool ranInGroups = false;  ///< See LaunchHeader::groups.
 };
 
 /// A kernel loaded on a device. Any number of threads may run slices of it at once.

@@ -155,6 +155,7 @@ Call::Outcome Call::launch(Jvm& jvm, const GcLock::Held& held, const ArgumentRoo
   const SegmentScopes sessions(info, *arguments, held);
   attempt.result = version.kernel->run(attempt.request, held);
   costs_ += CallCosts{attempt.result.costs};
+  ranInGroups_ = attempt.result.ranInGroups;
 
   if (attempt.result.end > attempt.first) {
     if (!jvm.keep(*arguments, attempt.result.records, held)) {
@@ -297,9 +298,10 @@ void Call::record(const Ending& ending) {
   }
   pipeline_.trace(
       "{} items finished on {}, {} resumed, {} on the JVM; ms: walk {:.3f}, copy {:.3f}, kernel {:.3f}, commit {:.3f}, "
-      "resume {:.3f}",
+      "resume {:.3f}{}",
       begun_ - resumed_, device_, resumed_, ending.itemsOnJvm, millisOf(costs_.walk), millisOf(costs_.copy),
-      millisOf(costs_.kernel), millisOf(costs_.commit), millisOf(costs_.resume));
+      millisOf(costs_.kernel), millisOf(costs_.commit), millisOf(costs_.resume),
+      ranInGroups_ ? "; in thread groups" : "");
 }
 
 }  // namespace sunda

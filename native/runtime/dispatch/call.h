@@ -90,6 +90,7 @@ class Call {
   bool argumentsNoted_ = false;
 
   CallCosts costs_;
+  bool ranInGroups_ = false;  ///< The latest slice.
   std::string device_;
   int64_t begun_ = 0;
   int64_t resumed_ = 0;

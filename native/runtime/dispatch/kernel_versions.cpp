@@ -157,6 +157,7 @@ Profile KernelVersions::nextProfile(const Device& device, const KernelVersion* b
     throw Declined(fmt::format("its {} kernels are all for other classes of objects", kMostVersions));
   }
   Profile profile = deoptProfile_.profile();
+  profile.hasFewItems = pipeline_.hasFewItems();
   if (better != nullptr) {
     profile.constants = better->profile.constants;
     if (!better->outdated) profile.constants.insert(better->toBeFixed.begin(), better->toBeFixed.end());

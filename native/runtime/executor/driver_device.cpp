@@ -46,6 +46,7 @@ class DriverKernel final : public Kernel {
       slice.run();
       if (slice.outcome.conflict) conflict_ = &kernel_.info->exits.at(*slice.outcome.conflict);
       planner_.learn(plan, slice.outcome);
+      slice.result.ranInGroups = plan.inGroups;
       if (slice.result.end > request.first) return std::move(slice.result);
       declineAfterConflict();
       const std::optional<SlicePlan> modest = planner_.replan(plan, slice.outcome, earlier);

@@ -58,7 +58,8 @@ KernelLaunch::KernelLaunch(const Job& job, Workspace& workspace)
              .seed = freshSeed(),
              .laneShift = shape.laneShift,
              .regular = job.regular ? 1U : 0U,
-             .tiles = shape.tiled ? shape.batches : 0};
+             .tiles = shape.tiled ? shape.batches : 0,
+             .groups = shape.inGroups ? 1U : 0U};
   if (!shape.leaves.empty()) {
     header_.leaves = workspace.leaves.hold(std::span(shape.leaves).size_bytes());
     header_.leafCount = shape.batches;

@@ -49,6 +49,7 @@ class KernelLaunch {
   [[nodiscard]] std::optional<uint32_t> conflict() const {
     return control_.conflict == 0 ? std::nullopt : std::optional<uint32_t>(control_.conflict - 1);
   }
+  [[nodiscard]] bool hasGroupFailed() const { return control_.groupFailed != 0; }
   /// The highest that Control::stop was raised to.
   [[nodiscard]] uint32_t stop() const { return stop_; }
 

@@ -52,11 +52,12 @@ uint64_t LaunchConfigurer::arenaBytes(const SliceRequest& request) const {
   return roundUp(bytes, onHost() ? kUnsharedBytes : 16);
 }
 
-uint32_t LaunchConfigurer::mostThreads(const SliceRequest& request) const {
+uint32_t LaunchConfigurer::mostThreads(const SliceRequest& request, uint32_t together) const {
   const uint64_t overflow =
       std::min(traits_.inPlace ? kMostOverflowWordsInPlace * std::min(itemsAtOnce_, 4U) : kMostOverflowWords,
                traits_.memoryBytes / 8 / 16);
-  uint64_t threads = overflow / (itemsAtOnce_ * (info_.recordWords + arenaBytes(request) / 8) + kSkippedWords);
+  uint64_t threads =
+      together * overflow / (itemsAtOnce_ * (info_.recordWords + arenaBytes(request) / 8) + kSkippedWords);
   threads = std::min<uint64_t>({threads, residentThreads_, onHost() ? request.parallelism : UINT32_MAX});
   return std::max<uint64_t>(roundDown(threads, traits_.blockThreads), traits_.blockThreads);
 }
@@ -94,7 +95,8 @@ int64_t LaunchConfigurer::mostItems(const SlicePlan& plan) const {
                        : dependences.tagShift  ? TagTable::kMostItems
                                                : int64_t{1} << 40;
   if (info_.foldWords == 0 || runsLeaves()) return most;
-  if (plan.laneShift > 0) return std::max<int64_t>(static_cast<int64_t>(mostBatches(plan) >> plan.laneShift), 1);
+  if (plan.laneShift > 0 || plan.inGroups)
+    return std::max<int64_t>(static_cast<int64_t>(mostBatches(plan) >> plan.laneShift), 1);
   return std::min(most, static_cast<int64_t>(mostBatches(plan)) * (onHost() ? hostBatchItems(plan) : kLongestBatch));
 }
 
@@ -136,7 +138,19 @@ uint64_t LaunchConfigurer::tileBatches(const SlicePlan& plan, int64_t items) con
   return (roundUp(rows, groupRows) << plan.laneShift) / kTileCells;
 }
 
+LaunchConfig LaunchConfigurer::shapeOfGroups(const SliceRequest& request, int64_t items) const {
+  LaunchConfig shape{.inGroups = true, .batches = static_cast<uint64_t>(items), .arenaBytes = arenaBytes(request)};
+  shape.threads = std::min<uint64_t>(mostThreads(request, traits_.groupThreads),
+                                     roundUp(shape.batches * traits_.groupThreads, traits_.blockThreads));
+  shape.arenas = shape.threads / traits_.groupThreads;
+  const uint64_t itemWords = info_.recordWords + shape.arenaBytes / 8;
+  shape.recordLimit = std::clamp<uint64_t>(request.recordLimit, 1, shape.batches * (itemWords + kSkippedWords));
+  shape.recordRoom = shape.recordLimit + shape.arenas * itemWords;
+  return shape;
+}
+
 LaunchConfig LaunchConfigurer::shape(const SliceRequest& request, const SlicePlan& plan, int64_t items) const {
+  if (plan.inGroups) return shapeOfGroups(request, items);
   const uint32_t laneShift = plan.laneShift;
   LaunchConfig shape{.threads = mostThreads(request), .laneShift = laneShift, .arenaBytes = arenaBytes(request)};
   if (plan.chunks > 1) shape.threads = chunkThreads(request);

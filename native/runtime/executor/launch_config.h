@@ -20,6 +20,7 @@ struct SlicePlan {
   int64_t firstChunkItems = 0;
   int64_t chunkItems = 0;  ///< Of each but the first and the last.
   uint32_t laneShift = 0;
+  bool inGroups = false;  ///< See LaunchHeader::groups.
   /// With lanes: if threads take tiles, the items in a row of iterations; otherwise zero.
   uint64_t tiledRowItems = 0;
   bool skipsWriteOnly = false;  ///< See Walk::Request.
@@ -39,6 +40,7 @@ struct LaunchConfig {
   int64_t batchesPerFetch = 1;
   uint32_t laneShift = 0;
   bool tiled = false;
+  bool inGroups = false;
   uint64_t batches = 0;
   uint64_t arenaBytes = 0;
   uint64_t arenas = 0;
@@ -58,6 +60,10 @@ class LaunchConfigurer {
   [[nodiscard]] int64_t mostItems(const SlicePlan& plan) const;
   /// Gives the plan lanes and tiles, where KernelInfo::spread allows them and they would pay.
   void spread(const SliceRequest& request, SlicePlan& plan) const;
+  /// The items that the device has in hand at once if each has a group. Zero if the kernel cannot run so.
+  [[nodiscard]] int64_t groupsAtOnce() const {
+    return info_.hasGroups && !traits_.inPlace ? wave() / traits_.groupThreads : 0;
+  }
   /// The threads that keep the device busy.
   [[nodiscard]] uint32_t wave() const { return std::max(residentThreads_, 1024U); }
   [[nodiscard]] int64_t waveItems(const SlicePlan& plan) const { return itemsInHand(wave(), plan); }
@@ -74,7 +80,9 @@ class LaunchConfigurer {
   [[nodiscard]] static int64_t itemsInHand(uint32_t threads, const SlicePlan& plan);
   [[nodiscard]] bool tile(const SliceRequest& request, std::optional<int64_t> columns, SlicePlan& plan) const;
   [[nodiscard]] uint64_t tileBatches(const SlicePlan& plan, int64_t items) const;
-  [[nodiscard]] uint32_t mostThreads(const SliceRequest& request) const;
+  [[nodiscard]] LaunchConfig shapeOfGroups(const SliceRequest& request, int64_t items) const;
+  /// If so many have each item.
+  [[nodiscard]] uint32_t mostThreads(const SliceRequest& request, uint32_t together = 1) const;
   [[nodiscard]] uint32_t chunkThreads(const SliceRequest& request) const;
   [[nodiscard]] uint64_t mostBatches(const SlicePlan& plan) const;
   [[nodiscard]] int64_t hostBatchItems(const SlicePlan& plan) const;

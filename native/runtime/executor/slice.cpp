@@ -462,6 +462,10 @@ std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, uint6
   own.conflict = launch.conflict();
   if (own.conflict) return Status::Dropped;
   const bool told = launch.stop() == Control::kLeaveNow;
+  if (launch.hasGroupFailed()) {
+    own.itemsRun = 0;
+    return told && preemption_.wanted() ? Status::Dropped : Status::GroupFailed;
+  }
   own.hadRecords = launch.hasRecords() && !told;
   if (launch.end() < chunk.end || launch.hasRecords()) {
     own.outlasted = told && preemption_.wanted();

@@ -40,6 +40,8 @@ int64_t scaled(int64_t items, double factor) {
   return static_cast<int64_t>(std::clamp(static_cast<double>(items) * factor, 1.0, static_cast<double>(kAnyItems)));
 }
 
+size_t formOf(const SlicePlan& plan) { return plan.laneShift > 0 || plan.inGroups ? 1 : 0; }
+
 double ratio(int64_t items, int64_t otherItems) { return static_cast<double>(items) / static_cast<double>(otherItems); }
 
 bool within(double factor, double bound) { return factor < bound && factor * bound > 1; }
@@ -69,8 +71,11 @@ SlicePlan SlicePlanner::plan(const SliceRequest& request) {
   if (spreading_.take(1) == 0 && !recordsLikely_ && request.drops < kDropsBeforeForcingProgress) {
     configurer_.spread(request, plan);
   }
+  if (request.drops < kDropsBeforeForcingProgress) {
+    plan.inGroups = groups_.choose(mostItems(request, plan), configurer_.groupsAtOnce());
+  }
   if (plan.laneShift == 0) plan.throttle = throttle_;
-  plan.nanosPerItem = nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0);
+  plan.nanosPerItem = nanosPerItem_.at(formOf(plan));
   plan.items = mostItems(request, plan);
   if (!traits_.mirrored) return plan;
 
@@ -101,7 +106,7 @@ int64_t SlicePlanner::mostItems(const SliceRequest& request, const SlicePlan& pl
 
 uint32_t SlicePlanner::chunksFor(const SlicePlan& plan) const {
   if (!traits_.hasWindows || wholeItems_ == 0 || configurer_.needsOneMirror()) return 1;
-  if (plan.tracksPages && staysResident_) return 1;
+  if (plan.inGroups || (plan.tracksPages && staysResident_)) return 1;
   const double growth = ratio(plan.items, wholeItems_);
   const double shared = sharedBytes_.value_or(commonBytes_);
   const double own = (wholeBytes_ - shared) * growth;
@@ -124,8 +129,10 @@ void SlicePlanner::learn(const SlicePlan& plan, const SliceOutcome& outcome) {
   if (outcome.itemsRun > 0 || outcome.hadRecords) recordsLikely_ = outcome.hadRecords;
   if (outcome.itemsRun > 0) {
     const std::chrono::duration<double, std::nano> nanos = outcome.kernelTime;
-    nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0) = nanos.count() / static_cast<double>(outcome.itemsRun);
+    nanosPerItem_.at(formOf(plan)) = nanos.count() / static_cast<double>(outcome.itemsRun);
   }
+  if (outcome.status == Status::GroupFailed) groups_.failed();
+  if (outcome.status == Status::Whole) groups_.ran(plan.inGroups, plan.items, outcome.kernelTime);
   if (outcome.outlasted && plan.laneShift == 0) throttle_ = std::min(throttle_ + 2, kMostThrottle);
   if (outcome.status == Status::Whole && throttle_ > 0) throttle_--;
   spinWindow_ =
@@ -161,7 +168,7 @@ void SlicePlanner::learnSharing(const SlicePlan& plan, const SliceOutcome& outco
     }
     wholeItems_ = plan.items;
     wholeBytes_ = bytes;
-    wholeKernelNanos_ = nanosPerItem_.at(plan.laneShift > 0 ? 1 : 0) * static_cast<double>(plan.items);
+    wholeKernelNanos_ = nanosPerItem_.at(formOf(plan)) * static_cast<double>(plan.items);
     if (sharedBytes_) sharedBytes_ = std::min(shared, bytes);
   } else if (within(growth, 1.25)) {
     // Where a few items take far longer than the rest, each chunk waits for its own.
@@ -183,6 +190,7 @@ std::optional<SlicePlan> SlicePlanner::replan(SlicePlan plan, const SliceOutcome
       plan.recordsLikely = true;
       plan.laneShift = 0;
       break;
+    case Status::GroupFailed: plan.inGroups = false; break;
     case Status::TimedOut:
       if (plan.items <= configurer_.waveItems(plan)) plan.laneShift = 0;
       if (plan.laneShift > 0)
@@ -213,7 +221,7 @@ std::optional<SlicePlan> SlicePlanner::replan(SlicePlan plan, const SliceOutcome
     }
     default: return std::nullopt;
   }
-  if (plan.laneShift == 0) plan.nanosPerItem = nanosPerItem_[0];
+  plan.nanosPerItem = nanosPerItem_.at(formOf(plan));
   plan.items = std::min(plan.items, configurer_.mostItems(plan));
   return plan;
 }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "runtime/executor/group_choice.h"
 #include "runtime/executor/launch_config.h"
 #include "runtime/support/backoff.h"
 #include "runtime/support/thread_pool.h"
@@ -21,6 +22,7 @@ struct SliceOutcome {
     Dropped,            ///< For a collection, or at the caller's word.
     SpeculationFailed,  ///< It was spread, or counted on every item to finish, and left a record.
     TimedOut,           ///< Likewise, and ran out of time.
+    GroupFailed,        ///< Its items had groups of threads, and one would have exited.
     TooLarge,           ///< For the device's memory.
     TooCostly,          ///< For a collection to wait for its commit, or for the host to hold its lists.
   };
@@ -80,7 +82,8 @@ class SlicePlanner {
   uint32_t throttle_ = 0;
   Clock::duration spinWindow_{};
   Backoff spreading_;
-  std::array<double, 2> nanosPerItem_{};  ///< With one thread an item, and spread.
+  GroupChoice groups_;
+  std::array<double, 2> nanosPerItem_{};  ///< With one thread an item, and with several.
   // The last footprint that was measured in one piece, and how much of it every chunk needs.
   int64_t wholeItems_ = 0;
   double wholeBytes_ = 0;

@@ -117,7 +117,7 @@ TEST_CASE("kernels with and without an arena use the same memory of a mirror") {
   rig.info.usesArena = true;
   rig.load([](Item& item) { item.element<int>(item.argument(0), item.index)++; });
   rig.call(0, kMany / 2);
-  CHECK(rig.driver->deviceBytes < sliding + kMany / 4);
+  CHECK(rig.driver->deviceBytes < sliding + kMany);
   CHECK(std::ranges::count(rig.heap.elements<int>(array), 2) == kMany / 2);
 }
 

@@ -1,0 +1,20 @@
+// The passes that make the function with which a group of threads runs one item. Each is explained at the top of its
+// file, and the whole at the top of group_function.cpp.
+#pragma once
+
+#include <memory>
+
+#include "ir/program.h"
+#include "passes/groups/partition.h"
+
+namespace sunda::passes {
+
+/// From the item as it is before any loop has been versioned. Null if its threads would have nothing to share.
+[[nodiscard]] std::unique_ptr<ir::Function> makeGroupFunction(const ir::Program& program);
+
+/// These two do one, and tell whether they found any.
+bool writeOutShortLoop(ir::Function& function);
+bool promoteCell(ir::Function& function);
+void runInRounds(ir::Function& function, Partition& partition);
+
+}  // namespace sunda::passes

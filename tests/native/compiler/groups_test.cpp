@@ -1,0 +1,69 @@
+#include <catch2/catch.hpp>
+
+#include "compiler/sketch.h"
+#include "passes/groups/group_passes.h"
+#include "passes/pipeline.h"
+
+using namespace sunda;
+using namespace sunda::ir;
+
+namespace {
+
+/// Of the nodes of this kind: how many only the thread that has the iteration runs, and how many all do.
+std::pair<int, int> parallelAndSerial(Function& group, Op op) {
+  std::pair counts{0, 0};
+  const ControlFlow flow(group);
+  group.forEachNode([&](const Node& node) {
+    if (node.op == op && flow.loopOf(node.block)) (node.ownsIteration ? counts.first : counts.second)++;
+  });
+  return counts;
+}
+
+TEST_CASE("only a stream with few items gets a function for groups") {
+  Sketch s;
+  s.program.hasFewItems = GENERATE(false, true);
+  Node* terms = s.argument(Type::Reference);
+  Node* total = s.sum(s.argument(Type::Int), [&](Node* k) { return s.times(s.load(terms, k), s.item); });
+  s.store(s.argument(Type::Reference), s.item, total);
+  s.finish();
+  REQUIRE(passes::optimise(s.program).empty());
+  CHECK(s.program.info.hasGroups == s.program.hasFewItems);
+  CHECK((s.count(Op::Shuffle) > 0) == s.program.hasFewItems);
+}
+
+TEST_CASE("a load is serial only if its place depends on what the loop carries") {
+  Sketch s;
+  Node* terms = s.argument(Type::Reference);
+  Node* total = s.sum(s.argument(Type::Int),
+                      [&](Node* k) { return s.plus(s.load(terms, k), s.load(terms, k->block->phis().back())); });
+  s.store(s.argument(Type::Reference), s.item, total);
+  s.finish();
+  const auto group = passes::makeGroupFunction(s.program);
+  REQUIRE(group);
+  verify(*group);
+  CHECK(parallelAndSerial(*group, Op::Load) == std::pair{1, 1});
+}
+
+TEST_CASE("a loop in which each iteration needs the last one's store is not shared") {
+  Sketch s;
+  Node* cells = s.argument(Type::Reference);
+  s.loop(s.argument(Type::Int), [&](Node* k) { s.store(cells, s.plus(k, s.ir.intConstant(1)), s.load(cells, k)); });
+  s.finish();
+  CHECK(!passes::makeGroupFunction(s.program));
+}
+
+TEST_CASE("a cell that a loop adds to is stored once") {
+  Sketch s;
+  Node* terms = s.argument(Type::Reference);
+  Node* sums = s.argument(Type::Reference);
+  s.loop(s.argument(Type::Int),
+         [&](Node* k) { s.store(sums, s.item, s.plus(s.load(sums, s.item), s.load(terms, k))); });
+  s.finish();
+  const auto group = passes::makeGroupFunction(s.program);
+  REQUIRE(group);
+  verify(*group);
+  CHECK(parallelAndSerial(*group, Op::Store) == std::pair{0, 0});
+  CHECK(parallelAndSerial(*group, Op::Load) == std::pair{1, 0});
+}
+
+}  // namespace
