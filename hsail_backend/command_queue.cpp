@@ -30,7 +30,7 @@ uint32_t threadsToLaunch(const Agent& agent, const codegen::Target& target, cons
 LoadedModule::LoadedModule(const Agent& agent, const codegen::Target& target, const KernelInfo& info,
                            std::string codeObject)
     : executable_(agent, std::move(codeObject)) {
-  const uint32_t stackBytes = info.usesCalls ? kCallStackBytes + kCallStackReserve : 0;
+  const uint32_t stackBytes = info.callStackBytes();
   items_ = executable_.kernel(kItemsEntry, stackBytes);
   if (info.foldWords > 0) combine_ = executable_.kernel(kCombineEntry, stackBytes);
   residentThreads_ = threadsToLaunch(agent, target, items_);

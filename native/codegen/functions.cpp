@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "codegen/llvm_passes/recursion_to_loop.h"
 #include "codegen/scalar/thread_group.h"
 #include "kernel/launch.h"
 
@@ -24,6 +25,7 @@ class FunctionLowering {
                    const ir::Function& source)
       : declarations_(declarations),
         source_(source),
+        recursesInLoops_(program.info.recursesInLoops),
         emit_(target, *declarations.at(&source)),
         state_(emit_, emit_.function().getArg(0)),
         nodes_(emit_, state_, program, source) {}
@@ -42,6 +44,9 @@ class FunctionLowering {
             ->addIncoming(valueOf(node.in[i]), ends_.at(node.block->predecessors[i]));
       }
     });
+    if (!recursesInLoops_) return;
+    const uint32_t frames = turnRecursionIntoLoop(emit_.function(), kCallDepth, kCallStackBytes);
+    for (llvm::User* test : depthTests_) test->setOperand(1, emit_.getInt32(frames));
   }
 
   /// After `run`.
@@ -136,6 +141,10 @@ class FunctionLowering {
       case Op::Call: return call(node, in);
       case Op::Guard: exitIf(emit_.CreateNot(in[0]), node); return nullptr;
       case Op::Poll: nodes_.poll([&](Value* wanted) { exitIf(wanted, node); }); return nullptr;
+      case Op::StackHasRoom:
+        if (recursesInLoops_)
+          return depthTests_.emplace_back(llvm::cast<llvm::User>(nodes_.stackHasRoom(std::nullopt)));
+        break;
       default: break;
     }
     if (kindOf(node.op) != ir::Kind::Terminates) return nodes_.lower(node, in);
@@ -145,6 +154,7 @@ class FunctionLowering {
 
   const Declarations& declarations_;
   const ir::Function& source_;
+  const bool recursesInLoops_;
   Emitter emit_;
   ThreadState state_;
   Nodes nodes_;
@@ -152,6 +162,7 @@ class FunctionLowering {
   std::unordered_map<const ir::Block*, BasicBlock*> starts_;
   std::unordered_map<const ir::Block*, BasicBlock*> ends_;
   std::map<std::vector<Node*>, llvm::PHINode*> exits_;
+  std::vector<llvm::User*> depthTests_;  ///< Each compares the depth with its limit.
 };
 
 llvm::Function* declare(const ir::Program& program, const ir::Function& source, llvm::Module& module) {

@@ -79,7 +79,7 @@ class CudaDriver final : public Driver {
 
   std::unique_ptr<Module> load(const ir::Program& program, const Device::Dump& dump) override {
     const PtxModule::Entries entries{kItemsEntry, program.info.foldWords > 0 ? kCombineEntry : nullptr,
-                                     program.info.usesCalls ? kCallStackBytes + kCallStackReserve : 0};
+                                     program.info.usesCalls, program.info.callStackBytes()};
     return std::make_unique<PtxModule>(*context_, codegen::compile(program, target_, dump), entries);
   }
 

@@ -42,8 +42,9 @@ void provideStack(Context& context, FunctionHandle function, uint32_t callStackB
 PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& entries) {
   const Api& api = context.api;
   // The linker's way gives relocatable code. There, CUDA 13.0 lets a recursive function's threads diverge for good, yet
-  // keeps values that differ between them in registers that the warp shares. So such PTX is compiled as it is loaded.
-  const std::string image = entries.callStackBytes > 0 ? ptx : assemble(context, ptx);
+  // keeps values that differ between them in registers that the warp shares. So PTX with calls is compiled as it is
+  // loaded.
+  const std::string image = entries.usesCalls ? ptx : assemble(context, ptx);
   const Context::Exclusive quiet(context);
   ModuleHandle module = nullptr;
   context(api.loadModule, &module, image.c_str());

@@ -13,6 +13,7 @@ class PtxModule final : public Module {
   struct Entries {
     const char* main = nullptr;
     const char* combine = nullptr;  ///< May be null.
+    bool usesCalls = false;
     uint32_t callStackBytes = 0;
   };
 

@@ -9,6 +9,7 @@
 #include "kernel/dependences.h"
 #include "kernel/exit.h"
 #include "kernel/footprint.h"
+#include "kernel/launch.h"
 #include "kernel/object_layout.h"
 
 namespace sunda {
@@ -50,7 +51,10 @@ struct KernelInfo {
   uint32_t recordReferences = 0;  ///< The most references among those words.
   bool usesArena = false;
   std::optional<uint64_t> mostArenaBytes;  ///< Set if no item can ask for more.
-  bool usesCalls = false;  ///< Needs kCallStackBytes + kCallStackReserve of stack beyond the entry's own.
+  bool usesCalls = false;
+  /// Its only recursion is of functions that call themselves, and each does that as a loop over a stack of its own.
+  /// Otherwise calls need kCallStackBytes + kCallStackReserve of stack beyond the entry's own.
+  bool recursesInLoops = false;
   bool hasLoops = false;
   bool hasEffects = false;  ///< Items write to memory of the program's.
   /// Set if every item must reach this exit before any loop, so that a device could do nothing useful.
@@ -58,6 +62,10 @@ struct KernelInfo {
   std::optional<Spread> spread;
   std::optional<Table> table;
   bool hasGroups = false;  ///< A whole group of threads can take each item: see LaunchHeader::groups.
+
+  [[nodiscard]] uint32_t callStackBytes() const {
+    return usesCalls && !recursesInLoops ? kCallStackBytes + kCallStackReserve : 0;
+  }
 };
 
 }  // namespace sunda

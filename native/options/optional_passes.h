@@ -22,6 +22,7 @@ namespace sunda {
   X(ArenaReset, "arena-reset")                   \
   X(PollThinning, "poll-thinning")               \
   X(Unrolling, "unrolling")                      \
+  X(RecursionToLoop, "recursion-to-loop")        \
   X(DivisionGrouping, "division-grouping")       \
   X(MaskWidening, "mask-widening")
 

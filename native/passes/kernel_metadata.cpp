@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "kernel/launch.h"
+#include "options/optional_passes.h"
 #include "passes/analysis/loops.h"
 #include "passes/pipeline.h"
 
@@ -122,6 +124,23 @@ std::optional<uint32_t> certainExit(const Program& program) {
   return returns || !chosen || program.info.hasLoops ? std::nullopt : std::optional<uint32_t>(chosen->value);
 }
 
+bool recursesOnlyDirectly(const Program& program) {
+  std::set<std::pair<const Function*, const Function*>> calls;
+  for (const auto& function : program.functions) {
+    function->forEachNode([&](const Node& node) {
+      if (node.op == Op::Call) calls.emplace(function.get(), node.callee);
+    });
+  }
+  const bool recurses = std::erase_if(calls, [](const auto& call) { return call.first == call.second; }) > 0;
+  for (size_t before = SIZE_MAX; before != calls.size();) {
+    before = calls.size();
+    std::set<const Function*> callers;
+    for (const auto& call : calls) callers.insert(call.first);
+    std::erase_if(calls, [&](const auto& call) { return !callers.contains(call.second); });
+  }
+  return recurses && calls.empty();
+}
+
 }  // namespace
 
 void describe(Program& program) {
@@ -131,6 +150,8 @@ void describe(Program& program) {
     info.usesCalls = info.usesCalls || node.op == Op::Call;
   });
   info.hasLoops = info.usesCalls;
+  info.recursesInLoops =
+      program.capabilities.spreads && isEnabled(OptionalPass::RecursionToLoop) && recursesOnlyDirectly(program);
   for (const auto& function : program.functions) suggestConstants(program, *function);
   numberExits(program);
   extendHandlers(program);

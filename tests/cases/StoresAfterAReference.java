@@ -37,7 +37,8 @@ public class StoresAfterAReference {
             doubles[i] = -Math.sqrt(i);
             return slot.stamp + slot.version;
         }).toArray();
-        System.out.println(Arrays.deepHashCode(new Object[] {Arrays.stream(slots).mapToInt(Slot::digest).toArray(), bytes, doubles, stamps}));
+        int[] digests = Arrays.stream(slots).mapToInt(Slot::digest).toArray();
+        System.out.println(Arrays.deepHashCode(new Object[] {digests, bytes, doubles, stamps}));
 
         // Items that store no reference have nothing to wait for.
         int[][] notes = new int[n][];

@@ -86,7 +86,8 @@ public class ResidentDataTest {
             if (!resident.get("on").getAsBoolean()) throw new SkippedException(resident.get("reason").getAsString());
             for (String site : List.of("flat", "rows", "objects", "buffer")) {
                 long bytes = lastBytes(run, site);
-                Check.that(bytes < BYTES / 10 || device.equals("hsa") && site.equals("buffer"), site + " on " + device + " copied " + bytes);
+                Check.that(bytes < BYTES / 10 || device.equals("hsa") && site.equals("buffer"),
+                        site + " on " + device + " copied " + bytes);
             }
         }
     }

@@ -313,3 +313,26 @@ TEST_CASE("the arena's use has a bound only if every request is a constant and i
   passes::describe(s.program);
   CHECK(s.program.info.mostArenaBytes == expected);
 }
+
+TEST_CASE("recursion becomes a loop unless functions call each other") {
+  const bool isMutual = GENERATE(false, true);
+  Sketch s;
+  const auto callee = [&] {
+    return s.program.functions.emplace_back(std::make_unique<Function>(*s.program.pool, Function::Role::Callee, "f"))
+        .get();
+  };
+  Function* outer = callee();
+  Function* inner = callee();
+  const auto define = [](Function* function, const std::vector<Function*>& callees) {
+    Builder ir(*function, function->addBlock());
+    for (Function* each : callees) ir.append(Op::Call, Type::Void)->callee = each;
+    ir.append(Op::Return, Type::Void);
+  };
+  define(outer, {outer, inner});
+  define(inner, {isMutual ? outer : inner});
+  s.ir.append(Op::Call, Type::Void)->callee = outer;
+  s.ir.append(Op::Return, Type::Void);
+  passes::describe(s.program);
+  CHECK(s.program.info.recursesInLoops == !isMutual);
+  CHECK((s.program.info.callStackBytes() > 0) == isMutual);
+}
