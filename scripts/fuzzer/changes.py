@@ -144,7 +144,8 @@ class History:
         if chance < 0.28:
             self.draws.add("change", "collection")
             return "System.gc();\n"
-        change = f"{self.rng.choice(list(changes))}({self.rng.randrange(2)}, {turn});\n" if chance < 0.7 else ""
+        is_changed = changes and chance < 0.7
+        change = f"{self.rng.choice(list(changes))}({self.rng.randrange(2)}, {turn});\n" if is_changed else ""
         return f'{change}show("{turn}", {calls});\n'
 
 
