@@ -15,7 +15,7 @@ struct Program {
   KernelInfo info;
   Capabilities capabilities;
   Disproved disproved;
-  bool hasFewItems = false;  ///< As in Profile.
+  GroupUse groupUse = GroupUse::Never;
   std::unique_ptr<Pool> pool = std::make_unique<Pool>();
   /// The item first; then the fold's operator, if there is one; then the others.
   std::vector<std::unique_ptr<Function>> functions;

@@ -23,6 +23,13 @@ struct Capabilities {
 /// The stores, and the kinds of Dependences::Assumption about them, that have been found false.
 using Disproved = std::set<std::pair<BytecodePosition, Reason>>;
 
+/// Whether a GPU is expected to give each item a group of threads.
+enum class GroupUse : uint8_t {
+  Never,
+  Sometimes,
+  Mostly,  ///< So the code for one thread an item is not worth the time that its loops take to tune.
+};
+
 /// What running a site's kernels has taught, for its next compilation.
 struct Profile {
   /// Classes met at a call or a type test, beyond those that sampling the live objects finds.
@@ -30,8 +37,7 @@ struct Profile {
   /// The paths of arguments to compile in with their present values.
   std::set<std::string> constants;
   Disproved disproved;
-  /// Some calls have had too few items for a GPU's threads.
-  bool hasFewItems = false;
+  GroupUse groupUse = GroupUse::Never;
 };
 
 struct CompileOptions {

@@ -11,6 +11,22 @@
 #include "passes/transform/simplify.h"
 
 namespace sunda::passes {
+namespace {
+
+/// This makes most of a kernel's code.
+void tuneLoops(ir::Program& program, bool thorough) {
+  using enum OptionalPass;
+  ir::Function& item = *program.functions.front();
+  if (thorough) versionOnShapes(program, item);
+  if (isEnabled(LoopVersioning)) versionLoops(program);
+  if (!thorough || !program.capabilities.spreads) return;
+  if (isEnabled(Tables)) tabulate(program);
+  simplify(program);
+  if (isEnabled(IfConversion)) dropRareSkips(item);
+  simplify(program);
+}
+
+}  // namespace
 
 std::vector<Refusal> optimise(ir::Program& program) {
   using enum OptionalPass;
@@ -28,23 +44,16 @@ std::vector<Refusal> optimise(ir::Program& program) {
   if (thorough && isEnabled(ShapeSpeculation)) speculateShapes(program);
   // While the indices are still as the program wrote them. The later passes load nothing that it would not.
   findFootprint(program);
-  const bool wantsGroups = thorough && forGpu && program.hasFewItems && isEnabled(ThreadGroups);
+  const bool wantsGroups = thorough && forGpu && program.groupUse != GroupUse::Never && isEnabled(ThreadGroups);
   std::unique_ptr<ir::Function> group = wantsGroups ? makeGroupFunction(program) : nullptr;
   if (thorough) {
     if (isEnabled(LoopParallelisation)) paralleliseLoops(program);
     if (isEnabled(RegisterTiling)) tileRegisters(program);
-    versionOnShapes(program, item);
-  }
-  if (isEnabled(LoopVersioning)) versionLoops(program);
-  if (thorough && forGpu) {
-    if (isEnabled(Tables)) tabulate(program);
-    simplify(program);
-    if (isEnabled(IfConversion)) dropRareSkips(item);
-    simplify(program);
   }
   // Independent iterations can have more threads than a group's.
-  if (group && !program.info.spread) {
-    program.info.hasGroups = true;
+  program.info.hasGroups = group && !program.info.spread;
+  if (!program.info.hasGroups || program.groupUse != GroupUse::Mostly) tuneLoops(program, thorough);
+  if (program.info.hasGroups) {
     if (isEnabled(LoopVersioning)) versionLoops(program, *group);
     program.functions.push_back(std::move(group));
   }

@@ -14,7 +14,7 @@ Compilation::Compilation(Classes& classes, const Profile& profile, const Compile
       program{.info = {.layout = options.layout},
               .capabilities = options.capabilities,
               .disproved = profile.disproved,
-              .hasFewItems = profile.hasFewItems},
+              .groupUse = profile.groupUse},
       arguments(classes, profile, program),
       samples(classes, arguments) {}
 

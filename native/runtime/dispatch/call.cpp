@@ -196,7 +196,7 @@ Call::Slice Call::conclude(Jvm& jvm, Attempt& attempt) {
   watchForWaste(version.info(), counts, itemsBegun);
   const auto receivers = counts.exitedItems > 0 ? jvm.receivers() : std::vector<Receiver>();
   pipeline_.versions().ran(version, {counts, receivers, itemsBegun, result.records.size(), result.costs.kernel,
-                                     attempt.wasCut && result.end == attempt.end});
+                                     attempt.wasCut && result.end == attempt.end, result.ranInGroups});
 
   const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * counts.skippedItems * parallelism_;
   // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.

@@ -19,6 +19,10 @@ constexpr size_t kMostVersions = 24;
 constexpr int kMostFailuresInARow = 8;
 /// Compiling loads classes, and a class loader may need a lock that the waiting thread holds.
 constexpr auto kLongestWaitForAnother = 30s;
+/// With more items a GPU has no use for groups of threads; with a quarter as many, hardly any for one thread an item.
+constexpr int64_t kMostItemsForGroups = 16 << 10;
+/// About what it takes to compile a kernel again.
+constexpr auto kLongestOutsideGroups = 500ms;
 
 /// A class loader may itself run a parallel stream.
 class NotReentrant {
@@ -157,7 +161,10 @@ Profile KernelVersions::nextProfile(const Device& device, const KernelVersion* b
     throw Declined(fmt::format("its {} kernels are all for other classes of objects", kMostVersions));
   }
   Profile profile = deoptProfile_.profile();
-  profile.hasFewItems = pipeline_.hasFewItems();
+  const int64_t items = pipeline_.fewestItems();
+  profile.groupUse = items > kMostItemsForGroups                             ? GroupUse::Never
+                     : items > kMostItemsForGroups / 4 || runsOutsideGroups_ ? GroupUse::Sometimes
+                                                                             : GroupUse::Mostly;
   if (better != nullptr) {
     profile.constants = better->profile.constants;
     if (!better->outdated) profile.constants.insert(better->toBeFixed.begin(), better->toBeFixed.end());
@@ -290,6 +297,12 @@ void KernelVersions::ran(KernelVersion& version, const SliceSummary& slice) {
   version.arguments.ran(slice.kernelTime);
   for (const Receiver& receiver : slice.receivers) deoptProfile_.saw(exits[receiver.exit], *receiver.type);
   if (version.outdated) return;
+  if (version.profile.groupUse == GroupUse::Mostly && version.info().hasGroups && !slice.ranInGroups &&
+      version.timeOutsideGroups < kLongestOutsideGroups &&
+      (version.timeOutsideGroups += slice.kernelTime) >= kLongestOutsideGroups) {
+    version.outdated = runsOutsideGroups_ = true;
+    pipeline_.trace("is to be compiled again, since its items often have one thread each");
+  }
 
   std::set<std::pair<BytecodePosition, Reason>> learnt;
   for (const uint32_t number :

@@ -40,6 +40,7 @@ struct KernelVersion {
   ArgumentWatch arguments;
   bool outdated = false;            ///< A kernel compiled with what has been learnt since is to replace it.
   std::set<std::string> toBeFixed;  ///< If any, a kernel with these arguments compiled in is to stand before it.
+  std::chrono::nanoseconds timeOutsideGroups{};
 };
 
 /// Whether a compilation that failed so may succeed later: a class was redefined meanwhile, the GPU was full. Not if
@@ -65,6 +66,7 @@ class KernelVersions {
     uint64_t recordWords = 0;
     std::chrono::nanoseconds kernelTime{};
     bool wasCut = false;
+    bool ranInGroups = false;
   };
 
   explicit KernelVersions(Pipeline& pipeline) : pipeline_(pipeline) {}
@@ -123,6 +125,7 @@ class KernelVersions {
   mutable std::mutex mutex_;
   std::shared_ptr<const List> list_ = std::make_shared<const List>();
   DeoptProfile deoptProfile_;
+  bool runsOutsideGroups_ = false;  ///< Although GroupUse::Mostly was expected.
   std::atomic<uint32_t> forcedExitShift_ = 0;
   int kernelsWithoutForcedExit_ = 0;  ///< In a row.
   std::map<const Device*, OfDevice> devices_;

@@ -7,8 +7,6 @@
 namespace sunda {
 namespace {
 
-/// With more, a GPU has no use for groups of threads, which are then not worth compiling.
-constexpr int64_t kFewItems = 16 << 10;
 constexpr int kMostCallsUnasked = 1 << 16;
 constexpr size_t kMostThrown = 16;
 
@@ -45,7 +43,7 @@ Device& Pipeline::device() const {
 int Pipeline::plan(int64_t items, bool isPlaced) {
   if (refused_) return kMostCallsUnasked;
   if (items <= 0) return 1;
-  if (items <= kFewItems && !hasFewItems_) hasFewItems_ = true;
+  if (items < fewestItems_) fewestItems_ = items;
   if (policy_ && !isPlaced) return hasGivenUp_ ? kMostCallsUnasked : policy_->plan(items);
   const std::lock_guard lock(mutex_);
   return static_cast<int>(backoff_.take(kMostCallsUnasked));

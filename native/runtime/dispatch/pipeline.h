@@ -28,8 +28,8 @@ class Pipeline {
   [[nodiscard]] Dispatcher& dispatcher() const { return dispatcher_; }
   [[nodiscard]] Site& site() const { return site_; }
   [[nodiscard]] KernelVersions& versions() { return versions_; }
-  /// As in Profile.
-  [[nodiscard]] bool hasFewItems() const { return hasFewItems_; }
+  /// Of any call so far.
+  [[nodiscard]] int64_t fewestItems() const { return fewestItems_; }
   /// Null if every call is to be offloaded.
   [[nodiscard]] Policy* policy() const { return policy_.get(); }
   /// The first that a fault has not retired. Throws Declined.
@@ -85,7 +85,7 @@ class Pipeline {
   /// Each is set before the policy hears of it.
   std::array<Device*, kSearch> targets_{};
   Target nextTarget_ = kJvm + 1;
-  std::atomic<bool> hasFewItems_ = false;
+  std::atomic<int64_t> fewestItems_ = INT64_MAX;
   std::atomic<bool> hasGivenUp_ = false;  ///< As the policy has, but read without its lock.
   Backoff backoff_;                       ///< Of the calls that the policy does not schedule.
 };

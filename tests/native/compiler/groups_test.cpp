@@ -19,16 +19,18 @@ std::pair<int, int> parallelAndSerial(Function& group, Op op) {
   return counts;
 }
 
-TEST_CASE("only a stream with few items gets a function for groups") {
+TEST_CASE("only a stream with few items gets a function for groups, and with very few nothing else is tuned") {
   Sketch s;
-  s.program.hasFewItems = GENERATE(false, true);
+  s.program.groupUse = GENERATE(GroupUse::Never, GroupUse::Sometimes, GroupUse::Mostly);
   Node* terms = s.argument(Type::Reference);
   Node* total = s.sum(s.argument(Type::Int), [&](Node* k) { return s.times(s.load(terms, k), s.item); });
   s.store(s.argument(Type::Reference), s.item, total);
   s.finish();
   REQUIRE(passes::optimise(s.program).empty());
-  CHECK(s.program.info.hasGroups == s.program.hasFewItems);
-  CHECK((s.count(Op::Shuffle) > 0) == s.program.hasFewItems);
+  CHECK(s.program.info.hasGroups == (s.program.groupUse != GroupUse::Never));
+  CHECK((s.count(Op::Shuffle) > 0) == s.program.info.hasGroups);
+  const bool isVersioned = std::ranges::count(inLoops(s.ir.function, Op::Guard), 0) > 0;
+  CHECK(isVersioned == (s.program.groupUse != GroupUse::Mostly));
 }
 
 TEST_CASE("a load is serial only if its place depends on what the loop carries") {

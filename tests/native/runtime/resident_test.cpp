@@ -48,7 +48,8 @@ class Sums {
     const uint64_t bytes = rig_.call(0, kItems).bytesCopied;
     for (int i = 0; i < kItems; i++) {
       const auto own = data.subspan(static_cast<size_t>(i) * kEach, kEach);
-      REQUIRE(rig_.heap.elements<uint32_t>(sums_)[i] == std::accumulate(own.begin(), own.end(), 0U));
+      REQUIRE(rig_.heap.elements<uint32_t>(sums_)[i] ==
+              std::accumulate(own.begin(), own.end(), 0U, std::plus<uint32_t>()));
     }
     return bytes;
   }
@@ -61,7 +62,8 @@ class Sums {
   void reload() {
     rig_.load([](Item& item) {
       const int* own = &item.element<int>(item.argument(0), item.index * kEach);
-      item.element<uint32_t>(item.argument(1), item.index) = std::accumulate(own, own + kEach, 0U);
+      item.element<uint32_t>(item.argument(1), item.index) =
+          std::accumulate(own, own + kEach, 0U, std::plus<uint32_t>());
     });
   }
 
