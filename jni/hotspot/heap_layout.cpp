@@ -24,6 +24,11 @@ uint32_t firstElementOffset(JNIEnv* env, const char* arrayClass) {
 
 ObjectLayout layout;
 
+uint64_t readHeapBase() {
+  if (!vm::isOn("UseCompressedOops")) return 0;
+  return read<uint64_t>(vm::addressOf({"CompressedOops::_base", "CompressedOops::_narrow_oop._base"}));
+}
+
 }  // namespace
 
 void requireSupportedCollector() {
@@ -42,7 +47,7 @@ HeapRange readHeapRange() {
   HeapRange heap;
   heap.start = read<uint64_t>(reserved, vm::offsetOf({"MemRegion::_start"}));
   heap.bytes = read<uint64_t>(reserved, vm::offsetOf({"MemRegion::_word_size"})) * sizeof(void*);
-  heap.base = layout.heapBase;
+  heap.base = readHeapBase();
   if (vm::isOn("UseG1GC")) {
     heap.commitGranule = read<size_t>(vm::addressOf({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"}));
   }
@@ -57,8 +62,8 @@ HeapRange readHeapRange() {
 const ObjectLayout& objectLayout() { return layout; }
 
 void readObjectLayout(JNIEnv* env) {
+  layout.heapBase = readHeapBase();
   if (vm::isOn("UseCompressedOops")) {
-    layout.heapBase = read<uint64_t>(vm::addressOf({"CompressedOops::_base", "CompressedOops::_narrow_oop._base"}));
     layout.referenceShift = read<int>(vm::addressOf({"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"}));
   } else {
     layout.referenceBytes = 8;

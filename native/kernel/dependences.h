@@ -86,6 +86,8 @@ struct Dependences {
   std::optional<uint32_t> tagShift;
   uint32_t addends = 0;     ///< The most that an item leaves: see Addend.
   bool hasUpdates = false;  ///< Several items may update one cell, so they must all work on one copy of it.
+  bool hasRacingLoads =
+      false;  ///< An item may load a cell that another fills, and do the same whichever value it gets.
 };
 
 }  // namespace sunda

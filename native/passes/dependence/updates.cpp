@@ -166,12 +166,13 @@ void Updates::rewrite(const Update& update) {
     exit->live = update.earlier ? update.earlier->live : std::vector<Node*>{};
   }
   Node& store = *update.store;
+  Dependences& dependences = program_.info.dependences;
+  if (update.op == Op::Constant && !update.loads.empty()) dependences.hasRacingLoads = true;
   if (store.op != Op::Store || update.op == Op::Constant) return;
   Block scratch;
   Builder ir(function_, &scratch);
   store.in.back() = update.subtracts ? ir.pure(Op::Neg, update.operand->type, {update.operand}) : update.operand;
   insertBefore(&store, scratch);
-  Dependences& dependences = program_.info.dependences;
   store.op = update.accumulates() ? Op::Accumulate : Op::Update;
   store.value = update.accumulates() ? dependences.addends++ : static_cast<int64_t>(update.op);
   dependences.hasUpdates = true;

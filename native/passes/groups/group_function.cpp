@@ -33,7 +33,8 @@ bool canRunAlike(const Program& program) {
     isAlike = isAlike && !node.isVolatile && (node.op == Op::Store || !node.writesMemory()) && node.op != Op::Call &&
               node.op != Op::Random && node.op != Op::ClaimRead && node.op != Op::ClaimWrite;
   });
-  return isAlike && nodes <= kMostNodes && !program.info.dependences.hasUpdates;
+  const Dependences& dependences = program.info.dependences;
+  return isAlike && nodes <= kMostNodes && !dependences.hasUpdates && !dependences.hasRacingLoads;
 }
 
 /// Leaves every block that can only lead to an exit with nothing else, so that the branches to them become guards.

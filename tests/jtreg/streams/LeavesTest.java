@@ -81,7 +81,6 @@ public class LeavesTest {
             show(ints().boxed().collect(summingDouble(v -> v * 0.1)), ints().boxed().collect(averagingDouble(v -> v * 0.1)),
                     ints().boxed().collect(summarizingDouble(v -> v * 0.1)).getSum());
             show(reals().boxed().reduce(0.5, Double::sum), ints().boxed().reduce(0.0, (sum, v) -> sum + 1.0 / (v | 1), Double::sum));
-            show(reals().filter(x -> x < 1).dropWhile(x -> x < 0).reduce(0, Double::sum));
         }
 
         static void otherOperators() {

@@ -68,4 +68,30 @@ TEST_CASE("a cell that a loop adds to is stored once") {
   CHECK(parallelAndSerial(*group, Op::Load) == std::pair{1, 0});
 }
 
+TEST_CASE("a flag that other items may set is never kept in a register") {
+  Sketch s;
+  s.program.groupUse = GroupUse::Mostly;
+  Node* terms = s.argument(Type::Reference);
+  Node* flag = s.argument(Type::Reference);
+  const Field set{.name = "set", .type = Type::Int};
+  s.loop(s.argument(Type::Int), [&](Node* k) {
+    Block* rare = s.ir.function.addBlock();
+    Block* unset = s.ir.function.addBlock();
+    Block* after = s.ir.function.addBlock();
+    s.ir.branch(s.ir.test(Op::Equal, s.load(terms, k), s.item), rare, after);
+    s.ir.block = rare;
+    s.ir.branch(s.ir.test(Op::Equal, s.field(flag, set), s.ir.intConstant(0)), unset, after);
+    s.ir.block = unset;
+    Node* store = s.ir.append(Op::Store, Type::Void, {flag, s.ir.intConstant(1)});
+    store->field = &set;
+    store->memory = Type::Int;
+    s.ir.jump(after);
+    s.ir.block = after;
+  });
+  s.finish();
+  REQUIRE(passes::optimise(s.program).empty());
+  CHECK(s.program.info.dependences.hasRacingLoads);
+  CHECK(!s.program.info.hasGroups);
+}
+
 }  // namespace

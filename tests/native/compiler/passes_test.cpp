@@ -323,14 +323,14 @@ TEST_CASE("recursion becomes a loop unless functions call each other") {
   };
   Function* outer = callee();
   Function* inner = callee();
-  const auto define = [](Function* function, const std::vector<Function*>& callees) {
+  const auto define = [&](Function* function, const std::vector<Function*>& callees) {
     Builder ir(*function, function->addBlock());
-    for (Function* each : callees) ir.append(Op::Call, Type::Void)->callee = each;
+    for (Function* each : callees) s.call(ir, each);
     ir.append(Op::Return, Type::Void);
   };
   define(outer, {outer, inner});
   define(inner, {isMutual ? outer : inner});
-  s.ir.append(Op::Call, Type::Void)->callee = outer;
+  s.call(s.ir, outer);
   s.ir.append(Op::Return, Type::Void);
   passes::describe(s.program);
   CHECK(s.program.info.recursesInLoops == !isMutual);

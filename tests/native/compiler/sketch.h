@@ -32,6 +32,13 @@ class Sketch {
     return node;
   }
 
+  void call(Builder& from, Function* callee) {
+    Node* node = from.append(Op::Call, Type::Void);
+    node->callee = callee;
+    node->exit = std::make_shared<Exit>();
+    node->state = restart_;
+  }
+
   Node* load(Node* array, Node* index) { return access(Op::Load, Type::Int, {array, index}); }
   Node* store(Node* array, Node* index, Node* value) { return access(Op::Store, Type::Void, {array, index, value}); }
   /// Of an element of an array of objects.
