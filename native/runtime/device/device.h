@@ -88,6 +88,8 @@ struct SliceRequest {
   /// Slices of this call that were dropped in a row. After a few, items must leave at polls so that the call goes on.
   uint32_t drops = 0;
   bool repeats = false;  ///< The site has been called before, here or elsewhere.
+  /// A kernel that runs for longer is told to leave, and its slice is dropped if it can be.
+  std::chrono::nanoseconds kernelLimit = std::chrono::nanoseconds::max();
   /// Asked before the commit of a slice that can still be dropped, with its records. False drops it.
   std::function<bool(std::span<const uint64_t> records)> mayCommit;
 };
