@@ -157,6 +157,14 @@ jclass JvmClasses::mirrorEvenIfRedefined(const Class& type) {
 
 Object JvmClasses::string(const Method& method, uint16_t index) {
   const ConstantPool& pool = constants(*method.owner).pool;
+  if (pool.tag(index) == ConstantPool::Tag::InvokeDynamic) {
+    // A concatenation stands for its recipe, unless further constants go with that.
+    const BootstrapMethod& bootstrap = constants(*method.owner).bootstrapMethods.at(pool.links(index).first);
+    const Constant factory = pool.constant(pool.links(bootstrap.handle).second);
+    const bool hasRecipe =
+        factory.className == "java/lang/invoke/StringConcatFactory" && bootstrap.arguments.size() == 1;
+    return hasRecipe ? string(method, bootstrap.arguments.front()) : nullptr;
+  }
   LiveClass::Cache& cache = live(*method.owner).cache;
   const std::lock_guard lock(cache.mutex);
   jweak& known = cache.strings[index];

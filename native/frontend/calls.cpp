@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "bytecode/linking.h"
+#include "frontend/intrinsics/concatenation.h"
 #include "frontend/intrinsics/intrinsics.h"
 #include "frontend/intrinsics/mathematics.h"
 #include "frontend/join.h"
@@ -92,6 +93,8 @@ void call(Path& path, const Method& target, const Method* substitute, const std:
     return path.frame().moveTo(path.frame().at + 1);
   }
   if (substitute ? isGivingUp(path, *substitute) : belongsOnJvm(target)) refuse(Reason::Unsupported, "");
+
+  if (inflatesDecimal(path, target)) guardUsualArgument(path, path.ir().truth(false));
 
   const Method& method = substitute ? *substitute : target;
   if (isMathLibrary(*method.owner) && !unit.classes.isInitialised(*method.owner))
@@ -184,7 +187,12 @@ void makeLambda(Path& path, const Constant& site, uint16_t index) {
 void invoke(Path& path, const Bytecode& bytecode) {
   Classes& classes = path.unit().classes;
   const Constant reference = classes.constant(path.method(), bytecode.index);
-  if (bytecode.opcode == Opcode::Invokedynamic) return makeLambda(path, reference, bytecode.index);
+  if (bytecode.opcode == Opcode::Invokedynamic) {
+    const auto joining = beginConcatenation(path, reference, bytecode.index);
+    if (!joining) return makeLambda(path, reference, bytecode.index);
+    path = merge(parseActivation(std::move(path), *joining->flow, joining->arguments));
+    return;
+  }
 
   const Method& resolved = linkMethod(path, reference, bytecode.opcode == Opcode::Invokestatic);
   const Class& declared = linkClass(path, reference.className);

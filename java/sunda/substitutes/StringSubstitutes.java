@@ -1,8 +1,9 @@
 package sunda.substitutes;
 
+import java.util.Locale;
 import jdk.internal.misc.Unsafe;
 
-/** A string's hash code without the store that caches it, so that a look-up writes nothing. */
+/** A hash code without the store that caches it, so that a look-up writes nothing; and ASCII's cases without Unicode's many rules. */
 public final class StringSubstitutes {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long HASH = UNSAFE.objectFieldOffset(String.class, "hash");
@@ -16,5 +17,39 @@ public final class StringSubstitutes {
             for (int i = 0; i < text.length(); i++) hash = 31 * hash + text.charAt(i);
         }
         return hash;
+    }
+
+    public static String toUpperCase(String text, Locale locale) {
+        return isPlain(text, locale) ? withOtherCase(text, 'a') : text.toUpperCase(locale);
+    }
+
+    public static String toLowerCase(String text, Locale locale) {
+        return isPlain(text, locale) ? withOtherCase(text, 'A') : text.toLowerCase(locale);
+    }
+
+    /** Turkish and Azerbaijani have other cases of the letter i. */
+    private static boolean isPlain(String text, Locale locale) {
+        int bits = 0;
+        for (int i = 0; i < text.length(); i++) bits |= text.charAt(i);
+        return bits <= Byte.MAX_VALUE && locale != null && !locale.getLanguage().equals("tr") && !locale.getLanguage().equals("az");
+    }
+
+    /** Changes the alphabet that begins with this letter. */
+    private static String withOtherCase(String text, char first) {
+        byte[] letters = new byte[text.length()];
+        boolean changes = false;
+        for (int i = 0; i < letters.length; i++) {
+            char letter = text.charAt(i);
+            boolean isOfAlphabet = letter >= first && letter <= first + 'z' - 'a';
+            letters[i] = (byte) (isOfAlphabet ? letter ^ 'a' ^ 'A' : letter);
+            changes |= isOfAlphabet;
+        }
+        return changes ? ofAscii(letters, 0) : text;
+    }
+
+    /** The other constructors bring in a decoder, or the code for two bytes a character. */
+    @SuppressWarnings("deprecation")
+    static String ofAscii(byte[] text, int start) {
+        return new String(text, 0, start, text.length - start);
     }
 }

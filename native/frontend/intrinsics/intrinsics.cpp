@@ -7,6 +7,7 @@
 #include "bytecode/linking.h"
 #include "bytecode/translation.h"
 #include "frontend/intrinsics/mathematics.h"
+#include "frontend/intrinsics/mutability.h"
 #include "frontend/intrinsics/nested_streams.h"
 #include "frontend/state/linkage.h"
 #include "frontend/state/memory.h"
@@ -202,6 +203,7 @@ const std::vector<Entry>& intrinsics() {
       {{"java/util/stream/AbstractTask"}, "getLeafTarget", compileLeafTarget},
       {{"java/util/stream/SundaHook"}, "isInKernel", compileIsInKernel},
       {{"java/util/stream/SundaNested"}, "isSplitInHalves", compileIsSplitInHalves},
+      {{"java/util/stream/SundaValues"}, "mayChange", compileMayChange},
       {{"sunda/substitutes/Components"}, "count", component},
       {{"sunda/substitutes/Components"}, "kind", component},
       {{"sunda/substitutes/Components"}, "offset", component},

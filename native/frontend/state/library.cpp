@@ -19,11 +19,10 @@ constexpr std::array kOnJvm{"java/io/Print"sv,
                             "java/nio/file/"sv,
                             "java/nio/channels/"sv,
                             "java/text/"sv,
-                            "java/math/Big"sv,
                             "java/security/"sv,
                             "java/lang/invoke/"sv,
                             "java/lang/ThreadLocal"sv,
-                            "java/lang/StringBuilder"sv,
+                            "jdk/internal/math/FloatingDecimal"sv,
                             "java/lang/StringBuffer"sv,
                             "java/util/Formatter"sv,
                             "java/util/regex/"sv,
@@ -31,6 +30,10 @@ constexpr std::array kOnJvm{"java/io/Print"sv,
                             "java/util/stream/SundaStreams"sv,
                             "java/util/concurrent/locks/"sv,
                             "java/util/concurrent/ForkJoin"sv};
+
+/// Parts of the names of java.math's methods for numbers of thousands of bits, and for primes.
+constexpr std::array kForHugeNumbers{"Karatsuba"sv, "ToomCook"sv, "BurnikelZiegler"sv, "Prime"sv,
+                                     "getRadixConversion"sv};
 
 bool standsIn(Classes& classes, const Method& substitute, const Method& method, const Class& receiver) {
   if (substitute.name != method.name || !substitute.flags.isStatic() || !substitute.flags.isPublic()) return false;
@@ -75,15 +78,31 @@ bool belongsOnJvm(const Class& type) {
 
 bool belongsOnJvm(const Method& method) {
   const bool formats = method.owner->name == "java/lang/String" && method.name.starts_with("format");
-  return formats || belongsOnJvm(*method.owner);
+  const auto isNamed = [&](std::string_view part) { return method.name.find(part) != std::string::npos; };
+  const bool isHuge = method.owner->name.starts_with("java/math/") && std::ranges::any_of(kForHugeNumbers, isNamed);
+  const bool spills = method.owner->name == "java/util/stream/SundaValues" && method.name == "spill";
+  return formats || isHuge || spills || belongsOnJvm(*method.owner);
+}
+
+bool inflatesDecimal(const Path& path, const Method& callee) {
+  const auto isOfDecimals = [](const Method& method) {
+    return method.owner->name == "java/math/BigDecimal" ||
+           method.owner->name == "sunda/substitutes/BigDecimalSubstitutes";
+  };
+  return isOfDecimals(path.method()) && callee.owner->name.ends_with("BigInteger") && callee.name != "valueOf" &&
+         std::ranges::none_of(path.unit().profile.classes,
+                              [&](const auto& learnt) { return isOfDecimals(*learnt.first.method); });
 }
 
 bool walksStages(const Path& path, const MethodFlow::Loop& loop) {
   if (path.method().owner->name != "java/util/stream/AbstractPipeline") return false;
   const std::vector<Node*>& locals = path.frames.back().locals;
+  // This one ends with the list of stages, so it can also be unrolled for those of the call's own stream.
+  const bool takesArguments = path.method().name == "isShortCircuitingPipeline";
   for (size_t i = 0; i < loop.storesLocal.size(); i++) {
     const Node* value = loop.storesLocal[i] ? locals[i] : nullptr;
-    if (value && value->type == Type::Reference && value->op != Op::Virtual && !value->is(0)) return false;
+    if (value == nullptr || value->type != Type::Reference || value->is(0)) continue;
+    if (value->op != Op::Virtual && (value->op != Op::Argument || !takesArguments)) return false;
   }
   return true;
 }

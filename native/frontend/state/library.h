@@ -6,9 +6,13 @@
 namespace sunda::frontend {
 
 /// Code that is bound to end in input, output, a lock or the JVM's internals, or that takes seconds to compile for
-/// nothing, as BigInteger does.
+/// nothing, as BigInteger's algorithms for huge numbers do.
 [[nodiscard]] bool belongsOnJvm(const Class& type);
 [[nodiscard]] bool belongsOnJvm(const Method& method);
+
+/// Whether this is a call by which BigDecimal goes beyond 18 digits, and no items have been seen to. Such code is most
+/// of that class.
+[[nodiscard]] bool inflatesDecimal(const Path& path, const Method& callee);
 
 /// Whether this is one of the JDK's loops over the stages of a stream that the item has made. Unrolling it shows the
 /// compiler each stage's class, so that a nested stream becomes a plain loop.

@@ -106,6 +106,7 @@ void Path::beginRegion() {
 std::shared_ptr<const ResumePoint> Path::here() {
   if (!inRegion()) return std::make_shared<ResumePoint>(capture(*this));
   if (region) return region;
+  if (lastEffect) return lastEffect;
 
   const auto first = std::ranges::find(frames, false, &Frame::resumable);
   const std::string construct =

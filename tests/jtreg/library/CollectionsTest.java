@@ -95,7 +95,7 @@ public class CollectionsTest {
             Rows.show("search", Rows.items().map(i -> WORDS[i % 100].startsWith("w1") ? -2 : WORDS[i % 100].indexOf('4'))); // device
             Rows.show("contains", Rows.items().filter(i -> WORDS[i % 100].contains("44"))); // device
             Rows.show("switch", Rows.items().map(i -> rank(WORDS[i % 100]))); // device
-            Rows.show("concatenation", Rows.items().map(i -> i % 1000 == 0 ? (WORDS[1] + i).length() : i)); // resumes
+            Rows.show("concatenation", Rows.items().map(i -> i % 1000 == 0 ? (WORDS[1] + i).length() : i)); // device
         }
 
         static void arrays() {

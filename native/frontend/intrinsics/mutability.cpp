@@ -1,0 +1,49 @@
+#include "frontend/intrinsics/mutability.h"
+
+#include <algorithm>
+#include <array>
+
+namespace sunda::frontend {
+namespace {
+
+constexpr int kDeepest = 4;
+/// Their fields that are not final are caches, and their arrays are private.
+constexpr auto kImmutable =
+    std::to_array<std::string_view>({"java/lang/String", "java/math/BigInteger", "java/math/BigDecimal"});
+
+bool isImmutable(Path& path, const Class& type) {
+  const auto isConstant = [](const Field* field) { return field->flags.isFinal() && field->type != Type::Reference; };
+  return std::ranges::count(kImmutable, type.name) > 0 ||
+         (!type.isArray() && std::ranges::all_of(path.unit().fieldsOf(type), isConstant));
+}
+
+Node* mayChange(Path& path, Node* value, int depth) {
+  ir::Builder ir = path.ir();
+  if (value->type != Type::Reference) return ir.truth(false);
+  const Virtual* object = path.virtualOf(value);
+  if (object == nullptr) {
+    const ir::Stamp& stamp = value->stamp;
+    const bool isKnown = stamp.type != nullptr && (stamp.exact || stamp.type->flags.isFinal());
+    if (!stamp.arena || (isKnown && isImmutable(path, *stamp.type))) return ir.truth(false);
+    return stamp.heap ? ir.append(Op::InArena, Type::Boolean, {value}) : ir.truth(true);
+  }
+  if (isImmutable(path, *object->type)) return ir.truth(false);
+  const auto isFinal = [](const Field* field) { return field->flags.isFinal(); };
+  if (depth == 0 || object->type->isArray() || !std::ranges::all_of(path.unit().fieldsOf(*object->type), isFinal)) {
+    return ir.truth(true);
+  }
+  Node* any = ir.truth(false);
+  for (size_t i = 1; i < object->members.size(); i++) {
+    any = ir.binary(Op::Or, any, mayChange(path, object->members[i], depth - 1));
+  }
+  return any;
+}
+
+}  // namespace
+
+std::optional<Node*> compileMayChange(Path& path, const Method& /*method*/, const std::vector<Node*>& in) {
+  Node* answer = mayChange(path, in[0], kDeepest);
+  return path.ir().select(answer, path.ir().intConstant(1), path.ir().intConstant(0));
+}
+
+}  // namespace sunda::frontend

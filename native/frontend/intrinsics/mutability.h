@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "frontend/state/path.h"
+
+namespace sunda::frontend {
+
+/// The intrinsic for SundaValues.mayChange: whether an item that stores nothing into the heap could still change the
+/// object, or one that it leads to.
+std::optional<Node*> compileMayChange(Path& path, const Method& method, const std::vector<Node*>& in);
+
+}  // namespace sunda::frontend
