@@ -3,6 +3,8 @@ package sunda.runtime;
 /** One terminal operation: how the JVM runs its leaves and combines their results, and what it gives a device to run. */
 public abstract class Job {
     public final Leaves leaves;
+    /** What it took to find the items, which the stock stream would have done on its way. */
+    public long nanosToFetch;
 
     protected Job(Leaves leaves) {
         this.leaves = leaves;

@@ -18,6 +18,10 @@ public final class Leaf extends Leaves.Node {
         next = start;
     }
 
+    boolean isEmpty() {
+        return start == end;
+    }
+
     boolean isOpen() {
         return next < end;
     }

@@ -1,6 +1,7 @@
 package sunda.runtime;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Spliterator;
 import jdk.internal.misc.Unsafe;
@@ -52,7 +53,7 @@ public final class Leaves {
         return firstSpliterator;
     }
 
-    Leaf get(int number) {
+    public Leaf get(int number) {
         return all.get(number);
     }
 
@@ -74,7 +75,8 @@ public final class Leaves {
         return size;
     }
 
-    Leaf containing(long item) {
+    /** Never an empty leaf. */
+    public Leaf containing(long item) {
         int low = 0;
         int high = all.size();
         while (high - low > 1) {
@@ -92,10 +94,13 @@ public final class Leaves {
     long[] startsBetween(long from, long to, long offset) {
         int first = containing(from).number + 1;
         long[] starts = new long[containing(to - 1).number + 1 - first];
+        int count = 0;
         for (int k = 0; k < starts.length; k++) {
-            starts[k] = all.get(first + k).start - offset;
+            Leaf leaf = all.get(first + k);
+            starts[count] = leaf.start - offset;
+            count += leaf.isEmpty() ? 0 : 1;
         }
-        return starts;
+        return count == starts.length ? starts : Arrays.copyOf(starts, count);
     }
 
     /** Where the tree divides the leaves [from, to), which are at least two. */
@@ -134,7 +139,7 @@ public final class Leaves {
         return items;
     }
 
-    boolean needs(Leaf leaf) {
+    public boolean needs(Leaf leaf) {
         return leaf.number < needed;
     }
 
@@ -172,12 +177,25 @@ public final class Leaves {
         return false;
     }
 
-    /** Notes that a leaf's items before {@code next} have been run. The second of two siblings to end combines their results. */
+    /** A leaf without items, as a hash table has them, gets its sink and is combined all the same. */
+    public void endEmpty(Job job) {
+        for (Leaf leaf : all) {
+            if (leaf.isEmpty()) {
+                end(leaf, job);
+            }
+        }
+    }
+
+    /** Notes that a leaf's items before {@code next} have been run. */
     void advance(Leaf leaf, long next, Job job) {
         leaf.next = next;
-        if (leaf.isOpen() || !needs(leaf)) {
-            return;
+        if (!leaf.isOpen() && !leaf.isEmpty() && needs(leaf)) {
+            end(leaf, job);
         }
+    }
+
+    /** The second of two siblings to end combines their results. */
+    private static void end(Leaf leaf, Job job) {
         Node node = leaf;
         node.value = job.end(leaf);
         while (node.parent != null && node.parent.isSecondToEnd()) {

@@ -65,6 +65,31 @@ public final class Operator {
         return type == Integer.class ? (Object) (int) value : (Object) value;
     }
 
+    /** The value of an Integer or a Long, or the bits of a Double. */
+    public static long wordOf(Object box) {
+        return box instanceof Double value ? Double.doubleToRawLongBits(value) : ((Number) box).longValue();
+    }
+
+    public Object box(long word) {
+        if (type == Integer.class) {
+            return (int) word;
+        }
+        return type == Long.class ? (Object) word : (Object) Double.longBitsToDouble(word);
+    }
+
+    /** For integers. Of an int's result only the low half counts. */
+    public long apply(long left, long right) {
+        return switch (kind) {
+            case ADD -> left + right;
+            case MULTIPLY -> left * right;
+            case AND -> left & right;
+            case OR -> left | right;
+            case XOR -> left ^ right;
+            case MIN -> Math.min(left, right);
+            case MAX -> Math.max(left, right);
+        };
+    }
+
     /** The kind, the type's descriptor and whether it is plain; nothing if it chooses by a key; or null. */
     private static native long[] read(Class<?> function);
 

@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.RandomAccess;
 import java.util.Spliterator;
+import java.util.Spliterators;
 import java.util.Vector;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
@@ -90,6 +91,8 @@ public class SourcesTest {
             cells(StreamSupport.stream(secondHalf, true));
 
             System.out.println(new HashSet<>(List.of(some)).parallelStream().mapToInt(cell -> cell.value).sum()); // site: set
+            Spliterator<Cell> unsized = Spliterators.spliteratorUnknownSize(List.of(some).iterator(), 0);
+            System.out.println(StreamSupport.stream(unsized, true).mapToInt(cell -> cell.value).sum()); // site: iterator
         }
 
         static void modify(List<Cell> list) {
@@ -118,10 +121,10 @@ public class SourcesTest {
             run.site("doubles").items().assertExactly(N, 0, 0);
             run.site("cells").items().assertExactly(9 * N, 0, 0);
             Check.equal(9L, run.site("cells").calls(), "calls");
-            run.site("set").items().assertExactly(0, 0, N);
-            Check.that(run.site("set").declined().contains("HashMap$KeySpliterator"), run.site("set").declined());
+            run.site("set").items().assertExactly(N, 0, 0);
+            Check.contains(run.site("iterator").declined(), "IteratorSpliterator");
             run.site("modified").items().assertOffloaded();
-            Check.equal(6, run.sites().size(), "sites, of which sequential streams have none");
+            Check.equal(7, run.sites().size(), "sites, of which sequential streams have none");
         }
     }
 }

@@ -68,7 +68,7 @@ public class StagesTest {
             severalValues();
             inOwnPool();
             System.out.println(items().peek(i -> System.out.println("a sized count runs no stage")).count());
-            System.out.println(items().boxed().collect(Collectors.toSet()).size());
+            System.out.println(items().boxed().collect(Collectors.toList()).size());
         }
     }
 
@@ -79,7 +79,7 @@ public class StagesTest {
 
     public static void main(String[] args) throws Exception {
         for (Run run : Launch.of(Program.class).compareOnEachDevice()) {
-            for (String label : new String[] {"sorted", "distinct", "skip", "limit", "mapMulti"}) {
+            for (String label : new String[] {"sorted", "distinct", "skip", "limit", "mapMulti", "flatMap"}) {
                 run.site(label).items().assertExactly(N, 0, 0);
             }
             run.site("slice").items().assertExactly(2000, 0, 0);
@@ -89,7 +89,6 @@ public class StagesTest {
             assertDeclined(run, "takeWhile", "takeWhile");
             assertDeclined(run, "dropWhile", "dropWhile");
             assertDeclined(run, "unordered", "unordered");
-            assertDeclined(run, "flatMap", "flatMap");
             run.siteNamed("collect").items().assertExactly(0, 0, N);
         }
     }

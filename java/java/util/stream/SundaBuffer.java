@@ -1,126 +1,110 @@
 package java.util.stream;
 
-import java.lang.ref.WeakReference;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.EnumMap;
-import java.util.Map;
 import sunda.runtime.Leaf;
-import sunda.runtime.Pools;
 import sunda.runtime.Work;
 
-/**
- * The output for any terminal operation: a device stores the items' values, and the JVM gives each leaf's to its sink in order. The
- * stock stream holds only a value for each thread, so what waits here is a small part of the heap.
- */
-class SundaBuffer implements SundaOutput {
-    private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
-    private static final long MOST_VALUES = Math.max(1 << 12, Math.min(HEAP_BYTES >> 9, 1 << 24));
-    private static final long MOST_OBJECT_BYTES = HEAP_BYTES >> 5;
-    /** Clearing and pinning a new buffer would take longer than filling it. These take no room that the program needs. */
-    private static final Map<StreamShape, Deque<WeakReference<SundaStore>>> SPARE = new EnumMap<>(StreamShape.class);
-
-    static {
-        for (StreamShape shape : StreamShape.values()) {
-            SPARE.put(shape, new ArrayDeque<>());
-        }
-    }
-
-    private final StreamShape shape;
-    private final boolean filters;
+/** An output by which a device stores the items' values, and the JVM gives each leaf's to the terminal operation in order. */
+abstract class SundaBuffer implements SundaOutput {
     /** The terminal operation, if it may do anything with the values. Otherwise null. */
-    private final TerminalOp<?, ?> inspector;
+    final TerminalOp<?, ?> inspector;
 
-    /** For values that no function of the program is given. */
-    SundaBuffer(StreamShape shape, boolean filters) {
-        this(shape, filters, null);
-    }
-
-    SundaBuffer(StreamShape shape, boolean filters, TerminalOp<?, ?> inspector) {
-        this.shape = shape;
-        this.filters = filters;
+    SundaBuffer(TerminalOp<?, ?> inspector) {
         this.inspector = inspector;
     }
 
-    /** The last sink of the items' chain. */
-    Sink<?> before(SundaStore store) {
-        return store;
+    /** For any terminal operation. */
+    static SundaBuffer of(StreamShape shape, SundaStages stages, TerminalOp<?, ?> inspector) {
+        return stages.multiplies ? new SundaValues.Output(shape, stages, inspector) : new OfSingleValues(shape, stages.filters, inspector);
     }
 
-    /** The sink to which the stored values go. */
-    Sink<Object> before(Sink<Object> leafSink) {
-        return leafSink;
+    /** What the items from {@code first} on fill. */
+    abstract Contents contents(SundaTerminal terminal, long first, SundaRoom room);
+
+    SundaRoom roomFor(SundaTerminal terminal, long items) {
+        return SundaRoom.of(terminal, items);
     }
 
-    /** Where leaves are long, there are several buffers at a time, each for one leaf and one thread. */
+    /** Whether objects wait here that the stock stream would have let go. */
+    boolean holdsObjects() {
+        return inspectsObjects();
+    }
+
+    final boolean inspectsObjects() {
+        return inspector != null && inspector.inputShape() == StreamShape.REFERENCE;
+    }
+
     @Override
     public final Work work(SundaTerminal terminal, long from, long to) {
-        int threads = Pools.threads();
-        long leafItems = terminal.source.size / terminal.leaves.count();
-        int buffers = leafItems > MOST_VALUES / threads ? threads : 1;
-        int length = (int) Math.min(to - from, Math.max(1, MOST_VALUES / buffers));
-        return new Storing(terminal, from, from + length, storeFor(length), 1.0 / buffers);
+        SundaRoom room = roomFor(terminal, to - from);
+        return new Storing(terminal, from, room, contents(terminal, from, room));
     }
 
     @Override
     public final Work sample(SundaTerminal terminal) {
-        return new Storing(terminal, 0, 1, newStore(1), 1);
+        SundaRoom room = SundaRoom.ofSample();
+        return new Storing(terminal, 0, room, contents(terminal, 0, room));
     }
 
-    private boolean inspectsObjects() {
-        return inspector != null && shape == StreamShape.REFERENCE;
+    interface Contents {
+        /** The last sink of the items' chain. */
+        Sink<?> sink();
+
+        /** Gives a leaf's sink what is at the places [from, to), and leaves those free. */
+        void deliver(int from, int to, Sink<Object> leafSink);
     }
 
-    private SundaStore storeFor(int length) {
-        WeakReference<SundaStore> spare;
-        synchronized (SPARE) {
-            spare = SPARE.get(shape).pollLast();
+    /** At most one value for each item, as it is. */
+    private static final class OfSingleValues extends SundaBuffer {
+        private final StreamShape shape;
+        private final boolean filters;
+
+        OfSingleValues(StreamShape shape, boolean filters, TerminalOp<?, ?> inspector) {
+            super(inspector);
+            this.shape = shape;
+            this.filters = filters;
         }
-        SundaStore store = spare != null ? spare.get() : null;
-        return store != null && store.fits(length, filters) ? store : newStore(length);
-    }
 
-    private SundaStore newStore(int length) {
-        return SundaStore.of(SundaStore.allocate(shape, length), filters ? new boolean[length] : null);
+        @Override
+        Contents contents(SundaTerminal terminal, long first, SundaRoom room) {
+            return SundaStore.in(room, shape, filters);
+        }
     }
 
     private final class Storing extends SundaWork {
         private final SundaTerminal terminal;
-        private final SundaStore store;
-        private final double shareOfRoom;
+        private final SundaRoom room;
+        private final Contents contents;
 
-        Storing(SundaTerminal terminal, long from, long to, SundaStore store, double shareOfRoom) {
-            super(Output.BUFFER, terminal, from, to, before(store), inspector);
+        Storing(SundaTerminal terminal, long from, SundaRoom room, Contents contents) {
+            super(Output.BUFFER, terminal, from, from + room.length, contents.sink(), inspector);
             this.terminal = terminal;
-            this.store = store;
-            this.shareOfRoom = shareOfRoom;
+            this.room = room;
+            this.contents = contents;
         }
 
         @Override
         public void deliver(Leaf leaf, long from, long to) {
-            store.deliver((int) (from - offset), (int) (to - offset), before(terminal.sinkOf(leaf)));
+            contents.deliver((int) (from - offset), (int) (to - offset), terminal.sinkOf(leaf));
         }
 
         @Override
         public boolean deliversQuickly() {
-            return inspector == null;
+            return inspector == null && !holdsObjects();
         }
 
         @Override
         public long mostObjectBytes() {
-            return inspectsObjects() ? MOST_OBJECT_BYTES : Long.MAX_VALUE;
+            return holdsObjects() ? SundaRoom.MOST_OBJECT_BYTES : Long.MAX_VALUE;
         }
 
         @Override
         public double shareOfRoom() {
-            return shareOfRoom;
+            return room.share;
         }
 
         @Override
         public void release() {
-            synchronized (SPARE) {
-                SPARE.get(shape).add(new WeakReference<>(store));
-            }
+            room.release();
         }
     }
 }

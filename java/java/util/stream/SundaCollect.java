@@ -10,7 +10,6 @@ import java.util.function.ObjIntConsumer;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import sunda.runtime.Fields;
-import sunda.runtime.Item;
 import sunda.runtime.Operator;
 
 /**
@@ -60,34 +59,34 @@ abstract class SundaCollect extends SundaFold {
 
     @Override
     @SuppressWarnings("unchecked")
-    public final void accept(Object element) {
+    final long[] wordsFor(Object element) {
         Object container = supplier.get();
         ((BiConsumer<Object, Object>) accumulator).accept(container, element);
-        Item.emit(words(container));
+        return words(container);
     }
 
     @Override
     @SuppressWarnings("unchecked")
-    public final void accept(int value) {
+    final long[] wordsFor(int value) {
         Object container = supplier.get();
         ((ObjIntConsumer<Object>) accumulator).accept(container, value);
-        Item.emit(words(container));
+        return words(container);
     }
 
     @Override
     @SuppressWarnings("unchecked")
-    public final void accept(long value) {
+    final long[] wordsFor(long value) {
         Object container = supplier.get();
         ((ObjLongConsumer<Object>) accumulator).accept(container, value);
-        Item.emit(words(container));
+        return words(container);
     }
 
     @Override
     @SuppressWarnings("unchecked")
-    public final void accept(double value) {
+    final long[] wordsFor(double value) {
         Object container = supplier.get();
         ((ObjDoubleConsumer<Object>) accumulator).accept(container, value);
-        Item.emit(words(container));
+        return words(container);
     }
 
     @Override
@@ -138,6 +137,11 @@ abstract class SundaCollect extends SundaFold {
         }
 
         @Override
+        int width() {
+            return 2;
+        }
+
+        @Override
         long[] words(Object container) {
             long[] longs = (long[]) container;
             return new long[] {longs[0], longs[1]};
@@ -152,6 +156,11 @@ abstract class SundaCollect extends SundaFold {
     private static final class ThreeDoubles extends SundaCollect {
         ThreeDoubles(TerminalOp<Object, ?> op) {
             super(op);
+        }
+
+        @Override
+        int width() {
+            return 3;
         }
 
         @Override
@@ -172,6 +181,11 @@ abstract class SundaCollect extends SundaFold {
         }
 
         @Override
+        int width() {
+            return 4;
+        }
+
+        @Override
         long[] words(Object container) {
             double[] doubles = (double[]) container;
             return new long[] {bits(doubles[0]), bits(doubles[1]), bits(doubles[2]), bits(doubles[3])};
@@ -187,6 +201,11 @@ abstract class SundaCollect extends SundaFold {
     private abstract static class IntegerStatistics extends SundaCollect {
         IntegerStatistics(TerminalOp<Object, ?> op) {
             super(op);
+        }
+
+        @Override
+        int width() {
+            return 4;
         }
 
         @Override
@@ -234,6 +253,11 @@ abstract class SundaCollect extends SundaFold {
 
         DoubleStatistics(TerminalOp<Object, ?> op) {
             super(op);
+        }
+
+        @Override
+        int width() {
+            return 6;
         }
 
         @Override

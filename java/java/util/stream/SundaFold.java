@@ -16,6 +16,9 @@ import sunda.runtime.Work;
  * chain it emits each item's words. Kernels inline the {@code accept} methods and {@link #combine}.
  */
 abstract class SundaFold implements Sink<Object>, SundaOutput {
+    /** Null unless the stages multiply values. */
+    private SundaStages multiplying;
+
     abstract long[] combine(long[] left, long[] right);
 
     /** Adds what some items gave to a leaf's sink. */
@@ -25,14 +28,84 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         return Work.Output.FOLD;
     }
 
+    /** The number of words. */
+    int width() {
+        return 1;
+    }
+
+    final SundaFold after(SundaStages stages) {
+        multiplying = stages.multiplies ? stages : null;
+        return this;
+    }
+
+    /** The words for one value. A fold has this method for its stream's shape. */
+    long[] wordsFor(Object element) {
+        throw new IllegalStateException("a primitive fold was given an object");
+    }
+
+    long[] wordsFor(int value) {
+        throw new IllegalStateException("this fold takes no int");
+    }
+
+    long[] wordsFor(long value) {
+        throw new IllegalStateException("this fold takes no long");
+    }
+
+    long[] wordsFor(double value) {
+        throw new IllegalStateException("this fold takes no double");
+    }
+
     @Override
     public void accept(Object element) {
-        throw new IllegalStateException("a primitive fold was given an object");
+        Item.emit(wordsFor(element));
+    }
+
+    @Override
+    public void accept(int value) {
+        Item.emit(wordsFor(value));
+    }
+
+    @Override
+    public void accept(long value) {
+        Item.emit(wordsFor(value));
+    }
+
+    @Override
+    public void accept(double value) {
+        Item.emit(wordsFor(value));
+    }
+
+    /** An item emits only once, so one with several values folds them first. */
+    SundaExpansion expansion(SundaStages stages) {
+        return new SundaExpansion(stages, false) {
+            @Override
+            Sink<Object> open() {
+                return new Gathering(SundaFold.this);
+            }
+
+            @Override
+            void close(Sink<Object> own, boolean hasEnded) {
+                Gathering gathering = (Gathering) own;
+                if (hasEnded && gathering.hasWords) {
+                    long[] words = new long[width()];
+                    copy(gathering.words, words, width());
+                    Item.emit(words);
+                }
+            }
+        };
     }
 
     @Override
     public final Work work(SundaTerminal terminal, long from, long to) {
-        return new Folding(terminal, this);
+        return new Folding(terminal, this, multiplying == null ? this : expansion(multiplying));
+    }
+
+    /** The compiler writes out a recursion that counts a constant down, so the words stay in registers. */
+    private static void copy(long[] from, long[] to, int count) {
+        if (count > 0) {
+            to[count - 1] = from[count - 1];
+            copy(from, to, count - 1);
+        }
     }
 
     static long bits(double value) {
@@ -52,8 +125,8 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         private final SundaTerminal terminal;
         private final SundaFold fold;
 
-        Folding(SundaTerminal terminal, SundaFold fold) {
-            super(fold.kind(), terminal, 0, terminal.source.size, fold);
+        Folding(SundaTerminal terminal, SundaFold fold, Sink<Object> last) {
+            super(fold.kind(), terminal, 0, terminal.source.size, last);
             this.terminal = terminal;
             this.fold = fold;
         }
@@ -69,6 +142,46 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         }
     }
 
+    private static final class Gathering implements SundaExpansion.OfAnyShape {
+        private final SundaFold fold;
+        private final long[] words;
+        private boolean hasWords;
+
+        Gathering(SundaFold fold) {
+            this.fold = fold;
+            words = new long[fold.width()];
+        }
+
+        private void add(long[] next) {
+            if (hasWords) {
+                copy(fold.combine(words, next), words, next.length);
+            } else {
+                copy(next, words, next.length);
+            }
+            hasWords = true;
+        }
+
+        @Override
+        public void accept(Object element) {
+            add(fold.wordsFor(element));
+        }
+
+        @Override
+        public void accept(int value) {
+            add(fold.wordsFor(value));
+        }
+
+        @Override
+        public void accept(long value) {
+            add(fold.wordsFor(value));
+        }
+
+        @Override
+        public void accept(double value) {
+            add(fold.wordsFor(value));
+        }
+    }
+
     static final class IntReduction extends SundaFold {
         private final IntBinaryOperator operator;
 
@@ -77,8 +190,8 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         }
 
         @Override
-        public void accept(int value) {
-            Item.emit(new long[] {value});
+        long[] wordsFor(int value) {
+            return new long[] {value};
         }
 
         @Override
@@ -101,8 +214,8 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         }
 
         @Override
-        public void accept(long value) {
-            Item.emit(new long[] {value});
+        long[] wordsFor(long value) {
+            return new long[] {value};
         }
 
         @Override
@@ -125,8 +238,8 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         }
 
         @Override
-        public void accept(double value) {
-            Item.emit(new long[] {bits(value)});
+        long[] wordsFor(double value) {
+            return new long[] {bits(value)};
         }
 
         @Override
@@ -143,23 +256,23 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
 
     static final class Count extends SundaFold {
         @Override
-        public void accept(Object element) {
-            Item.emit(new long[] {1});
+        long[] wordsFor(Object element) {
+            return new long[] {1};
         }
 
         @Override
-        public void accept(int value) {
-            Item.emit(new long[] {1});
+        long[] wordsFor(int value) {
+            return new long[] {1};
         }
 
         @Override
-        public void accept(long value) {
-            Item.emit(new long[] {1});
+        long[] wordsFor(long value) {
+            return new long[] {1};
         }
 
         @Override
-        public void accept(double value) {
-            Item.emit(new long[] {1});
+        long[] wordsFor(double value) {
+            return new long[] {1};
         }
 
         @Override
@@ -186,8 +299,8 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         }
 
         @Override
-        public void accept(Object element) {
-            Item.emit(words(reducer.apply(neutral, element)));
+        long[] wordsFor(Object element) {
+            return words(reducer.apply(neutral, element));
         }
 
         @Override
@@ -201,7 +314,7 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         }
 
         private static long[] words(Object box) {
-            long word = box instanceof Double value ? bits(value) : ((Number) box).longValue();
+            long word = Operator.wordOf(box);
             return new long[] {word};
         }
 

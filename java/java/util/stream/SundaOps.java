@@ -79,17 +79,29 @@ final class SundaOps {
 
     /** Whether a device can do any of the operation's own work, beyond that of the stages. */
     static boolean endsOnDevice(TerminalOp<Object, ?> op, SundaStages stages) {
-        return isUnorderedForEach(op) || onDevice(op, stages) != null;
+        return isUnorderedForEach(op) || onDevice(op, stages) != null || SundaCollector.of(op, stages) != null
+                || SundaContainers.hasOwnAccumulator(op) && SundaContainers.collectsNumbers(op);
+    }
+
+    private static SundaOutput output(TerminalOp<Object, ?> op, SundaStages stages) {
+        SundaOutput output = onDevice(op, stages);
+        output = output != null ? output : SundaCollector.of(op, stages);
+        if (output != null) {
+            return output;
+        } else if (isUnorderedForEach(op)) {
+            return new SundaTerminals.Direct((Sink<?>) op);
+        }
+        // Where the stages have the work, it must not wait for an accumulator that takes its values in order.
+        return SundaContainers.hasOwnAccumulator(op) && !stages.haveFunction()
+                ? new SundaContainers(op)
+                : SundaBuffer.of(op.inputShape(), stages, inspectsValues(op) ? op : null);
     }
 
     @SuppressWarnings("unchecked")
     static SundaTerminal terminal(TerminalOp<Object, ?> op, AbstractPipeline<?, Object, ?> last, SundaStages stages, SundaOrigin origin) {
+        SundaOutput output = output(op, stages);
         if (isUnorderedForEach(op)) {
-            return new SundaTerminals.ForEach(origin, last, (Sink<Object>) op);
-        }
-        SundaOutput output = onDevice(op, stages);
-        if (output == null) {
-            output = new SundaBuffer(op.inputShape(), stages.filters, inspectsValues(op) ? op : null);
+            return new SundaTerminals.ForEach(origin, last, output, (Sink<Object>) op);
         }
         return switch (kindOf(op)) {
             case FOR_EACH -> new SundaTerminals.ForEachOrdered(origin, last, output, (Sink<Object>) op);
@@ -103,23 +115,25 @@ final class SundaOps {
         Kind kind = kindOf(op);
         if (isUnorderedForEach(op)) {
             return new SundaTerminals.Direct((Sink<?>) op);
-        } else if (kind == Kind.MATCH || kind == Kind.FIND) {
+        } else if (kind == Kind.MATCH || kind == Kind.FIND || stages.multiplies) {
             return null;
         }
         SundaOutput output = onDevice(op, stages);
-        return output != null || inspectsValues(op) ? output : new SundaBuffer(op.inputShape(), stages.filters);
+        output = output != null ? output : SundaCollector.ofNumbers(op, stages);
+        return output != null || inspectsValues(op) ? output : SundaBuffer.of(op.inputShape(), stages, null);
     }
 
-    /** Null if the JVM has to do all of the operation, with the stages' values. */
+    /** For reductions and searches. Null if the JVM has to do all of the operation. */
     private static SundaOutput onDevice(TerminalOp<Object, ?> op, SundaStages stages) {
-        return switch (kindOf(op)) {
+        SundaOutput output = switch (kindOf(op)) {
             case COUNT -> new SundaFold.Count();
             case MATCH, FIND -> new SundaSearch.First(op);
             case REDUCE -> reduction(op, stages);
             case REDUCE_FROM_SEED -> boxedReduction(op, stages);
-            case COLLECT -> collector(op, stages);
+            case COLLECT -> SundaCollect.of(op);
             case FOR_EACH, OTHER_REDUCE -> null;
         };
+        return output instanceof SundaFold fold ? fold.after(stages) : output;
     }
 
     private static SundaOutput reduction(TerminalOp<Object, ?> op, SundaStages stages) {
@@ -143,12 +157,10 @@ final class SundaOps {
         if (combiner == null || !combiner.isPlain || !combiner.hasOperationOf(reducer) || seed.getClass() != combiner.type) {
             return null;
         }
-        return combiner.mayRegroup() ? new SundaFold.BoxedReduction(op, combiner) : SundaTerms.ofReduction(op, combiner, stages.filters);
-    }
-
-    private static SundaOutput collector(TerminalOp<Object, ?> op, SundaStages stages) {
-        SundaOutput fold = SundaCollect.of(op);
-        return fold != null ? fold : SundaTerms.ofCollector(op, stages.filters);
+        if (combiner.mayRegroup()) {
+            return new SundaFold.BoxedReduction(op, combiner);
+        }
+        return stages.multiplies ? null : new SundaTerms(op, combiner, stages.filters);
     }
 
     /** Otherwise it puts the values into its result unseen, or does a few steps of the JDK's own arithmetic with them. */

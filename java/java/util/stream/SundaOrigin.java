@@ -40,15 +40,13 @@ final class SundaOrigin {
 
     final SundaSource source;
     private final Spliterator<?> spliterator;
-    /** The list that must not change, or null. */
-    private final Object list;
-    private final int expectedModCount;
+    /** The collections that must not change. */
+    final List<Watch> watches;
 
-    private SundaOrigin(Spliterator<?> spliterator, SundaSource source, Object list, int expectedModCount) {
+    SundaOrigin(Spliterator<?> spliterator, SundaSource source, List<Watch> watches) {
         this.spliterator = spliterator;
         this.source = source;
-        this.list = list;
-        this.expectedModCount = expectedModCount;
+        this.watches = watches;
     }
 
     /** The spliterator that a {@code skip} or {@code limit} cuts, or null if this is something else. */
@@ -73,12 +71,22 @@ final class SundaOrigin {
         return KINDS.get(spliterator.getClass()).compareTo(Kind.SLICE) < 0;
     }
 
+    /** For one that it {@link #knows}: whether it is sure to run none of the program's code. */
+    static boolean runsNoCode(Spliterator<?> spliterator) {
+        return KINDS.get(spliterator.getClass()) != Kind.RANDOM_ACCESS || isImmutable(Fields.reference(spliterator, "list"));
+    }
+
+    /** What {@code List.of} and {@code Stream.toList} give. */
+    private static boolean isImmutable(Object list) {
+        return list.getClass().getName().equals("java.util.ImmutableCollections$ListN");
+    }
+
     /** Binds a spliterator that has elements. Null where the stock code has to complain. */
     static SundaOrigin of(Spliterator<?> from) {
         long size = from.estimateSize();
         return switch (KINDS.get(from.getClass())) {
-            case INT_RANGE -> new SundaOrigin(from, new SundaSource.IntRange(Fields.intOf(from, "from"), size, isClosed(from)), null, 0);
-            case LONG_RANGE -> new SundaOrigin(from, new SundaSource.LongRange(Fields.longOf(from, "from"), size, isClosed(from)), null, 0);
+            case INT_RANGE -> new SundaOrigin(from, new SundaSource.IntRange(Fields.intOf(from, "from"), size, isClosed(from)), List.of());
+            case LONG_RANGE -> new SundaOrigin(from, new SundaSource.LongRange(Fields.longOf(from, "from"), size, isClosed(from)), List.of());
             case ARRAY -> ofIndexed(from, Fields.reference(from, "array"), null);
             case ARRAY_LIST -> ofArrayList(from, Fields.reference(from, "this$0"));
             case SUB_LIST -> ofArrayList(from, Fields.reference(Fields.reference(from, "this$0"), "root"));
@@ -86,12 +94,19 @@ final class SundaOrigin {
             case RANDOM_ACCESS -> ofIndexed(from, Fields.reference(from, "list"), Fields.reference(from, "alist"));
             case SLICE -> ofSlice((StreamSpliterators.SliceSpliterator<?, ?>) from);
             case WRAPPING -> ofStaged(from);
-            case UNKNOWN -> null;
+            case UNKNOWN -> SundaDrain.knows(from) ? SundaDrain.drain(from) : null;
         };
+    }
+
+    boolean isDrained() {
+        return spliterator instanceof SundaDrain;
     }
 
     /** Splits the spliterator as the stock stream's tasks would, and leaves it empty. */
     Leaves split(long mostItemsOfLeaf) {
+        if (isDrained()) {
+            return new Leaves(spliterator, -1);
+        }
         Leaves leaves = new Leaves(spliterator, mostItemsOfLeaf);
         runSkipped(leaves.firstSpliterator());
         empty(spliterator);
@@ -135,8 +150,11 @@ final class SundaOrigin {
 
     /** What a list's spliterator does after its last element. */
     void checkUnmodified() {
-        if (list != null && UNSAFE.getInt(list, MOD_COUNT) != expectedModCount) {
-            throw new ConcurrentModificationException();
+        for (int k = 0; k < watches.size(); k++) {
+            Watch watch = watches.get(k);
+            if (UNSAFE.getInt(watch.collection, watch.modCountOffset) != watch.expected) {
+                throw new ConcurrentModificationException();
+            }
         }
     }
 
@@ -154,11 +172,11 @@ final class SundaOrigin {
         if (elements == null || elements.getClass().isArray() && Array.getLength(elements) < fence) {
             return null;
         }
-        int modCount = list == null ? 0 : Fields.intOf(from, "expectedModCount");
-        return new SundaOrigin(from, indexed(elements, start, fence - start), list, modCount);
+        List<Watch> watches = list == null ? List.of() : List.of(new Watch(list, MOD_COUNT, Fields.intOf(from, "expectedModCount")));
+        return new SundaOrigin(from, indexed(elements, start, fence - start), watches);
     }
 
-    private static SundaSource indexed(Object elements, int start, int size) {
+    static SundaSource indexed(Object elements, int start, int size) {
         if (elements instanceof int[] ints) {
             return new SundaSource.IntArray(ints, start, size);
         } else if (elements instanceof long[] longs) {
@@ -168,7 +186,9 @@ final class SundaOrigin {
         } else if (elements instanceof Object[] objects) {
             return new SundaSource.ObjectArray(objects, start, size);
         }
-        return new SundaSource.RandomAccessList((List<?>) elements, start, size);
+        return isImmutable(elements)
+                ? new SundaSource.ObjectArray(Fields.reference(elements, "elements"), start, size)
+                : new SundaSource.RandomAccessList((List<?>) elements, start, size);
     }
 
     private static SundaOrigin ofSlice(StreamSpliterators.SliceSpliterator<?, ?> slice) {
@@ -177,14 +197,15 @@ final class SundaOrigin {
             return null;
         }
         SundaSource kept = whole.source.part(Math.max(slice.sliceOrigin - slice.index, 0), slice.fence - slice.index);
-        return new SundaOrigin((Spliterator<?>) slice, kept, whole.list, whole.expectedModCount);
+        return new SundaOrigin((Spliterator<?>) slice, kept, whole.watches);
     }
 
     private static SundaOrigin ofStaged(Spliterator<?> wrapping) {
         AbstractPipeline<?, Object, ?> stages = stagesOf(wrapping);
         SundaOrigin inner = of(wrappedBy(wrapping));
-        return inner == null
-                ? null
-                : new SundaOrigin(wrapping, new SundaSource.Staged(inner.source, stages), inner.list, inner.expectedModCount);
+        return inner == null ? null : new SundaOrigin(wrapping, new SundaSource.Staged(inner.source, stages), inner.watches);
+    }
+
+    record Watch(Object collection, long modCountOffset, int expected) {
     }
 }

@@ -4,6 +4,10 @@ import sunda.runtime.Work;
 
 /** The way by which what a device's items give gets to a terminal operation. */
 interface SundaOutput {
+    /** Before any item runs. */
+    default void begin(SundaTerminal terminal) {
+    }
+
     /** As {@link sunda.runtime.Job#work}. */
     Work work(SundaTerminal terminal, long from, long to);
 

@@ -2,6 +2,7 @@ package java.util.stream;
 
 import java.util.Spliterator;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 
 /** The values of a {@link SundaTerminals.ToTree}, for a stock task that is to split them just where it would have split their source. */
 final class SundaReplay implements Spliterator<Object> {
@@ -16,16 +17,30 @@ final class SundaReplay implements Spliterator<Object> {
     }
 
     /** A pipeline without stages, for values of {@code last}'s shape and order. */
-    @SuppressWarnings("unchecked")
     static PipelineHelper<Object> headLike(AbstractPipeline<?, Object, ?> last) {
-        int flags = last.getStreamFlags() & StreamOpFlag.IS_ORDERED;
-        PipelineHelper<?> head = switch (last.getOutputShape()) {
+        return head(last.getOutputShape(), last.getStreamFlags() & StreamOpFlag.IS_ORDERED);
+    }
+
+    @SuppressWarnings("unchecked")
+    static AbstractPipeline<?, Object, ?> head(StreamShape shape, int flags) {
+        AbstractPipeline<?, ?, ?> head = switch (shape) {
             case INT_VALUE -> new IntPipeline.Head<>((Spliterator<Integer>) null, flags, true);
             case LONG_VALUE -> new LongPipeline.Head<>((Spliterator<Long>) null, flags, true);
             case DOUBLE_VALUE -> new DoublePipeline.Head<>((Spliterator<Double>) null, flags, true);
             case REFERENCE -> new ReferencePipeline.Head<>((Spliterator<Object>) null, flags, true);
         };
-        return (PipelineHelper<Object>) head;
+        return (AbstractPipeline<?, Object, ?>) head;
+    }
+
+    @SuppressWarnings("unchecked")
+    static Node<Object> flatten(StreamShape shape, Node<?> tree, IntFunction<Object[]> generator) {
+        Node<?> flat = switch (shape) {
+            case INT_VALUE -> Nodes.flattenInt((Node.OfInt) tree);
+            case LONG_VALUE -> Nodes.flattenLong((Node.OfLong) tree);
+            case DOUBLE_VALUE -> Nodes.flattenDouble((Node.OfDouble) tree);
+            case REFERENCE -> Nodes.flatten((Node<Object>) tree, generator);
+        };
+        return (Node<Object>) flat;
     }
 
     @Override

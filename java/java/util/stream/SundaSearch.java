@@ -32,6 +32,12 @@ abstract class SundaSearch extends SundaFold {
         return Work.Output.SELECTION;
     }
 
+    /** The item's number, and its key. */
+    @Override
+    int width() {
+        return 2;
+    }
+
     @Override
     final void addTo(Sink<Object> leafSink, long[] words) {
         throw new UnsupportedOperationException("the JVM runs the item that was found");
@@ -78,6 +84,29 @@ abstract class SundaSearch extends SundaFold {
             report(sink);
         }
 
+        /** JDK 17's flatMap stops early only once it has been asked whether to. */
+        @Override
+        SundaExpansion expansion(SundaStages stages) {
+            return new SundaExpansion(stages, true) {
+                @Override
+                Sink<Object> open() {
+                    return sinks.get();
+                }
+
+                @Override
+                void prepare(Sink<Object> chain) {
+                    chain.cancellationRequested();
+                }
+
+                @Override
+                void close(Sink<Object> own, boolean hasEnded) {
+                    if (hasEnded) {
+                        report(own);
+                    }
+                }
+            };
+        }
+
         private static void report(Sink<Object> sink) {
             if (sink.cancellationRequested()) {
                 long index = Item.index();
@@ -100,14 +129,14 @@ abstract class SundaSearch extends SundaFold {
         }
 
         @Override
-        public void accept(int value) {
-            accept((long) value);
+        long[] wordsFor(int value) {
+            return wordsFor((long) value);
         }
 
         @Override
-        public void accept(long value) {
+        long[] wordsFor(long value) {
             long index = Item.index();
-            Item.emit(new long[] {index, value});
+            return new long[] {index, value};
         }
 
         /** Of two equal values the later counts, since it may have to beat a leaf's identity in a tie. */
@@ -157,10 +186,10 @@ abstract class SundaSearch extends SundaFold {
         abstract long rankOf(Object element);
 
         @Override
-        public final void accept(Object element) {
+        final long[] wordsFor(Object element) {
             long rank = rankOf(element) ^ mask;
             long index = Item.index();
-            Item.emit(new long[] {index, rank});
+            return new long[] {index, rank};
         }
 
         @Override
@@ -210,8 +239,7 @@ abstract class SundaSearch extends SundaFold {
 
         @Override
         long rankOf(Object element) {
-            long bits = Double.doubleToLongBits(key.applyAsDouble(element));
-            return bits ^ bits >> 63 >>> 1;
+            return SundaOrder.rankOf(key.applyAsDouble(element));
         }
     }
 }

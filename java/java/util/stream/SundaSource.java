@@ -186,8 +186,8 @@ abstract class SundaSource {
     }
 
     static final class ObjectArray extends SundaSource {
-        private final Object[] array;
-        private final int start;
+        final Object[] array;
+        final int start;
 
         ObjectArray(Object[] array, int start, long size) {
             super(StreamShape.REFERENCE, size);

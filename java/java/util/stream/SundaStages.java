@@ -1,5 +1,6 @@
 package java.util.stream;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Spliterator;
 import jdk.internal.misc.Unsafe;
@@ -12,6 +13,7 @@ final class SundaStages {
     private static final long PREVIOUS_STAGE = UNSAFE.objectFieldOffset(AbstractPipeline.class, "previousStage");
     private static final long DEPTH = UNSAFE.objectFieldOffset(AbstractPipeline.class, "depth");
 
+    final AbstractPipeline<?, ?, ?> last;
     Pipeline pipeline = Pipeline.EMPTY;
     /** The innermost spliterator. */
     Spliterator<?> origin;
@@ -21,18 +23,35 @@ final class SundaStages {
     boolean peeks;
     /** Some stage may pass on several values for an item. */
     boolean multiplies;
+    /** The first such stage, or null. */
+    AbstractPipeline<?, ?, ?> firstMultiplier;
     /** The elements come from a stateful stage, not from the stream's source. */
     boolean followsBarrier;
 
+    private final Spliterator<?> source;
     private final List<Class<?>> functions;
 
     /** {@code functions}, unless null, receives the program's functions as {@link Pipeline#thenFunctionsOf} lists them. */
     SundaStages(AbstractPipeline<?, ?, ?> last, Spliterator<?> source, List<Class<?>> functions) {
+        this.last = last;
+        this.source = source;
         this.functions = functions;
         visit(last, source);
         if (followsBarrier) {
             pipeline = pipeline.then(Node.class);
         }
+    }
+
+    /** Whether any stage has a function of the program. */
+    boolean haveFunction() {
+        List<Class<?>> found = new ArrayList<>();
+        new SundaStages(last, source, found);
+        return !found.isEmpty();
+    }
+
+    /** Whether the source has positions, or can be {@link SundaDrain drained}. */
+    boolean haveKnownSource() {
+        return SundaOrigin.knows(origin) || origin == source && SundaDrain.knows(origin);
     }
 
     private void visit(AbstractPipeline<?, ?, ?> stage, Spliterator<?> source) {
@@ -48,11 +67,14 @@ final class SundaStages {
         boolean losesDistinct = (stage.sourceOrOpFlags & StreamOpFlag.NOT_DISTINCT) != 0;
         filters |= losesSize;
         peeks |= stage.sourceOrOpFlags == 0 && Fields.has(stage.getClass(), "val$action");
-        multiplies |= losesSize && losesDistinct;
+        if (losesSize && losesDistinct && !multiplies) {
+            multiplies = true;
+            firstMultiplier = stage;
+        }
         pipeline = pipeline.thenFunctionsOf(stage, functions);
     }
 
-    private static AbstractPipeline<?, ?, ?> previousOf(AbstractPipeline<?, ?, ?> stage) {
+    static AbstractPipeline<?, ?, ?> previousOf(AbstractPipeline<?, ?, ?> stage) {
         return (AbstractPipeline<?, ?, ?>) UNSAFE.getReference(stage, PREVIOUS_STAGE);
     }
 
@@ -72,6 +94,7 @@ final class SundaStages {
         Spliterator<?> sliced = SundaOrigin.slicedBy(source);
         if (sliced == null) {
             origin = source;
+            pipeline = source.getClass() == SundaDrain.OF_ITERATOR && SundaDrain.knows(source) ? pipeline.then(SundaDrain.class) : pipeline;
             return;
         }
         AbstractPipeline<?, ?, ?> earlier = SundaOrigin.stagesOf(sliced);

@@ -1,13 +1,12 @@
 package java.util.stream;
 
-import java.lang.reflect.Array;
 import java.util.function.DoubleConsumer;
 import java.util.function.IntConsumer;
 import java.util.function.LongConsumer;
 import sunda.runtime.Item;
 
 /** The sink that stores each item's value in an array. Where stages filter, a second array says which places were taken. */
-abstract class SundaStore implements Sink<Object> {
+abstract class SundaStore implements Sink<Object>, SundaBuffer.Contents {
     private final Places places;
     /** Null unless stages filter. */
     private final boolean[] taken;
@@ -27,8 +26,13 @@ abstract class SundaStore implements Sink<Object> {
     }
 
     /** Each item has the place of its own index. */
-    static SundaStore of(Object array, boolean[] taken) {
-        return of(array, new Places(), taken);
+    static SundaStore of(Object array) {
+        return of(array, new Places(), null);
+    }
+
+    /** The same, for a buffer. */
+    static SundaStore in(SundaRoom room, StreamShape shape, boolean filters) {
+        return of(room.column(allocate(shape, 0).getClass()), new Places(), filters ? room.column(boolean[].class) : null);
     }
 
     private static SundaStore of(Object array, Places places, boolean[] taken) {
@@ -45,17 +49,14 @@ abstract class SundaStore implements Sink<Object> {
         return of(array(), new ConsecutivePlaces(first), null);
     }
 
-    /** Whether it can serve for so many items, with or without stages that filter. */
-    final boolean fits(int items, boolean filters) {
-        return Array.getLength(array()) >= items && filters == (taken != null);
+    @Override
+    public final Sink<?> sink() {
+        return this;
     }
 
     abstract Object array();
 
     abstract Node<?> node();
-
-    /** Gives the values at the places [from, to) to a sink, and leaves those places free. */
-    abstract void deliver(int from, int to, Sink<Object> sink);
 
     final int take() {
         int place = places.next();
@@ -123,7 +124,7 @@ abstract class SundaStore implements Sink<Object> {
         }
 
         @Override
-        void deliver(int from, int to, Sink<Object> sink) {
+        public void deliver(int from, int to, Sink<Object> sink) {
             for (int place = from; place < to; place++) {
                 if (free(place)) sink.accept(values[place]);
             }
@@ -159,7 +160,7 @@ abstract class SundaStore implements Sink<Object> {
         }
 
         @Override
-        void deliver(int from, int to, Sink<Object> sink) {
+        public void deliver(int from, int to, Sink<Object> sink) {
             for (int place = from; place < to; place++) {
                 if (free(place)) sink.accept(values[place]);
             }
@@ -195,7 +196,7 @@ abstract class SundaStore implements Sink<Object> {
         }
 
         @Override
-        void deliver(int from, int to, Sink<Object> sink) {
+        public void deliver(int from, int to, Sink<Object> sink) {
             for (int place = from; place < to; place++) {
                 if (free(place)) sink.accept(values[place]);
             }
@@ -226,7 +227,7 @@ abstract class SundaStore implements Sink<Object> {
         }
 
         @Override
-        void deliver(int from, int to, Sink<Object> sink) {
+        public void deliver(int from, int to, Sink<Object> sink) {
             for (int place = from; place < to; place++) {
                 Object value = values[place];
                 values[place] = null;

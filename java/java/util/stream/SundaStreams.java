@@ -29,7 +29,7 @@ abstract class SundaStreams {
     final boolean isAlone = Pools.threads() == 1;
 
     @SuppressWarnings("unchecked")
-    private SundaStreams(PipelineHelper<?> helper, Spliterator<?> spliterator) {
+    SundaStreams(PipelineHelper<?> helper, Spliterator<?> spliterator) {
         last = (AbstractPipeline<?, Object, ?>) helper;
         this.spliterator = spliterator;
     }
@@ -58,6 +58,10 @@ abstract class SundaStreams {
         if (isOrderedDistinct(stage, helper)) {
             return distinct(helper, source);
         }
+        Node<E> sorted = SundaSort.evaluate(stage, helper, source, generator);
+        if (sorted != null) {
+            return sorted;
+        }
         return isCut(stage, helper)
                 ? (Node<E>) new Cut(stage, helper, source, generator).evaluate()
                 : stage.opEvaluateParallel(helper, source, generator);
@@ -68,6 +72,10 @@ abstract class SundaStreams {
     static <E> Spliterator<E> evaluateStatefulLazily(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper, Spliterator<?> source) {
         if (isOrderedDistinct(stage, helper)) {
             return distinct(helper, source).spliterator();
+        }
+        Node<E> sorted = SundaSort.evaluate(stage, helper, source, Nodes.castingArray());
+        if (sorted != null) {
+            return sorted.spliterator();
         }
         boolean slicesSource = isSlice(stage) && helper.exactOutputSizeIfKnown(source) >= 0;
         return !slicesSource && isCut(stage, helper)
@@ -110,7 +118,10 @@ abstract class SundaStreams {
     }
 
     private static <E> Node<E> distinct(PipelineHelper<E> helper, Spliterator<?> source) {
-        TerminalOp<E, Set<E>> toSet = ReduceOps.<E, Set<E>>makeRef(LinkedHashSet::new, Set::add, Set::addAll);
+        TerminalOp<E, Set<E>> toSet = ReduceOps.makeRef(Collector.<E, Set<E>>of(LinkedHashSet::new, Set::add, (left, right) -> {
+            left.addAll(right);
+            return left;
+        }));
         return Nodes.node(evaluate(toSet, helper, source));
     }
 
@@ -135,10 +146,6 @@ abstract class SundaStreams {
     /** The last sink of a leaf's chain, in which no stage multiplies. */
     Sink<Object> sinkAtEndOf(Sink<Object> chain) {
         return Fields.has(chain.getClass(), "downstream") ? sinkAtEndOf(Fields.reference(chain, "downstream")) : chain;
-    }
-
-    boolean takesSeveralValuesOfAnItem() {
-        return false;
     }
 
     boolean ranAllItems(Object stockResult) {
@@ -167,16 +174,24 @@ abstract class SundaStreams {
             return runStock(new SundaLeafByLeaf(this, pipeline, output, spliterator));
         }
         long size = spliterator.getExactSizeIfKnown();
+        size = size < 0 && stages.haveKnownSource() ? spliterator.estimateSize() : size;
         Pipeline.Plan plan = pipeline.plan(size);
         if (plan == Pipeline.Plan.STOCK && !Pipeline.countsAll()) {
             return runStock(spliterator);
         }
-        SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD ? SundaOrigin.of(spliterator) : null;
+        long started = plan == Pipeline.Plan.OFFLOAD ? System.nanoTime() : 0;
+        SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD && stages.haveKnownSource() ? SundaOrigin.of(spliterator) : null;
         if (origin == null) {
             return runStockAndCount(pipeline, size, plan == Pipeline.Plan.STOCK_TIMED);
         }
         SundaTerminal terminal = terminal(stages, origin);
-        Call.run(pipeline, terminal);
+        terminal.nanosToFetch = origin.isDrained() ? System.nanoTime() - started : 0;
+        terminal.begin();
+        try {
+            Call.run(pipeline, terminal);
+        } catch (Abandoned noDevice) {
+            return runStockAndCount(pipeline, size, true);
+        }
         origin.checkUnmodified();
         return finish(terminal.result());
     }
@@ -213,10 +228,10 @@ abstract class SundaStreams {
     }
 
     String refusal(SundaStages stages, boolean stagesHaveFunction) {
-        if (!SundaOrigin.knows(stages.origin)) {
-            return "the source, a " + stages.origin.getClass().getName() + ", is not a range, an array or a random-access list";
-        } else if (stages.multiplies && !takesSeveralValuesOfAnItem()) {
-            return "flatMap and mapMulti run on a device only before forEach, not before " + operationName();
+        if (!stages.haveKnownSource()) {
+            return "the source, a " + stages.origin.getClass().getName() + ", is not a range, an array or a collection of known size";
+        } else if (isAlone && !SundaOrigin.knows(stages.origin)) {
+            return "its pool has one thread, and the source has to give each element after the last item has run";
         } else if (!stagesHaveFunction && !endsOnDevice(stages)) {
             return operationName() + " runs on the JVM, and no function comes before it";
         }
@@ -233,6 +248,14 @@ abstract class SundaStreams {
             name = frame.getMethodName();
         }
         return name != null ? name : "stream";
+    }
+
+    /** Thrown by a terminal that is of use only if devices run all its items, and has had no effect. It never leaves the call. */
+    @SuppressWarnings("serial")
+    static final class Abandoned extends RuntimeException {
+        Abandoned() {
+            super(null, null, false, false);
+        }
     }
 
     private static final class Operation extends SundaStreams {
@@ -267,7 +290,7 @@ abstract class SundaStreams {
 
         @Override
         SundaOutput outputOfLeaves(SundaStages stages) {
-            return stages.multiplies && !takesSeveralValuesOfAnItem() ? null : SundaOps.outputOfLeaves(op, stages);
+            return SundaOps.outputOfLeaves(op, stages);
         }
 
         @Override
@@ -282,11 +305,6 @@ abstract class SundaStreams {
         }
 
         @Override
-        boolean takesSeveralValuesOfAnItem() {
-            return SundaOps.isUnorderedForEach(op);
-        }
-
-        @Override
         boolean ranAllItems(Object stockResult) {
             return SundaOps.ranAllItems(op, stockResult);
         }
@@ -294,12 +312,14 @@ abstract class SundaStreams {
 
     private static final class ToNode extends SundaStreams {
         private final boolean flatten;
+        private final boolean isSized;
         private final IntFunction<Object[]> generator;
 
         @SuppressWarnings("unchecked")
         ToNode(PipelineHelper<?> helper, Spliterator<?> source, boolean flatten, IntFunction<?> generator) {
             super(helper, source);
             this.flatten = flatten;
+            isSized = StreamOpFlag.SIZED.isKnown(last.getStreamAndOpFlags()) && source.hasCharacteristics(Spliterator.SUBSIZED);
             this.generator = (IntFunction<Object[]>) generator;
         }
 
@@ -316,33 +336,24 @@ abstract class SundaStreams {
         @Override
         SundaTerminal terminal(SundaStages stages, SundaOrigin origin) {
             StreamShape shape = last.getOutputShape();
-            long size = last.exactOutputSizeIfKnown(spliterator);
+            long size = isSized ? origin.source.size : -1;
             if (size < 0) {
-                return new SundaTerminals.ToTree(origin, last, new SundaBuffer(shape, stages.filters), generator);
+                return new SundaTerminals.ToTree(origin, last, SundaBuffer.of(shape, stages, null), generator);
             } else if (size >= Nodes.MAX_ARRAY_SIZE) {
                 throw new IllegalArgumentException(Nodes.BAD_SIZE);
             }
             Object array = shape == StreamShape.REFERENCE ? generator.apply((int) size) : SundaStore.allocate(shape, (int) size);
-            return new SundaTerminals.ToArray(origin, last, SundaStore.of(array, null));
+            return new SundaTerminals.ToArray(origin, last, SundaStore.of(array));
         }
 
         @Override
-        @SuppressWarnings("unchecked")
         Object finish(Object values) {
-            if (!flatten) {
-                return values;
-            }
-            return switch (last.getOutputShape()) {
-                case INT_VALUE -> Nodes.flattenInt((Node.OfInt) values);
-                case LONG_VALUE -> Nodes.flattenLong((Node.OfLong) values);
-                case DOUBLE_VALUE -> Nodes.flattenDouble((Node.OfDouble) values);
-                case REFERENCE -> Nodes.flatten((Node<Object>) values, generator);
-            };
+            return flatten ? SundaReplay.flatten(last.getOutputShape(), (Node<?>) values, generator) : values;
         }
 
         @Override
         SundaOutput outputOfLeaves(SundaStages stages) {
-            return stages.multiplies ? null : new SundaBuffer(last.getOutputShape(), stages.filters);
+            return stages.multiplies ? null : SundaBuffer.of(last.getOutputShape(), stages, null);
         }
 
         @Override
@@ -381,7 +392,7 @@ abstract class SundaStreams {
 
         @Override
         String refusal(SundaStages stages, boolean stagesHaveFunction) {
-            if (takesAllAtOnce() || !SundaOrigin.knows(stages.origin)) {
+            if (takesAllAtOnce() || !stages.haveKnownSource()) {
                 return super.refusal(stages, stagesHaveFunction);
             }
             if (stopsEarly()) {
@@ -399,7 +410,7 @@ abstract class SundaStreams {
 
         @Override
         SundaTerminal terminal(SundaStages stages, SundaOrigin origin) {
-            SundaBuffer buffer = new SundaBuffer(last.getOutputShape(), stages.filters);
+            SundaBuffer buffer = SundaBuffer.of(last.getOutputShape(), stages, null);
             return new SundaTerminals.ToTree(origin, last, buffer, Nodes.castingArray());
         }
 

@@ -24,6 +24,12 @@ abstract class SundaTerminal extends Job {
         this.output = output;
     }
 
+    /** Before any item runs. */
+    final void begin() {
+        output.begin(this);
+        leaves.endEmpty(this);
+    }
+
     /** A sink that has begun. */
     abstract Sink<Object> newSink(Leaf leaf);
 

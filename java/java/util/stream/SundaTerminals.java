@@ -29,8 +29,8 @@ final class SundaTerminals {
     static final class ForEach extends SundaTerminal {
         private final Sink<Object> action;
 
-        ForEach(SundaOrigin origin, AbstractPipeline<?, Object, ?> stages, Sink<Object> action) {
-            super(origin, stages, new Direct(action));
+        ForEach(SundaOrigin origin, AbstractPipeline<?, Object, ?> stages, SundaOutput output, Sink<Object> action) {
+            super(origin, stages, output);
             this.action = action;
         }
 
@@ -180,7 +180,7 @@ final class SundaTerminals {
             Sink<Object> sink = sinkOf(leaf);
             Sink<Object> chain = stages.wrapSink(sink);
             Spliterator<Object> items = source.part(from, to).spliterator();
-            while (!sink.cancellationRequested() && items.tryAdvance(chain)) {
+            while (!chain.cancellationRequested() && items.tryAdvance(chain)) {
                 continue;
             }
             if (sink.cancellationRequested()) {

@@ -18,7 +18,8 @@ class SundaWork extends Work {
     SundaWork(Output output, SundaTerminal terminal, long from, long to, Sink<?> last, TerminalOp<?, ?> laterOperation) {
         super(output, from, to, laterOperation, laterOperation != null && laterOperation.inputShape() == StreamShape.REFERENCE);
         source = terminal.source.part(from, to);
-        chain = source.wrap(terminal.stages.wrapSink((Sink<Object>) last));
+        AbstractPipeline<?, Object, ?> stages = last instanceof SundaExpansion expansion ? expansion.earlier : terminal.stages;
+        chain = source.wrap(stages.wrapSink((Sink<Object>) last));
     }
 
     @Override

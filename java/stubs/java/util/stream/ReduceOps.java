@@ -1,8 +1,5 @@
 package java.util.stream;
 
-import java.util.function.BiConsumer;
-import java.util.function.Supplier;
-
 /**
  * What Sunda uses of the JDK's class, for javac alone: it is not built. The nested types are private in the JDK's source, which
  * the JVM treats as access within the package. Reflection would cost milliseconds at a program's first stream.
@@ -11,8 +8,7 @@ final class ReduceOps {
     private ReduceOps() {
     }
 
-    public static native <T, R> TerminalOp<T, R> makeRef(Supplier<R> supplier, BiConsumer<R, ? super T> accumulator,
-            BiConsumer<R, R> combiner);
+    public static native <T, I> TerminalOp<T, I> makeRef(Collector<? super T, I, ?> collector);
 
     interface AccumulatingSink<T, R, K extends AccumulatingSink<T, R, K>> extends TerminalSink<T, R> {
         void combine(K other);

@@ -1,0 +1,189 @@
+package java.util.stream;
+
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToIntFunction;
+import sunda.runtime.Fields;
+
+/**
+ * The output for the JDK's collectors that hold functions or keys. It takes their nested accumulators apart into {@link SundaStep}s. A
+ * device runs the functions and finds the groups, and the JVM fills each leaf's own containers.
+ */
+final class SundaCollector extends SundaBuffer {
+    private enum Kind { GROUPING, PARTITIONING, MAPPING, FILTERING, TO_MAP, TO_MAP_MERGING, REDUCING, TERM, OTHER }
+
+    /** Keys are learnt from short stretches of items, which grow for as long as many of their keys are new. */
+    private static final int FIRST_STRETCH = 1024;
+    private static final int GROWTH = 8;
+    private static final int LONGEST_STRETCH = 1 << 19;
+    private static final int ITEMS_FOR_A_NEW_KEY = 64;
+
+    private static final ClassValue<Kind> KINDS = new ClassValue<>() {
+        @Override
+        protected Kind computeValue(Class<?> type) {
+            if (!type.isHidden() || type.getNestHost() != Collectors.class) {
+                return Kind.OTHER;
+            }
+            List<String> captured = new ArrayList<>();
+            for (Field field : type.getDeclaredFields()) {
+                captured.add(field.getType().getSimpleName());
+            }
+            captured.sort(null);
+            return switch (String.join(" ", captured)) {
+                case "BiConsumer Function Supplier" -> Kind.GROUPING;
+                case "BiConsumer Function" -> isOf(Collectors.mapping(null, Collectors.toList()), type) ? Kind.MAPPING : Kind.OTHER;
+                case "BiConsumer Predicate" -> isOf(Collectors.filtering(null, Collectors.toList()), type) ? Kind.FILTERING
+                        : isOf(Collectors.partitioningBy(null), type) ? Kind.PARTITIONING : Kind.OTHER;
+                case "Function Function" -> Kind.TO_MAP;
+                case "BinaryOperator Function Function" -> Kind.TO_MAP_MERGING;
+                case "BinaryOperator Function" -> Kind.REDUCING;
+                case "ToIntFunction", "ToLongFunction", "ToDoubleFunction" -> Kind.TERM;
+                default -> Kind.OTHER;
+            };
+        }
+
+        private boolean isOf(Collector<?, ?, ?> specimen, Class<?> type) {
+            return specimen.accumulator().getClass() == type;
+        }
+    };
+
+    private final BiConsumer<Object, Object> accumulator;
+    /** Null for a concurrent collector. */
+    private final Supplier<?> supplier;
+    /** Null unless all leaves share one container. */
+    private final Object shared;
+    private final boolean filters;
+    /** For each step that has keys, from the outermost. */
+    private final List<SundaKeys> keys = new ArrayList<>();
+    private int stretch;
+
+    private SundaCollector(TerminalOp<?, ?> op, BiConsumer<Object, Object> accumulator, Supplier<?> supplier, Object shared,
+            boolean filters) {
+        super(keepsOnlyNumbers(accumulator) ? null : op);
+        this.accumulator = accumulator;
+        this.supplier = supplier;
+        this.shared = shared;
+        this.filters = filters;
+    }
+
+    /** Null if a device could do nothing of this operation. */
+    static SundaCollector of(TerminalOp<Object, ?> op, SundaStages stages) {
+        if (stages.multiplies || op.inputShape() != StreamShape.REFERENCE) {
+            return null;
+        } else if (SundaOps.kindOf(op) == SundaOps.Kind.COLLECT) {
+            BiConsumer<Object, Object> accumulator = Fields.reference(op, "val$accumulator");
+            Supplier<?> supplier = Fields.reference(op, "val$supplier");
+            boolean isKnown = kindOf(accumulator) != Kind.OTHER || setOf(accumulator, supplier) != null;
+            return isKnown ? new SundaCollector(op, accumulator, supplier, null, stages.filters) : null;
+        }
+        // A concurrent collector is a forEach, whose action has captured the accumulator and the container.
+        Object action = SundaOps.isUnorderedForEach(op) ? Fields.reference(op, "consumer") : null;
+        boolean isOfCollect = action != null && action.getClass().getNestHost() == ReferencePipeline.class;
+        BiConsumer<Object, Object> accumulator = isOfCollect ? Fields.captured(action, BiConsumer.class, 0) : null;
+        Object container = kindOf(accumulator) != Kind.OTHER ? Fields.captured(action, Object.class, 0) : null;
+        return container == null ? null : new SundaCollector(op, accumulator, null, container, stages.filters);
+    }
+
+    /** For a pool of one thread: null unless the JVM's part runs none of the program's code. */
+    static SundaCollector ofNumbers(TerminalOp<Object, ?> op, SundaStages stages) {
+        SundaCollector collector = of(op, stages);
+        return collector != null && collector.inspector == null ? collector : null;
+    }
+
+    private static Kind kindOf(Object accumulator) {
+        return accumulator == null ? Kind.OTHER : KINDS.get(accumulator.getClass());
+    }
+
+    private static boolean keepsOnlyNumbers(Object accumulator) {
+        Kind kind = kindOf(accumulator);
+        boolean passesOn = kind == Kind.MAPPING || kind == Kind.FILTERING || kind == Kind.PARTITIONING;
+        return passesOn ? keepsOnlyNumbers(Fields.captured(accumulator, BiConsumer.class, 0)) : kind == Kind.TERM;
+    }
+
+    /** The container of {@code toSet} or of {@code distinct}; null for any other collector. */
+    private static Object setOf(Object accumulator, Supplier<?> supplier) {
+        boolean isPlain = supplier != null && accumulator != null && SundaOps.isPlainLambda(supplier) && SundaOps.isPlainLambda(accumulator);
+        return isPlain && supplier.get() instanceof HashSet<?> set ? set : null;
+    }
+
+    @Override
+    synchronized SundaRoom roomFor(SundaTerminal terminal, long items) {
+        int newKeys = 0;
+        for (SundaKeys known : keys) {
+            newKeys += known.notedCount();
+        }
+        boolean isFirst = stretch == 0 && inspector != null && items >= GROWTH * FIRST_STRETCH;
+        boolean goesOn = stretch > 0 && stretch < LONGEST_STRETCH && newKeys > stretch / ITEMS_FOR_A_NEW_KEY;
+        stretch = isFirst ? FIRST_STRETCH : goesOn ? GROWTH * stretch : stretch == 0 ? 0 : LONGEST_STRETCH;
+        return isFirst || goesOn ? SundaRoom.whole(Math.min(items, stretch)) : super.roomFor(terminal, items);
+    }
+
+    @Override
+    synchronized Contents contents(SundaTerminal terminal, long first, SundaRoom room) {
+        SundaStep.Place place = new SundaStep.Place(terminal.source, first, room, shared != null);
+        return new SundaStep.Root(place, filters, shared, stepOf(accumulator, supplier, place, 0));
+    }
+
+    private SundaKeys keysAt(int depth) {
+        if (depth == keys.size()) {
+            keys.add(new SundaKeys());
+        }
+        return keys.get(depth);
+    }
+
+    /** @param containers what makes the accumulator's containers, or null if that is not known */
+    private SundaStep stepOf(BiConsumer<Object, Object> accumulator, Supplier<?> containers, SundaStep.Place place, int depth) {
+        Kind kind = kindOf(accumulator);
+        if (kind == Kind.OTHER) {
+            Object set = setOf(accumulator, containers);
+            return set == null ? new SundaStep.Other(place, accumulator)
+                    : new SundaKeyedStep.Members(place, keysAt(depth), set instanceof LinkedHashSet);
+        }
+        BiConsumer<Object, Object> inner = Fields.captured(accumulator, BiConsumer.class, 0);
+        Function<Object, Object> function = Fields.captured(accumulator, Function.class, 0);
+        Predicate<Object> predicate = Fields.captured(accumulator, Predicate.class, 0);
+        BinaryOperator<Object> operator = Fields.captured(accumulator, BinaryOperator.class, 0);
+        Supplier<?> groups = Fields.captured(accumulator, Supplier.class, 0);
+        return switch (kind) {
+            case GROUPING -> new SundaKeyedStep.Grouping(place, keysAt(depth), function, groups, stepOf(inner, groups, place, depth + 1));
+            case PARTITIONING -> new SundaStep.Partitioning(place, predicate, stepOf(inner, null, place, depth));
+            case MAPPING -> new SundaStep.Mapping(function, stepOf(inner, containers, place, depth));
+            case FILTERING -> new SundaStep.Filtering(place, predicate, stepOf(inner, containers, place, depth));
+            case TO_MAP -> new SundaStep.UniqueKeys(place, accumulator, function, Fields.captured(accumulator, Function.class, 1));
+            case TO_MAP_MERGING ->
+                    new SundaKeyedStep.Merging(place, keysAt(depth), function, Fields.captured(accumulator, Function.class, 1), operator);
+            case REDUCING -> new SundaStep.Mapping(function, new SundaStep.Other(place, new Reducing(operator)));
+            default -> termOf(accumulator, place);
+        };
+    }
+
+    private static SundaStep termOf(BiConsumer<Object, Object> accumulator, SundaStep.Place place) {
+        Class<?> type = Fields.typeOf(accumulator, "arg$1");
+        Object function = Fields.reference(accumulator, "arg$1");
+        if (type == ToIntFunction.class) {
+            return new SundaTerm.OfInt(place, accumulator, Fields.reference(accumulator, "arg$1"));
+        } else if (type == ToDoubleFunction.class) {
+            return new SundaTerm.OfDouble(place, accumulator, Fields.reference(accumulator, "arg$1"));
+        }
+        return function != null && SundaOps.isPlainLambda(function)
+                ? new SundaTerm.Counting()
+                : new SundaTerm.OfLong(place, accumulator, Fields.reference(accumulator, "arg$1"));
+    }
+
+    private record Reducing(BinaryOperator<Object> operator) implements BiConsumer<Object, Object> {
+        @Override
+        public void accept(Object container, Object value) {
+            Object[] box = (Object[]) container;
+            box[0] = operator.apply(box[0], value);
+        }
+    }
+}
