@@ -7,6 +7,7 @@ Beside the grammar's placeholders and those of sharing.py, a template may have t
     ‹to T›      the same, with the call of `map`, `mapToInt` or the like around it
     ‹op›, ‹seed›, ‹order›, ‹collector›   for the element; ‹op T› and ‹seed T› are for another type
     ‹E›, ‹S›, ‹s›   the element's type, its stream's class, and that as a method of StreamSupport
+    ‹label›     a function from the element to an object that serves as a key
     §i, §j      an int that depends on the element `a` or `b`
     ‹array›, ‹list›, ‹make›   in a source: n elements, and an expression for element `k`
 
@@ -17,6 +18,7 @@ A step's traits say when it may be drawn, and what follows from it. In a pool of
     partial     which items run is open, so none before it may have effects
     effects     needs items that may have effects
     statement   has no result
+    query       drawn more often in programs that are queries, which have enough items for a device to learn their keys
     solo        only for a pool of one thread
     buffers     may come long after an item's stages, or at once
     throws      the JDK may throw in it
@@ -104,18 +106,19 @@ SOURCES = [
     *steps(5, OBJECTS, "", """
         new ArrayList<>(‹list›).subList(n / 3, n).stream() ¦ ‹list›.subList(n / 7, n - n / 5).stream()
         onDemand(n, k -> ‹make›).subList(n / 3, n).stream() ¦ List.copyOf(‹list›).subList(0, n / 2).stream()"""),
-    *steps(2, OBJECTS, "", """
+    *steps(2, OBJECTS, "query", """
         new LinkedList<>(‹list›).stream() ¦ new ArrayDeque<>(‹list›).stream() ¦ new LinkedHashSet<>(‹list›).stream()
         byPosition(new TreeMap<>(), ‹list›).values().stream() ¦ new ConcurrentLinkedQueue<>(‹list›).stream()
         byPosition(new LinkedHashMap<>(), ‹list›).entrySet().stream().map(a -> a.getValue())"""),
-    *steps(1.5, OBJECTS, "unorders", """
+    *steps(1.5, OBJECTS, "query unorders", """
         byPosition(new HashMap<>(), ‹list›).values().stream()
         byPosition(new ConcurrentHashMap<>(), ‹list›).values().stream()
         byPosition(new HashMap<>(), ‹list›).entrySet().stream().map(Map.Entry::getValue)"""),
     *steps(1, ("Integer",), "unorders", "byPosition(new HashMap<>(), boxes(n, 1)).keySet().stream()",
            index="{}.intValue()"),
-    *steps(1.5, COMPARABLE, "unorders", "new HashSet<>(‹list›).stream() ¦ new PriorityQueue<>(‹list›).stream()"),
-    *steps(1.5, COMPARABLE, "", "new TreeSet<>(‹list›).stream() ¦ Collections.nCopies(n, ‹seed›).stream()"),
+    *steps(1.5, COMPARABLE, "query unorders", """
+        new HashSet<>(‹list›).stream() ¦ new PriorityQueue<>(‹list›).stream()"""),
+    *steps(1.5, COMPARABLE, "query", "new TreeSet<>(‹list›).stream() ¦ Collections.nCopies(n, ‹seed›).stream()"),
     *steps(0.5, COMPARABLE, "unorders salted", "Set.copyOf(‹list›).stream()"),
 ]
 
@@ -130,23 +133,27 @@ STAGES = [
     *steps(2, INTEGRAL, "keeps", "asDoubleStream()", gives="double"),
     *steps(2, ("Integer",), "keeps", "mapToInt(Integer::intValue)", gives="int"),
     *steps(1, OBJECTS, "resizes", "map(a -> (§i & 3) == 0 ? null : a).filter(Objects::nonNull)"),
-    *steps(2, PRIMITIVE, "multiplies", """
+    *steps(2, PRIMITIVE, "query multiplies", """
         flatMap(a -> ‹S›.of(a, a + 1)) ¦ flatMap(a -> (§i & 3) == 0 ? null : ‹S›.of(a))
         flatMap(a -> ‹S›.iterate(a, b -> b * 3).limit(§i & 3)) ¦ flatMap(a -> ‹S›.of(a, -a, 7).parallel())"""),
-    *steps(1, OBJECTS, "multiplies", """
+    *steps(1, OBJECTS, "query multiplies", """
         flatMap(a -> Stream.of(a, a)) ¦ flatMap(a -> Collections.nCopies(§i & 3, a).stream())"""),
-    *steps(1.5, PRIMITIVE, "multiplies", "mapMulti((a, b) -> {↵for (int c = §i & 3; c > 0; c--) b.accept(a + c);↵})"),
-    *steps(1, OBJECTS, "multiplies", "<‹E›>mapMulti((a, b) -> {↵for (int c = §i & 3; c > 0; c--) b.accept(a);↵})"),
-    *(step for type_ in PRIMITIVE for step in steps(0.6, OBJECTS, "multiplies", f"""
+    *steps(1.5, PRIMITIVE, "query multiplies", """
+        mapMulti((a, b) -> {↵for (int c = §i & 3; c > 0; c--) b.accept(a + c);↵})"""),
+    *steps(1, OBJECTS, "query multiplies", """
+        <‹E›>mapMulti((a, b) -> {↵for (int c = §i & 3; c > 0; c--) b.accept(a);↵})"""),
+    *steps(1, OBJECTS, "query", "map(‹label›).map(a -> a.toString())", gives="String"),
+    *(step for type_ in PRIMITIVE for step in steps(0.6, OBJECTS, "query multiplies", f"""
         flatMapTo{type_.title()}(a -> {type_.title()}Stream.of(§i, 3, -§i).limit(§i & 3))
         mapMultiTo{type_.title()}((a, b) -> {{↵for (int c = §i & 3; c > 0; c--) b.accept(§i / c);↵}})""", gives=type_)),
     *steps(10, ANY, "sequence ordered partial barrier", "skip(1) ¦ skip(n / 3) ¦ skip(n / 2) ¦ skip(n - n / 9)"),
     *steps(10, ANY, "sequence ordered partial barrier cuts", "limit(5) ¦ limit(n / 2) ¦ limit(n / 4 + 1) ¦ limit(n)"),
     *steps(6, ANY, "sequence ordered partial barrier resizes cuts", "takeWhile(‹=mostly›)"),
     *steps(2, ANY, "sequence ordered barrier resizes", "dropWhile(‹=mostly›)"),
-    *steps(3, (*PRIMITIVE, *COMPARABLE), "barrier orders sorts", "sorted()"),
-    *steps(3, OBJECTS, "sequence barrier orders throws", "sorted(‹order›)"),
-    *steps(3, (*PRIMITIVE, *VALUES), "sequence ordered barrier resizes", "distinct()"),
+    *steps(3, (*PRIMITIVE, *COMPARABLE), "query barrier orders sorts", "sorted()"),
+    *steps(3, OBJECTS, "query sequence barrier orders throws", "sorted(‹order›)"),
+    *steps(2, OBJECTS, "query sequence partial barrier orders throws cuts", "sorted(‹order›).limit(7)"),
+    *steps(3, (*PRIMITIVE, *VALUES), "query sequence ordered barrier resizes", "distinct()"),
     *steps(0.6, (*PRIMITIVE, *COMPARABLE), "barrier resizes unorders shuffles", "unordered().distinct()"),
     *steps(3, ANY, "unorders", "unordered()"),
     *steps(0.5, ANY, "", "sequential().parallel() ¦ onClose(() -> { })"),
@@ -168,7 +175,8 @@ TERMINALS = [
         reduce(‹seed Double›, (a, b) -> a + §j * 0.1, ‹op Double›)"""),
     *steps(3, ("Cell",), "tree effects", "reduce((a, b) -> {↵a.i = a.i * 31 + b.i;↵return a;↵})"),
     *steps(3, ("ints",), "tree effects", "reduce((a, b) -> {↵a[1] -= b[2];↵return a;↵})"),
-    *steps(4, ANY, "tree", """
+    *steps(4, ANY, "query tree", """
+        collect(() -> new long[4], (a, b) -> a[§j & 3] += §j, (a, b) -> a[1] = a[1] * 7 - b[1] + b[2])
         collect(() -> new long[] {1}, (a, b) -> a[0] = a[0] * 31 + §j, (a, b) -> a[0] = a[0] * 7 - b[0])
         collect(() -> new double[2], (a, b) -> a[§j & 1] += §j * 0.1, (a, b) -> a[0] += b[0] - b[1])
         collect(StringBuilder::new, (a, b) -> a.append(§j & 7), (a, b) -> a.append('|').append(b))"""),
@@ -177,9 +185,9 @@ TERMINALS = [
     *steps(20, ("double",), "tree", "sum() ¦ sum() ¦ average() ¦ summaryStatistics()"),
     *steps(5, PRIMITIVE, "", "min() ¦ max()"),
     *steps(14, OBJECTS, "tree", "min(‹order›) ¦ max(‹order›)"),
-    *steps(45, OBJECTS, "tree", "collect(‹collector›)"),
-    *steps(6, PRIMITIVE, "tree", "‹to ?›.collect(‹collector›)"),
-    *steps(4, OBJECTS, "", """
+    *steps(45, OBJECTS, "query tree", "collect(‹collector›)"),
+    *steps(6, PRIMITIVE, "query tree", "‹to ?›.collect(‹collector›)"),
+    *steps(4, OBJECTS, "query", """
         collect(Collectors.groupingByConcurrent(‹=key›, Collectors.counting()))
         collect(Collectors.groupingByConcurrent(‹=key›, ConcurrentSkipListMap::new, Collectors.summingInt(‹=int›)))
         collect(Collectors.groupingByConcurrent(‹=key›)).size()
@@ -209,7 +217,12 @@ COLLECTORS = [
         reducing(‹op›) ¦ reducing(‹seed›, ‹op›) ¦ reducing(‹seed Double›, ‹>Double›, ‹op›) ¦ groupingBy(‹key›)
         partitioningBy(‹boolean›) ¦ toMap(‹key›, ‹>?›, ‹op›) ¦ toMap(‹key›, ‹>?›, ‹op›, LinkedHashMap::new)
         toUnmodifiableMap(‹key›, ‹>?›, ‹op›)"""),
-    *steps(3, VALUES, "", "toSet() ¦ toUnmodifiableSet() ¦ toCollection(LinkedHashSet::new)"),
+    *steps(6, OBJECTS, "query", """
+        groupingBy(‹label›) ¦ toMap(‹label›, ‹>Integer›, ‹op›) ¦ toMap(‹label›, ‹>Long›, Long::sum)
+        toMap(‹key›, ‹>Double›, Double::sum) ¦ mapping(‹label›, Collectors.toSet())"""),
+    *steps(6, OBJECTS, "query nested", """
+        groupingBy(‹label›, ‹collector›) ¦ groupingBy(‹label›, LinkedHashMap::new, ‹collector›)"""),
+    *steps(3, VALUES, "query", "toSet() ¦ toUnmodifiableSet() ¦ toCollection(LinkedHashSet::new)"),
     *steps(8, ("String",), "", 'joining() ¦ joining(",") ¦ joining(", ", "<", ">")'),
     *steps(14, OBJECTS, "nested", """
         groupingBy(‹key›, ‹collector›) ¦ groupingBy(‹key›, TreeMap::new, ‹collector›) ¦ mapping(‹>?›, ‹collector›)
@@ -242,9 +255,19 @@ SEEDS = {
     "Integer": "0 ¦ 1 ¦ 1000", "Long": "0L ¦ 1L ¦ -5L", "Double": "0.0 ¦ -0.0 ¦ 0.1",
 }
 
+# Their hash codes are the same in each run.
+LABELS = """
+    "k" + §i % 97 ¦ (§i & 15) + ":" + (char) ('a' + (§i & 3)) ¦ Integer.toString(§i % 400).substring(§i < 0 ? 1 : 0)
+    new StringBuilder().append(§i % 50).reverse().toString() ¦ ("Key" + (§i & 31)).toUpperCase(Locale.ROOT)
+    new Vec(§i & 1, 0, §i % 13) ¦ (long) (§i % 25) << 32 ¦ (§i & 63) * 0.5 ¦ (char) (§i & 511) ¦ §i % 769 * 4096
+    java.time.LocalDate.ofEpochDay(§i % 400).withDayOfMonth(1) ¦ java.math.BigDecimal.valueOf(§i % 60, 1).negate()
+    java.math.BigInteger.valueOf(§i).pow(5).mod(java.math.BigInteger.valueOf(211))
+"""
+
 # The last five are not transitive, or not antisymmetric.
 ORDERS = """
     Comparator.comparingInt(‹=int›) ¦ Comparator.comparingLong(‹=long›) ¦ Comparator.comparingDouble(‹=double›)
+    Comparator.comparing((‹E› a) -> "s" + §i % 500, Comparator.reverseOrder())
     Comparator.comparing(‹=key›) ¦ Comparator.comparingInt(‹=key›).reversed().thenComparingInt(‹=int›)
     (‹E› a, ‹E› b) -> (§i & 3) - (§j & 3) ¦ (‹E› a, ‹E› b) -> Integer.compare(§i, §j)
     (‹E› a, ‹E› b) -> §i * 0x9E3779B9 - §j * 0x9E3779B9 ¦ (‹E› a, ‹E› b) -> Math.floorMod(§i - §j + 1, 3) - 1

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from .api import (CHOOSING_OPERATORS, COLLECTORS, COMPARABLE, OBJECTS, OPERATORS, ORDERS, PRIMITIVE, SEEDS, SOURCES,
-                  STAGES, TERMINALS, Step)
+from .api import (CHOOSING_OPERATORS, COLLECTORS, COMPARABLE, LABELS, OBJECTS, OPERATORS, ORDERS, PRIMITIVE, SEEDS,
+                  SOURCES, STAGES, TERMINALS, Step)
 from .bodies import Bodies, Variable
 from .data import CONTENTS, Data
 from .functions import SPECIAL, Functions, Item, as_int
@@ -59,13 +59,15 @@ class Generator:
         self.is_heavy = self.rng.randrange(100) < heavy_percent
         # Each program has only some of the features: then each is met in depth, and none hides the others.
         features = {name for name in FEATURES if self.chance(0.7 if name == "loops" else 0.25)} - set(without)
-        features |= set(always)
+        features |= set(always) - {"queries"}
         if "throws" in features:
             # The items of an inner parallel stream would race to throw first.
             features.discard("parallel")
         self.has_rows = self.is_heavy and "rows" in features
         self.sets_all = self.chance(0.04)
         self.partial = not (self.has_rows or self.sets_all) and self.chance(0.25)
+        is_wanted = "queries" in always or (self.chance(0.15) and "queries" not in without)
+        self.is_query = is_wanted and not (self.is_heavy or self.sets_all)
         self.source, self.element = self.draw_source()
         self.solo &= "salted" not in self.source.traits
         self.sharing = self.draw_sharing()
@@ -82,7 +84,8 @@ class Generator:
         return self.rng.random() < probability
 
     def pick(self, table: list[Step]) -> Step:
-        return self.rng.choices(table, [step.weight for step in table])[0]
+        weights = [step.weight * (8 if self.is_query and "query" in step.traits else 1) for step in table]
+        return self.rng.choices(table, weights)[0]
 
     def draw_source(self) -> tuple[Step, str]:
         if self.sets_all or self.has_rows:
@@ -103,6 +106,8 @@ class Generator:
             return self.rng.choice(["2", "9 + round", "40", "70", "70 + 3 * round", MANY_CELLS])
         if block:
             return f"{block} * evenLeaves() * {self.rng.choice(['1', '(1 + round % 2)', '3' if block > 6 else '21'])}"
+        if self.is_query and self.chance(0.6):
+            return "8200 + 900 * round"
         if self.chance(0.4):
             leaves, off = self.rng.choice(["leafTarget()", "evenLeaves()"]), self.rng.choice(["round - 1", "1 - round"])
             return f"{self.rng.choice([1, 2, 3, 16, 33, 64])} * {leaves} + {off}"
@@ -186,6 +191,8 @@ class Generator:
                 return f"Comparator.<{type_}>{self.rng.choice(['naturalOrder', 'reverseOrder'])}()"
             case "order":
                 return self.fill(self.rng.choice(templates(ORDERS)), flow)[0]
+            case "label":
+                return self.fill(f"(‹E› a) -> (Object) ({self.rng.choice(templates(LABELS))})", flow)[0]
             case "collector":
                 return self.collector(flow)
         item = replace(flow, sharing=Sharing.NOTHING) if what[0] == "=" and not self.solo else flow
