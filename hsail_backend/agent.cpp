@@ -12,7 +12,8 @@ namespace {
 
 // From ROCm 6.1 on; older headers lack the names, and older runtimes refuse the query.
 constexpr int kMemoryPropertiesInfo = 0xA114;
-constexpr uint8_t kIsApuProperty = 1;
+/// The header writes HSA_AMD_MEMORY_PROPERTY_AGENT_IS_APU as a mask, but the runtime takes it as a bit's index.
+constexpr uint8_t kIsApuProperty = 1 << 1;
 
 template <class T>
 T agentInfo(hsa_agent_t agent, int attribute) {

@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <atomic>
+#include <cstring>
+#include <mutex>
 
 #include "runtime/device/device.h"
 
@@ -11,15 +12,18 @@ namespace sunda::hsa {
 namespace {
 
 constexpr const char* kLibrary = "libhsa-runtime64.so.1";
-constexpr uint64_t kNoFault = UINT64_MAX;
+// From ROCm 6.0 on; older headers lack the names.
+constexpr int kHardwareExceptionEvent = 1;
+constexpr int kMemoryErrorEvent = 2;
 
-std::atomic<uint64_t> faultAddress = kNoFault;
+struct Fault {
+  std::mutex mutex;
+  std::optional<std::string> first;
+};
 
-/// Unless a handler accepts a fault, the runtime aborts the process.
-hsa_status_t onSystemEvent(const hsa_amd_event_t* event, void*) {
-  if (event->event_type != HSA_AMD_GPU_MEMORY_FAULT_EVENT) return HSA_STATUS_ERROR;
-  faultAddress = event->memory_fault.virtual_address;
-  return HSA_STATUS_SUCCESS;
+Fault& fault() {
+  static Fault& instance = *new Fault;  // The runtime's thread may use it during exit.
+  return instance;
 }
 
 void* find(void* library, const char* name) {
@@ -51,7 +55,7 @@ Api start() {
 }  // namespace
 
 const Api& api() {
-  static const Api functions = start();
+  static Api functions = start();
   return functions;
 }
 
@@ -65,10 +69,26 @@ void check(hsa_status_t status, const char* function) {
   if (status != HSA_STATUS_SUCCESS) throw DeviceError(fmt::format("{} failed: {}", function, describe(status)));
 }
 
-std::optional<std::string> memoryFault() {
-  const uint64_t address = faultAddress;
-  if (address == kNoFault) return std::nullopt;
-  return fmt::format("the GPU had a memory fault at {:#x}", address);
+hsa_status_t onSystemEvent(const hsa_amd_event_t* event, void* /*data*/) {
+  int type = 0;
+  std::memcpy(&type, &event->event_type, sizeof type);  // It may lie outside this header's enumeration.
+  std::string text;
+  switch (type) {
+    case HSA_AMD_GPU_MEMORY_FAULT_EVENT:
+      text = fmt::format("the GPU had a memory fault at {:#x}", event->memory_fault.virtual_address);
+      break;
+    case kHardwareExceptionEvent: text = "the GPU was reset"; break;
+    case kMemoryErrorEvent: text = "the GPU had a memory error"; break;
+    default: return HSA_STATUS_ERROR;
+  }
+  const std::lock_guard lock(fault().mutex);
+  if (!fault().first) fault().first = std::move(text);
+  return HSA_STATUS_SUCCESS;
+}
+
+std::optional<std::string> gpuFault() {
+  const std::lock_guard lock(fault().mutex);
+  return fault().first;
 }
 
 }  // namespace sunda::hsa

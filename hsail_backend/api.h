@@ -62,8 +62,12 @@ struct Api {
 [[nodiscard]] std::string describe(hsa_status_t status);
 void check(hsa_status_t status, const char* function);
 
-/// The first fault of any GPU in this process. The driver then stops the process's queues, and reports no other.
-[[nodiscard]] std::optional<std::string> memoryFault();
+/// The runtime aborts the process after a fault or a reset, unless this accepts the event.
+hsa_status_t onSystemEvent(const hsa_amd_event_t* event, void* data);
+
+/// The first fault or reset of any GPU in this process. The driver then stops the process's queues, and reports no
+/// other.
+[[nodiscard]] std::optional<std::string> gpuFault();
 
 /// A callback for the runtime's iterators, whose data is a std::vector<T>.
 template <class T>

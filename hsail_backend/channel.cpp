@@ -68,12 +68,14 @@ void Channel::copy(Queue::Direction direction, uint64_t target, uint64_t source,
 }
 
 bool Channel::finishesSoon() const {
-  return api().hsa_signal_wait_scacquire(done_.value, HSA_SIGNAL_CONDITION_EQ, 0, ticksPerMillisecond_,
-                                         HSA_WAIT_STATE_BLOCKED) == 0;
+  const hsa_signal_value_t value = api().hsa_signal_wait_scacquire(done_.value, HSA_SIGNAL_CONDITION_LT, 1,
+                                                                   ticksPerMillisecond_, HSA_WAIT_STATE_BLOCKED);
+  if (value < 0) throw DeviceError("a copy to or from the GPU failed");
+  return value == 0;
 }
 
 void Channel::checkHealth() const {
-  if (const auto fault = memoryFault()) throw DeviceError(*fault);
+  if (const auto fault = gpuFault()) throw DeviceError(*fault);
   if (!queue_) throw DeviceError("the GPU's queue was stopped");
   if (queue_->error() != HSA_STATUS_SUCCESS) throw DeviceError("the GPU's queue failed: " + describe(queue_->error()));
 }

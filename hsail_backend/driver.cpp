@@ -38,7 +38,7 @@ class HsaDriver final : public Driver {
   std::string description() const override {
     return fmt::format("{} ({}), {}", agent_.product, target_.processor, describe(access_));
   }
-  bool usable() const override { return !failed_ && !memoryFault(); }
+  bool usable() const override { return !failed_ && !gpuFault(); }
 
   Capabilities capabilities() const override {
     // Its kernels may be given to a mirror instead, so they can count on neither.

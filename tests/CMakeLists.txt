@@ -1,6 +1,7 @@
 add_subdirectory(native)
 add_subdirectory(hsail)
 add_subdirectory(cuda-faults)
+add_subdirectory(cuda-mock)
 add_subdirectory(numa)
 add_subdirectory(parsers)
 add_subdirectory(seccomp)

@@ -17,6 +17,7 @@ enum class Status : int {
 
 enum class DeviceAttribute : int {
   Multiprocessors = 16,
+  KernelTimeout = 17,
   MajorVersion = 75,
   MinorVersion = 76,
   VirtualMemory = 102,

@@ -9,8 +9,8 @@ namespace sunda::cuda {
 namespace {
 
 /// After these, the driver fails every call for the rest of the process: it is shutting down, memory is corrupt, a
-/// kernel has faulted or timed out, or the context is gone.
-constexpr std::array kLastingErrors{4, 214, 220, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 999};
+/// kernel has faulted or timed out, the context is gone, or the process has been cut off from the GPU.
+constexpr std::array kLastingErrors{4, 214, 220, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 810, 911, 999};
 
 }  // namespace
 
@@ -51,6 +51,27 @@ bool Context::catchUp() {
   return !due.empty();
 }
 
+void Context::provideStack(size_t bytes) {
+  const std::lock_guard lock(stackMutex_);
+  size_t present = 0;
+  (*this)(api.limit, &present, kStackLimit);
+  if (present != stackBytes_) usualStackBytes_ = present;  // The driver's default, or another library's choice.
+  if (bytes > present) {
+    (*this)(api.setLimit, kStackLimit, roundUp(bytes, 1024));
+    (*this)(api.limit, &present, kStackLimit);
+  }
+  stackBytes_ = std::max(present, bytes);
+}
+
+void Context::shrinkIdleStack() {
+  if (const std::lock_guard lock(mutex_); stackBytes_ <= usualStackBytes_ || !stackIdle_.age() || running_ > 0) return;
+  const Exclusive quiet(*this);
+  const std::lock_guard lock(stackMutex_);
+  size_t present = 0;
+  if (attempt(api.limit, &present, kStackLimit) != Status::Success || present != stackBytes_) return;
+  if (attempt(api.setLimit, kStackLimit, usualStackBytes_) == Status::Success) stackBytes_ = usualStackBytes_.load();
+}
+
 void Context::fail(const char* call, Status status, const std::string& detail) {
   std::string message = api.describe(call, status) + (detail.empty() ? "" : ": " + detail);
   if (std::ranges::count(kLastingErrors, static_cast<int>(status)) > 0) retire(message);
@@ -64,9 +85,16 @@ void Context::retire(const std::string& cause) {
   if (!retired_.exchange(true)) firstFault_ = cause;
 }
 
-Context::Running::Running(Context& context) : context_(context) {
+Context::Running::Running(Context& context, size_t stackBytes) : context_(context) {
   std::unique_lock lock(context_.mutex_);
-  context_.changed_.wait(lock, [this] { return context_.exclusive_ == 0; });
+  for (;; lock.lock()) {
+    context_.changed_.wait(lock, [this] { return context_.exclusive_ == 0; });
+    if (stackBytes > context_.usualStackBytes_) context_.stackIdle_.end();
+    if (stackBytes <= context_.stackBytes_) break;
+    lock.unlock();
+    const Exclusive quiet(context_);
+    context_.provideStack(stackBytes);
+  }
   context_.running_++;
 }
 

@@ -9,16 +9,17 @@
 #include <vector>
 
 #include "cuda/api.h"
+#include "runtime/support/idle_reaper.h"
 
 namespace sunda::cuda {
 
 /// A GPU's primary context, through which every call is made and checked.
 class Context {
  public:
-  /// Held from a launch until the kernel has ended.
+  /// Held from a launch until the kernel has ended. Each of its threads has at least that much stack.
   class Running {
    public:
-    explicit Running(Context& context);
+    Running(Context& context, size_t stackBytes);
     Running(const Running&) = delete;
     Running& operator=(const Running&) = delete;
     ~Running();
@@ -90,6 +91,12 @@ class Context {
   /// Makes the calls that were put off, and tells whether there were any.
   bool catchUp();
 
+  /// Needs Exclusive. The driver cannot tell how deep calls go, and would otherwise grow the stack in a launch.
+  void provideStack(size_t bytes);
+  /// Once a round of the idle reaper. The driver holds stack for all threads that the GPU could run, which can be
+  /// gigabytes.
+  void shrinkIdleStack();
+
   [[noreturn]] void fail(const char* call, Status status, const std::string& detail = {});
   [[nodiscard]] bool retired() const { return retired_; }
 
@@ -109,6 +116,11 @@ class Context {
   int running_ = 0;
   int exclusive_ = 0;
   std::vector<Undo> putOff_;
+  IdleCounter stackIdle_;
+
+  std::mutex stackMutex_;  ///< Several threads can have Exclusive.
+  std::atomic<size_t> stackBytes_ = 0;
+  std::atomic<size_t> usualStackBytes_ = 0;
 };
 
 }  // namespace sunda::cuda

@@ -46,6 +46,7 @@ class CudaDriver final : public Driver {
     std::array<char, 256> text{};
     check(api_, api_.deviceName, text.data(), text.size() - 1, device_);
     description_ = text.data();
+    target_ = target();
   }
 
   std::string name() const override { return fmt::format("cuda:{}", number_); }
@@ -54,7 +55,6 @@ class CudaDriver final : public Driver {
   bool usable() const override { return !opened_ || !context_->retired(); }
 
   DriverTraits open() override {
-    target_ = target();
     Context& context = context_.emplace(owner_, device_);
     size_t granule = 0;
     if (attribute(DeviceAttribute::VirtualMemory) != 0) {
@@ -74,12 +74,13 @@ class CudaDriver final : public Driver {
             .mapGranule = granule,
             .pins = true,
             .copiesRows = true,
-            .hasBus = true};
+            .hasBus = true,
+            .hasWatchdog = attribute(DeviceAttribute::KernelTimeout) != 0};
   }
 
   std::unique_ptr<Module> load(const ir::Program& program, const Device::Dump& dump) override {
     const PtxModule::Entries entries{kItemsEntry, program.info.foldWords > 0 ? kCombineEntry : nullptr,
-                                     program.info.usesCalls, program.info.callStackBytes()};
+                                     program.info.callStackBytes()};
     return std::make_unique<PtxModule>(*context_, codegen::compile(program, target_, dump), entries);
   }
 
@@ -143,7 +144,10 @@ class CudaDriver final : public Driver {
     return context_->attempt(api_.pointerAttribute, &type, kMemoryTypeAttribute, address) != Status::InvalidValue;
   }
 
-  void reapIdle() override { context_->catchUp(); }
+  void reapIdle() override {
+    context_->catchUp();
+    context_->shrinkIdleStack();
+  }
 
  private:
   [[nodiscard]] bool findRoom(const std::function<bool()>& ask) { return ask() || (context_->catchUp() && ask()); }
@@ -190,10 +194,15 @@ std::vector<std::unique_ptr<Device>> findDevices(const HeapRange& heap) {
   int count = 0;
   check(*api, api->deviceCount, &count);
   std::vector<std::unique_ptr<Device>> devices;
-  devices.reserve(count);
+  std::string whyNone;
   for (int number = 0; number < count; number++) {
-    devices.push_back(makeDevice(std::make_unique<CudaDriver>(api, number), heap));
+    try {
+      devices.push_back(makeDevice(std::make_unique<CudaDriver>(api, number), heap));
+    } catch (const DeviceError& error) {
+      whyNone = error.what();
+    }
   }
+  if (devices.empty() && count > 0) throw DeviceError(whyNone);
   return devices;
 }
 

@@ -27,24 +27,14 @@ std::string assemble(Context& context, const std::string& ptx) {
   return {static_cast<const char*>(image), bytes};
 }
 
-/// The driver cannot tell how deep calls go, and would otherwise grow the stack in a launch, which needs Exclusive.
-void provideStack(Context& context, FunctionHandle function, uint32_t callStackBytes) {
-  int localBytes = 0;
-  context(context.api.functionAttribute, &localBytes, kLocalBytesAttribute, function);
-  size_t present = 0;
-  context(context.api.limit, &present, kStackLimit);
-  const size_t needed = static_cast<size_t>(localBytes) + callStackBytes;
-  if (needed > present) context(context.api.setLimit, kStackLimit, roundUp(needed, 1024));
-}
-
 }  // namespace
 
 PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& entries) {
   const Api& api = context.api;
   // The linker's way gives relocatable code. There, CUDA 13.0 lets a recursive function's threads diverge for good, yet
-  // keeps values that differ between them in registers that the warp shares. So PTX with calls is compiled as it is
+  // keeps values that differ between them in registers that the warp shares. So PTX with recursion is compiled as it is
   // loaded.
-  const std::string image = entries.usesCalls ? ptx : assemble(context, ptx);
+  const std::string image = entries.callStackBytes > 0 ? ptx : assemble(context, ptx);
   const Context::Exclusive quiet(context);
   ModuleHandle module = nullptr;
   context(api.loadModule, &module, image.c_str());
@@ -52,8 +42,11 @@ PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& en
   for (const auto& [function, name] : {std::pair{&main, entries.main}, {&combine, entries.combine}}) {
     if (name == nullptr) continue;
     context(api.function, function, module, name);
-    provideStack(context, *function, entries.callStackBytes);
+    int localBytes = 0;
+    context(api.functionAttribute, &localBytes, kLocalBytesAttribute, *function);
+    stackBytes = std::max(stackBytes, static_cast<size_t>(localBytes) + entries.callStackBytes);
   }
+  context.provideStack(stackBytes);
 
   int blocks = 0;
   int multiprocessors = 0;

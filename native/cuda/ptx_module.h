@@ -13,7 +13,6 @@ class PtxModule final : public Module {
   struct Entries {
     const char* main = nullptr;
     const char* combine = nullptr;  ///< May be null.
-    bool usesCalls = false;
     uint32_t callStackBytes = 0;
   };
 
@@ -23,6 +22,7 @@ class PtxModule final : public Module {
 
   FunctionHandle main = nullptr;
   FunctionHandle combine = nullptr;
+  size_t stackBytes = 0;  ///< For each thread.
 
  private:
   Context::Undo unload_;

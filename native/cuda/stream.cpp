@@ -1,5 +1,8 @@
 #include "cuda/stream.h"
 
+#include <cstdlib>
+#include <future>
+
 #include "kernel/launch.h"
 #include "runtime/device/copy_kernel.h"
 #include "runtime/support/thread_pool.h"
@@ -9,10 +12,15 @@ namespace {
 
 constexpr std::chrono::microseconds kTick{200};
 
+bool launchesBlock() {
+  const char* value = std::getenv("CUDA_LAUNCH_BLOCKING");  // NOLINT(concurrency-mt-unsafe): the driver reads it too
+  return value != nullptr && std::strtol(value, nullptr, 10) != 0;
+}
+
 }  // namespace
 
 QueueResources::QueueResources(Context& context, const std::string& movePtx)
-    : context(context), mover(context, movePtx, {kMoveEntry}) {
+    : context(context), mover(context, movePtx, {kMoveEntry}), isBlocking(launchesBlock()) {
   int lowest = 0;
   int highest = 0;
   context(context.api.priorities, &lowest, &highest);
@@ -29,20 +37,25 @@ Stream::Stream(const QueueResources& resources)
 Stream::~Stream() { context_.undo(api_.awaitStream, handle_).reset(); }
 
 void Stream::copy(Direction /*direction*/, uint64_t target, uint64_t source, uint64_t bytes) {
-  context_(api_.copy, target, source, bytes, handle_);
+  submit([=, this] { context_(api_.copy, target, source, bytes, handle_); });
 }
 
 void Stream::copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, uint64_t rows, uint64_t pitch) {
   const RowsCopy copy{{.address = source, .pitch = pitch}, {.address = target, .pitch = pitch}, bytes, rows};
-  context_(api_.copyRows, &copy, handle_);
+  submit([=, this] { context_(api_.copyRows, &copy, handle_); });
 }
 
-void Stream::move(uint64_t table, uint32_t count) { launch(resources_.mover.main, count, &table); }
+void Stream::move(uint64_t table, uint32_t count) {
+  submit([=, this] { launch(resources_.mover.main, count, &table); });
+}
 
 void Stream::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {
   const auto& code = static_cast<const PtxModule&>(module);
-  if (!running_) running_.emplace(context_);
-  launch(entry == Entry::Items ? code.main : code.combine, threads / kBlockThreads, parameters.data());
+  if (!running_) running_.emplace(context_, code.stackBytes);
+  FunctionHandle function = entry == Entry::Items ? code.main : code.combine;
+  submit([=, this, words = std::vector(parameters.begin(), parameters.end())] {
+    launch(function, threads / kBlockThreads, words.data());
+  });
 }
 
 void Stream::launch(FunctionHandle function, uint32_t blocks, const void* parameter) {
@@ -51,7 +64,18 @@ void Stream::launch(FunctionHandle function, uint32_t blocks, const void* parame
   context_(api_.launch, function, blocks, 1, 1, kBlockThreads, 1, 1, 0, handle_, &parameters, nullptr);
 }
 
+void Stream::submitPutOff(const std::function<void()>& tick) {
+  std::future<void> submitted = std::async(std::launch::async, [commands = std::exchange(putOff_, {})] {
+    for (const auto& command : commands) command();
+  });
+  while (submitted.wait_for(kTick) != std::future_status::ready) {
+    if (tick) tick();
+  }
+  submitted.get();
+}
+
 void Stream::wait(const std::function<void()>& tick) {
+  if (!putOff_.empty()) submitPutOff(tick);
   const auto start = Clock::now();
   for (auto ticked = start; !context_.unless(Status::NotReady, api_.queryStream, handle_); spinOrSleep(start)) {
     if (!tick || Clock::now() - ticked < kTick) continue;

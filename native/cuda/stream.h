@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <vector>
 
 #include "cuda/ptx_module.h"
 
@@ -12,6 +14,8 @@ struct QueueResources {
 
   Context& context;
   const PtxModule mover;
+  /// With CUDA_LAUNCH_BLOCKING, a launch returns only when its kernel has ended.
+  const bool isBlocking;
   /// For stop flags. Its priority gives it a hardware queue of its own, where nothing waits for a kernel.
   StreamHandle urgent = nullptr;
   Context::Undo destroyUrgent;
@@ -30,6 +34,14 @@ class Stream final : public Queue {
   void raise(uint64_t address, uint32_t stop) override;
 
  private:
+  /// If launches block, another thread must make them while this one supervises. So all commands are put off until
+  /// `wait`.
+  template <class Command>
+  void submit(Command command) {
+    if (!resources_.isBlocking) return command();
+    putOff_.emplace_back(std::move(command));
+  }
+  void submitPutOff(const std::function<void()>& tick);
   void launch(FunctionHandle function, uint32_t blocks, const void* parameter);
 
   const QueueResources& resources_;
@@ -38,6 +50,7 @@ class Stream final : public Queue {
   StreamHandle handle_ = nullptr;
   Context::Undo destroy_;
   std::optional<Context::Running> running_;
+  std::vector<std::function<void()>> putOff_;
 };
 
 }  // namespace sunda::cuda

@@ -90,6 +90,8 @@ struct DriverTraits {
   /// Its copies cross a bus whose speed is worth measuring. Without that, slices are cut into chunks however little
   /// time their copies take.
   bool hasBus = false;
+  /// Set if a display's watchdog ends kernels that run for long.
+  bool hasWatchdog = false;
 
   /// Its kernels are the host's own threads, on the heap.
   [[nodiscard]] bool isHostItself() const { return inPlace && blockThreads == 1; }

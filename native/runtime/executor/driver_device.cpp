@@ -37,7 +37,7 @@ class DriverKernel final : public Kernel {
     const auto start = Clock::now();
     auto disproved = disproveAssumptions(*kernel_.info, request, plan.items, kernel_.device->distinctness);
     if (!disproved.empty()) return {.end = request.first, .disproved = std::move(disproved)};
-    Preemption preemption(held, request.drops);
+    Preemption preemption(held, request.drops, kernel_.device->traits.hasWatchdog);
     std::optional<std::pair<SlicePlan, SliceOutcome>> earlier;
     SliceCosts spent{.walk = Clock::now() - start};
     for (;;) {

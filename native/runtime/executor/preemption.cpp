@@ -21,6 +21,8 @@ constexpr Clock::duration kLeastKernelTime = 4ms;
 // With no collection in sight.
 constexpr Clock::duration kSliceTime = 500ms;
 constexpr Clock::duration kOverrunTime = 4s;
+/// A watchdog may allow as little as two seconds, and the GPU is lost to the process if it fires.
+constexpr Clock::duration kWatchedOverrunTime = 1s;
 
 }  // namespace
 
@@ -37,7 +39,8 @@ uint32_t Preemption::stopFor(const Terms& terms, Clock::duration running) {
   const auto longest = kItemGrace + kCommitTime * std::max(1 - terms.commitLoad, 0.0);
   const bool endsInTime = terms.expected > Clock::duration{} && terms.expected <= longest;
   const bool isLate = endsInTime ? waited() > longest : waited() > kItemGrace;
-  if (running > kOverrunTime || (isLate && running > kLeastKernelTime)) return Control::kLeaveNow;
+  if (running > (hasWatchdog_ ? kWatchedOverrunTime : kOverrunTime) || (isLate && running > kLeastKernelTime))
+    return Control::kLeaveNow;
   if (terms.allOrNothing) return running > kSliceTime && !terms.smallest ? Control::kLeaveNow : 0;
   // Running for as long as the preparation took keeps half of the time useful, however often the program collects.
   const bool repaid = running > std::min(terms.preparation + 200us, kLeastKernelTime - 1ms);

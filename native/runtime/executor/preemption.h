@@ -25,7 +25,9 @@ class Preemption {
     double commitLoad = 1;          ///< As in SliceOutcome.
   };
 
-  Preemption(const GcLock::Held& held, uint32_t drops) : held_(held), drops_(drops) {}
+  /// See DriverTraits::hasWatchdog.
+  Preemption(const GcLock::Held& held, uint32_t drops, bool hasWatchdog)
+      : held_(held), drops_(drops), hasWatchdog_(hasWatchdog) {}
 
   [[nodiscard]] bool forcesProgress() const { return drops_ >= kDropsBeforeForcingProgress; }
   [[nodiscard]] bool wanted() const { return held_.wanted(); }
@@ -40,6 +42,7 @@ class Preemption {
 
   const GcLock::Held& held_;
   const uint32_t drops_;
+  const bool hasWatchdog_;
   std::atomic<Clock::time_point> wantedSince_{};
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <catch2/catch.hpp>
+#include <cstring>
 #include <numeric>
 
 #include "gpu.h"
@@ -112,6 +113,42 @@ TEST_CASE("a memory fault is reported, and does not abort the process", "[memory
   Gpu gpu;
   const Words cells = gpu.words(kBlockThreads);
   CHECK_THROWS_WITH(gpu.run("increment", kBlockThreads, {cells.address()}), Contains("memory fault at 0xbad000"));
+}
+
+// The installed runtime is too old for the next three, so they stand in for what later ones do.
+
+TEST_CASE("an APU without coherent host access is known by its memory properties", "[newer-runtime]") {
+  REQUIRE_FALSE(findAgents().front().integrated);
+  static const auto real = api().hsa_agent_get_info;
+  const_cast<Api&>(api()).hsa_agent_get_info = [](hsa_agent_t agent, hsa_agent_info_t attribute, void* value) {
+    if (static_cast<int>(attribute) != 0xA114) return real(agent, attribute, value);
+    constexpr uint32_t kIsApuBit = 1;
+    static_cast<uint8_t*>(value)[kIsApuBit / 8] = 1 << kIsApuBit % 8;
+    return HSA_STATUS_SUCCESS;
+  };
+  CHECK(findAgents().front().integrated);
+}
+
+TEST_CASE("a copy that fails is reported at once", "[newer-runtime]") {
+  Gpu gpu;
+  const_cast<Api&>(api()).hsa_amd_memory_async_copy = [](void*, hsa_agent_t, const void*, hsa_agent_t, size_t, uint32_t,
+                                                         const hsa_signal_t*, hsa_signal_t done) {
+    api().hsa_signal_store_screlease(done, -1);
+    return HSA_STATUS_SUCCESS;
+  };
+  const Words cells = gpu.words(2);
+  gpu.channel.copy(Queue::Direction::ToDevice, cells.address(), cells.address() + 8, 8);
+  CHECK_THROWS_WITH(gpu.channel.await({}, std::chrono::seconds(1)), Contains("a copy to or from the GPU failed"));
+}
+
+TEST_CASE("a reset is accepted, so that the runtime does not abort, and ends the GPU's use", "[reset]") {
+  Gpu gpu;
+  hsa_amd_event_t event{};
+  const int hardwareException = 1;
+  std::memcpy(&event.event_type, &hardwareException, sizeof hardwareException);
+  CHECK(onSystemEvent(&event, nullptr) == HSA_STATUS_SUCCESS);
+  const Words cells = gpu.words(kBlockThreads);
+  CHECK_THROWS_WITH(gpu.run("increment", kBlockThreads, {cells.address()}), Contains("the GPU was reset"));
 }
 
 TEST_CASE("waiting for a hung GPU ends", "[hang]") {
