@@ -23,7 +23,8 @@ struct Value {
   enum class Role : uint8_t { Other, Left, Right, Result };
 
   Role role = Role::Other;
-  ReductionOperator made;  ///< Of a Result.
+  ReductionOperator made;   ///< Of a Result.
+  Type boxes = Type::Void;  ///< If it has been cast to a box.
 
   [[nodiscard]] bool dependsOnLeft() const { return role == Role::Left || role == Role::Result; }
 };
@@ -143,12 +144,17 @@ class Interpreter {
         stack.push_back(call(method, bytecode, stack, depth));
       } else if (const auto operation = operatorOf(opcode)) {
         stack.push_back(apply(*operation, take(stack, 2)));
-      } else if (opcode != Opcode::Checkcast ||
-                 typeBoxedBy(classes_.constant(method, bytecode.index).className) == Type::Void) {
+      } else if (opcode != Opcode::Checkcast || !keepsValue(classes_.constant(method, bytecode.index), stack)) {
         stack.push_back(other(take(stack, operandsOf(opcode))));
       }
     }
     throw NotAnOperator{};
+  }
+
+  static bool keepsValue(const Constant& cast, Values& stack) {
+    const Type type = typeBoxedBy(cast.className);
+    if (type != Type::Void) stack.at(stack.size() - 1).boxes = type;
+    return type != Type::Void || cast.className == "java/lang/Object" || cast.className == "java/math/BigDecimal";
   }
 
   Value call(const Method& caller, const Bytecode& bytecode, Values& stack, int depth) {
@@ -156,10 +162,15 @@ class Interpreter {
     const Signature signature(callee.descriptor);
     if (typeOf(signature.result) == Type::Void) throw NotAnOperator{};
     const Values in = take(stack, argumentsOf(bytecode, callee));
-    if (convertsBox(callee)) return in.front();
+    // JDK 25's lambdas unbox through Number.
+    const bool unboxes = callee.className == "java/lang/Number" && in.front().boxes == typeOf(signature.result);
+    if (unboxes || convertsBox(callee)) return in.front();
     if (std::ranges::none_of(in, &Value::dependsOnLeft)) return other(in);
     if (callee.className == "java/lang/Math" && (callee.name == "min" || callee.name == "max")) {
       return apply({callee.name == "min" ? Kind::Min : Kind::Max, typeOf(signature.result)}, in);
+    }
+    if (callee.className == "java/math/BigDecimal" && callee.name == "add" && in.size() == 2 && in[0].dependsOnLeft()) {
+      return apply({Kind::AddDecimals, Type::Reference}, in);
     }
     return run(targetOf(classes_, caller, callee), in, depth + 1);
   }

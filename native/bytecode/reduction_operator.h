@@ -12,10 +12,10 @@ namespace sunda {
 /// A function `(left, right) -> left OP g(right)`, on numbers or their boxes.
 struct ReductionOperator {
   /// sunda.runtime.Operator has the same order.
-  enum class Kind : uint8_t { Add, Multiply, And, Or, Xor, Min, Max };
+  enum class Kind : uint8_t { Add, Multiply, And, Or, Xor, Min, Max, AddDecimals };
 
   Kind kind = Kind::Add;
-  Type type = Type::Int;  ///< Int, Long or Double.
+  Type type = Type::Int;  ///< Int, Long or Double; Reference for BigDecimal.
   bool isPlain = false;   ///< It is `left OP right` and does nothing else.
 
   [[nodiscard]] bool isAssociative() const { return type != Type::Double || kind >= Kind::Min; }
