@@ -35,7 +35,9 @@ void checkEffects(Compilation& unit, Object work) {
   bool draws = false;
   unit.program.forEachNode([&](const Node& node) {
     draws = draws || node.op == ir::Op::Random;
-    if (node.writesMemory() && node.holder()->stamp.heap && !passes::fillsResult(unit.program, node)) write = &node;
+    if (node.writesMemory() && !passes::isTally(node) && node.holder()->stamp.heap &&
+        !passes::fillsResult(unit.program, node))
+      write = &node;
   });
   if (write != nullptr && asks(unit.classes, work, "forbidsWrites"))
     decline("a store in " + displayName(*write->position.method));

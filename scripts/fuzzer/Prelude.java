@@ -185,6 +185,11 @@ class Prelude {
         return IntStream.range(0, n).mapToDouble(k -> Math.scalb(fraction(k + seed), k % 23)).toArray();
     }
 
+    /** A few are too long or too fine for a device's sums. */
+    static java.math.BigDecimal decimal(int seed) {
+        return java.math.BigDecimal.valueOf((long) seed << (seed % 97 == 0 ? 31 : 9), seed % 89 == 0 ? 20 : seed % 5);
+    }
+
     static String text(int n, int seed) {
         return (seed % 2 == 0 ? "parallel" : "a\u03c0\ud83d\ude00z").repeat(n).substring(0, n);
     }

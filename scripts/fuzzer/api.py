@@ -173,6 +173,8 @@ TERMINALS = [
     *steps(5, OBJECTS, "tree", """
         reduce(‹seed Long›, (a, b) -> a * 3 + §j, ‹op Long›) ¦ reduce(‹seed Integer›, (a, b) -> a + §j, ‹op Integer›)
         reduce(‹seed Double›, (a, b) -> a + §j * 0.1, ‹op Double›)"""),
+    *steps(0.5, OBJECTS, "query tree", """
+        reduce(java.math.BigDecimal.ONE, (a, b) -> a.add(decimal(§j)), java.math.BigDecimal::add)"""),
     *steps(3, ("Cell",), "tree effects", "reduce((a, b) -> {↵a.i = a.i * 31 + b.i;↵return a;↵})"),
     *steps(3, ("ints",), "tree effects", "reduce((a, b) -> {↵a[1] -= b[2];↵return a;↵})"),
     *steps(4, ANY, "query tree", """
@@ -258,7 +260,7 @@ SEEDS = {
 # Their hash codes are the same in each run.
 LABELS = """
     "k" + §i % 97 ¦ (§i & 15) + ":" + (char) ('a' + (§i & 3)) ¦ Integer.toString(§i % 400).substring(§i < 0 ? 1 : 0)
-    new StringBuilder().append(§i % 50).reverse().toString() ¦ ("Key" + (§i & 31)).toUpperCase(Locale.ROOT)
+    new StringBuilder().append(§i % 50).reverse().toString() ¦ ("Key" + (§i & 31)).toUpperCase()
     new Vec(§i & 1, 0, §i % 13) ¦ (long) (§i % 25) << 32 ¦ (§i & 63) * 0.5 ¦ (char) (§i & 511) ¦ §i % 769 * 4096
     java.time.LocalDate.ofEpochDay(§i % 400).withDayOfMonth(1) ¦ java.math.BigDecimal.valueOf(§i % 60, 1).negate()
     java.math.BigInteger.valueOf(§i).pow(5).mod(java.math.BigInteger.valueOf(211))

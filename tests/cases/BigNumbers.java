@@ -42,5 +42,8 @@ public class BigNumbers {
             BigDecimal price = BigDecimal.valueOf(i * 25L - 5000, i % 4).multiply(rate).setScale(2, RoundingMode.HALF_EVEN);
             return price.hashCode() + 31L * price.precision() + price.compareTo(rate);
         });
+        BigDecimal[] fees = new BigDecimal[COUNT];
+        Arrays.setAll(fees, i -> BigDecimal.valueOf(random.nextLong() >> (i % 500 == 0 ? 2 : 21), i % 700 == 0 ? 15 : i % 9 - 2));
+        System.out.println(Arrays.stream(fees).parallel().reduce(new BigDecimal("0.5"), BigDecimal::add));
     }
 }

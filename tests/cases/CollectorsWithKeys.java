@@ -32,7 +32,8 @@ public class CollectorsWithKeys {
 
     static void show(Object result) {
         Collection<?> keys = result instanceof Map<?, ?> map ? map.keySet() : (Collection<?>) result;
-        System.out.println(result.getClass() + " " + result.toString().hashCode() + " " + keys.stream().map(OWNERS::get).toList().hashCode());
+        int owners = keys.stream().map(OWNERS::get).toList().hashCode();
+        System.out.println(result.getClass() + " " + result.toString().hashCode() + " " + owners);
     }
 
     public static void main(String[] args) {

@@ -23,7 +23,8 @@ public class SeveralValuesOfAnItem {
         System.out.println(items().boxed().flatMap(a -> Stream.of(new Pair(a, a % 7), new Pair(a % 11, a)))
                 .min(Comparator.comparingInt(p -> (p.a() * 31 + p.b() * 17 + 5) % 101)));
         List<List<String>> lines = IntStream.range(0, 3000).mapToObj(i -> List.of("w" + i % 13, "w" + i % 29, "x")).toList();
-        System.out.println(lines.parallelStream().flatMap(line -> line.stream()).collect(Collectors.groupingBy(w -> w, Collectors.counting())));
+        System.out.println(lines.parallelStream().flatMap(line -> line.stream())
+                .collect(Collectors.groupingBy(w -> w, Collectors.counting())));
         System.out.println(items().flatMap(a -> IntStream.range(0, a % 9)).noneMatch(b -> b > 9));
         // A few items change an array after they have handed it on.
         System.out.println(items().boxed().<int[]>mapMulti((a, sink) -> {

@@ -20,8 +20,8 @@ public class SortedByKeys {
     public static void main(String[] args) {
         double[] scores = {Double.NaN, -0.0, 0.0, Double.NEGATIVE_INFINITY, 1, Math.nextUp(1.0), -2.5};
         String[] names = {"", "a", "a\0", "a long common start ", "\u00ff\u0101", "\u0100a", "\u00ffz"};
-        List<Row> rows = IntStream.range(0, 6000).mapToObj(i -> new Row(i, names[i % 7] + (i % 3 == 0 ? "" : i % 11), scores[i * i % 13 % 7],
-                i % 2 == 0 ? Long.MIN_VALUE + i * 7919 % 500 : Long.MAX_VALUE - i % 77)).toList();
+        List<Row> rows = IntStream.range(0, 6000).mapToObj(i -> new Row(i, names[i % 7] + (i % 3 == 0 ? "" : i % 11),
+                scores[i * i % 13 % 7], i % 2 == 0 ? Long.MIN_VALUE + i * 7919 % 500 : Long.MAX_VALUE - i % 77)).toList();
         show(rows.parallelStream().sorted(comparingDouble(r -> r.score())));
         show(rows.parallelStream().sorted(comparingLong((Row r) -> r.serial()).reversed()));
         show(rows.parallelStream().filter(r -> r.id() > 9).sorted(comparing((Row r) -> r.name()).thenComparingInt(r -> -r.id() / 50)));

@@ -1,5 +1,7 @@
 package sunda.runtime;
 
+import java.math.BigDecimal;
+
 /** A reduction's function of the form {@code (left, right) -> left OP g(right)}, as native/bytecode/reduction_operator.h finds it. */
 public final class Operator {
     /** Whether floating sums and products may be grouped otherwise than the stock stream groups them. */
@@ -14,7 +16,7 @@ public final class Operator {
         }
     };
 
-    /** {@code Integer}, {@code Long} or {@code Double}, whether or not the function takes boxes. */
+    /** {@code Integer}, {@code Long} or {@code Double}, whether or not the function takes boxes; or {@code BigDecimal}. */
     public final Class<?> type;
     /** It is {@code left OP right} and does nothing else. */
     public final boolean isPlain;
@@ -22,7 +24,7 @@ public final class Operator {
 
     private Operator(long[] found) {
         kind = Kind.values()[(int) found[0]];
-        type = found[1] == 'I' ? Integer.class : found[1] == 'J' ? Long.class : Double.class;
+        type = kind == Kind.ADD_DECIMALS ? BigDecimal.class : found[1] == 'I' ? Integer.class : found[1] == 'J' ? Long.class : Double.class;
         isPlain = found[2] != 0;
     }
 
@@ -38,6 +40,10 @@ public final class Operator {
 
     public boolean mayRegroup() {
         return type != Double.class || kind == Kind.MIN || kind == Kind.MAX || REGROUPS_DOUBLES;
+    }
+
+    public boolean addsIntegers() {
+        return isPlain && kind == Kind.ADD && type != Double.class;
     }
 
     public boolean hasOperationOf(Operator other) {
@@ -80,13 +86,13 @@ public final class Operator {
     /** For integers. Of an int's result only the low half counts. */
     public long apply(long left, long right) {
         return switch (kind) {
-            case ADD -> left + right;
             case MULTIPLY -> left * right;
             case AND -> left & right;
             case OR -> left | right;
             case XOR -> left ^ right;
             case MIN -> Math.min(left, right);
             case MAX -> Math.max(left, right);
+            default -> left + right;
         };
     }
 
@@ -95,5 +101,5 @@ public final class Operator {
 
     private static native boolean exactMath();
 
-    private enum Kind { ADD, MULTIPLY, AND, OR, XOR, MIN, MAX }
+    private enum Kind { ADD, MULTIPLY, AND, OR, XOR, MIN, MAX, ADD_DECIMALS }
 }

@@ -29,8 +29,8 @@ final class Magnitudes {
     }
 
     /**
-     * Long division, which leaves the remainder in {@code a}. That has a zero beyond its {@code aLength} digits, and {@code b} has no leading
-     * zero. Each digit is estimated from the top 64 and 32 bits, at most two too high, so neither number has to be shifted.
+     * Long division, which leaves the remainder in {@code a}. That has a zero beyond its {@code aLength} digits, and {@code b} has no
+     * leading zero. Each digit is estimated from the top 64 and 32 bits, at most two too high, so neither number has to be shifted.
      *
      * @param quotient null, or room for {@code aLength} digits
      */

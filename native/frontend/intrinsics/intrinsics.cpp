@@ -201,7 +201,7 @@ const std::vector<Entry>& intrinsics() {
       {{"java/util/concurrent/atomic/AtomicLong"}, "getAndAdd", entropy},
       {{"java/util/stream/AbstractPipeline"}, "isParallel", compileIsParallel},
       {{"java/util/stream/AbstractTask"}, "getLeafTarget", compileLeafTarget},
-      {{"java/util/stream/SundaHook"}, "isInKernel", compileIsInKernel},
+      {{"java/util/stream/SundaHook", "sunda/runtime/Tally"}, "isInKernel", compileIsInKernel},
       {{"java/util/stream/SundaNested"}, "isSplitInHalves", compileIsSplitInHalves},
       {{"java/util/stream/SundaValues"}, "mayChange", compileMayChange},
       {{"sunda/substitutes/Components"}, "count", component},

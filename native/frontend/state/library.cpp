@@ -80,7 +80,7 @@ bool belongsOnJvm(const Method& method) {
   const bool formats = method.owner->name == "java/lang/String" && method.name.starts_with("format");
   const auto isNamed = [&](std::string_view part) { return method.name.find(part) != std::string::npos; };
   const bool isHuge = method.owner->name.starts_with("java/math/") && std::ranges::any_of(kForHugeNumbers, isNamed);
-  const bool spills = method.owner->name == "java/util/stream/SundaValues" && method.name == "spill";
+  const bool spills = method.owner->name.starts_with("java/util/stream/Sunda") && method.name == "spill";
   return formats || isHuge || spills || belongsOnJvm(*method.owner);
 }
 

@@ -242,7 +242,8 @@ class Separation {
     if (access.update) {
       updates_.at(access.function).rewrite(*access.update);
       // The JVM finishes an item after the slice's updates have been made, and may use the cell in another way.
-      const bool needsOrder = node.op == Op::Accumulate || (node.op == Op::Update && leavesCodeToJvm(program_));
+      const bool needsOrder =
+          node.op == Op::Accumulate || (node.op == Op::Update && !isTally(node) && leavesCodeToJvm(program_));
       if (needsOrder && !result_.unproved) result_.unproved = exitFor(access, Reason::Overlap);
     }
     if (access.claims && program_.capabilities.spreads) addClaim(access);
@@ -289,6 +290,10 @@ bool fillsResult(const Program& program, const Node& write) {
   const Node* array = write.holder();
   return write.op == Op::Store && !write.field && array->op == Op::Argument &&
          program.info.arguments.at(array->value).isSundas;
+}
+
+bool isTally(const Node& write) {
+  return write.position.method != nullptr && write.position.method->owner->name == "sunda/runtime/Tally";
 }
 
 std::optional<Line> lineOf(const Node& access, const CountedLoop& counted,

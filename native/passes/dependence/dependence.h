@@ -15,6 +15,8 @@ namespace sunda::passes {
 
 /// Whether the access is to one of Sunda's own arrays of results, which no program sees before its stream has ended.
 [[nodiscard]] bool fillsResult(const ir::Program& program, const ir::Node& write);
+/// Whether it is an update of the totals by group, which items share, but no program sees either.
+[[nodiscard]] bool isTally(const ir::Node& write);
 
 /// The index of an access in the nth iteration of a loop is `base + stride * n`.
 struct Line {

@@ -41,7 +41,7 @@ abstract class SundaBuffer implements SundaOutput {
 
     @Override
     public final Work sample(SundaTerminal terminal) {
-        SundaRoom room = SundaRoom.ofSample();
+        SundaRoom room = SundaRoom.none(1);
         return new Storing(terminal, 0, room, contents(terminal, 0, room));
     }
 

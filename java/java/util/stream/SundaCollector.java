@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
@@ -13,6 +15,8 @@ import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToIntFunction;
 import sunda.runtime.Fields;
+import sunda.runtime.Operator;
+import sunda.runtime.Tally;
 
 /**
  * The output for the JDK's collectors that hold functions or keys. It takes their nested accumulators apart into {@link SundaStep}s. A
@@ -26,6 +30,15 @@ final class SundaCollector extends SundaBuffer {
     private static final int GROWTH = 8;
     private static final int LONGEST_STRETCH = 1 << 19;
     private static final int ITEMS_FOR_A_NEW_KEY = 64;
+    /** Where a device makes totals, an item with a new key is resumed. */
+    private static final int ITEMS_FOR_A_RESUMED = 256;
+    /** By the class of a key's function: whether many of its keys have come late, as in data that is sorted by them. */
+    private static final ClassValue<AtomicBoolean> HAS_LATE_KEYS = new ClassValue<>() {
+        @Override
+        protected AtomicBoolean computeValue(Class<?> type) {
+            return new AtomicBoolean();
+        }
+    };
 
     private static final ClassValue<Kind> KINDS = new ClassValue<>() {
         @Override
@@ -64,7 +77,10 @@ final class SundaCollector extends SundaBuffer {
     private final boolean filters;
     /** For each step that has keys, from the outermost. */
     private final List<SundaKeys> keys = new ArrayList<>();
+    /** Like the innermost container, if that is an integer sum with one step of groups around it. Otherwise null. */
+    private final Object sum;
     private int stretch;
+    private boolean makesTotals;
 
     private SundaCollector(TerminalOp<?, ?> op, BiConsumer<Object, Object> accumulator, Supplier<?> supplier, Object shared,
             boolean filters) {
@@ -73,6 +89,7 @@ final class SundaCollector extends SundaBuffer {
         this.supplier = supplier;
         this.shared = shared;
         this.filters = filters;
+        sum = sumOf(beyondMappings(accumulator), supplier);
     }
 
     /** Null if a device could do nothing of this operation. */
@@ -109,9 +126,30 @@ final class SundaCollector extends SundaBuffer {
         return passesOn ? keepsOnlyNumbers(Fields.captured(accumulator, BiConsumer.class, 0)) : kind == Kind.TERM;
     }
 
+    private static Object beyondMappings(Object accumulator) {
+        return kindOf(accumulator) == Kind.MAPPING ? beyondMappings(Fields.captured(accumulator, BiConsumer.class, 0)) : accumulator;
+    }
+
+    private static Object sumOf(Object accumulator, Supplier<?> supplier) {
+        Kind kind = kindOf(accumulator);
+        if (kind == Kind.TO_MAP_MERGING) {
+            Object merger = Fields.captured(accumulator, BinaryOperator.class, 0);
+            Operator operator = merger == null ? null : Operator.of(merger);
+            return operator != null && operator.addsIntegers() ? new long[1] : null;
+        } else if (kind != Kind.GROUPING && kind != Kind.PARTITIONING
+                || kindOf(beyondMappings(Fields.captured(accumulator, BiConsumer.class, 0))) != Kind.TERM) {
+            return null;
+        }
+        Supplier<?> containers = kind == Kind.GROUPING ? Fields.captured(accumulator, Supplier.class, 0) : supplier;
+        Object container = containers != null && SundaOps.isOfLibrary(containers) ? containers.get() : null;
+        container = container instanceof Map<?, ?> sides ? sides.get(true) : container;
+        return SundaTotals.isSum(container) ? container : null;
+    }
+
     /** The container of {@code toSet} or of {@code distinct}; null for any other collector. */
     private static Object setOf(Object accumulator, Supplier<?> supplier) {
-        boolean isPlain = supplier != null && accumulator != null && SundaOps.isPlainLambda(supplier) && SundaOps.isPlainLambda(accumulator);
+        boolean isPlain = supplier != null && accumulator != null && SundaOps.isPlainLambda(supplier)
+                && SundaOps.isPlainLambda(accumulator);
         return isPlain && supplier.get() instanceof HashSet<?> set ? set : null;
     }
 
@@ -119,17 +157,45 @@ final class SundaCollector extends SundaBuffer {
     synchronized SundaRoom roomFor(SundaTerminal terminal, long items) {
         int newKeys = 0;
         for (SundaKeys known : keys) {
-            newKeys += known.notedCount();
+            newKeys += known.learn();
         }
         boolean isFirst = stretch == 0 && inspector != null && items >= GROWTH * FIRST_STRETCH;
         boolean goesOn = stretch > 0 && stretch < LONGEST_STRETCH && newKeys > stretch / ITEMS_FOR_A_NEW_KEY;
-        stretch = isFirst ? FIRST_STRETCH : goesOn ? GROWTH * stretch : stretch == 0 ? 0 : LONGEST_STRETCH;
-        return isFirst || goesOn ? SundaRoom.whole(Math.min(items, stretch)) : super.roomFor(terminal, items);
+        if (sum != null && stretch <= LONGEST_STRETCH) {
+            boolean knowsKeys = stretch > 0 && keys.get(0).takeMisses() <= stretch / ITEMS_FOR_A_RESUMED && groupCount() > 0;
+            makesTotals = inspector == null || knowsKeys && !goesOn && !lateKeys().get();
+        }
+        stretch = isFirst ? FIRST_STRETCH : goesOn ? GROWTH * stretch : stretch == 0 ? 0 : Integer.MAX_VALUE;
+        if (isFirst || goesOn) {
+            return SundaRoom.whole(Math.min(items, stretch));
+        }
+        return makesTotals && Tally.paysFor(terminal.leaves, items, groupCount()) ? SundaRoom.none(items) : super.roomFor(terminal, items);
+    }
+
+    private int groupCount() {
+        return inspector == null ? 2 : keys.get(0).table().size;
+    }
+
+    private AtomicBoolean lateKeys() {
+        return HAS_LATE_KEYS.get(Fields.captured(beyondMappings(accumulator), Function.class, 0).getClass());
+    }
+
+    @Override
+    public synchronized void end(SundaTerminal terminal) {
+        if (makesTotals && inspector != null && keys.get(0).takeMisses() > terminal.source.size / ITEMS_FOR_A_NEW_KEY) {
+            lateKeys().set(true);
+        }
     }
 
     @Override
     synchronized Contents contents(SundaTerminal terminal, long first, SundaRoom room) {
-        SundaStep.Place place = new SundaStep.Place(terminal.source, first, room, shared != null);
+        SundaTotals totals = null;
+        if (sum != null) {
+            int groups = makesTotals && !room.hasColumns ? groupCount() : 0;
+            boolean counts = sum instanceof long[] longs && longs.length > 1;
+            totals = new SundaTotals(terminal, first, new Tally(terminal.leaves, first, first + room.length, groups, counts), shared);
+        }
+        SundaStep.Place place = new SundaStep.Place(terminal.source, first, room, shared != null, totals);
         return new SundaStep.Root(place, filters, shared, stepOf(accumulator, supplier, place, 0));
     }
 
@@ -153,8 +219,9 @@ final class SundaCollector extends SundaBuffer {
         Predicate<Object> predicate = Fields.captured(accumulator, Predicate.class, 0);
         BinaryOperator<Object> operator = Fields.captured(accumulator, BinaryOperator.class, 0);
         Supplier<?> groups = Fields.captured(accumulator, Supplier.class, 0);
-        return switch (kind) {
-            case GROUPING -> new SundaKeyedStep.Grouping(place, keysAt(depth), function, groups, stepOf(inner, groups, place, depth + 1));
+        SundaStep step = switch (kind) {
+            case GROUPING ->
+                    new SundaKeyedStep.Grouping(place, keysAt(depth), function, groups, inner, stepOf(inner, groups, place, depth + 1));
             case PARTITIONING -> new SundaStep.Partitioning(place, predicate, stepOf(inner, null, place, depth));
             case MAPPING -> new SundaStep.Mapping(function, stepOf(inner, containers, place, depth));
             case FILTERING -> new SundaStep.Filtering(place, predicate, stepOf(inner, containers, place, depth));
@@ -164,6 +231,10 @@ final class SundaCollector extends SundaBuffer {
             case REDUCING -> new SundaStep.Mapping(function, new SundaStep.Other(place, new Reducing(operator)));
             default -> termOf(accumulator, place);
         };
+        if (place.totals() != null && step instanceof SundaTotals.Groups summed) {
+            place.totals().countFor(summed);
+        }
+        return step;
     }
 
     private static SundaStep termOf(BiConsumer<Object, Object> accumulator, SundaStep.Place place) {
@@ -175,7 +246,7 @@ final class SundaCollector extends SundaBuffer {
             return new SundaTerm.OfDouble(place, accumulator, Fields.reference(accumulator, "arg$1"));
         }
         return function != null && SundaOps.isPlainLambda(function)
-                ? new SundaTerm.Counting()
+                ? new SundaTerm.Counting(place)
                 : new SundaTerm.OfLong(place, accumulator, Fields.reference(accumulator, "arg$1"));
     }
 

@@ -33,12 +33,14 @@ final class SundaDrain implements Spliterator<Object> {
     /** The stock stream copies the elements of any collection's iterator into arrays too. */
     static boolean knows(Spliterator<?> source) {
         Class<?> type = source.getClass();
-        if (source instanceof Streams.ConcatSpliterator<?, ?> both) {
+        if (type.getClassLoader() != null || source.estimateSize() == Long.MAX_VALUE) {
+            return false;
+        } else if (source instanceof Streams.ConcatSpliterator<?, ?> both) {
             return knowsPart(both.aSpliterator) && knowsPart(both.bSpliterator);
         }
         return type == OF_ITERATOR
                 ? Fields.reference(source, "collection") != null && source.hasCharacteristics(SIZED)
-                : type.getClassLoader() == null && HOSTS.contains(type.getNestHost().getName());
+                : HOSTS.contains(type.getNestHost().getName());
     }
 
     private static boolean knowsPart(Spliterator<?> part) {

@@ -35,7 +35,8 @@ abstract class SundaExpansion implements Sink<Object> {
     @SuppressWarnings("unchecked")
     private Link linksUpTo(AbstractPipeline<?, ?, ?> stage) {
         AbstractPipeline<?, ?, ?> previous = SundaStages.previousOf(stage);
-        return new Link((AbstractPipeline<Object, Object, ?>) (mayStopEarly ? stage : alone(stage)), previous == earlier ? null : linksUpTo(previous));
+        Object linked = mayStopEarly ? stage : alone(stage);
+        return new Link((AbstractPipeline<Object, Object, ?>) linked, previous == earlier ? null : linksUpTo(previous));
     }
 
     /** JDK 25's flatMap looks through all stages for a short circuit. If it finds none, a kernel needs only one of its two loops. */

@@ -1,6 +1,7 @@
 package java.util.stream;
 
 import java.lang.constant.Constable;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -14,6 +15,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.function.BiConsumer;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -39,7 +41,8 @@ abstract class SundaKeyedStep extends SundaStep {
     /** Those that have no number. */
     final Column keys;
     final boolean isShared;
-    private final SundaKeys known;
+    final SundaTotals totals;
+    final SundaKeys known;
     private final long first;
 
     SundaKeyedStep(Place place, SundaKeys known) {
@@ -49,6 +52,7 @@ abstract class SundaKeyedStep extends SundaStep {
         keys = new Column(place);
         first = place.first();
         isShared = place.isShared();
+        totals = place.totals();
     }
 
     final int find(int group, Object key) {
@@ -76,6 +80,7 @@ abstract class SundaKeyedStep extends SundaStep {
         /** The keys from this number on are looked up each time. */
         final int kept;
         private final List<SundaKeys.Entry> noted = new ArrayList<>();
+        private int misses;
 
         KeyReader(int items) {
             kept = Math.min(table.size, KEYS_FOR_AN_ITEM * items);
@@ -83,6 +88,7 @@ abstract class SundaKeyedStep extends SundaStep {
 
         /** The container has taken a key that had no number. */
         final void note(Object container, int place, int group, Object key) {
+            misses++;
             if (group != SundaKeys.UNKNOWN && table.hasRoom() && noted.size() < MOST_NOTED && SundaKeys.isValue(key)
                     && goesByEquality(container, key)) {
                 noted.add(new SundaKeys.Entry(group, key, first + place));
@@ -91,22 +97,26 @@ abstract class SundaKeyedStep extends SundaStep {
 
         @Override
         void end() {
-            if (!noted.isEmpty()) {
-                known.note(noted);
+            if (misses > 0) {
+                known.note(noted, misses);
             }
         }
     }
 
     /** {@code groupingBy} and {@code groupingByConcurrent}. */
-    static final class Grouping extends SundaKeyedStep implements Function<Object, Object> {
+    static final class Grouping extends SundaKeyedStep implements Function<Object, Object>, SundaTotals.Groups {
         private final Function<Object, Object> classifier;
         private final Supplier<?> containers;
+        private final BiConsumer<Object, Object> downstream;
         private final SundaStep next;
 
-        Grouping(Place place, SundaKeys known, Function<Object, Object> classifier, Supplier<?> containers, SundaStep next) {
+        /** {@code next} stands for the accumulator {@code downstream}. */
+        Grouping(Place place, SundaKeys known, Function<Object, Object> classifier, Supplier<?> containers,
+                BiConsumer<Object, Object> downstream, SundaStep next) {
             super(place, known);
             this.classifier = classifier;
             this.containers = containers;
+            this.downstream = downstream;
             this.next = next;
         }
 
@@ -114,13 +124,41 @@ abstract class SundaKeyedStep extends SundaStep {
         void store(Object element, int group) {
             Object key = classifier.apply(element);
             int number = find(group, key);
-            numbers[place()] = number;
+            if (!SundaTotals.areOn(totals)) {
+                numbers[place()] = number;
+            } else if (number == SundaKeys.UNKNOWN) {
+                spill(key, element);
+                return;
+            }
             if (key != null) {
                 next.store(element, number);
             }
             if (number == SundaKeys.UNKNOWN) {
                 keys.store(key);
             }
+        }
+
+        /** For a key that has no total. The compiler leaves this to the JVM. */
+        private void spill(Object key, Object element) {
+            known.note(List.of(), 1);
+            Object container = groupOf(totals.containerOfItem(), key);
+            synchronized (container) {
+                downstream.accept(container, element);
+            }
+        }
+
+        @Override
+        public void add(Object map, int number, long sum, int size) {
+            Object container = groupOf(map, table.keys[number]);
+            synchronized (container) {
+                SundaTotals.addTo(container, sum, size);
+            }
+        }
+
+        @SuppressWarnings("unchecked")
+        private Object groupOf(Object map, Object key) {
+            Objects.requireNonNull(key, "element cannot be mapped to a null key");
+            return ((Map<Object, Object>) map).computeIfAbsent(key, this);
         }
 
         @Override
@@ -150,11 +188,9 @@ abstract class SundaKeyedStep extends SundaStep {
                     }
                 }
 
-                @SuppressWarnings("unchecked")
                 private Object lookUp(Object map, int place, int group, int number) {
                     Object key = number == SundaKeys.UNKNOWN ? keys.take(place) : table.keys[number];
-                    Objects.requireNonNull(key, "element cannot be mapped to a null key");
-                    Object container = ((Map<Object, Object>) map).computeIfAbsent(key, Grouping.this);
+                    Object container = groupOf(map, key);
                     if (number == SundaKeys.UNKNOWN && container != null) {
                         note(map, place, group, key);
                     } else if (number >= 0 && number < kept) {
@@ -176,7 +212,7 @@ abstract class SundaKeyedStep extends SundaStep {
      * {@code toMap} with a function for merging. Keys get numbers only if that is plain arithmetic: any other could remove a key, or keep
      * a value's identity.
      */
-    static final class Merging extends SundaKeyedStep {
+    static final class Merging extends SundaKeyedStep implements SundaTotals.Groups {
         private final Function<Object, Object> keyMapper;
         private final Function<Object, Object> valueMapper;
         private final BinaryOperator<Object> merger;
@@ -194,7 +230,7 @@ abstract class SundaKeyedStep extends SundaStep {
             this.valueMapper = valueMapper;
             this.merger = merger;
             Operator found = merger == null ? null : Operator.of(merger);
-            operator = found != null && found.isPlain ? found : null;
+            operator = found != null && found.isPlain && found.type != BigDecimal.class ? found : null;
             type = operator == null ? null : operator.type;
             values = new Column(place);
             words = operator == null ? null : place.room().column(long[].class);
@@ -205,13 +241,31 @@ abstract class SundaKeyedStep extends SundaStep {
             Object key = keyMapper.apply(element);
             Object value = valueMapper.apply(element);
             int number = type != null && value != null && value.getClass() == type ? find(group, key) : SundaKeys.UNKNOWN;
-            numbers[place()] = number;
-            if (number == SundaKeys.UNKNOWN) {
+            if (SundaTotals.areOn(totals) && number == SundaKeys.UNKNOWN) {
+                spill(key, value);
+            } else if (SundaTotals.areOn(totals)) {
+                totals.add(number, Operator.wordOf(value));
+            } else if (number == SundaKeys.UNKNOWN) {
+                numbers[place()] = number;
                 keys.store(key);
                 values.store(value);
             } else {
+                numbers[place()] = number;
                 words[place()] = Operator.wordOf(value);
             }
+        }
+
+        /** For a key that has no total. The compiler leaves this to the JVM. */
+        @SuppressWarnings("unchecked")
+        private void spill(Object key, Object value) {
+            known.note(List.of(), 1);
+            ((Map<Object, Object>) totals.containerOfItem()).merge(key, value, merger);
+        }
+
+        @Override
+        @SuppressWarnings("unchecked")
+        public void add(Object map, int number, long word, int size) {
+            ((Map<Object, Object>) map).merge(table.keys[number], operator.box(word), merger);
         }
 
         @Override
@@ -229,7 +283,7 @@ abstract class SundaKeyedStep extends SundaStep {
             void add(Object map, int place, int group) {
                 int number = numbers[place];
                 if (number != SundaKeys.UNKNOWN) {
-                    ((Map<Object, Object>) map).merge(table.keys[number], operator.box(words[place]), merger);
+                    Merging.this.add(map, number, words[place], 1);
                     return;
                 }
                 Object key = keys.take(place);

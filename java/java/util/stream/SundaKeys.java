@@ -21,6 +21,7 @@ final class SundaKeys {
     private final List<Entry> noted = new ArrayList<>();
     /** Never changed once a kernel may have it. */
     private Table table = new Table(null, 1);
+    private long misses;
 
     /** Whether its class is one whose hashCode and equals look only at what never changes, or nearly always do. */
     static boolean isValue(Object key) {
@@ -32,26 +33,34 @@ final class SundaKeys {
         return key instanceof Enum<?> constant ? constant.ordinal() : key.hashCode();
     }
 
-    /** Keys that items did not find, for the next {@link #table}. */
-    synchronized void note(List<Entry> entries) {
+    /** So many items did not find their keys. These are for {@link #learn}. */
+    synchronized void note(List<Entry> entries, int items) {
         noted.addAll(entries.subList(0, Math.min(entries.size(), MOST_KEYS - noted.size())));
+        misses += items;
     }
 
-    synchronized int notedCount() {
-        return noted.size();
+    /** Since the last time. */
+    synchronized long takeMisses() {
+        long taken = misses;
+        misses = 0;
+        return taken;
+    }
+
+    /** Takes in the keys that were noted, and returns how many notes there were. */
+    synchronized int learn() {
+        int count = noted.size();
+        table = count == 0 ? table : new Table(table, table.keys.length);
+        for (Entry entry : noted) {
+            if (table.size == table.keys.length && table.hasRoom()) {
+                table = new Table(table, 4 * table.size);
+            }
+            table.add(entry);
+        }
+        noted.clear();
+        return count;
     }
 
     synchronized Table table() {
-        if (!noted.isEmpty()) {
-            table = new Table(table, table.keys.length);
-            for (Entry entry : noted) {
-                if (table.size == table.keys.length && table.hasRoom()) {
-                    table = new Table(table, 4 * table.size);
-                }
-                table.add(entry);
-            }
-            noted.clear();
-        }
         return table;
     }
 

@@ -30,7 +30,9 @@ final class SundaLeafByLeaf implements Spliterator<Object> {
         Pipeline.Plan plan = pipeline.plan(size);
         SundaOrigin origin = plan == Pipeline.Plan.OFFLOAD ? SundaOrigin.of(items) : null;
         if (origin != null) {
-            Call.run(pipeline, new SundaTerminals.OneLeaf(origin, evaluation.last, output, evaluation.sinkAtEndOf((Sink<Object>) chain)));
+            SundaTerminal leaf = new SundaTerminals.OneLeaf(origin, evaluation.last, output, evaluation.sinkAtEndOf((Sink<Object>) chain));
+            leaf.begin();
+            Call.run(pipeline, leaf);
             origin.checkUnmodified();
             return;
         }

@@ -1,5 +1,6 @@
 package java.util.stream;
 
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -157,7 +158,9 @@ final class SundaOps {
         if (combiner == null || !combiner.isPlain || !combiner.hasOperationOf(reducer) || seed.getClass() != combiner.type) {
             return null;
         }
-        if (combiner.mayRegroup()) {
+        if (seed instanceof BigDecimal decimal) {
+            return SundaDecimals.of(op, decimal, stages);
+        } else if (combiner.mayRegroup()) {
             return new SundaFold.BoxedReduction(op, combiner);
         }
         return stages.multiplies ? null : new SundaTerms(op, combiner, stages.filters);

@@ -86,7 +86,8 @@ final class SundaOrigin {
         long size = from.estimateSize();
         return switch (KINDS.get(from.getClass())) {
             case INT_RANGE -> new SundaOrigin(from, new SundaSource.IntRange(Fields.intOf(from, "from"), size, isClosed(from)), List.of());
-            case LONG_RANGE -> new SundaOrigin(from, new SundaSource.LongRange(Fields.longOf(from, "from"), size, isClosed(from)), List.of());
+            case LONG_RANGE ->
+                    new SundaOrigin(from, new SundaSource.LongRange(Fields.longOf(from, "from"), size, isClosed(from)), List.of());
             case ARRAY -> ofIndexed(from, Fields.reference(from, "array"), null);
             case ARRAY_LIST -> ofArrayList(from, Fields.reference(from, "this$0"));
             case SUB_LIST -> ofArrayList(from, Fields.reference(Fields.reference(from, "this$0"), "root"));

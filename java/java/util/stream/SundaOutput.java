@@ -8,6 +8,10 @@ interface SundaOutput {
     default void begin(SundaTerminal terminal) {
     }
 
+    /** After all items. */
+    default void end(SundaTerminal terminal) {
+    }
+
     /** As {@link sunda.runtime.Job#work}. */
     Work work(SundaTerminal terminal, long from, long to);
 

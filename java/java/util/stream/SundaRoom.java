@@ -13,6 +13,7 @@ import sunda.runtime.Pools;
 final class SundaRoom {
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
     private static final long MOST_VALUES = Math.max(1 << 12, Math.min(HEAP_BYTES >> 9, 1 << 24));
+    private static final long MOST_ITEMS = 1 << 30;
     static final long MOST_OBJECT_BYTES = HEAP_BYTES >> 5;
     /** Clearing and pinning a new array would take longer than filling it. These take no room that the program needs. */
     private static final List<WeakReference<Object>> SPARE = new ArrayList<>();
@@ -22,18 +23,19 @@ final class SundaRoom {
     final int length;
     /** As {@link sunda.runtime.Work#shareOfRoom}. */
     final double share;
-    private final boolean takesSpare;
+    /** Otherwise its columns are only for the compiler to look at. */
+    final boolean hasColumns;
     private final List<Object> arrays = new ArrayList<>(4);
 
-    private SundaRoom(long length, double share, boolean takesSpare) {
+    private SundaRoom(long length, double share, boolean hasColumns) {
         this.length = (int) length;
         this.share = share;
-        this.takesSpare = takesSpare;
+        this.hasColumns = hasColumns;
     }
 
-    /** For work that only the compiler looks at. */
-    static SundaRoom ofSample() {
-        return new SundaRoom(1, 1, false);
+    /** For some of so many items, which store nothing here. */
+    static SundaRoom none(long items) {
+        return new SundaRoom(Math.min(items, MOST_ITEMS), 1, false);
     }
 
     /** For some of so many items, whose values are delivered before any others are made. */
@@ -51,9 +53,11 @@ final class SundaRoom {
 
     /** An array with a place for each item. Booleans are false and references null, and they must be left so; numbers are anything. */
     <A> A column(Class<A> type) {
-        Object spare = takesSpare ? takeSpare(type, length) : null;
-        Object array = spare != null ? spare : Array.newInstance(type.getComponentType(), length);
-        arrays.add(array);
+        Object spare = hasColumns ? takeSpare(type, length) : null;
+        Object array = spare != null ? spare : Array.newInstance(type.getComponentType(), hasColumns ? length : 1);
+        if (hasColumns) {
+            arrays.add(array);
+        }
         return type.cast(array);
     }
 

@@ -50,8 +50,9 @@ abstract class SundaStep {
      *
      * @param first the item at the place zero
      * @param isShared whether several threads fill the same containers
+     * @param totals null unless the collector makes integer sums by group
      */
-    record Place(SundaSource source, long first, SundaRoom room, boolean isShared) {
+    record Place(SundaSource source, long first, SundaRoom room, boolean isShared, SundaTotals totals) {
     }
 
     /** An object for each item. A device's references reach the heap slowly, so the source's own element is not stored. */
@@ -93,11 +94,13 @@ abstract class SundaStep {
         private final boolean[] taken;
         private final Object shared;
         private final SundaStep step;
+        private final SundaTotals totals;
 
         Root(Place place, boolean filters, Object shared, SundaStep step) {
             taken = filters ? place.room.column(boolean[].class) : null;
             this.shared = shared;
             this.step = step;
+            totals = place.totals;
         }
 
         @Override
@@ -107,7 +110,7 @@ abstract class SundaStep {
 
         @Override
         public void accept(Object element) {
-            if (taken != null) {
+            if (taken != null && !SundaTotals.areOn(totals)) {
                 taken[place()] = true;
             }
             step.store(element, 0);
@@ -115,10 +118,11 @@ abstract class SundaStep {
 
         @Override
         public void deliver(int from, int to, Sink<Object> leafSink) {
-            if (from == to) {
+            Object container = shared != null ? shared : SundaFold.boxOf(leafSink).state;
+            if (SundaTotals.areOn(totals)) {
+                totals.deliver(to, container);
                 return;
             }
-            Object container = shared != null ? shared : SundaFold.boxOf(leafSink).state;
             Reader reader = step.reader(to - from);
             for (int place = from; place < to; place++) {
                 if (taken == null || free(taken, place)) reader.add(container, place, 0);
@@ -184,13 +188,15 @@ abstract class SundaStep {
         }
     }
 
-    static final class Partitioning extends SundaStep {
+    static final class Partitioning extends SundaStep implements SundaTotals.Groups {
         private final Predicate<Object> predicate;
+        private final SundaTotals totals;
         private final byte[] sides;
         private final SundaStep next;
 
         Partitioning(Place place, Predicate<Object> predicate, SundaStep next) {
             this.predicate = predicate;
+            totals = place.totals;
             sides = place.room.column(byte[].class);
             this.next = next;
         }
@@ -202,8 +208,15 @@ abstract class SundaStep {
         @Override
         void store(Object element, int group) {
             int side = predicate.test(element) ? 1 : 0;
-            sides[place()] = (byte) side;
+            if (!SundaTotals.areOn(totals)) {
+                sides[place()] = (byte) side;
+            }
             next.store(element, groupOf(group, side));
+        }
+
+        @Override
+        public void add(Object container, int side, long sum, int size) {
+            SundaTotals.addTo(((Map<?, ?>) container).get(side != 0), sum, size);
         }
 
         @Override

@@ -192,6 +192,7 @@ abstract class SundaStreams {
         } catch (Abandoned noDevice) {
             return runStockAndCount(pipeline, size, true);
         }
+        terminal.end();
         origin.checkUnmodified();
         return finish(terminal.result());
     }

@@ -8,9 +8,11 @@ import sunda.runtime.Fields;
 
 /** The step of a sum, an average or statistics. A copy of the JDK's own accumulator adds the terms, with a function that reads them. */
 abstract class SundaTerm extends SundaStep {
+    final SundaTotals totals;
     private final Object accumulator;
 
-    SundaTerm(Object accumulator) {
+    SundaTerm(Place place, Object accumulator) {
+        totals = place.totals();
         this.accumulator = accumulator;
     }
 
@@ -53,14 +55,19 @@ abstract class SundaTerm extends SundaStep {
         private final int[] terms;
 
         OfInt(Place place, Object accumulator, ToIntFunction<Object> function) {
-            super(accumulator);
+            super(place, accumulator);
             this.function = function;
             terms = place.room().column(int[].class);
         }
 
         @Override
         void store(Object element, int group) {
-            terms[place()] = function.applyAsInt(element);
+            int term = function.applyAsInt(element);
+            if (SundaTotals.areOn(totals)) {
+                totals.add(group, term);
+            } else {
+                terms[place()] = term;
+            }
         }
 
         @Override
@@ -74,14 +81,19 @@ abstract class SundaTerm extends SundaStep {
         private final long[] terms;
 
         OfLong(Place place, Object accumulator, ToLongFunction<Object> function) {
-            super(accumulator);
+            super(place, accumulator);
             this.function = function;
             terms = place.room().column(long[].class);
         }
 
         @Override
         void store(Object element, int group) {
-            terms[place()] = function.applyAsLong(element);
+            long term = function.applyAsLong(element);
+            if (SundaTotals.areOn(totals)) {
+                totals.add(group, term);
+            } else {
+                terms[place()] = term;
+            }
         }
 
         @Override
@@ -95,7 +107,7 @@ abstract class SundaTerm extends SundaStep {
         private final double[] terms;
 
         OfDouble(Place place, Object accumulator, ToDoubleFunction<Object> function) {
-            super(accumulator);
+            super(place, accumulator);
             this.function = function;
             terms = place.room().column(double[].class);
         }
@@ -113,8 +125,17 @@ abstract class SundaTerm extends SundaStep {
 
     /** Its term is always one, and needs no column. */
     static final class Counting extends SundaStep {
+        private final SundaTotals totals;
+
+        Counting(Place place) {
+            totals = place.totals();
+        }
+
         @Override
         void store(Object element, int group) {
+            if (SundaTotals.areOn(totals)) {
+                totals.add(group, 1);
+            }
         }
 
         @Override

@@ -30,6 +30,11 @@ abstract class SundaTerminal extends Job {
         leaves.endEmpty(this);
     }
 
+    /** After all items. */
+    final void end() {
+        output.end(this);
+    }
+
     /** A sink that has begun. */
     abstract Sink<Object> newSink(Leaf leaf);
 
