@@ -81,13 +81,14 @@ jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject records) {
                                      static_cast<jlong>(slice.recordBytes), static_cast<jboolean>(info.hasEffects)));
 }
 
-jlong define(JNIEnv* env, jclass /*type*/, jobjectArray interfacesAndClasses, jstring terminal, jstring refusal) {
+jlong define(JNIEnv* env, jclass /*type*/, jobjectArray interfacesAndClasses, jstring terminal, jstring refusal,
+             jstring caller, jboolean isNested) {
   JvmClasses classes(env);
   const auto classAt = [&](jsize index) -> const Class& {
     const LocalFrame frame(env);
     return classes.classFor(static_cast<jclass>(env->GetObjectArrayElement(interfacesAndClasses, index)));
   };
-  Directives directives;
+  Directives directives{.caller = toUtf8(env, caller), .isNested = isNested != 0};
   if (refusal != nullptr) directives.refusal = toUtf8(env, refusal);
   const std::string name = toUtf8(env, terminal);
   try {
@@ -114,11 +115,17 @@ void ranOnJvm(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jbo
 
 jboolean hasReport(JNIEnv* /*env*/, jclass /*type*/) { return options().report.empty() ? JNI_FALSE : JNI_TRUE; }
 
-nanoseconds now() { return dispatcher().services().clock(); }
+jboolean isPreparing(JNIEnv* /*env*/, jclass /*type*/) {
+  const Budget& budget = dispatcher().budget();
+  return budget.now() < budget.fullSpeedUntil ? JNI_TRUE : JNI_FALSE;
+}
 
-jlong openScheduler(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items) {
+jlong openScheduler(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jboolean mayShare,
+                    jlong nanosSoFar) {
   Policy* policy = at<Pipeline>(pipeline).policy();
-  return policy == nullptr ? 0 : addressOf(std::make_unique<CallScheduler>(*policy, items, now()).release());
+  return policy == nullptr
+             ? 0
+             : addressOf(std::make_unique<CallScheduler>(*policy, items, mayShare != 0, real(nanosSoFar)).release());
 }
 
 jlongArray toJava(JNIEnv* env, const Advice& advice) {
@@ -127,24 +134,22 @@ jlongArray toJava(JNIEnv* env, const Advice& advice) {
   return longArray(env, words);
 }
 
-jlongArray advise(JNIEnv* env, jclass /*type*/, jlong scheduler, jlong itemsDone, jlong offered, jboolean mayShare) {
-  if (mayShare == JNI_FALSE) at<CallScheduler>(scheduler).forbidSharing();
-  return toJava(env, at<CallScheduler>(scheduler).advise(itemsDone, offered, now()));
+jlongArray advise(JNIEnv* env, jclass /*type*/, jlong scheduler, jlong itemsDone, jlong offered) {
+  return toJava(env, at<CallScheduler>(scheduler).advise(itemsDone, offered));
 }
 
 jint supervise(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jlong itemsDone) {
-  const Advice advice = at<CallScheduler>(scheduler).supervise(itemsDone, now());
+  const Advice advice = at<CallScheduler>(scheduler).supervise(itemsDone);
   return advice.partitions.empty() ? -1 : static_cast<jint>(advice.prepare);
 }
 
 void ranShare(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jint target, jlong items, jlong nanos) {
-  at<CallScheduler>(scheduler).ranPartition({static_cast<Target>(target), items}, nanoseconds(nanos));
+  at<CallScheduler>(scheduler).ranPartition({static_cast<Target>(target), items}, real(nanos));
 }
 
 void closeScheduler(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jlong itemsDone) {
   const std::unique_ptr<CallScheduler> owned(&at<CallScheduler>(scheduler));
-  if (itemsDone < 0) return owned->abandon();
-  owned->finish(itemsDone, now());
+  owned->finish(itemsDone);
 }
 
 jlong open(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jint parallelism, jlong scheduler, jlong target,
@@ -177,9 +182,9 @@ void close(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsOnJvm, jlong
   owned->close({.itemsOnJvm = itemsOnJvm, .jvm = nanoseconds(jvmNanos), .resume = nanoseconds(resumeNanos)});
 }
 
-jint prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work, jint target) {
+void prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work, jint target) {
   LiveJvm jvm(env, at<Pipeline>(pipeline));
-  return static_cast<jint>(at<Pipeline>(pipeline).prepare(jvm, objectOf(work), target));
+  at<Pipeline>(pipeline).prepare(jvm, objectOf(work), target);
 }
 
 void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstring exception) {
@@ -209,16 +214,17 @@ const Natives kOperatorNatives("sunda/runtime/Operator", {native<readOperator>("
 
 const Natives kCallNatives("sunda/runtime/Call", {native<forcedHandOver>("forcedHandOver", "()J")});
 
-const Natives kPipelineNatives("sunda/runtime/Pipeline",
-                               {native<define>("define", "([Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"),
-                                native<forget>("forget", "(J)V"), native<hasReport>("hasReport", "()Z"),
-                                native<plan>("plan", "(JJZ)I"), native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
+const Natives kPipelineNatives(
+    "sunda/runtime/Pipeline",
+    {native<define>("define", "([Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Z)J"),
+     native<forget>("forget", "(J)V"), native<hasReport>("hasReport", "()Z"), native<plan>("plan", "(JJZ)I"),
+     native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
 
 const Natives kSchedulerNatives("sunda/runtime/CallScheduler",
-                                {native<openScheduler>("open", "(JJ)J"), native<advise>("advise", "(JJJZ)[J"),
-                                 native<supervise>("supervise", "(JJ)I"), native<ranShare>("ranShare", "(JIJJ)V"),
-                                 native<closeScheduler>("close", "(JJ)V"),
-                                 native<prepare>("prepare", "(JLsunda/runtime/Work;I)I")});
+                                {native<isPreparing>("isPreparing", "()Z"), native<openScheduler>("open", "(JJZJ)J"),
+                                 native<advise>("advise", "(JJJ)[J"), native<supervise>("supervise", "(JJ)I"),
+                                 native<ranShare>("ranShare", "(JIJJ)V"), native<closeScheduler>("close", "(JJ)V"),
+                                 native<prepare>("prepare", "(JLsunda/runtime/Work;I)V")});
 
 const Natives kRunnerNatives("sunda/runtime/TargetRunner",
                              {native<open>("open", "(JIJJZ)J"),

@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "codegen/cache.h"
+#include "codegen/effort.h"
 #include "codegen/functions.h"
 #include "codegen/pipeline.h"
 #include "options/optional_passes.h"
@@ -28,7 +29,9 @@ using Fill = std::function<void(llvm::Module&)>;
 
 void withModule(const Target& target, const Fill& fill,
                 const std::function<void(llvm::Module&, const Pipeline&, const std::string& errors)>& use) {
+  EffortScope::Account& account = EffortScope::account();
   onCompilerThread([&] {
+    const EffortScope effort(account);
     std::string errors;
     llvm::LLVMContext context;
     context.setDiagnosticHandlerCallBack(keepErrors, &errors);
@@ -52,10 +55,12 @@ std::string textOf(const llvm::Module& module) {
 /// what is then done to it.
 std::string generate(const Target& target, const Fill& fill, const Dump& dump) {
   std::string code;
+  EffortScope::Account& account = EffortScope::account();
   withModule(target, fill, [&](llvm::Module& module, const Pipeline& pipeline, const std::string& errors) {
     const std::string input = pipeline.processor() + "\n" + disabledPasses().to_string() + "\n" + textOf(module);
     if (auto kept = dump ? std::nullopt : Cache::shared().find(input)) {
       code = std::move(*kept);
+      EffortScope::countCacheHit(account);
       return;
     }
     pipeline.optimise(module);

@@ -18,7 +18,8 @@ sunda_folder(runtime/transfer PUBLIC sunda_runtime_heapwalk)
 sunda_folder(runtime/executor PUBLIC sunda_runtime_transfer)
 sunda_folder(runtime/policy PUBLIC sunda_runtime_support)
 sunda_folder(runtime/report PUBLIC sunda_runtime_policy sunda_runtime_device PRIVATE nlohmann_json::nlohmann_json)
-sunda_folder(runtime/dispatch PUBLIC sunda_runtime_report sunda_runtime_pages sunda_options)
+sunda_folder(runtime/dispatch PUBLIC sunda_runtime_report sunda_runtime_pages sunda_options
+  PRIVATE nlohmann_json::nlohmann_json)
 
 target_compile_definitions(sunda_runtime_heapwalk PRIVATE ASMJIT_STATIC)
 add_dependencies(sunda_runtime_heapwalk asmjit_archive)

@@ -26,7 +26,7 @@ public final class Call {
         this.pipeline = pipeline;
         this.job = job;
         leaves = job.leaves;
-        scheduler = placement.targets[0] == Placement.POLICY ? CallScheduler.of(pipeline, leaves.size()) : null;
+        scheduler = placement.targets[0] == Placement.POLICY ? CallScheduler.of(pipeline, job) : null;
     }
 
     /** Runs all items that are needed, and throws what they throw. */
@@ -63,7 +63,7 @@ public final class Call {
 
     private void followScheduler() {
         while (goesOn(leaves, 0, leaves.count())) {
-            long[] shares = scheduler.shares(job, leaves.openItems(), !job.shortCircuits());
+            long[] shares = scheduler.shares(job, leaves.openItems());
             scheduler.advanced(shares.length == 2 ? runnerOf(shares[0]).advance(0, leaves.count(), shares[1], scheduler) : share(shares));
         }
     }

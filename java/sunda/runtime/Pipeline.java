@@ -142,10 +142,38 @@ public final class Pipeline {
      */
     public synchronized void define(List<Class<?>> functions, String terminal, String refusal) {
         if (handle == 0) {
-            handle = define(functions.toArray(new Class<?>[0]), terminal, refusal);
+            StackTraceElement[] frames = new Throwable().getStackTrace();
+            handle = define(functions.toArray(new Class<?>[0]), terminal, refusal, callerAmong(frames), isInItem(frames));
             Freeing.ALL.add(new Freeing(this));
             Cleanup.runAllDue();
         }
+    }
+
+    private static boolean isOfProgram(StackTraceElement frame) {
+        return !frame.getClassName().startsWith("java.") && !frame.getClassName().startsWith("sunda.runtime.");
+    }
+
+    /** The line of the terminal call, or nothing if its class has no lines. */
+    private static String callerAmong(StackTraceElement[] frames) {
+        for (StackTraceElement frame : frames) {
+            if (isOfProgram(frame)) {
+                return frame.getFileName() == null || frame.getLineNumber() < 0 ? "" : frame.getFileName() + ":" + frame.getLineNumber();
+            }
+        }
+        return "";
+    }
+
+    private static boolean isInItem(StackTraceElement[] frames) {
+        boolean hasLeftTheCall = false;
+        for (StackTraceElement frame : frames) {
+            hasLeftTheCall |= isOfProgram(frame);
+            String type = frame.getClassName();
+            if (hasLeftTheCall && frame.getMethodName().equals("compute")
+                    && (type.startsWith("java.util.stream.") || type.startsWith("sunda.runtime."))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     long handle() {
@@ -183,7 +211,7 @@ public final class Pipeline {
 
     private static native boolean hasReport();
 
-    private static native long define(Class<?>[] functions, String terminal, String refusal);
+    private static native long define(Class<?>[] functions, String terminal, String refusal, String caller, boolean isNested);
 
     /** Zero to offload. Otherwise so many calls of about this size are the stock implementation's, and the first is timed. */
     private static native int plan(long pipeline, long items, boolean isPlaced);

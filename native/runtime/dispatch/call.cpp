@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "bytecode/linking.h"
 #include "runtime/gc/segment_scopes.h"
+#include "runtime/support/bus_speed.h"
 
 namespace sunda {
 namespace {
@@ -26,11 +28,14 @@ constexpr size_t kMostRangesToRetry = 64;
 constexpr uint32_t kMostCutsForOrder = 12;
 constexpr auto kNegligibleRetry = 10ms;
 
-Sample sampleOf(const SliceCosts& costs) {
-  return {.work = static_cast<double>(costs.kernel.count()),
-          .transfer = static_cast<double>((costs.walk + costs.copy + costs.commit).count()),
-          .bytes = static_cast<double>(costs.bytesCopied),
-          .busTime = static_cast<double>(costs.busTime.count())};
+Sample sampleOf(const SliceCosts& costs, const Device& device) {
+  const auto bytes = static_cast<double>(costs.bytesCopied);
+  const double recurring =
+      real(costs.busTime.count()) * (device.busSpeed() > 0 ? device.busSpeed() : kUnmeasuredBusSpeed);
+  return {.floor = real(std::max(costs.kernel, costs.busTime).count()),
+          .transfer = real((costs.walk + costs.copy + costs.commit).count()),
+          .bytes = bytes,
+          .uploaded = std::max(bytes - recurring, 0.0)};
 }
 
 }  // namespace
@@ -42,6 +47,8 @@ struct Call::Attempt : Offer {
   std::shared_ptr<KernelVersion> version;
   SliceRequest request;
   SliceResult result;
+
+  [[nodiscard]] bool wasAbandoned() const { return result.costs.kernel > request.kernelLimit; }
 };
 
 Call::Call(Pipeline& pipeline, uint32_t parallelism, Role role)
@@ -79,6 +86,10 @@ std::optional<Call::Slice> Call::run(Jvm& jvm, Object work, Attempt& attempt) {
     }
     if (outcome == Outcome::Committed) return conclude(jvm, attempt);
     if (outcome == Outcome::Dropped) {
+      if (attempt.wasAbandoned()) {
+        role_.scheduler->sliced(sampleOf(attempt.result.costs, chosen), 0, true);
+        return std::nullopt;
+      }
       if (attempt.drops > kMostDrops) throw Declined(fmt::format("{} slices in a row were dropped", attempt.drops));
     } else if (role_.scheduler != nullptr) {
       pipeline_.policy()->needsPreparing(role_.target, false);
@@ -95,7 +106,7 @@ std::optional<Call::Slice> Call::run(Jvm& jvm, Object work, Attempt& attempt) {
 
 void Call::compile(Jvm& jvm, Object work, const KernelVersions::List& seen, KernelVersion* better) {
   const auto started = now();
-  pipeline_.versions().compile(jvm.classes(), work, device(), seen, better);
+  pipeline_.compile(jvm, work, device(), seen, better);
   costs_.compile += now() - started;
 }
 
@@ -120,6 +131,8 @@ Call::Outcome Call::tryVersion(Jvm& jvm, Object work, Attempt& attempt) {
                      .parallelism = parallelism_,
                      .drops = attempt.drops,
                      .repeats = repeats_};
+  if (role_.scheduler != nullptr && std::isfinite(role_.scheduler->kernelLimit()))
+    attempt.request.kernelLimit = std::chrono::nanoseconds(std::llround(role_.scheduler->kernelLimit()));
   if (attempt.mayEndEarly) {
     attempt.request.trustedItems =
         std::min(limits.trustedItems.value_or(INT64_MAX), std::max(begun_, kItemsWorthALaunch));
@@ -156,6 +169,10 @@ Call::Outcome Call::launch(Jvm& jvm, const GcLock::Held& held, const ArgumentRoo
   attempt.result = version.kernel->run(attempt.request, held);
   costs_ += CallCosts{attempt.result.costs};
   ranInGroups_ = attempt.result.ranInGroups;
+  if (Dispatcher& dispatcher = pipeline_.dispatcher(); dispatcher.timesAll()) {
+    const SliceCosts& costs = attempt.result.costs;
+    dispatcher.onDevices.add(now(), costs.walk + costs.copy + costs.kernel + costs.commit);
+  }
 
   if (attempt.result.end > attempt.first) {
     if (!jvm.keep(*arguments, attempt.result.records, held)) {
@@ -192,7 +209,8 @@ Call::Slice Call::conclude(Jvm& jvm, Attempt& attempt) {
   ExitCounts counts(version.info(), result.records);
   const int64_t itemsBegun = result.end - attempt.first - counts.skippedItems;
   count(version, counts, itemsBegun);
-  if (role_.scheduler != nullptr) role_.scheduler->sliced(sampleOf(result.costs));
+  if (role_.scheduler != nullptr)
+    role_.scheduler->sliced(sampleOf(result.costs, version.device), counts.exitedItems, attempt.wasAbandoned());
   watchForWaste(version.info(), counts, itemsBegun);
   const auto receivers = counts.exitedItems > 0 ? jvm.receivers() : std::vector<Receiver>();
   pipeline_.versions().ran(version, {counts, receivers, itemsBegun, result.records.size(), result.costs.kernel,
@@ -200,7 +218,8 @@ Call::Slice Call::conclude(Jvm& jvm, Attempt& attempt) {
 
   const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * counts.skippedItems * parallelism_;
   // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.
-  const bool mayRetry = counts.skipped.size() <= kMostRangesToRetry && !version.info().dependences.unproved &&
+  const bool mayRetry = !attempt.wasAbandoned() && counts.skipped.size() <= kMostRangesToRetry &&
+                        !version.info().dependences.unproved &&
                         (counts.exitedItems == 0 || !pipeline_.versions().asksForBetter(version));
   const int64_t worthRetrying = !mayRetry ? INT64_MAX : skippedTime < kNegligibleRetry ? 1 : int64_t{4} * parallelism_;
   return {attempt.version,           result.end,    std::move(result.partials),
@@ -266,6 +285,7 @@ void Call::close(const Ending& ending) {
     site.total += costs_;
     site.total.compile -= costs_.compile;
   });
+  if (role_.isFirst) pipeline_.countTime(now() - started_);
   if (begun_ > 0) record(ending);
 }
 

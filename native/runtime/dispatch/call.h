@@ -84,6 +84,7 @@ class Call {
   Pipeline& pipeline_;
   uint32_t parallelism_;
   Role role_;
+  std::chrono::nanoseconds started_ = now();
   bool hasFallenBack_ = false;
   bool repeats_ = false;
   bool hasStepped_ = false;

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "runtime/dispatch/pipeline.h"
+#include "runtime/support/thread_pool.h"
 
 namespace sunda {
 namespace {
@@ -25,20 +26,33 @@ std::string asFileName(std::string name) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(const Options& options, const ObjectLayout& layout, Services services)
-    : options_(options), layout_(layout), services_(std::move(services)) {}
+Dispatcher::Dispatcher(const Options& options, const ObjectLayout& layout, Services services, Lessons earlier)
+    : options_(options),
+      layout_(layout),
+      services_(std::move(services)),
+      earlier_(std::move(earlier)),
+      budget_{.now = [this] { return real(services_.clock().count()); },
+              .cores = real(ThreadPool::processors()),
+              .expectsGpu = services_.expectsGpu,
+              .balance = earlier_.budget} {}
 
 Dispatcher::~Dispatcher() = default;
 
 Pipeline& Dispatcher::define(Classes& classes, std::span<const FunctionObject> functions, const std::string& terminal,
                              Directives directives) {
-  const std::string name = functions.empty() ? terminal : siteNameOf(classes, functions.front());
+  const std::string name = functions.empty() ? terminal : siteNameOf(classes, functions.front(), directives.caller);
   if (auto exclusion = exclusionOf(functions, options_)) directives.refusal = std::move(exclusion);
+  const std::string fingerprint = fingerprintOf(classes, functions, terminal);
+  const auto known = earlier_.byPipeline.find(fingerprint);
+  Lesson lesson = known == earlier_.byPipeline.end() ? Lesson() : known->second;
+  // Whoever asks why a stream stays on the JVM may have changed its code since, and needs today's answer.
+  if (options_.trace || timesAll()) lesson.rest = {};
 
   const std::lock_guard lock(mutex_);
   Site*& site = sitesByName_[name];
   if (site == nullptr) site = &sites_.emplace_back(name);
-  return *pipelines_.emplace_back(std::make_shared<Pipeline>(*this, *site, pipelinesDefined_++, directives));
+  return *pipelines_.emplace_back(
+      std::make_shared<Pipeline>(*this, *site, pipelinesDefined_++, directives, fingerprint, lesson));
 }
 
 void Dispatcher::forget(Pipeline& pipeline) {
@@ -65,6 +79,17 @@ std::vector<SiteStatistics> Dispatcher::statistics() const {
     std::ranges::move(pipeline->policy()->comparisons(), std::back_inserter(comparisons));
   }
   return statistics;
+}
+
+std::optional<Lessons> Dispatcher::lessons() const {
+  const std::lock_guard lock(mutex_);
+  Lessons lessons{budget_.leftOver()};
+  for (const auto& pipeline : pipelines_) {
+    if (const auto lesson = pipeline->policy() == nullptr ? std::nullopt : pipeline->policy()->lesson())
+      lessons.byPipeline[pipeline->fingerprint()] = *lesson;
+  }
+  if (lessons.byPipeline.empty() && earlier_.byPipeline.empty()) return std::nullopt;
+  return lessons;
 }
 
 Device::Dump Dispatcher::newDump(const Site& site) {

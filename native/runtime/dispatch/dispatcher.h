@@ -15,6 +15,8 @@
 #include "options/options.h"
 #include "runtime/device/device.h"
 #include "runtime/dispatch/function_object.h"
+#include "runtime/dispatch/lessons.h"
+#include "runtime/report/busy_time.h"
 #include "runtime/report/events.h"
 #include "runtime/report/site_statistics.h"
 
@@ -26,11 +28,19 @@ class Pipeline;
 struct Directives {
   std::optional<std::string> refusal;  ///< Why it can never leave the JVM.
   bool always = false;                 ///< It asks to be offloaded whatever the policy.
+  std::string caller;                  ///< The line of its first terminal call, if that is known.
+  bool isNested = false;               ///< That call was made by an item of another parallel stream.
 };
 
 /// All pipelines and sites of the process, and what they share.
 class Dispatcher {
  public:
+  /// What a thread's compilations have taken so far.
+  struct Effort {
+    std::chrono::nanoseconds cpuTime{};
+    uint64_t cacheHits = 0;
+  };
+
   struct Services {
     /// Never empty. Asked only once a pipeline needs a device.
     std::function<std::span<Device* const>()> devices;
@@ -41,12 +51,16 @@ class Dispatcher {
                                                      const Device::Dump& dump)>
         compile;
     std::function<void(std::string_view)> say;
-    std::function<std::chrono::nanoseconds()> clock;
+    std::function<std::chrono::nanoseconds()> clock;  ///< The age of the process.
     /// Null unless a recording wants the event.
     std::function<std::unique_ptr<Event>(Event::Kind)> beginEvent = [](Event::Kind) { return nullptr; };
+    std::function<Effort()> effort = [] { return Effort(); };
+    /// After so long, this thread's compilations are to take only that share of a busy core.
+    std::function<void(std::chrono::nanoseconds, double share)> limitEffort = [](auto, double) {};
+    bool expectsGpu = true;  ///< As far as can be told without loading a driver.
   };
 
-  Dispatcher(const Options& options, const ObjectLayout& layout, Services services);
+  Dispatcher(const Options& options, const ObjectLayout& layout, Services services, Lessons earlier = {});
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
   ~Dispatcher();
@@ -54,6 +68,9 @@ class Dispatcher {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const ObjectLayout& layout() const { return layout_; }
   [[nodiscard]] const Services& services() const { return services_; }
+  [[nodiscard]] Budget& budget() { return budget_; }
+  /// Whether every call is timed, for the report.
+  [[nodiscard]] bool timesAll() const { return !options_.report.empty(); }
 
   /// A new pipeline, which lives until it is forgotten.
   [[nodiscard]] Pipeline& define(Classes& classes, std::span<const FunctionObject> functions,
@@ -64,16 +81,25 @@ class Dispatcher {
   /// In the order of their first calls.
   [[nodiscard]] std::vector<SiteStatistics> statistics() const;
 
+  /// For the next run. Nothing if this one has learnt nothing.
+  [[nodiscard]] std::optional<Lessons> lessons() const;
+
   /// Receives the forms of a new kernel of this site. Empty unless GPUOffloadDump is set.
   [[nodiscard]] Device::Dump newDump(const Site& site);
 
   /// Called after each compilation. Now and then frees the kernels whose classes are gone.
   void compiled(Classes& classes);
 
+  /// Only if all calls are timed.
+  BusyTime inStreams;
+  BusyTime onDevices;
+
  private:
   const Options& options_;
   ObjectLayout layout_;
   Services services_;
+  const Lessons earlier_;
+  Budget budget_;
   std::atomic<uint64_t> dumps_ = 0;
   std::atomic<uint64_t> compilations_ = 0;
 

@@ -54,6 +54,11 @@ bool matches(const std::vector<std::string>& patterns, const FunctionObject& fun
          (function.body != nullptr && matchesAny(patterns, function.body->owner->name, function.body->name));
 }
 
+bool isGetter(const Method& method, const Code& code) {
+  const auto bytecodes = decode(code.bytes);
+  return !method.name.starts_with("lambda$") && bytecodes.size() == 3 && bytecodes[1].opcode == Opcode::Getfield;
+}
+
 std::string nameOf(const FunctionObject& function) {
   return function.body != nullptr ? displayName(*function.body) : displayName(*function.type);
 }
@@ -69,9 +74,20 @@ FunctionObject::FunctionObject(Classes& classes, const Class& interface, const C
   }
 }
 
-std::string siteNameOf(Classes& classes, const FunctionObject& function) {
+std::string siteNameOf(Classes& classes, const FunctionObject& function, const std::string& caller) {
   const Code* code = function.body == nullptr ? nullptr : classes.code(*function.body);
+  const bool isShared = code == nullptr || function.body->owner->loader == nullptr || isGetter(*function.body, *code);
+  if (isShared && !caller.empty()) return caller;
   return code == nullptr ? nameOf(function) : sourceLine(*function.body, *code, 0);
+}
+
+std::string fingerprintOf(Classes& classes, std::span<const FunctionObject> functions, const std::string& terminal) {
+  std::string text = terminal;
+  for (const FunctionObject& function : functions) {
+    const Code* code = function.body == nullptr ? nullptr : classes.code(*function.body);
+    if (code != nullptr) text += displayName(*function.body) + std::string(code->bytes.begin(), code->bytes.end());
+  }
+  return std::to_string(std::hash<std::string>()(text));
 }
 
 std::optional<std::string> exclusionOf(std::span<const FunctionObject> functions, const Options& options) {

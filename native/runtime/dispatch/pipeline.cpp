@@ -1,6 +1,7 @@
 #include "runtime/dispatch/pipeline.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/dispatch/arguments.h"
 
@@ -8,29 +9,38 @@ namespace sunda {
 namespace {
 
 constexpr int kMostCallsUnasked = 1 << 16;
+constexpr int kMostCallsUntimed = 1024;
 constexpr size_t kMostThrown = 16;
+
+struct NoGpu : std::exception {};
 
 }  // namespace
 
-Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Directives& directives)
-    : dispatcher_(dispatcher), site_(site), number_(number), refused_(directives.refusal.has_value()) {
-  if (refused_) {
-    setDeclined(directives.refusal);
-  } else if (dispatcher.options().policy == Options::Policy::Adaptive && !directives.always) {
-    Device* cpu = dispatcher.services().unnamedHost();
-    const Policy::Observer observer{.trace = [this](const std::string& line) { trace("{}", line); },
-                                    .declined = [this](const auto& reason) { setDeclined(reason); }};
-    policy_ = std::make_unique<Policy>(observer, cpu != nullptr);
-    for (Device* device : cpu != nullptr ? std::span<Device* const>(&cpu, 1) : dispatcher.services().devices()) {
-      addDevice(*device);
-    }
+Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Directives& directives,
+                   std::string fingerprint, const Lesson& lesson)
+    : dispatcher_(dispatcher),
+      site_(site),
+      number_(number),
+      fingerprint_(std::move(fingerprint)),
+      refusal_(directives.refusal),
+      isNested_(directives.isNested) {
+  if (refusal_ || dispatcher.options().policy != Options::Policy::Adaptive || directives.always) return;
+  const Policy::Observer observer{.trace = [this](const std::string& line) { trace("{}", line); },
+                                  .declined = [this](const auto& reason) { setDeclined(reason); }};
+  policy_ = std::make_unique<Policy>(dispatcher.budget(), observer, lesson, isNested_);
+  Target next = kJvm + 1;
+  if (Device* cpu = dispatcher.services().unnamedHost()) {
+    setTarget(next++, *cpu);
+    policy_->setTarget(next, "a GPU", false);
+  } else {
+    for (Device* device : dispatcher.services().devices()) setTarget(next++, *device);
   }
 }
 
-void Pipeline::addDevice(Device& device) {
-  if (nextTarget_ == targets_.size() || std::ranges::count(targets_, &device) > 0) return;
-  targets_.at(nextTarget_++) = &device;
-  policy_->addTarget({device.name(), device.name() == "cpu", device.memoryBytes()});
+void Pipeline::setTarget(Target target, Device& device) {
+  if (target >= targets_.size()) return;
+  targets_.at(target) = &device;
+  policy_->setTarget(target, device.name(), device.name() == "cpu");
 }
 
 Device& Pipeline::device() const {
@@ -41,12 +51,17 @@ Device& Pipeline::device() const {
 }
 
 int Pipeline::plan(int64_t items, bool isPlaced) {
-  if (refused_) return kMostCallsUnasked;
-  if (items <= 0) return 1;
+  const int mostCalls = dispatcher_.timesAll() ? 1 : kMostCallsUnasked;
+  // An empty range has a source of another class, which says nothing about the site.
+  if (items == 0) return 1;
+  if (refusal_ && !hasToldRefusal_.exchange(true)) setDeclined(refusal_);
+  if (refusal_) return mostCalls;
+  if (items < 0) return 1;
   if (items < fewestItems_) fewestItems_ = items;
-  if (policy_ && !isPlaced) return hasGivenUp_ ? kMostCallsUnasked : policy_->plan(items);
+  if (policy_ && !isPlaced)
+    return hasGivenUp_ ? mostCalls : policy_->plan(items, std::min(mostCalls, kMostCallsUntimed));
   const std::lock_guard lock(mutex_);
-  return static_cast<int>(backoff_.take(kMostCallsUnasked));
+  return static_cast<int>(backoff_.take(mostCalls));
 }
 
 void Pipeline::ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time) {
@@ -58,21 +73,52 @@ void Pipeline::ranStock(int64_t items, bool ranAll, std::optional<std::chrono::n
     site.lastCall.jvm = *time;
     site.total.jvm += *time;
   });
-  if (policy_ && time) policy_->ranStock(items, *time);
+  if (time) countTime(*time);
+  if (policy_ && time) policy_->ranStock(items, real(std::max<int64_t>(time->count(), 1)));
 }
 
-TargetSet Pipeline::prepare(Jvm& jvm, Object work, Target target) {
-  if (target == kSearch) {
-    search(jvm, work);
-  } else {
-    compileFor(jvm, work, target);
-  }
-  return policy_->takeDue();
+void Pipeline::countTime(std::chrono::nanoseconds time) {
+  if (!dispatcher_.timesAll()) return;
+  dispatcher_.inStreams.add(dispatcher_.services().clock(), time);
+  site_.update([&](SiteStatistics& site) {
+    site.elapsed += isNested_ ? time / static_cast<int64_t>(dispatcher_.budget().cores) : time;
+    site.isNested = site.isNested || isNested_;
+  });
 }
 
-double Pipeline::leastBytesPerItem(Jvm& jvm, Object work) {
+void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
+  const auto started = dispatcher_.services().effort().cpuTime;
+  const Budget& budget = dispatcher_.budget();
+  dispatcher_.services().limitEffort(std::chrono::nanoseconds(std::llround(budget.fullSpeedUntil - budget.now())),
+                                     budget.coreShare());
+  site_.update([](SiteStatistics& site) { site.preparations++; });
+  Policy::Outcome outcome = Policy::Outcome::Postponed;
+  std::optional<std::string> failure;
   try {
-    return versions_.screen(jvm.classes(), work);
+    if (targets_.at(target) != nullptr || findGpus(jvm, work, target)) outcome = compileFor(jvm, work, device(target));
+  } catch (const NoGpu&) {
+    outcome = Policy::Outcome::Useless;
+  } catch (const std::exception& error) {
+    outcome = Policy::Outcome::Useless;
+    failure = error.what();
+  }
+  policy_->prepared(target, outcome, real((dispatcher_.services().effort().cpuTime - started).count()));
+  if (failure && !policy_->hasDevice()) {
+    // What the front end declines, it declines for every device.
+    if (targets_.at(target) == nullptr) policy_->prepared(kJvm + 1, outcome, 0);
+    setDeclined(failure);
+  } else if (failure) {
+    trace("passes over {}: {}", targets_.at(target) != nullptr ? device(target).name() : "GPUs", *failure);
+  }
+  if (policy_->hasGivenUp()) hasGivenUp_ = true;
+  site_.update([](SiteStatistics& site) { site.preparations--; });
+}
+
+double Pipeline::screen(Jvm& jvm, Object work) {
+  try {
+    const double bytes = versions_.screen(jvm.classes(), work);
+    site_.update([&](SiteStatistics& site) { site.leastBytesPerItem = bytes; });
+    return bytes;
   } catch (const std::exception& error) {
     if (!mayPass(error)) throw;
     return 0;  // The search is not repeated, so a transient failure must not end it.
@@ -80,34 +126,41 @@ double Pipeline::leastBytesPerItem(Jvm& jvm, Object work) {
 }
 
 // Loading a GPU's driver takes far longer than finding out that there will be nothing for it to run.
-void Pipeline::search(Jvm& jvm, Object work) {
-  try {
-    if (!policy_->continuesSearch(leastBytesPerItem(jvm, work))) return;
-    for (Device* device : dispatcher_.services().devices()) addDevice(*device);
-  } catch (const std::exception& error) {
-    // The CPU may have a kernel for other objects than these.
-    if (!policy_->hasDevice()) dismiss(kJvm + 1, error.what());
-  }
-  policy_->dismiss(kSearch);
-  if (policy_->hasGivenUp()) hasGivenUp_ = true;
+bool Pipeline::findGpus(Jvm& jvm, Object work, Target target) {
+  if (!policy_->isWorthTheBus(screen(jvm, work))) return false;
+  std::vector<Device*> gpus;
+  std::ranges::remove_copy(dispatcher_.services().devices(), std::back_inserter(gpus), targets_.at(kJvm + 1));
+  if (gpus.empty()) throw NoGpu();
+  // Memory is known only of those that are open already, so one of them comes first.
+  std::iter_swap(gpus.begin(), std::ranges::max_element(gpus, {}, &Device::memoryBytes));
+  for (Device* gpu : gpus) setTarget(target++, *gpu);
+  return true;
 }
 
-void Pipeline::compileFor(Jvm& jvm, Object work, Target target) {
-  Device& chosen = device(target);
-  bool isNew = false;
+Policy::Outcome Pipeline::compileFor(Jvm& jvm, Object work, Device& device) {
   try {
-    isNew = ensureKernel(jvm, work, chosen);
+    const bool isNew = ensureKernel(jvm, work, device);
+    if (dispatcher_.timesAll() && !site_.statistics().leastBytesPerItem) (void)screen(jvm, work);
+    return isNew ? Policy::Outcome::NewKernel : Policy::Outcome::SameKernel;
   } catch (const std::exception& error) {
-    const auto isOfUse = [&](const auto& version) { return &version->device == &chosen && version->kernel; };
+    const auto isOfUse = [&](const auto& version) { return &version->device == &device && version->kernel; };
     // With no kernel at all there is nothing to measure, now or later.
-    const bool mayGetKernel = mayPass(error) || std::ranges::any_of(*versions_.list(), isOfUse);
-    if (!chosen.usable() || !mayGetKernel) return dismiss(target, error.what());
+    if (!device.usable() || !(mayPass(error) || std::ranges::any_of(*versions_.list(), isOfUse))) throw;
     setDeclined(error.what());
     // So that a later success clears the reason. A first failure skips no call: the policy has its own back-off.
     const std::lock_guard lock(mutex_);
     if (!backoff_.hasFailed()) backoff_.failed();
+    return Policy::Outcome::SameKernel;
   }
-  policy_->prepared(target, chosen.memoryBytes(), isNew);
+}
+
+void Pipeline::compile(Jvm& jvm, Object work, Device& device, const KernelVersions::List& seen, KernelVersion* better,
+                       bool fixesAtOnce) {
+  const uint64_t hits = dispatcher_.services().effort().cacheHits;
+  versions_.compile(jvm.classes(), work, device, seen, better, fixesAtOnce);
+  if (dispatcher_.services().effort().cacheHits == hits) return;
+  site_.update([](SiteStatistics& site) { site.cacheHits++; });
+  trace("found that kernel's code in the cache");
 }
 
 bool Pipeline::ensureKernel(Jvm& jvm, Object work, Device& device) {
@@ -124,21 +177,10 @@ bool Pipeline::ensureKernel(Jvm& jvm, Object work, Device& device) {
     (*found)->requireKernel();
     return false;
   }
-  versions_.compile(jvm.classes(), work, device, *seen, found == seen->end() ? nullptr : found->get(),
-                    policy_->preparesForLongCall());
+  compile(jvm, work, device, *seen, found == seen->end() ? nullptr : found->get(), policy_->preparesForLongCall());
   const auto now = versions_.list();
   if (const auto made = std::ranges::find_if(*now, fits); made != now->end()) (*made)->requireKernel();
   return true;
-}
-
-void Pipeline::dismiss(Target target, const std::string& reason) {
-  policy_->dismiss(target);
-  if (policy_->hasGivenUp()) hasGivenUp_ = true;
-  if (!policy_->hasDevice()) {
-    setDeclined(reason);
-  } else {
-    trace("passes over {}: {}", device(target).name(), reason);
-  }
 }
 
 void Pipeline::fallBack(const std::string& reason) {

@@ -23,11 +23,13 @@ namespace sunda {
 /// All calls whose stream objects and functions have the same classes. A site can have several.
 class Pipeline {
  public:
-  Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Directives& directives);
+  Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Directives& directives, std::string fingerprint,
+           const Lesson& lesson);
 
   [[nodiscard]] Dispatcher& dispatcher() const { return dispatcher_; }
   [[nodiscard]] Site& site() const { return site_; }
   [[nodiscard]] KernelVersions& versions() { return versions_; }
+  [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
   /// Of any call so far.
   [[nodiscard]] int64_t fewestItems() const { return fewestItems_; }
   /// Null if every call is to be offloaded.
@@ -42,8 +44,14 @@ class Pipeline {
   [[nodiscard]] int plan(int64_t items, bool isPlaced);
   void ranStock(int64_t items, bool ranAll, std::optional<std::chrono::nanoseconds> time);
 
-  /// Compiles what calls like this one need, on a thread that no stream waits for. Returns the targets to prepare next.
-  [[nodiscard]] TargetSet prepare(Jvm& jvm, Object work, Target target);
+  /// A call, on whatever targets, has ended after so long.
+  void countTime(std::chrono::nanoseconds time);
+
+  /// Compiles what calls like this one need, on a thread that no stream waits for.
+  void prepare(Jvm& jvm, Object work, Target target);
+  /// As KernelVersions::compile, but counts a kernel that came from the cache.
+  void compile(Jvm& jvm, Object work, Device& device, const KernelVersions::List& seen, KernelVersion* better,
+               bool fixesAtOnce = false);
 
   /// A call that the policy does not schedule could not use its device. Later ones try again after a back-off, because
   /// the cause may lie in the data.
@@ -65,26 +73,28 @@ class Pipeline {
   }
 
  private:
-  void addDevice(Device& device);
-  [[nodiscard]] double leastBytesPerItem(Jvm& jvm, Object work);
-  void search(Jvm& jvm, Object work);
-  void compileFor(Jvm& jvm, Object work, Target target);
+  void setTarget(Target target, Device& device);
+  [[nodiscard]] double screen(Jvm& jvm, Object work);
+  /// Whether `target` now is a GPU. Throws if there will be none.
+  [[nodiscard]] bool findGpus(Jvm& jvm, Object work, Target target);
+  [[nodiscard]] Policy::Outcome compileFor(Jvm& jvm, Object work, Device& device);
   /// Whether it made a new one. Throws if there is none to be had.
   bool ensureKernel(Jvm& jvm, Object work, Device& device);
-  void dismiss(Target target, const std::string& reason);
   void setDeclined(const std::optional<std::string>& reason);
 
   Dispatcher& dispatcher_;
   Site& site_;
   uint64_t number_;
-  bool refused_;
+  std::string fingerprint_;
+  const std::optional<std::string> refusal_;
+  const bool isNested_;
+  std::atomic<bool> hasToldRefusal_ = false;
   std::mutex mutex_;  ///< For classes_ and backoff_.
   std::set<std::shared_ptr<const Class>> classes_;
   KernelVersions versions_{*this};
   std::unique_ptr<Policy> policy_;
-  /// Each is set before the policy hears of it.
-  std::array<Device*, kSearch> targets_{};
-  Target nextTarget_ = kJvm + 1;
+  /// Each is set before the policy can choose it. The first GPU's is null until the drivers have been asked.
+  std::array<Device*, kMostTargets> targets_{};
   std::atomic<int64_t> fewestItems_ = INT64_MAX;
   std::atomic<bool> hasGivenUp_ = false;  ///< As the policy has, but read without its lock.
   Backoff backoff_;                       ///< Of the calls that the policy does not schedule.

@@ -137,7 +137,9 @@ void Slice::runInPlace(Chunk& chunk) {
   chunk.result.costs.copy = chunk.lap();
 
   const Preemption::Terms terms{.preparation = chunk.lapStart - chunk.start};
-  const auto supervisor = [&](Clock::duration running) { return preemption_.stopFor(terms, running); };
+  const auto supervisor = [&](Clock::duration running) {
+    return running > request_.kernelLimit ? Control::kLeaveNow : preemption_.stopFor(terms, running);
+  };
   writingToHeap([&] {
     // A GPU's stores do not pass the page tables.
     const ScopeExit tell([this] {
@@ -444,7 +446,8 @@ std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, uint6
                                 .expected = kernelTimeFor(chunk.end - chunk.first),
                                 .commitLoad = chunk.outcome.commitLoad};
   const auto supervisor = [&](Clock::duration running) {
-    return chunk.index >= firstLost_ ? Control::kLeaveNow : preemption_.stopFor(terms, running);
+    return chunk.index >= firstLost_ || running > request_.kernelLimit ? Control::kLeaveNow
+                                                                       : preemption_.stopFor(terms, running);
   };
   const auto onceLaunched = [&] {
     launching.end();
@@ -462,6 +465,10 @@ std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, uint6
   own.conflict = launch.conflict();
   if (own.conflict) return Status::Dropped;
   const bool told = launch.stop() == Control::kLeaveNow;
+  if (told && sinceLaunch > request_.kernelLimit) {
+    own.itemsRun = 0;
+    return Status::Dropped;
+  }
   if (launch.hasGroupFailed()) {
     own.itemsRun = 0;
     return told && preemption_.wanted() ? Status::Dropped : Status::GroupFailed;

@@ -2,307 +2,183 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <bit>
-#include <utility>
-
 namespace sunda {
-namespace {
 
-/// A pipeline's first call starts in the interpreter, and says little about how long it will take. It is judged after
-/// the first of these times if it seems very long, and otherwise after the second. The next two must last a phase.
-constexpr double kEarlyDecision = 70 * kMillisecond;
-constexpr double kLateDecision = 150 * kMillisecond;
-/// Once calls have taken so long, the JVM's own compiler has done its work.
-constexpr double kJitWarmUp = 400 * kMillisecond;
-constexpr double kVeryLongCall = 1000 * kMillisecond;
-/// What is left of a call must take this long for another choice to be worth making.
-constexpr double kWorthChanging = 5 * kMillisecond;
-/// Longer calls run in intervals until the fastest target is known, and always if they are shared.
-constexpr double kLongCall = 400 * kMillisecond;
-constexpr double kShortestInterval = 100 * kMillisecond;
-constexpr double kIntervalsInTheRest = 8;
-
-// A trial that could lose much is made in probes: slices that grow while they win, or while larger ones should.
-constexpr double kFirstProbeTime = 1 * kMillisecond;
-constexpr double kLeastFirstProbe = 1.0 / 1024;
-constexpr double kMostFirstProbe = 1.0 / 16;
-constexpr double kGrowth = 8;
-/// A probe that wins and takes this long shows enough.
-constexpr double kConvincingProbe = 25 * kMillisecond;
-/// Probes may lose this fraction of the rival's time for the rest of the call, or one short phase.
-constexpr double kMostLossInACall = 0.3;
-/// A rival that is no further behind than this is tried on a whole call.
-constexpr double kCloseBehind = 1.5;
-/// The CPU device's threads and lanes may take this many items in the time of one.
-constexpr double kItemsThatFillTheHost = 1024;
-
-double nanos(CallScheduler::Time time) { return static_cast<double>(time.count()); }
-
-int64_t itemsOf(double wanted, int64_t left) {
-  return wanted >= real(left) ? left : std::max<int64_t>(static_cast<int64_t>(wanted), 1);
+CallScheduler::CallScheduler(Policy& policy, int64_t items, bool mayShare, double elapsed)
+    : policy_(policy), items_(items), started_(policy.budget_.now() - elapsed) {
+  const std::lock_guard lock(policy_.mutex_);
+  policy_.mayShare_ = mayShare;
 }
 
-}  // namespace
-
-CallScheduler::CallScheduler(Policy& policy, int64_t items, Time now)
-    : policy_(policy), items_(items), started_(nanos(now)) {}
-
-Advice CallScheduler::advise(int64_t itemsDone, int64_t offered, Time now) {
+Advice CallScheduler::advise(int64_t itemsDone, int64_t offered) {
   const std::lock_guard lock(policy_.mutex_);
-  const Progress at{itemsDone, nanos(now)};
-  if (phase_.targets == 0) {
-    begin(policy_.choose(remainderAt(at)), {itemsDone, started_});
-  } else if (isOnJvm()) {
-    if (const auto choice = next_ ? std::exchange(next_, std::nullopt) : watchJvm(at)) {
-      endPhase(at, false);
-      begin(*choice, at);
-    }
-  } else if (isIntervalOver(at)) {
-    afterInterval(at);
+  const TargetSet before = choice_.targets;
+  const Progress at{itemsDone, before == 0 ? started_ : policy_.budget_.now()};
+  if (before == 0 || !goesOn(at)) {
+    if (before != 0) endPhase(at, false);
+    const Policy::Remainder rest{items_, items_ - at.item, excluded_, choice_.isTrial() ? 0 : before};
+    choice_ = policy_.choose(rest);
+    if (choice_.isTrial() || (before != 0 && before != choice_.targets)) policy_.traceChoice(choice_, rest);
+    start_ = older_ = newer_ = at;
+    state_ = State::Running;
+    slices_ = {};
+    sharedSpeed_ = 0;
+    resumed_ = 0;
   }
-  const int64_t items = std::min(offered, interval_.end - itemsDone);
-  if (std::has_single_bit(phase_.targets)) return {{{membersOf(phase_.targets).front(), items}}, takeDue(at)};
-  return {policy_.recordOf(phase_.targets, items_).split->partitions(items), takeDue(at)};
+  return {partitions(std::min(offered, start_.item + choice_.items - at.item)), takeDue(at)};
 }
 
-Advice CallScheduler::supervise(int64_t itemsDone, Time now) {
+Advice CallScheduler::supervise(int64_t itemsDone) {
   const std::lock_guard lock(policy_.mutex_);
-  const Progress at{itemsDone, nanos(now)};
-  if (!next_ && isOnJvm()) next_ = watchJvm(at);
-  if (next_) return {};
-  return {{{kJvm, items_ - itemsDone}}, takeDue(at)};
+  const Progress at{itemsDone, policy_.budget_.now()};
+  if (at.item < items_ && !goesOn(at)) return {};
+  return {{{kJvm, items_ - at.item}}, takeDue(at)};
 }
 
-void CallScheduler::forbidSharing() {
-  const std::lock_guard lock(policy_.mutex_);
-  policy_.mayShare_ = false;
-}
-
-TargetSet CallScheduler::takeDue(Progress at) {
-  const double elapsed = at.time - started_;
-  const bool isTimed = isOnJvm() && at.time - phase_.start.time >= kShortestPhase && at.item > older_.item;
-  const auto rate = isTimed ? std::optional(recentRate(at)) : std::nullopt;
-  const CompilePolicy::Need need = policy_.need(remainderAt(at), elapsed, rate);
-  const double wait = policy_.jvmRuns_ > 0 ? kShortestPhase : need.jvm > kVeryLongCall ? kEarlyDecision : kLateDecision;
-  const bool isTooEarly = policy_.jvmRuns_ < 3 && policy_.spent_ < kJitWarmUp && elapsed < wait;
-  // No kernel would be in time for this call, and the next shows better what calls take.
-  const bool isTooLate = policy_.jvmRuns_ == 0 && need.spent < kJitWarmUp && need.remaining < kEarlyDecision;
-  return isTooEarly || isTooLate ? 0 : policy_.takeDue(need);
-}
-
-void CallScheduler::begin(const Policy::Choice& choice, Progress at) {
-  const Policy::Remainder rest = remainderAt(at);
-  const bool isTrial = choice.targets != choice.fastest.targets;
-  // The items that the JVM has just run are more like the next ones than the average is.
-  const bool followsJvm = isOnJvm() && choice.fastest.targets == phase_.targets && at.item > older_.item;
-  const double rivalRate = followsJvm ? recentRate(at) : choice.fastest.time / real(rest.left);
-  if (isTrial) {
-    policy_.traceTrial(choice, rest);
-  } else if (phase_.targets != 0) {
-    policy_.observer_.trace(fmt::format("hands the last {} of {} items from {} to {}, for about {:.3f} ms", rest.left,
-                                        items_, policy_.compilePolicy_.nameOf(phase_.targets),
-                                        policy_.compilePolicy_.nameOf(choice.targets),
-                                        choice.fastest.time / kMillisecond));
+/// Devices come first, so that they start first.
+std::vector<Partition> CallScheduler::partitions(int64_t items) {
+  if (std::has_single_bit(choice_.targets)) return {{static_cast<Target>(std::countr_zero(choice_.targets)), items}};
+  auto& speeds = policy_.classes_[sizeClassOf(items_)].speeds;
+  std::vector<Partition> all;
+  double total = 0;
+  for (Target target = 0; target < policy_.members_.size(); target++) {
+    if ((choice_.targets & setOf(target)) == 0) continue;
+    total += speeds.try_emplace(target, real(items_) / policy_.timeOf(setOf(target), {items_})).first->second;
+    all.insert(policy_.members_[target].onHost ? all.end() : all.begin(), {target});
   }
-  phase_ = {.targets = choice.targets, .start = at, .rivalRate = isTrial ? rivalRate : 0};
-  older_ = newer_ = at;
-  const int64_t probe = isTrial ? firstProbe(choice, rest.left) : 0;
-  phase_.isProbing = probe > 0;
-  beginInterval(probe > 0 ? probe : intervalLength(rest.left, choice.fastest.time, 0), at);
-}
-
-void CallScheduler::beginInterval(int64_t items, Progress at) { interval_ = {.start = at, .end = at.item + items}; }
-
-/// Zero for a trial without probes.
-int64_t CallScheduler::firstProbe(const Policy::Choice& choice, int64_t left) const {
-  const double rival = choice.fastest.time;
-  if (choice.targets == setOf(kJvm) || !std::has_single_bit(choice.targets) || rival < kWorthChanging) return 0;
-  const auto own = policy_.timeOf(choice.targets, {items_, left});
-  const bool isWarmingUp = policy_.recordOf(choice.targets, items_).runs < Policy::kWarmUpRuns;
-  if (policy_.models_[choice.targets].knows(items_) && rival < kLongCall &&
-      (own < kCloseBehind * rival || (isWarmingUp && isPromising(rival / real(left))))) {
-    return 0;
+  int64_t left = items;
+  for (Partition& one : all) {
+    one.items = &one == &all.back() ? left : static_cast<int64_t>(real(items) * speeds[one.target] / total);
+    left -= one.items;
   }
-  // One that has not been measured may be no faster than the JVM.
-  const double worstCase = std::max(rival, own.value_or(policy_.timeOf(setOf(kJvm), {items_, left}).value_or(0)));
-  const double fraction = std::clamp(kFirstProbeTime / worstCase, kLeastFirstProbe, kMostFirstProbe);
-  const double affordable = std::min(kMostLossInACall / 3 * rival / worstCase, 1 / kGrowth);
-  const double filling = isOnHost() ? std::min(kItemsThatFillTheHost, affordable * real(left)) : 0;
-  return itemsOf(std::max(fraction * real(left), filling), left);
+  return all;
 }
 
-/// Whether it would win once it had warmed up, even if nothing of what it has taken so far was fixed.
-bool CallScheduler::isPromising(double rivalRate) const {
-  const auto costs = policy_.models_[phase_.targets].costs(items_);
-  return costs && costs->lowerBound(real(items_)) < kCloseBehind * rivalRate * real(items_);
+Target CallScheduler::takeDue(Progress at) {
+  if (at.item >= items_) return kJvm;
+  const Policy::Remainder rest{items_, items_ - at.item};
+  Policy::Choice now = choice_;
+  now.time = policy_.timeOf(choice_.fastest, rest);
+  const Target target = policy_.due(rest, now);
+  if (target != kJvm)
+    policy_.beginPreparing(target, items_, policy_.jvm_.coldTime <= 0 ? now.time * policy_.weight_ : 0);
+  return target;
 }
 
-bool CallScheduler::isOnHost() const {
-  return std::has_single_bit(phase_.targets) && policy_.compilePolicy_[std::countr_zero(phase_.targets)].onHost;
+Sample CallScheduler::sampleAt(Progress at) const {
+  Sample sample = slices_;
+  sample.items = real(at.item - start_.item);
+  sample.time = std::max(at.time - start_.time, 1.0);
+  sample.wasAbandoned = state_ == State::Abandoned;
+  if (sharedSpeed_ > 0) sample.floor = sample.items / sharedSpeed_;
+  if (isOnJvm()) sample.floor = sample.time;
+  return sample;
 }
 
-int64_t CallScheduler::intervalLength(int64_t left, double time, double lastInterval) const {
-  const bool isAlone = std::has_single_bit(phase_.targets) && !policy_.compilePolicy_.isPreparing();
-  if (isOnJvm() || (isAlone && policy_.models_[phase_.targets].knowsWhole(items_)) || time < kLongCall) return left;
-  // A shorter interval might not fill the device.
-  const double least = isAlone ? kGrowth * lastInterval : lastInterval;
-  return itemsOf(std::max(real(left) * std::max(kShortestInterval / time, 1 / kIntervalsInTheRest), least), left);
+bool CallScheduler::goesOn(Progress at) {
+  const double elapsed = at.time - start_.time;
+  const int64_t ran = at.item - start_.item;
+  countJvmTime(at);
+  if (state_ != State::Running || ran >= choice_.items) return false;
+  if (choice_.isTrial())
+    return isOnJvm() || elapsed < choice_.limit || sampleAt(at).rate() * real(items_ - start_.item) < choice_.time;
+  // Until each thread has ended an item, the count says nothing of the rate.
+  if (elapsed < kShortestPhase || real(ran) < (isOnJvm() ? policy_.budget_.cores : 1)) return true;
+  if (at.time - newer_.time >= elapsed / 4 && at.item > newer_.item) older_ = std::exchange(newer_, at);
+  const Sample recent{
+      .items = real(at.item - older_.item), .time = at.time - older_.time, .floor = at.time - older_.time};
+  const double usual = policy_.timeOf(setOf(kJvm), {items_});
+  if (isOnJvm() && elapsed > kTrialGrowth * usual) policy_.jvm_.scaleWork(items_, 1);
+  if (!policy_.models_[choice_.targets].knowsWhole(items_) && recent.items > 0)
+    policy_.measured(choice_.targets, items_, isOnJvm() ? recent : sampleAt(at), false, 0);
+  const Policy::Remainder rest{items_, items_ - at.item, excluded_, choice_.targets};
+  if (policy_.timeOf(choice_.targets, rest) < kShortestPhase || !std::has_single_bit(choice_.targets)) return true;
+  return policy_.choose(rest).targets == choice_.targets;
 }
 
-void CallScheduler::sliced(const Sample& slice) {
+void CallScheduler::endPhase(Progress at, bool isLast) {
+  Sample sample = sampleAt(at);
+  const double ran = sample.items;
+  const double time = at.time - start_.time;
+  const double rival = choice_.time / real(items_ - start_.item);
+  const bool wasAbandoned = state_ == State::Abandoned;
+  // Calls that a short circuit ends compare by their times, however far they got.
+  const bool isWhole =
+      start_.item == 0 && (wasAbandoned ? choice_.items == items_ && sample.floor > choice_.time : isLast);
+  if (isWhole || wasAbandoned) sample.items = real(isWhole ? items_ : choice_.items);
+  if (wasAbandoned) sample.time = std::max(sample.time, 2 * rival * sample.items);
+  const double done = isWhole && isLast ? sample.items : ran;
+  // Trials and failures count against the fastest target, and the chosen one's calls against the JVM.
+  const double onJvm = isOnJvm() ? time : policy_.timeOf(setOf(kJvm), {items_}) * done / real(items_);
+  const bool isAttempt = choice_.isTrial() || state_ != State::Running;
+  const double loss = isAttempt ? std::max(time - rival * done, 0.0) : time - onJvm;
+  if (isAttempt) policy_.budget_.lose(loss * policy_.weight_);
+  if (!isAttempt || onJvm > time) policy_.budget_.gain((onJvm - time) * policy_.weight_);
+  if (!isOnJvm()) {
+    Policy::SizeClass& sized = policy_.classes_[sizeClassOf(items_)];
+    sized.offloaded.add({.items = done, .time = time});
+    // Resumed items may be quick only because the JIT has got further since the JVM was measured.
+    if (real(resumed_) > ran / 2 && std::has_single_bit(++sized.resumingPhases) && policy_.jvm_.find(items_))
+      policy_.jvm_.records.at(sizeClassOf(items_)).spentAtLastRun = -Policy::kNever;
+    if (isAttempt && std::has_single_bit(choice_.targets)) device().trialLoss += loss * policy_.weight_;
+    if (state_ == State::Running && std::has_single_bit(choice_.targets)) device().failures.succeeded();
+  }
+  if (wasAbandoned && !choice_.isTrial()) excluded_ |= choice_.targets;
+  // The end of a call, when the JVM's threads run out of items, says less than what came before it.
+  const Record* known = policy_.models_[choice_.targets].find(items_);
+  const bool tellsMore = isWhole || isAttempt || known == nullptr || (!isOnJvm() && sample.items > known->mean.items);
+  if (state_ != State::Refused && sample.items > 0 && tellsMore)
+    policy_.measured(choice_.targets, items_, sample, isWhole, loss);
+}
+
+// The slices of a shared call follow each other without a word to the scheduler, so they have one limit together.
+double CallScheduler::kernelLimit() const {
+  return std::max(choice_.limit - (std::has_single_bit(choice_.targets) ? 0 : policy_.budget_.now() - start_.time),
+                  0.0);
+}
+
+void CallScheduler::sliced(const Sample& slice, int64_t resumed, bool wasAbandoned) {
   const std::lock_guard lock(policy_.mutex_);
-  interval_.slices += slice;
+  slices_.add(slice);
+  resumed_ += resumed;
+  // The JVM finishes an abandoned share, so the call's time counts as it is.
+  if (wasAbandoned && std::has_single_bit(choice_.targets)) state_ = State::Abandoned;
 }
 
-void CallScheduler::ranPartition(const Partition& partition, Time time) {
+// Members slow each other down, and their items may differ in cost. Half of a correction keeps noise from making the
+// shares swing.
+void CallScheduler::ranPartition(const Partition& partition, double time) {
   const std::lock_guard lock(policy_.mutex_);
-  interval_.partitions[partition.target] += {.items = real(partition.items), .time = std::max(nanos(time), 1.0)};
+  const double speed = real(partition.items) / std::max(time, 1.0);
+  double& usual = policy_.classes_[sizeClassOf(items_)].speeds[partition.target];
+  usual = (usual + speed) / 2;
+  sharedSpeed_ += speed;
 }
 
+// The device is tried again after a back-off, because the cause may lie in the data.
 void CallScheduler::refused(Target target, const std::optional<std::string>& reason) {
   const std::lock_guard lock(policy_.mutex_);
-  interval_.wasRefused = true;
-  if (reason) failed_ |= setOf(target);
-  policy_.failed(target, items_, reason);
+  Policy::Member& member = policy_.members_.at(target);
+  state_ = State::Refused;
+  excluded_ |= setOf(target);
+  member.backOff(policy_.calls_);
+  if (!reason) return;
+  const Policy::Remainder call{items_};
+  if (policy_.fastest(call, policy_.candidates(call)).targets != setOf(kJvm))
+    return policy_.observer_.trace(fmt::format("passes over {}: {}", member.name, *reason));
+  policy_.classes_[sizeClassOf(items_)].chosen = setOf(kJvm);
+  policy_.observer_.declined(reason);
 }
 
-// A device ends a slice that takes long by itself. That bounds the loss where an interval meets much heavier items.
-bool CallScheduler::isIntervalOver(Progress at) const {
-  const bool needsMeasuring = phase_.rivalRate > 0 || !policy_.models_[phase_.targets].knowsWhole(items_);
-  return interval_.wasRefused || at.item >= interval_.end ||
-         (needsMeasuring && at.item > interval_.start.item && at.time - interval_.start.time > kLongCall);
-}
-
-Sample CallScheduler::endInterval(Progress at) {
-  Sample interval = interval_.slices;
-  interval.items = real(at.item - interval_.start.item);
-  interval.time = std::max(at.time - interval_.start.time, 1.0);
-  if (!std::has_single_bit(phase_.targets)) {
-    Split& split = *policy_.recordOf(phase_.targets, items_).split;
-    interval = {.items = interval.items,
-                .time = interval.time,
-                .work = interval_.partitions.empty() ? interval.time : split.rebalance(interval_.partitions)};
-  }
-  phase_.ran += interval;
-  for (const Target target : membersOf(phase_.targets)) {
-    if (!policy_.compilePolicy_.isWarm(target))
-      phase_.coldLoss = std::max(interval.time - phase_.rivalRate * interval.items, 0.0);
-    policy_.compilePolicy_.ran(target);
-  }
-  return interval;
-}
-
-void CallScheduler::observe(const Sample& interval) {
-  double lowerBound = Costs::fit(interval, phase_.lastProbe).lowerBound(real(items_));
-  if (isOnHost()) {
-    lowerBound = interval.work * std::max(real(items_) / std::max(interval.items, kItemsThatFillTheHost), 1.0);
-  } else if (phase_.isProbing && !phase_.lastProbe) {
-    // All that one slice took may have been fixed.
-    lowerBound = Costs::fit(interval, std::nullopt).lowerBound(interval.items);
-  }
-  policy_.models_[phase_.targets].setPart(items_, interval.rate() < phase_.ran.rate() ? interval : phase_.ran,
-                                          lowerBound);
-}
-
-void CallScheduler::afterInterval(Progress at) {
-  if (interval_.wasRefused) return begin(policy_.choose(remainderAt(at)), at);
-  const bool wasCold = phase_.isProbing && !policy_.compilePolicy_.isWarm(membersOf(phase_.targets).front());
-  const Sample interval = endInterval(at);
-  const int64_t left = items_ - at.item;
-  if (!wasCold || interval.rate() < phase_.rivalRate || interval.work > phase_.rivalRate * real(left))
-    observe(interval);
-  bool hasLost = false;
-  if (phase_.isProbing) {
-    const auto next = nextProbe(interval, wasCold, left);
-    if (next > 0) return beginInterval(*next, at);
-    hasLost = next.has_value();
-    if (hasLost) beaten_ |= phase_.targets;
-    phase_.isProbing = false;
-    phase_.lastProbe.reset();
-    // Probes that lose twice will not win the third time.
-    if (hasLost && !wasCold && !isPromising(phase_.rivalRate))
-      policy_.recordOf(phase_.targets, items_).runs += Policy::kWarmUpRuns / 2;
-  }
-  if (!hasLost) policy_.compilePolicy_.measured(phase_.targets);
-  const Policy::Estimate running{phase_.targets, std::min(interval.rate(), phase_.ran.rate()) * real(left)};
-  if (!hasLost && running.time < kWorthChanging) return beginInterval(left, at);
-  const Policy::Choice choice = policy_.choose(remainderAt(at), hasLost ? std::nullopt : std::optional(running));
-  if (choice.targets == phase_.targets) return beginInterval(intervalLength(left, running.time, interval.items), at);
-  endPhase(at, false);
-  begin(choice, at);
-}
-
-std::optional<int64_t> CallScheduler::nextProbe(const Sample& interval, bool wasCold, int64_t left) {
-  const auto previous = std::exchange(phase_.lastProbe, wasCold ? std::nullopt : std::optional(interval));
-  const double rival = phase_.rivalRate * real(left);
-  if (interval.rate() < phase_.rivalRate) {
-    const bool isConvincing = interval.time > kConvincingProbe || 2 * kGrowth * interval.items > real(left);
-    return isConvincing ? std::nullopt : std::optional(itemsOf(kGrowth * interval.items, left));
-  }
-  // A device with threads to spare, or with a large fixed cost, takes many more items in little more time.
-  const bool isFull = !isOnHost() || interval.items >= std::min(kItemsThatFillTheHost, real(left) / kGrowth);
-  if (previous && isFull && Costs::fit(interval, previous).time(real(left)) >= rival) return 0;
-  const double allowed = std::max(kMostLossInACall * rival, kShortestPhase);
-  if (wasCold) return interval.time < std::max(allowed, kShortestInterval) ? itemsOf(interval.items, left) : 0;
-  const double lost = phase_.ran.time - phase_.rivalRate * phase_.ran.items - phase_.coldLoss;
-  const double affordable = (allowed - lost) / (interval.rate() - phase_.rivalRate);
-  const double wanted = (previous ? kGrowth : kGrowth / 2) * interval.items;
-  return affordable < 2 * interval.items ? 0 : itemsOf(std::min(wanted, affordable), left);
-}
-
-Sample CallScheduler::jvmSample(Progress at) const {
-  const double items = real(at.item - phase_.start.item);
-  const double time = std::max(at.time - phase_.start.time, 1.0);
-  const double settled = at.item > older_.item ? recentRate(at) * items : time;
-  return {.items = items, .time = time, .work = std::min(settled, time)};
-}
-
-// The JVM's rate is here that of the whole phase, since the first items of a call may be much lighter than the rest.
-std::optional<Policy::Choice> CallScheduler::watchJvm(Progress at) {
-  const double elapsed = at.time - phase_.start.time;
-  if (at.time - newer_.time >= elapsed / 4 && at.item > newer_.item) older_ = std::exchange(newer_, at);
-  if (elapsed < kShortestPhase || at.item == phase_.start.item) return std::nullopt;
-  const Sample sample = jvmSample(at);
-  policy_.models_[phase_.targets].setPart(items_, sample, sample.work / sample.items * real(items_));
-  const Policy::Estimate running{phase_.targets, sample.rate() * real(items_ - at.item)};
-  if (running.time < kWorthChanging) return std::nullopt;
-  const Policy::Choice choice = policy_.choose(remainderAt(at), running);
-  return choice.targets == phase_.targets ? std::nullopt : std::optional(choice);
-}
-
-void CallScheduler::endPhase(Progress at, bool isWhole) {
-  Sample sample = isOnJvm() ? jvmSample(at) : phase_.ran;
-  const double loss = phase_.rivalRate > 0 ? sample.time - phase_.rivalRate * sample.items - phase_.coldLoss : 0;
-  CostModel& model = policy_.models_[phase_.targets];
-  if (isWhole) {
-    const double scale = phase_.start.item == 0 ? 1 : real(items_) / sample.items;
-    policy_.addWhole(phase_.targets, {real(items_), scale * sample.time, scale * sample.work, scale * sample.transfer,
-                                      scale * sample.bytes, scale * sample.busTime});
-  } else if (isOnJvm() && sample.items > 0) {
-    model.setPart(items_, sample, sample.work / sample.items * real(items_));
-  }
-  if (model.knows(items_)) policy_.record(phase_.targets, items_, sample.time, loss);
-}
-
-void CallScheduler::abandon() {
+void CallScheduler::finish(int64_t itemsDone) {
   const std::lock_guard lock(policy_.mutex_);
-  if (phase_.rivalRate > 0) policy_.record(phase_.targets, items_, 0, 0);
-}
-
-void CallScheduler::finish(int64_t itemsDone, Time now) {
-  const std::lock_guard lock(policy_.mutex_);
-  if (phase_.targets == 0) return;
-  const Progress at{itemsDone, nanos(now)};
-  const int64_t ran = itemsDone - phase_.start.item;
-  // Calls that a short circuit ends compare by their times, however far they got.
-  const bool isWhole = phase_.start.item == 0 || ran > items_ - items_ / 8;
-  if (!isOnJvm() && !interval_.wasRefused && (isWhole || itemsDone > interval_.start.item)) {
-    const Sample interval = endInterval(at);
-    if (!isWhole) observe(interval);
-  }
-  if (!interval_.wasRefused && (isWhole || ran > items_ / 16 || !isOnJvm())) endPhase(at, isWhole);
-  policy_.spend(items_, at.time - started_, 1);
+  if (choice_.targets == 0) return;
+  const Progress at{itemsDone < 0 ? start_.item : itemsDone, policy_.budget_.now()};
+  countJvmTime(at);
+  // The time of a call that throws says nothing, but such calls must not be trials for ever.
+  if (itemsDone < 0 && choice_.isTrial() && !isOnJvm()) device().backOff(policy_.calls_);
+  if (itemsDone >= 0) endPhase(at, true);
+  policy_.endCall(items_, at.time - started_, 1);
 }
 
 }  // namespace sunda

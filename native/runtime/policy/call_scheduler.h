@@ -1,112 +1,80 @@
-// The policy within one call.
-//
-// A call is a sequence of phases, in each of which one target set has the items. The JVM's threads take theirs in
-// batches until they are told to stop. The other target sets run intervals of a given length, and the choice is made
-// again after each.
+// The policy within one call. That is a sequence of phases, in each of which one target set has the items. The JVM's
+// threads take theirs in batches until they are told to stop; a device is asked about after each slice.
 #pragma once
-
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "runtime/policy/policy.h"
 
 namespace sunda {
 
+/// So many neighbouring items for one target.
+struct Partition {
+  Target target = kJvm;
+  int64_t items = 0;
+};
+
 struct Advice {
   /// Of the next items, in order. Several are to run at the same time.
   std::vector<Partition> partitions;
-  /// Compile for each of these in the background now, and then tell the Policy.
-  TargetSet prepare = 0;
+  /// Unless it is kJvm: compile for it in the background now, and then tell the Policy.
+  Target prepare = kJvm;
 };
 
 class CallScheduler {
  public:
-  using Time = Policy::Time;
-
-  CallScheduler(Policy& policy, int64_t items, Time now);
+  /// Where one value decides the result, a later target's items might all be needless, so the call may not be shared.
+  /// It has taken `elapsed` already, for work that the stock stream does not have.
+  CallScheduler(Policy& policy, int64_t items, bool mayShare, double elapsed = 0);
 
   /// Asked before each slice. The advice is for `offered` items at most.
-  [[nodiscard]] Advice advise(int64_t itemsDone, int64_t offered, Time now);
-  /// Asked now and then while the JVM has the items by itself. Advice with no partitions means that it is to stop and
-  /// ask.
-  [[nodiscard]] Advice supervise(int64_t itemsDone, Time now);
-  /// The first value decides the result, so a later target's items might all be needless.
-  void forbidSharing();
+  [[nodiscard]] Advice advise(int64_t itemsDone, int64_t offered);
+  /// Asked now and then while the JVM has the items by itself. With no partitions, it is to stop and ask for advice.
+  [[nodiscard]] Advice supervise(int64_t itemsDone);
+  /// After this time a kernel is to be abandoned. Infinite if never.
+  [[nodiscard]] double kernelLimit() const;
 
   /// These three may come from the threads of a target set at the same time.
-  void sliced(const Sample& slice);
-  /// From the start of all partitions until this one was done.
-  void ranPartition(const Partition& partition, Time time);
-  /// The device did not take its slice, so the time since the last advice does not count against it. Without a reason
-  /// it only lacks a kernel, and may come back.
+  void sliced(const Sample& slice, int64_t resumed, bool wasAbandoned);
+  void ranPartition(const Partition& partition, double time);
+  /// The device did not take its slice. Without a reason it only lacks a kernel.
   void refused(Target target, const std::optional<std::string>& reason);
 
-  /// A short circuit leaves `itemsDone` below the call's items.
-  void finish(int64_t itemsDone, Time now);
-  /// Instead, after an exception. Its time says nothing, but calls that keep throwing must not be trials for ever.
-  void abandon();
+  /// A short circuit leaves `itemsDone` below the call's items. It is below zero after an exception.
+  void finish(int64_t itemsDone);
 
  private:
   struct Progress {
     int64_t item = 0;
     double time = 0;
   };
+  enum class State : uint8_t { Running, Abandoned, Refused };
 
-  struct Phase {
-    TargetSet targets = 0;
-    Progress start;
-    Sample ran;            ///< Its intervals so far.
-    double rivalRate = 0;  ///< Of the fastest other, if this is a trial.
-    double coldLoss = 0;   ///< Of a kernel's first run, which is part of the cost of compiling it.
-    bool isProbing = false;
-    std::optional<Sample> lastProbe;
-  };
-
-  struct Interval {
-    Progress start;
-    int64_t end = 0;
-    Sample slices;
-    std::map<Target, Sample> partitions;
-    bool wasRefused = false;
-  };
-
-  void begin(const Policy::Choice& choice, Progress at);
-  void beginInterval(int64_t items, Progress at);
-  [[nodiscard]] int64_t firstProbe(const Policy::Choice& choice, int64_t left) const;
-  [[nodiscard]] int64_t intervalLength(int64_t left, double time, double lastInterval) const;
-  [[nodiscard]] bool isIntervalOver(Progress at) const;
-  [[nodiscard]] Sample endInterval(Progress at);
-  void afterInterval(Progress at);
-  /// The items of the next probe; zero if the trial is lost, nothing if it is won.
-  [[nodiscard]] std::optional<int64_t> nextProbe(const Sample& interval, bool wasCold, int64_t left);
-  void observe(const Sample& interval);
-  [[nodiscard]] std::optional<Policy::Choice> watchJvm(Progress at);
-  [[nodiscard]] Sample jvmSample(Progress at) const;
-  void endPhase(Progress at, bool isWhole);
-  [[nodiscard]] TargetSet takeDue(Progress at);
-  [[nodiscard]] Policy::Remainder remainderAt(Progress at) const {
-    return {items_, items_ - at.item, failed_, beaten_};
+  [[nodiscard]] Sample sampleAt(Progress at) const;
+  [[nodiscard]] bool goesOn(Progress at);
+  void endPhase(Progress at, bool isLast);
+  [[nodiscard]] std::vector<Partition> partitions(int64_t items);
+  [[nodiscard]] Target takeDue(Progress at);
+  [[nodiscard]] Policy::Member& device() { return policy_.members_.at(std::bit_width(choice_.targets) - 1); }
+  void countJvmTime(Progress at) {
+    policy_.jvm_.coldTime -= (at.time - std::exchange(counted_, at.time)) * (isOnJvm() ? 1 : 0);
   }
-  [[nodiscard]] double recentRate(Progress at) const { return (at.time - older_.time) / real(at.item - older_.item); }
-  [[nodiscard]] bool isPromising(double rivalRate) const;
-  [[nodiscard]] bool isOnHost() const;
-  [[nodiscard]] bool isOnJvm() const { return phase_.targets == setOf(kJvm); }
+  [[nodiscard]] bool isOnJvm() const { return choice_.targets == setOf(kJvm); }
 
   Policy& policy_;
   int64_t items_;
   double started_;
-  TargetSet failed_ = 0;
-  TargetSet beaten_ = 0;
-  Phase phase_;
-  Interval interval_;
+  TargetSet excluded_ = 0;
+  // Of the present phase.
+  Policy::Choice choice_{.targets = 0};
+  State state_ = State::Running;
+  Progress start_;
+  Sample slices_;
+  int64_t resumed_ = 0;
+  double sharedSpeed_ = 0;
   /// The JVM's rate is taken from the older of these, so that it leaves out the time before the JIT had compiled the
   /// code.
   Progress older_;
   Progress newer_;
-  std::optional<Policy::Choice> next_;  ///< While the JVM's threads finish their present batches.
+  double counted_ = started_;  ///< Until then, time has been counted towards warming up.
 };
 
 }  // namespace sunda

@@ -20,10 +20,10 @@ struct Comparison {
 
   int64_t items = 0;  ///< Of the last such call, which the entries are for.
   int64_t calls = 0;
-  /// What all those calls would have taken on the JVM, less what they took. Trials count against it.
-  double saved = 0;
+  double saved = 0;            ///< What the items that left the JVM would have taken there, less what they took.
   std::vector<Entry> entries;  ///< The JVM's comes first.
   size_t chosen = 0;
+  bool isJvmWarm = false;  ///< It has run this size after its JIT had had time. Otherwise no gain is known.
 
   [[nodiscard]] double speedUp() const { return entries.front().time / entries.at(chosen).time; }
 };

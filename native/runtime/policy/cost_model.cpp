@@ -3,108 +3,113 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
-#include <span>
+#include <utility>
 
 namespace sunda {
 namespace {
 
-/// Two samples that are closer in size than this show more of the noise than of the fixed cost.
-constexpr double kLeastSpread = 1.5;
-
-Costs::Line lineThrough(double items, double value, double otherItems, double otherValue) {
-  const double perItem = std::clamp((value - otherValue) / (items - otherItems), 0.0, value / items);
-  return {value - perItem * items, perItem};
+/// Samples that are closer in size show more of the noise than of the fixed cost.
+bool areApart(const Sample& one, const Sample& other) {
+  return std::max(one.items, other.items) >= 2 * std::min(one.items, other.items);
 }
 
-/// A device that works on the heap itself moves no bytes, whatever it takes to get at them.
-double baseOf(const Sample& sample) { return sample.bytes > 0 ? sample.time - sample.transfer : sample.time; }
+double along(const Sample& anchor, const Sample& other, double Sample::* quantity, double items) {
+  const double slope = (anchor.*quantity - other.*quantity) / (anchor.items - other.items);
+  return anchor.*quantity + std::clamp(slope, 0.0, anchor.*quantity / anchor.items) * (items - anchor.items);
+}
 
-bool areApart(const Sample& one, const Sample& other) {
-  return std::max(one.items, other.items) >= kLeastSpread * std::min(one.items, other.items);
+/// While a target warms up, the quicker of two calls counts. Later ones are averaged, the more the shorter they are,
+/// and a single slow one counts little.
+void average(Record& record, Sample sample) {
+  const Sample previous = std::exchange(record.last, sample);
+  if (record.wholes++ < kWarmUpRuns) {
+    record.mean = record.wholes > 1 && previous.rate() < sample.rate() ? previous : sample;
+    return;
+  }
+  sample.time = std::min(sample.time, 2 * std::max(previous.rate(), record.mean.rate()) * sample.items);
+  sample.add(record.mean, -1);
+  record.mean.add(sample, std::clamp(record.mean.time / kShortestPhase, 1 / kLargestRatio, 1.0 / 3));
 }
 
 }  // namespace
 
 int sizeClassOf(int64_t items) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(items))); }
 
-Sample& Sample::operator+=(const Sample& other) {
-  items += other.items;
-  time += other.time;
-  work += other.work;
-  transfer += other.transfer;
-  bytes += other.bytes;
-  busTime += other.busTime;
-  return *this;
+void Sample::add(const Sample& other, double weight) {
+  for (const auto quantity :
+       {&Sample::items, &Sample::time, &Sample::floor, &Sample::transfer, &Sample::bytes, &Sample::uploaded})
+    this->*quantity += weight * other.*quantity;
 }
 
-Costs Costs::fit(const Sample& anchor, const std::optional<Sample>& other) {
-  const Sample launch{.time = std::min(kLeastDeviceTime, std::max(baseOf(anchor) - anchor.work, 0.0))};
-  const Sample& second = other && areApart(anchor, *other) ? *other : launch;
-  return {.base = lineThrough(anchor.items, std::max(baseOf(anchor), 0.0), second.items, baseOf(second)),
-          .work = lineThrough(anchor.items, anchor.work, second.items, second.work),
-          .bytes = lineThrough(anchor.items, anchor.bytes, second.items, second.bytes),
-          .perByte = anchor.bytes > 0 ? std::min(anchor.transfer, anchor.time) / anchor.bytes : 0,
-          .busTimePerByte = anchor.bytes > 0 ? std::min(anchor.busTime, anchor.transfer) / anchor.bytes : 0};
-}
-
-double Costs::lowerBound(double items) const { return std::max(work.at(items), busTimePerByte * bytes.at(items)); }
-
-const Sample& CostModel::Size::best() const {
-  if (count == 0) return part;
-  return *std::ranges::min_element(std::span(wholes).first(std::min(count, wholes.size())), {}, &Sample::rate);
-}
-
-void CostModel::addWhole(const Sample& sample) {
-  Size& size = sizes_[sizeClassOf(static_cast<int64_t>(sample.items))];
-  size.wholes.at(size.count++ % size.wholes.size()) = sample;
-  size.lowerBoundRate = Costs::fit(size.best(), std::nullopt).lowerBound(size.best().items) / size.best().items;
-}
-
-void CostModel::setPart(int64_t items, const Sample& sample, double lowerBound) {
-  Size& size = sizes_[sizeClassOf(items)];
-  if (size.count == 0) size = {.part = sample, .lowerBoundRate = lowerBound / real(items)};
+void CostModel::add(int64_t items, const Sample& sample, bool isWhole, double loss, double spent) {
+  Record& record = records[sizeClassOf(items)];
+  if (record.mean.items > 0 && record.age(spent) > 1) {
+    record.loss = 0;
+    record.wholes = std::min(record.wholes, 1);
+  }
+  record.loss = std::max(record.loss + loss, 0.0);
+  record.price = std::max({record.loss, sample.rate() * real(items), kShortestPhase / 4});
+  record.spentAtLastRun = spent;
+  // Data that is new in every call looks like an upload too, until it has cost too much.
+  const bool excusesUploads = record.loss < kOpenTime;
+  if (excusesUploads && record.last.isUpload() && !sample.isUpload()) record.wholes = std::min(record.wholes, 1);
+  if (isWhole) {
+    average(record, sample);
+  } else if (record.wholes == 0) {
+    if (sample.items >= 2 * record.mean.items) record.last = record.mean;
+    record.mean = sample;
+  }
+  const bool isCold = coldTime > 0 || (excusesUploads && sample.isUpload());
+  record.warmRuns = isCold ? 0 : std::min(record.warmRuns + 1, kWarmUpRuns);
 }
 
 void CostModel::scaleWork(int64_t items, double factor) {
-  if (!knows(items)) return;
-  Sample guess = sizes_.at(sizeClassOf(items)).best();
-  guess.time += std::min(guess.work, guess.time) * (factor - 1);
-  guess.work *= factor;
-  forget(items);
-  setPart(items, guess, Costs::fit(guess, std::nullopt).lowerBound(real(items)));
+  if (find(items) == nullptr) return;
+  Record& record = records.at(sizeClassOf(items));
+  record.mean.time -= std::min(record.mean.floor, record.mean.time) * (1 - factor);
+  record.mean.floor *= factor;
+  record = {.mean = record.mean, .price = record.price, .spentAtLastRun = record.spentAtLastRun};
 }
 
-bool CostModel::knowsWhole(int64_t items) const { return knows(items) && sizes_.at(sizeClassOf(items)).count > 0; }
+const Record* CostModel::find(int64_t items) const {
+  const auto found = records.find(sizeClassOf(items));
+  return found == records.end() ? nullptr : &found->second;
+}
 
-const CostModel::Size* CostModel::nearest(int64_t items, const Size* besides) const {
-  const Size* found = nullptr;
+const Record* CostModel::nearest(int64_t items, const Record* besides) const {
+  const Record* found = nullptr;
   int least = INT32_MAX;
-  for (const auto& [sizeClass, size] : sizes_) {
+  for (const auto& [sizeClass, record] : records) {
     const int distance = std::abs(sizeClass - sizeClassOf(items));
-    const bool isFit = besides == nullptr || (size.count > 0 && areApart(size.best(), besides->best()));
-    if (isFit && distance <= least) {
-      found = &size;
-      least = distance;
-    }
+    if (distance > least || (besides != nullptr && (record.wholes == 0 || !areApart(record.mean, besides->mean))))
+      continue;
+    found = &record;
+    least = distance;
   }
   return found;
 }
 
-std::optional<Costs> CostModel::costs(int64_t items) const {
-  const Size* anchor = nearest(items, nullptr);
+std::optional<double> CostModel::expected(int64_t items, double taken, double Sample::* quantity) const {
+  const Record* anchor = nearest(items);
   if (anchor == nullptr) return std::nullopt;
-  const Size* other = anchor->count > 0 ? nearest(items, anchor) : nullptr;
-  return Costs::fit(anchor->best(), other != nullptr ? std::optional(other->best()) : std::nullopt);
+  const Record* other = anchor->wholes > 0 ? nearest(items, anchor) : nullptr;
+  return along(anchor->mean, other != nullptr ? other->mean : Sample{}, quantity, taken);
 }
 
-double CostModel::lowerBound(int64_t items, int64_t taken) const {
-  const Size* anchor = nearest(items, nullptr);
-  const auto wanted = real(taken);
+double CostModel::optimistic(int64_t items, double taken, double spent) const {
+  const Record* anchor = nearest(items);
   if (anchor == nullptr) return 0;
-  if (knows(items)) return anchor->lowerBoundRate * wanted;
-  if (anchor->count > 0 && nearest(items, anchor) != nullptr) return costs(items)->lowerBound(wanted);
-  // All that one smaller call took may have been fixed.
-  return anchor->lowerBoundRate * std::min(wanted, anchor->best().items);
+  const Sample& mean = anchor->mean;
+  const bool isKnown = anchor->wholes > 0 && (anchor == find(items) || nearest(items, anchor) != nullptr);
+  const bool hasSlope = anchor->wholes == 0 && anchor->last.items > 0 && areApart(mean, anchor->last);
+  const bool isWarm = isKnown && anchor->warmRuns == kWarmUpRuns;
+  double least = expected(items, taken, isWarm ? &Sample::time : &Sample::floor).value_or(0);
+  // A device with threads to spare takes more items in the same time.
+  if (!isKnown && taken > mean.items) least = hasSlope ? along(mean, anchor->last, &Sample::floor, taken) : mean.floor;
+  // A first run pays for things that later ones do not.
+  if (anchor->wholes <= 1 && !hasSlope && anchor->warmRuns <= 1)
+    least = std::max(std::min(least / kMargin, least - kShortestPhase), 0.0);
+  return least / anchor->age(spent);
 }
 
 }  // namespace sunda

@@ -1,18 +1,14 @@
-// What calls cost one target, from those that it has run. All times are in nanoseconds.
+// What calls cost one target, from those that it has run.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
 
-namespace sunda {
+#include "runtime/policy/parameters.h"
 
-inline constexpr double kMillisecond = 1e6;
-/// No call on a device is quicker than this, so one on the JVM that is needs no comparison.
-inline constexpr double kLeastDeviceTime = 0.03 * kMillisecond;
-/// What vector lanes can gain over the JVM on the same cores.
-inline constexpr double kMostGainOnTheHost = 32;
+namespace sunda {
 
 [[nodiscard]] constexpr double real(int64_t count) { return static_cast<double>(count); }
 
@@ -23,70 +19,56 @@ inline constexpr double kMostGainOnTheHost = 32;
 struct Sample {
   double items = 0;
   double time = 0;
-  double work = 0;      ///< The part of the time that no warming up will remove: a device's kernel.
-  double transfer = 0;  ///< The part that went into finding, copying and committing the bytes.
+  double floor = 0;     ///< What no warming up will remove: the kernel, or the bytes that cross the bus in every call.
+  double transfer = 0;  ///< The part of the time that went into finding, copying and committing the bytes.
   double bytes = 0;
-  double busTime = 0;  ///< What the bytes take at the measured speed of the device's bus.
+  double uploaded = 0;  ///< Those of the bytes that may stay on the device.
+  bool wasAbandoned = false;
 
   [[nodiscard]] double rate() const { return time / items; }
-  Sample& operator+=(const Sample& other);
+  [[nodiscard]] bool isUpload() const { return uploaded > bytes / 2; }
+  void add(const Sample& other, double weight = 1);
 };
 
-/// A fixed cost, a cost for each item, and a cost for each byte that the items need.
-struct Costs {
-  struct Line {
-    double fixed = 0;
-    double perItem = 0;
+/// One target's history with one size of call.
+struct Record {
+  Sample mean;     ///< Of recent whole calls, or else the latest part of one.
+  Sample last;     ///< The latest whole call, or else an earlier and smaller part.
+  int wholes = 0;  ///< That `mean` rests on.
+  int warmRuns = 0;
+  double loss = 0;   ///< Since its latest series of trials began, less what it has gained.
+  double price = 0;  ///< Of another.
+  double spentAtLastRun = 0;
+  double highestFloor = 0;  ///< For an item, since it was warm.
 
-    [[nodiscard]] double at(double items) const { return fixed + perItem * items; }
-  };
-
-  /// Exact for `anchor`. A sample of another size tells what is fixed; without one, only a launch is.
-  [[nodiscard]] static Costs fit(const Sample& anchor, const std::optional<Sample>& other);
-
-  [[nodiscard]] double time(double items) const { return base.at(items) + perByte * bytes.at(items); }
-  /// What the time could come down to, once memory is mapped and pinned and the copies overlap the kernel.
-  [[nodiscard]] double lowerBound(double items) const;
-
-  Line base;  ///< All but the transfer.
-  Line work;
-  Line bytes;
-  double perByte = 0;
-  double busTimePerByte = 0;
+  /// Above one once a new trial would cost less than kRetrialShare of the time since the last.
+  [[nodiscard]] double age(double spent) const {
+    return std::max((spent - spentAtLastRun) * kRetrialShare / price, 1.0);
+  }
 };
 
 class CostModel {
  public:
-  /// A whole call. The quickest of the last three counts, since noise only ever adds time.
-  void addWhole(const Sample& sample);
-  /// Some of the `items` of a call. They may differ in cost from the others, so they count only until a whole call of
-  /// that size has been measured. `lowerBound` is for the whole call.
-  void setPart(int64_t items, const Sample& sample, double lowerBound);
-  /// The work of an item is now so many times what it was. What was measured becomes a guess.
+  /// `spent` is the pipeline's time so far, by which measurements age.
+  void add(int64_t items, const Sample& sample, bool isWhole, double loss, double spent);
+  /// Items now have less work, by this factor. What was measured becomes a guess.
   void scaleWork(int64_t items, double factor);
-  void forget(int64_t items) { sizes_.erase(sizeClassOf(items)); }
 
-  [[nodiscard]] bool knows(int64_t items) const { return sizes_.contains(sizeClassOf(items)); }
-  [[nodiscard]] bool knowsWhole(int64_t items) const;
-  /// For a call of this size, from the two nearest that have been measured.
-  [[nodiscard]] std::optional<Costs> costs(int64_t items) const;
-  /// The least that so many of the call's items might take.
-  [[nodiscard]] double lowerBound(int64_t items, int64_t taken) const;
+  /// Null unless a call of this size has been measured, at least in part.
+  [[nodiscard]] const Record* find(int64_t items) const;
+  /// With `besides`, the nearest whole one of a clearly different size.
+  [[nodiscard]] const Record* nearest(int64_t items, const Record* besides = nullptr) const;
+  [[nodiscard]] bool knowsWhole(int64_t items) const { return find(items) != nullptr && find(items)->wholes > 0; }
+  /// The expected `quantity` for so many of a call's items: a fixed part and a part for each item, from the two nearest
+  /// sizes. A part of a call is only scaled.
+  [[nodiscard]] std::optional<double> expected(int64_t items, double taken,
+                                               double Sample::* quantity = &Sample::time) const;
+  /// The expected time less its error, which is large while the target warms up and when the measurement is old.
+  [[nodiscard]] double optimistic(int64_t items, double taken, double spent) const;
 
- private:
-  struct Size {
-    std::array<Sample, 3> wholes;
-    size_t count = 0;
-    Sample part;
-    double lowerBoundRate = 0;
-
-    [[nodiscard]] const Sample& best() const;
-  };
-
-  /// `besides` is null, or a size that is not wanted.
-  [[nodiscard]] const Size* nearest(int64_t items, const Size* besides) const;
-
-  std::map<int, Size> sizes_;
+  std::map<int, Record> records;
+  /// Runs count as warm ones only after so much more time.
+  double coldTime = kShortestPhase;
 };
 
 }  // namespace sunda

@@ -7,6 +7,8 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/policy/parameters.h"
+#include "runtime/report/gpu_outlook.h"
 #include "runtime/report/hints.h"
 #include "runtime/report/json_report.h"
 #include "runtime/report/report_style.h"
@@ -110,7 +112,7 @@ std::string speedUpOf(const SiteStatistics& site) {
   double onJvm = 0;
   double chosen = 0;
   for (const Comparison& comparison : site.comparisons) {
-    const auto calls = static_cast<double>(comparison.calls);
+    const auto calls = site.showsGain(comparison) ? static_cast<double>(comparison.calls) : 0;
     onJvm += calls * comparison.entries.front().time;
     chosen += calls * comparison.entries.at(comparison.chosen).time;
   }
@@ -126,15 +128,21 @@ std::string countsOf(const SiteStatistics& site) {
       text += fmt::format(" {} began {}.", asText(device), asCount(items));
     }
   }
-  if (site.compilations > 0) text += fmt::format(" {} compiled.", counted(site.compilations, "kernel"));
+  if (site.compilations > site.cacheHits)
+    text += fmt::format(" {} compiled.", counted(site.compilations - site.cacheHits, "kernel"));
+  if (site.cacheHits > 0) text += fmt::format(" {} loaded from the cache.", counted(site.cacheHits, "kernel"));
   if (site.total.bytesCopied > 0) text += fmt::format(" {} copied.", asBytes(site.total.bytesCopied));
   return text + "</p>\n";
 }
 
 std::string refusalsOf(const SiteStatistics& site) {
   if (site.declined.empty() && site.begunByDevice.empty() && site.comparisons.empty()) {
-    return "<p class=\"faint\">No device was tried. Sunda waits until a site has taken long enough to repay a "
-           "compilation.</p>\n";
+    return fmt::format(
+        "<p class=\"faint\">{}</p>\n",
+        site.preparations > 0 ? "A kernel was still being compiled when this was written."
+        : site.compilations > 0
+            ? "A kernel was ready too late to be tried. The next run finds it in the cache."
+            : "No device was tried. Sunda waits until a site has taken long enough to repay a compilation.");
   }
   std::vector<std::string_view> shown;
   std::string text;
@@ -147,12 +155,16 @@ std::string refusalsOf(const SiteStatistics& site) {
   return text;
 }
 
-std::string tableOf(const Comparison& comparison) {
+std::string tableOf(const Comparison& comparison, bool showsGain) {
   std::string text =
       fmt::format("<h3>{} of about {}</h3>\n<p>", counted(comparison.calls, "call"), counted(comparison.items, "item"));
-  if (comparison.chosen != 0) text += fmt::format("<b>{}×</b> as fast as the JVM. ", rounded(comparison.speedUp()));
-  text += fmt::format("{} {} in all, trials included.</p>\n", asTime(std::abs(comparison.saved)),
-                      comparison.saved < 0 ? "lost" : "saved");
+  if (showsGain) {
+    if (comparison.chosen != 0) text += fmt::format("<b>{}×</b> as fast as the JVM. ", rounded(comparison.speedUp()));
+    text += fmt::format("{} {} in all, trials included.</p>\n", asTime(std::abs(comparison.saved)),
+                        comparison.saved < 0 ? "lost" : "saved");
+  } else {
+    text += "No gain is known: no device's own work was compared with a warm JVM.</p>\n";
+  }
   text += "<table>\n<tr><th>On<th class=\"number\">One call<th>Measured on\n";
   for (const Comparison::Entry& entry : comparison.entries) {
     const bool isChosen = &entry == &comparison.entries.at(comparison.chosen);
@@ -194,7 +206,7 @@ std::string rowOf(const SiteStatistics& site, double longest, bool isOpen) {
       site.declined.empty() ? "" : "<span class=\"why faint\">" + asText(site.declined.begin()->second) + "</span>");
   text += refusalsOf(site) + countsOf(site);
   if (time > 0) text += barOf(site.total, 1) + legendOf(site.total);
-  for (const Comparison& comparison : site.comparisons) text += tableOf(comparison);
+  for (const Comparison& comparison : site.comparisons) text += tableOf(comparison, site.showsGain(comparison));
   return text + exitsOf(site) + exceptionsOf(site) + "</div></details>\n";
 }
 
@@ -202,7 +214,34 @@ std::string tileOf(std::string_view label, std::string_view value) {
   return fmt::format("<div><dt>{}<dd>{}</div>\n", label, value);
 }
 
-std::string overviewOf(std::span<const SiteStatistics> sites) {
+/// Rounded down, so that 100% means all.
+std::string asPercent(double share) { return fmt::format("{:g}%", std::floor(1000 * share) / 10); }
+
+std::string runOf(const ProcessFacts& process) {
+  std::string gpus = !process.gpus ? "; no GPU's driver was loaded" : process.gpus->empty() ? "; no GPU" : "";
+  for (const std::string& gpu : process.gpus.value_or(std::vector<std::string>())) gpus += "; " + asText(gpu);
+  return fmt::format("<p>{}</p>\n<p class=\"faint\">{}, {}{}.</p>\n", asCode(process.command),
+                     asText(process.processor), counted(process.cores, "core"), gpus);
+}
+
+std::string outlookOf(const GpuOutlook& outlook) {
+  std::string text = "<h3>Would a GPU pay?</h3>\n";
+  if (outlook.mostSpeedUp < kMargin)
+    return text + "<p>No: too little of this run is in streams that could use one.</p>\n";
+  text +=
+      fmt::format("<p>With a large one, the whole run might be <b>{}× to {}×</b> as fast. That is an estimate.</p>\n",
+                  rounded(outlook.leastSpeedUp), rounded(outlook.mostSpeedUp));
+  text += "<table>\n<tr><th>Could run there<th class=\"number\">Of the run<th>A call would move\n";
+  for (const auto& [site, share, bytes] : outlook.candidates) {
+    const std::string moves = !bytes       ? "unknown, as it was not compiled"
+                              : *bytes > 0 ? "at least " + asBytes(static_cast<uint64_t>(*bytes))
+                                           : "only what has changed since the last";
+    text += fmt::format("<tr><td>{}<td class=\"number\">{}<td>{}\n", asCode(site), asPercent(share), moves);
+  }
+  return text + "</table>\n";
+}
+
+std::string overviewOf(std::span<const SiteStatistics> sites, const ProcessFacts& process) {
   CallCosts costs;
   uint64_t onDevice = 0;
   uint64_t items = 0;
@@ -211,18 +250,20 @@ std::string overviewOf(std::span<const SiteStatistics> sites) {
     costs += site.total;
     onDevice += site.finishedOnDevice;
     items += site.finishedOnDevice + site.resumed + site.onJvm;
-    for (const Comparison& comparison : site.comparisons) saved = saved.value_or(0) + comparison.saved;
+    for (const Comparison& comparison : site.comparisons) {
+      if (site.showsGain(comparison)) saved = saved.value_or(0) + comparison.saved;
+    }
   }
   const auto offloaded = std::ranges::count_if(sites, [](const auto& site) { return !site.begunByDevice.empty(); });
-  // Rounded down, so that 100% means every item.
-  const double permille =
-      std::floor(1000 * static_cast<double>(onDevice) / static_cast<double>(std::max<uint64_t>(items, 1)));
-  std::string text = "<dl class=\"tiles\">\n";
+  std::string text = "<dl class=\"tiles\">\n" + tileOf("Whole run", asTime(nanosOf(process.elapsed)));
+  if (process.inStreams) text += tileOf("In parallel streams", asPercent(process.shareOf(*process.inStreams)));
+  if (process.onDevices) text += tileOf("On devices", asPercent(process.shareOf(*process.onDevices)));
   text += tileOf("Sites that used a device", fmt::format("{} of {}", asCount(offloaded), asCount(sites.size())));
-  text += tileOf("Items finished there", fmt::format("{:g}%", permille / 10));
-  text += tileOf("Time in all sites", asTime(timeOf(costs)));
+  text += tileOf("Items finished there",
+                 asPercent(static_cast<double>(onDevice) / static_cast<double>(std::max<uint64_t>(items, 1))));
   if (saved) text += tileOf(*saved < 0 ? "Time lost" : "Time saved", asTime(std::abs(*saved)));
-  return text + "</dl>\n" + legendOf(costs) +
+  const auto outlook = gpuOutlook(sites, process);
+  return text + "</dl>\n" + (outlook ? outlookOf(*outlook) : "") + "<h3>Sites</h3>\n" + legendOf(costs) +
          "<div class=\"heads\"><span>Site</span><span>Ran on</span><span class=\"number\">Speed-up</span>"
          "<span class=\"number\">Time</span><span></span></div>\n";
 }
@@ -245,11 +286,11 @@ std::string footerOf(const ProcessFacts& process) {
 }  // namespace
 
 std::string htmlReport(std::span<const SiteStatistics> sites, const ProcessFacts& process) {
-  std::string page(kReportHead);
+  std::string page = std::string(kReportHead) + runOf(process);
   if (sites.empty()) return page + "<p>Sunda saw no parallel stream in this run.</p>\n</html>\n";
   std::vector<SiteStatistics> byTime(sites.begin(), sites.end());
   std::ranges::sort(byTime, std::greater<>(), [](const SiteStatistics& site) { return timeOf(site.total); });
-  page += overviewOf(sites);
+  page += overviewOf(sites, process);
   for (size_t place = 0; place < byTime.size(); place++) {
     page += rowOf(byTime[place], timeOf(byTime.front().total), place < kOpenSites);
   }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/policy/cost_model.h"
+#include "runtime/report/gpu_outlook.h"
 #include "runtime/report/hints.h"
 
 namespace sunda {
@@ -17,7 +18,30 @@ Json describe(const CallCosts& costs) {
           {"jvm", millisOf(costs.jvm)}};
 }
 
-Json describe(const Comparison& comparison) {
+template <class Value>
+Json orNull(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json describe(const ProcessFacts& process) {
+  const auto share = [&](const auto& time) { return time ? Json(process.shareOf(*time)) : Json(); };
+  return {{"command", process.command},
+          {"processor", process.processor},
+          {"cores", process.cores},
+          {"gpus", orNull(process.gpus)},
+          {"millis", millisOf(process.elapsed)},
+          {"shareInStreams", share(process.inStreams)},
+          {"shareOnDevices", share(process.onDevices)}};
+}
+
+Json describe(const GpuOutlook& outlook) {
+  Json sites = Json::array();
+  for (const auto& [site, share, bytes] : outlook.candidates)
+    sites.push_back({{"site", site}, {"share", share}, {"leastBytesPerCall", orNull(bytes)}});
+  return {{"leastSpeedUp", outlook.leastSpeedUp}, {"mostSpeedUp", outlook.mostSpeedUp}, {"sites", sites}};
+}
+
+Json describe(const Comparison& comparison, bool showsGain) {
   Json targets = Json::array();
   for (const Comparison::Entry& entry : comparison.entries) {
     targets.push_back({{"name", entry.name},
@@ -31,14 +55,15 @@ Json describe(const Comparison& comparison) {
   return {{"items", comparison.items},
           {"calls", comparison.calls},
           {"chosen", comparison.entries.at(comparison.chosen).name},
-          {"speedUp", comparison.speedUp()},
-          {"savedMillis", comparison.saved / kMillisecond},
+          {"speedUp", showsGain ? Json(comparison.speedUp()) : Json()},
+          {"savedMillis", showsGain ? Json(comparison.saved / kMillisecond) : Json()},
           {"takers", targets}};
 }
 
 Json describe(const SiteStatistics& site) {
   Json measured = Json::array();
-  for (const Comparison& comparison : site.comparisons) measured.push_back(describe(comparison));
+  for (const Comparison& comparison : site.comparisons)
+    measured.push_back(describe(comparison, site.showsGain(comparison)));
   Json exits = Json::array();
   for (const auto& [exit, count] : site.exits) {
     const auto& [line, reason, detail] = exit;
@@ -55,6 +80,8 @@ Json describe(const SiteStatistics& site) {
           {"declined", site.declined.empty() ? Json() : Json(site.declined.begin()->second)},
           {"remedy", site.declined.empty() ? Json() : Json(hintFor(site.declined.begin()->second))},
           {"compilations", site.compilations},
+          {"cacheHits", site.cacheHits},
+          {"compiling", site.preparations > 0},
           {"bytesCopied", site.total.bytesCopied},
           {"millis", describe(site.total)},
           {"lastCallBytesCopied", site.lastCall.bytesCopied},
@@ -67,7 +94,10 @@ Json describe(const SiteStatistics& site) {
 }  // namespace
 
 std::string jsonReport(std::span<const SiteStatistics> sites, const ProcessFacts& process) {
+  const auto outlook = gpuOutlook(sites, process);
   Json report = {{"version", 1},
+                 {"run", describe(process)},
+                 {"gpuOutlook", outlook ? describe(*outlook) : Json()},
                  {"sites", Json::array()},
                  {"gate",
                   {{"collections", process.collections},

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "runtime/report/site_statistics.h"
 
@@ -18,6 +20,19 @@ struct ProcessFacts {
   std::chrono::nanoseconds longestWait{};
   /// Why every call copies its data, if so.
   std::optional<std::string> whyNoResidentData;
+  std::string command;
+  std::string processor;
+  uint32_t cores = 0;
+  /// Each GPU's name and description. Unknown if no stream has had the drivers loaded.
+  std::optional<std::vector<std::string>> gpus;
+  std::chrono::nanoseconds elapsed{};
+  /// For how long a parallel stream was under way, and a slice. Unknown unless all calls were timed.
+  std::optional<std::chrono::nanoseconds> inStreams;
+  std::optional<std::chrono::nanoseconds> onDevices;
+
+  [[nodiscard]] double shareOf(std::chrono::nanoseconds time) const {
+    return std::min(millisOf(time) / std::max(millisOf(elapsed), 1.0), 1.0);
+  }
 };
 
 [[nodiscard]] std::string jsonReport(std::span<const SiteStatistics> sites, const ProcessFacts& process);

@@ -24,7 +24,7 @@ h3 { font-size: .95rem; margin: 1.1rem 0 .3rem }
 p { margin: .4rem 0 }
 bdi.code { font: .9em ui-monospace, monospace }
 .faint, th, dt, .heads { color: var(--faint); font-size: .87rem; font-weight: normal }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(9rem, 1fr)); gap: .6rem; margin: 0 0 1.5rem }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(9rem, 1fr)); gap: .6rem; margin: 1rem 0 }
 .tiles div { background: var(--panel); border-radius: .4rem; padding: .6rem .8rem }
 dd { margin: 0; font-size: 1.35rem; font-weight: 600 }
 details { border-top: 1px solid var(--rule) }

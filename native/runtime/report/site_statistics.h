@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -50,11 +51,24 @@ struct SiteStatistics {
   /// Why a pipeline of this site is on the JVM at present, by the pipeline's number.
   std::map<uint64_t, std::string> declined;
   uint64_t compilations = 0;
+  uint64_t cacheHits = 0;     ///< Those of them whose code was in the cache.
+  uint64_t preparations = 0;  ///< That are under way.
+  /// Of all calls from start to end, if all are timed. A nested site's calls overlap, so theirs is divided by the
+  /// cores.
+  std::chrono::nanoseconds elapsed{};
+  bool isNested = false;
+  /// What an item would move over a bus, as far as its code shows. Unknown unless the front end has accepted the code.
+  std::optional<double> leastBytesPerItem;
   CallCosts total;
   CallCosts lastCall;
   std::map<std::tuple<std::string, Reason, std::string>, uint64_t> exits;  ///< By line, reason and detail.
   std::vector<Thrown> thrown;                                              ///< The first few.
   std::vector<Comparison> comparisons;
+
+  /// Whether a comparison's gain is one of a device over a warm JVM. Any loss is real.
+  [[nodiscard]] bool showsGain(const Comparison& comparison) const {
+    return comparison.chosen == 0 ? comparison.saved <= 0 : comparison.isJvmWarm && finishedOnDevice > 0;
+  }
 };
 
 class Site {

@@ -1,5 +1,8 @@
 import com.google.gson.JsonObject;
+import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import sunda.test.Check;
@@ -9,7 +12,7 @@ import sunda.test.Run;
 
 /*
  * @test
- * @summary The default policy hands a long call over in its middle, and compiles nothing for streams that cannot repay it.
+ * @summary The default policy hands a long call over in its middle, compiles only what repays it, and learns for the next run.
  * @library /lib
  * @build sunda.test.*
  * @run main AdaptiveTest
@@ -54,5 +57,31 @@ public class AdaptiveTest {
             run.site("short").items().assertExactly(0, 0, 100);
             Check.equal(0, run.site("short").json().get("compilations").getAsInt(), "compilations");
         }
+        learnsForTheNextRun();
+    }
+
+    static class Repeats {
+        public static void main(String[] args) {
+            long total = 0;
+            for (int call = 0; call < 1000; call++) total += LongStream.range(0, 1000).parallel().map(i -> Program.slowly(i)).sum();
+            System.out.println(total);
+        }
+    }
+
+    /** A run that has compiled for a device and used it leaves the next one nothing to wait for. */
+    private static void learnsForTheNextRun() throws Exception {
+        Launch launch = Launch.of(Repeats.class).flags("-Xint")
+                .switches("GPUOffloadPolicy=adaptive", "+TraceGPUOffload", "GPUOffloadCache=" + Path.of("cache").toAbsolutePath());
+        double[] waited = new double[2];
+        for (int k = 0; k < waited.length; k++) {
+            Run run = launch.on("cpu");
+            Check.equal("499500000", run.output().assertSuccess().stdout().strip(), "output");
+            Matcher line = Pattern.compile("prepares cpu: calls have taken ([0-9.]+) ms").matcher(run.output().stderr());
+            Check.that(line.find(), run.output().stderr());
+            waited[k] = Double.parseDouble(line.group(1));
+            run.sites().get(0).items().assertDeviceShareAbove(0);
+            Check.equal(k > 0, run.sites().get(0).json().get("cacheHits").getAsInt() > 0, "a kernel from the cache");
+        }
+        Check.that(waited[1] < waited[0] / 2, "milliseconds before compiling: " + Arrays.toString(waited));
     }
 }

@@ -37,6 +37,27 @@ public class ReportTest {
         }
     }
 
+    static class Queries {
+        record Order(int quantity, String product) {}
+
+        public static void main(String[] args) {
+            List<Order> orders = IntStream.range(0, 100).mapToObj(i -> new Order(i, "p" + i)).toList();
+            orders.parallelStream().mapToInt(Order::quantity).sum(); // site: sum
+            orders.parallelStream().mapToInt(Order::quantity).max(); // site: max
+            Stream.of("a", "bc").parallel().mapToInt(String::length).sum(); // site: length
+            for (int end = 0; end < 2; end++) IntStream.range(0, 50 * end).parallel().map(i -> i + 1).sum(); // site: empty
+            System.out.println(orders.size());
+        }
+    }
+
+    private static void names() throws Exception {
+        Run run = Launch.of(Queries.class).compareOn("cpu");
+        run.site("sum").items().assertExactly(100, 0, 0);
+        run.site("max").items().assertExactly(100, 0, 0);
+        Check.equal(2L, run.site("length").items().total(), "items");
+        Check.equal(null, run.site("empty").declined(), "reason");
+    }
+
     private static JsonObject first(JsonObject site, String list) {
         return site.getAsJsonArray(list).get(0).getAsJsonObject();
     }
@@ -81,6 +102,7 @@ public class ReportTest {
     public static void main(String[] args) throws Exception {
         traceAndDump();
         patterns();
+        names();
         unwritableDump();
     }
 }

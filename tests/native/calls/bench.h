@@ -109,8 +109,10 @@ class FakeDevice final : public Device {
 
 class Bench {
  public:
-  explicit Bench(Options::Policy policy = Options::Policy::Always, bool isAuto = false)
-      : isAuto_(isAuto), options_{.policy = policy, .trace = true} {}
+  explicit Bench(Options::Policy policy = Options::Policy::Always, bool isAuto = false, Directives directives = {})
+      : isAuto_(isAuto),
+        options_{.policy = policy, .trace = true},
+        pipeline(dispatcher_.define(jvm, {}, "sum", std::move(directives))) {}
 
   /// One call, as the Java half makes it.
   void call(int64_t items) {
@@ -177,7 +179,7 @@ class Bench {
   Dispatcher dispatcher_{options_, jvm.layout(), services()};
 
  public:
-  Pipeline& pipeline = dispatcher_.define(jvm, {}, "sum", {});
+  Pipeline& pipeline;
 };
 
 }  // namespace sunda::test

@@ -33,16 +33,16 @@ TEST_CASE("a compilation that fails for a transient reason is tried again") {
   SECTION("by the adaptive policy") {
     Bench bench(Options::Policy::Adaptive);
     bench.compiler = failsOnce;
-    (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
+    bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
     CHECK_FALSE(bench.pipeline.policy()->hasGivenUp());
     CHECK(bench.pipeline.plan(1000, false) == 0);
-    (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
+    bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
     CHECK(bench.site().compilations == 1);
   }
   SECTION("and does not stop the search for GPUs") {
     Bench bench(Options::Policy::Adaptive, true);
     bench.compiler = failsOnce;
-    (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), kSearch);
+    bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 2);
     CHECK(bench.listings == 1);
     CHECK_FALSE(bench.pipeline.policy()->hasGivenUp());
   }
@@ -52,7 +52,7 @@ TEST_CASE("a transient failure that keeps recurring ends the tries") {
   Bench bench(Options::Policy::Adaptive);
   int tries = 0;
   bench.compiler = [&](auto&&...) { failForNow(tries++ % 4); };
-  for (int i = 0; i < 30; i++) (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
+  for (int i = 0; i < 30; i++) bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
   CHECK(tries == 8);
   CHECK(bench.pipeline.policy()->hasGivenUp());
 }
@@ -61,7 +61,7 @@ TEST_CASE("the policy and the calls that a program places do not keep each other
   Bench bench(Options::Policy::Adaptive);
   SECTION("when the policy has given up") {
     bench.compiler = [](auto&&...) { throw Declined("this device cannot"); };
-    (void)bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
+    bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
     CHECK(bench.pipeline.plan(1000, false) > 1000);
     CHECK(bench.pipeline.plan(1000, true) == 0);
     bench.pipeline.fallBack("nor can that one");
@@ -72,6 +72,14 @@ TEST_CASE("the policy and the calls that a program places do not keep each other
     CHECK(bench.pipeline.plan(1000, false) == 0);
     CHECK(bench.pipeline.plan(1000, true) > 0);
   }
+}
+
+TEST_CASE("an empty call does not mark its site as declined") {
+  Bench bench(Options::Policy::Adaptive, false, {.refusal = "its source is of another class"});
+  bench.call(0);
+  CHECK(bench.declined().empty());
+  bench.call(5);
+  CHECK(bench.declined() == "its source is of another class");
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <catch2/catch.hpp>
+#include <deque>
+#include <span>
 
 #include "calls/simulation.h"
-#include "runtime/support/bus_speed.h"
+#include "runtime/dispatch/lessons.h"
 
 namespace sunda::test {
 namespace {
@@ -14,135 +16,271 @@ constexpr int64_t kMillion = 1'000'000;
   INFO(fmt::format(            \
       "{}", fmt::join(std::span((simulation).trace).first(std::min<size_t>((simulation).trace.size(), 30)), "\n")))
 
-SimulatedDevice cpu(double perItem) {
-  return {.name = "cpu", .onHost = true, .fixed = 0.02, .perItem = perItem, .preparation = 80, .firstRun = 1};
+SimulatedDevice cpu(double perItem) { return {.name = "cpu", .onHost = true, .perItem = perItem, .firstRun = 1}; }
+
+/// What the project promises of a whole process.
+double allowedFor(double stock) { return 1.05 * stock + 100; }
+
+/// One that has run for long enough to afford a GPU.
+struct OldProcess : SimulatedProcess {
+  OldProcess() { wait(10'000); }
+};
+
+TEST_CASE("a process whose devices are of no use loses little, whenever it ends") {
+  SimulatedProcess process(GENERATE(2, 16));
+  const double jvm = GENERATE(0.3, 15.0, 400.0, 8000.0);
+  const double ratio = GENERATE(1.3, 30.0, 300.0);
+  const int64_t items = GENERATE(12, kMillion);
+  const int sites = GENERATE(1, 6);
+  std::deque<Simulation> simulations;
+  for (int site = 0; site < sites; site++) {
+    const double perItem = jvm / real(items);
+    simulations.emplace_back(process, std::vector{cpu(ratio * perItem), {.perItem = ratio * perItem}}).jvmPerItem =
+        perItem;
+    simulations.back().mayShare = false;
+  }
+  double worst = 0;
+  for (double stock = 0; stock < (jvm < 1 ? 4000 : 20'000);) {
+    for (Simulation& simulation : simulations) {
+      simulation.run(items);
+      // Beyond the budget: each further kernel's first trial, and half of closing a GPU just after it was opened.
+      const double beyond = ((sites - 1) * 2 * kShortestPhase + process.gpusOpened * kCloseTime / 2) / kMillisecond;
+      worst = std::max(worst, process.untilExit() / (allowedFor(stock += jvm) + beyond));
+    }
+  }
+  CAPTURE(process.budget.cores, jvm, ratio, items, sites);
+  WITH_TRACE(simulations.front());
+  CHECK(worst <= 1);
 }
 
-TEST_CASE("calls settle on the faster target, and trials cost little") {
+TEST_CASE("a compilation that takes far longer than expected goes on at the budget's pace") {
+  SimulatedProcess process(2);
+  Simulation simulation(process, {cpu(1e-6)});
+  simulation.devices[0].compilation = 3000;
+  simulation.jvmPerItem = 1e-5;
+  CHECK(simulation.run(kMillion, 1000) * 1000 < allowedFor(10'000));
+  simulation.run(kMillion, 3000);
+  CHECK(simulation.run(kMillion, 10) < 1.1);
+}
+
+TEST_CASE("calls settle on the faster target") {
   const double jvm = GENERATE(0.5, 10.0, 300.0, 5000.0);
   const double ratio = GENERATE(0.0025, 0.2, 0.7, 1.5, 2.4, 30.0);
-  Simulation simulation({{.perItem = ratio * jvm / 1e6}});
+  OldProcess process;
+  Simulation simulation(process, {{.perItem = ratio * jvm / 1e6}});
   simulation.noise = GENERATE(0.0, 0.05);
   simulation.lightFraction = GENERATE(0.0, 0.2);
   simulation.mayShare = GENERATE(false, true);
   simulation.jvmPerItem = jvm / 1e6;
   CAPTURE(jvm, ratio, simulation.noise, simulation.lightFraction, simulation.mayShare);
-  const double best = std::min(jvm, 0.05 + ratio * jvm) * (1 + simulation.noise);
+  const double best = std::min(jvm, 0.03 + ratio * jvm) * (1 + simulation.noise);
 
   simulation.run(kMillion, std::max(6, static_cast<int>(2000 / jvm)));
-  const double mean = simulation.run(kMillion, jvm > 1000 ? 40 : 300);
+  const double mean = simulation.run(kMillion, jvm > 1000 ? 20 : 100);
   WITH_TRACE(simulation);
-  CHECK(mean < 1.04 * best);
+  CHECK(mean < 1.05 * best);
   CHECK(simulation.devices[0].preparations == 1);
 }
 
-TEST_CASE("calls that are long enough to pay have settled after four") {
-  const double jvm = GENERATE(250.0, 400.0, 3000.0);
-  Simulation simulation({cpu(jvm / 12 / 1e6), {.fixed = 1, .perItem = 4e-6, .warmingUp = {20}}}, true);
-  simulation.jvmPerItem = jvm / 1e6;
-  simulation.interpreting = 40;
-  simulation.run(kMillion, 4);
-  const double mean = simulation.run(kMillion, 4);
+/// The heaviest site of a job, as an H200 with 16 cores ran it. Times are for one call.
+struct Recorded {
+  const char* job;
+  double start;
+  int64_t items;
+  int calls;  ///< In each of its two runs.
+  double jvm;
+  double onCpu;
+  double onGpu;
+  double residentBytes;
+  double movedBytes;
+};
+
+TEST_CASE("the library suite's second runs are near the best target, and a second process gains sooner") {
+  const Recorded job = GENERATE(Recorded{"SmileTsne", 2000, 5000, 250, 13.5, 13, 1.1, 400e6, 200e6},
+                                Recorded{"SmileKMeans", 2900, 200'000, 25, 154, 1180, 30, 102e6, 1e6},
+                                Recorded{"SmileDbscan", 300, 20'000, 20'000, 0.3, 0.55, 0.1, 11e6, 2e4},
+                                Recorded{"SmileLogit", 5200, 500, 32, 64, 140, 20, 395e6, 4e6},
+                                Recorded{"SmileIsolation", 1500, 800'000, 1, 4400, 3000, 100, 186e6, 6e6});
+  const double items = real(job.items);
+  Lessons lessons;
+  std::vector<double> totals;
+  for (int start = 0; start < 2; start++) {
+    SimulatedProcess process;
+    process.budget.balance = lessons.budget;
+    process.wait(job.start);
+    // A GPU takes as long for a few heavy items as for all.
+    const SimulatedDevice gpu{
+        .perItem = job.onGpu / items, .threads = std::min<int64_t>(job.items, 20'000), .firstRun = 30};
+    Simulation simulation(process, {cpu(job.onCpu / items), gpu}, lessons.byPipeline[job.job]);
+    simulation.jvmPerItem = job.jvm / items;
+    simulation.interpreting = 100;
+    simulation.noise = 0.05;
+    simulation.residentBytesPerItem = job.residentBytes / items;
+    simulation.bytesPerItem = job.movedBytes / items;
+    simulation.run(job.items, job.calls);
+    const double second = simulation.run(job.items, job.calls);
+    WITH_TRACE(simulation);
+    CAPTURE(job.job, start);
+    const double upload = job.calls == 1 ? job.residentBytes / 4e6 : 0;
+    CHECK(second < 1.2 * (0.03 + job.onGpu + job.movedBytes / 55e6 + upload));
+    totals.push_back(process.untilExit());
+    lessons =
+        Lessons::parse(Lessons{process.budget.leftOver(), {{job.job, simulation.policy.lesson().value()}}}.text());
+  }
+  CAPTURE(job.job);
+  CHECK(totals[1] < totals[0]);
+  CHECK(totals[0] < job.start + 0.85 * 2 * job.calls * job.jvm);
+}
+
+TEST_CASE("weights that each call has others of are uploaded once, and then win") {
+  SimulatedProcess process;
+  process.wait(1000);
+  std::deque<Simulation> sites;
+  const std::array<int64_t, 3> rows{512, 2048, 8192};
+  for (const int64_t count : rows) {
+    Simulation& site = sites.emplace_back(process, std::vector{cpu(3e-4), {.fixed = 0.02, .perItem = 4e-6}});
+    site.jvmPerItem = 1e-4;
+    site.blocks = 48;
+    site.unevenness = count == 2048 ? 4 : 1;
+    site.noise = 0.2;
+    site.residentBytesPerItem = 1400;
+  }
+  const auto token = [&] {
+    const double started = process.now;
+    for (size_t call = 0; call < 48 * rows.size(); call++) sites[call % 3].run(rows.at(call % 3));
+    return process.now - started;
+  };
+  const double onJvm = token();
+  for (int done = 0; done < 120; done++) token();
+  WITH_TRACE(sites[2]);
+  CHECK(token() < onJvm / 5);
+}
+
+TEST_CASE("data that is new in every call is not taken for an upload for long") {
+  OldProcess process;
+  Simulation simulation(process, {{}});
+  simulation.jvmPerItem = 5e-6;
+  simulation.residentBytesPerItem = 100;
+  simulation.blocks = 1'000'000;
+  simulation.run(kMillion, 1000);
   WITH_TRACE(simulation);
-  CHECK(mean < 5 * 1.01);
+  CHECK(simulation.run(kMillion, 2000) < 5 * 1.01);
 }
 
-TEST_CASE("a device is given the time to warm up, unless its bytes alone take too long") {
-  Simulation simulation({{.perItem = 1e-6, .perByte = 1 / 55e6, .warmingUp = {60, 10}}});
-  simulation.jvmPerItem = 10 / 1e6;
-  simulation.mayShare = false;
-  SECTION("one that wins in the end") {
-    simulation.devices[0].warmingUp = {30, 10};
-    simulation.bytesPerItem = 220;
-    simulation.run(kMillion, 170);
-    WITH_TRACE(simulation);
-    CHECK(simulation.run(kMillion, 10) == Approx(5.05));
-  }
-  SECTION("one behind a bus that is slower than the JVM") {
-    simulation.bytesPerItem = 1100;
-    simulation.run(kMillion, 200);
-    WITH_TRACE(simulation);
-    CHECK(simulation.devices[0].items > 0);
-    CHECK(simulation.devices[0].items < kMillion / 2);
-    CHECK(simulation.linesWith("stays on the JVM: 1000000 items take 10.000 ms on the JVM and") == 1);
-  }
+TEST_CASE("an item that takes seconds on a device is abandoned") {
+  OldProcess process;
+  Simulation simulation(process, {{.perItem = 4000.0 / 12, .threads = 12}});
+  simulation.jvmPerItem = 15.0 / 12;
+  const double mean = simulation.run(12, 200);
+  WITH_TRACE(simulation);
+  CHECK(simulation.devices[0].slices > 0);
+  CHECK(simulation.devices[0].items == 0);
+  CHECK(mean < 15 * 1.05);
 }
 
-TEST_CASE("a device's lower bound follows the speed that was measured of its bus") {
-  const double speed = GENERATE(12.0, 400.0);
-  CostModel model;
-  model.addWhole({.items = 1e6, .time = 2e8, .work = 1e5, .transfer = 1e8, .bytes = 6e8, .busTime = 6e8 / speed});
-  CHECK(model.lowerBound(kMillion, kMillion) == Approx(6e8 / speed));
-  CHECK(model.lowerBound(kMillion, kMillion / 2) == Approx(3e8 / speed));
+TEST_CASE("what a run has learnt spares the next") {
+  const auto run = [](const Lesson& lesson, const SimulatedDevice& device, int calls) {
+    SimulatedProcess process(2);
+    process.wait(5000);
+    Simulation simulation(process, {device}, lesson);
+    simulation.jvmPerItem = 1e-5;
+    simulation.run(kMillion, calls);
+    return std::pair(simulation.devices[0].preparations, simulation.policy.lesson().value());
+  };
+  SimulatedDevice device = cpu(1e-6);
+  SECTION("a lost trial") { device.perItem = 1e-4; }
+  SECTION("a kernel that was declined") { device.declines = true; }
+  SECTION("a compilation that the program does not outlast") { device.compilation = 10'000; }
+  const auto [preparations, lesson] = run({}, device, 200);
+  CHECK(preparations == 1);
+  const auto [again, next] = run(lesson, device, 200);
+  CHECK(again == 0);
+  CHECK(run(next, device, 200).first == 0);
+  CHECK(run(next, device, 10'000).first == 1);
+  CHECK(Lessons::parse("{\"budget\": [").byPipeline.empty());
 }
 
 TEST_CASE("a short call stays on the JVM in a near tie") {
-  Simulation simulation({cpu(9.3 / 1e6)});
+  SimulatedProcess process(GENERATE(2, 16));
+  Simulation simulation(process, {cpu(9.5 / 1e6)});
   simulation.jvmPerItem = 10 / 1e6;
-  simulation.besidePreparation = GENERATE(1.0, 1.4);
-  simulation.run(kMillion, 200);
+  simulation.run(kMillion, 400);
   WITH_TRACE(simulation);
   CHECK(simulation.devices[0].items > 0);
   CHECK(simulation.devices[0].items < 20 * kMillion);
 }
 
-TEST_CASE("a first call that is long only because it is the first starts no preparation") {
-  Simulation simulation({cpu(1 / 1e6), {.perItem = 1e-7}}, true);
-  simulation.jvmPerItem = 18 / 1e6;
-  simulation.interpreting = 175;
-  simulation.run(kMillion, 8);
+TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about") {
+  OldProcess process;
+  Simulation simulation(process, {cpu(0), {}});
+  SECTION("a million tiny calls") {
+    simulation.jvmPerItem = 2e-4;
+    simulation.run(10, kMillion);
+    CHECK(simulation.asked < 3000);
+  }
+  SECTION("a first call that is long only because it is the first") {
+    simulation.jvmPerItem = 8 / 1e6;
+    simulation.interpreting = 75;
+    simulation.run(kMillion, 8);
+  }
   WITH_TRACE(simulation);
-  CHECK(simulation.searches + simulation.devices[0].preparations == 0);
+  CHECK(simulation.devices[0].preparations + simulation.devices[1].preparations == 0);
 }
 
-TEST_CASE("calls that were too short for the CPU device are not judged again when they slow a little") {
-  Simulation simulation({cpu(10 / 1e6)});
-  simulation.jvmPerItem = 47 / 1e6;
-  simulation.run(kMillion, 2);
-  simulation.jvmPerItem = 53 / 1e6;
-  simulation.run(kMillion, 6);
-  CHECK(simulation.devices[0].preparations == 0);
-  simulation.run(kMillion, 3);
-  CHECK(simulation.devices[0].preparations == 1);
+TEST_CASE("a kernel whose items resume does not win against a JVM that was cold") {
+  OldProcess process;
+  Simulation simulation(process, {{.resumes = true}});
+  simulation.jvmPerItem = 1e-5;
+  simulation.interpreting = 1000;
+  simulation.mayShare = false;
+  simulation.run(kMillion, 50);
+  WITH_TRACE(simulation);
+  CHECK(simulation.devices[0].items > 0);
+  CHECK(simulation.run(kMillion, 20) == Approx(10));
 }
 
-TEST_CASE("the JVM is timed again once its compiler has settled") {
-  Simulation simulation({cpu(70 / 1e6)});
-  simulation.jvmPerItem = 50 / 1e6;
-  simulation.interpreting = 100;
-  simulation.run(kMillion, 4);
-  WITH_TRACE(simulation);
-  CHECK(simulation.run(kMillion, 4) == Approx(50));
+TEST_CASE("of nested streams the outer one is prepared first") {
+  OldProcess process;
+  Simulation outer(process, {cpu(0)});
+  Simulation inner(process, {cpu(0)}, {}, true);
+  outer.jvmPerItem = inner.jvmPerItem = 1e-5;
+  while (outer.devices[0].preparations == 0) {
+    outer.run(kMillion);
+    inner.run(kMillion, 16);
+  }
+  CHECK(inner.devices[0].preparations == 0);
+  inner.run(kMillion, 1000);
+  CHECK(inner.devices[0].preparations == 1);
 }
 
 TEST_CASE("one long call is handed over in its middle") {
-  Simulation simulation;
+  SimulatedProcess process;
+  Simulation simulation(process, {{}});
   SimulatedDevice& device = simulation.devices[0];
   simulation.jvmPerItem = 0.01;
-  simulation.mayShare = false;
   double most = 0;
   SECTION("to a device that is faster") {
     device.perItem = 0.0001;
-    most = 700;
+    most = 1200;
   }
   SECTION("also to one that needs many items to be") {
     device.perItem = 0.0005;
-    device.threads = kMillion;
-    most = 4500;
+    device.threads = 100'000;
+    most = 2000;
   }
   SECTION("and back from one that is slower") {
     device.perItem = GENERATE(0.012, 0.02, 0.3);
-    most = 10'500 + 3000 * device.perItem;
+    most = 10'500;
   }
   const double time = simulation.run(kMillion);
   WITH_TRACE(simulation);
   CHECK(time < most);
-  CHECK(device.items > 0);
-  CHECK(simulation.linesWith("tries GPU: ") == 1);
+  CHECK(device.slices > 0);
 }
 
 TEST_CASE("one site sends small calls to the JVM and large ones to the device") {
-  Simulation simulation({{.fixed = 1, .perItem = 1e-6}});
+  OldProcess process;
+  Simulation simulation(process, {{.fixed = 1, .perItem = 1e-6}});
   simulation.jvmPerItem = 1e-4;
   double small = 0;
   double large = 0;
@@ -156,78 +294,86 @@ TEST_CASE("one site sends small calls to the JVM and large ones to the device") 
 }
 
 TEST_CASE("two sizes give the costs of a third, which then needs no trial") {
-  Simulation simulation({{.fixed = 2, .perItem = 1e-6, .perByte = 1e-7}});
+  OldProcess process;
+  Simulation simulation(process, {{.fixed = 2, .perItem = 1e-6}});
   simulation.jvmPerItem = 1e-4;
-  simulation.sharedBytes = 1e7;
-  simulation.bytesPerItem = 20;
-  simulation.run(8 * kMillion, 6);
+  simulation.bytesPerItem = 55;
+  simulation.run(8 * kMillion, 20);
   simulation.run(kMillion, 6);
   const Comparison::Entry gpu = simulation.policy.comparisons().front().entries.at(1);
   CHECK(gpu.fixed == Approx(2 * kMillisecond));
   CHECK(gpu.perItem == Approx(1));
-  CHECK(gpu.perByte == Approx(0.1));
-  CHECK(gpu.bytes == Approx(3e7));
+  CHECK(gpu.perByte == Approx(1 / 55.0));
+  CHECK(gpu.bytes == Approx(55e6));
 
   simulation.trace.clear();
-  CHECK(simulation.run(100'000) == Approx(2 + 0.1 + 1.2));
+  CHECK(simulation.run(2 * kMillion) == Approx(2 + 4));
   CHECK(simulation.run(1000) == Approx(0.1));
   CHECK(simulation.linesWith("tries") == 0);
 }
 
 TEST_CASE("a change in the work of an item is noticed") {
-  Simulation simulation({{.fixed = 5, .perItem = 1e-5}});
+  OldProcess process;
+  Simulation simulation(process, {{.fixed = 5, .perItem = 1e-5}});
+  simulation.mayShare = false;
   simulation.jvmPerItem = 1e-3;
   simulation.run(1000, 3000);
-  CHECK(simulation.linesWith("stays on the JVM: 1000 items take 1.000 ms on the JVM and") == 1);
+  CHECK(simulation.linesWith("stays on the JVM: 1000 items take 1.000 ms on the JVM, ") == 1);
   simulation.jvmPerItem = 0.1;
   simulation.devices[0].perItem = 1e-3;
-  simulation.run(1000, 5);
+  simulation.run(1000, 10);
   CHECK(simulation.run(1000, 100) < 6.1);
   simulation.jvmPerItem = 1e-3;
   simulation.devices[0].perItem = 1e-5;
-  simulation.run(1000, 5);
+  simulation.run(1000, 40);
   WITH_TRACE(simulation);
   CHECK(simulation.run(1000, 1000) < 1.05);
-  CHECK(simulation.linesWith("compares afresh") == 2);
+}
+
+TEST_CASE("a call with far more work than others of its size is handed over") {
+  OldProcess process;
+  Simulation simulation(process, {{.fixed = 30, .perItem = 1e-3}});
+  simulation.jvmPerItem = 1e-2;
+  simulation.mayShare = false;
+  simulation.run(1000, 200);
+  for (int round = 0; round < 2; round++) {
+    simulation.jvmPerItem = 2;
+    simulation.devices[0].perItem = 0.2;
+    const double time = simulation.run(1000);
+    WITH_TRACE(simulation);
+    CHECK(time < (round == 0 ? 2100 : 400));
+    simulation.jvmPerItem = 1e-2;
+    simulation.devices[0].perItem = 1e-3;
+    simulation.run(1000, 50);
+  }
 }
 
 TEST_CASE("a slower device is tried again, and wins once it has caught up") {
-  Simulation simulation({{.perItem = 2e-5}});
+  OldProcess process;
+  Simulation simulation(process, {{.perItem = 2e-5}});
   simulation.jvmPerItem = 1e-5;
   simulation.mayShare = false;
   simulation.run(kMillion, 200);
   simulation.devices[0].perItem = 2e-6;
-  simulation.run(kMillion, 400);
+  simulation.run(kMillion, 1000);
   WITH_TRACE(simulation);
   CHECK(simulation.run(kMillion, 100) < 2.2);
 }
 
 TEST_CASE("calls that end in an exception are not trials for ever") {
-  Simulation simulation({{.perItem = 3e-6}});
+  OldProcess process;
+  Simulation simulation(process, {{.perItem = 3e-6}});
   simulation.jvmPerItem = 1e-6;
-  simulation.run(kMillion, 200);
+  simulation.run(kMillion, 400);
   simulation.throws = true;
   simulation.run(kMillion, 2000);
   CHECK(simulation.linesWith("tries GPU") > 0);
   CHECK(simulation.linesWith("tries GPU") < 30);
 }
 
-TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about") {
-  Simulation simulation({cpu(0), {}}, true);
-  SECTION("a million tiny calls") {
-    simulation.jvmPerItem = 2e-4;
-    simulation.run(10, kMillion);
-    CHECK(simulation.asked < 3000);
-  }
-  SECTION("a few short ones") {
-    simulation.jvmPerItem = 1e-3;
-    simulation.run(5000, 9);
-  }
-  CHECK(simulation.searches + simulation.devices[0].preparations == 0);
-}
-
 TEST_CASE("a call is shared when that is faster") {
-  Simulation simulation({{.perItem = 1e-4}});
+  OldProcess process;
+  Simulation simulation(process, {{.perItem = 1e-4}});
   simulation.jvmPerItem = 2e-4;
   const TargetSet both = setOf(kJvm) | setOf(1);
   SECTION("so that both end together") {
@@ -237,14 +383,9 @@ TEST_CASE("a call is shared when that is faster") {
     CHECK(simulation.run(kMillion, 10) < 1.03 * 200 / 3);
     CHECK(simulation.linesWith("ms on GPU with the JVM; GPU with the JVM is chosen") == 1);
   }
-  SECTION("also within one long call") {
-    const double time = simulation.run(100 * kMillion);
-    WITH_TRACE(simulation);
-    CHECK(time < 1.1 * 20'000 / 3);
-  }
   SECTION("no longer once the device fails") {
     simulation.run(kMillion, 20);
-    REQUIRE(simulation.intervals[both] > 0);
+    REQUIRE(simulation.phases[both] > 0);
     simulation.devices[0].fails = true;
     simulation.devices[0].slices = 0;
     simulation.run(kMillion, 200);
@@ -254,96 +395,66 @@ TEST_CASE("a call is shared when that is faster") {
     simulation.devices[0].whenShared = 4;
     simulation.run(kMillion, 20);
     WITH_TRACE(simulation);
-    CHECK(simulation.intervals[both] > 0);
+    CHECK(simulation.phases[both] > 0);
     CHECK(simulation.run(kMillion, 200) < 103);
   }
   SECTION("not if one is far ahead") {
     simulation.devices[0].perItem = 1e-5;
     simulation.run(kMillion, 200);
-    CHECK(simulation.intervals[both] == 0);
+    CHECK(simulation.phases[both] == 0);
   }
   SECTION("not if the first value decides the result") {
     simulation.mayShare = false;
     simulation.run(kMillion, 200);
-    CHECK(simulation.intervals[both] == 0);
+    CHECK(simulation.phases[both] == 0);
   }
-}
-
-TEST_CASE("the CPU device shares with GPUs, but never with the JVM's threads") {
-  Simulation simulation({cpu(1e-4), {.name = "one", .perItem = 1e-4}, {.name = "two", .perItem = 0.5e-4}}, true);
-  simulation.jvmPerItem = 1.5e-4;
-  simulation.run(kMillion, 80);
-  WITH_TRACE(simulation);
-  CHECK(simulation.run(kMillion, 10) < 1.03 * 25);
-  for (const auto& [targets, count] : simulation.intervals) CHECK((targets & 3) != 3);
 }
 
 TEST_CASE("the CPU device is a candidate beside the GPUs") {
-  SECTION("with no GPU it is prepared at once") {
-    Simulation simulation({cpu(1e-3)}, true);
-    simulation.jvmPerItem = 1e-2;
-    CHECK(simulation.run(kMillion) < 1200);
-  }
-  SECTION("it takes short calls while the GPU opens, and keeps them if it is faster") {
-    Simulation simulation({cpu(5e-6), {.perItem = 1e-6, .perByte = 1 / 50e6}}, true);
-    simulation.jvmPerItem = 5e-5;
-    simulation.bytesPerItem = 2000;
-    simulation.run(kMillion, 4);
-    CHECK(simulation.run(kMillion, 4) == Approx(5.02));
-    simulation.run(kMillion, 200);
+  SimulatedProcess process;
+  SECTION("it shares with them, but never with the JVM's threads") {
+    Simulation simulation(process, {cpu(1e-4), {.name = "one", .perItem = 1e-4}, {.name = "two", .perItem = 0.5e-4}});
+    simulation.jvmPerItem = 1.5e-4;
+    simulation.run(kMillion, 120);
     WITH_TRACE(simulation);
-    CHECK(simulation.devices[1].items > 0);
-    CHECK(simulation.run(kMillion, 100) < 5.2);
-  }
-  SECTION("a GPU whose first slices lose to it is still given whole calls to warm up in") {
-    Simulation simulation({cpu(15e-6), {.perItem = 1e-6, .perByte = 1 / 55e6, .firstRun = 8, .warmingUp = {40}}}, true);
-    simulation.jvmPerItem = 9e-5;
-    simulation.bytesPerItem = 530;
-    simulation.devices[1].fixed = 1;
-    simulation.mayShare = false;
-    simulation.run(kMillion, 40);
-    WITH_TRACE(simulation);
-    CHECK(simulation.run(kMillion, 10) < 12);
+    CHECK(simulation.run(kMillion, 10) < 1.03 * 25);
+    for (const auto& [targets, count] : simulation.phases) CHECK((targets & 3) != 3);
   }
   SECTION("no GPU is opened for calls whose bytes alone would take longer") {
-    Simulation simulation({cpu(7e-6), {.perByte = 1 / 55e6}}, true);
+    Simulation simulation(process, {cpu(7e-6), {}});
     simulation.jvmPerItem = 7e-6;
-    simulation.interpreting = 60;
     simulation.bytesPerItem = simulation.evidentBytesPerItem = 800;
-    simulation.run(kMillion, 500);
+    simulation.run(kMillion, 1000);
     WITH_TRACE(simulation);
     CHECK(simulation.devices[1].preparations == 0);
     CHECK(simulation.linesWith(
-              fmt::format("opens no GPU: 1000000 items take 7.000 ms now, and their bytes alone would take {:.3f} ms",
-                          800 / kUnmeasuredBusSpeed)) == 1);
+              "opens no GPU: 1000000 items take 7.000 ms now, and their bytes alone would take 12.5") == 1);
   }
-  SECTION("it is not tried against a GPU that is further ahead than it could be") {
-    Simulation simulation({cpu(1e-4), {.perItem = 5e-6, .warmingUp = {40, 40, 10}}}, true);
-    simulation.jvmPerItem = 4e-4;
-    simulation.run(kMillion, 500);
+  SECTION("it takes the calls of a machine that has none") {
+    process.budget.expectsGpu = false;
+    Simulation simulation(process, {cpu(1e-6), {.compilation = 10, .declines = true}});
+    simulation.jvmPerItem = 1e-5;
+    simulation.run(kMillion, 60);
+    CHECK(simulation.run(kMillion, 10) < 1.1);
+  }
+  SECTION("it is not compiled for while a GPU is far ahead") {
+    Simulation simulation(process, {cpu(1e-4), {.perItem = 5e-6}});
+    simulation.jvmPerItem = 1e-4;
+    simulation.run(kMillion, 300);
     WITH_TRACE(simulation);
     CHECK(simulation.devices[0].preparations == 0);
-  }
-  SECTION("a long call goes to it if the GPU takes long to open") {
-    Simulation simulation({cpu(2e-3), {.perItem = 1e-4, .preparation = 2500}}, true);
-    simulation.jvmPerItem = 2e-2;
-    const double time = simulation.run(kMillion);
-    WITH_TRACE(simulation);
-    CHECK(time < 2900);
-    CHECK(simulation.devices[0].items > kMillion / 4);
-    CHECK(simulation.devices[1].items > kMillion / 4);
   }
 }
 
 TEST_CASE("of several GPUs") {
-  Simulation simulation(
-      {{.name = "one", .perItem = 1e-5, .memory = 4e9}, {.name = "two", .perItem = 1e-5, .memory = 4e9}});
+  SimulatedProcess process;
+  Simulation simulation(process, {{.name = "one", .perItem = 1e-5}, {.name = "two", .perItem = 1e-5}});
   SimulatedDevice& one = simulation.devices[0];
   SimulatedDevice& two = simulation.devices[1];
   simulation.jvmPerItem = 1e-3;
   simulation.mayShare = false;
   const auto takesAll = [&](const SimulatedDevice& device) {
-    simulation.run(kMillion, 200);
+    simulation.run(kMillion, 600);
     const int64_t before = device.items;
     simulation.run(kMillion, 10);
     WITH_TRACE(simulation);
@@ -358,22 +469,6 @@ TEST_CASE("of several GPUs") {
     two.perItem = 0.5e-5;
     takesAll(two);
   }
-  SECTION("of equals, the one with more memory to spare") {
-    simulation.bytesPerItem = 3000;
-    two.memory = 80e9;
-    one.perByte = two.perByte = 1e-9;
-    takesAll(two);
-  }
-  SECTION("one that could not hold a slice is not even tried") {
-    simulation.sharedBytes = 3e8;
-    simulation.bytesPerItem = 1;
-    two.memory = 1e8;
-    simulation.run(4 * kMillion, 4);
-    takesAll(one);
-    CHECK(two.slices == 0);
-    CHECK(simulation.linesWith("passes over two: each slice of 1000000 items needs 300 MB, and it has 100 MB free") ==
-          1);
-  }
   SECTION("one that declines the kernel leaves it to the other") {
     one.declines = true;
     takesAll(two);
@@ -386,15 +481,16 @@ TEST_CASE("of several GPUs") {
 }
 
 TEST_CASE("the comparison says what was gained") {
-  Simulation simulation({{.fixed = 0, .perItem = 1e-5}});
+  SimulatedProcess process(1000);
+  Simulation simulation(process, {{.fixed = 0, .perItem = 1e-5}});
   simulation.jvmPerItem = 1e-3;
   simulation.run(kMillion, 10);
   const Comparison comparison = simulation.policy.comparisons().at(0);
   CHECK(comparison.calls == 10);
   CHECK(comparison.entries.at(comparison.chosen).name == "GPU");
-  CHECK(comparison.speedUp() == Approx(100));
-  CHECK(comparison.saved == Approx((10 * 1000 - simulation.now) * kMillisecond));
-  CHECK_FALSE(comparison.entries.front().isWhole);
+  CHECK(comparison.isJvmWarm);
+  CHECK(comparison.speedUp() == Approx(100).epsilon(0.01));
+  CHECK(comparison.saved == Approx((10 * 1000 - process.now) * kMillisecond).epsilon(0.01));
 }
 
 }  // namespace

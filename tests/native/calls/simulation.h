@@ -1,9 +1,9 @@
-// A pipeline under the adaptive policy, with a simulated JVM, devices and clock. Times are in milliseconds.
+// Pipelines under the adaptive policy, with a simulated JVM, devices and clock. Times are in milliseconds.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
+#include <functional>
 #include <map>
 #include <random>
 #include <string>
@@ -16,51 +16,80 @@ namespace sunda::test {
 struct SimulatedDevice {
   std::string name = "GPU";
   bool onHost = false;
-  double fixed = 0.05;
+  double fixed = 0.03;
   double perItem = 0;
-  double perByte = 0;
   /// It takes no less for fewer items than this.
   int64_t threads = 1;
-  double memory = 0;
-  double preparation = 500;
-  double firstRun = 30;
-  /// What its first whole calls take on top, while it maps and pins memory.
-  std::deque<double> warmingUp;
+  double compilation = 250;
+  double firstRun = 10;
   /// Its slices take so many times as long while others run too.
   double whenShared = 1;
   bool declines = false;
   bool fails = false;
+  bool resumes = false;  ///< The JVM has to finish every item.
 
   int preparations = 0;
   int slices = 0;
   int64_t items = 0;
 };
 
+class SimulatedProcess {
+ public:
+  explicit SimulatedProcess(double cores = 16) : budget{[this] { return now * kMillisecond; }, cores} {}
+
+  /// The program's threads work for so long, on the cores that preparations leave them.
+  double work(double time) {
+    const double preparing = events.empty() ? 0 : events.rbegin()->first - now;
+    const bool isThrottled = preparing > 0 && now * kMillisecond > budget.fullSpeedUntil;
+    if (isThrottled) return wait(time * (1 + kLossShare));
+    return wait(time + std::min(time / (budget.cores - 1), preparing / budget.cores));
+  }
+
+  double wait(double time) {
+    const double end = now + time;
+    while (!events.empty() && events.begin()->first <= end) {
+      const auto event = events.extract(events.begin());
+      now = event.key();
+      event.mapped()();
+    }
+    now = end;
+    return time;
+  }
+
+  [[nodiscard]] double untilExit() const { return now + 120 * gpusOpened; }
+
+  double now = 0;
+  double opening = 500;
+  int gpusOpened = 0;
+  std::multimap<double, std::function<void()>> events;
+  Budget budget;
+};
+
 class Simulation {
  public:
-  /// With `searches`, the devices that are not on the host have to be found first, as under `auto`.
-  explicit Simulation(std::vector<SimulatedDevice> all = {{}}, bool searches = false)
-      : devices(std::move(all)), policy(observer(), searches) {
-    for (SimulatedDevice& device : devices) {
-      if (device.onHost || !searches) add(device);
-    }
+  Simulation(SimulatedProcess& process, std::vector<SimulatedDevice> all, const Lesson& lesson = {},
+             bool isNested = false)
+      : devices(std::move(all)), policy(process.budget, observer(), lesson, isNested), process_(process) {
+    for (Target target = 1; target <= devices.size(); target++)
+      policy.setTarget(target, devices[target - 1].name, devices[target - 1].onHost);
   }
 
   /// The mean time of so many calls.
   double run(int64_t items, int calls = 1) {
-    const double started = now;
-    for (int done = 0; done < calls;) {
-      asked++;
-      const int stock = std::min(policy.plan(items), calls - done);
-      if (stock == 0) {
+    const double started = process_.now;
+    for (int call = 0; call < calls; call++) {
+      if (unasked_ > 0 && items <= largestUnasked_) {
+        unasked_--;
+        runOnJvm(items, items);
+      } else if (asked++, unasked_ = policy.plan(items, 1024); unasked_-- == 0) {
         runScheduled(items);
       } else {
-        policy.ranStock(items, asTime(spend(noisy(jvmTime(0, items, items)))));
-        spend(jvmPerItem * static_cast<double>(items * (stock - 1)));
+        largestUnasked_ = 2 * items;
+        policy.ranStock(items, runOnJvm(items, items) * kMillisecond);
       }
-      done += std::max(stock, 1);
+      block_ = (block_ + 1) % blocks;
     }
-    return (now - started) / calls;
+    return (process_.now - started) / calls;
   }
 
   [[nodiscard]] int linesWith(const std::string& text) const {
@@ -72,161 +101,151 @@ class Simulation {
   double jvmPerItem = 0;
   /// The JVM's first so many milliseconds get a tenth as much done.
   double interpreting = 0;
-  /// It takes so many times as long while a device is prepared.
-  double besidePreparation = 1;
+  /// They cross the bus in every call.
   double bytesPerItem = 0;
   /// Those of them that the code shows.
   double evidentBytesPerItem = 0;
-  double sharedBytes = 0;
+  /// They are sent slowly the first two times, and then stay.
+  double residentBytesPerItem = 0;
+  /// Calls take turns at so many sets of such data.
+  size_t blocks = 1;
+  /// Every third call has so many times the work.
+  double unevenness = 1;
   double noise = 0;
   /// This fraction of a call's items, the first ones, take no time.
   double lightFraction = 0;
   bool mayShare = true;
   bool throws = false;
 
-  double now = 0;
   int asked = 0;
-  int searches = 0;
-  std::map<TargetSet, int> intervals;
+  std::map<TargetSet, int> phases;
   std::vector<std::string> trace;
   Policy policy;
 
  private:
-  static Policy::Time asTime(double millis) { return Policy::Time(std::llround(millis * kMillisecond)); }
+  static constexpr double kBusBytes = 55e6;
+  static constexpr double kUploadBytes = 4e6;
 
   Policy::Observer observer() {
-    return {.trace = [this](const std::string& line) { trace.push_back(line); },
+    return {.trace = [this](const std::string& line) { trace.push_back(std::to_string(process_.now) + " " + line); },
             .declined =
                 [this](const std::optional<std::string>& reason) {
                   if (reason) trace.push_back("stays on the JVM: " + *reason);
                 }};
   }
 
-  void add(SimulatedDevice& device) {
-    targets_.push_back(&device);
-    policy.addTarget({device.name, device.onHost});
-  }
-
-  void prepare(TargetSet targets) {
-    for (const Target target : membersOf(targets)) {
-      (target == kSearch ? searches : targets_[target]->preparations)++;
-      readyAt_.emplace(now + (target == kSearch ? 10 : targets_[target]->preparation), target);
-    }
-  }
-
-  void prepared(Target target) {
-    if (target == kSearch && !policy.continuesSearch(evidentBytesPerItem)) return prepare(policy.takeDue());
-    for (SimulatedDevice& device : devices) {
-      if (target == kSearch && !device.onHost) add(device);
-    }
-    if (target == kSearch || targets_[target]->declines) {
-      policy.dismiss(target);
-    } else {
-      policy.prepared(target, static_cast<uint64_t>(targets_[target]->memory), true);
-    }
-    prepare(policy.takeDue());
+  void prepare(Target target) {
+    if (target == kJvm) return;
+    SimulatedDevice& device = devices[target - 1];
+    if (!device.onHost && !policy.isWorthTheBus(evidentBytesPerItem))
+      return policy.prepared(target, Policy::Outcome::Postponed, 0);
+    device.preparations++;
+    const auto gpus = std::count_if(&devices.front(), &device + 1, [](const auto& one) { return !one.onHost; });
+    const bool opens = !device.onHost && !device.declines && gpus > process_.gpusOpened;
+    process_.gpusOpened += opens ? 1 : 0;
+    const double time = device.compilation + (opens ? process_.opening : 0);
+    const double atFullSpeed = std::min(time, process_.budget.fullSpeedUntil / kMillisecond - process_.now);
+    process_.events.emplace(
+        process_.now + atFullSpeed + (time - atFullSpeed) / process_.budget.coreShare(), [=, this, &device] {
+          policy.prepared(target, device.declines ? Policy::Outcome::Useless : Policy::Outcome::NewKernel,
+                          time * kMillisecond);
+        });
   }
 
   double noisy(double time) { return time * (1 + noise * std::exponential_distribution<>(1)(random_)); }
 
-  double spend(double time) {
-    const double end = now + time;
-    while (!readyAt_.empty() && readyAt_.begin()->first <= end) {
-      const auto event = readyAt_.extract(readyAt_.begin());
-      now = event.key();
-      prepared(event.mapped());
-    }
-    now = end;
-    return time;
-  }
-
   [[nodiscard]] double weight(int64_t first, int64_t taken, int64_t items) const {
-    const double firstHeavy = std::max(static_cast<double>(first), lightFraction * static_cast<double>(items));
-    return std::max(0.0, static_cast<double>(first + taken) - firstHeavy) / (1 - lightFraction);
+    const double firstHeavy = std::max(real(first), lightFraction * real(items));
+    return std::max(0.0, real(first + taken) - firstHeavy) / (1 - lightFraction) * (block_ % 3 == 2 ? unevenness : 1);
   }
 
-  double jvmTime(int64_t first, int64_t taken, int64_t items) {
-    const double time = jvmPerItem * weight(first, taken, items) * (readyAt_.empty() ? 1 : besidePreparation);
+  /// The JVM's leaves are spread over the call, so its items are average ones.
+  double jvmTime(int64_t taken, int64_t items) {
+    const double time = jvmPerItem * weight(0, items, items) * real(taken) / real(items);
     const double interpreted = std::min(interpreting, 10 * time);
     interpreting -= interpreted;
-    return time + 0.9 * interpreted;
+    return noisy(time + 0.9 * interpreted);
   }
+
+  double runOnJvm(int64_t taken, int64_t items) { return process_.work(jvmTime(taken, items)); }
 
   /// As a real one does, a device that is alone ends a slice that takes half a second.
   double runSlice(CallScheduler& scheduler, Partition& partition, int64_t first, int64_t items, bool isAlone) {
-    SimulatedDevice& device = *targets_[partition.target];
-    if (device.fails || (device.memory > 0 && sharedBytes > device.memory)) {
+    SimulatedDevice& device = devices[partition.target - 1];
+    const double firstRun = device.slices++ == 0 ? device.firstRun : 0;
+    if (device.fails) {
       scheduler.refused(partition.target, device.name + " has failed");
-      device.slices++;
       partition.items = isAlone ? 0 : partition.items;
-      return jvmTime(first, partition.items, items);
+      return jvmTime(partition.items, items);
     }
-    while (isAlone && partition.items > device.threads &&
-           device.perItem * weight(first, partition.items, items) > 500) {
+    while (isAlone && partition.items > device.threads && device.perItem * weight(first, partition.items, items) > 500)
       partition.items -= partition.items / 8 + 1;
-    }
-    const double work =
-        device.perItem * std::max(weight(first, partition.items, items), static_cast<double>(device.threads));
-    const double bytes = device.onHost ? 0 : sharedBytes + bytesPerItem * static_cast<double>(partition.items);
-    double transfer = device.perByte * bytes + (device.slices++ == 0 ? device.firstRun : 0);
-    if (partition.items == items && !device.warmingUp.empty()) {
-      transfer += device.warmingUp.front();
-      device.warmingUp.pop_front();
-    }
-    device.items += partition.items;
-    scheduler.sliced({.work = work * kMillisecond,
+    const double limit = scheduler.kernelLimit() / kMillisecond;
+    const double kernel = device.perItem * std::max(weight(first, partition.items, items), real(device.threads));
+    const double bytes = device.onHost ? 0 : bytesPerItem * real(partition.items);
+    double& sent = timesSent_[block_];
+    const double uploaded = device.onHost || sent >= 2 ? 0 : residentBytesPerItem * real(partition.items);
+    sent += device.onHost ? 0 : real(partition.items) / real(items);
+    const double transfer = bytes / kBusBytes + uploaded / kUploadBytes + firstRun;
+    if (kernel > limit && isAlone) partition.items = 0;
+    device.items += kernel > limit ? 0 : partition.items;
+    scheduler.sliced({.floor = std::max(std::min(kernel, limit), bytes / kBusBytes) * kMillisecond,
                       .transfer = transfer * kMillisecond,
-                      .bytes = bytes,
-                      .busTime = device.perByte * bytes * kMillisecond});
-    return noisy(device.fixed + work + transfer) * (isAlone ? 1 : device.whenShared);
+                      .bytes = bytes + uploaded,
+                      .uploaded = uploaded},
+                     device.resumes ? partition.items : 0, kernel > limit);
+    const double resume = device.resumes || kernel > limit ? 1.2 * jvmTime(partition.items, items) : 0;
+    return noisy(device.fixed + std::min(kernel, limit) + transfer + resume) * (isAlone ? 1 : device.whenShared);
   }
 
-  int64_t runOnJvm(CallScheduler& scheduler, int64_t first, int64_t offered, int64_t items) {
+  int64_t runInBatches(CallScheduler& scheduler, int64_t first, int64_t offered, int64_t items) {
     int64_t done = 0;
     while (done < offered) {
       const double perItem = jvmPerItem * (interpreting > 0 ? 10 : 1);
-      const int64_t batch = std::clamp<int64_t>(std::llround(2 / perItem), 1, offered - done);
-      spend(noisy(jvmTime(first + done, batch, items)));
+      const int64_t batch = std::clamp<int64_t>(std::llround(4 / perItem), 1, offered - done);
+      runOnJvm(batch, items);
       done += batch;
-      const Advice advice = scheduler.supervise(first + done, asTime(now));
+      const Advice advice = scheduler.supervise(first + done);
       prepare(advice.prepare);
       if (advice.partitions.empty()) break;
     }
     return done;
   }
 
-  int64_t runInterval(CallScheduler& scheduler, std::vector<Partition> partitions, int64_t first, int64_t items) {
+  int64_t follow(CallScheduler& scheduler, std::vector<Partition> partitions, int64_t first, int64_t items) {
     TargetSet targets = 0;
     for (const Partition& partition : partitions) targets |= setOf(partition.target);
-    intervals[targets]++;
-    if (targets == setOf(kJvm)) return runOnJvm(scheduler, first, partitions.front().items, items);
+    phases[targets]++;
+    if (targets == setOf(kJvm)) return runInBatches(scheduler, first, partitions.front().items, items);
     int64_t at = first;
     double longest = 0;
     for (Partition& partition : partitions) {
-      const double time = partition.target == kJvm ? noisy(jvmTime(at, partition.items, items))
+      const double time = partition.target == kJvm ? noisy(jvmPerItem * weight(at, partition.items, items))
                                                    : runSlice(scheduler, partition, at, items, partitions.size() == 1);
-      if (partitions.size() > 1) scheduler.ranPartition(partition, asTime(time));
+      if (partitions.size() > 1) scheduler.ranPartition(partition, time * kMillisecond);
       longest = std::max(longest, time);
       at += partition.items;
     }
-    spend(longest);
+    process_.wait(longest);
     return at - first;
   }
 
   void runScheduled(int64_t items) {
-    CallScheduler scheduler(policy, items, asTime(now));
-    if (!mayShare) scheduler.forbidSharing();
+    unasked_ = 0;
+    CallScheduler scheduler(policy, items, mayShare);
     for (int64_t done = 0; done < items;) {
-      const Advice advice = scheduler.advise(done, items - done, asTime(now));
+      const Advice advice = scheduler.advise(done, items - done);
       prepare(advice.prepare);
-      done += runInterval(scheduler, advice.partitions, done, items);
+      done += follow(scheduler, advice.partitions, done, items);
     }
-    if (throws) return scheduler.abandon();
-    scheduler.finish(items, asTime(now));
+    scheduler.finish(throws ? -1 : items);
   }
 
-  std::vector<SimulatedDevice*> targets_{nullptr};
-  std::multimap<double, Target> readyAt_;
+  SimulatedProcess& process_;
+  int unasked_ = 0;
+  int64_t largestUnasked_ = 0;
+  size_t block_ = 0;
+  std::map<size_t, double> timesSent_;
   std::mt19937 random_{1};  // NOLINT(cert-msc51-cpp,cert-msc32-c)
 };
 

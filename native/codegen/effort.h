@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <future>
+#include <thread>
+
+namespace sunda::codegen {
+
+/// What compilations have taken, of which LLVM's part runs on other threads.
+struct Effort {
+  std::chrono::nanoseconds cpuTime{};
+  uint64_t cacheHits = 0;
+};
+
+/// The calling thread's own time so far, and that of the compilations which it has asked for.
+[[nodiscard]] Effort effortOfThisThread();
+
+/// From now on, LLVM's work for the calling thread takes only this share of a busy core once `fullSpeed` has passed.
+void limitEffortOfThisThread(std::chrono::nanoseconds fullSpeed, double share);
+
+/// Around LLVM's work, on the thread that is made for it, since a thread cannot raise its priority again.
+class EffortScope {
+ public:
+  struct Account;
+  /// That of the calling thread.
+  [[nodiscard]] static Account& account();
+  static void countCacheHit(Account& account);
+
+  explicit EffortScope(Account& account);
+  EffortScope(const EffortScope&) = delete;
+  EffortScope& operator=(const EffortScope&) = delete;
+  ~EffortScope();
+
+ private:
+  Account& account_;
+  std::chrono::nanoseconds started_;
+  std::promise<void> ended_;
+  std::thread throttle_;
+};
+
+}  // namespace sunda::codegen

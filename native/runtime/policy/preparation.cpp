@@ -1,0 +1,171 @@
+// When a device is opened and a kernel compiled, and what the next run is told of that.
+#include <fmt/core.h>
+
+#include "runtime/policy/policy.h"
+#include "runtime/support/bus_speed.h"
+
+namespace sunda {
+
+void Policy::setTarget(Target target, const std::string& name, bool onHost) {
+  const std::lock_guard lock(mutex_);
+  members_.resize(std::max<size_t>(members_.size(), target + 1));
+  members_[target].name = name;
+  members_[target].onHost = onHost;
+}
+
+// The assumed speed of a bus is doubted in time like a measurement: it may be faster, or the GPU may work in place.
+double Policy::leastTimeOf(Target device, const Remainder& rest) const {
+  const double bus =
+      bytesPerItem_ * real(rest.left) / kUnmeasuredBusSpeed / std::max(spent_ * kRetrialShare / kCloseTime, 1.0);
+  return std::max(members_[device].onHost ? timeOf(setOf(kJvm), rest) / kLargestRatio : bus, kLeastDeviceTime);
+}
+
+double Policy::savable(int64_t items, double best, double least) const {
+  const double calls = std::min(items_ / real(items), spent_ / best) + 1;
+  return std::max(calls, earlier_.calls) * (best - least) * weight_;
+}
+
+bool Policy::opensGpu(Target target) const {
+  const auto gpus =
+      std::count_if(members_.begin(), members_.begin() + target + 1, [](auto& one) { return !one.onHost; });
+  return !members_[target].onHost && gpus > budget_.openGpus;
+}
+
+double Policy::setUpLossOf(Target target) const {
+  return compileTime_ / budget_.cores + (opensGpu(target) ? kOpenTime / budget_.cores + kCloseTime : 0);
+}
+
+Target Policy::due(const Remainder& rest, const Choice& choice) const {
+  if (choice.time == kNever || choice.isTrial() || budget_.preparations > budget_.cores / 4) return kJvm;
+  for (Target target = kJvm + 1; target < members_.size(); target++) {
+    if (members_[target].preparingSince || (!members_[target].wantsKernel && uploadStake(target, rest, choice) > 0))
+      return kJvm;
+  }
+  // Until the JIT has had its time, an estimate can be a thousand times too long.
+  const bool isWarm = jvm_.coldTime <= 0;
+  const double ahead = isWarm ? choice.time * weight_ : 0;
+  const double best = choice.time * real(rest.items) / real(rest.left);
+  Target onHost = kJvm;
+  bool hasGpu = false;
+  for (Target target = kJvm + 1; target < members_.size(); target++) {
+    const Member& member = members_[target];
+    if (member.isUseless) continue;
+    const bool isFurther =
+        member.setUpTime == 0 && (member.onHost ? !members_[std::bit_width(choice.targets) - 1].onHost : hasGpu);
+    hasGpu = hasGpu || !member.onHost;
+    // A device seldom beats a GPU that is in use. A nested pipeline waits, so that the one around it is tried first.
+    const double cost = (member.setUpTime + compileTime_) * (isFurther ? kTrialGrowth : 1) * (weight_ < 1 ? 2 : 1);
+    if (!member.wantsKernel || !(isWarm || earlier_.mayWin.at(member.onHost)) ||
+        spent_ < earlier_.rest.at(member.onHost) ||
+        savable(rest.items, best, leastTimeOf(target, {rest.items})) <= cost)
+      continue;
+    // Closing is paid for at the exit, by when the budget has grown.
+    const double needed = setUpLossOf(target) - (opensGpu(target) ? kCloseTime / 2 : 0) + kShortestPhase;
+    if (needed <= budget_.available(ahead) && !member.onHost) return target;
+    if (needed <= budget_.available(ahead)) onHost = target;
+    // The CPU device would use up what a GPU will soon need.
+    if (!member.onHost && !isFurther && budget_.expectsGpu && !earlier_.mayWin[1] &&
+        needed <= budget_.available(ahead + 4 * kOpenTime))
+      return kJvm;
+  }
+  return onHost;
+}
+
+void Policy::beginPreparing(Target target, int64_t items, double ahead) {
+  Member& member = members_[target];
+  member.preparingSince = budget_.now();
+  budget_.fullSpeedUntil = budget_.now() + (budget_.available(ahead) - kShortestPhase) * budget_.cores;
+  budget_.lose(member.charged = setUpLossOf(target));
+  budget_.preparations++;
+  preparedItems_ = items;
+  observer_.trace(fmt::format("prepares {}: calls have taken {:.1f} ms, and one takes about {:.3f} ms on the JVM",
+                              member.name, spent_ / kMillisecond, timeOf(setOf(kJvm), {items}) / kMillisecond));
+}
+
+void Policy::prepared(Target target, Outcome outcome, double cpuTime) {
+  const std::lock_guard lock(mutex_);
+  Member& member = members_.at(target);
+  const bool hasOpened = outcome == Outcome::NewKernel && opensGpu(target);
+  const double loss = cpuTime / budget_.cores + (hasOpened ? kCloseTime : 0);
+  if (std::exchange(member.preparingSince, std::nullopt) && --budget_.preparations == 0)
+    budget_.fullSpeedUntil = std::min<double>(budget_.fullSpeedUntil, budget_.now());
+  budget_.lose(loss - std::exchange(member.charged, 0));
+  budget_.openGpus += hasOpened ? 1 : 0;
+  member.setUpLoss += loss;
+  if (outcome == Outcome::Postponed) return;
+  const double compileTime = cpuTime - (hasOpened ? kOpenTime : 0);
+  compileTime_ = std::max(compileTime, kCompileTime);
+  member.setUpTime += compileTime_;
+  member.isUseless = member.isUseless || outcome == Outcome::Useless;
+  member.hasKernel = !member.isUseless;
+  member.wantsKernel = false;
+  if (outcome != Outcome::NewKernel) return;
+  // An earlier kernel's times say little about this one.
+  member.retryAtCall = 0;
+  std::erase_if(models_[setOf(target)].records,
+                [&](const auto& record) { return classes_[record.first].chosen != setOf(target); });
+}
+
+void Policy::needsPreparing(Target target, bool hasKernel) {
+  const std::lock_guard lock(mutex_);
+  Member& member = members_.at(target);
+  member.wantsKernel = true;
+  member.hasKernel = member.hasKernel && hasKernel;
+}
+
+bool Policy::isWorthTheBus(double bytesPerItem) {
+  const std::lock_guard lock(mutex_);
+  bytesPerItem_ = bytesPerItem;
+  const Remainder call{preparedItems_};
+  const double best = fastest(call, candidates(call)).time;
+  const double bus = leastTimeOf(static_cast<Target>(members_.size() - 1), call);
+  if (bus < best) return true;
+  observer_.trace(fmt::format("opens no GPU: {} items take {:.3f} ms now, and their bytes alone would take {:.3f} ms",
+                              call.items, best / kMillisecond, bus / kMillisecond));
+  return false;
+}
+
+bool Policy::preparesForLongCall() const {
+  const std::lock_guard lock(mutex_);
+  return preparedItems_ > 0 && timeOf(setOf(kJvm), {preparedItems_}) >= kShortestPhase;
+}
+
+bool Policy::hasDevice() const {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(members_.begin() + 1, members_.end(), [](const Member& member) { return member.hasKernel; });
+}
+
+bool Policy::hasGivenUp() const {
+  const std::lock_guard lock(mutex_);
+  return std::all_of(members_.begin() + 1, members_.end(), [](const Member& member) { return member.isUseless; });
+}
+
+std::optional<Lesson> Policy::lesson() const {
+  const std::lock_guard lock(mutex_);
+  if (spent_ * weight_ < kCompileTime && preparedItems_ == 0) return std::nullopt;
+  Lesson lesson{calls_, preparedItems_ > 0 ? 0 : earlier_.compileTime};
+  for (Target target = kJvm + 1; target < members_.size(); target++) {
+    const Member& member = members_[target];
+    const auto model = models_.find(setOf(target));
+    bool hasLost = member.isUseless || (model != models_.end() && !model->second.records.empty());
+    for (const auto& [number, sized] : classes_) {
+      if (sized.chosen == 0 || member.isUseless) continue;
+      const Remainder call{sized.lastItems};
+      const bool isWarmingUp = hasLost && model->second.find(call.items) != nullptr &&
+                               optimisticTimeOf(setOf(target), call) * kMargin < timeOf(sized.chosen, call);
+      if ((sized.chosen & setOf(target)) != 0 || isWarmingUp) lesson.mayWin.at(member.onHost) = true;
+    }
+    const double rest = hasLost ? std::max(member.setUpLoss + member.trialLoss, kShortestPhase) / kRetrialShare
+                                : earlier_.rest.at(member.onHost) - spent_;
+    lesson.rest.at(member.onHost) = lesson.mayWin.at(member.onHost) ? 0 : std::max(lesson.rest.at(member.onHost), rest);
+    // A kernel that came too late is in the cache now.
+    if (!hasLost && (member.hasKernel || member.preparingSince)) lesson.mayWin.at(member.onHost) = true;
+    if (!member.preparingSince) continue;
+    // It would have taken longer still, by a factor that nobody knows.
+    const double slowed = std::max(budget_.now() - budget_.fullSpeedUntil, 0.0) * (1 - budget_.coreShare());
+    lesson.compileTime = 2 * (budget_.now() - *member.preparingSince - slowed);
+  }
+  return lesson;
+}
+
+}  // namespace sunda
