@@ -23,6 +23,7 @@ find_package(Threads REQUIRED)
 include(cmake/Fmt.cmake)
 include(cmake/Folders.cmake)
 include(cmake/Llvm.cmake)
+include(cmake/OldGlibc.cmake)
 
 add_subdirectory(native)
 add_subdirectory(hsail_backend)

@@ -5,3 +5,11 @@ llvm_map_components_to_libnames(llvm_libraries asmparser passes orcjit X86CodeGe
 add_library(llvm INTERFACE)
 target_include_directories(llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(llvm INTERFACE ${llvm_libraries})
+
+# A GPU host may lack these two, or have older ones.
+find_library(STATIC_ZLIB libz.a REQUIRED)
+find_library(STATIC_ZSTD libzstd.a REQUIRED)
+get_target_property(support_needs LLVMSupport INTERFACE_LINK_LIBRARIES)
+list(TRANSFORM support_needs REPLACE "^ZLIB::.*" "${STATIC_ZLIB}")
+list(TRANSFORM support_needs REPLACE "^zstd::.*" "${STATIC_ZSTD}")
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${support_needs}")

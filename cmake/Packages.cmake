@@ -7,7 +7,7 @@ install(DIRECTORY docs DESTINATION share/doc/sunda)
 install(DIRECTORY samples/hello samples/yardstick DESTINATION share/sunda/samples)
 
 # These are linked in, so their terms travel with the library.
-foreach(package llvm-19-dev libasmjit-dev libfmt-dev nlohmann-json3-dev)
+foreach(package llvm-19-dev libasmjit-dev libfmt-dev libstdc++-12-dev libzstd-dev nlohmann-json3-dev zlib1g-dev)
   file(REAL_PATH "/usr/share/doc/${package}/copyright" terms)
   install(FILES "${terms}" DESTINATION share/doc/sunda/third-party RENAME "${package}.txt" OPTIONAL)
 endforeach()

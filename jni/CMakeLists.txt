@@ -21,11 +21,15 @@ foreach(folder support hotspot classes resume bindings agent)
   target_sources(sunda_jni INTERFACE $<TARGET_OBJECTS:sunda_jni_${folder}>)
 endforeach()
 add_library(agent MODULE)
-target_link_libraries(agent PRIVATE sunda_jni)
+target_link_libraries(agent PRIVATE old_glibc sunda_jni)
 target_link_options(agent PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
+  "LINKER:--script=${CMAKE_CURRENT_SOURCE_DIR}/support/late_constructors.ld"
+  # The JVM unloads a library whose Agent_OnAttach fails, although events may lead into it by then.
+  LINKER:-z,nodelete
   LINKER:--exclude-libs,ALL,--as-needed,--no-undefined,--gc-sections,--build-id,--wrap=__cxa_atexit)
 set_target_properties(agent PROPERTIES
   OUTPUT_NAME sunda
-  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
+  SKIP_BUILD_RPATH ON
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map;${CMAKE_CURRENT_SOURCE_DIR}/support/late_constructors.ld"
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "java.h"
@@ -34,14 +35,32 @@ std::vector<Listed> findDevices() {
   return devices;
 }
 
+/// Without the device that only tests use.
+std::vector<Listed> findForUsers() {
+  std::vector<Listed> devices = findDevices();
+  std::erase_if(devices, [](const Listed& device) { return device.name == "cpu:mirrored"; });
+  return devices;
+}
+
+/// Or why each kind has none.
+std::vector<Listed> gpusAmong(std::vector<Listed> devices) {
+  std::erase_if(devices, [](const Listed& device) { return device.name.starts_with("cpu"); });
+  if (std::ranges::any_of(devices, &Listed::present)) std::erase_if(devices, std::not_fn(&Listed::present));
+  return devices;
+}
+
 /// As in GPUOffloadDevice, a kind alone stands for its first device.
 std::vector<Listed> findNamed(std::span<const std::string> words) {
   Options options;
   applyArgument(options, fmt::format("-XX:GPUOffloadDevice={}", fmt::join(words, "+")));
-  std::vector<Listed> all = findDevices();
+  std::vector<Listed> all = options.devices.empty() ? findForUsers() : findDevices();
   if (options.devices.empty()) std::erase_if(all, [](const Listed& device) { return !device.present; });
   std::vector<Listed> named;
   for (const std::string& name : options.devices) {
+    if (name == "gpu") {
+      std::ranges::copy(gpusAmong(all), std::back_inserter(named));
+      continue;
+    }
     const auto found = std::ranges::find_if(all, [&](const Listed& device) {
       return device.name == name || device.name == name + ":0" || (!device.present && name.starts_with(device.name));
     });
@@ -93,13 +112,13 @@ std::string faultOf(const std::string& device) {
 }  // namespace
 
 int listDevices() {
-  for (const Listed& device : findDevices()) print(device);
+  for (const Listed& device : findForUsers()) print(device);
   return EXIT_SUCCESS;
 }
 
 int checkDevices(std::span<const std::string> names) {
   int status = EXIT_SUCCESS;
-  for (const Listed& device : names.empty() ? findDevices() : findNamed(names)) {
+  for (const Listed& device : names.empty() ? findForUsers() : findNamed(names)) {
     if (!device.present) {
       print(device);
       if (!names.empty()) status = EXIT_FAILURE;

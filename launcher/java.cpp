@@ -16,7 +16,10 @@ namespace {
 
 class Command {
  public:
-  explicit Command(std::span<const std::string> words) : arguments_(javaArguments(findLibrary(), words)) {
+  explicit Command(std::span<const std::string> words) {
+    JavaCommand command = javaCommand(findLibrary(), words);
+    if (!command.notice.empty()) fmt::print(stderr, "[sunda] {}\n", command.notice);
+    arguments_ = std::move(command.arguments);
     const char* home = std::getenv("JAVA_HOME");  // NOLINT(concurrency-mt-unsafe): nothing changes the environment
     fromHome_ = home != nullptr && *home != '\0';
     arguments_.insert(arguments_.begin(), fromHome_ ? fmt::format("{}/bin/java", home) : "java");

@@ -1,20 +1,24 @@
-// The agent's entry points. Loading reads the switches, VMInit patches the hook in, and all else waits for a parallel
-// stream.
+// The agent's entry points. Loading reads the switches, VMInit or attaching patches the hook in, and all else waits for
+// a parallel stream.
 #include <fmt/core.h>
 
+#include <array>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 
-#include "jni/agent/library_image.h"
 #include "jni/agent/self_test.h"
 #include "jni/agent/stream_hook.h"
 #include "jni/bindings/device_choice.h"
+#include "jni/bindings/wiring.h"
 #include "jni/classes/embedded_classes.h"
 #include "jni/hotspot/heap_access.h"
 #include "jni/hotspot/heap_layout.h"
 #include "jni/hotspot/vm_structs.h"
 #include "jni/support/environment.h"
 #include "jni/support/jni_support.h"
+#include "jni/support/library_image.h"
+#include "options/attach_request.h"
 #include "options/parser.h"
 #include "runtime/support/thread_pool.h"
 
@@ -30,6 +34,7 @@ struct Agent {
   /// The hook can be reached before VMInit, and stays even if that fails.
   bool mayStart = false;
   bool started = false;
+  std::atomic<bool> isHooked = false;
 };
 
 Agent& agent() {
@@ -59,6 +64,8 @@ jboolean start(JNIEnv* env, jclass /*hook*/) {
     try {
       requireSupportedCollector();
       requireNoSecurityManager(env);
+      constructLlvm();
+      if (options().policy != Options::Policy::Always) releaseLoadedPages();
       defineRuntimeClasses(env);
       readObjectLayout(env);
       watchCollections(env);
@@ -74,6 +81,11 @@ jboolean start(JNIEnv* env, jclass /*hook*/) {
 void allowStart() {
   const std::lock_guard lock(agent().starting);
   agent().mayStart = true;
+  agent().isHooked = true;
+}
+
+jboolean watchesAll(JNIEnv* /*env*/, jclass /*hook*/) {
+  return options().policy == Options::Policy::Always || !options().report.empty() ? JNI_TRUE : JNI_FALSE;
 }
 
 void requireKnownJvm() {
@@ -94,15 +106,20 @@ void addCapabilities() {
   check(jvmti()->AddCapabilities(&capabilities), "AddCapabilities");
 }
 
+/// Throws DeviceError if a named device is missing.
+void prepareForHook(JNIEnv* env) {
+  requireKnownJvm();
+  // Runtime.availableProcessors(), which knows the container's limit.
+  ThreadPool::setProcessors(reinterpret_cast<jint (*)()>(vm::function("JVM_ActiveProcessorCount"))());
+  if (!options().devices.empty()) (void)devices();
+  addCapabilities();
+  defineEarly(env, kHookClass);
+}
+
 void JNICALL vmStarts(jvmtiEnv* /*jvmti*/, JNIEnv* env, jthread /*thread*/) noexcept {
   if (!options().offload) return;
   try {
-    requireKnownJvm();
-    // Runtime.availableProcessors(), which knows the container's limit.
-    ThreadPool::setProcessors(reinterpret_cast<jint (*)()>(vm::function("JVM_ActiveProcessorCount"))());
-    if (!options().devices.empty()) (void)devices();
-    addCapabilities();
-    defineEarly(env, kHookClass);
+    prepareForHook(env);
     installStreamHook(env);
     allowStart();
     if (options().check) defineEarly(env, "sunda/agent/MachineCheck");
@@ -148,8 +165,59 @@ void listen(JavaVM* vm) {
   for (const jvmtiEvent event : {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH}) {
     check(jvmti()->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr), "SetEventNotificationMode");
   }
-  if (options().offload && vm::hasStructs() && javaVersion() >= kOldestJava && javaVersion() <= kNewestJava)
-    expectEarlyStreams();
+}
+
+/// The JVM finds these by name only once Agent_OnAttach has returned, and a stream may come sooner.
+void bindHook(JNIEnv* env, jclass /*attachment*/) {
+  const std::array methods{native<start>("start", "()Z"), native<watchesAll>("watchesAll", "()Z")};
+  env->RegisterNatives(loadOnly(env, std::string(kHookClass).c_str()), methods.data(), methods.size());
+}
+
+constexpr const char* kAttachment = "sunda/agent/Attachment";
+const Natives kNatives(kAttachment, {native<bindHook>("bindHook", "()V")});
+
+/// A failure leaves the JVM as it was, and a later try may have other switches.
+AttachResult attach(JavaVM* vm, JNIEnv* env, const char* switches) {
+  const auto failure = [&](AttachResult result, const std::exception& error) {
+    disableOffload(env, error);
+    environment().options.offload = false;
+    return result;
+  };
+  if (agent().isHooked) return AttachResult::AlreadyRunning;
+  try {
+    environment().options = defaultOptions();
+    readSwitches(switches);
+    if (!options().offload) throw BadSwitch("GPUOffload is off");
+    if (!jvmti()) listen(vm);
+    prepareForHook(env);
+    requireSupportedCollector();
+    requireNoSecurityManager(env);
+    defineEarly(env, kAttachment);
+    jclass attachment = bootClass(env, kAttachment);
+    env->CallStaticVoidMethod(attachment, staticMethodId(env, attachment, "run", "()V"));
+    check(env);
+    installStreamHook(env);
+    allowStart();
+    return AttachResult::Done;
+  } catch (const BadSwitch& error) {
+    return failure(AttachResult::BadSwitch, error);
+  } catch (const DeviceError& error) {
+    return failure(AttachResult::MissingDevice, error);
+  } catch (const std::exception& error) {
+    return failure(AttachResult::UnsupportedJvm, error);
+  }
+}
+
+AttachResult reportNow(JNIEnv* env, std::string_view path) {
+  if (!agent().isHooked) return AttachResult::NotRunning;
+  try {
+    requireReportEnding(path);
+    writeReport(env, std::string(path));
+    return AttachResult::Done;
+  } catch (const std::exception& error) {
+    say(causeOf(env, error));
+    return AttachResult::CannotWrite;
+  }
 }
 
 }  // namespace
@@ -160,12 +228,26 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* switches, void* /*reserved
   using namespace sunda::jni;
   try {
     readSwitches(switches);
-    if (!javaVm()) listen(vm);
-    if (options().policy != sunda::Options::Policy::Always) releaseLoadedPages();
+    // Merely asking for JVMTI makes every switch between virtual threads slower.
+    if (!options().offload || jvmti()) return JNI_OK;
+    listen(vm);
+    if (vm::hasStructs() && javaVersion() >= kOldestJava && javaVersion() <= kNewestJava) expectEarlyStreams();
     return JNI_OK;
   } catch (const std::exception& error) {
     stopLaunch(error);
   }
+}
+
+/// The JVM serves one such request at a time.
+JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* request, void* /*reserved*/) {
+  using namespace sunda;
+  JNIEnv* env = nullptr;
+  if (vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_1_8) != JNI_OK) {
+    return static_cast<jint>(AttachResult::UnsupportedJvm);
+  }
+  const std::string_view text = request ? request : "";
+  return static_cast<jint>(text.starts_with(kReportRequest) ? jni::reportNow(env, text.substr(kReportRequest.size()))
+                                                            : jni::attach(vm, env, request));
 }
 
 /// Found by name: RegisterNatives on a class of java.base, with no Java frame on the stack, prints a warning.
@@ -173,7 +255,6 @@ extern "C" JNIEXPORT jboolean JNICALL Java_java_util_stream_SundaHook_start(JNIE
   return sunda::jni::Guarded<sunda::jni::start>::call(env, hook);
 }
 
-extern "C" JNIEXPORT jboolean JNICALL Java_java_util_stream_SundaHook_watchesAll(JNIEnv* /*env*/, jclass /*hook*/) {
-  const sunda::Options& options = sunda::jni::options();
-  return options.policy == sunda::Options::Policy::Always || !options.report.empty() ? JNI_TRUE : JNI_FALSE;
+extern "C" JNIEXPORT jboolean JNICALL Java_java_util_stream_SundaHook_watchesAll(JNIEnv* env, jclass hook) {
+  return sunda::jni::watchesAll(env, hook);
 }

@@ -72,12 +72,10 @@ Outcome& earlyOutcome() {
 
 void JNICALL patchEarly(jvmtiEnv* tool, JNIEnv* env) noexcept {
   const Patcher patcher(tool);
-  // No Java code can run yet, and JNI's FindClass would initialise the class.
-  const auto load = reinterpret_cast<jclass (*)(JNIEnv*, const char*)>(vm::function("JVM_FindClassFromBootLoader"));
-  if (!options().offload || load == nullptr) return;
+  if (!options().offload) return;
   try {
     defineEarly(env, kHookClass);
-    (void)checked(env, load(env, kPipeline));
+    (void)loadOnly(env, kPipeline);
   } catch (const std::exception& error) {
     env->ExceptionClear();
     earlyOutcome() = {true, error.what()};
@@ -92,6 +90,13 @@ bool hasArgument(std::initializer_list<std::string_view> prefixes) {
 
 }  // namespace
 
+jclass loadOnly(JNIEnv* env, const char* name) {
+  const auto load = reinterpret_cast<jclass (*)(JNIEnv*, const char*)>(vm::function("JVM_FindClassFromBootLoader"));
+  jclass type = load ? checked(env, load(env, name)) : nullptr;
+  if (!type) throw JvmError(std::string("this JVM cannot load ") + name);
+  return type;
+}
+
 void expectEarlyStreams() {
   if (!hasArgument({"--module-path", "--add-modules", "--limit-modules", "--upgrade-module-path", "--patch-module"}))
     return;
@@ -104,7 +109,7 @@ void expectEarlyStreams() {
 void installStreamHook(JNIEnv* env) {
   Outcome outcome = earlyOutcome();
   Patcher patcher = outcome.seen ? nullptr : startPatching(outcome, {});
-  jclass pipeline = checked(env, env->FindClass(kPipeline));
+  jclass pipeline = loadOnly(env, kPipeline);
   if (!outcome.seen) {
     // The module system, an AOT cache or another agent has loaded it already.
     patcher = startPatching(outcome, {.can_retransform_classes = 1});

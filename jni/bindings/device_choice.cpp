@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "cpu/cpu.h"
@@ -10,6 +11,7 @@
 #include "hsa/devices.h"
 #include "jni/hotspot/heap_layout.h"
 #include "jni/support/environment.h"
+#include "jni/support/library_image.h"
 #include "options/device_list.h"
 
 namespace sunda::jni {
@@ -30,6 +32,7 @@ constexpr std::initializer_list<Kind> kKinds{{"cpu", findCpus}, {"cuda", cuda::f
 Devices devicesOfKind(std::string_view kind, const HeapRange& heap) {
   const auto* entry = std::ranges::find(kKinds, kind, &Kind::name);
   if (entry == kKinds.end()) throw DeviceError("this build of Sunda has no such back end");
+  constructLlvm();
   Devices found = entry->find(heap);
   if (found.empty()) throw DeviceError("its driver lists no device");
   return found;
@@ -45,47 +48,71 @@ size_t positionOf(const std::string& name, const Devices& ofKind) {
   throw DeviceError(fmt::format("this machine has only {}", fmt::join(names, ", ")));
 }
 
-Devices namedDevices(std::span<const std::string> names, const HeapRange& heap) {
-  std::map<std::string, Devices> byKind;
+using DevicesByKind = std::map<std::string, Devices, std::less<>>;
+
+Devices& cached(DevicesByKind& found, std::string_view kind, const HeapRange& heap) {
+  Devices& ofKind = found[std::string(kind)];
+  if (ofKind.empty()) ofKind = devicesOfKind(kind, heap);
+  return ofKind;
+}
+
+/// Calls `passOver` with each kind that has none, and the reason.
+std::vector<std::unique_ptr<Device>*> everyGpu(DevicesByKind& found, const HeapRange& heap,
+                                               const std::function<void(std::string)>& passOver) {
+  std::vector<std::unique_ptr<Device>*> gpus;
+  for (const Kind& kind : kKinds) {
+    if (kind.name == "cpu") continue;
+    try {
+      for (auto& gpu : cached(found, kind.name, heap)) gpus.push_back(&gpu);
+    } catch (const DeviceError& error) {
+      passOver(fmt::format("{}: {}", kind.name, error.what()));
+    }
+  }
+  return gpus;
+}
+
+std::vector<std::unique_ptr<Device>*> devicesCalled(const std::string& name, DevicesByKind& found,
+                                                    const HeapRange& heap) {
+  if (name != "gpu") {
+    Devices& ofKind = cached(found, name.substr(0, name.find(':')), heap);
+    return {&ofKind[positionOf(name, ofKind)]};
+  }
+  std::vector<std::string> reasons;
+  auto gpus = everyGpu(found, heap, [&](std::string reason) { reasons.push_back(std::move(reason)); });
+  if (gpus.empty()) throw DeviceError(fmt::format("{}", fmt::join(reasons, "; ")));
+  return gpus;
+}
+
+/// With no names, every GPU, if there is any. They live as long as the process.
+std::vector<Device*> choose(std::span<const std::string> names) {
+  const HeapRange heap = readHeapRange();
+  DevicesByKind found;
   std::vector<std::unique_ptr<Device>*> chosen;
+  if (names.empty()) {
+    chosen = everyGpu(found, heap, [](const std::string& reason) {
+      if (options().trace) say("passing over " + reason);
+    });
+  }
   for (const std::string& name : names) {
     try {
-      const std::string kind = name.substr(0, name.find(':'));
-      Devices& ofKind = byKind[kind];
-      if (ofKind.empty()) ofKind = devicesOfKind(kind, heap);
-      chosen.push_back(&ofKind[positionOf(name, ofKind)]);
+      std::ranges::copy(devicesCalled(name, found, heap), std::back_inserter(chosen));
     } catch (const DeviceError& error) {
       throw DeviceError(fmt::format("Device {} is not available: {}", name, error.what()));
     }
   }
-  Devices devices;
+  std::vector<Device*> devices;
   for (std::unique_ptr<Device>* device : chosen) {
-    if (*device) devices.push_back(std::move(*device));  // One that is named twice is gone the second time.
+    if (!*device) continue;  // One that is named twice is gone the second time.
+    devices.push_back(device->release());
   }
   return devices;
-}
-
-Devices everyGpu(const HeapRange& heap) {
-  Devices gpus;
-  for (const Kind& kind : kKinds) {
-    if (kind.name == "cpu") continue;
-    try {
-      std::ranges::move(devicesOfKind(kind.name, heap), std::back_inserter(gpus));
-    } catch (const DeviceError& error) {
-      if (options().trace) say(fmt::format("passing over {}: {}", kind.name, error.what()));
-    }
-  }
-  return gpus;
 }
 
 }  // namespace
 
 std::span<Device* const> devices() {
   static const auto& chosen = *[] {
-    std::vector<Device*> kept;
-    const HeapRange heap = readHeapRange();
-    for (auto& device : options().devices.empty() ? everyGpu(heap) : namedDevices(options().devices, heap))
-      kept.push_back(device.release());
+    std::vector<Device*> kept = choose(options().devices);
     if (kept.empty()) kept.push_back(&cpuDevice());
     return new std::vector(std::move(kept));
   }();
@@ -97,7 +124,7 @@ Device& cpuDevice() {
     const auto named = options().devices.empty() ? std::span<Device* const>() : devices();
     const auto found = std::ranges::find(named, "cpu", &Device::name);
     if (found != named.end()) return *found;
-    return namedDevices(std::vector<std::string>{"cpu"}, readHeapRange()).front().release();
+    return choose(std::vector<std::string>{"cpu"}).front();
   }();
   return cpu;
 }

@@ -15,7 +15,8 @@ struct Options {
   enum class Policy : uint8_t { Adaptive, Always };
 
   bool offload = true;
-  /// In the spelling of Device::name, or a kind alone ("cuda") for its first device. Empty for `auto`.
+  /// In the spelling of Device::name, or a kind alone ("cuda") for its first device, or "gpu" for all GPUs. Empty for
+  /// `auto`.
   std::vector<std::string> devices;
   Policy policy = Policy::Adaptive;
   std::vector<std::string> include;

@@ -42,7 +42,7 @@ std::string pathIn(std::string_view value) {
 
 std::string deviceIn(std::string_view word) {
   std::string name = lowerCase(word);
-  if (name == "cpu" || name == "cpu:mirrored" || name == "cuda" || name == "hsa") return name;
+  if (name == "gpu" || name == "cpu" || name == "cpu:mirrored" || name == "cuda" || name == "hsa") return name;
   if (name == "auto") throw BadSwitch("auto cannot be joined with other devices");
   if (name.starts_with("cuda:") || name.starts_with("hsa:")) {
     const std::string kind = name.substr(0, name.find(':'));
@@ -51,11 +51,9 @@ std::string deviceIn(std::string_view word) {
   }
   if (numberIn(name)) throw BadSwitch("each device needs its kind, as in cuda:0+cuda:1");
   const bool isAmd = name == "amd" || name == "rocm" || name == "hip";
-  constexpr std::array<std::string_view, 5> kNames{"auto", "cpu", "cpu:mirrored", "cuda", "hsa"};
-  throw BadSwitch(fmt::format("the devices are auto, cpu, cpu:mirrored, cuda[:N] and hsa[:N]. Did you mean '{}'?",
-                              name == "gpu" ? "auto"
-                              : isAmd       ? "hsa"
-                                            : nearest(name, kNames)));
+  constexpr std::array<std::string_view, 6> kNames{"auto", "gpu", "cpu", "cpu:mirrored", "cuda", "hsa"};
+  throw BadSwitch(fmt::format("the devices are auto, gpu, cpu, cpu:mirrored, cuda[:N] and hsa[:N]. Did you mean '{}'?",
+                              isAmd ? "hsa" : nearest(name, kNames)));
 }
 
 void setDevices(Options& options, std::string_view value) {
@@ -111,14 +109,7 @@ void addPatterns(std::vector<std::string>& patterns, std::string_view value) {
 void setReport(Options& options, std::string_view value) {
   options.report = pathIn(value);
   if (value.empty()) return;
-  if (!value.ends_with(".json") && !value.ends_with(".html")) {
-    constexpr std::array<std::string_view, 2> kEndings{".json", ".html"};
-    const size_t dot = value.rfind('.');
-    const bool hasEnding = dot != std::string_view::npos && value.find('/', dot) == std::string_view::npos;
-    throw BadSwitch(fmt::format("the name must end in .json or .html. Did you mean '{}{}'?",
-                                hasEnding ? value.substr(0, dot) : value,
-                                hasEnding ? nearest(value.substr(dot), kEndings) : ".json"));
-  }
+  requireReportEnding(value);
   // Found out at exit, this would cost the whole run.
   const std::string folder = options.report.substr(0, options.report.rfind('/') + 1);
   if (!folder.empty() && access(folder.c_str(), F_OK) != 0) {
@@ -162,7 +153,8 @@ constexpr std::array kSwitches{
     Switch{"GPUOffload", "", "on", "Off: the agent changes nothing.",
            [](Options& options, std::string_view sign) { options.offload = sign == "+"; }},
     Switch{"GPUOffloadDevice", "DEVICE", "auto",
-           "`cpu`, `cpu:mirrored`, `cuda[:N]`, `hsa[:N]`, or several joined by `+`. `auto` is every GPU and the CPU.",
+           "`gpu`, `cpu`, `cuda[:N]`, `hsa[:N]`, or several joined by `+`. `gpu` is every GPU, and `auto` those and "
+           "the CPU.",
            setDevices, true},
     Switch{"GPUOffloadPolicy", "POLICY", "adaptive",
            "`adaptive` offloads what pays. `always` offloads every call that compiles, from the first.", setPolicy},
@@ -191,7 +183,8 @@ constexpr std::array kSwitches{
     Switch{"GPUOffloadReport", "FILE", "", "At exit, write a `.json` or `.html` report.", setReport},
     Switch{"GPUOffloadDump", "FOLDER", "", "Write each kernel's IR, LLVM IR, PTX, AMDGPU code and HSAIL there.",
            [](Options& options, std::string_view value) { options.dump = pathIn(value); }},
-    Switch{"GPUOffloadCache", "FOLDER", "~/.cache/sunda", "Where compiled kernels are kept; `off` keeps none.",
+    Switch{"GPUOffloadCache", "FOLDER", "~/.cache/sunda",
+           "Where compiled kernels are kept, and what `adaptive` has learnt about each program; `off` keeps none.",
            setCache},
     Switch{"GPUOffloadDisablePass", "PASSES", "", "", disablePasses, true},
     Switch{"GPUOffloadForcedExit", "COUNT", "", "", setForcedExit},
@@ -208,6 +201,16 @@ std::string spelled(const Switch& entry) {
 }  // namespace
 
 std::span<const Switch> switches() { return kSwitches; }
+
+void requireReportEnding(std::string_view path) {
+  if (path.ends_with(".json") || path.ends_with(".html")) return;
+  constexpr std::array<std::string_view, 2> kEndings{".json", ".html"};
+  const size_t dot = path.rfind('.');
+  const bool hasEnding = dot != std::string_view::npos && path.find('/', dot) == std::string_view::npos;
+  throw BadSwitch(fmt::format("the name must end in .json or .html. Did you mean '{}{}'?",
+                              hasEnding ? path.substr(0, dot) : path,
+                              hasEnding ? nearest(path.substr(dot), kEndings) : ".json"));
+}
 
 Options defaultOptions() {
   Options options;

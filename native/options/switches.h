@@ -30,6 +30,9 @@ struct Switch {
 
 [[nodiscard]] std::span<const Switch> switches();
 
+/// Throws BadSwitch unless the name tells the report's format.
+void requireReportEnding(std::string_view path);
+
 /// The options before any switch.
 [[nodiscard]] Options defaultOptions();
 

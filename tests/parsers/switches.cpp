@@ -30,6 +30,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {  // NO
   std::vector<std::string> words;
   std::istringstream lines(text);
   for (std::string word; std::getline(lines, word);) words.push_back(word);
-  takeOrRefuse([&] { static_cast<void>(sunda::javaArguments("libsunda.so", words)); });
+  takeOrRefuse([&] { static_cast<void>(sunda::javaCommand("libsunda.so", words)); });
   return 0;
 }

@@ -41,6 +41,7 @@ public class LaunchTest {
         Check.that(!Files.exists(Path.of("off.json")), "a report was written with -GPUOffload");
         launcherCommands();
         libraryIsSelfContained();
+        writesClassDataArchive();
     }
 
     private static void eachWayOfGivingSwitches() throws Exception {
@@ -75,6 +76,9 @@ public class LaunchTest {
         stops("Did you mean 'always'?", JAVA, AGENT, "-XX:+IgnoreUnrecognizedVMOptions", "-XX:GPUOffloadPolicy=alwys");
         stops("Device cuda:99 is not available: ", SUNDA, "-XX:GPUOffloadDevice=cpu+cuda:99");
         stops("Device hsa:99 is not available: ", SUNDA, "-XX:GPUOffloadDevice=hsa:99");
+        Output noGpu = Output.of(List.of(SUNDA, "-XX:GPUOffloadDevice=gpu", "-version"),
+                Map.of("CUDA_VISIBLE_DEVICES", "", "ROCR_VISIBLE_DEVICES", ""), Duration.ofMinutes(1));
+        Check.that(noGpu.exitCode() == 1 && noGpu.stderr().matches(".*Device gpu is not available: cuda: .*; hsa: .*\n"), noGpu.toString());
         Output noJava = Output.of(List.of(SUNDA, "Main"), Map.of("JAVA_HOME", "/no/jdk"), Duration.ofMinutes(1));
         Check.contains(noJava.stderr(), "Cannot run /no/jdk/bin/java (from JAVA_HOME)");
     }
@@ -94,18 +98,33 @@ public class LaunchTest {
         Output missing = Output.of(SUNDA, "--check", "CUDA:99");
         Check.that(missing.exitCode() == 1 && missing.stdout().matches("cuda\\S* +none: .*\npage tracking .*\n"), missing.toString());
         String devices = Output.of(SUNDA, "--devices").assertSuccess().stdout();
-        List.of("cpu:mirrored", "cuda", "hsa").forEach(name -> Check.contains(devices, name));
+        List.of("cpu ", "cuda", "hsa").forEach(name -> Check.contains(devices, name));
+        Check.that(!devices.contains("cpu:mirrored"), "the test device is listed: " + devices);
         String verdicts = Output.of(SUNDA, "--check").assertSuccess().stdout();
         Check.that(verdicts.lines().anyMatch(line -> line.matches("cpu .*: passed")), verdicts);
     }
 
     private static void libraryIsSelfContained() throws Exception {
-        Output.of("readelf", "--dynamic", Machine.agent().toString()).assertSuccess().stdout().lines()
-                .filter(line -> line.contains("(NEEDED)"))
-                .forEach(line -> Check.that(line.matches(".*\\[(lib(c|m|gcc_s|stdc\\+\\+|z|zstd)\\.so|ld-linux).*"), line));
+        for (String file : List.of(Machine.agent().toString(), SUNDA)) {
+            Output.of("readelf", "--dynamic", file).assertSuccess().stdout().lines()
+                    .filter(line -> line.contains("(NEEDED)") || line.contains("PATH)"))
+                    .forEach(line -> Check.that(line.matches(".*\\[(lib(c|m|dl|rt|pthread|gcc_s)\\.so|ld-linux).*"), line));
+            String symbols = Output.of("nm", "--dynamic", "--undefined-only", "--format=just-symbols", file).assertSuccess().stdout();
+            Check.contains(symbols, "@GLIBC_2.2.5");
+            // RHEL 8 has glibc 2.28 and the libgcc of GCC 8. cmake/OldGlibc.cmake is where to mend a failure.
+            Check.equal(List.of(), symbols.lines().filter(symbol -> symbol.contains("@"))
+                    .filter(symbol -> !symbol.matches(".*@(GLIBC_2\\.(1?[0-9]|2[0-8])(\\.[0-9]+)?|GCC_[3-7]\\..*)")).toList(),
+                    "symbols of " + file + " that an old system lacks");
+        }
         String exported = Output.of("nm", "--dynamic", "--defined-only", "--format=just-symbols", Machine.agent().toString()).stdout();
-        Check.equal("Agent_OnLoad\nJava_java_util_stream_SundaHook_start\nJava_java_util_stream_SundaHook_watchesAll\n"
-                + "sunda_list_devices\n", exported, "exported symbols");
+        Check.equal("Agent_OnAttach\nAgent_OnLoad\nJava_java_util_stream_SundaHook_start\n"
+                + "Java_java_util_stream_SundaHook_watchesAll\nsunda_list_devices\n", exported, "exported symbols");
+    }
+
+    private static void writesClassDataArchive() throws Exception {
+        Output output = Output.of(SUNDA, "-XX:ArchiveClassesAtExit=tool.jsa", "-Xlog:disable", "-m", "jdk.jartool/sun.tools.jar.Main", "--version");
+        Check.contains(output.assertSuccess().stderr(), "This run is without Sunda");
+        Check.that(Files.exists(Path.of("tool.jsa")), "no archive was written");
     }
 
     private static Output run(String... start) throws Exception {

@@ -21,6 +21,8 @@ Options parsed(std::string_view text) {
   return options;
 }
 
+Words javaArguments(std::string_view library, const Words& words) { return javaCommand(library, words).arguments; }
+
 TEST_CASE("every switch sets its option") {
   const Options options = parsed(
       "-GPUOffload,GPUOffloadDevice=cuda:1+cpu:mirrored,GPUOffloadPolicy=always,GPUOffloadInclude=a.B,"
@@ -40,6 +42,7 @@ TEST_CASE("every switch sets its option") {
 }
 
 TEST_CASE("a later switch overrides an earlier one, but patterns add up") {
+  CHECK(parsed("GPUOffloadDevice=GPU+cpu").devices == Words{"gpu", "cpu"});
   CHECK(parsed("GPUOffloadDevice=cpu,GPUOffloadDevice=auto").devices.empty());
   CHECK(parsed("GPUOffloadCache=x,GPUOffloadCache=OFF").cache.empty());
   CHECK_FALSE(parsed("+TraceGPUOffload,-TraceGPUOffload").trace);
@@ -142,6 +145,21 @@ TEST_CASE("only switches meant for Sunda are taken from a command line") {
   CHECK_FALSE(isSundaArgument("-XX:+UseG1GC"));
   CHECK_FALSE(isSundaArgument("-XX:ErrorFile=GPUOffload"));
   CHECK_FALSE(isSundaArgument("-DGPUOffload=1"));
+}
+
+TEST_CASE("the launcher leaves the agent out of a run that writes a class-data archive") {
+  const std::string option = GENERATE("-XX:ArchiveClassesAtExit=a.jsa", "-Xshare:dump", "-XX:+RecordDynamicDumpInfo",
+                                      "-XX:+AutoCreateSharedArchive");
+  const JavaCommand command = javaCommand("a.so", Words{option, "-XX:+TraceGPUOffload", "Main"});
+  CHECK(command.arguments == Words{option, "Main"});
+  CHECK_THAT(command.notice, Contains(option));
+  CHECK(javaCommand("a.so", Words{"Main", option}).notice.empty());
+}
+
+TEST_CASE("the launcher keeps the agent once an automatic archive exists") {
+  const Words options{"-XX:+AutoCreateSharedArchive", "-XX:SharedArchiveFile=" SUNDA_DOCS};
+  CHECK(javaArguments("a.so", Words{options[0], options[1], "-jar", "a.jar"}) ==
+        Words{"-agentpath:a.so", options[0], options[1], "-XX:-AutoCreateSharedArchive", "-jar", "a.jar"});
 }
 
 TEST_CASE("the launcher moves switches into the agent string") {

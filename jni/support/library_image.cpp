@@ -1,13 +1,17 @@
-#include "jni/agent/library_image.h"
+#include "jni/support/library_image.h"
 
 #include <elf.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <mutex>
 #include <span>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker chooses these names
 extern "C" __attribute__((visibility("hidden"))) Elf64_Ehdr __ehdr_start;
+using Constructor = void();
+extern "C" __attribute__((visibility("hidden"))) Constructor *const sunda_llvm_constructors,
+    *const sunda_llvm_constructors_end;
 
 /// No static object of this library is ever destroyed. The JVM exits without waiting for daemon threads, and one of
 /// them may be in the middle of LLVM, whose options and tables would vanish under it.
@@ -15,6 +19,13 @@ extern "C" int __wrap___cxa_atexit(void (* /*destructor*/)(void*), void* /*objec
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace sunda::jni {
+
+void constructLlvm() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    for (Constructor* each : std::span(&sunda_llvm_constructors, &sunda_llvm_constructors_end)) each();
+  });
+}
 
 void releaseLoadedPages() {
   auto* const base = reinterpret_cast<char*>(&__ehdr_start);
