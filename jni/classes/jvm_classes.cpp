@@ -12,6 +12,7 @@
 #include "jni/hotspot/class_metadata.h"
 #include "jni/support/environment.h"
 #include "jni/support/jni_support.h"
+#include "jni/support/jvmti_memory.h"
 
 namespace sunda::jni {
 namespace {
@@ -146,6 +147,30 @@ const Class* JvmClasses::lambdaClass(const Method& method, uint16_t index) {
   });
 }
 
+std::vector<const Class*> JvmClasses::loadedSubtypes(const Class& type, size_t most) {
+  const Held parent(env_, type);
+  const LocalFrame frame(env_);
+  JvmtiMemory<jclass> loaded;
+  check(jvmti()->GetLoadedClasses(&loaded.count, &loaded.data), "GetLoadedClasses");
+  expectLocals(env_, handles_ + loaded.count);
+  std::vector<const Class*> found;
+  for (jclass each : loaded.items()) {
+    if (env_->IsAssignableFrom(each, parent.mirror()) == JNI_FALSE) continue;
+    if (!hasStatus(each, JVMTI_CLASS_STATUS_INITIALIZED)) continue;
+    const Class& subtype = classFor(each);
+    if (!subtype.flags.isAbstract()) found.push_back(&subtype);
+    if (found.size() > most) return {};
+  }
+  // The JVM's order differs from run to run, and the cache's key must not.
+  std::ranges::sort(found, {}, &Class::name);
+  return found;
+}
+
+const Class* JvmClasses::mirroredBy(Object mirror) {
+  auto* type = static_cast<jclass>(handleOf(mirror));
+  return hasStatus(type, JVMTI_CLASS_STATUS_PREPARED) ? &classFor(type) : nullptr;
+}
+
 Object JvmClasses::mirror(const Class& type) {
   jclass held = mirrorEvenIfRedefined(type);
   return held && isCurrent(env_, live(type)) ? objectOf(held) : nullptr;
@@ -227,7 +252,12 @@ bool JvmClasses::isSame(Object one, Object other) {
 
 Object JvmClasses::elementOf(Object array, int32_t index) {
   return withoutJavaExceptions(env_, [&] {
-    return keep(checked(env_, env_->GetObjectArrayElement(static_cast<jobjectArray>(handleOf(array)), index)));
+    static jclass const objects = bootClass(env_, "[Ljava/lang/Object;");
+    if (env_->IsInstanceOf(handleOf(array), objects) != JNI_FALSE)
+      return keep(checked(env_, env_->GetObjectArrayElement(static_cast<jobjectArray>(handleOf(array)), index)));
+    static jclass const arrays = bootClass(env_, "java/lang/reflect/Array");
+    static jmethodID const get = staticMethodId(env_, arrays, "get", "(Ljava/lang/Object;I)Ljava/lang/Object;");
+    return keep(checked(env_, env_->CallStaticObjectMethod(arrays, get, handleOf(array), index)));
   });
 }
 

@@ -27,6 +27,9 @@ class JvmClasses final : public Classes {
   [[nodiscard]] const Class* lambdaClass(const Method& method, uint16_t index) override;
   [[nodiscard]] bool canResume(const Method& method) override;
 
+  [[nodiscard]] std::vector<const Class*> loadedSubtypes(const Class& type, size_t most) override;
+
+  [[nodiscard]] const Class* mirroredBy(Object mirror) override;
   [[nodiscard]] Object mirror(const Class& type) override;
   [[nodiscard]] Object string(const Method& method, uint16_t index) override;
   [[nodiscard]] const Class& classOf(Object object) override;
@@ -34,6 +37,7 @@ class JvmClasses final : public Classes {
   [[nodiscard]] uint64_t primitiveIn(Object holder, const Field& field) override;
   [[nodiscard]] int32_t lengthOf(Object array) override;
   [[nodiscard]] bool isSame(Object one, Object other) override;
+  /// A primitive comes in a box.
   [[nodiscard]] Object elementOf(Object array, int32_t index) override;
 
   /// The class that a java.lang.Class object stands for, which is not a primitive type.

@@ -144,15 +144,16 @@ std::vector<RecordCapture::Receiver> RecordCapture::receivers(Classes& classes) 
 jobject RecordCapture::toJava() {
   if (captured_->parts.empty()) return nullptr;
   static jclass const type = bootClass(env_, "sunda/runtime/SliceRecords");
-  static jmethodID const make = methodId(env_, type, "<init>", "(J[IZ)V");
+  static jmethodID const make = methodId(env_, type, "<init>", "(J[IZZ)V");
   std::vector<jint> firstItems{0};
   bool hasStores = false;
   for (const Captured::Part& part : captured_->parts) {
     firstItems.push_back(firstItems.back() + static_cast<jint>(part.script.resumed.size()));
     hasStores = hasStores || part.script.finishedEnd > 0;
   }
-  jobject records = checked(env_, env_->NewObject(type, make, addressOf(captured_.get()), intArray(env_, firstItems),
-                                                  static_cast<jboolean>(hasStores)));
+  jobject records =
+      checked(env_, env_->NewObject(type, make, addressOf(captured_.get()), intArray(env_, firstItems),
+                                    static_cast<jboolean>(hasStores), static_cast<jboolean>(info_.usesThreadLocals)));
   std::ignore = captured_.release();
   return records;
 }

@@ -116,6 +116,11 @@ class Classes {
   /// Whether the JVM can take over a frame of `method` at any of its bytecodes.
   [[nodiscard]] virtual bool canResume(const Method& method) = 0;
 
+  /// The classes that are assignable to `type` and could have instances by now, unless they are more than `most`.
+  [[nodiscard]] virtual std::vector<const Class*> loadedSubtypes(const Class& /*type*/, size_t /*most*/) { return {}; }
+
+  /// The class that a java.lang.Class object stands for. Null for a primitive type.
+  [[nodiscard]] virtual const Class* mirroredBy(Object /*mirror*/) { return nullptr; }
   /// The java.lang.Class object, which holds the static fields. Null once the class is unloaded or redefined.
   [[nodiscard]] virtual Object mirror(const Class& type) = 0;
   /// The interned string at a pool index.

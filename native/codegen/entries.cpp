@@ -317,6 +317,8 @@ class Entry {
     state_.set(ThreadState::kItem, item);
     state_.set(ThreadState::kArenaTop, state_.get(ThreadState::kArenaStart));
     state_.set(ThreadState::kLastStore, emit_.word(0));
+    if (info_.usesArena) state_.set(ThreadState::kArenaKept, state_.get(ThreadState::kArenaEnd));
+    if (info_.rereadsStores) clearStoreTable();
     if (info_.dependences.addends > 0) clearAddends(item);
     if (usesRandom_)
       state_.set(ThreadState::kRandom,
@@ -332,6 +334,15 @@ class Entry {
       emit_.CreateStore(emit_.word(0), emit_.offset(emit_.pointer(own), emit_.word(at + offsetof(Addend, cell))));
   }
 
+  /// It lies at the arena's start.
+  void clearStoreTable() {
+    Value* start = state_.get(ThreadState::kArenaStart);
+    Value* table = emit_.pointer(emit_.CreateAdd(state_.get(ThreadState::kBase), start));
+    emit_.forEach(emit_.word(0), emit_.word(IndexedStore::kBuckets),
+                  [&](Value* i) { emit_.CreateStore(emit_.word(0), emit_.offset(table, emit_.CreateShl(i, 3))); });
+    state_.set(ThreadState::kArenaTop, emit_.CreateAdd(start, emit_.word(IndexedStore::kTableBytes)));
+  }
+
   void finishItem(Value* status, const Words& words) {
     Value* exited = is(status, Status::Exited);
     auto recorded = [&] { emit_.set(skipping_, mustStop(Control::kLeaveNow)); };
@@ -340,7 +351,8 @@ class Entry {
       Value* needed = emit_.CreateOr(emit_.CreateIsNotNull(state_.get(ThreadState::kLastStore)),
                                      emit_.CreateAnd(exited, emit_.CreateIsNotNull(used)));
       emit_.when(needed, Odds::Even, [&] {
-        recordArena(emit_.CreateLShr(used, 3));
+        recordArena(
+            emit_.CreateSelect(exited, state_.get(ThreadState::kArenaStart), state_.get(ThreadState::kArenaKept)));
         recorded();
       });
     }
@@ -415,13 +427,14 @@ class Entry {
     for (const Emitter::Variable& word : fold_) emit_.set(word, emit_.word(0));
   }
 
-  void recordArena(Value* words) {
+  void recordArena(Value* start) {
+    Value* words = emit_.CreateLShr(emit_.CreateSub(state_.get(ThreadState::kArenaTop), start), 3);
     llvm::Type* word = emit_.getInt64Ty();
     Value* payload = state_.record(emit_.getInt32(RecordHeader::kArena),
                                    emit_.CreateAdd(words, emit_.word(sizeof(ArenaHeader) / sizeof(uint64_t))));
-    emit_.CreateStore(state_.get(ThreadState::kArenaStart), emit_.offset(payload, offsetof(ArenaHeader, start)));
+    emit_.CreateStore(start, emit_.offset(payload, offsetof(ArenaHeader, start)));
     emit_.CreateStore(state_.get(ThreadState::kLastStore), emit_.offset(payload, offsetof(ArenaHeader, lastStore)));
-    Value* from = emit_.pointer(emit_.CreateAdd(state_.get(ThreadState::kBase), state_.get(ThreadState::kArenaStart)));
+    Value* from = emit_.pointer(emit_.CreateAdd(state_.get(ThreadState::kBase), start));
     Value* to = emit_.offset(payload, sizeof(ArenaHeader));
     emit_.forEach(emit_.word(0), words, [&](Value* i) {
       emit_.CreateStore(emit_.CreateLoad(word, emit_.CreateGEP(word, from, i)), emit_.CreateGEP(word, to, i));

@@ -1,18 +1,21 @@
 #include "codegen/pipeline.h"
 
 #include <llvm-c/Target.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
 
 #include <mutex>
 
+#include "codegen/llvm_passes/byte_load_merging.h"
 #include "codegen/llvm_passes/division_grouping.h"
 #include "codegen/llvm_passes/mask_widening.h"
 #include "codegen/llvm_passes/narrow_division.h"
@@ -23,8 +26,17 @@ namespace {
 
 using enum Target::Architecture;
 
-// LLVM takes about 50 microseconds for each instruction, and more where it unrolls and copies many loops.
+// LLVM takes about 50 microseconds for each instruction, and far more where it unrolls and copies many loops.
 constexpr unsigned kMostInstructionsAtO3 = 40'000;
+constexpr size_t kMostLoopsAtO3 = 48;
+
+bool isLarge(const llvm::Module& module) {
+  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> backEdges;
+  for (const llvm::Function& function : module) {
+    if (!function.isDeclaration()) llvm::FindFunctionBackedges(function, backEdges);
+  }
+  return module.getInstructionCount() > kMostInstructionsAtO3 || backEdges.size() > kMostLoopsAtO3;
+}
 
 void registerTargets() {
   for (auto* initialise : {LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC,
@@ -33,6 +45,8 @@ void registerTargets() {
                            LLVMInitializeAMDGPUTarget, LLVMInitializeAMDGPUTargetMC, LLVMInitializeAMDGPUAsmPrinter}) {
     initialise();
   }
+  // With it, a call may leave no vector register for the spills of `markFunctions`, and LLVM 19 then crashes.
+  llvm::cl::getRegisteredOptions().at("enable-ipra")->addOccurrence(0, "enable-ipra", "false");
 }
 
 /// Not the clock on the wall, so that a busy machine declines no more than an idle one.
@@ -130,12 +144,13 @@ void Pipeline::optimise(llvm::Module& module) const {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
-  const bool large = module.getInstructionCount() > kMostInstructionsAtO3;
-  builder.buildPerModuleDefaultPipeline(large ? llvm::OptimizationLevel::O1 : llvm::OptimizationLevel::O3)
+  builder.buildPerModuleDefaultPipeline(isLarge(module) ? llvm::OptimizationLevel::O1 : llvm::OptimizationLevel::O3)
       .run(module, modules);
   if (isLate()) throw Declined("optimising the kernel takes over " + std::to_string(compileTime_.count()) + " s");
   if (machine_->getTargetTriple().isNVPTX() && isEnabled(OptionalPass::DivisionGrouping))
     llvm::for_each(module, groupDivisions);
+  if (machine_->getTargetTriple().isNVPTX() && isEnabled(OptionalPass::ByteLoadMerging))
+    llvm::for_each(module, mergeByteLoads);
   if (maskBits && isEnabled(OptionalPass::MaskWidening) &&
       !machine_->getMCSubtargetInfo()->checkFeatures("+avx512bw")) {
     for (llvm::Function& function : module) widenMasks(function, maskBits->getZExtValue());

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "bytecode/linking.h"
 #include "frontend/calls.h"
+#include "frontend/intrinsics/mathematics.h"
 #include "frontend/parser.h"
 #include "frontend/state/library.h"
 #include "frontend/state/linkage.h"
@@ -57,6 +59,26 @@ void shuffle(std::vector<Node*>& stack, Opcode op) {
   stack.insert(stack.end() - count - under, top.begin(), top.end());
 }
 
+/// Whether `value` is the element of a range of longs that so far has only ints, and no negative ones.
+bool isSmallElement(Path& path, const Node* value) {
+  if (value->op != Op::Add || value->in[0]->op != Op::Argument || value->in[1]->op != Op::Item) return false;
+  Compilation& unit = path.unit();
+  Object work = unit.arguments.sample(size_t{0});
+  const Field* end = resolveField(unit.classes.classOf(work), "end", "J");
+  return end && (unit.arguments.word(value->in[0]) | unit.classes.primitiveIn(work, *end)) <= INT32_MAX / 2;
+}
+
+/// A grid's rows and columns are found among ints, which a GPU also divides several times faster.
+Node* divideAsInts(Path& path, Op op, Node* dividend, Node* divisor) {
+  const bool isInt = divisor->isConstant() ? std::in_range<int32_t>(divisor->value)
+                                           : divisor->op == Op::Convert && divisor->in[0]->type == Type::Int;
+  if (!isInt || !isSmallElement(path, dividend) || hasMetUnusualArguments(path)) return nullptr;
+  ir::Builder ir = path.ir();
+  guardUsualArgument(path, ir.test(Op::Below, dividend, ir.longConstant(INT32_MAX)));
+  Node* width = divisor->isConstant() ? ir.intConstant(divisor->value) : divisor->in[0];
+  return ir.convert(ir.binary(op, ir.convert(dividend, Type::Int), width), Type::Long);
+}
+
 void arithmetic(Path& path, Opcode opcode) {
   static constexpr std::array kOfFourTypes{Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Rem, Op::Neg};
   static constexpr std::array kOfTwoTypes{Op::Shl, Op::Shr, Op::Ushr, Op::And, Op::Or, Op::Xor};
@@ -66,6 +88,8 @@ void arithmetic(Path& path, Opcode opcode) {
   ir::Builder ir = path.ir();
   if ((op == Op::Div || op == Op::Rem) && !isFloating(type)) {
     path.guard(ir.negate(ir.test(Op::Equal, in[1], ir.constant(type, 0))), Reason::Zero, "divides by zero");
+    if (Node* result = type == Type::Long ? divideAsInts(path, op, in[0], in[1]) : nullptr)
+      return path.replace(2, result);
   }
   path.replace(in.size(), ir.pure(op, type, in));
 }
@@ -100,8 +124,8 @@ void accessField(Path& path, const Bytecode& bytecode) {
 
 void storeElement(Path& path, Type type) {
   const std::vector<Node*> in = path.peek(3);
-  const Place place = elementPlace(path, in[0], in[1], type);
-  if (type == Type::Reference) checkArrayStore(path, in[0], in[2]);
+  Place place = elementPlace(path, in[0], in[1], type);
+  if (type == Type::Reference) place.classes = checkArrayStore(path, in[0], in[2]);
   store(path, place, in[2]);
   path.replace(3, nullptr);
 }

@@ -12,11 +12,13 @@
 #include "frontend/join.h"
 #include "frontend/outlining.h"
 #include "frontend/parser.h"
+#include "frontend/state/constant_objects.h"
 #include "frontend/state/library.h"
 #include "frontend/state/linkage.h"
 #include "frontend/state/memory.h"
 #include "frontend/state/temporaries.h"
 #include "frontend/state/type_tests.h"
+#include "frontend/thread_locals.h"
 
 namespace sunda::frontend {
 namespace {
@@ -31,8 +33,10 @@ std::vector<Path> parseActivation(Path path, const MethodFlow& flow, const std::
   if (!isLibrary(*flow.method.owner)) unit.programMethods++;
   unit.activations.push_back(activationOf(path, flow.method, arguments));
   path.enter(flow, arguments);
+  const ir::Function& function = path.function();
+  if (path.frames.size() == 1 && function.role == ir::Function::Role::Item) copyThreadLocals(path);
   std::vector<Path> returned = parseMethod(std::move(path));
-  unit.inlined[&flow.method] += unit.size - unit.activations.back().sizeBefore;
+  measure(unit, function);
   unit.activations.pop_back();
   return returned;
 }
@@ -56,7 +60,7 @@ void parseLibraryCall(Path& path, const MethodFlow& flow, const std::vector<Node
     parseInline(path, flow, arguments);
   } catch (const PathEnded&) {
     const auto inner = unit.lastExit;
-    if (unit.programMethods != programMethods || !inner || isLearnable(inner->reason)) throw;
+    if (unit.programMethods != programMethods || !inner || inner->reason == Reason::Receiver) throw;
     unit.rollBack(mark);
     before.exit(inner->reason, fmt::format("calls {}, where {}", displayName(flow.method), inner->detail));
   }
@@ -78,8 +82,10 @@ bool locksOwnObject(Path& path, const Method& method, const std::vector<Node*>& 
   return object && !object->materialised && object->alias()->is(kFresh);
 }
 
-void call(Path& path, const Method& target, const Method* substitute, const std::vector<Node*>& arguments) {
+void call(Path& path, const Method& target, const Method* substitute, std::vector<Node*> arguments) {
   Compilation& unit = path.unit();
+  if (!target.flags.isStatic()) arguments.front() = drawGenerator(path, target, arguments.front());
+  for (Node*& argument : arguments) argument = isOfVectorApi(*target.owner) ? asConstant(path, argument) : argument;
   auto refuse = [&](Reason reason, std::string_view what) {
     path.exit(reason, fmt::format("calls {}{}", what, displayName(target)));
   };
@@ -142,7 +148,27 @@ void callTarget(Path& path, const Target& target, std::vector<Node*> arguments) 
   call(path, *target.method, target.substitute, arguments);
 }
 
-void dispatch(Path& path, const Class& declared, const Method& resolved, const std::vector<Node*>& arguments) {
+/// The method that `super.m()` means starts from the caller's superclass, whichever ancestor the reference names.
+const Method& specialTarget(Path& path, const Class& declared, const Method& resolved) {
+  const Class* parent = path.method().owner->super;
+  if (resolved.name == "<init>" || declared.flags.isInterface() || &declared == path.method().owner || !parent)
+    return resolved;
+  const Method* method = resolveMethod(*parent, resolved.name, resolved.descriptor);
+  return method ? *method : resolved;
+}
+
+void makeLambda(Path& path, const Constant& site, uint16_t index) {
+  const Class* type = path.unit().classes.lambdaClass(path.method(), index);
+  if (!type) path.exit(Reason::Dynamic, fmt::format("uses invokedynamic ({})", site.name));
+  const std::vector<Node*> captured = path.peek(Signature(site.descriptor).parameters.size());
+  Node* lambda = newVirtual(path, *type);
+  std::ranges::copy(captured, path.virtualOf(lambda)->members.begin() + 1);
+  path.replace(captured.size(), lambda);
+}
+
+}  // namespace
+
+void invokeVirtual(Path& path, const Class& declared, const Method& resolved, const std::vector<Node*>& arguments) {
   const std::vector<Target> targets = targetsFor(path, resolved, guardClasses(path, arguments.front(), &declared));
   if (targets.size() == 1) return callTarget(path, targets.front(), arguments);
 
@@ -164,26 +190,6 @@ void dispatch(Path& path, const Class& declared, const Method& resolved, const s
   path = merge(std::move(returned));
 }
 
-/// The method that `super.m()` means starts from the caller's superclass, whichever ancestor the reference names.
-const Method& specialTarget(Path& path, const Class& declared, const Method& resolved) {
-  const Class* parent = path.method().owner->super;
-  if (resolved.name == "<init>" || declared.flags.isInterface() || &declared == path.method().owner || !parent)
-    return resolved;
-  const Method* method = resolveMethod(*parent, resolved.name, resolved.descriptor);
-  return method ? *method : resolved;
-}
-
-void makeLambda(Path& path, const Constant& site, uint16_t index) {
-  const Class* type = path.unit().classes.lambdaClass(path.method(), index);
-  if (!type) path.exit(Reason::Dynamic, fmt::format("uses invokedynamic ({})", site.name));
-  const std::vector<Node*> captured = path.peek(Signature(site.descriptor).parameters.size());
-  Node* lambda = newVirtual(path, *type);
-  std::ranges::copy(captured, path.virtualOf(lambda)->members.begin() + 1);
-  path.replace(captured.size(), lambda);
-}
-
-}  // namespace
-
 void invoke(Path& path, const Bytecode& bytecode) {
   Classes& classes = path.unit().classes;
   const Constant reference = classes.constant(path.method(), bytecode.index);
@@ -194,15 +200,21 @@ void invoke(Path& path, const Bytecode& bytecode) {
     return;
   }
 
+  const bool special = bytecode.opcode == Opcode::Invokespecial;
+  if (const auto value = bytecode.opcode == Opcode::Invokevirtual || special
+                             ? compileThreadLocal(path, reference, !special)
+                             : std::nullopt) {
+    path.replace(1, *value);
+    return path.frame().moveTo(path.frame().at + 1);
+  }
   const Method& resolved = linkMethod(path, reference, bytecode.opcode == Opcode::Invokestatic);
   const Class& declared = linkClass(path, reference.className);
   const std::vector<Node*> arguments = path.peek(argumentCount(resolved));
   if (resolved.flags.isStatic()) return call(path, resolved, substituteFor(classes, resolved, nullptr), arguments);
 
   checkNotNull(path, arguments.front());
-  const bool special = bytecode.opcode == Opcode::Invokespecial;
   const bool sealed = resolved.flags.isPrivate() || resolved.flags.isFinal() || declared.isArray();
-  if (!special && !sealed) return dispatch(path, declared, resolved, arguments);
+  if (!special && !sealed) return invokeVirtual(path, declared, resolved, arguments);
   const Method& target = special ? specialTarget(path, declared, resolved) : resolved;
   // A substitute gives up with a virtual call, which would lead back into an override that had called super.
   const bool fromOverride = special && !sealed && target.owner->name != "java/lang/Object";

@@ -5,6 +5,8 @@
 #include "frontend/effects.h"
 #include "frontend/intrinsics/off_heap.h"
 #include "frontend/state/temporaries.h"
+#include "frontend/state/type_tests.h"
+#include "frontend/thread_locals.h"
 #include "passes/dependence/ordering.h"
 #include "passes/pipeline.h"
 #include "passes/transform/simplify.h"
@@ -70,6 +72,7 @@ void avoid(Compilation& unit, const std::vector<passes::Refusal>& refusals) {
     }
   }
   facts.lateStores.clear();
+  facts.rereads = {};
   throw Retry{};
 }
 
@@ -86,11 +89,18 @@ void nameStores(Compilation& unit) {
 /// Throws Retry.
 ir::Program attempt(Compilation& unit, Object object) {
   Node* work = unit.arguments.work(object);
+  const size_t outlined = unit.facts.outlined.size();
   parseItem(unit, work);
   if (unit.program.info.foldWords > 0) parseCombine(unit, work);
+  checkOwnArrays(unit);
+  if (unit.facts.outlined.size() > outlined || hasMissedTemporaries(unit)) throw Retry{};
 
   passes::simplify(unit.program);
+  checkInheritedFields(unit);
   if (acquires(unit.program) && !std::exchange(unit.facts.acquires, true)) throw Retry{};
+  if (passes::findRereads(unit.program, unit.facts.rereads)) throw Retry{};
+  unit.program.forEachNode(
+      [&](const Node& node) { unit.program.info.rereadsStores |= node.isReread && node.isDeferred(); });
   avoid(unit, passes::checkOrdering(unit.program));
   const passes::LateStores late = passes::findLateStores(unit.program);
   const size_t known = unit.facts.lateStores.size();

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "bytecode/linking.h"
 #include "frontend/calls.h"
+#include "frontend/state/constant_objects.h"
 #include "frontend/state/temporaries.h"
 
 namespace sunda::frontend {
@@ -13,10 +15,10 @@ namespace {
 
 using Activation = Compilation::Activation;
 
-// Sizes are in bytecodes.
-constexpr uint32_t kTrivialMethod = 30;
-constexpr uint32_t kShareOfOneMethod = 4000;
-constexpr uint32_t kRoomyKernel = 12'000;
+// Sizes are in nodes. Objects that are passed or returned must be in memory, so such calls cost more.
+constexpr size_t kSmallKernel = 2000;
+constexpr size_t kLargeMethod = 60;
+constexpr size_t kLargeMethodOfObjects = 300;
 constexpr size_t kDeepestInlining = 48;
 constexpr uint32_t kReentries = 8;
 constexpr uint32_t kLibraryReentries = 40;
@@ -50,14 +52,83 @@ bool progresses(Path& path, const Activation& outer, const Activation& inner) {
   return false;
 }
 
+/// A bit for each of the first arguments of which `holds` is true.
+uint64_t maskOf(const std::vector<Node*>& arguments, const auto& holds) {
+  uint64_t mask = 0;
+  for (size_t i = 0; i < std::min<size_t>(arguments.size(), 64); i++) mask |= holds(i) ? uint64_t{1} << i : 0;
+  return mask;
+}
+
+/// Constants can fold most of a method away, as in `pow(x, 2)`.
+uint64_t constantsIn(const std::vector<Node*>& arguments) {
+  return maskOf(arguments, [&](size_t i) { return arguments[i]->isConstant(); });
+}
+
+size_t nodesIn(std::span<ir::Block* const> blocks) {
+  size_t nodes = 0;
+  for (const ir::Block* block : blocks) nodes += block->nodes.size();
+  return nodes;
+}
+
+/// Whether only inlining keeps what the compiler knows of the arguments.
+bool needsContext(Path& path, const Method& method, const std::vector<Node*>& arguments) {
+  const Compilation& unit = path.unit();
+  // The stages must stay in the item, since only that can give a value to the fold. Only it has copies of thread-local
+  // values, too.
+  const std::string& owner = method.owner->name;
+  if (owner.starts_with("java/util/stream/") || owner.starts_with("sunda/runtime/") || !unit.copiedFields.empty() ||
+      !unit.ownArrays.empty())
+    return true;
+  if (isOfVectorApi(*method.owner) || method.descriptor.find("jdk/incubator/vector/") != std::string::npos) return true;
+  return std::ranges::any_of(arguments, [&](const Node* argument) {
+    const Virtual* object = path.virtualOf(argument);
+    return object && (object->type->hidden || isLibrary(*object->type)) && !object->type->isArray();
+  });
+}
+
+/// Notes the method if another copy of it would cost too much.
+bool isTooLarge(Path& path, const Method& method, const std::vector<Node*>& arguments) {
+  Compilation& unit = path.unit();
+  const auto first = unit.inlined.find({&method, constantsIn(arguments)});
+  if (first == unit.inlined.end() || first->second.nodes == 0) return false;
+  size_t nodes = first->second.nodes;
+  for (const auto& function : unit.program.functions) nodes += nodesIn(function->blocks);
+  if (nodes <= kSmallKernel) return false;
+  unit.facts.outlined[&method] |=
+      maskOf(arguments, [&](size_t i) { return arguments[i] != first->second.arguments[i]; });
+  return true;
+}
+
+/// Whether the JVM could run the function again from its start.
+bool isPure(const Compilation& unit, const ir::Function& function) {
+  bool getsTemporaries = false;
+  bool pure = true;
+  function.forEachNode([&](const Node& node) {
+    getsTemporaries = getsTemporaries || (node.op == Op::Parameter && node.stamp.arena);
+    if (node.op == Op::Call)
+      pure = pure && std::ranges::find(unit.callees, node.callee, &Compilation::Callee::function)->isPure;
+    if (node.writesMemory())
+      pure = pure && (node.holder()->op == Op::New || (!node.holder()->stamp.heap && !getsTemporaries));
+    pure = pure && node.op != Op::Random && node.op != Op::ClaimWrite && !node.isVolatile;
+  });
+  return pure;
+}
+
+bool has(const ir::Function& function, Op op) {
+  return std::ranges::any_of(
+      function.blocks, [&](const ir::Block* block) { return std::ranges::count(block->nodes, op, &Node::op) > 0; });
+}
+
 /// A callee is compiled for the very arguments that all its callers pass on, and otherwise for their stamps.
 Compilation::Callee describe(Path& path, const Method& method, const std::vector<Node*>& arguments) {
   const Activation* outer = innermostActivation(path.unit(), method);
+  const auto outlined = path.unit().facts.outlined.find(&method);
+  const uint64_t varying = outlined == path.unit().facts.outlined.end() ? 0 : outlined->second;
   Compilation::Callee callee{&method};
   for (size_t i = 0; i < arguments.size(); i++) {
     Node* value = arguments[i];
-    const bool uniform =
-        value->op == Op::Argument && value->type == Type::Reference && (!outer || outer->arguments[i] == value);
+    const bool uniform = value->op == Op::Argument && value->type == Type::Reference &&
+                         (!outer || outer->arguments[i] == value) && (i >= 64 || (varying >> i & 1) == 0);
     ir::Stamp stamp = value->stamp;
     stamp.nonNull = i == 0 && !method.flags.isStatic();
     if (value->type == Type::Reference && !stamp.isObject()) stamp.heap = true;
@@ -66,12 +137,16 @@ Compilation::Callee describe(Path& path, const Method& method, const std::vector
   return callee;
 }
 
-ir::Function& compileCallee(Path& caller, const MethodFlow& flow, Compilation::Callee callee,
-                            std::vector<Node*> arguments) {
+/// Gives its place in Compilation::callees.
+size_t compileCallee(Path& caller, const MethodFlow& flow, Compilation::Callee callee, std::vector<Node*> arguments) {
   Compilation& unit = caller.unit();
-  for (const Compilation::Callee& known : unit.callees) {
-    if (known.method == callee.method && known.parameters == callee.parameters) return *known.function;
-  }
+  const size_t number =
+      std::ranges::find_if(unit.callees,
+                           [&](const Compilation::Callee& known) {
+                             return known.method == callee.method && known.parameters == callee.parameters;
+                           }) -
+      unit.callees.begin();
+  if (number < unit.callees.size()) return number;
   ir::Function& function =
       unit.addFunction(ir::Function::Role::Callee, fmt::format("{}#{}", displayName(flow.method), unit.callees.size()));
   callee.function = &function;
@@ -89,13 +164,27 @@ ir::Function& compileCallee(Path& caller, const MethodFlow& flow, Compilation::C
     unit.samples.addSource(parameter, std::exchange(arguments[i], parameter));
   }
   parseRoot(std::move(path), flow, arguments);
-  return function;
+  unit.callees[number].isComplete = true;
+  if (!isPure(unit, function)) return number;
+  unit.callees[number].isPure = true;
+  const auto nothing = std::make_shared<State>();
+  function.forEachNode([&](Node& node) {
+    if (node.exit) node.state = nothing;
+    node.live.clear();
+  });
+  return number;
 }
 
 }  // namespace
 
 Activation activationOf(Path& path, const Method& method, const std::vector<Node*>& arguments) {
-  Activation activation{.method = &method, .arguments = arguments, .sizeBefore = path.unit().size};
+  Activation activation{.method = &method,
+                        .arguments = arguments,
+                        .sizeBefore = path.unit().size,
+                        .firstBlock = path.block,
+                        .nodesBefore = path.block->nodes.size(),
+                        .blocksBefore = path.function().blocks.size()};
+  activation.mayBeCalled = canBeCalled(path, method) && !needsContext(path, method, arguments);
   if (!path.frames.empty()) activation.call = path.frame().position();
   for (const Node* argument : arguments) {
     const Virtual* object = path.virtualOf(argument);
@@ -104,20 +193,34 @@ Activation activationOf(Path& path, const Method& method, const std::vector<Node
   return activation;
 }
 
+void measure(Compilation& unit, const ir::Function& function) {
+  const Activation& activation = unit.activations.back();
+  const size_t nodes = activation.firstBlock->nodes.size() - activation.nodesBefore +
+                       nodesIn(std::span(function.blocks).subspan(activation.blocksBefore));
+  const size_t inCallees = std::min(nodes, activation.nodesOfLargeCallees);
+  const bool hasObjects = typeOf(Signature(activation.method->descriptor).result) == Type::Reference ||
+                          std::ranges::count(activation.arguments, Op::Virtual, &Node::op) > 0;
+  const bool isLarge =
+      activation.mayBeCalled && nodes - inCallees >= (hasObjects ? kLargeMethodOfObjects : kLargeMethod);
+  if (activation.call.method) unit.activations.end()[-2].nodesOfLargeCallees += isLarge ? nodes : inCallees;
+  const auto [first, isNew] = unit.inlined.try_emplace({activation.method, constantsIn(activation.arguments)});
+  if (!isNew) return;
+  first->second = {isLarge ? nodes : 0, activation.arguments};
+  unit.inlinedInOrder.push_back(first);
+}
+
 bool shouldInline(Path& path, const MethodFlow& flow, const std::vector<Node*>& arguments) {
   Compilation& unit = path.unit();
   const Method& method = flow.method;
+  if (isInVectorApi(path) && path.frames.size() < 2 * kDeepestInlining) return true;
   if (path.frames.size() >= kDeepestInlining) return false;
   if (const Activation* outer = innermostActivation(unit, method)) {
     if (!progresses(path, *outer, activationOf(path, method, arguments))) return false;
     Activation& outermost = *std::ranges::find(unit.activations, &method, &Activation::method);
     return outermost.reentries++ < (isLibrary(*method.owner) ? kLibraryReentries : kReentries);
   }
-  if (flow.bytecodes.size() <= kTrivialMethod || !canBeCalled(path, method)) return true;
-  // The stages must stay in the item, since only that can give a value to the fold.
-  if (method.owner->name.starts_with("java/util/stream/") || method.owner->name.starts_with("sunda/runtime/"))
-    return true;
-  return unit.inlined[&method] < kShareOfOneMethod && unit.size < kRoomyKernel;
+  if (!canBeCalled(path, method) || needsContext(path, method, arguments)) return true;
+  return !isTooLarge(path, method, arguments) && !unit.facts.outlined.contains(&method);
 }
 
 void callOutOfLine(Path& path, const MethodFlow& flow, std::vector<Node*> arguments) {
@@ -127,13 +230,18 @@ void callOutOfLine(Path& path, const MethodFlow& flow, std::vector<Node*> argume
     path.exit(Reason::Stack, fmt::format("calls {} recursively, in a constructor or a reduction", displayName(method)));
   }
   for (Node*& argument : arguments) argument = materialise(path, argument);
-  Node* room = path.ir().append(Op::StackHasRoom, Type::Boolean);
-  path.exitHere(path.ir().append(Op::Guard, Type::Void, {room}), Reason::Stack, "runs out of stack");
-  // Recursion can take as long as any loop.
-  path.exitHere(path.ir().append(Op::Poll, Type::Void), Reason::Poll, "was asked to leave");
-
   const Compilation::Callee callee = describe(path, method, arguments);
-  ir::Function& function = compileCallee(path, flow, callee, arguments);
+  const Compilation::Callee known = unit.callees.at(compileCallee(path, flow, callee, arguments));
+  ir::Function& function = *known.function;
+  if (!known.isComplete) {
+    Node* room = path.ir().append(Op::StackHasRoom, Type::Boolean);
+    path.exitHere(path.ir().append(Op::Guard, Type::Void, {room}), Reason::Stack, "runs out of stack");
+    // Recursion can take as long as any loop.
+    path.exitHere(path.ir().append(Op::Poll, Type::Void), Reason::Poll, "was asked to leave");
+  } else if (path.function().role == ir::Function::Role::Callee) {
+    path.guard(path.ir().append(Op::StackHasRoom, Type::Boolean), Reason::Stack, "runs out of stack");
+  }
+  if (known.isPure) path.keepResumePoint();
   Node* call = path.ir().append(Op::Call, function.results.empty() ? Type::Void : function.results.front());
   call->callee = &function;
   for (size_t i = 0; i < arguments.size(); i++) {
@@ -145,9 +253,19 @@ void callOutOfLine(Path& path, const MethodFlow& flow, std::vector<Node*> argume
   });
 
   path.replace(arguments.size(), nullptr);
-  path.exitHere(call, Reason::Unwind, "calls " + displayName(method));
-  path.effect(nullptr);
-  path.deferred.clear();
+  if (known.isPure) {
+    path.exitToLastEffect(call, Reason::Unwind, "calls " + displayName(method));
+    path.looped = path.looped || has(function, Op::Poll);
+  } else {
+    path.exitHere(call, Reason::Unwind, "calls " + displayName(method));
+    path.effect(nullptr);
+    path.deferred.clear();
+  }
+  if (known.isComplete && !has(function, Op::Return)) {
+    // Never reached, so its state does not matter.
+    path.lastEffect = std::make_shared<ResumePoint>(ResumePoint{.state = std::make_shared<State>()});
+    path.exit(Reason::Throw, "calls " + displayName(method) + ", which never returns");
+  }
   path.replace(0, call->type == Type::Void ? nullptr : call);
   path.frame().moveTo(path.frame().at + 1);
 }

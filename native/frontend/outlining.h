@@ -1,5 +1,5 @@
 // Inlining is what keeps temporaries in registers and targets known, so a call stays a call only in recursion, or
-// where the kernel would grow too large.
+// where a large method would be copied into a kernel that is large already.
 #pragma once
 
 #include <vector>
@@ -10,6 +10,9 @@ namespace sunda::frontend {
 
 [[nodiscard]] Compilation::Activation activationOf(Path& path, const Method& method,
                                                    const std::vector<Node*>& arguments);
+
+/// At the end of the innermost activation, which is in `function`.
+void measure(Compilation& unit, const ir::Function& function);
 
 [[nodiscard]] bool shouldInline(Path& path, const MethodFlow& flow, const std::vector<Node*>& arguments);
 

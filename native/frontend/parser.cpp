@@ -10,6 +10,7 @@
 #include "bytecode/linking.h"
 #include "frontend/intrinsics/intrinsics.h"
 #include "frontend/join.h"
+#include "frontend/state/constant_objects.h"
 #include "frontend/state/library.h"
 #include "frontend/state/memory.h"
 #include "frontend/state/temporaries.h"
@@ -21,9 +22,10 @@ namespace {
 using enum Opcode;
 
 /// Bounds on compile time: the bytecodes in a kernel, and the nodes made on the way there.
-constexpr uint32_t kLargestKernel = 60'000;
+constexpr uint32_t kLargestKernel = 150'000;
 constexpr uint32_t kMostNodes = 1'500'000;
 constexpr int kMostStages = 32;
+constexpr int kMostLanes = 64;
 
 /// Inlining recurses on the stack of the program's thread, which may be small or deep in calls of its own.
 bool stackIsShort() {
@@ -119,7 +121,10 @@ class MethodParser {
   }
 
   void parseLoop(Path entry, uint32_t header) {
-    for (int stage = 0; stage < kMostStages && walksStages(entry, *flow_.loopAt(header)); stage++) {
+    const bool isOverLanes = isInVectorApi(entry);
+    for (int round = 0;
+         isOverLanes ? round <= kMostLanes : round < kMostStages && walksStages(entry, *flow_.loopAt(header));
+         round++) {
       auto again = parseIteration(std::move(entry), header);
       if (!again) return;
       entry = std::move(*again);

@@ -35,6 +35,10 @@ bool mayAlias(const Node& a, const Node& b) {
   if (a.field != b.field || !((x.heap && y.heap) || (x.arena && y.arena))) return false;
   if (a.field) return true;
   if (a.memory != b.memory) return false;
+  const auto excludes = [](const Node& store, const Stamp& other) {
+    return other.exact && !store.classes.empty() && std::ranges::count(store.classes, other.type) == 0;
+  };
+  if ((a.op == Op::Store && excludes(a, y)) || (b.op == Op::Store && excludes(b, x))) return false;
   if (!x.type || !y.type) return true;
   if (x.exact && y.exact) return x.type == y.type;
   if (x.exact) return isSubtype(*x.type, *y.type);

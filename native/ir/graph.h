@@ -45,13 +45,15 @@ struct Node {
   const Field* field = nullptr;  ///< Null for an element.
   bool isVolatile = false;
   bool followsDeferred = false;  ///< Of a Store of a primitive, which is then deferred too.
+  bool isReread = false;         ///< Of a Store, which is an IndexedStore if deferred; of a Load, which looks for one.
+  bool isScratch = false;        ///< Of a New that no object refers to, so that it dies with the item.
   bool nullGivesZero = false;    ///< Of a Load.
   bool noWrap = false;           ///< Proved not to overflow.
   bool regular = false;          ///< Of a Load, Length or ClassWord: the walker is asked to vouch for its usual value.
   bool ownsIteration = false;    ///< In a group's function: only the thread that has the iteration runs it.
   uint8_t unroll = 0;            ///< Of the Jump back to a header: how many times to unroll, if not left to LLVM.
   int32_t likely = -1;           ///< Of a Length: what all samples had.
-  std::vector<const Class*> classes;
+  std::vector<const Class*> classes;  ///< See Refine. Of a Store of a reference into an array: those that it may have.
   Function* callee = nullptr;
   BytecodePosition position;  ///< Of a memory access, for a pass that finds that it must be an exit.
 

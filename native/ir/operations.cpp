@@ -20,4 +20,9 @@ Kind kindOf(Op op) { return kOperations.at(static_cast<size_t>(op)).kind; }
 
 std::string_view nameOf(Op op) { return kOperations.at(static_cast<size_t>(op)).name; }
 
+Op operationOf(Merge merge) {
+  constexpr std::array kOperations{Op::Add, Op::Add, Op::And, Op::Or, Op::Xor, Op::Min, Op::Max};
+  return kOperations.at(static_cast<size_t>(merge));
+}
+
 }  // namespace sunda::ir

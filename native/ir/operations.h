@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "kernel/footprint.h"
+
 namespace sunda::ir {
 
 enum class Kind : uint8_t {
@@ -44,12 +46,13 @@ enum class Kind : uint8_t {
   X(Length, Reads)                                                                                                    \
   X(Load, Reads)            /* `field` of an object, or (array, index) */                                             \
   X(Store, Acts)            /* the same place, then the value; a reference into the heap is deferred */               \
-  X(AtomicAdd, Acts)        /* the same place, then the addend; gives the old value */                                \
+  X(AtomicAdd, Acts)        /* the same place, then an operand for the Merge that is `value`; gives the old value */  \
   X(Update, Acts)           /* the same place, then an operand: atomically applies the integer Op that is `value` */  \
   X(Accumulate, Acts)       /* the same place, then a floating addend: the item's Addend numbered `value` */          \
   X(CompareAndSet, Acts)    /* the same place, then the expected and the new value */                                 \
   X(ClaimRead, Acts) X(ClaimWrite, Acts) /* a place: see TagTable; `value` is the exit that names the store */        \
-  X(Snapshot, Acts)         /* marks where a volatile was read from the arguments */                                  \
+  X(Snapshot, Acts)         /* marks where the volatile `field` was read as it was when the slice began */            \
+  X(Inherited, Reads)       /* its operand, standing for what the thread's last item has left in a field */           \
   X(TableRow, Reads)        /* the address of (row, bytes a row in the sections before, bytes a row in this) */       \
   X(Lookup, Pure)           /* the value at (table row, offset) */                                                    \
   X(Tabulate, Acts)         /* the same place, then the value */                                                      \
@@ -81,6 +84,7 @@ enum class Op : uint8_t {
 // clang-format on
 
 [[nodiscard]] Kind kindOf(Op op);
+[[nodiscard]] Op operationOf(Merge merge);
 [[nodiscard]] std::string_view nameOf(Op op);
 
 }  // namespace sunda::ir

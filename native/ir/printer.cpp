@@ -61,12 +61,14 @@ class Printer {
     if (node.noWrap) result += " nowrap";
     if (node.isVolatile) result += " volatile";
     if (node.followsDeferred) result += " deferred";
+    if (node.isReread) result += " reread";
     if (node.op == Op::Update) result += fmt::format(" {}", nameOf(static_cast<Op>(node.value)));
     if (node.op == Op::Parameter) result += fmt::format(" {}", node.value);
     if (node.callee) result += " " + node.callee->name;
     result += names(node.in);
     if (node.field) result += " ." + node.field->name;
-    for (const Class* type : node.classes) result += " " + displayName(*type);
+    for (size_t i = 0; node.op != Op::Store && i < node.classes.size(); i++)
+      result += " " + displayName(*node.classes[i]);
     if (&node == node.block->terminator()) {
       for (const Block* successor : node.block->successors) result += fmt::format(" b{}", blocks_.at(successor));
     }

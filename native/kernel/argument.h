@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "bytecode/classes.h"
@@ -18,6 +19,8 @@ struct Argument {
     ClassWord,  ///< owner->classWord.
     Field,      ///< The field of `type` at `offset` in the argument `parent`.
     Length,     ///< The length of the array that is the argument `parent`.
+    Element,    ///< Of that array of references, at the argument `key` or else at `offset`. Null if outside.
+    Entry,      ///< The element of that array whose reference at `offset` is the argument `key`. Null if there is none.
   };
   enum class Expect : uint8_t {
     Anything,
@@ -32,6 +35,7 @@ struct Argument {
   const Method* method = nullptr;
   uint32_t parent = 0;
   uint32_t offset = 0;
+  std::optional<uint32_t> key;
   /// Whatever else the kernel reads must be at least as recent as this value.
   bool isVolatile = false;
   bool isSundas = false;  ///< It is a field of Sunda's own part of the pipeline.

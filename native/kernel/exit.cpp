@@ -5,11 +5,11 @@
 namespace sunda {
 
 std::string_view nameOf(Reason reason) {
-  static constexpr std::array kNames{
-      "null",        "bounds",        "zero",     "overflow",        "negative-size", "cast",
-      "array-store", "throw",         "unlinked", "uninitialised",   "receiver",      "synchronized",
-      "native",      "invokedynamic", "volatile", "reference-store", "arena",         "stack",
-      "poll",        "unsupported",   "forced",   "overlap",         "alias",         "unwind"};
+  static constexpr std::array kNames{"null",         "bounds",          "zero",         "overflow", "negative-size",
+                                     "cast",         "array-store",     "throw",        "unlinked", "uninitialised",
+                                     "thread-local", "receiver",        "synchronized", "native",   "invokedynamic",
+                                     "volatile",     "reference-store", "arena",        "stack",    "poll",
+                                     "unsupported",  "forced",          "overlap",      "alias",    "unwind"};
   static_assert(kNames.size() == static_cast<size_t>(Reason::Unwind) + 1);
   return kNames.at(static_cast<size_t>(reason));
 }

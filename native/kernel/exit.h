@@ -23,6 +23,7 @@ enum class Reason : uint8_t {
   Throw,
   Unlinked,
   Uninitialised,
+  ThreadLocal,
   Receiver,
   Synchronized,
   Native,
@@ -94,9 +95,11 @@ struct FrameLayout {
 struct State {
   /// Outermost first. The item's innermost frame runs its bytecode from the start. Every other frame is inside its
   /// call, with the arguments popped, and takes the result or the exception. No frames: the item has had no effect,
-  /// and starts again.
+  /// and starts again; or a callee has had none, and its caller's state is one from before the call.
   std::vector<FrameLayout> frames;
   std::vector<VirtualObject> objects;
+  /// By turns a ThreadLocal and the item's own copy of its value, which the thread must have until the item ends.
+  std::vector<Operand> threadLocals;
 };
 
 struct Exit {

@@ -44,6 +44,9 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
+/// The operator of an atomic update. FloatingAdd takes a long's bits for a double.
+enum class Merge : uint8_t { Add, FloatingAdd, And, Or, Xor, Min, Max };
+
 struct Footprint {
   static constexpr uint32_t kNoNode = UINT32_MAX;
 
@@ -51,8 +54,9 @@ struct Footprint {
     Type type = Type::Void;
     bool read = false;
     bool written = false;  ///< Never a reference.
-    /// Changed only by atomic additions whose results are unused; to be committed by adding the difference.
+    /// Changed only by atomic updates whose results are unused; to be committed by one more, with `merge`.
     bool added = false;
+    Merge merge = Merge::Add;
     bool claimed = false;  ///< Items claim it in order to write it, so it needs a tag: see TagTable.
     /// This and a node's `usual` members are speculated: see LaunchHeader::regular. Only for a reference that is
     /// followed.
@@ -109,6 +113,9 @@ struct Footprint {
     /// Never `added` or `overwritten`. An item exits rather than touch an element that is not aligned.
     ElementAccess elements;
     std::optional<Session> session;
+    /// Allocated memory stays for as long as the call holds its owner. A file can be changed or truncated under its
+    /// mapping. Memory that is known only by its address may be either, and may end anywhere.
+    enum class Kind : uint8_t { Allocated, File, Unknown } kind = Kind::Allocated;
   };
 
   std::vector<Node> nodes;

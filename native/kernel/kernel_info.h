@@ -51,20 +51,28 @@ struct KernelInfo {
   uint32_t recordReferences = 0;  ///< The most references among those words.
   bool usesArena = false;
   std::optional<uint64_t> mostArenaBytes;  ///< Set if no item can ask for more.
+  uint64_t likelyArenaBytes = 0;           ///< What the arrays take whose sizes followed from the first call's arguments.
+  bool arenaHoldsReferences = false;
+  bool rereadsStores = false;  ///< See IndexedStore.
+  /// Its arguments hold values of the calling thread, which must therefore finish the items that have begun.
+  bool usesThreadLocals = false;
   bool usesCalls = false;
+  bool recurses = false;
   /// Its only recursion is of functions that call themselves, and each does that as a loop over a stack of its own.
-  /// Otherwise calls need kCallStackBytes + kCallStackReserve of stack beyond the entry's own.
+  /// Any other needs kCallStackBytes + kCallStackReserve of stack beyond the entry's own.
   bool recursesInLoops = false;
   bool hasLoops = false;
   bool hasEffects = false;  ///< Items write to memory of the program's.
-  /// Set if every item must reach this exit before any loop, so that a device could do nothing useful.
+  /// Set if every item must exit, with no work in a loop to keep, so that a device could do nothing useful.
   std::optional<uint32_t> certainExit;
+  /// Set if every item must exit, and running one on the JVM may change that: an exit that starts the item again.
+  std::optional<uint32_t> warmUpExit;
   std::optional<Spread> spread;
   std::optional<Table> table;
   bool hasGroups = false;  ///< A whole group of threads can take each item: see LaunchHeader::groups.
 
   [[nodiscard]] uint32_t callStackBytes() const {
-    return usesCalls && !recursesInLoops ? kCallStackBytes + kCallStackReserve : 0;
+    return recurses && !recursesInLoops ? kCallStackBytes + kCallStackReserve : 0;
   }
 };
 

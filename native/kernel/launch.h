@@ -155,4 +155,15 @@ struct DeferredStore {
   uint64_t value = 0;
 };
 
+/// A deferred store that the item may load from again. It is also in a hash table in the arena, and a later store into
+/// its cell replaces its value.
+struct IndexedStore {
+  static constexpr uint32_t kBuckets = 64;
+  static constexpr uint32_t kTableBytes = 8 * kBuckets;
+
+  DeferredStore store;
+  uint64_t cell = 0;  ///< The holder plus the offset.
+  uint64_t next = 0;  ///< In its bucket.
+};
+
 }  // namespace sunda

@@ -11,6 +11,8 @@ using namespace ir;
 
 /// Vector code takes LLVM several times as long as scalar code.
 constexpr size_t kMostNodes = 6000;
+/// Each lane makes and fills its own arrays in turn, as for strings.
+constexpr size_t kMostArrays = 4;
 /// A row of fewer iterations leaves most lanes idle.
 constexpr int64_t kShortestRow = 8;
 
@@ -62,6 +64,8 @@ Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits)
   program.forEachNode([&](const Node& /*node*/) { nodes++; });
   obstacle_ = "the kernel is too large";
   if (nodes > kMostNodes) return;
+  obstacle_ = "items mostly make objects";
+  if (program.info.rereadsStores) return;
   for (const auto& function : program.functions) flows_.try_emplace(function.get(), *function);
   findRows();
   obstacle_ = rows.empty() ? obstacleToItems() : nullptr;
@@ -82,6 +86,9 @@ bool Plan::parameterVaries(const Function& function, size_t number) const {
 }
 
 const char* Plan::obstacleToItems() const {
+  size_t arrays = 0;
+  program_.forEachNode([&](const Node& node) { arrays += node.op == Op::New && !node.in[1]->isConstant() ? 1 : 0; });
+  if (arrays > kMostArrays) return "items mostly make objects";
   for (const auto& function : program_.functions) {
     if (function->role == Function::Role::Combine) continue;
     // An item may be waiting for its neighbour.

@@ -24,6 +24,7 @@ namespace sunda {
   X(Unrolling, "unrolling")                      \
   X(RecursionToLoop, "recursion-to-loop")        \
   X(DivisionGrouping, "division-grouping")       \
+  X(ByteLoadMerging, "byte-load-merging")        \
   X(MaskWidening, "mask-widening")
 
 #define SUNDA_ENUMERATOR(pass, name) pass,

@@ -50,9 +50,9 @@ void sizeRecords(Program& program) {
   struct Size {
     uint32_t words = 0;
     uint32_t references = 0;
-  } item, callee;
+  } item, callee, callees;
   for (const auto& function : program.functions) {
-    Size& most = function->role == Function::Role::Callee ? callee : item;
+    Size most;
     function->forEachNode([&](const Node& node) {
       if (!node.exit) return;
       const uint32_t receivers = node.receiver() ? 1 : 0;
@@ -60,15 +60,20 @@ void sizeRecords(Program& program) {
       most.references =
           std::max<uint32_t>(most.references, std::ranges::count(node.live, Type::Reference, &Node::type) + receivers);
     });
+    Size& largest = function->role == Function::Role::Callee ? callee : item;
+    largest = {std::max(largest.words, most.words), std::max(largest.references, most.references)};
+    if (&largest == &callee) callees = {callees.words + most.words, callees.references + most.references};
   }
+  if (info.recurses)
+    callees = {kCallDepth * callee.words + callees.words, kCallDepth * callee.references + callees.references};
   const uint32_t partials = info.foldWords > 0 ? 2 * (kHeaderWords + info.foldWords) : 0;
   const uint32_t arena = info.usesArena ? kHeaderWords + sizeof(ArenaHeader) / sizeof(uint64_t) : 0;
-  info.recordWords = item.words + kCallDepth * callee.words + partials + arena;
-  info.recordReferences = item.references + kCallDepth * callee.references;
+  info.recordWords = item.words + callees.words + partials + arena;
+  info.recordReferences = item.references + callees.references;
 }
 
 std::optional<uint64_t> mostArenaBytes(Program& program) {
-  uint64_t bytes = 0;
+  uint64_t bytes = program.info.rereadsStores ? IndexedStore::kTableBytes : 0;
   bool isBounded = true;
   for (const auto& function : program.functions) {
     if (function->role == Function::Role::Group) continue;
@@ -113,35 +118,84 @@ void suggestConstants(Program& program, Function& function) {
   program.info.hasLoops = program.info.hasLoops || !flow.loops().empty();
 }
 
-std::optional<uint32_t> certainExit(const Program& program) {
-  const Node* chosen = nullptr;
+/// The exits at which all items end, unless a guard takes them sooner. None if an item can finish.
+std::vector<const Node*> finalExits(const Program& program) {
+  std::vector<const Node*> exits;
   bool returns = false;
-  program.functions.front()->forEachNode([&](const Node& node) {
-    returns = returns || node.op == Op::Return;
-    if (node.op == Op::Exit && (!chosen || isLearnable(node.exit->reason) || chosen->exit->reason <= Reason::Throw))
-      chosen = &node;
+  program.functions.front()->forEachNode([&](const Node& node) { returns = returns || node.op == Op::Return; });
+  program.forEachNode([&](const Node& node) {
+    if (!returns && node.op == Op::Exit) exits.push_back(&node);
   });
-  return returns || !chosen || program.info.hasLoops ? std::nullopt : std::optional<uint32_t>(chosen->value);
+  return exits;
 }
 
-bool recursesOnlyDirectly(const Program& program) {
+void findCertainExits(Program& program) {
+  KernelInfo& info = program.info;
+  const Node* chosen = nullptr;
+  bool keepsWork = false;
+  for (const Node* node : finalExits(program)) {
+    const Reason reason = node->exit->reason;
+    if (!chosen || isLearnable(reason) || chosen->exit->reason <= Reason::Throw) chosen = node;
+    keepsWork = keepsWork || (info.hasLoops && !node->state->frames.empty());
+    if (info.warmUpExit || (reason != Reason::Uninitialised && reason != Reason::ThreadLocal)) continue;
+    info.warmUpExit = info.exits.size();
+    info.exits.emplace_back(*node->exit).state = info.states.size();
+    info.states.emplace_back();
+  }
+  if (chosen && !keepsWork) info.certainExit = chosen->value;
+}
+
+/// Finds the temporaries that are never stored anywhere.
+void markScratch(Program& program) {
+  std::multimap<const Node*, const Node*> sources;
+  std::vector<const Node*> pending;
+  program.forEachNode([&](const Node& node) {
+    if (node.op == Op::Store && node.memory == Type::Reference) pending.push_back(node.in.back());
+    if (node.op == Op::Phi || node.op == Op::Select || node.op == Op::Refine || node.op == Op::Temporary) {
+      for (const Node* operand : node.in) sources.emplace(&node, operand);
+    }
+    if (node.op != Op::Call) return;
+    node.callee->forEachNode([&](const Node& inner) {
+      if (inner.op == Op::Parameter) sources.emplace(&inner, node.in.at(inner.value));
+      if (inner.op == Op::Return && !inner.in.empty()) sources.emplace(&node, inner.in[0]);
+    });
+  });
+  program.info.arenaHoldsReferences = !pending.empty();
+  std::set<const Node*> stored;
+  while (!pending.empty()) {
+    const Node* value = pending.back();
+    pending.pop_back();
+    if (!stored.insert(value).second) continue;
+    for (auto [each, end] = sources.equal_range(value); each != end; ++each) pending.push_back(each->second);
+  }
+  program.forEachNode([&](Node& node) { node.isScratch = node.op == Op::New && !stored.contains(&node); });
+}
+
+}  // namespace
+
+void describeCalls(Program& program) {
   std::set<std::pair<const Function*, const Function*>> calls;
   for (const auto& function : program.functions) {
     function->forEachNode([&](const Node& node) {
       if (node.op == Op::Call) calls.emplace(function.get(), node.callee);
     });
   }
-  const bool recurses = std::erase_if(calls, [](const auto& call) { return call.first == call.second; }) > 0;
+  const bool callsItself = std::erase_if(calls, [](const auto& call) { return call.first == call.second; }) > 0;
   for (size_t before = SIZE_MAX; before != calls.size();) {
     before = calls.size();
     std::set<const Function*> callers;
     for (const auto& call : calls) callers.insert(call.first);
     std::erase_if(calls, [&](const auto& call) { return !callers.contains(call.second); });
   }
-  return recurses && calls.empty();
+  KernelInfo& info = program.info;
+  info.recurses = callsItself || !calls.empty();
+  info.recursesInLoops =
+      callsItself && calls.empty() && program.capabilities.spreads && isEnabled(OptionalPass::RecursionToLoop);
+  program.forEachNode([&](Node& node) {
+    if (node.op == Op::StackHasRoom && !info.recurses) node.replacement = program.pool->constant(Type::Boolean, 1);
+  });
+  for (const auto& function : program.functions) function->applyReplacements();
 }
-
-}  // namespace
 
 void describe(Program& program) {
   KernelInfo& info = program.info;
@@ -149,16 +203,16 @@ void describe(Program& program) {
     info.usesArena = info.usesArena || node.op == Op::ArenaHas;
     info.usesCalls = info.usesCalls || node.op == Op::Call;
   });
-  info.hasLoops = info.usesCalls;
-  info.recursesInLoops =
-      program.capabilities.spreads && isEnabled(OptionalPass::RecursionToLoop) && recursesOnlyDirectly(program);
+  info.hasLoops = info.recurses;
+  info.rereadsStores = info.rereadsStores && info.usesArena;
   for (const auto& function : program.functions) suggestConstants(program, *function);
   numberExits(program);
   extendHandlers(program);
   sizeRecords(program);
   if (info.usesArena) info.mostArenaBytes = mostArenaBytes(program);
+  markScratch(program);
   assignSlots(program);
-  info.certainExit = certainExit(program);
+  findCertainExits(program);
 }
 
 }  // namespace sunda::passes

@@ -32,6 +32,7 @@ std::vector<Refusal> optimise(ir::Program& program) {
   using enum OptionalPass;
   const bool forGpu = program.capabilities.spreads;
   ir::Function& item = *program.functions.front();
+  describeCalls(program);
   for (const auto& function : program.functions) {
     if (hasTooManyLoops(*function)) continue;
     if (forGpu && isEnabled(JumpThreading)) threadJumps(*function);
@@ -44,9 +45,11 @@ std::vector<Refusal> optimise(ir::Program& program) {
   if (thorough && isEnabled(ShapeSpeculation)) speculateShapes(program);
   // While the indices are still as the program wrote them. The later passes load nothing that it would not.
   findFootprint(program);
-  const bool wantsGroups = thorough && forGpu && program.groupUse != GroupUse::Never && isEnabled(ThreadGroups);
+  // Threads that share an item would race for its table of stores.
+  const bool mayShareItems = thorough && !program.info.rereadsStores;
+  const bool wantsGroups = mayShareItems && forGpu && program.groupUse != GroupUse::Never && isEnabled(ThreadGroups);
   std::unique_ptr<ir::Function> group = wantsGroups ? makeGroupFunction(program) : nullptr;
-  if (thorough) {
+  if (mayShareItems) {
     if (isEnabled(LoopParallelisation)) paralleliseLoops(program);
     if (isEnabled(RegisterTiling)) tileRegisters(program);
   }

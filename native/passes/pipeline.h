@@ -11,4 +11,7 @@ std::vector<Refusal> optimise(ir::Program& program);
 /// The last of them: fills in the rest of KernelInfo. A node that can exit gets its exit's number as its `value`.
 void describe(ir::Program& program);
 
+/// Fills in what KernelInfo says of calls, and drops the checks of the stack if none is recursive.
+void describeCalls(ir::Program& program);
+
 }  // namespace sunda::passes

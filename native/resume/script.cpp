@@ -104,24 +104,27 @@ class ScriptWriter {
 
   int32_t writeResumed(Entries records) {
     const bool hasArena = isArena(records.back());
-    const Entries exits = records.first(records.size() - (hasArena ? 1 : 0));  // Innermost first.
+    Entries exits = records.first(records.size() - (hasArena ? 1 : 0));  // Innermost first.
     beginItem(hasArena ? Arena(Record(records.back().record)) : Arena());
-    const bool restarts =
-        std::ranges::any_of(exits, [&](const auto& exit) { return stateOf(Record(exit.record)).frames.empty(); });
     sampleReceiver(Record(exits.front().record));
-    if (restarts) return Script::kRestart;
+    while (!exits.empty() && stateOf(Record(exits.front().record)).frames.empty()) exits = exits.subspan(1);
+    if (exits.empty()) return Script::kRestart;
 
     const int32_t start = position();
     // Naming a frame's objects writes the steps that make them, and those must come first.
     frames_.clear();
+    std::vector<Name> threadLocals;
     for (size_t depth = exits.size(); depth-- > 0;) {
       const Record exit(exits[depth].record);
       const State& state = stateOf(exit);
       virtualNames_.assign(state.objects.size(), std::nullopt);
       int32_t point = firstPointOf(state, depth == 0);
       for (const FrameLayout& frame : state.frames) gatherFrame(frame, point++, exit);
+      for (const Operand& operand : state.threadLocals)
+        threadLocals.push_back(static_cast<Name>(valueOf(operand, exit)));
     }
     writeObjects();
+    for (size_t i = 0; i < threadLocals.size(); i += 2) emit(Step::ThreadLocal, threadLocals[i], threadLocals[i + 1]);
     script_.steps.insert(script_.steps.end(), frames_.begin(), frames_.end());
     emit(Step::End, 0);
     return start;

@@ -24,6 +24,7 @@ enum class Step : uint8_t {
   Frame,         ///< Operand: in Script::points. An item's frames come last, outermost first.
   Slot,          ///< Operand: a local's slot, or ~n for the nth on the stack; the Type; the value's low half; its high.
   Store,         ///< A Put into the heap. Operand: the size; the offset's low and high half; the value's.
+  ThreadLocal,   ///< Operand: a ThreadLocal; the value that it is to have until the item ends.
 };
 
 inline constexpr int kStepBits = 4;

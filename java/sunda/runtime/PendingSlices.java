@@ -26,6 +26,7 @@ final class PendingSlices implements AutoCloseable {
     private long objectBytes;
     private long itemsForJvm;
     private long valuesWaiting;
+    private boolean needsOwnThread;
 
     PendingSlices(Job job, TargetRunner runner) {
         this.job = job;
@@ -55,6 +56,7 @@ final class PendingSlices implements AutoCloseable {
         if (slice.records != null) {
             allRecords.add(slice.records);
             objectBytes += slice.objectBytes;
+            needsOwnThread |= slice.records.needsOwnThread();
             slice.records.makeStores(leaves);
         }
         for (int k = 0; work.output == Work.Output.FOLD && k < slice.partialCount(); k++) {
@@ -92,7 +94,7 @@ final class PendingSlices implements AutoCloseable {
                 finish(leaves.get(number));
             }
         };
-        if (itemsForJvm > 1 || valuesWaiting >= VALUES_WORTH_FORKING) {
+        if ((itemsForJvm > 1 || valuesWaiting >= VALUES_WORTH_FORKING) && !needsOwnThread) {
             loop.runInParallel();
         } else {
             loop.runInSequence();

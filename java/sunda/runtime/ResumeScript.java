@@ -2,6 +2,8 @@ package sunda.runtime;
 
 import java.lang.reflect.Array;
 import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.Map;
 import jdk.internal.misc.Unsafe;
 
 /** Rebuilds items' objects, makes their stores and fills their frames. native/resume/script.h defines the steps. */
@@ -16,6 +18,7 @@ final class ResumeScript {
     private static final int FRAME = 7;
     private static final int SLOT = 8;
     private static final int STORE = 9;
+    private static final int THREAD_LOCAL = 10;
     private static final int STEP_BITS = 4;
     private static final int STEP_MASK = (1 << STEP_BITS) - 1;
     private static final int SLOT_BYTES = 4 * Integer.BYTES;
@@ -73,7 +76,12 @@ final class ResumeScript {
     void finish(int k, Work work) {
         int start = start(k);
         if (start != RESTART) {
-            new Reader(start).runItem().run();
+            Reader reader = new Reader(start);
+            try {
+                reader.runItem().run();
+            } finally {
+                reader.restoreThreadLocals();
+            }
         } else {
             work.item(item(k));
         }
@@ -95,6 +103,8 @@ final class ResumeScript {
     private final class Reader {
         private int at;
         private Object[] objects = NO_OBJECTS;
+        /** The thread's own values, in place of which it has the item's copies. Null if there are none. */
+        private Map<ThreadLocal<Object>, Object> replaced;
 
         Reader(int start) {
             at = start;
@@ -119,6 +129,7 @@ final class ResumeScript {
                     // A release, as at the end of a constructor, for threads that find a new object through a race.
                     case PUT_REFERENCE -> UNSAFE.putReferenceRelease(holder, nextLong(), object(operand));
                     case COPY -> copy(holder, operand, next());
+                    case THREAD_LOCAL -> replace(object(operand), object(next()));
                     case FRAME -> {
                         at--;
                         return readFrames();
@@ -129,6 +140,19 @@ final class ResumeScript {
                     default -> throw new InternalError("Sunda: unknown step " + instruction);
                 }
             }
+        }
+
+        @SuppressWarnings("unchecked")
+        private void replace(Object key, Object value) {
+            ThreadLocal<Object> local = (ThreadLocal<Object>) key;
+            if (replaced == null) replaced = new IdentityHashMap<>();
+            replaced.putIfAbsent(local, local.get());
+            local.set(value);
+        }
+
+        void restoreThreadLocals() {
+            if (replaced == null) return;
+            for (Map.Entry<ThreadLocal<Object>, Object> entry : replaced.entrySet()) entry.getKey().set(entry.getValue());
         }
 
         /** This runs a few times for each item, mostly before the JIT has optimised it, when every call costs. */

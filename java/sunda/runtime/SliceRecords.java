@@ -5,17 +5,21 @@ package sunda.runtime;
  * outside the heap so that a program which fits its heap on the stock JVM fits it here too.
  */
 final class SliceRecords implements AutoCloseable {
+    private static final int FEW_ITEMS = 16;
+
     private final long handle;
     /** For each script, the number of exited items in those before it; and then of all. */
     private final int[] firstItems;
     private final boolean hasStores;
+    private final boolean usesThreadLocals;
     private final ResumeScript[] scripts;
 
     /** Called by the agent. */
-    SliceRecords(long handle, int[] firstItems, boolean hasStores) {
+    SliceRecords(long handle, int[] firstItems, boolean hasStores, boolean usesThreadLocals) {
         this.handle = handle;
         this.firstItems = firstItems;
         this.hasStores = hasStores;
+        this.usesThreadLocals = usesThreadLocals;
         scripts = new ResumeScript[firstItems.length - 1];
     }
 
@@ -29,6 +33,18 @@ final class SliceRecords implements AutoCloseable {
                 }
             }.runInParallel();
         }
+    }
+
+    /**
+     * Whether the thread that ran the slice has to finish its items. Those that have begun may hold values of its thread-local
+     * variables, and a few others give it the values that it lacks.
+     */
+    boolean needsOwnThread() {
+        boolean needs = usesThreadLocals && size() <= FEW_ITEMS;
+        for (int k = 0; usesThreadLocals && !needs && k < size(); k++) {
+            needs = hasBegun(k);
+        }
+        return needs && size() > 0;
     }
 
     /** The number of items that exited. Their positions ascend. */

@@ -22,6 +22,8 @@ public abstract class Work {
     public final long offset;
     public final long end;
     final Output output;
+    /** Items see the thread-local variables of this thread, which runs their slices. */
+    final Thread thread = Thread.currentThread();
     // The compiler reads these four. They must be the same for all calls of a pipeline.
     /** The terminal operation could tell that items ran before their turn, if they wrote anything. */
     final boolean forbidsWrites;

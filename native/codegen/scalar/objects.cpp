@@ -132,10 +132,70 @@ Value* Objects::load(const Node& node, Value* reference, Value* offset) {
     }
     return fromSlot(node, tag(slot, node));
   };
-  if (node.memory != Type::Reference) return plain();
-  return emit_.choose(
-      inArena(node, reference),
-      [&] { return tag(emit_.CreateLoad(emit_.getInt64Ty(), cell(reference, offset)), node); }, plain);
+  auto latest = [&]() -> Value* {
+    if (!node.isReread || !program_.info.rereadsStores) return plain();
+    Value* entry = findStore(emit_.CreateAdd(reference, offset));
+    auto stored = [&] {
+      Value* value = emit_.fromWord(get(entry, offsetof(DeferredStore, value)), node.type);
+      return node.memory < Type::Int ? fromSlot(node, emit_.CreateTrunc(value, slotOf(node))) : value;
+    };
+    return emit_.choose(emit_.CreateIsNotNull(entry), stored, plain);
+  };
+  auto own = [&]() -> Value* {
+    if (node.memory != Type::Reference) return plain();
+    return tag(emit_.CreateLoad(emit_.getInt64Ty(), cell(reference, offset)), node);
+  };
+  if (node.memory != Type::Reference && !node.isReread) return plain();
+  return emit_.choose(inArena(node, reference), own, latest);
+}
+
+Value* Objects::get(Value* entry, size_t member) {
+  return emit_.CreateLoad(emit_.getInt64Ty(), address(entry, emit_.word(member)));
+}
+
+void Objects::put(Value* entry, size_t member, Value* word) {
+  emit_.CreateStore(word, address(entry, emit_.word(member)));
+}
+
+Value* Objects::bucketOf(Value* cell) {
+  Value* number = emit_.CreateAnd(emit_.CreateLShr(cell, 2), IndexedStore::kBuckets - 1);
+  return emit_.CreateAdd(state_.get(ThreadState::kArenaStart), emit_.CreateShl(number, 3));
+}
+
+Value* Objects::findStore(Value* cell) {
+  const Emitter::Variable entry = emit_.variable(get(bucketOf(cell), 0));
+  const auto isAnother = [&] { return emit_.CreateICmpNE(get(emit_.get(entry), offsetof(IndexedStore, cell)), cell); };
+  emit_.repeatWhile(
+      [&] {
+        return emit_.choose(emit_.CreateIsNotNull(emit_.get(entry)), isAnother, [&] { return emit_.getFalse(); });
+      },
+      [&] { emit_.set(entry, get(emit_.get(entry), offsetof(IndexedStore, next))); });
+  return emit_.get(entry);
+}
+
+Value* Objects::defer(const Node& node, Value* reference, Value* offset, Value* value) {
+  const uint64_t size = node.memory == Type::Reference ? 0 : layout_.sizeOf(node.memory);
+  Value* entry = bump(emit_.word(node.isReread ? sizeof(IndexedStore) : sizeof(DeferredStore)));
+  put(entry, offsetof(DeferredStore, previous), state_.get(ThreadState::kLastStore));
+  put(entry, offsetof(DeferredStore, holder), reference);
+  put(entry, offsetof(DeferredStore, offset), emit_.CreateOr(offset, size << DeferredStore::kSizeShift));
+  put(entry, offsetof(DeferredStore, value), emit_.toWord(value));
+  state_.set(ThreadState::kLastStore, entry);
+  return entry;
+}
+
+void Objects::deferIndexed(const Node& node, Value* reference, Value* offset, Value* value) {
+  Value* place = emit_.CreateAdd(reference, offset);
+  Value* known = findStore(place);
+  emit_.when(emit_.CreateIsNotNull(known), Emitter::Odds::Even,
+             [&] { put(known, offsetof(DeferredStore, value), emit_.toWord(value)); });
+  emit_.when(emit_.CreateIsNull(known), Emitter::Odds::Even, [&] {
+    Value* entry = defer(node, reference, offset, value);
+    Value* bucket = bucketOf(place);
+    put(entry, offsetof(IndexedStore, cell), place);
+    put(entry, offsetof(IndexedStore, next), get(bucket, 0));
+    put(bucket, 0, entry);
+  });
 }
 
 void Objects::store(const Node& node, Value* reference, Value* offset, Value* value) {
@@ -152,26 +212,25 @@ void Objects::store(const Node& node, Value* reference, Value* offset, Value* va
   if (!isReference) isPrompt = emit_.CreateOr(isPrompt, emit_.CreateIsNull(state_.get(ThreadState::kLastStore)));
   emit_.when(isPrompt, Emitter::Odds::Even, atOnce);
   emit_.when(emit_.CreateNot(isPrompt), Emitter::Odds::Even, [&] {
-    const uint64_t size = isReference ? 0 : layout_.sizeOf(node.memory);
-    Value* entry = bump(emit_.word(sizeof(DeferredStore)));
-    auto put = [&](size_t at, Value* word) { emit_.CreateStore(word, address(entry, emit_.word(at))); };
-    put(offsetof(DeferredStore, previous), state_.get(ThreadState::kLastStore));
-    put(offsetof(DeferredStore, holder), reference);
-    put(offsetof(DeferredStore, offset), emit_.CreateOr(offset, size << DeferredStore::kSizeShift));
-    put(offsetof(DeferredStore, value), emit_.toWord(value));
-    state_.set(ThreadState::kLastStore, entry);
+    if (node.isReread) return deferIndexed(node, reference, offset, value);
+    defer(node, reference, offset, value);
   });
 }
 
-Value* Objects::bump(Value* bytes) {
+Value* Objects::bump(Value* bytes, bool isScratch) {
   Value* top = state_.get(ThreadState::kArenaTop);
   state_.set(ThreadState::kArenaTop, emit_.CreateAdd(top, bytes));
+  if (isScratch) return top;
+  Value* kept = state_.get(ThreadState::kArenaKept);
+  // A Reference into an arena may have wrapped.
+  Value* isLower = emit_.CreateIsNeg(emit_.CreateSub(top, kept));
+  state_.set(ThreadState::kArenaKept, emit_.CreateSelect(isLower, top, kept));
   return top;
 }
 
-Value* Objects::allocate(llvm::ArrayRef<Value*> in) {
+Value* Objects::allocate(const Node& node, llvm::ArrayRef<Value*> in) {
   Value* bytes = emit_.CreateAdd(in[0], in[1]);
-  Value* start = bump(bytes);
+  Value* start = bump(bytes, node.isScratch);
   constexpr uint64_t kLongestUnrolled = 128;
   const auto* size = llvm::dyn_cast<llvm::ConstantInt>(bytes);
   if (size && size->getZExtValue() <= kLongestUnrolled) {
@@ -206,12 +265,7 @@ Value* Objects::lower(const Node& node, llvm::ArrayRef<Value*> in) {
       return node.nullGivesZero ? orZeroForNull(node, in[0], value) : value();
     }
     case Op::Store: store(node, in[0], offsetOf(node, in), in.back()); return nullptr;
-    case Op::AtomicAdd: {
-      Value* slot = address(in[0], offsetOf(node, in));
-      if (!program_.capabilities.sharedAtomics) return emit_.addShared(slot, in.back());
-      return emit_.CreateAtomicRMW(llvm::AtomicRMWInst::Add, slot, in.back(), {},
-                                   AtomicOrdering::SequentiallyConsistent);
-    }
+    case Op::AtomicAdd: return mergeIntoCell(emit_, program_, node, address(in[0], offsetOf(node, in)), in.back());
     case Op::Update: {
       Value* slot = emit_.CreateAdd(state_.get(ThreadState::kBase), emit_.CreateAdd(in[0], offsetOf(node, in)));
       updateCell(emit_, program_, node, slot, emit_.CreateTrunc(in.back(), slotOf(node)));
@@ -233,7 +287,7 @@ Value* Objects::lower(const Node& node, llvm::ArrayRef<Value*> in) {
     case Op::ArenaHas:
       return emit_.CreateICmpULE(
           in[0], emit_.CreateSub(state_.get(ThreadState::kArenaEnd), state_.get(ThreadState::kArenaTop)));
-    case Op::New: return allocate(in);
+    case Op::New: return allocate(node, in);
     case Op::ArenaMark: return state_.get(ThreadState::kArenaTop);
     case Op::ArenaRelease: state_.set(ThreadState::kArenaTop, in[0]); return nullptr;
     default: throw std::logic_error("cannot lower " + std::string(nameOf(node.op)));

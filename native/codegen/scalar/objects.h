@@ -31,8 +31,17 @@ class Objects {
   Value* loadHeader(const ir::Node& node, Value* reference);
   Value* load(const ir::Node& node, Value* reference, Value* offset);
   void store(const ir::Node& node, Value* reference, Value* offset, Value* value);
-  Value* bump(Value* bytes);
-  Value* allocate(llvm::ArrayRef<Value*> in);
+  Value* bump(Value* bytes, bool isScratch = false);
+  Value* allocate(const ir::Node& node, llvm::ArrayRef<Value*> in);
+
+  // Deferred stores, each named by its Reference.
+  Value* get(Value* entry, size_t member);
+  void put(Value* entry, size_t member, Value* word);
+  Value* defer(const ir::Node& node, Value* reference, Value* offset, Value* value);
+  void deferIndexed(const ir::Node& node, Value* reference, Value* offset, Value* value);
+  Value* bucketOf(Value* cell);
+  /// Zero if there is none.
+  Value* findStore(Value* cell);
 
   Emitter& emit_;
   ThreadState& state_;

@@ -96,6 +96,38 @@ Value* takeTag(Emitter& emit, Value* tag, Value* item, bool writes) {
 
 }  // namespace
 
+Value* mergeIntoCell(Emitter& emit, const ir::Program& program, const ir::Node& node, Value* cell, Value* operand) {
+  const bool inPlace = program.capabilities.sharedAtomics;
+  const auto ordering = inPlace ? llvm::AtomicOrdering::SequentiallyConsistent : kRelaxed;
+  const llvm::SyncScope::ID scope = inPlace ? llvm::SyncScope::ID{llvm::SyncScope::System} : emit.deviceScope();
+  const auto apply = [&](AtomicRMWInst::BinOp op) {
+    return emit.CreateAtomicRMW(op, cell, operand, {}, ordering, scope);
+  };
+  switch (static_cast<Merge>(node.value)) {
+    case Merge::Add: return inPlace ? apply(AtomicRMWInst::Add) : emit.addShared(cell, operand);
+    case Merge::And: return apply(AtomicRMWInst::And);
+    case Merge::Or: return apply(AtomicRMWInst::Or);
+    case Merge::Xor: return apply(AtomicRMWInst::Xor);
+    case Merge::Min: return apply(AtomicRMWInst::Min);
+    case Merge::Max: return apply(AtomicRMWInst::Max);
+    case Merge::FloatingAdd: break;
+  }
+  llvm::Type* word = emit.getInt64Ty();
+  if (emit.target.architecture != Target::Architecture::Amdgpu)
+    return emit.CreateBitCast(apply(AtomicRMWInst::FAdd), word);
+  // AMD's own instruction does not work on all kinds of memory.
+  Value* old = nullptr;
+  emit.repeatWhile(
+      [&] {
+        old = emit.loadShared(word, cell);
+        Value* sum = emit.CreateBitCast(emit.CreateFAdd(emit.CreateBitCast(old, operand->getType()), operand), word);
+        return emit.CreateNot(
+            emit.CreateExtractValue(emit.CreateAtomicCmpXchg(cell, old, sum, {}, ordering, ordering, scope), 1));
+      },
+      [] {});
+  return old;
+}
+
 void updateCell(Emitter& emit, const ir::Program& program, const ir::Node& update, Value* address, Value* slot) {
   const auto op = static_cast<Op>(update.value);
   const llvm::SyncScope::ID scope =

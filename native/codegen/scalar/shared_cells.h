@@ -5,6 +5,9 @@
 
 namespace sunda::codegen {
 
+/// An AtomicAdd, at this pointer. Gives the old value.
+Value* mergeIntoCell(Emitter& emit, const ir::Program& program, const ir::Node& node, Value* cell, Value* operand);
+
 /// Lowers an Update of the cell at the device's `address`. `slot` has the cell's width.
 void updateCell(Emitter& emit, const ir::Program& program, const ir::Node& update, Value* address, Value* slot);
 

@@ -22,9 +22,10 @@ class ThreadState {
     kTableRows,
     kTags,
     kAddends,     ///< The current item's.
-    kArenaStart,  ///< This and the next three are References.
+    kArenaStart,  ///< This and the next four are References.
     kArenaTop,
     kArenaEnd,
+    kArenaKept,  ///< Below this there is only scratch, of which a finished item's record needs nothing.
     kLastStore,
     kRandom,
     kStackStart,

@@ -11,7 +11,7 @@ using Odds = Emitter::Odds;
 using Words = std::vector<Value*>;
 
 constexpr std::array kArena{ThreadState::kArenaStart, ThreadState::kArenaTop, ThreadState::kArenaEnd,
-                            ThreadState::kLastStore};
+                            ThreadState::kArenaKept, ThreadState::kLastStore};
 
 class ItemSimdGroups {
  public:
@@ -75,8 +75,8 @@ class ItemSimdGroups {
     emit_.forEach(emit_.word(0), emit_.word(vectors_.width), [&](Value* lane) {
       ThreadState own(emit_, stateOfLane(emit_, laneStates_, lane));
       Value* from = emit_.CreateAdd(start, emit_.CreateMul(lane, bytes));
-      for (const auto& [member, value] :
-           llvm::zip(kArena, Words{from, from, emit_.CreateAdd(from, bytes), emit_.word(0)}))
+      Value* end = emit_.CreateAdd(from, bytes);
+      for (const auto& [member, value] : llvm::zip(kArena, Words{from, from, end, end, emit_.word(0)}))
         own.set(member, value);
     });
   }

@@ -77,7 +77,8 @@ Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
     case Op::ClassWord: return load(node, in);
     case Op::Store: accesses_.store(node, in, mask()); return {};
     case Op::AtomicAdd:
-      if (llvm::all_of(in.drop_back(), isUniform)) return varying(accesses_.addAtomically(node, in, mask()));
+      if (static_cast<Merge>(node.value) == Merge::Add && llvm::all_of(in.drop_back(), isUniform))
+        return varying(accesses_.addAtomically(node, in, mask()));
       [[fallthrough]];
     case Op::Update:
       return varying(vectors_.oneByOne(

@@ -88,6 +88,12 @@ Result componentType(Path& path, const Method& /*method*/, const Values& in) {
   return type && type->elementClass ? Result(mirrorOf(path, *type->elementClass)) : std::nullopt;
 }
 
+Result isInstanceOf(Path& path, const Method& /*method*/, const Values& in) {
+  const Class* type = path.unit().arguments.mirrored(in[0]);
+  if (!type) return std::nullopt;
+  return path.ir().select(isInstance(path, in[1], *type), path.ir().intConstant(1), path.ir().intConstant(0));
+}
+
 Result newArrayOf(Path& path, const Method& /*method*/, const Values& in) {
   const Class* element = path.unit().arguments.mirrored(in[0]);
   return element ? Result(newArray(path, arrayOf(path, *element), std::span(in).subspan(1))) : std::nullopt;
@@ -105,6 +111,18 @@ Result component(Path& path, const Method& method, const Values& in) {
 }
 
 Result nothing(Path& /*path*/, const Method& /*method*/, const Values& /*in*/) { return nullptr; }
+
+Result unchanged(Path& /*path*/, const Method& /*method*/, const Values& in) { return in[0]; }
+
+/// The first use of sun.misc.Unsafe prints a warning.
+Result hasWarned(Path& path, const Method& method, const Values& /*in*/) {
+  Classes& classes = path.unit().classes;
+  const Field* warned = resolveField(*method.owner, "memoryAccessWarned", "Z");
+  if (!warned) return std::nullopt;
+  if (classes.primitiveIn(classes.mirror(*method.owner), *warned) == 0)
+    path.exit(Reason::Uninitialised, "is called for the first time");
+  return path.ir().intConstant(1);
+}
 
 Result itemIndex(Path& path, const Method& /*method*/, const Values& /*in*/) {
   return path.ir().pure(Op::Item, Type::Long, {});
@@ -164,6 +182,9 @@ const std::vector<Entry>& intrinsics() {
   static const std::vector<std::string_view> kMath{"java/lang/Math", "java/lang/StrictMath"};
   static const std::vector<std::string_view> kIntegers{"java/lang/Integer", "java/lang/Long"};
   static const std::vector<std::string_view> kSegment{"jdk/internal/foreign/AbstractMemorySegmentImpl"};
+  static const std::vector<std::string_view> kAtomics{
+      "java/util/concurrent/atomic/AtomicInteger", "java/util/concurrent/atomic/AtomicIntegerArray",
+      "java/util/concurrent/atomic/AtomicLong", "java/util/concurrent/atomic/AtomicLongArray"};
   static const std::vector<Entry> kEntries{
       {kMath, "sqrt", operation<Op::Sqrt>},
       {kMath, "abs", operation<Op::Abs>},
@@ -190,12 +211,19 @@ const std::vector<Entry>& intrinsics() {
       {{"java/lang/Object"}, "getClass", getClass},
       {{"java/lang/Object"}, "clone", clone},
       {{"java/lang/Class"}, "getComponentType", componentType},
+      {{"java/lang/Class"}, "isInstance", isInstanceOf},
       {{"java/lang/reflect/Array"}, "newArray", newArrayOf},
       {{"java/lang/ref/Reference"}, "reachabilityFence", nothing},
+      {{"jdk/internal/vm/vector/VectorSupport"}, "maybeRebox", unchanged},
+      {{"sun/misc/Unsafe"}, "isMemoryAccessWarned", hasWarned},
       {kSegment, "get", compileSegmentAccess},
       {kSegment, "getAtIndex", compileSegmentAccess},
       {kSegment, "set", compileSegmentAccess},
       {kSegment, "setAtIndex", compileSegmentAccess},
+      {kAtomics, "accumulateAndGet", compileAccumulation},
+      {kAtomics, "getAndAccumulate", compileAccumulation},
+      {{"java/util/concurrent/atomic/DoubleAdder"}, "add", compileAccumulation},
+      {{"java/util/concurrent/atomic/LongAccumulator"}, "accumulate", compileAccumulation},
       {{"java/lang/System"}, "nanoTime", entropy},
       {{"java/util/Random"}, "seedUniquifier", entropy},
       {{"java/util/concurrent/atomic/AtomicLong"}, "getAndAdd", entropy},

@@ -17,6 +17,9 @@ std::optional<Node*> compileUnsafe(Path& path, const Method& method, const std::
 /// The same for a MemorySegment's accessors: see segments.cpp.
 std::optional<Node*> compileSegmentAccess(Path& path, const Method& method, const std::vector<Node*>& arguments);
 
+/// The same for `accumulateAndGet`, `DoubleAdder.add` and their kin.
+std::optional<Node*> compileAccumulation(Path& path, const Method& method, const std::vector<Node*>& arguments);
+
 /// Ends an item or the fold's operator with the words in `array`.
 [[noreturn]] void returnWords(Path& path, Node* array);
 

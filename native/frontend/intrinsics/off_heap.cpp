@@ -5,14 +5,21 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
+#include <utility>
 
 #include "bytecode/linking.h"
+#include "frontend/state/constant_objects.h"
 #include "frontend/state/linkage.h"
+#include "passes/dependence/dependence.h"
 
 namespace sunda::frontend {
 namespace {
 
 using Region = Footprint::Region;
+
+/// Each buffer that an item may pick is a region, and an argument of its own.
+constexpr size_t kMostChoices = 32;
 
 const Field* fieldNamed(Path& path, const Class& type, std::string_view name) {
   const std::vector<const Field*>& fields = path.unit().fieldsOf(type);
@@ -38,11 +45,11 @@ struct Owner {
   uint32_t unitBytes = 1;
   bool isTyped = false;  ///< All its accesses are to whole units.
   std::optional<Region::Session> session;
+  Region::Kind kind = Region::Kind::Allocated;
 };
 
 std::optional<Region::Session> sessionOf(Path& path, Node* segment) {
   Arguments& arguments = path.unit().arguments;
-  if (arguments.fixClass(segment).name != "jdk/internal/foreign/NativeMemorySegmentImpl") refuse(path, "is a file");
   Node* session = follow(path, segment, "scope");
   const Class& type = arguments.fixClass(session);
   if (type.name.ends_with("/GlobalSession") || type.name.ends_with("/ImplicitSession")) return std::nullopt;
@@ -62,15 +69,20 @@ uint32_t unitBytesOf(const Class& buffer) {
   return 1;
 }
 
-// A file can be truncated under its mapping, and only the JVM's own threads survive the signal that follows.
-void refuseMappedFile(Path& path, Node* buffer) {
-  if (!buffer->is(0) && isSubtype(path.unit().arguments.fixClass(buffer), linkClass(path, "java/nio/Buffer"))) {
-    const Class& type = *buffer->stamp.type;
-    if (fieldNamed(path, type, "fd") && !follow(path, buffer, "fd")->is(0)) refuse(path, "is a file");
-    for (const std::string_view viewed : {"att", "bb"}) {
-      if (fieldNamed(path, type, viewed)) refuseMappedFile(path, follow(path, buffer, viewed));
-    }
-  }
+/// Of a buffer or a segment, which may be null or a view of another.
+bool isMappedFile(Path& path, Node* memory) {
+  if (memory->is(0)) return false;
+  const Class& type = path.unit().arguments.fixClass(memory);
+  if (!isSubtype(type, linkClass(path, "java/nio/Buffer")))
+    return type.name == "jdk/internal/foreign/MappedMemorySegmentImpl";
+  if (fieldNamed(path, type, "fd") && !follow(path, memory, "fd")->is(0)) return true;
+  return std::ranges::any_of(std::array{"att", "bb", "segment"}, [&](std::string_view viewed) {
+    return fieldNamed(path, type, viewed) && isMappedFile(path, follow(path, memory, viewed));
+  });
+}
+
+Region::Kind kindOf(Path& path, Node* memory) {
+  return isMappedFile(path, memory) ? Region::Kind::File : Region::Kind::Allocated;
 }
 
 /// Nothing unless `value` is the address in a buffer or a segment that is an argument.
@@ -81,27 +93,79 @@ std::optional<Owner> ownerOf(Path& path, Node* value) {
   const Class& type = arguments.fixClass(holder);
   if (isLibrary(type) && type.name.ends_with("MemorySegmentImpl") && fieldNamed(path, type, "min")) {
     if (loadNamed(path, holder, type, "min") != value) return std::nullopt;
-    return Owner{.count = loadNamed(path, holder, type, "length"), .session = sessionOf(path, holder)};
+    return Owner{.count = loadNamed(path, holder, type, "length"),
+                 .session = sessionOf(path, holder),
+                 .kind = kindOf(path, holder)};
   }
   if (!isSubtype(type, linkClass(path, "java/nio/Buffer")) || loadNamed(path, holder, type, "address") != value) {
     return std::nullopt;
   }
-  refuseMappedFile(path, holder);
   Node* segment = follow(path, holder, "segment");
   return Owner{loadNamed(path, holder, type, "capacity"), unitBytesOf(type), type.name.starts_with("java/nio/Direct"),
-               segment->is(0) ? std::nullopt : sessionOf(path, segment)};
+               segment->is(0) ? std::nullopt : sessionOf(path, segment), kindOf(path, holder)};
+}
+
+/// Adds the arguments of which `value` is likely to be one. False if there are none, or too many.
+bool findChoices(Path& path, Node* value, std::vector<Node*>& found, int depth = 8) {
+  Arguments& arguments = path.unit().arguments;
+  if (value->op == Op::Argument) {
+    if (value->type != Type::Reference || !arguments.fixNullness(value)->is(0)) found.push_back(value);
+    return found.size() <= kMostChoices;
+  }
+  if (depth == 0 || value->isConstant()) return depth > 0;
+  if (value->op == Op::Refine) return findChoices(path, value->holder(), found, depth - 1);
+  if (value->op == Op::Phi || value->op == Op::Select) {
+    return std::ranges::all_of(std::span(value->in).subspan(value->op == Op::Select ? 1 : 0),
+                               [&](Node* each) { return findChoices(path, each, found, depth - 1); });
+  }
+  std::vector<Node*> holders;
+  if (value->op != Op::Load || !findChoices(path, value->holder(), holders, depth - 1)) return false;
+  return std::ranges::all_of(holders, [&](Node* holder) {
+    const Class& type = arguments.fixClass(holder);
+    if (const Field* field = value->field) {
+      if (!field->flags.isStatic() && !isSubtype(type, *field->owner)) return true;
+      return findChoices(path, arguments.field(holder, *field, {.heap = field->type == Type::Reference}), found);
+    }
+    if (!type.elementClass) return false;
+    if (ir::kindOf(value->index()->op) == ir::Kind::Floating)
+      return findChoices(path, arguments.element(holder, value->index()), found);
+    const int32_t length = path.unit().classes.lengthOf(arguments.sample(holder));
+    bool fits = std::cmp_less_equal(length, 2 * kMostChoices);
+    for (int32_t i = 0; fits && i < length; i++)
+      fits = findChoices(path, arguments.element(holder, path.ir().intConstant(i)), found);
+    return fits;
+  });
 }
 
 struct Address {
   Node* start = nullptr;
   Node* offset = nullptr;
-  Owner owner;
+  /// The arguments of which `start` is to be one.
+  std::vector<std::pair<Node*, Owner>> choices;
 };
 
-std::optional<Address> split(Path& path, Node* address) {
-  if (const auto owner = ownerOf(path, address)) return Address{address, path.ir().longConstant(0), *owner};
+std::vector<std::pair<Node*, Owner>> ownersOf(Path& path, Node* start) {
+  std::vector<Node*> addresses;
+  std::vector<std::pair<Node*, Owner>> owners;
+  if (start->op != Op::Argument && !(start->op == Op::Load && start->field)) return owners;
+  if (!findChoices(path, start, addresses)) return owners;
+  for (Node* address : addresses) {
+    if (const auto owner = ownerOf(path, address)) owners.emplace_back(address, *owner);
+  }
+  return owners;
+}
+
+std::vector<std::pair<Node*, Owner>> withoutOwner(Path& path, Node* start) {
+  Arguments& arguments = path.unit().arguments;
+  if (start->op != Op::Argument || !looksLikeAddress(arguments.word(start))) return {};
+  return {{start, {.count = arguments.extent(start), .kind = Region::Kind::Unknown}}};
+}
+
+std::optional<Address> split(Path& path, Node* address, decltype(ownersOf) choicesFor) {
+  if (auto choices = choicesFor(path, address); !choices.empty())
+    return Address{address, path.ir().longConstant(0), std::move(choices)};
   for (size_t i = 0; address->op == Op::Add && i < 2; i++) {
-    if (auto found = split(path, address->in[i])) {
+    if (auto found = split(path, address->in[i], choicesFor)) {
       found->offset = path.ir().binary(Op::Add, address->in[1 - i], found->offset);
       return found;
     }
@@ -122,7 +186,7 @@ Node* indexAt(Path& path, Node* offset, uint32_t size) {
 }
 
 Region regionOf(Path& path, const Owner& owner, Type type) {
-  Region region{.elements = {{.type = type}}, .session = owner.session};
+  Region region{.elements = {{.type = type}}, .session = owner.session, .kind = owner.kind};
   if (owner.count->isConstant()) {
     region.bytes.terms.push_back({owner.count->value * owner.unitBytes, {}});
   } else if (owner.count->op == Op::Argument) {
@@ -133,35 +197,68 @@ Region regionOf(Path& path, const Owner& owner, Type type) {
   return region;
 }
 
+/// Whether an int is too small for an index. What has no owner ends where an int does.
+bool isHuge(Path& path, const Owner& owner, uint32_t elementBytes) {
+  const Node* count = owner.count;
+  const uint64_t units = count->isConstant() ? count->value : path.unit().arguments.word(count);
+  return units * owner.unitBytes / elementBytes > INT32_MAX;
+}
+
 }  // namespace
 
 std::vector<Place> placesOffHeap(Path& path, Node* address, Type type, bool mayBeUnaligned) {
   Compilation& unit = path.unit();
-  const std::optional<Address> found =
-      type == Type::Reference || type == Type::Boolean ? std::nullopt : split(path, address);
-  if (!found) refuse(path, "is not that of a buffer or segment which the call holds");
-  const Owner& owner = found->owner;
+  if (type == Type::Reference || type == Type::Boolean) refuse(path, "holds no numbers");
+  std::optional<Address> found = split(path, address, ownersOf);
+  if (!found) found = split(path, address, withoutOwner);
+  if (!found) refuse(path, "is not at an address which the call holds");
   const uint32_t valueBytes = unit.options.layout.sizeOf(type);
-  const bool whole =
-      (!mayBeUnaligned || (owner.isTyped && owner.unitBytes == valueBytes)) && !unit.facts.regionsAsBytes;
+  const auto isTyped = [&](const auto& choice) {
+    return choice.second.isTyped && choice.second.unitBytes == valueBytes;
+  };
+  const bool whole = (!mayBeUnaligned || std::ranges::all_of(found->choices, isTyped)) && !unit.facts.regionsAsBytes;
   const Type element = whole ? type : Type::Byte;
   const uint32_t size = whole ? valueBytes : 1;
-  Node* array = unit.arguments.region(found->start, regionOf(path, owner, element));
 
   ir::Builder ir = path.ir();
+  Node* array = nullptr;
+  Node* bytes = nullptr;
+  Node* isKnown = ir.truth(false);
+  bool huge = false;
+  for (const auto& [start, owner] : found->choices) {
+    Node* region = unit.arguments.region(start, regionOf(path, owner, element));
+    Node* extent = ir.binary(Op::Mul, ir.convert(owner.count, Type::Long), ir.longConstant(owner.unitBytes));
+    Node* isThis = start == found->start ? ir.truth(true) : ir.test(Op::Equal, found->start, start);
+    array = array ? ir.select(isThis, region, array) : region;
+    bytes = bytes ? ir.select(isThis, extent, bytes) : extent;
+    isKnown = ir.binary(Op::Or, isKnown, isThis);
+    huge = huge || isHuge(path, owner, size);
+  }
+  path.guard(isKnown, Reason::Unsupported, "uses a buffer that the call did not have when it was compiled");
   path.guard(ir.test(Op::Equal, ir.binary(Op::And, found->start, ir.longConstant(size - 1)), ir.longConstant(0)),
              Reason::Unsupported, "uses memory off the heap that is not aligned");
-  Node* bytes = ir.binary(Op::Mul, ir.convert(owner.count, Type::Long), ir.longConstant(owner.unitBytes));
-  Node* elements =
-      ir.binary(Op::Min, ir.binary(Op::Shr, bytes, ir.intConstant(std::countr_zero(size))), ir.longConstant(INT32_MAX));
+  Node* all = ir.binary(Op::Shr, bytes, ir.intConstant(std::countr_zero(size)));
+  Node* elements = huge ? all : ir.binary(Op::Min, all, ir.longConstant(INT32_MAX));
   Node* starts =
       ir.binary(Op::Max, ir.binary(Op::Sub, elements, ir.longConstant(valueBytes / size - 1)), ir.longConstant(0));
-  Node* index = indexAt(path, found->offset, size);
-  path.guard(ir.test(Op::Below, index, starts), Reason::Bounds, "indexes outside the memory that a device can reach");
+  // Lanes differ only in a constant.
+  const bool isChecked = found->start->op == Op::Argument && hasCheckedLanes(path);
+  const bool isLane = isChecked && size == 1 && !huge && found->offset->op == Op::Add &&
+                      found->offset->in[1]->isConstant() && found->offset->in[1]->value > 0 &&
+                      found->offset->in[1]->value < 256;
+  const int64_t lane = isLane ? found->offset->in[1]->value : 0;
+  Node* index = indexAt(path, isLane ? found->offset->in[0] : found->offset, size);
+  path.guard(isChecked ? ir.test(Op::Equal, all, elements) : ir.test(Op::Below, index, starts), Reason::Bounds,
+             "indexes outside the memory that a device can reach");
 
   std::vector<Place> places;
   for (uint32_t i = 0; i < valueBytes / size; i++) {
-    places.push_back({array, nullptr, ir.binary(Op::Add, ir.convert(index, Type::Int), ir.intConstant(i)), element});
+    // The passes take a sum for one of ints, and know nothing of a mask.
+    constexpr int64_t kAddressMask = (int64_t{1} << 47) - 1;
+    Node* at = huge ? ir.binary(Op::And, ir.binary(Op::Add, index, ir.longConstant(i)), ir.longConstant(kAddressMask))
+                    : ir.binary(Op::Add, ir.convert(index, Type::Int), ir.intConstant(lane + i));
+    at->noWrap = at->noWrap || (isChecked && at->op == Op::Add);
+    places.push_back({array, nullptr, at, element});
   }
   return places;
 }
@@ -173,13 +270,11 @@ Node* loadNamed(Path& path, Node* object, const Class& type, std::string_view na
 }
 
 void declareRegions(Compilation& unit) {
-  std::vector<Region>& regions = unit.program.info.footprint.regions;
-  regions = unit.arguments.regions();
+  unit.program.info.footprint.regions = unit.arguments.regions();
   std::set<Type> types;
   bool written = false;
   unit.program.forEachNode([&](const Node& node) {
-    if (!node.accessesMemory() || node.holder()->op != Op::Argument) return;
-    if (std::ranges::count(regions, node.holder()->value, &Region::argument) == 0) return;
+    if (!node.accessesMemory() || !passes::isOffHeap(unit.program, node)) return;
     types.insert(node.memory);
     written = written || node.writesMemory();
   });

@@ -1,5 +1,6 @@
-// The memory of direct buffers and segments. Each that is among the kernel's arguments becomes a region of its
-// footprint, which the kernel indexes like an array.
+// The memory of direct buffers and segments. Each that is among the kernel's arguments, or that an item may pick from
+// those, becomes a region of its footprint, as does what lies at a plain address. The kernel indexes a region like an
+// array.
 #pragma once
 
 #include <vector>

@@ -2,6 +2,7 @@
 #include "bytecode/linking.h"
 #include "frontend/intrinsics/intrinsics.h"
 #include "frontend/intrinsics/off_heap.h"
+#include "frontend/state/constant_objects.h"
 #include "frontend/state/linkage.h"
 #include "frontend/state/type_tests.h"
 
@@ -38,6 +39,7 @@ void checkAccess(Path& path, const Known& segment, Node* offset, int64_t size, b
   if (writes)
     path.guard(ir.test(Op::Equal, segment["readOnly"], ir.intConstant(0)), Reason::Throw,
                "writes to a read-only segment");
+  if (hasCheckedLanes(path)) return;
   Node* starts =
       ir.binary(Op::Max, ir.binary(Op::Sub, segment["length"], ir.longConstant(size - 1)), ir.longConstant(0));
   path.guard(ir.test(Op::Below, offset, starts), Reason::Bounds, "indexes outside a segment");

@@ -98,7 +98,7 @@ std::optional<Node*> compileUnsafe(Path& path, const Method& method, const std::
   place.isVolatile = place.isVolatile || ordered;
 
   ir::Builder ir = path.ir();
-  if (adds) return addAtomically(path, place, arguments[3]);
+  if (adds) return updateAtomically(path, place, Merge::Add, arguments[3]);
   if (swaps)
     return ir.select(compareAndSet(path, place, arguments[3], arguments[4]), ir.intConstant(1), ir.intConstant(0));
   if (gets) return loadFrom(path, places, type);

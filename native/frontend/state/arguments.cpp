@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "bytecode/linking.h"
 
 namespace sunda::frontend {
@@ -26,11 +28,14 @@ Node* Arguments::add(const Key& key, Argument argument, Object sample, const ir:
 
 Node* Arguments::addPrimitive(const Key& key, Argument argument, uint64_t word) {
   Node* node = add(key, std::move(argument), nullptr, {});
-  Argument& added = described(node);
-  if (!profile_.constants.contains(added.path)) return node;
-  added.expect = Expect::Equal;
-  added.expectedValue = word;
-  return known_[key] = program_.pool->constant(node->type, static_cast<int64_t>(word));
+  entries_.back().word = word;
+  return profile_.constants.contains(described(node).path) ? known_[key] = fixValue(node) : node;
+}
+
+Node* Arguments::fixValue(Node* argument) {
+  described(argument).expect = Expect::Equal;
+  described(argument).expectedValue = word(argument);
+  return program_.pool->constant(argument->type, static_cast<int64_t>(word(argument)));
 }
 
 Node* Arguments::addConstantObject(const Key& key, Argument argument, Object object) {
@@ -83,7 +88,42 @@ Node* Arguments::field(Node* holder, const Field& field, const ir::Stamp& stamp)
   if (field.type != Type::Reference) {
     return addPrimitive(key, std::move(argument), classes_.primitiveIn(sample(holder), field));
   }
-  return add(key, std::move(argument), classes_.referenceIn(sample(holder), field), stamp);
+  Node* node = add(key, std::move(argument), classes_.referenceIn(sample(holder), field), stamp);
+  entries_.back().field = &field;
+  return node;
+}
+
+Node* Arguments::element(Node* array, const Node* index) {
+  const auto number = static_cast<uint32_t>(index->value);
+  const Key key{Source::Element, array, index->isConstant() ? number : ~number};
+  if (Node* node = find(key)) return node;
+  const uint64_t at = index->isConstant() ? number : word(index);
+  const bool isInside = std::cmp_less(at, classes_.lengthOf(sample(array)));
+  return add(key,
+             {.source = Source::Element,
+              .parent = static_cast<uint32_t>(array->value),
+              .offset = number,
+              .key = index->isConstant() ? std::nullopt : std::optional(number),
+              .path = fmt::format("{}[{}]", described(array).path,
+                                  index->isConstant() ? std::to_string(number) : described(index).path)},
+             isInside ? classes_.elementOf(sample(array), static_cast<int32_t>(at)) : nullptr, {.heap = true});
+}
+
+Node* Arguments::entry(Node* array, const Field& field, const Node* key) {
+  const Key name{Source::Entry, array, static_cast<uint32_t>(key->value)};
+  if (Node* node = find(name)) return node;
+  Object found = nullptr;
+  for (int32_t i = classes_.lengthOf(sample(array)); i-- > 0;) {
+    Object each = classes_.elementOf(sample(array), i);
+    if (each && classes_.isSame(classes_.referenceIn(each, field), sample(key))) found = each;
+  }
+  return add(name,
+             {.source = Source::Entry,
+              .parent = static_cast<uint32_t>(array->value),
+              .offset = field.offset,
+              .key = static_cast<uint32_t>(key->value),
+              .path = described(key).path + ".entry"},
+             found, {.heap = true});
 }
 
 Node* Arguments::length(Node* array) {
@@ -107,6 +147,14 @@ Node* Arguments::region(const Node* address, Footprint::Region region) {
   region.argument = static_cast<uint32_t>(node->value);
   entries_.back().region = std::move(region);
   return node;
+}
+
+Node* Arguments::extent(const Node* address) {
+  const Key key{Source::Length, address, 0};
+  if (Node* node = find(key)) return node;
+  Argument argument = described(address);
+  argument.path += ".extent";
+  return add(key, std::move(argument), nullptr, {});
 }
 
 Node* Arguments::holderOf(const Node* argument) const {

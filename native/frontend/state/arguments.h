@@ -23,14 +23,30 @@ class Arguments {
   /// `holder` must have been found not to be null.
   ir::Node* field(ir::Node* holder, const Field& field, const ir::Stamp& stamp);
   ir::Node* length(ir::Node* array);
+  /// Of an array of references, at an index that is a constant or an argument. Null if that is outside.
+  ir::Node* element(ir::Node* array, const ir::Node* index);
+  /// The element of `array` whose `field` is the argument `key`, or null.
+  ir::Node* entry(ir::Node* array, const Field& field, const ir::Node* key);
   /// The memory at the argument `address`, as an array of the region's type.
   ir::Node* region(const ir::Node* address, Footprint::Region region);
+
+  /// The bytes that are mapped from the argument `address` on. The host puts those in place of this copy of it.
+  ir::Node* extent(const ir::Node* address);
 
   /// Null for a reference that is null, which it is then expected to stay; likewise if it is not.
   ir::Node* fixNullness(ir::Node* argument);
   /// For a reference that is not null.
   const Class& fixClass(ir::Node* argument);
 
+  /// A constant, from now on part of the kernel's key.
+  ir::Node* fixValue(ir::Node* argument);
+
+  /// What a primitive argument is now.
+  [[nodiscard]] uint64_t word(const ir::Node* argument) const { return entries_.at(argument->value).word; }
+  [[nodiscard]] ir::Node* at(size_t number) const { return entries_.at(number).node; }
+  [[nodiscard]] Argument& described(const ir::Node* node) const { return program_.info.arguments.at(node->value); }
+  /// Null unless it was read from a field.
+  [[nodiscard]] const Field* fieldOf(const ir::Node* argument) const { return entries_.at(argument->value).field; }
   [[nodiscard]] Object sample(const ir::Node* argument) const { return sample(argument->value); }
   [[nodiscard]] Object sample(size_t number) const { return entries_.at(number).sample; }
   /// The class that `node` is the java.lang.Class of, if that is known.
@@ -49,11 +65,12 @@ class Arguments {
     Key key;
     ir::Node* node = nullptr;
     Object sample = nullptr;
+    uint64_t word = 0;
+    const Field* field = nullptr;
     std::optional<Footprint::Region> region;
   };
 
   [[nodiscard]] ir::Node* find(const Key& key) const;
-  [[nodiscard]] Argument& described(const ir::Node* node) const { return program_.info.arguments.at(node->value); }
   ir::Node* add(const Key& key, Argument argument, Object sample, const ir::Stamp& stamp);
   ir::Node* addPrimitive(const Key& key, Argument argument, uint64_t word);
   ir::Node* addConstantObject(const Key& key, Argument argument, Object object);

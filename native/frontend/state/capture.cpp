@@ -17,7 +17,11 @@ class Capture {
     for (const Frame& frame : path_.frames) {
       FrameLayout layout{.position = frame.position()};
       for (size_t i = 0; i < frame.locals.size(); i++) {
-        layout.locals.push_back(operand(frame.flow->isLive(frame.at, i) ? frame.locals[i] : nullptr));
+        if (i >= frame.flow->code.maxLocals) {
+          state_.threadLocals.push_back(operand(frame.locals[i]));
+        } else {
+          layout.locals.push_back(operand(frame.flow->isLive(frame.at, i) ? frame.locals[i] : nullptr));
+        }
       }
       for (Node* value : frame.stack) layout.stack.push_back(operand(value));
       state_.frames.push_back(std::move(layout));

@@ -16,7 +16,7 @@ Compilation::Compilation(Classes& classes, const Profile& profile, const Compile
               .disproved = profile.disproved,
               .groupUse = profile.groupUse},
       arguments(classes, profile, program),
-      samples(classes, arguments) {}
+      samples(classes, arguments, facts.reachable) {}
 
 ir::Function& Compilation::addFunction(ir::Function::Role role, std::string name) {
   return *program.functions.emplace_back(std::make_unique<ir::Function>(*program.pool, role, std::move(name)));
@@ -62,7 +62,8 @@ Compilation::Mark Compilation::mark(ir::Function& function, ir::Block* block) co
           arguments.size(),
           callees.size(),
           size,
-          inlined};
+          inlinedInOrder.size(),
+          program.info.likelyArenaBytes};
 }
 
 void Compilation::rollBack(const Mark& mark) {
@@ -73,7 +74,8 @@ void Compilation::rollBack(const Mark& mark) {
   arguments.truncate(mark.arguments);
   callees.resize(mark.callees);
   size = mark.size;
-  inlined = mark.inlined;
+  for (; inlinedInOrder.size() > mark.inlined; inlinedInOrder.pop_back()) inlined.erase(inlinedInOrder.back());
+  program.info.likelyArenaBytes = mark.likelyArenaBytes;
 }
 
 }  // namespace sunda::frontend

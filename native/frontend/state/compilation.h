@@ -38,6 +38,18 @@ struct Differences {
   bool peel = false;
 };
 
+/// How items get at the value of a ThreadLocal: see thread_locals.cpp.
+struct ThreadLocalUse {
+  enum class Kind : uint8_t { Shared, Unseeded, Copied };
+
+  Kind kind = Kind::Shared;
+  /// The objects that `initialValue` makes, by the fields that lead to them from the value.
+  std::map<std::string, const Class*> own;
+  /// The way to the ThreadLocal: from the Work unless there is a class.
+  const Class* root = nullptr;
+  std::vector<const Field*> route;
+};
+
 /// What outlasts a failed attempt.
 struct ParseFacts {
   std::set<const Field*> writtenFields;
@@ -48,6 +60,14 @@ struct ParseFacts {
   /// Stores that would have to be put off and cannot be, and so work on temporaries only; with the construct.
   std::map<BytecodePosition, std::string> promptStores;
   passes::LateStores lateStores;
+  passes::Rereads rereads;
+  /// Methods that are too large to inline in several places, with a bit for each argument in which those differ.
+  std::map<const Method*, uint64_t> outlined;
+  std::vector<const Class*> arenaClasses;
+  std::map<std::string, ThreadLocalUse> threadLocals;  ///< By the paths of their arguments.
+  bool setsThreadLocals = false;
+  std::set<const Field*> storedFields;  ///< In any object, outside its constructors.
+  ReachableClasses reachable;
   /// Exits after which the JVM may store into what items read, with such a store. They give up the work before them.
   std::map<BytecodePosition, BytecodePosition> writesAfterExits;
   bool regionsAsBytes = false;  ///< See declareRegions.
@@ -69,7 +89,12 @@ class Compilation {
     std::vector<const Class*> virtualTypes;  ///< Of the arguments that are virtual objects.
     BytecodePosition call;                   ///< No method at the root of a function.
     uint32_t sizeBefore = 0;
+    const ir::Block* firstBlock = nullptr;  ///< Where its code begins, after so many nodes and blocks.
+    size_t nodesBefore = 0;
+    size_t blocksBefore = 0;
+    size_t nodesOfLargeCallees = 0;
     uint32_t reentries = 0;
+    bool mayBeCalled = false;
   };
 
   /// A method compiled out of line, for references that are these arguments or have these stamps.
@@ -77,6 +102,23 @@ class Compilation {
     const Method* method = nullptr;
     std::vector<std::pair<ir::Node*, ir::Stamp>> parameters;
     ir::Function* function = nullptr;
+    bool isComplete = false;
+    bool isPure = false;  ///< It changes nothing but its own temporaries, so the JVM can call it again.
+  };
+
+  /// The first copy of a method, for one choice of the arguments that are constants.
+  struct Inlined {
+    size_t nodes = 0;  ///< Zero unless they are many, even without those of its large callees.
+    std::vector<ir::Node*> arguments;
+  };
+  using InlinedMethods = std::map<std::pair<const Method*, uint64_t>, Inlined>;
+
+  /// An item's copy of an array in a thread-local value.
+  struct OwnArray {
+    ThreadLocalUse* use = nullptr;
+    std::string place;
+    ir::Node* written = nullptr;  ///< An array with a flag for each element.
+    bool isStoredInto = false;
   };
 
   /// All that undoing a stretch of parsing must restore.
@@ -85,7 +127,8 @@ class Compilation {
     ir::Block* block;
     size_t nodes, blocks, functions, arguments, callees;
     uint32_t size;
-    std::map<const Method*, uint32_t> inlined;
+    size_t inlined;
+    uint64_t likelyArenaBytes;
   };
 
   Compilation(Classes& classes, const Profile& profile, const CompileOptions& options, ParseFacts& facts);
@@ -113,11 +156,16 @@ class Compilation {
   std::vector<Activation> activations;
   std::vector<Callee> callees;
   std::set<const Field*> fieldsInArguments;
-  std::set<const ir::Node*> enumConstants;  ///< Arguments whose final fields are as constant as static ones.
-  std::vector<const Class*> arenaClasses;
-  uint32_t size = 0;                          ///< Bytecodes in the graph.
-  std::map<const Method*, uint32_t> inlined;  ///< The share of them that came from each method and its callees.
-  uint32_t programMethods = 0;                ///< How often a method that is not the JDK's was entered.
+  std::set<const ir::Node*> constants;  ///< Arguments that are the same object for good: see constant_objects.h.
+  /// The types that temporaries were tested for, with the number of ParseFacts::arenaClasses that were known then.
+  std::map<const Class*, size_t> testsOfTemporaries;
+  uint32_t size = 0;  ///< Bytecodes in the graph.
+  InlinedMethods inlined;
+  std::vector<InlinedMethods::iterator> inlinedInOrder;
+  std::set<const ir::Node*> unseededGenerators;
+  std::map<const ir::Node*, OwnArray> ownArrays;
+  std::multimap<const Field*, ThreadLocalUse*> copiedFields;
+  uint32_t programMethods = 0;  ///< How often a method that is not the JDK's was entered.
   std::shared_ptr<const Exit> lastExit;
   std::vector<Continuation> continuations;  ///< Of the exits that are no exception's.
 

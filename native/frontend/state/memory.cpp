@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/state/constant_objects.h"
 #include "frontend/state/temporaries.h"
 #include "kernel/launch.h"
 #include "passes/dependence/ordering.h"
@@ -11,6 +12,7 @@ namespace {
 
 /// Up to this length, choosing among a virtual array's elements is cheaper than putting it in memory.
 constexpr int32_t kLongestChoice = 9;
+constexpr int32_t kLongestShuffle = 32;
 
 Node* fixed(Path& path, Node* value) {
   return value->op == Op::Argument ? path.unit().arguments.fixNullness(value) : value;
@@ -21,7 +23,8 @@ Virtual* inRegisters(Path& path, Place& place) {
   Virtual* object = path.virtualOf(place.holder);
   if (object && !object->materialised &&
       (place.field || place.index->isConstant() ||
-       (place.type != Type::Reference && object->length <= kLongestChoice))) {
+       (place.type != Type::Reference &&
+        (object->length <= kLongestChoice || (object->length <= kLongestShuffle && isInVectorApi(path)))))) {
     return object;
   }
   place.holder = materialise(path, place.holder);
@@ -78,20 +81,42 @@ Node* requireTemporary(Path& path, const Place& place, const std::string& constr
   return refined;
 }
 
+void takeSnapshot(Path& path, const Field& field) {
+  Node* snapshot = path.ir().append(Op::Snapshot, Type::Void);
+  snapshot->position = path.frame().position();
+  snapshot->field = &field;
+}
+
+/// A look-up in a concurrent map is right in any copy that was made reference by reference, as a mirror is.
+bool readsCopyOfMap(Path& path) {
+  return !path.unit().options.capabilities.sharedAtomics &&
+         path.method().owner->name.starts_with("java/util/concurrent/ConcurrentHashMap");
+}
+
+/// An item may load only those elements of a thread-local array that it has stored.
+void trackOwnArray(Path& path, const Place& place, bool stores) {
+  const auto found = path.unit().ownArrays.find(place.holder);
+  if (found == path.unit().ownArrays.end()) return;
+  Compilation::OwnArray& array = found->second;
+  const Place flag{array.written, nullptr, place.index, Type::Byte};
+  ir::Builder ir = path.ir();
+  if (stores) {
+    array.isStoredInto = true;
+    access(path, Op::Store, flag, {ir.intConstant(1)});
+    return;
+  }
+  path.guard(ir.test(Op::Equal, access(path, Op::Load, flag), ir.intConstant(1)), Reason::Unsupported,
+             "reads what an earlier item has left in a thread-local array");
+  // Only an item that starts again gets the thread's own array.
+  if (!path.lastEffect->state->frames.empty()) array.use->kind = ThreadLocalUse::Kind::Shared;
+}
+
 Node* loadArgument(Path& path, const Place& place) {
   Compilation& unit = path.unit();
   const Field& field = *place.field;
-  if (field.flags.isFinal() && field.type != Type::Reference &&
-      (field.flags.isStatic() || unit.enumConstants.contains(place.holder))) {
-    const uint64_t word = unit.classes.primitiveIn(unit.arguments.sample(place.holder), field);
-    return path.ir().constant(widened(field.type), static_cast<int64_t>(word));
-  }
-  if (place.isVolatile) path.ir().append(Op::Snapshot, Type::Void)->position = path.frame().position();
+  if (place.isVolatile) takeSnapshot(path, field);
   unit.fieldsInArguments.insert(&field);
-  Node* value = unit.arguments.field(place.holder, field, unit.declared(*field.owner, field.descriptor, {}));
-  const bool ofEnum = field.owner->super && field.owner->super->name == "java/lang/Enum";
-  if (ofEnum && field.flags.isStatic() && field.flags.isFinal()) unit.enumConstants.insert(value);
-  return value;
+  return unit.arguments.field(place.holder, field, unit.declared(*field.owner, field.descriptor, {}));
 }
 
 Node* write(Path& path, Op op, const Place& place, const std::vector<Node*>& values) {
@@ -116,7 +141,11 @@ Node* isSame(Path& path, Node* a, Node* b) {
   const Virtual* x = path.virtualOf(a);
   const Virtual* y = path.virtualOf(b);
   const Arguments& arguments = path.unit().arguments;
-  if (a == b || (arguments.mirrored(a) && arguments.mirrored(b))) return ir.truth(a == b);
+  const auto isFixed = [&](const Node* value) {
+    return arguments.mirrored(value) || path.unit().constants.contains(value);
+  };
+  if (a == b) return ir.truth(true);
+  if (isFixed(a) && isFixed(b)) return ir.truth(path.unit().classes.isSame(arguments.sample(a), arguments.sample(b)));
   if (a->is(0) || b->is(0)) return isNull(path, a->is(0) ? b : a);
   if ((x && x->alias()->is(kFresh)) || (y && y->alias()->is(kFresh))) return ir.truth(false);
   Node* same = ir.test(Op::Equal, x ? x->alias() : a, y ? y->alias() : b);
@@ -134,7 +163,9 @@ void reserveArena(Path& path, Node* bytes) {
 
 Node* lengthOf(Path& path, Node* array) {
   if (const Virtual* object = path.virtualOf(array)) return path.ir().intConstant(object->length);
-  if (array->op == Op::Argument) return path.unit().arguments.length(array);
+  Compilation& unit = path.unit();
+  if (unit.constants.contains(array)) return path.ir().intConstant(unit.classes.lengthOf(unit.arguments.sample(array)));
+  if (array->op == Op::Argument) return unit.arguments.length(array);
   if (array->op == Op::New) return array->in.back();
   return path.ir().append(Op::Length, Type::Int, {array});
 }
@@ -153,7 +184,11 @@ Place elementPlace(Path& path, Node* array, Node* index, Type type) {
   Node* length = lengthOf(path, array);
   const bool isRow = array->op == Op::Load && array->index() && array->holder()->op == Op::Argument;
   if (isRow && path.unit().options.capabilities.spreads) length->likely = path.unit().samples.commonLength(array);
-  path.guard(path.ir().test(Op::Below, index, length), Reason::Bounds, "indexes outside an array");
+  if (index->op == Op::Add && index->in[1]->isConstant() && hasCheckedLanes(path)) {
+    index->noWrap = true;
+  } else {
+    path.guard(path.ir().test(Op::Below, index, length), Reason::Bounds, "indexes outside an array");
+  }
   const Virtual* object = path.virtualOf(array);
   if (object && object->length == 0) path.exit(Reason::Bounds, "indexes an empty array");
   return {array, nullptr, index, type};
@@ -170,9 +205,16 @@ Node* access(Path& path, Op op, const Place& place, const std::vector<Node*>& va
   node->memory = !place.field && place.type == Type::Boolean ? Type::Byte : place.type;
   node->isVolatile = needsCoherence(place);
   node->position = path.frame().position();
+  const passes::Rereads& rereads = path.unit().facts.rereads;
+  if (place.holder->stamp.heap) {
+    node->isReread = op == Op::Store ? rereads.stores.contains({node->field, node->memory})
+                                     : op == Op::Load && rereads.loads.contains(node->position);
+  }
+  if (op == Op::Store) node->classes = place.classes;
   if (type != Type::Reference) return node;
 
-  const ir::Stamp& holder = place.holder->stamp;
+  ir::Stamp holder = place.holder->stamp;
+  holder.arena = holder.arena || node->isReread;
   node->stamp = place.field ? path.unit().declared(*place.field->owner, place.field->descriptor, holder)
                             : Compilation::declared(holder.type ? holder.type->elementClass : nullptr, holder);
   return node;
@@ -186,12 +228,22 @@ Node* load(Path& path, const Place& from) {
       return store.value;
   }
   Compilation& unit = path.unit();
+  if (Node* constant = place.holder->op == Op::Argument ? loadConstant(path, place) : nullptr) return constant;
+  trackOwnArray(path, place, false);
+  // Its class may show that no deferred store is into this array.
+  if (!place.field && place.type == Type::Reference && place.holder->op == Op::Argument &&
+      !unit.facts.rereads.stores.empty())
+    unit.arguments.fixClass(place.holder);
   // A mirror's references are those that its walker saw, so only a primitive can be read afresh.
   const bool fresh = place.isVolatile && place.type != Type::Reference && unit.options.capabilities.sharedAtomics;
   const bool uniform = place.field && place.holder->op == Op::Argument &&
                        !unit.facts.writtenFields.contains(place.field) &&
                        (!unit.facts.acquires || place.field->flags.isFinal());
   if (uniform && !fresh && place.isVolatile == place.field->flags.isVolatile()) return loadArgument(path, place);
+  if (needsCoherence(place) && readsCopyOfMap(path)) {
+    if (place.field && place.field->name == "table") takeSnapshot(path, *place.field);
+    place.isVolatile = false;
+  }
   if (needsCoherence(place)) requireSharedAtomics(path, "reads a volatile variable");
   return access(path, Op::Load, place);
 }
@@ -202,7 +254,9 @@ Node* loadField(Path& path, Node* holder, const Field& field) {
 
 void store(Path& path, const Place& to, Node* value) {
   Place place = to;
+  if (place.field && path.method().name != "<init>") path.unit().facts.storedFields.insert(place.field);
   if (Virtual* object = inRegisters(path, place)) return storeVirtual(path, *object, place, value);
+  trackOwnArray(path, place, true);
   const ParseFacts& facts = path.unit().facts;
   const auto prompt = facts.promptStores.find(path.frame().position());
   if (place.holder->stamp.heap && prompt != facts.promptStores.end())
@@ -214,7 +268,10 @@ void store(Path& path, const Place& to, Node* value) {
     requireSharedAtomics(path, "stores into a volatile variable");
   }
   value = materialise(path, value);
-  if (deferred) reserveArena(path, path.ir().longConstant(sizeof(DeferredStore)));
+  const Type memory = !place.field && place.type == Type::Boolean ? Type::Byte : place.type;
+  const bool isIndexed = facts.rereads.stores.contains({place.field, memory});
+  const size_t bytes = isIndexed ? sizeof(IndexedStore) : sizeof(DeferredStore);
+  if (deferred) reserveArena(path, path.ir().longConstant(static_cast<int64_t>(bytes)));
   write(path, Op::Store, place, {value})->followsDeferred = deferred && isLate;
   if (!deferred) return;
   std::erase_if(path.deferred, [&](const Deferred& earlier) {
@@ -225,11 +282,21 @@ void store(Path& path, const Place& to, Node* value) {
     path.deferred.push_back({place.holder, place.field, place.index, value});
 }
 
-Node* addAtomically(Path& path, const Place& to, Node* addend) {
+Node* merged(Path& path, Merge merge, Node* old, Node* operand) {
+  ir::Builder ir = path.ir();
+  if (merge != Merge::FloatingAdd) return ir.binary(ir::operationOf(merge), old, operand);
+  return ir.pure(Op::Bits, Type::Long, {ir.binary(Op::Add, ir.pure(Op::Bits, Type::Double, {old}), operand)});
+}
+
+Node* updateAtomically(Path& path, const Place& to, Merge merge, Node* operand) {
   Place place = to;
-  if (!inRegisters(path, place) && place.holder->stamp.heap) return write(path, Op::AtomicAdd, place, {addend});
+  if (!inRegisters(path, place) && place.holder->stamp.heap) {
+    Node* update = write(path, Op::AtomicAdd, place, {operand});
+    update->value = static_cast<int64_t>(merge);
+    return update;
+  }
   Node* old = load(path, place);
-  store(path, place, path.ir().binary(Op::Add, old, addend));
+  store(path, place, merged(path, merge, old, operand));
   return old;
 }
 

@@ -11,7 +11,11 @@ struct Place {
   Node* index = nullptr;  ///< Where there is no field.
   Type type = Type::Void;
   bool isVolatile = false;
+  std::vector<const Class*> classes;  ///< If known, those that the array may have.
 };
+
+/// Whether it lies where Linux maps memory, and few other numbers do.
+[[nodiscard]] inline bool looksLikeAddress(uint64_t word) { return word >> 46 == 1; }
 
 [[nodiscard]] Node* isNull(Path& path, Node* value);
 [[nodiscard]] Node* isSame(Path& path, Node* a, Node* b);
@@ -28,7 +32,9 @@ Place elementPlace(Path& path, Node* array, Node* index, Type type);
 Node* load(Path& path, const Place& place);
 void store(Path& path, const Place& place, Node* value);
 /// Gives the old value.
-Node* addAtomically(Path& path, const Place& place, Node* addend);
+Node* updateAtomically(Path& path, const Place& place, Merge merge, Node* operand);
+/// What that leaves in the place.
+Node* merged(Path& path, Merge merge, Node* old, Node* operand);
 /// Gives a condition.
 Node* compareAndSet(Path& path, const Place& place, Node* expected, Node* value);
 

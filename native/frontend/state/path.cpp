@@ -24,7 +24,7 @@ bool catches(const Frame& frame) {
 
 void Frame::moveTo(uint32_t index) {
   at = index;
-  for (size_t local = 0; local < locals.size(); local++) {
+  for (size_t local = 0; local < flow->code.maxLocals; local++) {
     if (!flow->isLive(index, local)) locals[local] = nullptr;
   }
 }

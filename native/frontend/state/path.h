@@ -18,7 +18,7 @@ struct Frame {
   const MethodFlow* flow = nullptr;
   uint32_t at = 0;  ///< The bytecode being compiled.
   bool resumable = true;
-  std::vector<Node*> locals;
+  std::vector<Node*> locals;  ///< An item's first frame has State::threadLocals after its own.
   std::vector<Node*> stack;
 
   [[nodiscard]] const Method& method() const { return flow->method; }
@@ -93,6 +93,10 @@ class Path {
   [[noreturn]] void exit(Reason reason, std::string_view construct, Node* receiver = nullptr);
   /// Makes `node` an exit that resumes where the path stands.
   void exitHere(Node* node, Reason reason, std::string_view construct);
+  /// Makes it one that resumes as a guard would, after `keepResumePoint`.
+  void exitToLastEffect(Node* node, Reason reason, std::string_view construct) {
+    attach(node, *lastEffect, reason, construct);
+  }
   /// Makes sure that guards from here to the next effect resume no later than here.
   void keepResumePoint();
   /// To be called before a frame that the JVM cannot take over is entered: exits in it go back to the call.

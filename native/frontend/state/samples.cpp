@@ -20,7 +20,53 @@ int32_t position(size_t i, size_t count, int32_t length) {
   return static_cast<int32_t>(uint64_t{static_cast<uint32_t>(i * kGoldenRatio)} * length >> 32);
 }
 
+/// Not the JVM's own machinery, through which everything can be reached.
+bool holdsData(const Class& type) {
+  for (const Class* each = &type; each->super; each = each->super) {
+    if (each->name.starts_with("java/lang/") && each->name != "java/lang/Record" && each->name != "java/lang/Enum")
+      return false;
+  }
+  return !type.name.starts_with("java/util/stream/") && (!type.isArray() || type.elementClass);
+}
+
 }  // namespace
+
+bool Samples::areComplete(const Node* node) {
+  return node->op == Op::Argument ||
+         ((node->op == Op::Load || node->op == Op::Refine) && !node->stamp.arena && areComplete(node->holder()));
+}
+
+const std::vector<const Class*>& Samples::reachableClasses() {
+  for (size_t i = 0; i < arguments_.size(); i++) {
+    Object root = arguments_.sample(i);
+    if (root && reachable_.roots.insert(arguments_.described(arguments_.at(i)).path).second) search(root);
+  }
+  return reachable_.found;
+}
+
+// Handles cannot be hashed, so an object may be met twice. Limits, also for each class, end the search.
+void Samples::search(Object root) {
+  constexpr size_t kMostObjects = 1024;
+  constexpr size_t kMostOfAClass = 192;
+  std::vector<std::pair<Object, Object>> pending{{root, nullptr}};
+  std::map<const Class*, size_t> searched;
+  for (size_t next = 0; next < std::min(pending.size(), kMostObjects) && reachable_.objectsLeft > 0; next++) {
+    reachable_.objectsLeft--;
+    const auto [object, parent] = pending[next];
+    const Class& type = classes_.classOf(object);
+    if (std::ranges::count(reachable_.found, &type) == 0) reachable_.found.push_back(&type);
+    if (!holdsData(type) || searched[&type]++ >= kMostOfAClass || pending.size() >= kMostObjects) continue;
+    const auto add = [&](Object child) {
+      if (child && !(parent && classes_.isSame(child, parent))) pending.emplace_back(child, object);
+    };
+    const int32_t length = type.isArray() ? classes_.lengthOf(object) : 0;
+    const size_t count = std::min<size_t>(length, kSamples / searched[&type] + 1);
+    for (size_t i = 0; i < count; i++) add(classes_.elementOf(object, position(i, count, length)));
+    for (const Field* field : instanceFields(type)) {
+      if (field->type == Type::Reference) add(classes_.referenceIn(object, *field));
+    }
+  }
+}
 
 const std::vector<Object>& Samples::of(const Node* node) {
   // The empty entry ends a cycle of phis.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "frontend/state/constant_objects.h"
 #include "frontend/state/memory.h"
 #include "kernel/launch.h"
 
@@ -10,6 +11,7 @@ namespace sunda::frontend {
 namespace {
 
 constexpr int32_t kLongestVirtualArray = 16;
+constexpr int32_t kMostLanes = 64;
 
 struct Size {
   Node* before;  ///< The cells of its references.
@@ -45,13 +47,35 @@ Node* allocate(Path& path, const Class& type, const Size& size, Node* length) {
   if (type.isArray()) object->in.push_back(length);
   object->stamp = {.type = &type, .exact = true, .nonNull = true, .arena = true};
   unit.dependOn(type);
-  if (std::ranges::count(unit.arenaClasses, &type) == 0) unit.arenaClasses.push_back(&type);
+  if (std::ranges::count(unit.facts.arenaClasses, &type) == 0) unit.facts.arenaClasses.push_back(&type);
   return object;
+}
+
+/// The constant that `value` would be with the arguments and samples as they are now, or null.
+Node* likelyValue(Path& path, Node* value, int depth = 16) {
+  ir::Block scratch;
+  ir::Builder ir(path.function(), &scratch);
+  if (value->isConstant()) return value;
+  if (value->type == Type::Reference || depth == 0) return nullptr;
+  if (value->op == Op::Argument)
+    return ir.constant(value->type, static_cast<int64_t>(path.unit().arguments.word(value)));
+  if (value->op == Op::Length) return value->likely >= 0 ? ir.intConstant(value->likely) : nullptr;
+  if (value->op == Op::Phi) return value->in.empty() ? nullptr : likelyValue(path, value->in.front(), depth / 2);
+  if (kindOf(value->op) != ir::Kind::Pure || value->in.empty()) return nullptr;
+  Node copy = *value;
+  for (Node*& operand : copy.in) {
+    if (!(operand = likelyValue(path, operand, depth - 1))) return nullptr;
+  }
+  Node* folded = ir.fold(copy);
+  return folded && folded->isConstant() ? folded : nullptr;
 }
 
 Node* allocateArray(Path& path, const Class& type, Node* length) {
   const Size size = sizeOf(path, type, length);
-  reserveArena(path, totalOf(path, size));
+  Node* bytes = totalOf(path, size);
+  if (const Node* likely = likelyValue(path, bytes))
+    path.unit().program.info.likelyArenaBytes += std::max<int64_t>(likely->value, 0);
+  reserveArena(path, bytes);
   return allocate(path, type, size, length);
 }
 
@@ -130,14 +154,14 @@ Node* newVirtual(Path& path, const Class& type, int32_t length) {
 }
 
 Node* newArray(Path& path, const Class& type, std::span<Node* const> lengths) {
+  const int32_t longest = isInVectorApi(path) ? kMostLanes : kLongestVirtualArray;
   int64_t elements = 1;
   for (Node* length : lengths) {
     path.guard(path.ir().atMost(path.ir().intConstant(0), length), Reason::NegativeSize,
                "makes an array of negative size");
-    elements = length->isConstant() && elements <= kLongestVirtualArray ? elements * std::max<int64_t>(length->value, 1)
-                                                                        : INT32_MAX;
+    elements = length->isConstant() && elements <= longest ? elements * std::max<int64_t>(length->value, 1) : INT32_MAX;
   }
-  return elements <= kLongestVirtualArray ? newVirtualArray(path, type, lengths) : newArenaArray(path, type, lengths);
+  return elements <= longest ? newVirtualArray(path, type, lengths) : newArenaArray(path, type, lengths);
 }
 
 Node* cloneArray(Path& path, const Class& type, Node* array) {
@@ -147,6 +171,12 @@ Node* cloneArray(Path& path, const Class& type, Node* array) {
     return path.addVirtual(std::move(copy));
   }
   Node* length = lengthOf(path, array);
+  if (path.unit().constants.contains(array) && length->value <= kMostLanes && !type.elementClass) {
+    Node* copy = newVirtual(path, type, static_cast<int32_t>(length->value));
+    for (int32_t i = 0; i < length->value; i++)
+      path.virtualOf(copy)->members[1 + i] = load(path, {array, nullptr, path.ir().intConstant(i), type.elementType});
+    return copy;
+  }
   Node* copy = allocateArray(path, type, length);
   fill(path, copy, length,
        [&](Node* index) { return access(path, Op::Load, {array, nullptr, index, type.elementType}); });

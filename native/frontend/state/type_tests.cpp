@@ -1,6 +1,7 @@
 #include "frontend/state/type_tests.h"
 
 #include <algorithm>
+#include <span>
 
 #include "bytecode/linking.h"
 #include "frontend/state/memory.h"
@@ -12,6 +13,24 @@ using ClassList = std::vector<const Class*>;
 
 constexpr size_t kMostClasses = 16;
 
+/// The program's own types and the JDK's function interfaces have few subtypes, and any of them may turn up.
+bool hasFewSubtypes(const Class* type) {
+  return type && !type->isArray() && !hasNoSubtypes(*type) &&
+         (!isLibrary(*type) || type->name.starts_with("java/util/function/"));
+}
+
+/// Beyond the samples: the classes that the data has where those are incomplete, and once a guess has failed, all.
+ClassList likelySubtypes(Path& path, const Node* value, const Class& declared, bool hasFailed) {
+  Compilation& unit = path.unit();
+  ClassList found = hasFailed ? unit.classes.loadedSubtypes(declared, kMostClasses) : ClassList{};
+  if (hasFailed || !Samples::areComplete(value)) {
+    const ClassList& reachable = unit.samples.reachableClasses();
+    found.insert(found.end(), reachable.begin(), reachable.end());
+  }
+  std::erase_if(found, [&](const Class* type) { return isLibrary(*type) || !isSubtype(*type, declared); });
+  return found;
+}
+
 ClassList candidates(Path& path, Node* value, const Class* declared) {
   Compilation& unit = path.unit();
   if (value->op == Op::Refine) return value->classes;
@@ -20,13 +39,16 @@ ClassList candidates(Path& path, Node* value, const Class* declared) {
     const bool possible = !value->stamp.type || isSubtype(*type, *value->stamp.type);
     if (possible && found.size() < kMostClasses && std::ranges::count(found, type) == 0) found.push_back(type);
   };
-  if (const auto learnt = unit.profile.classes.find(path.frame().position()); learnt != unit.profile.classes.end()) {
-    std::ranges::for_each(learnt->second, add);
-  }
+  const auto learnt = unit.profile.classes.find(path.frame().position());
+  if (learnt != unit.profile.classes.end()) std::ranges::for_each(learnt->second, add);
   for (Object sample : unit.samples.of(value)) add(&unit.classes.classOf(sample));
-  for (const Class* type : unit.arenaClasses) {
+  for (const Class* type : unit.facts.arenaClasses) {
     if (value->stamp.arena && (!declared || isSubtype(*type, *declared))) add(type);
   }
+  if (value->stamp.arena && declared && declared->name != "java/lang/Object")
+    unit.testsOfTemporaries.try_emplace(declared, unit.facts.arenaClasses.size());
+  if (value->stamp.heap && hasFewSubtypes(declared))
+    std::ranges::for_each(likelySubtypes(path, value, *declared, learnt != unit.profile.classes.end()), add);
   for (const Class* type : {value->stamp.type, declared}) {
     if (found.empty() && type && (type->isArray() || !type->flags.isAbstract())) add(type);
   }
@@ -110,15 +132,24 @@ Node* checkCast(Path& path, Node* value, const Class& type) {
   return test.holds->is(0) ? path.ir().null() : value;
 }
 
-void checkArrayStore(Path& path, Node* array, Node* value) {
-  if (value->is(0)) return;
-  for (const Class* type : guardClasses(path, array, nullptr)) {
+bool hasMissedTemporaries(const Compilation& unit) {
+  return std::ranges::any_of(unit.testsOfTemporaries, [&](const auto& test) {
+    return std::ranges::any_of(std::span(unit.facts.arenaClasses).subspan(test.second),
+                               [&](const Class* type) { return isSubtype(*type, *test.first); });
+  });
+}
+
+ClassList checkArrayStore(Path& path, Node* array, Node* value) {
+  if (value->is(0)) return array->op == Op::Argument ? ClassList{knownClass(path, array)} : ClassList{};
+  ClassList classes = guardClasses(path, array, nullptr);
+  for (const Class* type : classes) {
     if (!type->elementClass || type->elementClass->name == "java/lang/Object") continue;
     ir::Builder ir = path.ir();
     Node* fits = ir.binary(Op::Or, isInstance(path, value, *type->elementClass), isNull(path, value));
     if (!knownClass(path, array)) fits = ir.binary(Op::Or, fits, ir.negate(isOneOf(path, array, {type})));
     path.guard(fits, Reason::ArrayStore, "stores an object of the wrong class into an array");
   }
+  return classes;
 }
 
 }  // namespace sunda::frontend

@@ -23,6 +23,10 @@ Node* refine(Path& path, Node* value, const std::vector<const Class*>& classes);
 
 Node* isInstance(Path& path, Node* value, const Class& type);
 Node* checkCast(Path& path, Node* value, const Class& type);
-void checkArrayStore(Path& path, Node* array, Node* value);
+/// Gives the classes that the array may have; none if any.
+std::vector<const Class*> checkArrayStore(Path& path, Node* array, Node* value);
+
+/// Whether the kernel has turned out to make objects that a test before did not expect.
+[[nodiscard]] bool hasMissedTemporaries(const Compilation& unit);
 
 }  // namespace sunda::frontend

@@ -28,7 +28,9 @@ bool needsCell(const Node& node) { return node.accessesMemory() || node.op == Op
 class FootprintFinder {
  public:
   explicit FootprintFinder(Program& program)
-      : windows_(*program.functions.front()), footprint_(program.info.footprint) {
+      : windows_(*program.functions.front()),
+        footprint_(program.info.footprint),
+        isMirrored_(program.capabilities.spreads) {
     program.functions.front()->forEachNode([&](const Node& node) { inItem_.insert(&node); });
     program.forEachNode([&](const Node& node) { record(node); });
     for (const Argument& argument : program.info.arguments) {
@@ -59,7 +61,10 @@ class FootprintFinder {
     for (Footprint::Region region : std::exchange(footprint_.regions, {})) {
       const auto array = std::ranges::find(arguments_, region.argument, &Node::value);
       if (array == arguments_.end()) continue;
-      region.elements = describeElements(uses_.at(*array));
+      std::vector<const Node*> accesses;
+      for (const Node* holder : closure({*array}))
+        accesses.insert(accesses.end(), uses_.at(holder).begin(), uses_.at(holder).end());
+      region.elements = describeElements(accesses);
       region.elements.overwritten = false;
       footprint_.regions.push_back(std::move(region));
       arguments_.erase(array);
@@ -79,10 +84,10 @@ class FootprintFinder {
         if (inner.op == Op::Return && !inner.in.empty()) flows_[inner.in[0]].push_back(&node);
       });
     } else if (node.op == Op::Store && node.memory == Type::Reference) {
-      if (node.holder()->stamp.arena) arenaStores_.push_back(&node);
+      if (node.holder()->stamp.arena || node.isReread) arenaStores_.push_back(&node);
     } else if (needsCell(node) || node.op == Op::Length || node.op == Op::ClassWord || node.op == Op::Refine) {
       uses_[node.holder()].push_back(&node);
-      if (node.op == Op::Load && node.type == Type::Reference && node.holder()->stamp.arena)
+      if (node.op == Op::Load && node.type == Type::Reference && (node.holder()->stamp.arena || node.isReread))
         arenaLoads_.push_back(&node);
     }
   }
@@ -125,6 +130,13 @@ class FootprintFinder {
     return sets_.size() - 1;
   }
 
+  void addMerge(Footprint::Access& access, Merge merge) const {
+    if (isMirrored_ && access.added && access.merge != merge)
+      throw Declined("it updates the same atomic variables with different operators");
+    access.added = true;
+    access.merge = merge;
+  }
+
   void describe(const std::vector<const Node*>& accesses, Footprint::Access& result) {
     Values loaded;
     for (const Node* access : accesses) {
@@ -133,7 +145,7 @@ class FootprintFinder {
       result.read |= access->op == Op::Load || access->op == Op::Accumulate || modifies;
       result.written |= access->op == Op::Store || modifies;
       result.claimed |= access->op == Op::ClaimWrite;
-      result.added |= access->op == Op::AtomicAdd;
+      if (access->op == Op::AtomicAdd) addMerge(result, static_cast<Merge>(access->value));
       result.seldomNull |= access->regular;
       if (access->type == Type::Reference) loaded.insert(access);
     }
@@ -214,6 +226,7 @@ class FootprintFinder {
 
   Windows windows_;
   Footprint& footprint_;
+  bool isMirrored_;
   std::unordered_set<const Node*> inItem_;
   Values arguments_;
   std::unordered_map<const Node*, std::vector<const Node*>> flows_;

@@ -92,15 +92,10 @@ class Separation {
   }
 
  private:
-  [[nodiscard]] bool isOffHeap(const Node& access) const {
-    return access.holder()->op == Op::Argument &&
-           std::ranges::count(program_.info.footprint.regions, access.holder()->value, &Footprint::Region::argument) >
-               0;
-  }
-
   [[nodiscard]] std::string_view obstacleToDeferring(const Access& access) const {
     const Node& node = *access.node;
-    if (node.followsDeferred) return access.claims || isOffHeap(node) ? kPrecedesStore : "";
+    if (node.followsDeferred) return access.claims || isOffHeap(program_, node) ? kPrecedesStore : "";
+    if (node.isDeferred() && node.isReread && access.claims) return kReadsAgain;
     // In place, other leaves would go on with the old value for as long as the slice lasts.
     return node.isDeferred() && access.claims && !program_.capabilities.spreads ? kSharesReference : "";
   }
@@ -109,8 +104,8 @@ class Separation {
     const Node& a = *write.node;
     const Node& b = *other.node;
     // The JVM keeps its own stores in order, and an atomic array's elements are private to it.
-    return mayAlias(a, b) && !(write.isLeftToJvm() && other.isLeftToJvm()) && isOffHeap(a) == isOffHeap(b) &&
-           (a.field || a.isVolatile == b.isVolatile);
+    return mayAlias(a, b) && !(write.isLeftToJvm() && other.isLeftToJvm()) &&
+           isOffHeap(program_, a) == isOffHeap(program_, b) && (a.field || a.isVolatile == b.isVolatile);
   }
 
   void findPairs() {
@@ -285,6 +280,13 @@ class Separation {
 }  // namespace
 
 std::vector<Refusal> separateItems(Program& program) { return Separation(program).run(); }
+
+bool isOffHeap(const Program& program, const Node& access) {
+  const Node* array = access.holder();
+  while (array->op == Op::Select) array = array->in.back();
+  return array->op == Op::Argument &&
+         std::ranges::count(program.info.footprint.regions, array->value, &Footprint::Region::argument) > 0;
+}
 
 bool fillsResult(const Program& program, const Node& write) {
   const Node* array = write.holder();

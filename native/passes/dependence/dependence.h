@@ -13,6 +13,8 @@ namespace sunda::passes {
 /// stores, the program must be parsed again.
 [[nodiscard]] std::vector<Refusal> separateItems(ir::Program& program);
 
+[[nodiscard]] bool isOffHeap(const ir::Program& program, const ir::Node& access);
+
 /// Whether the access is to one of Sunda's own arrays of results, which no program sees before its stream has ended.
 [[nodiscard]] bool fillsResult(const ir::Program& program, const ir::Node& write);
 /// Whether it is an update of the totals by group, which items share, but no program sees either.

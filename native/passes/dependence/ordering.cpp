@@ -1,9 +1,11 @@
 // Three things happen on a device later than the program says, or not at all: a reference reaches the heap after the
 // item has ended, a mirror's atomic additions are merged at its commit, and a volatile among the arguments is read
 // once. Each is allowed only where the item cannot tell, and no other thread can through what the item publishes.
-// So the item's later stores wait for such a reference, which the JVM may yet fail to make for want of memory.
+// An item that loads from such a store again finds it among its own. Its later stores wait for such a reference, which
+// the JVM may yet fail to make for want of memory.
 #include <algorithm>
 
+#include "passes/analysis/item_invariants.h"
 #include "passes/analysis/loops.h"
 #include "passes/dependence/dependence.h"
 #include "passes/dependence/ordering.h"
@@ -15,7 +17,7 @@ namespace {
 using namespace ir;
 
 bool couldObserve(const Node& later, const Node& store) {
-  if (later.op == Op::Load) return mayAlias(later, store);
+  if (later.op == Op::Load) return mayAlias(later, store) && !(later.isReread && store.isReread);
   return later.op == Op::AtomicAdd || later.op == Op::CompareAndSet || (later.op == Op::Store && later.isVolatile);
 }
 
@@ -48,7 +50,9 @@ bool canMerge(const Program& program, Node& addition) {
     node.forEachOperand([&](const Node* operand) { merges = merges && operand != &addition; });
     // An atomic array's elements are private to it, and its other methods' accesses are volatile.
     const bool plain = (node.op == Op::Load || node.op == Op::Store) && node.field && node.field == addition.field;
-    merges = merges && node.op != Op::Snapshot && !(plain && node.holder()->stamp.heap);
+    // Nobody can answer an addition through a map's table.
+    const bool isSnapshot = node.op == Op::Snapshot && !node.field->owner->name.ends_with("/ConcurrentHashMap");
+    merges = merges && !isSnapshot && !(plain && node.holder()->stamp.heap);
   });
   return merges;
 }
@@ -77,6 +81,24 @@ LateStores findLateStores(Program& program) {
   return late;
 }
 
+bool findRereads(Program& program, Rereads& known) {
+  const Places places(program);
+  ItemInvariants invariants(program);
+  const size_t before = known.stores.size() + known.loads.size();
+  for (const auto& function : program.functions) {
+    function->forEachNode([&](const Node& store) {
+      if (!store.isDeferred() || fillsResult(program, store) || invariants.contains(store.holder())) return;
+      if (before == 0 ? store.holder()->stamp.arena : !places.mayBeInHeap(store.holder())) return;
+      forEachLater(program, *function, store, [&](const Node& node) {
+        if (node.op != Op::Load || node.isVolatile || !mayAlias(node, store)) return;
+        known.stores.emplace(store.field, store.memory);
+        known.loads.insert(node.position);
+      });
+    });
+  }
+  return known.stores.size() + known.loads.size() > before;
+}
+
 std::vector<Refusal> checkOrdering(Program& program) {
   std::vector<Refusal> refusals;
   for (const auto& function : program.functions) {
@@ -84,8 +106,7 @@ std::vector<Refusal> checkOrdering(Program& program) {
     function->forEachNode([&](Node& node) {
       if (node.isDeferred() && !fillsResult(program, node) && isObservedLater(program, *function, node)) {
         refusals.push_back(
-            {node.position, Reason::ReferenceStore,
-             node.followsDeferred ? std::string(kPrecedesStore) : "stores a reference that it may read again"});
+            {node.position, Reason::ReferenceStore, std::string(node.followsDeferred ? kPrecedesStore : kReadsAgain)});
       } else if (node.op == Op::AtomicAdd && !program.capabilities.sharedAtomics && !canMerge(program, node)) {
         refusals.push_back({node.position, Reason::Volatile, "depends on the order of atomic updates"});
       } else if (node.op == Op::Snapshot && isWaitedOn(flow, node)) {

@@ -23,7 +23,17 @@ struct Refusal {
 using LateStores = std::map<BytecodePosition, std::set<BytecodePosition>>;
 [[nodiscard]] LateStores findLateStores(ir::Program& program);
 
-/// The constructs of a deferred store that is refused for the sake of other items, or of a late store.
+/// The deferred stores that the item may load from again, by their fields or types of element, and those loads.
+struct Rereads {
+  std::set<std::pair<const Field*, Type>> stores;
+  std::set<BytecodePosition> loads;
+};
+/// Adds those that are worth it: where the item works on objects in the heap, and not just on its temporaries. Tells
+/// whether there were any.
+bool findRereads(ir::Program& program, Rereads& known);
+
+/// The constructs of a deferred store that is refused for the sake of a load, of other items, or of a late store.
+inline constexpr std::string_view kReadsAgain = "stores a reference that it may read again";
 inline constexpr std::string_view kSharesReference = "stores a reference where another item may load or store";
 inline constexpr std::string_view kPrecedesStore = "stores a reference, and then a value that cannot wait for it";
 

@@ -49,14 +49,15 @@ bool fits(const Node& stored, const Node& load) {
 
 struct Places::Search {
   std::vector<Place> found;
-  std::map<const Node*, size_t> open;  ///< The references being traced, with the steps that follow each.
+  std::map<const Node*, size_t> open;              ///< The references being traced, with the steps that follow each.
+  std::map<const Node*, std::vector<Place>> seen;  ///< With each way on from them that has been traced.
   int visitsLeft = kMostVisits;
 };
 
 Places::Places(Program& program) : dependences_(program.info.dependences) {
   std::vector<const Node*> arenaStores;
   program.forEachNode([&](const Node& node) {
-    if (node.op == Op::Store && node.memory == Type::Reference && node.holder()->stamp.arena)
+    if (node.op == Op::Store && node.memory == Type::Reference && (node.holder()->stamp.arena || node.isReread))
       arenaStores.push_back(&node);
   });
   for (const auto& function : program.functions) {
@@ -89,7 +90,7 @@ void Places::connect(const Node& node, const std::vector<const Node*>& arenaStor
   std::vector<const Node*>& sources = sources_[&node];
   if (node.op == Op::Phi || node.op == Op::Select) sources.assign(node.in.begin(), node.in.end());
   if (node.op == Op::Refine) sources = {node.holder()};
-  if (node.op != Op::Load || !node.holder()->stamp.arena) return;
+  if (node.op != Op::Load || !(node.holder()->stamp.arena || node.isReread)) return;
   for (const Node* store : arenaStores) {
     if (mayAlias(*store, node)) sources.push_back(store->in.back());
   }
@@ -110,8 +111,11 @@ bool Places::trace(const Node* reference, Place rest, Search& search) {
     if (std::ranges::count(search.found, rest) == 0) search.found.push_back(std::move(rest));
     return search.found.size() <= kMostPlaces;
   }
+  std::vector<Place>& seen = search.seen[reference];
+  if (std::ranges::count(seen, rest) > 0) return true;
+  seen.push_back(rest);
   const auto [open, isNew] = search.open.try_emplace(reference, rest.steps.size());
-  if (!isNew) return open->second == rest.steps.size();
+  if (!isNew && open->second != rest.steps.size()) return false;
   if (--search.visitsLeft < 0 || rest.steps.size() > kMostSteps) return false;
 
   if (reference->op == Op::Refine && !rest.steps.empty() && rest.steps.front().classes.empty())
@@ -127,7 +131,7 @@ bool Places::trace(const Node* reference, Place rest, Search& search) {
       rest.subscripts.insert(rest.subscripts.begin(), subscriptOf(Expansion(reference->index()), reference->block));
     if (!trace(reference->holder(), rest, search)) return false;
   }
-  search.open.erase(open);
+  if (isNew) search.open.erase(open);
   return true;
 }
 

@@ -67,7 +67,7 @@ bool Updates::isOnlyUser(const Node* value, const Node* user) const { return use
 
 std::optional<Update> Updates::find(Node& write) const {
   if (write.op == Op::AtomicAdd && !users_.contains(&write) && !recorders_.contains(&write))
-    return Update{&write, Op::Add, write.in.back()};
+    return Update{&write, operationOf(static_cast<Merge>(write.value)), write.in.back()};
   if (write.op != Op::Store) return std::nullopt;
   if (auto update = findConditional(write)) return update;
   if (kindOf(write.in.back()->op) == Kind::Floating) return Update{&write, Op::Constant, write.in.back()};

@@ -1,6 +1,7 @@
 // An item's arena is never collected, so a loop that makes a temporary in each iteration would fill it. Where nothing
 // that an iteration makes can reach the next, the next gets the same room again.
 #include <algorithm>
+#include <set>
 
 #include "ir/builder.h"
 #include "ir/control_flow.h"
@@ -11,26 +12,40 @@ namespace {
 
 using namespace ir;
 
-/// A reference outlives its iteration through a phi of the header, or in an object that is older.
-bool keepsTemporaries(const Loop& loop, const Node& node) {
-  if (node.op == Op::Phi) return node.block == loop.header && node.stamp.arena;
-  if (node.op == Op::Call) return true;
-  if (node.op != Op::Store || node.memory != Type::Reference) return false;
-  return node.holder()->op != Op::New || !loop.contains(node.holder());
-}
+/// What one iteration does to the arena, in the loop and in all that it calls.
+class Iteration {
+ public:
+  explicit Iteration(const Loop& loop) : loop_(loop) {
+    loop.forEachNode([&](const Node& node) { see(node, false); });
+  }
+
+  bool allocates = false;
+  /// A reference outlives it through a phi of the header, in an object that is older, or as a deferred store.
+  bool keeps = false;
+
+ private:
+  void see(const Node& node, bool inCallee) {
+    allocates = allocates || node.op == Op::New;
+    if (node.op == Op::Phi && node.block == loop_.header && node.stamp.arena) keeps = true;
+    if (node.op == Op::Store && (node.memory == Type::Reference || node.followsDeferred)) {
+      const Node* holder = node.holder();
+      keeps = keeps || holder->op != Op::New || !(inCallee || loop_.contains(holder));
+    }
+    if (node.op == Op::Call && called_.insert(node.callee).second)
+      node.callee->forEachNode([&](const Node& inner) { see(inner, true); });
+  }
+
+  const Loop& loop_;
+  std::set<const Function*> called_;
+};
 
 }  // namespace
 
 void resetArenaInLoops(Function& function) {
   const ControlFlow flow(function);
   for (const Loop& loop : flow.loops()) {
-    bool allocates = false;
-    bool keeps = false;
-    loop.forEachNode([&](const Node& node) {
-      allocates = allocates || node.op == Op::New;
-      keeps = keeps || keepsTemporaries(loop, node);
-    });
-    if (!allocates || keeps) continue;
+    const Iteration iteration(loop);
+    if (!iteration.allocates || iteration.keeps) continue;
     Node* mark = Builder(function, loop.preheader()).append(Op::ArenaMark, Type::Long);
     Builder(function, loop.latch()).append(Op::ArenaRelease, Type::Void, {mark});
   }

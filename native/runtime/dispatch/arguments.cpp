@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 namespace sunda {
 namespace {
@@ -21,6 +22,25 @@ bool isAsExpected(const Argument& argument, uint64_t value, const ObjectLayout& 
     case Argument::Expect::Equal: return value == argument.expectedValue;
   }
   return false;
+}
+
+Reference elementOf(Reference array, int64_t index, const ObjectLayout& layout) {
+  const std::byte* first = addressOf(array, layout) + layout.firstElement(Type::Reference);
+  return layout.load(first + index * layout.sizeOf(Type::Reference), Type::Reference);
+}
+
+/// For an Element or an Entry. A weak reference is only compared, so it needs no barrier.
+Reference pick(const Argument& argument, const std::vector<uint64_t>& values, const ObjectLayout& layout) {
+  const Reference array = values[argument.parent];
+  const uint64_t length = array == 0 ? 0 : layout.load(addressOf(array, layout) + layout.lengthOffset, Type::Int);
+  const uint64_t key = argument.key ? values[*argument.key] : argument.offset;
+  if (argument.source == Argument::Source::Element)
+    return key < length ? elementOf(array, static_cast<int64_t>(key), layout) : 0;
+  for (int64_t i = 0; std::cmp_less(i, length); i++) {
+    const Reference entry = elementOf(array, i, layout);
+    if (entry != 0 && layout.load(addressOf(entry, layout) + argument.offset, Type::Reference) == key) return entry;
+  }
+  return 0;
 }
 
 bool volatilesAgree(const KernelInfo& info, const std::vector<uint64_t>& one, const std::vector<uint64_t>& other) {
@@ -79,6 +99,8 @@ std::optional<std::vector<uint64_t>> ArgumentRoots::readOnce(Jvm& jvm, const GcL
       case Argument::Source::ClassWord: values[i] = argument.owner->classWord; break;
       case Argument::Source::Field: values[i] = load(argument, argument.offset, argument.type); break;
       case Argument::Source::Length: values[i] = load(argument, layout.lengthOffset, Type::Int); break;
+      case Argument::Source::Element:
+      case Argument::Source::Entry: values[i] = pick(argument, values, layout); break;
       default: values[i] = jvm.read(objects_[i], held);
     }
     if (!isAsExpected(argument, values[i], layout)) return std::nullopt;

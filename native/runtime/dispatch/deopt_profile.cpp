@@ -7,7 +7,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr uint64_t kLargestArena = 256 * 1024;
+/// Large arenas leave room for fewer threads, so they are for calls with few items.
+constexpr uint64_t kArenaBytesOfACall = uint64_t{4} << 30;
+constexpr uint64_t kLargestArena = 16 << 20;
+constexpr uint64_t kLargestArenaOfMany = 256 << 10;
 constexpr size_t kMostClassesAtACall = 8;
 /// A second try, because another thread may compile before the item that initialises the class has been resumed.
 constexpr int kAttemptsAtInitialisation = 2;
@@ -27,12 +30,18 @@ constexpr auto kKernelTimeWorthFixing = 200us;
 }  // namespace
 
 bool DeoptProfile::canAvoid(const Exit& exit) const {
-  if (exit.reason == Reason::Arena) return arenaBytes_ < kLargestArena;
+  if (exit.reason == Reason::Arena) return arenaBytes_ < largestArena_;
   if (!isLearnable(exit.reason) || recompilesLeft_ == 0) return false;
   if (isAssumption(exit.reason)) return true;
   const auto attempts = attempts_.find({exit.cause, exit.reason});
   return attempts == attempts_.end() ||
          attempts->second < (exit.reason == Reason::Receiver ? kAttemptsAtReceivers : kAttemptsAtInitialisation);
+}
+
+void DeoptProfile::expectArenas(uint64_t bytes, int64_t items) {
+  largestArena_ = std::clamp(kArenaBytesOfACall / std::max<int64_t>(items, 1), kLargestArenaOfMany, kLargestArena);
+  if (bytes > arenaBytes_ / 2)
+    arenaBytes_ = std::min(std::max(bytes + bytes / 8 + kFirstArena, arenaBytes_), largestArena_);
 }
 
 void DeoptProfile::saw(const Exit& exit, const Class& receiver) {
@@ -44,7 +53,7 @@ void DeoptProfile::saw(const Exit& exit, const Class& receiver) {
 
 bool DeoptProfile::learn(const Exit& exit, const Profile& known) {
   if (exit.reason == Reason::Arena) {
-    arenaBytes_ = std::min(4 * arenaBytes_, kLargestArena);
+    arenaBytes_ = std::max(arenaBytes_, std::min(4 * arenaBytes_, largestArena_));
     return false;
   }
   if (isAssumption(exit.reason)) {

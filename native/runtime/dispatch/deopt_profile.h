@@ -25,6 +25,8 @@ class DeoptProfile {
 
   /// Whether another kernel or a larger arena may still do away with this exit.
   [[nodiscard]] bool canAvoid(const Exit& exit) const;
+  /// Of a new kernel whose items will probably need so many bytes, for calls of about so many items.
+  void expectArenas(uint64_t bytes, int64_t items);
   void saw(const Exit& exit, const Class& receiver);
   /// Responds to a frequent exit of a kernel that was compiled with `known`. True if it takes a new kernel.
   [[nodiscard]] bool learn(const Exit& exit, const Profile& known);
@@ -38,9 +40,11 @@ class DeoptProfile {
 
  private:
   static constexpr int kMostRecompiles = 12;
+  static constexpr uint64_t kFirstArena = 4096;
 
   Profile profile_;
-  uint64_t arenaBytes_ = 4096;
+  uint64_t arenaBytes_ = kFirstArena;
+  uint64_t largestArena_ = UINT64_MAX;
   int recompilesLeft_ = kMostRecompiles;
   std::map<std::pair<BytecodePosition, Reason>, int> attempts_;
 };

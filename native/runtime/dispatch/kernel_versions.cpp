@@ -6,6 +6,8 @@
 #include <stdexcept>
 
 #include "kernel/declined_for_now.h"
+#include "runtime/dispatch/exiting_kernel.h"
+#include "runtime/dispatch/mapped_memory.h"
 #include "runtime/dispatch/pipeline.h"
 #include "runtime/pages/page_tracker.h"
 
@@ -66,6 +68,20 @@ double leastBytesPerItem(const KernelInfo& info, bool inputsStay) {
   return bytes;
 }
 
+/// An argument's path without the way to the program's function, which leads through the JDK's and javac's fields.
+std::string asInSource(std::string_view path) {
+  if (!path.starts_with("work.")) return std::string(path);
+  const size_t synthetic = path.rfind('$');
+  if (synthetic == std::string_view::npos)
+    return std::string(path.substr(path.rfind('.', path.rfind(".length") - 1) + 1));
+  const std::string_view rest = path.substr(synthetic + 1);
+  if (path.substr(0, synthetic).ends_with(".val")) return std::string(rest);  // An inner class's captured variable.
+  const size_t dot = rest.find('.');
+  if (dot != std::string_view::npos && rest.substr(dot) != ".length") return std::string(rest.substr(dot + 1));
+  return fmt::format("{}captured variable {}", dot == std::string_view::npos ? "" : "the length of ",
+                     rest.substr(0, dot));
+}
+
 std::string certainExitOf(const KernelInfo& info) {
   return "every item would exit at " + describe(info.exits[info.certainExit.value_or(0)]);
 }
@@ -108,12 +124,13 @@ void KernelVersions::compile(Classes& classes, Object work, Device& device, cons
     if (event) event->commit({{"site", pipeline_.site().name()}, {"device", device.name()}, {"declined", declined}});
   };
   try {
-    const bool isFirst = !std::exchange(own.hasCompiled, true);
     forgetGoneReceivers(classes);
     Profile profile = nextProfile(device, better);
     event = pipeline_.dispatcher().services().beginEvent(Event::Kind::Compilation);
-    const auto version = build(classes, work, device, std::move(profile), fixesAtOnce && isFirst);
+    const auto version = build(classes, work, device, std::move(profile), fixesAtOnce && !own.hasCompiled);
+    own.hasCompiled = own.hasCompiled || !version->warmsUp;
     add(version, better);
+    if (version->warmsUp) event.reset();
     record(version->kernel ? "" : certainExitOf(version->info()));
   } catch (const std::exception& error) {
     record(error.what());
@@ -141,7 +158,8 @@ double KernelVersions::screen(Classes& classes, Object work) {
   const NotReentrant notReentrant;
   const auto program = translate(classes, work, {.sharedAtomics = true}, {}, {});
   const KernelInfo& info = program->info;
-  if (info.certainExit && !canAvoid(info.exits[*info.certainExit])) throw Declined(certainExitOf(info));
+  if (info.certainExit && !info.warmUpExit && !canAvoid(info.exits[*info.certainExit]))
+    throw Declined(certainExitOf(info));
   return leastBytesPerItem(info, pipeline_.dispatcher().options().residentData && !PageTracker::refusal());
 }
 
@@ -196,18 +214,25 @@ std::shared_ptr<KernelVersion> KernelVersions::build(Classes& classes, Object wo
     program = translate(classes, work, device.capabilities(), profile, dump);
 
   std::unique_lock lock(mutex_);
+  deoptProfile_.expectArenas(program->info.likelyArenaBytes, pipeline_.fewestItems());
   auto version = std::make_shared<KernelVersion>(std::move(program), std::move(profile), device, deoptProfile_);
   const KernelInfo& info = version->info();
+  if (info.warmUpExit && (info.exits[*info.warmUpExit].reason == Reason::ThreadLocal || warmUpsLeft_-- > 0)) {
+    version->kernel = std::make_unique<ExitingKernel>(*info.warmUpExit);
+    version->warmsUp = true;
+    return version;
+  }
   const bool isUseless = info.certainExit && !deoptProfile_.canAvoid(info.exits[*info.certainExit]);
   lock.unlock();
-  if (!isUseless) version->kernel = device.load(version->program, dump);
+  if (!isUseless) version->kernel = withMappedMemory(device.load(version->program, dump), *version->program);
 
   const auto time = dispatcher.services().clock() - started;
   pipeline_.site().update([&](SiteStatistics& site) {
     site.compilations++;
     site.total.compile += time;
   });
-  const auto& fixed = version->profile.constants;
+  std::vector<std::string> fixed;
+  std::ranges::transform(version->profile.constants, std::back_inserter(fixed), asInSource);
   const std::string form = version->kernel ? version->kernel->form() : "";
   pipeline_.trace("compiled for {} in {:.1f} ms, with {} arguments and {} exits{}{}{}{}", device.name(), millisOf(time),
                   info.arguments.size(), info.exits.size(), fixed.empty() ? "" : ", fixing ", fmt::join(fixed, ", "),
@@ -219,7 +244,7 @@ void KernelVersions::add(const std::shared_ptr<KernelVersion>& version, KernelVe
   const std::lock_guard lock(mutex_);
   List list = *list_;
   if (better != nullptr && better->outdated) {
-    deoptProfile_.recompiled();
+    if (!better->warmsUp) deoptProfile_.recompiled();
     const auto place = std::ranges::find(list, better, &List::value_type::get);
     list.insert(place == list.end() ? place : list.erase(place), version);
   } else {
@@ -281,8 +306,17 @@ KernelVersions::Limits KernelVersions::limits(const KernelVersion& version) cons
           version.info().usesArena ? deoptProfile_.arenaBytes() : 0};
 }
 
-std::optional<int64_t> KernelVersions::cutBefore(const KernelVersion& version, const ExitCounts& counts) const {
+std::optional<int64_t> KernelVersions::cutBefore(const KernelVersion& version, const ExitCounts& counts) {
   const std::lock_guard lock(mutex_);
+  // A larger arena needs no compilation, so even the first items can have it.
+  for (const auto& [number, items] : counts.itemsByExit) {
+    const Exit& exit = version.info().exits[number];
+    const auto [first, last] = std::ranges::minmax(items);
+    const bool isFrequent = std::ssize(items) > 1 && 8 * std::ssize(items) > last - first;
+    if (exit.reason != Reason::Arena || !isFrequent || !deoptProfile_.canAvoid(exit)) continue;
+    learn(version.profile, exit);
+    return last + 1;
+  }
   return version.exits.cutBefore(counts, deoptProfile_);
 }
 
@@ -296,6 +330,11 @@ void KernelVersions::ran(KernelVersion& version, const SliceSummary& slice) {
   const std::lock_guard lock(mutex_);
   version.arguments.ran(slice.kernelTime);
   for (const Receiver& receiver : slice.receivers) deoptProfile_.saw(exits[receiver.exit], *receiver.type);
+  // One that waits for a thread-local value has that among its arguments, and serves other threads later.
+  if (const auto exit = version.info().warmUpExit; exit && version.warmsUp) {
+    version.outdated = exits[*exit].reason == Reason::Uninitialised;
+    return;
+  }
   if (version.outdated) return;
   if (version.profile.groupUse == GroupUse::Mostly && version.info().hasGroups && !slice.ranInGroups &&
       version.timeOutsideGroups < kLongestOutsideGroups &&
@@ -310,14 +349,19 @@ void KernelVersions::ran(KernelVersion& version, const SliceSummary& slice) {
     const Exit& exit = exits[number];
     const bool isArena = exit.reason == Reason::Arena;
     if (!learnt.emplace(isArena ? BytecodePosition{} : exit.cause, exit.reason).second) continue;
-    if (deoptProfile_.learn(exit, version.profile)) {
-      version.outdated = true;
-      pipeline_.trace("is to be compiled again, since items often exit at {}: {}", exit.line, exit.detail);
-    } else if (isArena) {
-      pipeline_.trace("gives each item {} KB for its temporaries, after exits at {}", deoptProfile_.arenaBytes() / 1024,
-                      exit.line);
-    }
+    if (learn(version.profile, exit)) version.outdated = true;
   }
+}
+
+bool KernelVersions::learn(const Profile& known, const Exit& exit) {
+  const bool needsKernel = deoptProfile_.learn(exit, known);
+  if (needsKernel) {
+    pipeline_.trace("is to be compiled again, since items often exit at {}: {}", exit.line, exit.detail);
+  } else if (exit.reason == Reason::Arena) {
+    pipeline_.trace("gives each item {} KB for its temporaries, after exits at {}", deoptProfile_.arenaBytes() / 1024,
+                    exit.line);
+  }
+  return needsKernel;
 }
 
 }  // namespace sunda

@@ -34,6 +34,7 @@ struct KernelVersion {
   Device& device;
   /// Null if every item would leave at KernelInfo::certainExit, which nothing can avoid.
   std::unique_ptr<Kernel> kernel;
+  bool warmsUp = false;  ///< That is an ExitingKernel.
 
   // The rest belongs to KernelVersions, under its lock.
   ExitWatch exits;
@@ -93,7 +94,8 @@ class KernelVersions {
   void called(KernelVersion& version, std::span<const uint64_t> arguments);
   [[nodiscard]] bool asksForBetter(const KernelVersion& version) const;
   [[nodiscard]] Limits limits(const KernelVersion& version) const;
-  [[nodiscard]] std::optional<int64_t> cutBefore(const KernelVersion& version, const ExitCounts& counts) const;
+  /// For a slice that can still be dropped: the end of one that is to run in its place.
+  [[nodiscard]] std::optional<int64_t> cutBefore(const KernelVersion& version, const ExitCounts& counts);
   [[nodiscard]] bool canAvoid(const Exit& exit) const;
   /// Learns from a committed slice.
   void ran(KernelVersion& version, const SliceSummary& slice);
@@ -117,6 +119,8 @@ class KernelVersions {
   [[nodiscard]] Profile nextProfile(const Device& device, const KernelVersion* better);
   /// Under the lock, when a call that needs a kernel gets none.
   [[noreturn]] static void refuse(OfDevice& own, const std::exception& error);
+  /// Under the lock. Whether it takes a new kernel.
+  bool learn(const Profile& known, const Exit& exit);
   void add(const std::shared_ptr<KernelVersion>& version, KernelVersion* better);
 
   Pipeline& pipeline_;
@@ -125,6 +129,7 @@ class KernelVersions {
   mutable std::mutex mutex_;
   std::shared_ptr<const List> list_ = std::make_shared<const List>();
   DeoptProfile deoptProfile_;
+  int warmUpsLeft_ = 2;
   bool runsOutsideGroups_ = false;  ///< Although GroupUse::Mostly was expected.
   std::atomic<uint32_t> forcedExitShift_ = 0;
   int kernelsWithoutForcedExit_ = 0;  ///< In a row.

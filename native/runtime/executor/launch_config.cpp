@@ -14,6 +14,9 @@ constexpr uint64_t kSkippedWords = sizeof(RecordHeader) / 8 + 1;
 /// that cannot be dropped it needs handles for them beforehand.
 constexpr uint64_t kMostOverflowWords = 24 << 20;
 constexpr uint64_t kMostOverflowWordsInPlace = 256 << 10;
+/// For all arenas together, unless their words need handles.
+constexpr uint64_t kMostArenaBytes = uint64_t{4} << 30;
+constexpr uint64_t kLargestArenaWithHandles = 1 << 20;
 /// Processors whose arenas shared a pair of cache lines would slow each other down.
 constexpr uint64_t kUnsharedBytes = 128;
 /// A batch in hand is finished before a thread looks at the stop flag again.
@@ -48,16 +51,23 @@ void takeLeaves(const SliceRequest& request, int64_t items, LaunchConfig& shape)
 
 uint64_t LaunchConfigurer::arenaBytes(const SliceRequest& request) const {
   if (!info_.usesArena) return 0;
-  const uint64_t bytes = std::min(request.arenaBytes, info_.mostArenaBytes.value_or(UINT64_MAX));
+  const uint64_t most = traits_.inPlace && info_.arenaHoldsReferences ? kLargestArenaWithHandles : UINT64_MAX;
+  const uint64_t bytes = std::min({request.arenaBytes, info_.mostArenaBytes.value_or(most), most});
   return roundUp(bytes, onHost() ? kUnsharedBytes : 16);
+}
+
+uint64_t LaunchConfigurer::arenaReferences(const SliceRequest& request) const {
+  return traits_.inPlace && info_.arenaHoldsReferences ? arenaBytes(request) / 8 : 0;
 }
 
 uint32_t LaunchConfigurer::mostThreads(const SliceRequest& request, uint32_t together) const {
   const uint64_t overflow =
       std::min(traits_.inPlace ? kMostOverflowWordsInPlace * std::min(itemsAtOnce_, 4U) : kMostOverflowWords,
                traits_.memoryBytes / 8 / 16);
-  uint64_t threads =
-      together * overflow / (itemsAtOnce_ * (info_.recordWords + arenaBytes(request) / 8) + kSkippedWords);
+  const uint64_t itemWords = info_.recordWords + arenaReferences(request);
+  const uint64_t arenaRoom = std::min(kMostArenaBytes, traits_.memoryBytes / 16);
+  uint64_t threads = together * std::min(overflow / (itemsAtOnce_ * itemWords + kSkippedWords),
+                                         arenaRoom / (itemsAtOnce_ * arenaBytes(request) + 1));
   threads = std::min<uint64_t>({threads, residentThreads_, onHost() ? request.parallelism : UINT32_MAX});
   return std::max<uint64_t>(roundDown(threads, traits_.blockThreads), traits_.blockThreads);
 }
@@ -193,7 +203,7 @@ LaunchConfig LaunchConfigurer::shape(const SliceRequest& request, const SlicePla
 }
 
 uint64_t LaunchConfigurer::mostReferences(const SliceRequest& request) const {
-  const uint64_t perItem = info_.recordReferences + arenaBytes(request) / 8;
+  const uint64_t perItem = info_.recordReferences + arenaReferences(request);
   const auto items = static_cast<uint64_t>(request.end) - static_cast<uint64_t>(request.first);
   return std::min(std::min<uint64_t>(items, UINT32_MAX) * perItem,
                   request.recordLimit + mostThreads(request) * perItem * itemsAtOnce_);

@@ -70,6 +70,8 @@ class LaunchConfigurer {
   /// The items that a chunk's kernel has in hand at once.
   [[nodiscard]] int64_t chunkWaveItems(const SliceRequest& request, const SlicePlan& plan) const;
   [[nodiscard]] uint64_t arenaBytes(const SliceRequest& request) const;
+  /// The handles that an item's arena may need before the slice has run.
+  [[nodiscard]] uint64_t arenaReferences(const SliceRequest& request) const;
   [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
   /// Whether chunks, each in a mirror of its own, would miss what the others do.
   [[nodiscard]] bool needsOneMirror() const { return info_.dependences.unproved || info_.dependences.hasUpdates; }

@@ -1,5 +1,6 @@
 #include "runtime/pages/page_tracker.h"
 
+#include "runtime/pages/mappings.h"
 #include "runtime/pages/unseen_writes.h"
 
 namespace sunda {
@@ -60,7 +61,25 @@ void PageTracker::forget(Range pages) {
   policy_.written(pages);
 }
 
+bool PageTracker::trackFile(Range pages) {
+  const auto version = overlap(pages, heap_).empty() ? FileLease::versionOf(pages) : std::nullopt;
+  std::vector<Range> same;
+  std::vector<Range> outdated;
+  fileVersions_.forEach(pages, [&](Range part, uint64_t known) { append(known == version ? same : outdated, part); });
+  for (const Range& part : outdated) {
+    fileVersions_.erase(part);
+    protectedSince_.erase(part);
+  }
+  if (!version) return false;
+  for (const Range& part : without({pages}, same)) {
+    fileVersions_.assign(part, *version);
+    protectedSince_.assign(part, ++clock_);
+  }
+  return true;
+}
+
 void PageTracker::Lock::scan(Range addresses, uint32_t threads) const {
+  if (tracker_.trackFile(roundOut(addresses, kPageBytes))) return;
   Range hull{UINT64_MAX, 0};
   forEachUnchanged(addresses, UINT64_MAX, [&](Range part) { hull = {std::min(hull.start, part.start), part.end}; });
   if (hull.empty()) return;
@@ -69,6 +88,7 @@ void PageTracker::Lock::scan(Range addresses, uint32_t threads) const {
 
 uint64_t PageTracker::Lock::track(const Demand& demand) const {
   constexpr uint64_t kBlockBytes = ProtectionPolicy::kBlockBytes;
+  if (tracker_.trackFile(demand.pages)) return 0;
   scan(demand.pages, demand.threads);
   uint64_t newBytes = 0;
   std::vector<Range> chosen;

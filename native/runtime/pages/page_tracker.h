@@ -78,6 +78,8 @@ class PageTracker {
  private:
   [[nodiscard]] std::vector<Range> unprotected(Range pages, uint32_t threads) const;
   void forget(Range pages);
+  /// Whether they are those of a leased file, which count as protected until its version changes.
+  [[nodiscard]] bool trackFile(Range pages);
   [[nodiscard]] bool enrolHeap(Range pages);
   /// Leaves in `pages` those that may be protected.
   void enrolOffHeap(std::vector<Range>& pages, const Demand& demand);
@@ -91,6 +93,7 @@ class PageTracker {
   RangeMap protectedSince_;  ///< Only the pages that still were at their last scan.
   RangeMap mappedSince_;     ///< Of the heap.
   RangeMap enrolledOffHeap_;
+  RangeMap fileVersions_;
   ProtectionPolicy policy_;
 };
 

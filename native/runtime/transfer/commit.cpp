@@ -1,6 +1,7 @@
 #include "runtime/transfer/commit.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -41,9 +42,29 @@ void storeElement(std::byte* target, const std::byte* source, uint32_t width) {
   }
 }
 
+/// What a cell that holds `now` is to hold, if the slice's updates have turned `before` into `after`.
 template <class Word>
-void addAs(std::byte* target, uint64_t amount) {
-  __atomic_fetch_add(reinterpret_cast<Word*>(target), static_cast<Word>(amount), __ATOMIC_SEQ_CST);
+Word merged(Merge merge, Word now, Word before, Word after) {
+  using Signed = std::make_signed_t<Word>;
+  if (now == before) return after;
+  switch (merge) {
+    case Merge::Add: return now + (after - before);
+    case Merge::And: return now & after;
+    case Merge::Or: return now | after;
+    case Merge::Xor: return now ^ before ^ after;
+    case Merge::Min: return std::min<Signed>(now, after);
+    case Merge::Max: return std::max<Signed>(now, after);
+    case Merge::FloatingAdd: break;
+  }
+  const auto real = [](uint64_t bits) { return std::bit_cast<double>(bits); };
+  return std::bit_cast<uint64_t>(real(now) + (real(after) - real(before)));
+}
+
+template <class Word>
+void mergeAs(std::byte* target, Merge merge, Word before, Word after) {
+  const std::atomic_ref<Word> cell(*reinterpret_cast<Word*>(target));
+  for (Word now = cell; !cell.compare_exchange_weak(now, merged(merge, now, before, after));) {
+  }
 }
 
 /// Shows `take` the offset and size of each changed element within these offsets of a download, or of a whole group
@@ -300,7 +321,7 @@ uint64_t Commit::deliverByMoves() {
       transfers_.deliverByMoves(mirror_.base + place.start + offset, address + offset, place.size());
     }
   }
-  for (const Merge& merge : merges_) {
+  for (const WordMerge& merge : merges_) {
     mirror_.pinned.split(shifted(merge.place, layout_.heapBase), [&](Range part, uint64_t address) {
       const Reference start = part.start - layout_.heapBase;
       transfers_.merge(mirror_.base + start, twinOf(start), address, part.size(), merge.width);
@@ -371,8 +392,8 @@ void Commit::storeCells(const Slot* objects, const FieldColumns::Cells& cells, s
     if ((std::to_integer<uint32_t>(download.changes.masks[at / 8]) >> at % 8 & kBytes) == 0) continue;
     const std::byte* value = download.changes.values + at;
     if (added) [[unlikely]] {
-      additions.push_back(
-          {cellOf(row), sizeof(Word), loadWord(value, sizeof(Word)) - loadWord(download.before + at, sizeof(Word))});
+      additions.push_back({cellOf(row), sizeof(Word), cells.field.merge, loadWord(download.before + at, sizeof(Word)),
+                           loadWord(value, sizeof(Word))});
       continue;
     }
     __builtin_prefetch(reinterpret_cast<std::byte*>(heap + cellOf(std::min(row + kObjectsAhead, rows.end - 1))), 1);
@@ -383,7 +404,7 @@ void Commit::storeCells(const Slot* objects, const FieldColumns::Cells& cells, s
 void Commit::storeSpans(const StoreTask& share, std::vector<Addition>& additions) {
   uint64_t changed = 0;
   for (const Visit::Span& span : share.spans) {
-    const bool added = mirror_.walk.walker().nodes()[share.visit->node].elements->added;
+    const Footprint::Access& access = *mirror_.walk.walker().nodes()[share.visit->node].elements;
     const uint32_t width = span.width;
     const Range place = overlap(span.place, share.within);
     for (auto download = downloadFrom(compared_, place.start);
@@ -393,12 +414,12 @@ void Commit::storeSpans(const StoreTask& share, std::vector<Addition>& additions
       const Range offsets{part.start - start, part.end - start};
       const std::byte* values = download->changes.values;
       std::byte* heap = mirror_.walk.onHost(start);
-      if (added) {
+      if (access.added) {
         forEachChange(download->changes.masks, offsets, width, [&](uint64_t first, uint64_t size) {
           changed += size;
           for (uint64_t at = first; at < first + size; at += width) {
-            additions.push_back(
-                {start + at, width, loadWord(values + at, width) - loadWord(download->before + at, width)});
+            additions.push_back({start + at, width, access.merge, loadWord(download->before + at, width),
+                                 loadWord(values + at, width)});
           }
         });
         continue;
@@ -435,13 +456,9 @@ void Commit::add() {
   std::ranges::sort(additions_, {}, &Addition::cell);
   const auto repeats = std::ranges::unique(additions_, {}, &Addition::cell);
   additions_.erase(repeats.begin(), repeats.end());
-  for (const auto& [cell, width, amount] : additions_) {
-    switch (std::byte* target = hostAddress(layout_, cell); width) {
-      case 1: addAs<uint8_t>(target, amount); break;
-      case 2: addAs<uint16_t>(target, amount); break;
-      case 4: addAs<uint32_t>(target, amount); break;
-      default: addAs<uint64_t>(target, amount);
-    }
+  for (const auto& [cell, width, merge, before, after] : additions_) {
+    std::byte* target = hostAddress(layout_, cell);
+    width == 4 ? mergeAs<uint32_t>(target, merge, before, after) : mergeAs<uint64_t>(target, merge, before, after);
   }
 }
 

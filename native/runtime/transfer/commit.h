@@ -60,7 +60,9 @@ class Commit {
   struct Addition {
     Reference cell = 0;
     uint32_t width = 0;
-    uint64_t amount = 0;
+    Merge merge = Merge::Add;
+    uint64_t before = 0;  ///< In the mirror, as is `after`.
+    uint64_t after = 0;
   };
 
   /// Places of one size at even distances, within one pin.
@@ -75,7 +77,7 @@ class Commit {
   };
 
   /// Elements that the device stores into pinned pages, if they have changed.
-  struct Merge {
+  struct WordMerge {
     Range place;  ///< Of whole words.
     uint32_t width = 0;
   };
@@ -113,7 +115,7 @@ class Commit {
 
   Backlog toCompare_;
   std::vector<uint64_t> twins_;  ///< The address of each run of Walk::written.
-  std::vector<Merge> merges_;
+  std::vector<WordMerge> merges_;
   std::deque<std::vector<Visit::Span>> stagedSpans_;
   std::vector<Download> compared_;
   std::vector<StoreTask> tasks_;

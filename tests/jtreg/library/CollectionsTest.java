@@ -78,7 +78,7 @@ public class CollectionsTest {
             Rows.show("record equals", Rows.items().filter(i -> narrow(i % 64).equals(narrow(i % 61)))); // device
             Rows.show("EnumMap", Rows.items().map(i -> enumMap.get(suits[i % 3]))); // device
             Rows.show("TreeMap", Rows.items().map(i -> sorted.getOrDefault(i % 999, -1))); // device
-            Rows.show("concurrent", Rows.items().map(i -> concurrent.getOrDefault(WORDS[i % 100], -1))); // device in place
+            Rows.show("concurrent", Rows.items().map(i -> concurrent.getOrDefault(WORDS[i % 100], -1))); // device
             Rows.show("Map.of", Rows.items().map(i -> fixed.getOrDefault(WORDS[i % 100], -1))); // device
             Rows.show("identity", Rows.items().filter(i -> System.identityHashCode(suits[i % 4]) == hashes[i % 4])); // device
             Rows.show("first hash", Rows.items().filter(i -> i % 1000 > 0 || new Object().hashCode() != 0)); // resumes

@@ -59,7 +59,7 @@ public class ObjectResultsTest {
             Rows.show("sorted", Rows.items().map(i -> i * 7919 % 10007).sorted()); // device
             Pair[] stored = new Pair[Rows.SIZE];
             Rows.items().forEach(i -> stored[i] = Pair.of(i)); // device
-            Rows.items().forEach(i -> replace(stored, i)); // resumes
+            Rows.items().forEach(i -> replace(stored, i)); // device
             Rows.show("stored", Arrays.hashCode(stored));
             Rows.show("unsized", Stream.iterate(1, k -> k < 999, k -> k + 1).parallel()
                     .mapToInt(k -> k * k).sum()); // jvm

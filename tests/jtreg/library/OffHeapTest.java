@@ -1,11 +1,13 @@
 /*
  * @test
- * @summary Direct buffers run on a device, also as several views of one memory
+ * @summary Direct buffers run on a device, also as several views of one memory, and so do files and plain addresses
  * @library /lib
  * @build sunda.test.* Rows
+ * @compile -XDignore.symbol.file OffHeapTest.java
  * @run main OffHeapTest
  */
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
@@ -14,9 +16,24 @@ import java.nio.IntBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import sun.misc.Unsafe;
 
 public class OffHeapTest {
     static class Program {
+        static final int WIDTH = 4;
+        static final Unsafe MEMORY = unsafe();
+
+        static Unsafe unsafe() {
+            try {
+                Field field = Unsafe.class.getDeclaredField("theUnsafe");
+                field.setAccessible(true);
+                return (Unsafe) field.get(null);
+            } catch (ReflectiveOperationException e) {
+                throw new AssertionError(e);
+            }
+        }
+
         static ByteBuffer allocate(int bytesEach) {
             return ByteBuffer.allocateDirect(bytesEach * Rows.SIZE + 8).order(ByteOrder.nativeOrder());
         }
@@ -39,12 +56,45 @@ public class OffHeapTest {
             Rows.show("buffers", bytes.hashCode() + " " + swapped.hashCode() + " " + odd.hashCode());
 
             IntBuffer[] rows = {ints, ints.slice(5, Rows.SIZE)};
-            Rows.show("one of many", Rows.items().map(i -> rows[i & 1].get(i))); // not device
-            Path file = Files.write(Files.createTempFile(Path.of(""), "mapped", ".bin"), new byte[4 * Rows.SIZE]);
-            try (FileChannel channel = FileChannel.open(file)) {
-                IntBuffer mapped = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size()).asIntBuffer();
-                Rows.show("mapped", Rows.items().map(i -> i + mapped.get(i))); // not device
+            Rows.show("one of many", Rows.items().map(i -> rows[i & 1].get(i))); // device
+            for (int k = 0; k < rows.length; k++) {
+                int current = k;
+                Rows.items().forEach(i -> rows[current].put(i, rows[current].get(i) + i)); // device
             }
+            Rows.show("the current one", ints.hashCode());
+            byAddress();
+            files();
+        }
+
+        static void byAddress() {
+            long start = MEMORY.allocateMemory(8L * Rows.SIZE);
+            Rows.items().forEach(i -> MEMORY.putLong(start + 8L * i, (long) i * i)); // device
+            Rows.show("by address", Rows.items().map(i -> MEMORY.getInt(start + 8L * (i * 7 % Rows.SIZE) + 1))); // device
+            MEMORY.freeMemory(start);
+        }
+
+        static void files() throws IOException {
+            Path file = Files.write(Files.createTempFile(Path.of(""), "mapped", ".bin"), new byte[4 * WIDTH * Rows.SIZE]);
+            try (FileChannel reader = FileChannel.open(file)) {
+                IntBuffer mapped = reader.map(FileChannel.MapMode.READ_ONLY, 0, reader.size()).asIntBuffer();
+                for (int round = 1; round < 4; round++) {
+                    for (int call = 0; call < 3; call++) showRows(mapped);
+                    try (FileChannel writer = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+                        writer.write(ByteBuffer.allocate(4).putInt(0, round), 4000L * round);
+                        if (round == 2) showRows(mapped);
+                        if (round == 3) writer.map(FileChannel.MapMode.READ_WRITE, 0, 8).putInt(4, 77);
+                    }
+                }
+                showRows(mapped);
+                try (FileChannel writer = FileChannel.open(file, StandardOpenOption.WRITE)) {
+                    writer.truncate(4096);
+                }
+                Rows.show("what is left", Rows.items().map(i -> mapped.get(i * i & 1023)));
+            }
+        }
+
+        static void showRows(IntBuffer file) {
+            Rows.show("mapped", Rows.items().map(i -> file.get(WIDTH * i) + 3 * file.get(WIDTH * i + 1))); // device
         }
 
         static double twice(DoubleBuffer view, DoubleBuffer whole, int i) {

@@ -16,6 +16,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.DoubleAdder;
+import java.util.concurrent.atomic.LongAccumulator;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.random.RandomGenerator;
 import java.util.stream.DoubleStream;
@@ -51,10 +53,16 @@ public class SharedStateTest {
             Rows.show("cells", Rows.items().mapToLong(i -> bins.get(i % 9) + weights.get(i % 7))); // device in place
             Rows.show("flags", Rows.items().map(i -> cancelled || stop.get() ? 0 : i)); // device
             Rows.show("tickets", Rows.items().mapToLong(i -> count.getAndIncrement()).sum()); // device in place
-            Rows.items().forEach(i -> largest.accumulateAndGet(i * 7919L % 10007, Math::max)); // device in place
+            Rows.items().forEach(i -> largest.accumulateAndGet(i * 7919L % 10007, Math::max)); // device
+            Rows.items().forEach(i -> bins.getAndAccumulate(i % 9, i * 31, (a, b) -> a ^ b)); // device
+            Rows.items().forEach(i -> count.accumulateAndGet(i, (a, b) -> a + b * b)); // device in place
+            DoubleAdder eighths = new DoubleAdder();
+            LongAccumulator least = new LongAccumulator(Math::min, 0);
+            for (int call = 0; call < 2; call++) Rows.items().forEach(i -> eighths.add(i / 8.0)); // device
+            Rows.items().forEach(i -> least.accumulate(77 - i * 7919L % 10007)); // device
             Rows.show("outside", Rows.items().map(i -> bump(bins, i % 1000 == 0 ? 9 : i % 9))); // resumes
             Rows.items().forEach(i -> addLocked(i % 1000 == 0, i)); // resumes
-            Rows.show("atomics", List.of(count, largest, bins, weights, locked));
+            Rows.show("atomics", List.of(count, largest, bins, weights, eighths, least, locked));
         }
 
         /** A thread of the JVM updates the same cells all the while. */
