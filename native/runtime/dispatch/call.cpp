@@ -59,7 +59,7 @@ Call::Call(Pipeline& pipeline, uint32_t parallelism, Role role)
 }
 
 std::optional<Call::Slice> Call::step(Jvm& jvm, Object work, const Offer& offer) {
-  if (hasFallenBack_) return std::nullopt;
+  if (hasFallenBack_ || (role_.scheduler != nullptr && role_.scheduler->kernelLimit() == 0)) return std::nullopt;
   Attempt attempt{offer};
   try {
     if (!std::exchange(hasStepped_, true)) event_ = pipeline_.dispatcher().services().beginEvent(Event::Kind::Dispatch);

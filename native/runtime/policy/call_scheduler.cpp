@@ -133,8 +133,8 @@ void CallScheduler::endPhase(Progress at, bool isLast) {
 
 // The slices of a shared call follow each other without a word to the scheduler, so they have one limit together.
 double CallScheduler::kernelLimit() const {
-  return std::max(choice_.limit - (std::has_single_bit(choice_.targets) ? 0 : policy_.budget_.now() - start_.time),
-                  0.0);
+  if (std::has_single_bit(choice_.targets)) return state_ == State::Abandoned ? 0 : choice_.limit;
+  return std::max(choice_.limit - (policy_.budget_.now() - start_.time), 0.0);
 }
 
 void CallScheduler::sliced(const Sample& slice, int64_t resumed, bool wasAbandoned) {

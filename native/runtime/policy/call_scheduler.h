@@ -29,7 +29,7 @@ class CallScheduler {
   [[nodiscard]] Advice advise(int64_t itemsDone, int64_t offered);
   /// Asked now and then while the JVM has the items by itself. With no partitions, it is to stop and ask for advice.
   [[nodiscard]] Advice supervise(int64_t itemsDone);
-  /// After this time a kernel is to be abandoned. Infinite if never.
+  /// After this time a kernel is to be abandoned. Infinite if never, and zero if none is to start.
   [[nodiscard]] double kernelLimit() const;
 
   /// These three may come from the threads of a target set at the same time.

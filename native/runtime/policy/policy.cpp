@@ -3,7 +3,7 @@
 namespace sunda {
 namespace {
 
-/// A shorter call gains nothing by being shared, or by leaving a core to the compiler.
+/// A shorter call gains nothing by leaving a core to the compiler.
 constexpr double kShortCall = kShortestPhase / 10;
 
 }  // namespace

@@ -38,7 +38,8 @@ double Policy::setUpLossOf(Target target) const {
 Target Policy::due(const Remainder& rest, const Choice& choice) const {
   if (choice.time == kNever || choice.isTrial() || budget_.preparations > budget_.cores / 4) return kJvm;
   for (Target target = kJvm + 1; target < members_.size(); target++) {
-    if (members_[target].preparingSince || (!members_[target].wantsKernel && uploadStake(target, rest, choice) > 0))
+    if (members_[target].preparingSince ||
+        (members_[target].hasKernel && !members_[target].wantsKernel && uploadStake(target, rest, choice) > 0))
       return kJvm;
   }
   // Until the JIT has had its time, an estimate can be a thousand times too long.
