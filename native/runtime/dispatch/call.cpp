@@ -32,7 +32,8 @@ Sample sampleOf(const SliceCosts& costs, const Device& device) {
   const auto bytes = static_cast<double>(costs.bytesCopied);
   const double recurring =
       real(costs.busTime.count()) * (device.busSpeed() > 0 ? device.busSpeed() : kUnmeasuredBusSpeed);
-  return {.floor = real(std::max(costs.kernel, costs.busTime).count()),
+  return {.work = real(costs.kernel.count()),
+          .floor = real(std::max(costs.kernel, costs.busTime).count()),
           .transfer = real((costs.walk + costs.copy + costs.commit).count()),
           .bytes = bytes,
           .uploaded = std::max(bytes - recurring, 0.0)};
@@ -92,8 +93,7 @@ std::optional<Call::Slice> Call::run(Jvm& jvm, Object work, Attempt& attempt) {
       }
       if (attempt.drops > kMostDrops) throw Declined(fmt::format("{} slices in a row were dropped", attempt.drops));
     } else if (role_.scheduler != nullptr) {
-      pipeline_.policy()->needsPreparing(role_.target, false);
-      role_.scheduler->refused(role_.target, std::nullopt);
+      awaitKernel();
       return std::nullopt;
     } else {
       // Better kernels have bounds of their own, and those that other threads asked for must not count here.
@@ -216,6 +216,9 @@ Call::Slice Call::conclude(Jvm& jvm, Attempt& attempt) {
   pipeline_.versions().ran(version, {counts, receivers, itemsBegun, result.records.size(), result.costs.kernel,
                                      attempt.wasCut && result.end == attempt.end, result.ranInGroups});
 
+  // Each further slice would be dropped and cut too.
+  if (role_.scheduler != nullptr && attempt.wasCut && pipeline_.versions().asksForBetter(version)) awaitKernel();
+
   const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * counts.skippedItems * parallelism_;
   // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.
   const bool mayRetry = !attempt.wasAbandoned() && counts.skipped.size() <= kMostRangesToRetry &&
@@ -265,6 +268,11 @@ Device& Call::device() const {
   Device& device = role_.scheduler != nullptr ? pipeline_.device(role_.target) : *role_.device;
   if (!device.usable()) throw Declined(device.name() + " has been retired after a fault");
   return device;
+}
+
+void Call::awaitKernel() {
+  pipeline_.policy()->needsPreparing(role_.target, false);
+  role_.scheduler->refused(role_.target, std::nullopt);
 }
 
 void Call::fallBack(const std::string& reason) {

@@ -77,6 +77,8 @@ class Call {
   void count(const KernelVersion& version, const ExitCounts& counts, int64_t itemsBegun);
   void record(const Ending& ending);
   void watchForWaste(const KernelInfo& info, const ExitCounts& counts, int64_t itemsBegun);
+  /// Leaves the items to other targets until the policy has had a new kernel made.
+  void awaitKernel();
   void fallBack(const std::string& reason);
   [[nodiscard]] Device& device() const;
   [[nodiscard]] std::chrono::nanoseconds now() const { return pipeline_.dispatcher().services().clock(); }

@@ -30,6 +30,7 @@ struct Budget {
   /// Until then they are paid for, and take a core from the program.
   std::atomic<double> fullSpeedUntil = 0;
   std::atomic<int> openGpus = 0;
+  std::atomic<int> sizesOnGpus = 0;  ///< The sizes of call, of all pipelines, for which a GPU is chosen.
 };
 
 }  // namespace sunda

@@ -60,8 +60,7 @@ Target CallScheduler::takeDue(Progress at) {
   Policy::Choice now = choice_;
   now.time = policy_.timeOf(choice_.fastest, rest);
   const Target target = policy_.due(rest, now);
-  if (target != kJvm)
-    policy_.beginPreparing(target, items_, policy_.jvm_.coldTime <= 0 ? now.time * policy_.weight_ : 0);
+  if (target != kJvm) policy_.beginPreparing(target, items_, now.time);
   return target;
 }
 
@@ -71,7 +70,6 @@ Sample CallScheduler::sampleAt(Progress at) const {
   sample.time = std::max(at.time - start_.time, 1.0);
   sample.wasAbandoned = state_ == State::Abandoned;
   if (sharedSpeed_ > 0) sample.floor = sample.items / sharedSpeed_;
-  if (isOnJvm()) sample.floor = sample.time;
   return sample;
 }
 
@@ -85,8 +83,7 @@ bool CallScheduler::goesOn(Progress at) {
   // Until each thread has ended an item, the count says nothing of the rate.
   if (elapsed < kShortestPhase || real(ran) < (isOnJvm() ? policy_.budget_.cores : 1)) return true;
   if (at.time - newer_.time >= elapsed / 4 && at.item > newer_.item) older_ = std::exchange(newer_, at);
-  const Sample recent{
-      .items = real(at.item - older_.item), .time = at.time - older_.time, .floor = at.time - older_.time};
+  const Sample recent{.items = real(at.item - older_.item), .time = at.time - older_.time};
   const double usual = policy_.timeOf(setOf(kJvm), {items_});
   if (isOnJvm() && elapsed > kTrialGrowth * usual) policy_.jvm_.scaleWork(items_, 1);
   if (!policy_.models_[choice_.targets].knowsWhole(items_) && recent.items > 0)
@@ -133,7 +130,7 @@ void CallScheduler::endPhase(Progress at, bool isLast) {
 
 // The slices of a shared call follow each other without a word to the scheduler, so they have one limit together.
 double CallScheduler::kernelLimit() const {
-  if (std::has_single_bit(choice_.targets)) return state_ == State::Abandoned ? 0 : choice_.limit;
+  if (std::has_single_bit(choice_.targets)) return state_ == State::Running ? choice_.limit : 0;
   return std::max(choice_.limit - (policy_.budget_.now() - start_.time), 0.0);
 }
 
@@ -166,7 +163,7 @@ void CallScheduler::refused(Target target, const std::optional<std::string>& rea
   const Policy::Remainder call{items_};
   if (policy_.fastest(call, policy_.candidates(call)).targets != setOf(kJvm))
     return policy_.observer_.trace(fmt::format("passes over {}: {}", member.name, *reason));
-  policy_.classes_[sizeClassOf(items_)].chosen = setOf(kJvm);
+  policy_.setChosen(items_, setOf(kJvm));
   policy_.observer_.declined(reason);
 }
 

@@ -36,8 +36,8 @@ void average(Record& record, Sample sample) {
 int sizeClassOf(int64_t items) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(items))); }
 
 void Sample::add(const Sample& other, double weight) {
-  for (const auto quantity :
-       {&Sample::items, &Sample::time, &Sample::floor, &Sample::transfer, &Sample::bytes, &Sample::uploaded})
+  for (const auto quantity : {&Sample::items, &Sample::time, &Sample::work, &Sample::floor, &Sample::transfer,
+                              &Sample::bytes, &Sample::uploaded})
     this->*quantity += weight * other.*quantity;
 }
 
@@ -66,8 +66,8 @@ void CostModel::add(int64_t items, const Sample& sample, bool isWhole, double lo
 void CostModel::scaleWork(int64_t items, double factor) {
   if (find(items) == nullptr) return;
   Record& record = records.at(sizeClassOf(items));
-  record.mean.time -= std::min(record.mean.floor, record.mean.time) * (1 - factor);
-  record.mean.floor *= factor;
+  const double less = std::min(record.mean.work, record.mean.time) * (1 - factor);
+  record.mean.add({.time = less, .work = less, .floor = std::min(less, record.mean.floor)}, -1);
   record = {.mean = record.mean, .price = record.price, .spentAtLastRun = record.spentAtLastRun};
 }
 

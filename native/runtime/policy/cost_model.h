@@ -19,6 +19,7 @@ namespace sunda {
 struct Sample {
   double items = 0;
   double time = 0;
+  double work = 0;      ///< The kernel's part of it, or all of the JVM's.
   double floor = 0;     ///< What no warming up will remove: the kernel, or the bytes that cross the bus in every call.
   double transfer = 0;  ///< The part of the time that went into finding, copying and committing the bytes.
   double bytes = 0;
@@ -39,7 +40,7 @@ struct Record {
   double loss = 0;   ///< Since its latest series of trials began, less what it has gained.
   double price = 0;  ///< Of another.
   double spentAtLastRun = 0;
-  double highestFloor = 0;  ///< For an item, since it was warm.
+  double mostWork = 0;  ///< For an item, since it was warm.
 
   /// Above one once a new trial would cost less than kRetrialShare of the time since the last.
   [[nodiscard]] double age(double spent) const {

@@ -36,7 +36,7 @@ void Policy::announce(int64_t items) {
   const auto isRival = [&](const auto& model) { return model.first != setOf(kJvm) && model.second.find(items); };
   if (!isTiny && std::ranges::none_of(models_, isRival)) return;
   const TargetSet chosen = isTiny ? setOf(kJvm) : fastest(call, candidates(call)).targets;
-  if (std::exchange(classes_[sizeClassOf(items)].chosen, chosen) == chosen) return;
+  if (!setChosen(items, chosen)) return;
 
   std::string why = fmt::format("{} items take {:.3f} ms on the JVM", items, onJvm / kMillisecond);
   for (const auto& model : models_) {

@@ -59,13 +59,20 @@ std::vector<TargetSet> Policy::candidates(const Remainder& rest) {
   return all;
 }
 
+// What the host writes has to be sent again to a GPU that other calls use, and no call on the host shows that cost.
+double Policy::biasOf(TargetSet targets, const Remainder& rest) {
+  const int others = budget_.sizesOnGpus - (isGpu(classes_[sizeClassOf(rest.items)].chosen) ? 1 : 0);
+  return isGpu(targets) && others > 0 && budget_.balance > 0 ? 1 / (kMargin * kMargin * kMargin) : 1;
+}
+
 Policy::Choice Policy::fastest(const Remainder& rest, const std::vector<TargetSet>& candidates) {
   const TargetSet present = rest.running != 0 ? rest.running : classes_[sizeClassOf(rest.items)].chosen;
   Choice best{.time = timeOf(setOf(kJvm), rest), .items = rest.left};
   double least = kNever;
   for (const TargetSet targets : candidates) {
     const double time = timeOf(targets, rest);
-    const double switching = targets == present || (targets == setOf(kJvm) && rest.running == 0) ? 1 : kMargin;
+    const double switching =
+        biasOf(targets, rest) * (targets == present || (targets == setOf(kJvm) && rest.running == 0) ? 1 : kMargin);
     if (time * switching >= least) continue;
     least = time * switching;
     best = {.targets = targets, .time = time, .items = rest.left};
@@ -89,7 +96,7 @@ std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder
   const bool isDevice = std::has_single_bit(targets) && targets != setOf(kJvm);
   const bool takesAll = !isDevice || (record != nullptr && record->wholes > 0);
   const Sample last = record != nullptr ? record->mean : Sample{};
-  double stake = budget_.available(best.time * weight_) / weight_ / (takesAll ? 1 : 2);
+  double stake = budget_.available(ahead(best.time)) / weight_ / (takesAll ? 1 : 2);
   double kernelStake = stake;
   if (isDevice) {
     // A kernel is not left untried because compiling it took more than was expected.
@@ -128,9 +135,9 @@ Policy::Choice Policy::choose(const Remainder& rest) {
   Choice choice = fastest(rest, all);
   const Choice best = choice;
   if (!models_[best.targets].knowsWhole(rest.items)) choice.limit = std::max(2 * onJvm, kShortestPhase);
-  double least = best.time / kMargin;
+  double least = best.time * biasOf(best.targets, rest) / kMargin;
   for (const TargetSet targets : all) {
-    const double optimistic = optimisticTimeOf(targets, rest);
+    const double optimistic = optimisticTimeOf(targets, rest) * biasOf(targets, rest);
     if (targets == best.targets || optimistic >= least || (choice.isTrial() && !std::has_single_bit(targets))) continue;
     if (const auto trial = trialOf(targets, rest, best)) {
       choice = *trial;
@@ -170,18 +177,16 @@ void Policy::ranStock(int64_t items, double time) {
   const double loss = sized.chosen > setOf(kJvm) ? std::max(time - timeOf(sized.chosen, {items}), 0.0) : 0;
   jvm_.coldTime -= all;
   budget_.lose(loss * weight_);
-  measured(setOf(kJvm), items, {.items = real(items), .time = time, .floor = time}, true, loss);
+  measured(setOf(kJvm), items, {.items = real(items), .time = time}, true, loss);
   endCall(items, all, calls);
 }
 
 void Policy::measured(TargetSet targets, int64_t items, Sample sample, bool isWhole, double loss) {
   CostModel& model = models_[targets];
-  if (const Record* known = model.find(items); known && targets == setOf(kJvm)) {
-    // A preparation takes a core from the JVM's threads, and a device would be compared with what that leaves.
-    if (budget_.now() - sample.time < budget_.fullSpeedUntil)
-      sample.time = std::min(sample.time, known->mean.rate() * sample.items);
-    sample.floor = std::min(sample.floor, sample.time);
-  }
+  // A preparation takes a core from the JVM's threads, and a device would be compared with what that leaves.
+  if (targets == setOf(kJvm) && model.find(items) && budget_.now() - sample.time < budget_.fullSpeedUntil)
+    sample.time = std::min(sample.time, model.find(items)->mean.rate() * sample.items);
+  if (targets == setOf(kJvm)) sample.work = sample.floor = sample.time;
   // The code that calls a device has to warm up too, for as long as that costs little.
   if (targets != setOf(kJvm)) model.coldTime -= std::max(loss, sample.time / kTrialGrowth);
   model.add(items, sample, isWhole, loss, spent_);
@@ -189,14 +194,20 @@ void Policy::measured(TargetSet targets, int64_t items, Sample sample, bool isWh
   // More work shows by itself, as the others then look faster than they are. Less would leave them looking slower.
   Record& record = model.records.at(sizeClassOf(items));
   if (targets != classes_[sizeClassOf(items)].chosen || record.wholes <= kWarmUpRuns) return;
-  const double floor = record.mean.floor / record.mean.items;
-  if (2 * floor < record.highestFloor) {
+  const double work = record.mean.work / record.mean.items;
+  if (2 * work < record.mostWork) {
     for (auto& [other, rival] : models_) {
-      if (other != targets) rival.scaleWork(items, floor / record.highestFloor);
+      if (other != targets) rival.scaleWork(items, work / record.mostWork);
     }
-    record.highestFloor = 0;
+    record.mostWork = 0;
   }
-  record.highestFloor = std::max(record.highestFloor, floor);
+  record.mostWork = std::max(record.mostWork, work);
+}
+
+bool Policy::setChosen(int64_t items, TargetSet targets) {
+  const TargetSet before = std::exchange(classes_[sizeClassOf(items)].chosen, targets);
+  budget_.sizesOnGpus += (isGpu(targets) ? 1 : 0) - (isGpu(before) ? 1 : 0);
+  return before != targets;
 }
 
 void Policy::endCall(int64_t items, double time, int calls) {

@@ -132,12 +132,24 @@ class Policy {
   [[nodiscard]] double optimisticTimeOf(TargetSet targets, const Remainder& rest) const;
   [[nodiscard]] double leastTimeOf(Target device, const Remainder& rest) const;
   [[nodiscard]] std::vector<TargetSet> candidates(const Remainder& rest);
+  [[nodiscard]] bool isGpu(TargetSet one) const {
+    return std::has_single_bit(one) && !members_[std::countr_zero(one)].onHost;
+  }
+  /// For how much longer a call with so much `left` will surely last. An early estimate can be a hundred times too
+  /// long.
+  [[nodiscard]] double ahead(double left) const {
+    const double onJvm = kJitWarmUp - jvm_.coldTime;
+    return std::min(left, onJvm * onJvm / kJitWarmUp) * weight_;
+  }
+  [[nodiscard]] double biasOf(TargetSet targets, const Remainder& rest);
   [[nodiscard]] Choice fastest(const Remainder& rest, const std::vector<TargetSet>& candidates);
   [[nodiscard]] double uploadStake(Target device, const Remainder& rest, const Choice& best) const;
   [[nodiscard]] std::optional<Choice> trialOf(TargetSet targets, const Remainder& rest, const Choice& best) const;
   [[nodiscard]] Choice choose(const Remainder& rest);
   void measured(TargetSet targets, int64_t items, Sample sample, bool isWhole, double loss);
   void endCall(int64_t items, double time, int calls);
+  /// Whether that is a change.
+  bool setChosen(int64_t items, TargetSet targets);
   void announce(int64_t items);
   void traceChoice(const Choice& choice, const Remainder& rest) const;
   [[nodiscard]] std::string nameOf(TargetSet targets) const;
@@ -148,7 +160,7 @@ class Policy {
   [[nodiscard]] double setUpLossOf(Target target) const;
   /// kJvm if none is.
   [[nodiscard]] Target due(const Remainder& rest, const Choice& choice) const;
-  void beginPreparing(Target target, int64_t items, double ahead);
+  void beginPreparing(Target target, int64_t items, double left);
 
   Budget& budget_;
   Observer observer_;

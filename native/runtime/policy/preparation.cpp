@@ -37,45 +37,44 @@ double Policy::setUpLossOf(Target target) const {
 
 Target Policy::due(const Remainder& rest, const Choice& choice) const {
   if (choice.time == kNever || choice.isTrial() || budget_.preparations > budget_.cores / 4) return kJvm;
+  // One device at a time has its chance.
   for (Target target = kJvm + 1; target < members_.size(); target++) {
-    if (members_[target].preparingSince ||
-        (members_[target].hasKernel && !members_[target].wantsKernel && uploadStake(target, rest, choice) > 0))
-      return kJvm;
+    const Member& member = members_[target];
+    if (member.preparingSince) return kJvm;
+    if (!member.hasKernel || member.wantsKernel || member.failures.hasFailed()) continue;
+    const bool isUntried = models_[setOf(target)].records.empty() && kMargin * leastTimeOf(target, rest) < choice.time;
+    if (isUntried || uploadStake(target, rest, choice) > 0) return kJvm;
   }
-  // Until the JIT has had its time, an estimate can be a thousand times too long.
-  const bool isWarm = jvm_.coldTime <= 0;
-  const double ahead = isWarm ? choice.time * weight_ : 0;
   const double best = choice.time * real(rest.items) / real(rest.left);
   Target onHost = kJvm;
   bool hasGpu = false;
   for (Target target = kJvm + 1; target < members_.size(); target++) {
     const Member& member = members_[target];
     if (member.isUseless) continue;
-    const bool isFurther =
-        member.setUpTime == 0 && (member.onHost ? !members_[std::bit_width(choice.targets) - 1].onHost : hasGpu);
+    const bool isFurther = member.setUpTime == 0 && (member.onHost ? isGpu(choice.targets) : hasGpu);
     hasGpu = hasGpu || !member.onHost;
     // A device seldom beats a GPU that is in use. A nested pipeline waits, so that the one around it is tried first.
     const double cost = (member.setUpTime + compileTime_) * (isFurther ? kTrialGrowth : 1) * (weight_ < 1 ? 2 : 1);
-    if (!member.wantsKernel || !(isWarm || earlier_.mayWin.at(member.onHost)) ||
+    if (!member.wantsKernel || !(jvm_.coldTime <= 0 || earlier_.mayWin.at(member.onHost)) ||
         spent_ < earlier_.rest.at(member.onHost) ||
         savable(rest.items, best, leastTimeOf(target, {rest.items})) <= cost)
       continue;
     // Closing is paid for at the exit, by when the budget has grown.
     const double needed = setUpLossOf(target) - (opensGpu(target) ? kCloseTime / 2 : 0) + kShortestPhase;
-    if (needed <= budget_.available(ahead) && !member.onHost) return target;
-    if (needed <= budget_.available(ahead)) onHost = target;
+    if (needed <= budget_.available(ahead(choice.time)) && !member.onHost) return target;
+    if (needed <= budget_.available(ahead(choice.time))) onHost = target;
     // The CPU device would use up what a GPU will soon need.
     if (!member.onHost && !isFurther && budget_.expectsGpu && !earlier_.mayWin[1] &&
-        needed <= budget_.available(ahead + 4 * kOpenTime))
+        needed <= budget_.available(ahead(choice.time) + 4 * kOpenTime))
       return kJvm;
   }
   return onHost;
 }
 
-void Policy::beginPreparing(Target target, int64_t items, double ahead) {
+void Policy::beginPreparing(Target target, int64_t items, double left) {
   Member& member = members_[target];
   member.preparingSince = budget_.now();
-  budget_.fullSpeedUntil = budget_.now() + (budget_.available(ahead) - kShortestPhase) * budget_.cores;
+  budget_.fullSpeedUntil = budget_.now() + (budget_.available(ahead(left)) - kShortestPhase) * budget_.cores;
   budget_.lose(member.charged = setUpLossOf(target));
   budget_.preparations++;
   preparedItems_ = items;

@@ -98,7 +98,8 @@ class FakeDevice final : public Device {
         result.end++;
       }
       const bool isDropped = device.slicesToDrop > 0 && device.slicesToDrop-- > 0;
-      if (isDropped || (device.canDrop && !request.mayCommit(result.records))) return {.end = request.first};
+      if (isDropped || (device.canDrop && !request.mayCommit(result.records)))
+        return {.end = request.first, .costs = result.costs};
       return result;
     }
 
@@ -140,6 +141,7 @@ class Bench {
                           .state = static_cast<uint32_t>(info.states.size() - 1)});
   }
 
+  std::chrono::nanoseconds age{};
   FakeJvm jvm;
   FakeDevice device;
   std::function<void(KernelInfo&, const Profile&)> compiler = [](auto&&...) {};
@@ -168,7 +170,7 @@ class Bench {
                   const std::lock_guard lock(traceMutex_);
                   trace.emplace_back(line);
                 },
-            .clock = [] { return 0ns; }};
+            .clock = [this] { return age; }};
   }
 
   std::atomic<int> stockCalls_ = 0;

@@ -145,6 +145,44 @@ TEST_CASE("a kernel that is of no use ends the adaptive policy's interest") {
   CHECK_THAT(bench.declined(), Contains("Main.java:7"));
 }
 
+TEST_CASE("a trial whose kernel passes its limit goes back to the JVM") {
+  Bench bench(Options::Policy::Adaptive);
+  bench.age = 100s;
+  bench.pipeline.ranStock(1000, true, 300ms);
+  bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
+  CallScheduler scheduler(*bench.pipeline.policy(), 1000, true);
+  const Partition trial = scheduler.advise(0, 1000).partitions.at(0);
+  REQUIRE(trial.target == 1);
+  int slices = 0;
+  bench.device.kernelTime = 4s;
+  bench.device.slicesToDrop = 100;
+  bench.device.beforeSlice = [&](const SliceRequest& request) {
+    CHECK(request.kernelLimit <= 600ms);
+    slices++;
+  };
+  Call call(bench.pipeline, 2, {.scheduler = &scheduler, .target = 1});
+  for (int offers = 0; offers < 2; offers++) CHECK_FALSE(call.step(bench.jvm, bench.jvm.work(), {.end = trial.items}));
+  CHECK(slices == 1);
+  CHECK(scheduler.advise(0, 1000).partitions.at(0).target == kJvm);
+}
+
+TEST_CASE("the adaptive policy waits for a better kernel instead of cutting every slice") {
+  Bench bench(Options::Policy::Adaptive);
+  bench.age = 100s;
+  bench.device.canDrop = true;
+  bench.compiler = [](KernelInfo& info, const Profile&) { Bench::addExit(info, Reason::Uninitialised, 1); };
+  bench.device.exitOf = [](auto&&...) { return 0; };
+  bench.pipeline.ranStock(100'000, true, 300ms);
+  bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
+  CallScheduler scheduler(*bench.pipeline.policy(), 100'000, true);
+  const int64_t end = scheduler.advise(0, 100'000).partitions.at(0).items;
+  Call call(bench.pipeline, 2, {.scheduler = &scheduler, .target = 1});
+  const int64_t done = call.step(bench.jvm, bench.jvm.work(), {.end = end}).value().end;
+  CHECK(done < 100);
+  CHECK_FALSE(call.step(bench.jvm, bench.jvm.work(), {.first = done, .end = end}));
+  CHECK(scheduler.advise(done, 100'000 - done).partitions.at(0).target == kJvm);
+}
+
 TEST_CASE("the first kernel for a long call has its steady arguments compiled in, and a later one has not") {
   Bench bench;
   bench.compiler = [](KernelInfo& info, const Profile& profile) {

@@ -210,6 +210,29 @@ TEST_CASE("a short call stays on the JVM in a near tie") {
   CHECK(simulation.devices[0].items < 20 * kMillion);
 }
 
+TEST_CASE("a near tie goes to a GPU that another pipeline gains on") {
+  OldProcess process;
+  Simulation tied(process, {{.perItem = 5.2e-6}});
+  Simulation winner(process, {{.perItem = 1e-6}});
+  tied.jvmPerItem = 5e-6;
+  winner.jvmPerItem = 1e-5;
+  tied.run(kMillion, 400);
+  CHECK(tied.run(kMillion, 20) == Approx(5).epsilon(0.01));
+  winner.run(kMillion, 200);
+  WITH_TRACE(tied);
+  tied.run(kMillion, 50);
+  CHECK(tied.run(kMillion, 20) == Approx(5.23).epsilon(0.01));
+}
+
+TEST_CASE("a short process opens no GPU because its one call starts slowly") {
+  SimulatedProcess process;
+  Simulation simulation(process, {cpu(0), {}});
+  simulation.jvmPerItem = 1e-4;
+  simulation.interpreting = 500;
+  simulation.run(kMillion);
+  CHECK(process.gpusOpened == 0);
+}
+
 TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about") {
   OldProcess process;
   Simulation simulation(process, {cpu(0), {}});
@@ -261,12 +284,12 @@ TEST_CASE("one long call is handed over in its middle") {
   double most = 0;
   SECTION("to a device that is faster") {
     device.perItem = 0.0001;
-    most = 1200;
+    most = 1600;
   }
   SECTION("also to one that needs many items to be") {
     device.perItem = 0.0005;
     device.threads = 100'000;
-    most = 2000;
+    most = 2400;
   }
   SECTION("and back from one that is slower") {
     device.perItem = GENERATE(0.012, 0.02, 0.3);

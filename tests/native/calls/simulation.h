@@ -189,7 +189,8 @@ class Simulation {
     const double transfer = bytes / kBusBytes + uploaded / kUploadBytes + firstRun;
     if (kernel > limit && isAlone) partition.items = 0;
     device.items += kernel > limit ? 0 : partition.items;
-    scheduler.sliced({.floor = std::max(std::min(kernel, limit), bytes / kBusBytes) * kMillisecond,
+    scheduler.sliced({.work = std::min(kernel, limit) * kMillisecond,
+                      .floor = std::max(std::min(kernel, limit), bytes / kBusBytes) * kMillisecond,
                       .transfer = transfer * kMillisecond,
                       .bytes = bytes + uploaded,
                       .uploaded = uploaded},

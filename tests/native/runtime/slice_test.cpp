@@ -119,6 +119,25 @@ TEST_CASE("an item that never ends gives way to collections, and has its effect 
   CHECK(std::ranges::count(rig.heap.elements<int>(data), 1) == 100);
 }
 
+TEST_CASE("a kernel is abandoned at its time limit") {
+  const Setting setting = GENERATE(anySetting());
+  Rig rig(setting);
+  const Reference data = rig.heap.array(Type::Int, 1);
+  rig.root(data, arrayNode(kUpdateInts));
+  rig.load([&](Item& item) {
+    increment(item);
+    item.exits = true;
+    while (!item.mustLeave()) std::this_thread::yield();
+  });
+  SliceRequest request = rig.request(0, 1);
+  request.kernelLimit = std::chrono::milliseconds(5);
+  const SliceResult result = rig.slice(request);
+  CHECK(result.costs.kernel > request.kernelLimit);
+  // A slice that can be dropped leaves no trace. In place, the item has a record.
+  CHECK(result.end == (setting == Setting::InPlace ? 1 : 0));
+  CHECK(rig.heap.elements<int>(data)[0] == result.end);
+}
+
 TEST_CASE("concurrent calls finish under constant collections") {
   Rig rig(GENERATE(anySetting()));
   constexpr int kCallers = 3;
