@@ -259,7 +259,7 @@ SEEDS = {
 
 # Their hash codes are the same in each run.
 LABELS = """
-    "k" + §i % 97 ¦ (§i & 15) + ":" + (char) ('a' + (§i & 3)) ¦ Integer.toString(§i % 400).substring(§i < 0 ? 1 : 0)
+    "k" + §i % 97 ¦ (§i & 15) + ":" + (char) ('a' + (§i & 3)) ¦ Integer.toString(§i % 400 + 5000).substring(1)
     new StringBuilder().append(§i % 50).reverse().toString() ¦ ("Key" + (§i & 31)).toUpperCase()
     new Vec(§i & 1, 0, §i % 13) ¦ (long) (§i % 25) << 32 ¦ (§i & 63) * 0.5 ¦ (char) (§i & 511) ¦ §i % 769 * 4096
     java.time.LocalDate.ofEpochDay(§i % 400).withDayOfMonth(1) ¦ java.math.BigDecimal.valueOf(§i % 60, 1).negate()

@@ -48,6 +48,8 @@ public class CollectorsWithKeys {
         show(sales.parallelStream().collect(toMap(s -> s.shop(), s -> s.id() * 65_599, Integer::sum)));
         show(sales.parallelStream().collect(toMap(s -> s.shop(), s -> s.id(), (a, b) -> (a ^ b) % 7 == 0 ? null : a - b)));
         show(sales.parallelStream().collect(toMap(s -> s.id() * 77L, s -> s)));
+        System.out.println(IntStream.range(0, 9000).parallel().boxed().collect(toMap(i -> i, i -> i))
+                .entrySet().stream().allMatch(entry -> entry.getKey() == entry.getValue()));
         show(sales.parallelStream().map(s -> s.shop()).collect(toSet()));
         show(sales.parallelStream().map(s -> s.shop()).distinct().toList());
         show(sales.parallelStream().collect(groupingBy(s -> s.shop(), IdentityHashMap::new, averagingDouble(s -> s.price())))

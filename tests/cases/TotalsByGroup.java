@@ -31,6 +31,8 @@ public class TotalsByGroup {
             System.out.println(items().filter(i -> i % 7 > 0).collect(toMap(i -> keyOf(i, keys), i -> i * 65_599, Integer::sum))
                     .toString().hashCode());
         }
+        // Keys in runs, most of which come late.
+        System.out.println(items().collect(groupingBy(i -> i / 60_000, counting())));
         System.out.println(items().collect(partitioningBy(i -> i % 3 == 0, averagingInt(i -> i * i))));
         System.out.println(new TreeMap<>(items().collect(groupingByConcurrent(i -> i % 5, summingInt(i -> i * 65_599)))));
     }

@@ -45,7 +45,7 @@ public final class Tally {
 
     /** Whether the cells for so many groups are few beside the items. */
     public static boolean paysFor(Leaves leaves, long items, int groups) {
-        return (long) leaves.count() * groups * ITEMS_FOR_A_CELL <= items;
+        return (items / Math.max(1, leaves.size() / leaves.count()) + 1) * groups <= items / ITEMS_FOR_A_CELL;
     }
 
     public int leafCount() {

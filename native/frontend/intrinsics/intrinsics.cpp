@@ -231,6 +231,7 @@ const std::vector<Entry>& intrinsics() {
       {{"java/util/stream/AbstractTask"}, "getLeafTarget", compileLeafTarget},
       {{"java/util/stream/SundaHook", "sunda/runtime/Tally"}, "isInKernel", compileIsInKernel},
       {{"java/util/stream/SundaNested"}, "isSplitInHalves", compileIsSplitInHalves},
+      {{"java/util/stream/SundaColumn"}, "isNew", compileIsNew},
       {{"java/util/stream/SundaValues"}, "mayChange", compileMayChange},
       {{"sunda/substitutes/Components"}, "count", component},
       {{"sunda/substitutes/Components"}, "kind", component},

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "kernel/exit.h"
+
 namespace sunda::frontend {
 namespace {
 
@@ -44,6 +46,14 @@ Node* mayChange(Path& path, Node* value, int depth) {
 std::optional<Node*> compileMayChange(Path& path, const Method& /*method*/, const std::vector<Node*>& in) {
   Node* answer = mayChange(path, in[0], kDeepest);
   return path.ir().select(answer, path.ir().intConstant(1), path.ir().intConstant(0));
+}
+
+std::optional<Node*> compileIsNew(Path& path, const Method& /*method*/, const std::vector<Node*>& in) {
+  const Virtual* object = path.virtualOf(in[0]);
+  const Node* alias = object != nullptr && object->materialised == nullptr ? object->alias() : nullptr;
+  // A box's alias chooses between the shared one and none. Where paths have met, it is a phi.
+  const bool isBox = alias != nullptr && alias->op == Op::Select && alias->in.back()->is(kFresh);
+  return path.ir().intConstant(isBox || (alias != nullptr && alias->is(kFresh)) ? 1 : 0);
 }
 
 }  // namespace sunda::frontend

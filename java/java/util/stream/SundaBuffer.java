@@ -1,5 +1,6 @@
 package java.util.stream;
 
+import java.util.Arrays;
 import sunda.runtime.Leaf;
 import sunda.runtime.Work;
 
@@ -14,14 +15,14 @@ abstract class SundaBuffer implements SundaOutput {
 
     /** For any terminal operation. */
     static SundaBuffer of(StreamShape shape, SundaStages stages, TerminalOp<?, ?> inspector) {
-        return stages.multiplies ? new SundaValues.Output(shape, stages, inspector) : new OfSingleValues(shape, stages.filters, inspector);
+        return stages.multiplies ? new SundaValues.Output(shape, stages, inspector) : new OfSingleValues(shape, stages, inspector);
     }
 
     /** What the items from {@code first} on fill. */
     abstract Contents contents(SundaTerminal terminal, long first, SundaRoom room);
 
-    SundaRoom roomFor(SundaTerminal terminal, long items) {
-        return SundaRoom.of(terminal, items);
+    SundaRoom roomFor(SundaTerminal terminal, long from, long to) {
+        return SundaRoom.of(terminal, to - from);
     }
 
     /** Whether objects wait here that the stock stream would have let go. */
@@ -35,13 +36,13 @@ abstract class SundaBuffer implements SundaOutput {
 
     @Override
     public final Work work(SundaTerminal terminal, long from, long to) {
-        SundaRoom room = roomFor(terminal, to - from);
+        SundaRoom room = roomFor(terminal, from, to);
         return new Storing(terminal, from, room, contents(terminal, from, room));
     }
 
     @Override
     public final Work sample(SundaTerminal terminal) {
-        SundaRoom room = SundaRoom.none(1);
+        SundaRoom room = SundaRoom.whole(1);
         return new Storing(terminal, 0, room, contents(terminal, 0, room));
     }
 
@@ -56,17 +57,21 @@ abstract class SundaBuffer implements SundaOutput {
     /** At most one value for each item, as it is. */
     private static final class OfSingleValues extends SundaBuffer {
         private final StreamShape shape;
-        private final boolean filters;
+        private final SundaStages stages;
 
-        OfSingleValues(StreamShape shape, boolean filters, TerminalOp<?, ?> inspector) {
+        OfSingleValues(StreamShape shape, SundaStages stages, TerminalOp<?, ?> inspector) {
             super(inspector);
             this.shape = shape;
-            this.filters = filters;
+            this.stages = stages;
         }
 
         @Override
         Contents contents(SundaTerminal terminal, long first, SundaRoom room) {
-            return SundaStore.in(room, shape, filters);
+            if (!stages.maps && shape == StreamShape.REFERENCE && terminal.source instanceof SundaSource.ObjectArray source) {
+                int start = source.start + (int) first;
+                return SundaStore.over(Arrays.copyOfRange(source.array, start, start + room.length, Object[].class), room, stages.filters);
+            }
+            return SundaStore.in(room, shape, stages.filters);
         }
     }
 

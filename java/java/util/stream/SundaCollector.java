@@ -6,7 +6,6 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
@@ -24,21 +23,6 @@ import sunda.runtime.Tally;
  */
 final class SundaCollector extends SundaBuffer {
     private enum Kind { GROUPING, PARTITIONING, MAPPING, FILTERING, TO_MAP, TO_MAP_MERGING, REDUCING, TERM, OTHER }
-
-    /** Keys are learnt from short stretches of items, which grow for as long as many of their keys are new. */
-    private static final int FIRST_STRETCH = 1024;
-    private static final int GROWTH = 8;
-    private static final int LONGEST_STRETCH = 1 << 19;
-    private static final int ITEMS_FOR_A_NEW_KEY = 64;
-    /** Where a device makes totals, an item with a new key is resumed. */
-    private static final int ITEMS_FOR_A_RESUMED = 256;
-    /** By the class of a key's function: whether many of its keys have come late, as in data that is sorted by them. */
-    private static final ClassValue<AtomicBoolean> HAS_LATE_KEYS = new ClassValue<>() {
-        @Override
-        protected AtomicBoolean computeValue(Class<?> type) {
-            return new AtomicBoolean();
-        }
-    };
 
     private static final ClassValue<Kind> KINDS = new ClassValue<>() {
         @Override
@@ -75,12 +59,9 @@ final class SundaCollector extends SundaBuffer {
     /** Null unless all leaves share one container. */
     private final Object shared;
     private final boolean filters;
-    /** For each step that has keys, from the outermost. */
-    private final List<SundaKeys> keys = new ArrayList<>();
     /** Like the innermost container, if that is an integer sum with one step of groups around it. Otherwise null. */
     private final Object sum;
-    private int stretch;
-    private boolean makesTotals;
+    private final SundaLearning learning;
 
     private SundaCollector(TerminalOp<?, ?> op, BiConsumer<Object, Object> accumulator, Supplier<?> supplier, Object shared,
             boolean filters) {
@@ -90,6 +71,8 @@ final class SundaCollector extends SundaBuffer {
         this.shared = shared;
         this.filters = filters;
         sum = sumOf(beyondMappings(accumulator), supplier);
+        Object classifier = sum == null ? null : Fields.captured(beyondMappings(accumulator), Function.class, 0);
+        learning = new SundaLearning(hasKeys(accumulator, supplier), sum != null, classifier);
     }
 
     /** Null if a device could do nothing of this operation. */
@@ -126,6 +109,17 @@ final class SundaCollector extends SundaBuffer {
         return passesOn ? keepsOnlyNumbers(Fields.captured(accumulator, BiConsumer.class, 0)) : kind == Kind.TERM;
     }
 
+    /** Whether {@link #stepOf} makes a {@link SundaKeyedStep}. */
+    private static boolean hasKeys(Object accumulator, Supplier<?> containers) {
+        return switch (kindOf(accumulator)) {
+            case GROUPING, TO_MAP_MERGING -> true;
+            case MAPPING, FILTERING -> hasKeys(Fields.captured(accumulator, BiConsumer.class, 0), containers);
+            case PARTITIONING -> hasKeys(Fields.captured(accumulator, BiConsumer.class, 0), null);
+            case OTHER -> setOf(accumulator, containers) != null;
+            default -> false;
+        };
+    }
+
     private static Object beyondMappings(Object accumulator) {
         return kindOf(accumulator) == Kind.MAPPING ? beyondMappings(Fields.captured(accumulator, BiConsumer.class, 0)) : accumulator;
     }
@@ -154,56 +148,25 @@ final class SundaCollector extends SundaBuffer {
     }
 
     @Override
-    synchronized SundaRoom roomFor(SundaTerminal terminal, long items) {
-        int newKeys = 0;
-        for (SundaKeys known : keys) {
-            newKeys += known.learn();
-        }
-        boolean isFirst = stretch == 0 && inspector != null && items >= GROWTH * FIRST_STRETCH;
-        boolean goesOn = stretch > 0 && stretch < LONGEST_STRETCH && newKeys > stretch / ITEMS_FOR_A_NEW_KEY;
-        if (sum != null && stretch <= LONGEST_STRETCH) {
-            boolean knowsKeys = stretch > 0 && keys.get(0).takeMisses() <= stretch / ITEMS_FOR_A_RESUMED && groupCount() > 0;
-            makesTotals = inspector == null || knowsKeys && !goesOn && !lateKeys().get();
-        }
-        stretch = isFirst ? FIRST_STRETCH : goesOn ? GROWTH * stretch : stretch == 0 ? 0 : Integer.MAX_VALUE;
-        if (isFirst || goesOn) {
-            return SundaRoom.whole(Math.min(items, stretch));
-        }
-        return makesTotals && Tally.paysFor(terminal.leaves, items, groupCount()) ? SundaRoom.none(items) : super.roomFor(terminal, items);
-    }
-
-    private int groupCount() {
-        return inspector == null ? 2 : keys.get(0).table().size;
-    }
-
-    private AtomicBoolean lateKeys() {
-        return HAS_LATE_KEYS.get(Fields.captured(beyondMappings(accumulator), Function.class, 0).getClass());
+    synchronized SundaRoom roomFor(SundaTerminal terminal, long from, long to) {
+        return learning.roomFor(terminal, from, to);
     }
 
     @Override
-    public synchronized void end(SundaTerminal terminal) {
-        if (makesTotals && inspector != null && keys.get(0).takeMisses() > terminal.source.size / ITEMS_FOR_A_NEW_KEY) {
-            lateKeys().set(true);
-        }
+    public synchronized void finish() {
+        learning.end();
     }
 
     @Override
     synchronized Contents contents(SundaTerminal terminal, long first, SundaRoom room) {
         SundaTotals totals = null;
         if (sum != null) {
-            int groups = makesTotals && !room.hasColumns ? groupCount() : 0;
+            int groups = room.hasColumns ? 0 : learning.groupCount();
             boolean counts = sum instanceof long[] longs && longs.length > 1;
             totals = new SundaTotals(terminal, first, new Tally(terminal.leaves, first, first + room.length, groups, counts), shared);
         }
         SundaStep.Place place = new SundaStep.Place(terminal.source, first, room, shared != null, totals);
         return new SundaStep.Root(place, filters, shared, stepOf(accumulator, supplier, place, 0));
-    }
-
-    private SundaKeys keysAt(int depth) {
-        if (depth == keys.size()) {
-            keys.add(new SundaKeys());
-        }
-        return keys.get(depth);
     }
 
     /** @param containers what makes the accumulator's containers, or null if that is not known */
@@ -212,7 +175,7 @@ final class SundaCollector extends SundaBuffer {
         if (kind == Kind.OTHER) {
             Object set = setOf(accumulator, containers);
             return set == null ? new SundaStep.Other(place, accumulator)
-                    : new SundaKeyedStep.Members(place, keysAt(depth), set instanceof LinkedHashSet);
+                    : new SundaKeyedStep.Members(place, learning.keysAt(depth), set instanceof LinkedHashSet);
         }
         BiConsumer<Object, Object> inner = Fields.captured(accumulator, BiConsumer.class, 0);
         Function<Object, Object> function = Fields.captured(accumulator, Function.class, 0);
@@ -220,14 +183,14 @@ final class SundaCollector extends SundaBuffer {
         BinaryOperator<Object> operator = Fields.captured(accumulator, BinaryOperator.class, 0);
         Supplier<?> groups = Fields.captured(accumulator, Supplier.class, 0);
         SundaStep step = switch (kind) {
-            case GROUPING ->
-                    new SundaKeyedStep.Grouping(place, keysAt(depth), function, groups, inner, stepOf(inner, groups, place, depth + 1));
+            case GROUPING -> new SundaKeyedStep.Grouping(place, learning.keysAt(depth), function, groups, inner,
+                    stepOf(inner, groups, place, depth + 1));
             case PARTITIONING -> new SundaStep.Partitioning(place, predicate, stepOf(inner, null, place, depth));
             case MAPPING -> new SundaStep.Mapping(function, stepOf(inner, containers, place, depth));
             case FILTERING -> new SundaStep.Filtering(place, predicate, stepOf(inner, containers, place, depth));
             case TO_MAP -> new SundaStep.UniqueKeys(place, accumulator, function, Fields.captured(accumulator, Function.class, 1));
-            case TO_MAP_MERGING ->
-                    new SundaKeyedStep.Merging(place, keysAt(depth), function, Fields.captured(accumulator, Function.class, 1), operator);
+            case TO_MAP_MERGING -> new SundaKeyedStep.Merging(place, learning.keysAt(depth), function,
+                    Fields.captured(accumulator, Function.class, 1), operator);
             case REDUCING -> new SundaStep.Mapping(function, new SundaStep.Other(place, new Reducing(operator)));
             default -> termOf(accumulator, place);
         };

@@ -39,17 +39,17 @@ abstract class SundaKeyedStep extends SundaStep {
     /** Of each item's key in the table. */
     final int[] numbers;
     /** Those that have no number. */
-    final Column keys;
+    final SundaColumn keys;
     final boolean isShared;
     final SundaTotals totals;
-    final SundaKeys known;
+    private final SundaKeys known;
     private final long first;
 
     SundaKeyedStep(Place place, SundaKeys known) {
         this.known = known;
         table = known.table();
         numbers = place.room().column(int[].class);
-        keys = new Column(place);
+        keys = new SundaColumn.OfKeys(place);
         first = place.first();
         isShared = place.isShared();
         totals = place.totals();
@@ -67,13 +67,20 @@ abstract class SundaKeyedStep extends SundaStep {
     /** Whether the container takes equal keys for the same, and a key that it has already changes nothing in it. */
     private boolean goesByEquality(Object container, Object key) {
         Class<?> type = container.getClass();
-        if (type == TreeMap.class) {
+        if (!SundaKeys.isValue(key)) {
+            return false;
+        } else if (type == TreeMap.class) {
             return key instanceof Constable && key.getClass().getClassLoader() == null && ((TreeMap<?, ?>) container).comparator() == null;
         } else if (type == LinkedHashMap.class) {
             return !Fields.booleanOf(container, "accessOrder");
         }
         return type == HashMap.class || type == HashSet.class || type == LinkedHashSet.class || type == EnumMap.class
                 || type == ConcurrentHashMap.class && isShared;
+    }
+
+    /** The outermost container has taken the key of the item that this thread has resumed. */
+    final void noteResumed(Object container, Object key) {
+        known.note(goesByEquality(container, key) ? List.of(new SundaKeys.Entry(0, key, first + Item.index())) : List.of(), 1);
     }
 
     abstract class KeyReader extends Reader {
@@ -89,8 +96,7 @@ abstract class SundaKeyedStep extends SundaStep {
         /** The container has taken a key that had no number. */
         final void note(Object container, int place, int group, Object key) {
             misses++;
-            if (group != SundaKeys.UNKNOWN && table.hasRoom() && noted.size() < MOST_NOTED && SundaKeys.isValue(key)
-                    && goesByEquality(container, key)) {
+            if (group != SundaKeys.UNKNOWN && table.hasRoom() && noted.size() < MOST_NOTED && goesByEquality(container, key)) {
                 noted.add(new SundaKeys.Entry(group, key, first + place));
             }
         }
@@ -140,8 +146,9 @@ abstract class SundaKeyedStep extends SundaStep {
 
         /** For a key that has no total. The compiler leaves this to the JVM. */
         private void spill(Object key, Object element) {
-            known.note(List.of(), 1);
-            Object container = groupOf(totals.containerOfItem(), key);
+            Object map = totals.containerOfItem();
+            Object container = groupOf(map, key);
+            noteResumed(map, key);
             synchronized (container) {
                 downstream.accept(container, element);
             }
@@ -219,7 +226,7 @@ abstract class SundaKeyedStep extends SundaStep {
         /** Null unless the merger is plain. */
         private final Operator operator;
         private final Class<?> type;
-        private final Column values;
+        private final SundaColumn values;
         /** The values of items whose keys have numbers. */
         private final long[] words;
 
@@ -232,7 +239,7 @@ abstract class SundaKeyedStep extends SundaStep {
             Operator found = merger == null ? null : Operator.of(merger);
             operator = found != null && found.isPlain && found.type != BigDecimal.class ? found : null;
             type = operator == null ? null : operator.type;
-            values = new Column(place);
+            values = new SundaColumn(place);
             words = operator == null ? null : place.room().column(long[].class);
         }
 
@@ -247,8 +254,8 @@ abstract class SundaKeyedStep extends SundaStep {
                 totals.add(number, Operator.wordOf(value));
             } else if (number == SundaKeys.UNKNOWN) {
                 numbers[place()] = number;
-                keys.store(key);
                 values.store(value);
+                keys.store(key);
             } else {
                 numbers[place()] = number;
                 words[place()] = Operator.wordOf(value);
@@ -258,8 +265,9 @@ abstract class SundaKeyedStep extends SundaStep {
         /** For a key that has no total. The compiler leaves this to the JVM. */
         @SuppressWarnings("unchecked")
         private void spill(Object key, Object value) {
-            known.note(List.of(), 1);
-            ((Map<Object, Object>) totals.containerOfItem()).merge(key, value, merger);
+            Object map = totals.containerOfItem();
+            ((Map<Object, Object>) map).merge(key, value, merger);
+            noteResumed(map, key);
         }
 
         @Override

@@ -39,29 +39,46 @@ final class SundaKeys {
         misses += items;
     }
 
-    /** Since the last time. */
-    synchronized long takeMisses() {
-        long taken = misses;
-        misses = 0;
-        return taken;
-    }
-
-    /** Takes in the keys that were noted, and returns how many notes there were. */
-    synchronized int learn() {
-        int count = noted.size();
-        table = count == 0 ? table : new Table(table, table.keys.length);
+    /** Takes in the keys that were noted. {@code since} is the item from which a new key counts as late. */
+    synchronized Lesson learn(long since) {
+        int known = table.size;
+        table = noted.isEmpty() ? table : new Table(table, table.keys.length);
+        long unlearnt = misses;
+        int changes = 0;
+        int previous = UNKNOWN;
         for (Entry entry : noted) {
             if (table.size == table.keys.length && table.hasRoom()) {
                 table = new Table(table, 4 * table.size);
             }
-            table.add(entry);
+            int number = table.add(entry);
+            unlearnt -= number != UNKNOWN ? 1 : 0;
+            changes += number != previous ? 1 : 0;
+            previous = number;
         }
+        int late = 0;
+        for (int number = known; number < table.size; number++) {
+            late += table.items[number] >= since ? 1 : 0;
+        }
+        Lesson lesson = new Lesson(misses - unlearnt, unlearnt, late, changes);
         noted.clear();
-        return count;
+        misses = 0;
+        return lesson;
+    }
+
+    synchronized long misses() {
+        return misses;
     }
 
     synchronized Table table() {
         return table;
+    }
+
+    /**
+     * @param learnt of the items that did not find their keys, those whose keys are known now
+     * @param unlearnt the others
+     * @param changes how many of them had another key than the one before
+     */
+    record Lesson(long learnt, long unlearnt, int lateKeys, int changes) {
     }
 
     /** {@code parent} is the number of the group whose map or set the item put the key into. */
@@ -125,18 +142,21 @@ final class SundaKeys {
             return (hash + parent * GOLDEN_RATIO) * GOLDEN_RATIO >>> shift;
         }
 
-        private void add(Entry entry) {
+        /** Returns the key's number, if it has one now. */
+        private int add(Entry entry) {
             int hash = hashOf(entry.key);
             int number = numberOf(entry.parent, entry.key, hash);
             if (number != UNKNOWN) {
                 items[number] = Math.min(items[number], entry.item);
-            } else if (hasRoom()) {
-                keys[size] = entry.key;
-                hashes[size] = hash;
-                parents[size] = entry.parent;
-                items[size] = entry.item;
-                size += place(size) ? 1 : 0;
             }
+            if (number != UNKNOWN || !hasRoom()) {
+                return number;
+            }
+            keys[size] = entry.key;
+            hashes[size] = hash;
+            parents[size] = entry.parent;
+            items[size] = entry.item;
+            return place(size) ? size++ : UNKNOWN;
         }
 
         /** A key that finds no slot near its first stays unknown. */

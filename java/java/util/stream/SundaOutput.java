@@ -9,7 +9,7 @@ interface SundaOutput {
     }
 
     /** After all items. */
-    default void end(SundaTerminal terminal) {
+    default void finish() {
     }
 
     /** As {@link sunda.runtime.Job#work}. */

@@ -23,7 +23,7 @@ final class SundaRoom {
     final int length;
     /** As {@link sunda.runtime.Work#shareOfRoom}. */
     final double share;
-    /** Otherwise its columns are only for the compiler to look at. */
+    /** Otherwise its columns have one place, and are only for the compiler to look at. */
     final boolean hasColumns;
     private final List<Object> arrays = new ArrayList<>(4);
 
@@ -53,7 +53,7 @@ final class SundaRoom {
 
     /** An array with a place for each item. Booleans are false and references null, and they must be left so; numbers are anything. */
     <A> A column(Class<A> type) {
-        Object spare = hasColumns ? takeSpare(type, length) : null;
+        Object spare = hasColumns && length > 1 ? takeSpare(type, length) : null;
         Object array = spare != null ? spare : Array.newInstance(type.getComponentType(), hasColumns ? length : 1);
         if (hasColumns) {
             arrays.add(array);

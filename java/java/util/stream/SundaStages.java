@@ -19,6 +19,8 @@ final class SundaStages {
     Spliterator<?> origin;
     /** Some stage may pass on no value for an item. */
     boolean filters;
+    /** Some stage may pass on another value than it was given. */
+    boolean maps;
     /** Some stage is a {@code peek}. */
     boolean peeks;
     /** Some stage may pass on several values for an item. */
@@ -66,6 +68,7 @@ final class SundaStages {
         boolean losesSize = (stage.sourceOrOpFlags & StreamOpFlag.NOT_SIZED) != 0;
         boolean losesDistinct = (stage.sourceOrOpFlags & StreamOpFlag.NOT_DISTINCT) != 0;
         filters |= losesSize;
+        maps |= losesDistinct;
         peeks |= stage.sourceOrOpFlags == 0 && Fields.has(stage.getClass(), "val$action");
         if (losesSize && losesDistinct && !multiplies) {
             multiplies = true;

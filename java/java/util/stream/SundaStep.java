@@ -55,40 +55,6 @@ abstract class SundaStep {
     record Place(SundaSource source, long first, SundaRoom room, boolean isShared, SundaTotals totals) {
     }
 
-    /** An object for each item. A device's references reach the heap slowly, so the source's own element is not stored. */
-    static final class Column {
-        private static final Object NULL = new Object();
-
-        private final Object[] values;
-        /** Null unless the source is an array of objects. */
-        private final Object[] elements;
-        private final int start;
-
-        Column(Place place) {
-            values = place.room.column(Object[].class);
-            SundaSource.ObjectArray array = place.source instanceof SundaSource.ObjectArray objects ? objects : null;
-            elements = array == null ? null : array.array;
-            start = array == null ? 0 : array.start + (int) place.first;
-        }
-
-        void store(Object value) {
-            if (value == null) {
-                values[place()] = NULL;
-            } else if (elements == null || value != elements[start + place()]) {
-                values[place()] = value;
-            }
-        }
-
-        Object take(int place) {
-            Object value = values[place];
-            if (value == null) {
-                return elements[start + place];
-            }
-            values[place] = null;
-            return value == NULL ? null : value;
-        }
-    }
-
     /** The sink in front of the outermost step. */
     static final class Root implements SundaBuffer.Contents, Sink<Object> {
         private final boolean[] taken;
@@ -234,15 +200,15 @@ abstract class SundaStep {
     static final class UniqueKeys extends SundaStep {
         private final Function<Object, Object> keyMapper;
         private final Function<Object, Object> valueMapper;
-        private final Column keys;
-        private final Column values;
+        private final SundaColumn keys;
+        private final SundaColumn values;
         private final BiConsumer<Object, Object> accumulator;
 
         UniqueKeys(Place place, Object accumulator, Function<Object, Object> keyMapper, Function<Object, Object> valueMapper) {
             this.keyMapper = keyMapper;
             this.valueMapper = valueMapper;
-            keys = new Column(place);
-            values = new Column(place);
+            keys = new SundaColumn.OfKeys(place);
+            values = new SundaColumn(place);
             this.accumulator = Fields.lambdaLike(accumulator, new Taking(keys), new Taking(values));
         }
 
@@ -250,8 +216,8 @@ abstract class SundaStep {
         void store(Object element, int group) {
             Object key = keyMapper.apply(element);
             Object value = valueMapper.apply(element);
-            keys.store(key);
             values.store(value);
+            keys.store(key);
         }
 
         @Override
@@ -264,7 +230,7 @@ abstract class SundaStep {
             };
         }
 
-        private record Taking(Column column) implements Function<Object, Object> {
+        private record Taking(SundaColumn column) implements Function<Object, Object> {
             @Override
             public Object apply(Object place) {
                 return column.take((Integer) place);
@@ -274,11 +240,11 @@ abstract class SundaStep {
 
     /** Any other accumulator, which the JVM gives the elements. */
     static final class Other extends SundaStep {
-        private final Column elements;
+        private final SundaColumn elements;
         private final BiConsumer<Object, Object> accumulator;
 
         Other(Place place, BiConsumer<Object, Object> accumulator) {
-            elements = new Column(place);
+            elements = new SundaColumn(place);
             this.accumulator = accumulator;
         }
 

@@ -35,6 +35,11 @@ abstract class SundaStore implements Sink<Object>, SundaBuffer.Contents {
         return of(room.column(allocate(shape, 0).getClass()), new Places(), filters ? room.column(boolean[].class) : null);
     }
 
+    /** The same, where the values are most likely the very elements that are in the array already. */
+    static SundaStore over(Object[] elements, SundaRoom room, boolean filters) {
+        return new OfElements(elements, filters ? room.column(boolean[].class) : null);
+    }
+
     private static SundaStore of(Object array, Places places, boolean[] taken) {
         if (array instanceof int[] ints) {
             return new OfInts(ints, places, taken);
@@ -203,8 +208,8 @@ abstract class SundaStore implements Sink<Object>, SundaBuffer.Contents {
         }
     }
 
-    private static final class OfObjects extends SundaStore {
-        private final Object[] values;
+    private static class OfObjects extends SundaStore {
+        final Object[] values;
 
         OfObjects(Object[] values, Places places, boolean[] taken) {
             super(places, taken);
@@ -233,6 +238,19 @@ abstract class SundaStore implements Sink<Object>, SundaBuffer.Contents {
                 values[place] = null;
                 if (free(place)) sink.accept(value);
             }
+        }
+    }
+
+    /** A device's references reach the heap slowly, so it stores only those that differ. */
+    private static final class OfElements extends OfObjects {
+        OfElements(Object[] elements, boolean[] taken) {
+            super(elements, new Places(), taken);
+        }
+
+        @Override
+        public void accept(Object value) {
+            int place = take();
+            if (values[place] != value) values[place] = value;
         }
     }
 }

@@ -32,7 +32,7 @@ abstract class SundaTerminal extends Job {
 
     /** After all items. */
     final void end() {
-        output.end(this);
+        output.finish();
     }
 
     /** A sink that has begun. */
