@@ -36,6 +36,7 @@ void withOptimisedModule(const ir::Program& program, const Target& target,
 
 /// Runs `task` on a thread with a large stack and waits. LLVM's handler of fatal errors must not return, so it parks
 /// that thread, and this throws Declined. Every use of LLVM or lld that may fail fatally goes through here.
-void onCompilerThread(const std::function<void()>& task);
+/// LLVM's options are global, so a task that sets them, as lld does, runs alone.
+void onCompilerThread(const std::function<void()>& task, bool setsOptions = true);
 
 }  // namespace sunda::codegen

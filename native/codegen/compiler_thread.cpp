@@ -7,6 +7,7 @@
 
 #include <future>
 #include <mutex>
+#include <shared_mutex>
 
 #include "codegen/codegen.h"
 
@@ -24,11 +25,11 @@ thread_local std::promise<void>* outcome = nullptr;
 
 }  // namespace
 
-void onCompilerThread(const std::function<void()>& task) {
+void onCompilerThread(const std::function<void()>& task, bool setsOptions) {
   if (outcome) return task();
-  // One at a time, since LLVM's options and lld's state are global.
-  static std::mutex& turn = *new std::mutex;
-  const std::lock_guard lock(turn);
+  static std::shared_mutex& options = *new std::shared_mutex;
+  const auto alone = setsOptions ? std::unique_lock(options) : std::unique_lock<std::shared_mutex>();
+  const auto beside = setsOptions ? std::shared_lock<std::shared_mutex>() : std::shared_lock(options);
   static std::once_flag installed;
   std::call_once(installed, [] { llvm::install_fatal_error_handler(park); });
 

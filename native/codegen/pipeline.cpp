@@ -45,8 +45,6 @@ void registerTargets() {
                            LLVMInitializeAMDGPUTarget, LLVMInitializeAMDGPUTargetMC, LLVMInitializeAMDGPUAsmPrinter}) {
     initialise();
   }
-  // With it, a call may leave no vector register for the spills of `markFunctions`, and LLVM 19 then crashes.
-  llvm::cl::getRegisteredOptions().at("enable-ipra")->addOccurrence(0, "enable-ipra", "false");
 }
 
 /// Not the clock on the wall, so that a busy machine declines no more than an idle one.
@@ -84,6 +82,13 @@ Pipeline::Pipeline(const Target& target) : compileTime_(target.compileTime) {
   if (!std::unique_ptr<llvm::MCSubtargetInfo>(backEnd->createMCSubtargetInfo(triple, "", ""))
            ->isCPUStringValid(processor)) {
     throw Declined("LLVM does not know the processor " + processor);
+  }
+  if (target.architecture == Amdgpu) {
+    // With it, a call may leave no vector register for the spills of `markFunctions`, and LLVM 19 then crashes. Each
+    // run of lld resets all options.
+    llvm::cl::Option& ipra = *llvm::cl::getRegisteredOptions().at("enable-ipra");
+    ipra.reset();
+    ipra.addOccurrence(0, ipra.ArgStr, "false");
   }
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;

@@ -157,6 +157,14 @@ const Method& specialTarget(Path& path, const Class& declared, const Method& res
   return method ? *method : resolved;
 }
 
+/// An optional part that none of the program's objects has, such as a listener, is compiled only once one is met.
+bool isNullInAllSamples(Path& path, const Node* receiver) {
+  Compilation& unit = path.unit();
+  return receiver->op == Op::Load && receiver->field && !isLibrary(*receiver->field->owner) && Samples::areComplete(receiver) &&
+         !unit.samples.of(receiver->holder()).empty() && unit.samples.of(receiver).empty() &&
+         !unit.facts.storedFields.contains(receiver->field) && !hasMetUnusualArguments(path);
+}
+
 void makeLambda(Path& path, const Constant& site, uint16_t index) {
   const Class* type = path.unit().classes.lambdaClass(path.method(), index);
   if (!type) path.exit(Reason::Dynamic, fmt::format("uses invokedynamic ({})", site.name));
@@ -213,6 +221,7 @@ void invoke(Path& path, const Bytecode& bytecode) {
   if (resolved.flags.isStatic()) return call(path, resolved, substituteFor(classes, resolved, nullptr), arguments);
 
   checkNotNull(path, arguments.front());
+  if (isNullInAllSamples(path, arguments.front())) guardUsualArgument(path, path.ir().truth(false));
   const bool sealed = resolved.flags.isPrivate() || resolved.flags.isFinal() || declared.isArray();
   if (!special && !sealed) return invokeVirtual(path, declared, resolved, arguments);
   const Method& target = special ? specialTarget(path, declared, resolved) : resolved;

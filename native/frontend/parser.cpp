@@ -9,9 +9,11 @@
 
 #include "bytecode/linking.h"
 #include "frontend/intrinsics/intrinsics.h"
+#include "frontend/intrinsics/mathematics.h"
 #include "frontend/join.h"
 #include "frontend/state/constant_objects.h"
 #include "frontend/state/library.h"
+#include "frontend/state/likely_values.h"
 #include "frontend/state/memory.h"
 #include "frontend/state/temporaries.h"
 #include "kernel/declined_for_now.h"
@@ -204,6 +206,22 @@ class MethodParser {
     pending_[block].push_back(std::move(path));
   }
 
+  /// Where the arguments choose the way for all items, the other way is compiled only once it has been needed. That is
+  /// how libraries skip logging, other algorithms, and the refilling of their caches.
+  Node* decide(Path& path, Opcode opcode, uint32_t target, uint32_t next) {
+    constexpr size_t kCallsWorthAGuard = 4;
+    const std::vector<Node*> stack = path.frame().stack;
+    Node* taken = conditionOf(path, opcode);
+    Node* now = taken->isConstant() || isLibrary(*flow_.method.owner) ? nullptr : presentValue(path, taken);
+    if (!now || hasMetUnusualArguments(path)) return taken;
+    const auto [way, other] = now->is(1) ? std::pair(target, next) : std::pair(next, target);
+    if (flow_.isDoomed(other) || flow_.callsOnlyAfter(other, way) < kCallsWorthAGuard) return taken;
+    const std::vector<Node*> rest = std::exchange(path.frame().stack, stack);
+    guardUsualArgument(path, now->is(1) ? taken : path.ir().negate(taken));
+    path.frame().stack = rest;
+    return now;
+  }
+
   void transfer(Path path, const Bytecode& bytecode) {
     const Opcode opcode = bytecode.opcode;
     if (opcode == Athrow) path.exit(Reason::Throw, "throws");
@@ -213,7 +231,7 @@ class MethodParser {
 
     const uint32_t target = flow_.indexOf(bytecode.target);
     const uint32_t next = path.frame().at + 1;
-    Node* taken = opcode == Goto ? path.ir().truth(true) : conditionOf(path, opcode);
+    Node* taken = opcode == Goto ? path.ir().truth(true) : decide(path, opcode, target, next);
     if (taken->isConstant()) return goTo(std::move(path), taken->is(1) ? target : next);
     path.ir().append(Op::Branch, Type::Void, {taken});
     goTo(path.fork(), target);

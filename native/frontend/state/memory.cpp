@@ -93,6 +93,21 @@ bool readsCopyOfMap(Path& path) {
          path.method().owner->name.starts_with("java/util/concurrent/ConcurrentHashMap");
 }
 
+/// A generator that only one item uses needs no atomics, and a mirror finds out if several do.
+bool isPlainOnMirror(const Path& path, const Place& place) {
+  const auto isOfRandom = [](const Frame& frame) { return frame.method().owner->name == "java/util/Random"; };
+  return path.unit().options.capabilities.spreads && place.holder->op != Op::Argument &&
+         std::ranges::any_of(path.frames, isOfRandom);
+}
+
+/// Tells the copies of a bytecode apart. Two that it confuses are only treated alike.
+int64_t contextOf(const Path& path) {
+  size_t hash = 0;
+  for (const Frame& frame : path.frames)
+    hash = 31 * (31 * hash + std::hash<const Method*>()(&frame.method())) + frame.at;
+  return static_cast<int64_t>(hash);
+}
+
 /// An item may load only those elements of a thread-local array that it has stored.
 void trackOwnArray(Path& path, const Place& place, bool stores) {
   const auto found = path.unit().ownArrays.find(place.holder);
@@ -205,10 +220,11 @@ Node* access(Path& path, Op op, const Place& place, const std::vector<Node*>& va
   node->memory = !place.field && place.type == Type::Boolean ? Type::Byte : place.type;
   node->isVolatile = needsCoherence(place);
   node->position = path.frame().position();
+  if (op == Op::Load) node->value = contextOf(path);
   const passes::Rereads& rereads = path.unit().facts.rereads;
   if (place.holder->stamp.heap) {
     node->isReread = op == Op::Store ? rereads.stores.contains({node->field, node->memory})
-                                     : op == Op::Load && rereads.loads.contains(node->position);
+                                     : op == Op::Load && rereads.loads.contains(node->value);
   }
   if (op == Op::Store) node->classes = place.classes;
   if (type != Type::Reference) return node;
@@ -240,6 +256,7 @@ Node* load(Path& path, const Place& from) {
                        !unit.facts.writtenFields.contains(place.field) &&
                        (!unit.facts.acquires || place.field->flags.isFinal());
   if (uniform && !fresh && place.isVolatile == place.field->flags.isVolatile()) return loadArgument(path, place);
+  if (needsCoherence(place) && isPlainOnMirror(path, place)) place.isVolatile = false;
   if (needsCoherence(place) && readsCopyOfMap(path)) {
     if (place.field && place.field->name == "table") takeSnapshot(path, *place.field);
     place.isVolatile = false;
@@ -302,7 +319,9 @@ Node* updateAtomically(Path& path, const Place& to, Merge merge, Node* operand) 
 
 Node* compareAndSet(Path& path, const Place& to, Node* expected, Node* value) {
   Place place = to;
-  if (!inRegisters(path, place) && place.holder->stamp.heap) {
+  if (isPlainOnMirror(path, place)) {
+    place.isVolatile = false;
+  } else if (!inRegisters(path, place) && place.holder->stamp.heap) {
     requireSharedAtomics(path, "compares and sets a shared variable");
     return write(path, Op::CompareAndSet, place, {expected, value});
   }

@@ -118,4 +118,22 @@ void MethodFlow::findLiveLocals() {
   }
 }
 
+size_t MethodFlow::callsOnlyAfter(uint32_t block, uint32_t other) const {
+  std::vector<bool> seen(bytecodes.size());
+  size_t calls = 0;
+  for (const uint32_t start : {other, block}) {
+    calls = 0;
+    for (std::vector<uint32_t> pending{start}; !pending.empty();) {
+      const uint32_t at = pending.back();
+      pending.pop_back();
+      if (seen[at]) continue;
+      seen[at] = true;
+      calls += isBetween(bytecodes[at].opcode, Opcode::Invokevirtual, Opcode::Invokedynamic) ? 1 : 0;
+      // Not round the loop that both are in.
+      std::ranges::copy_if(successors(at), std::back_inserter(pending), [&](uint32_t next) { return next > at; });
+    }
+  }
+  return calls;
+}
+
 }  // namespace sunda::frontend

@@ -25,6 +25,8 @@ class MethodFlow {
   [[nodiscard]] bool isLive(uint32_t index, size_t local) const { return live_[index][local]; }
   /// Every way on from this block leads straight to a throw.
   [[nodiscard]] bool isDoomed(uint32_t block) const { return doomed_[block]; }
+  /// The calls to which `block` leads and `other` does not.
+  [[nodiscard]] size_t callsOnlyAfter(uint32_t block, uint32_t other) const;
   [[nodiscard]] const Loop* loopAt(uint32_t header) const { return loops_[header] ? &*loops_[header] : nullptr; }
 
   const Method& method;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "frontend/state/constant_objects.h"
+#include "frontend/state/likely_values.h"
 #include "frontend/state/memory.h"
 #include "kernel/launch.h"
 
@@ -49,25 +50,6 @@ Node* allocate(Path& path, const Class& type, const Size& size, Node* length) {
   unit.dependOn(type);
   if (std::ranges::count(unit.facts.arenaClasses, &type) == 0) unit.facts.arenaClasses.push_back(&type);
   return object;
-}
-
-/// The constant that `value` would be with the arguments and samples as they are now, or null.
-Node* likelyValue(Path& path, Node* value, int depth = 16) {
-  ir::Block scratch;
-  ir::Builder ir(path.function(), &scratch);
-  if (value->isConstant()) return value;
-  if (value->type == Type::Reference || depth == 0) return nullptr;
-  if (value->op == Op::Argument)
-    return ir.constant(value->type, static_cast<int64_t>(path.unit().arguments.word(value)));
-  if (value->op == Op::Length) return value->likely >= 0 ? ir.intConstant(value->likely) : nullptr;
-  if (value->op == Op::Phi) return value->in.empty() ? nullptr : likelyValue(path, value->in.front(), depth / 2);
-  if (kindOf(value->op) != ir::Kind::Pure || value->in.empty()) return nullptr;
-  Node copy = *value;
-  for (Node*& operand : copy.in) {
-    if (!(operand = likelyValue(path, operand, depth - 1))) return nullptr;
-  }
-  Node* folded = ir.fold(copy);
-  return folded && folded->isConstant() ? folded : nullptr;
 }
 
 Node* allocateArray(Path& path, const Class& type, Node* length) {

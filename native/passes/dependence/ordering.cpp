@@ -5,7 +5,6 @@
 // the JVM may yet fail to make for want of memory.
 #include <algorithm>
 
-#include "passes/analysis/item_invariants.h"
 #include "passes/analysis/loops.h"
 #include "passes/dependence/dependence.h"
 #include "passes/dependence/ordering.h"
@@ -57,6 +56,11 @@ bool canMerge(const Program& program, Node& addition) {
   return merges;
 }
 
+bool isOfAllItems(const Node* object) {
+  const bool isPart = object->op == Op::Refine || (object->op == Op::Load && object->field);
+  return object->op == Op::Argument || (isPart && isOfAllItems(object->holder()));
+}
+
 bool isWaitedOn(const ControlFlow& flow, const Node& snapshot) {
   const Loop* loop = flow.loopOf(snapshot.block);
   return loop && !findCounter(flow, *loop);
@@ -83,16 +87,15 @@ LateStores findLateStores(Program& program) {
 
 bool findRereads(Program& program, Rereads& known) {
   const Places places(program);
-  ItemInvariants invariants(program);
   const size_t before = known.stores.size() + known.loads.size();
   for (const auto& function : program.functions) {
     function->forEachNode([&](const Node& store) {
-      if (!store.isDeferred() || fillsResult(program, store) || invariants.contains(store.holder())) return;
+      if (!store.isDeferred() || fillsResult(program, store) || isOfAllItems(store.holder())) return;
       if (before == 0 ? store.holder()->stamp.arena : !places.mayBeInHeap(store.holder())) return;
       forEachLater(program, *function, store, [&](const Node& node) {
         if (node.op != Op::Load || node.isVolatile || !mayAlias(node, store)) return;
         known.stores.emplace(store.field, store.memory);
-        known.loads.insert(node.position);
+        known.loads.insert(node.value);
       });
     });
   }

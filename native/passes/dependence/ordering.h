@@ -26,7 +26,7 @@ using LateStores = std::map<BytecodePosition, std::set<BytecodePosition>>;
 /// The deferred stores that the item may load from again, by their fields or types of element, and those loads.
 struct Rereads {
   std::set<std::pair<const Field*, Type>> stores;
-  std::set<BytecodePosition> loads;
+  std::set<int64_t> loads;  ///< By their values, which stand for the positions of all their frames.
 };
 /// Adds those that are worth it: where the item works on objects in the heap, and not just on its temporaries. Tells
 /// whether there were any.
