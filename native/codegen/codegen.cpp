@@ -30,19 +30,21 @@ using Fill = std::function<void(llvm::Module&)>;
 void withModule(const Target& target, const Fill& fill,
                 const std::function<void(llvm::Module&, const Pipeline&, const std::string& errors)>& use) {
   EffortScope::Account& account = EffortScope::account();
-  onCompilerThread([&] {
-    const EffortScope effort(account);
-    std::string errors;
-    llvm::LLVMContext context;
-    context.setDiagnosticHandlerCallBack(keepErrors, &errors);
-    llvm::Module module("sunda", context);
-    const Pipeline pipeline(target);
-    pipeline.prepare(module);
-    fill(module);
-    pipeline.markFunctions(module);
-    use(module, pipeline, errors);
-    if (!errors.empty()) throw Declined("LLVM failed: " + errors);
-  });
+  onCompilerThread(
+      [&] {
+        const EffortScope effort(account);
+        std::string errors;
+        llvm::LLVMContext context;
+        context.setDiagnosticHandlerCallBack(keepErrors, &errors);
+        llvm::Module module("sunda", context);
+        const Pipeline pipeline(target);
+        pipeline.prepare(module);
+        fill(module);
+        pipeline.markFunctions(module);
+        use(module, pipeline, errors);
+        if (!errors.empty()) throw Declined("LLVM failed: " + errors);
+      },
+      target.architecture == Amdgpu);
 }
 
 std::string textOf(const llvm::Module& module) {

@@ -71,10 +71,12 @@ class CpuDriver final : public HostDriver {
     const char* unused = vectorBits_ == 128 ? "-avx" : vectorBits_ == 256 ? "-avx512f" : "";
     const std::string object = codegen::compile(program, plan, {.features = unused}, dump);
     std::unique_ptr<LinkedModule> module;
-    codegen::onCompilerThread([&] {
-      module = std::make_unique<LinkedModule>();
-      module->link(object, program.info.foldWords > 0);
-    });
+    codegen::onCompilerThread(
+        [&] {
+          module = std::make_unique<LinkedModule>();
+          module->link(object, program.info.foldWords > 0);
+        },
+        false);
     module->itemsAtOnce = plan.itemsAtOnce();
     if (vectorBits_ > 0) module->form = plan.describe();
     return module;

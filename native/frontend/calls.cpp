@@ -160,9 +160,11 @@ const Method& specialTarget(Path& path, const Class& declared, const Method& res
 /// An optional part that none of the program's objects has, such as a listener, is compiled only once one is met.
 bool isNullInAllSamples(Path& path, const Node* receiver) {
   Compilation& unit = path.unit();
-  return receiver->op == Op::Load && receiver->field && !isLibrary(*receiver->field->owner) && Samples::areComplete(receiver) &&
-         !unit.samples.of(receiver->holder()).empty() && unit.samples.of(receiver).empty() &&
-         !unit.facts.storedFields.contains(receiver->field) && !hasMetUnusualArguments(path);
+  const Field* field = receiver->op == Op::Load ? receiver->field : nullptr;
+  if (!field || isLibrary(*field->owner) || unit.facts.storedFields.contains(field) || hasMetUnusualArguments(path))
+    return false;
+  const auto isMadeByItems = [&](const Class* type) { return isSubtype(*type, *field->owner); };
+  return std::ranges::none_of(unit.facts.arenaClasses, isMadeByItems) && unit.samples.areAllNull(*receiver);
 }
 
 void makeLambda(Path& path, const Constant& site, uint16_t index) {

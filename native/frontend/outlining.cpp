@@ -20,6 +20,7 @@ constexpr size_t kSmallKernel = 2000;
 constexpr size_t kLargeMethod = 60;
 constexpr size_t kLargeMethodOfObjects = 300;
 constexpr size_t kDeepestInlining = 48;
+constexpr uint32_t kMostBytecodesOfRecursion = 600;
 constexpr uint32_t kReentries = 8;
 constexpr uint32_t kLibraryReentries = 40;
 
@@ -217,6 +218,7 @@ bool shouldInline(Path& path, const MethodFlow& flow, const std::vector<Node*>& 
   if (const Activation* outer = innermostActivation(unit, method)) {
     if (!progresses(path, *outer, activationOf(path, method, arguments))) return false;
     Activation& outermost = *std::ranges::find(unit.activations, &method, &Activation::method);
+    if (!isLibrary(*method.owner) && unit.size - outermost.sizeBefore > kMostBytecodesOfRecursion) return false;
     return outermost.reentries++ < (isLibrary(*method.owner) ? kLibraryReentries : kReentries);
   }
   if (!canBeCalled(path, method) || needsContext(path, method, arguments)) return true;

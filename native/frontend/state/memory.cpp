@@ -227,6 +227,8 @@ Node* access(Path& path, Op op, const Place& place, const std::vector<Node*>& va
                                      : op == Op::Load && rereads.loads.contains(node->value);
   }
   if (op == Op::Store) node->classes = place.classes;
+  if (op == Op::Store && place.field && place.type == Type::Reference && place.holder->stamp.arena)
+    path.unit().samples.addStored(*place.field, values.back());
   if (type != Type::Reference) return node;
 
   ir::Stamp holder = place.holder->stamp;

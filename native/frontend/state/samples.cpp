@@ -44,6 +44,14 @@ const std::vector<const Class*>& Samples::reachableClasses() {
   return reachable_.found;
 }
 
+bool Samples::areAllNull(const Node& load) {
+  if (!of(&load).empty()) return false;
+  if (areComplete(&load)) return !of(load.holder()).empty();
+  reachableClasses();
+  const auto seen = reachable_.holdsObjects.find(load.field);
+  return seen != reachable_.holdsObjects.end() && !seen->second;
+}
+
 // Handles cannot be hashed, so an object may be met twice. Limits, also for each class, end the search.
 void Samples::search(Object root) {
   constexpr size_t kMostObjects = 1024;
@@ -63,7 +71,10 @@ void Samples::search(Object root) {
     const size_t count = std::min<size_t>(length, kSamples / searched[&type] + 1);
     for (size_t i = 0; i < count; i++) add(classes_.elementOf(object, position(i, count, length)));
     for (const Field* field : instanceFields(type)) {
-      if (field->type == Type::Reference) add(classes_.referenceIn(object, *field));
+      if (field->type != Type::Reference) continue;
+      Object child = classes_.referenceIn(object, *field);
+      reachable_.holdsObjects[field] |= child != nullptr;
+      add(child);
     }
   }
 }
@@ -76,9 +87,20 @@ const std::vector<Object>& Samples::of(const Node* node) {
   return samples;
 }
 
+void Samples::addStored(const Field& field, const Node* value) {
+  const std::vector<Object>& samples = of(value);
+  std::vector<Object>& known = stored_[&field];
+  if (known.size() < kSamples) known.insert(known.end(), samples.begin(), samples.end());
+}
+
 std::vector<Object> Samples::find(const Node& node) {
-  if (node.op == Op::Load) return node.field ? fields(node) : elements(node);
   std::vector<Object> found;
+  if (node.op == Op::Load) {
+    found = node.field ? fields(node) : elements(node);
+    if (node.field && node.holder()->stamp.arena)
+      found.insert(found.end(), stored_[node.field].begin(), stored_[node.field].end());
+    return found;
+  }
   if (node.op == Op::Argument && arguments_.sample(&node)) found.push_back(arguments_.sample(&node));
   std::vector<const Node*> sources = sources_[&node];
   if (node.op == Op::Phi || node.op == Op::Select || node.op == Op::Refine)

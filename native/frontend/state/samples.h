@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -12,7 +13,8 @@ namespace sunda::frontend {
 /// The classes of some of the objects that can be reached from a kernel's arguments.
 struct ReachableClasses {
   std::vector<const Class*> found;
-  std::set<std::string> roots;  ///< The paths of the arguments that have been searched.
+  std::map<const Field*, bool> holdsObjects;  ///< For each field of references: whether any was not null.
+  std::set<std::string> roots;                ///< The paths of the arguments that have been searched.
   size_t objectsLeft = 8192;
 };
 
@@ -29,8 +31,12 @@ class Samples {
   [[nodiscard]] static bool areComplete(const ir::Node* node);
   /// For the nodes of which it has not.
   const std::vector<const Class*>& reachableClasses();
+  /// Whether objects with the field that `load` reads have been seen, and all have null in it.
+  [[nodiscard]] bool areAllNull(const ir::Node& load);
   /// `node` holds what `source` does, though the graph does not say so: a parameter, or a call's result.
   void addSource(const ir::Node* node, const ir::Node* source) { sources_[node].push_back(source); }
+  /// The item has stored `value` into this field of a temporary.
+  void addStored(const Field& field, const ir::Node* value);
   /// The length that all the sampled arrays have, or -1.
   int32_t commonLength(const ir::Node* array);
 
@@ -45,6 +51,7 @@ class Samples {
   ReachableClasses& reachable_;
   std::unordered_map<const ir::Node*, std::vector<Object>> known_;
   std::unordered_map<const ir::Node*, std::vector<const ir::Node*>> sources_;
+  std::unordered_map<const Field*, std::vector<Object>> stored_;
 };
 
 }  // namespace sunda::frontend
