@@ -97,7 +97,9 @@ uint32_t threadsFor(std::span<const Visit> visits, uint32_t threads) {
 }  // namespace
 
 Walk::Walk(Range heap, WalkCache& kept, PageTracker* tracker)
-    : heap_(heap), tracker_(tracker), readCards_(heap), commonCards_(heap), writtenCards_(heap), kept_(kept) {}
+    : heap_(heap), tracker_(tracker), readCards_(heap), commonCards_(heap), writtenCards_(heap), kept_(kept) {
+  kept.growFor(heap.size());
+}
 
 bool Walk::run(const Walker& walker, const Request& request) {
   begin(walker, request);

@@ -10,7 +10,9 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kMostKeptListBytes = 16 << 20;
-constexpr uint64_t kMostWalksBytes = 96 << 20;
+/// A program's queries over one list of records each have a walk, of a few words a record.
+constexpr uint64_t kHeapForAWalkByte = 16;
+constexpr uint64_t kMostWalksBytes = 448 << 20;
 constexpr size_t kMostWalks = 96;
 /// Fewer objects are walked again in a few microseconds.
 constexpr uint64_t kLeastObjects = 128;
@@ -117,6 +119,11 @@ bool CachedWalk::isCurrent(const Walker& walker, Slots slots, const std::vector<
   return current;
 }
 
+void WalkCache::growFor(uint64_t heapBytes) {
+  const std::lock_guard lock(mutex_);
+  mostBytes_ = std::max(mostBytes_, std::min(heapBytes / kHeapForAWalkByte, kMostWalksBytes));
+}
+
 std::shared_ptr<const CachedWalk> WalkCache::find(const CachedWalk::Key& key) {
   const std::lock_guard lock(mutex_);
   const auto found =
@@ -168,7 +175,7 @@ void WalkCache::reapIdle() {
 
 bool WalkCache::hasRoomFor(uint64_t bytes, size_t walks) const {
   for (const Entry& entry : entries_) bytes += entry.bytes;
-  return entries_.size() + walks <= kMostWalks && bytes <= kMostWalksBytes;
+  return entries_.size() + walks <= kMostWalks && bytes <= mostBytes_;
 }
 
 }  // namespace sunda

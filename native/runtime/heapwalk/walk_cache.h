@@ -123,6 +123,8 @@ class CachedWalk {
 /// The latest cached walks of a device's walks, within a bound on their memory.
 class WalkCache {
  public:
+  /// Raises the bound to suit a heap of this size.
+  void growFor(uint64_t heapBytes);
   /// Null if there is none.
   [[nodiscard]] std::shared_ptr<const CachedWalk> find(const CachedWalk::Key& key);
   /// One to write, if possible in the memory of another that is of no more use. It replaces that of the same key.
@@ -144,6 +146,7 @@ class WalkCache {
   [[nodiscard]] bool hasRoomFor(uint64_t bytes, size_t walks) const;
 
   AdaptiveMutex mutex_;
+  uint64_t mostBytes_ = 96 << 20;
   std::vector<Entry> entries_;  ///< The one that was used last comes last.
 };
 
