@@ -48,9 +48,9 @@ void testObjects(JNIEnv* env, JvmClasses& classes, jclass mirror) {
   {
     const HeapAccess heap(env);
     auto load = [&](jobject holder, uint32_t offset, Type kind) {
-      const auto* slot = heap.address(heap.read(holder)) + offset;
-      expect(reinterpret_cast<uint64_t>(slot) - range.start < range.bytes, "handles");
-      return layout.load(slot, kind);
+      const Reference object = heap.read(holder);
+      expect(reinterpret_cast<uint64_t>(heap.address(object)) - range.start < range.bytes, "handles");
+      return heap.load(object, offset, kind);
     };
     auto field = [&](jobject holder, std::string_view name, std::string_view descriptor) {
       return load(holder, resolveField(type, name, descriptor)->offset, typeOf(descriptor));

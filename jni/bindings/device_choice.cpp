@@ -10,6 +10,7 @@
 #include "cuda/cuda.h"
 #include "hsa/devices.h"
 #include "jni/hotspot/heap_layout.h"
+#include "jni/hotspot/image_device.h"
 #include "jni/support/environment.h"
 #include "jni/support/library_image.h"
 #include "options/device_list.h"
@@ -103,7 +104,7 @@ std::vector<Device*> choose(std::span<const std::string> names) {
   std::vector<Device*> devices;
   for (std::unique_ptr<Device>* device : chosen) {
     if (!*device) continue;  // One that is named twice is gone the second time.
-    devices.push_back(device->release());
+    devices.push_back(concurrentCollector() ? onHeapImage(std::move(*device)).release() : device->release());
   }
   return devices;
 }

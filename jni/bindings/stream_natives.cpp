@@ -40,6 +40,10 @@ class LiveJvm final : public Jvm {
 
   Reference read(Object object, const GcLock::Held& /*held*/) override { return heap_->read(object); }
 
+  uint64_t load(const ObjectLayout& /*layout*/, Reference holder, uint64_t offset, Type type) override {
+    return heap_->load(holder, offset, type);
+  }
+
   void expectRecords(const KernelInfo& info, uint64_t referencesAtRisk) override {
     if (std::exchange(info_, &info) != &info) capture_ = std::make_unique<RecordCapture>(env_, info);
     capture_->reserve(referencesAtRisk);

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "jni/hotspot/heap_image.h"
 #include "jni/hotspot/heap_layout.h"
 #include "jni/hotspot/native_methods.h"
 #include "jni/hotspot/vm_structs.h"
@@ -24,6 +25,12 @@ std::atomic<uint64_t> collections = 0;
 std::atomic<int64_t> totalNanos = 0;
 std::atomic<int64_t> longestNanos = 0;
 
+/// Ends the slices that are running, as a collection does.
+void beginEpoch() {
+  gcLock().beginCollection();
+  gcLock().endCollection();
+}
+
 /// Begins a new epoch if there has been a collection that sent no event. Within a critical section there can be none.
 void noticeUnannouncedCollections() {
   static const vm::Address counter = vm::read<vm::Address>(vm::addressOf({"Universe::_collectedHeap"})) +
@@ -32,9 +39,7 @@ void noticeUnannouncedCollections() {
   static uint32_t noticed = 0;
   const std::lock_guard lock(mutex);
   const auto count = vm::read<uint32_t>(counter);
-  if (std::exchange(noticed, count) == count) return;
-  gcLock().beginCollection();
-  gcLock().endCollection();
+  if (std::exchange(noticed, count) != count) beginEpoch();
 }
 
 /// From JDK 21 on, a handle's low bits tell its kind.
@@ -52,6 +57,8 @@ std::atomic<CloseScope> closeScopeInJvm = nullptr;
 
 /// The JDK calls this between marking a shared arena as closed and freeing its memory.
 void JNICALL closeScope(JNIEnv* env, jobject access, jobject session, jobject error) noexcept {
+  // The mark is not in an image, so nothing tells whether its slice uses this arena.
+  if (concurrentCollector()) beginEpoch();
   SegmentScopes::awaitRelease(gcLock());
   closeScopeInJvm.load()(env, access, session, error);
 }
@@ -68,7 +75,20 @@ void watchArenas(JNIEnv* env) {
 
 }  // namespace
 
+struct HeapAccess::Imaged {
+  explicit Imaged(JNIEnv* env) : image(env) {}
+
+  HeapImage image;
+  std::mutex mutex;
+  /// Only the image's own thread can make these stores, through JNI.
+  std::vector<std::pair<const Global*, Reference>> writes;
+};
+
 HeapAccess::HeapAccess(JNIEnv* env) : heapBase_(objectLayout().heapBase) {
+  if (concurrentCollector()) {
+    imaged_ = std::make_unique<Imaged>(env);
+    beginEpoch();
+  }
   while (true) {
     if (CriticalSection::areNeeded()) {
       critical_.emplace(env);
@@ -82,13 +102,31 @@ HeapAccess::HeapAccess(JNIEnv* env) : heapBase_(objectLayout().heapBase) {
   }
 }
 
+HeapAccess::~HeapAccess() {
+  if (!imaged_) return;
+  const HeapImage& image = imaged_->image;
+  for (const auto& [handle, reference] : imaged_->writes)
+    handle->replaceObject(image.env(), image.at(reference).object);
+}
+
+uint64_t HeapAccess::load(Reference holder, uint64_t offset, Type type) const {
+  if (imaged_) return imaged_->image.load(imaged_->image.at(holder), offset, type);
+  return objectLayout().load(address(holder) + offset, type);
+}
+
 Reference HeapAccess::read(jobject handle) const {
+  if (imaged_) return imaged_->image.add(handle);
   const uint64_t object = handle ? *slotOf(handle) : 0;
   return object == 0 ? 0 : object - heapBase_;
 }
 
 // Strong handles are roots that collectors scan in a pause, so a store into one needs no barrier.
 void HeapAccess::write(const Global& handle, Reference reference) const {
+  if (imaged_) {
+    const std::lock_guard lock(imaged_->mutex);
+    imaged_->writes.emplace_back(&handle, reference);
+    return;
+  }
   *slotOf(handle.get()) = heapBase_ + reference;
 }
 
@@ -100,6 +138,7 @@ void watchCollections(JNIEnv* env) {
   CriticalSection::setUp(env);
   if (CriticalSection::areNeeded()) rebind(env, "java/lang/Runtime", "gc", "()V", reinterpret_cast<void*>(collect));
   watchArenas(env);
+  if (concurrentCollector()) return;
   for (const jvmtiEvent event : {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START}) {
     check(jvmti()->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr), "SetEventNotificationMode");
   }

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "jni/hotspot/critical_sections.h"
@@ -16,18 +17,24 @@
 namespace sunda::jni {
 
 /// Holds the GC lock, so no object moves while this lives. Make every handle first: its thread must not call JNI or
-/// JVMTI, nor wait for a Java thread, until it is gone. One thread cannot have two.
+/// JVMTI, nor wait for a Java thread, until it is gone. One thread cannot have two. Under ZGC and Shenandoah its
+/// References lead into a HeapImage, and collections do not wait.
 class HeapAccess {
  public:
   explicit HeapAccess(JNIEnv* env);
+  HeapAccess(const HeapAccess&) = delete;
+  HeapAccess& operator=(const HeapAccess&) = delete;
+  ~HeapAccess();
 
   [[nodiscard]] const GcLock::Held& held() const { return *held_; }  // NOLINT(bugprone-unchecked-optional-access)
 
   /// What a local or global handle refers to; zero for a null handle. Not for weak handles.
   [[nodiscard]] Reference read(jobject handle) const;
   [[nodiscard]] Reference read(Object object) const { return read(handleOf(object)); }
+  /// A field or element, as ObjectLayout::load gives it.
+  [[nodiscard]] uint64_t load(Reference holder, uint64_t offset, Type type) const;
   /// Makes a handle that holds some object hold this one instead, which is not null: -Xcheck:jni rejects a handle to
-  /// null.
+  /// null. Any thread may call it. The handle is sure to have changed only once this is gone.
   void write(const Global& handle, Reference reference) const;
 
   [[nodiscard]] std::byte* address(Reference reference) const {
@@ -35,7 +42,10 @@ class HeapAccess {
   }
 
  private:
+  struct Imaged;
+
   uint64_t heapBase_;
+  std::unique_ptr<Imaged> imaged_;
   std::optional<CriticalSection> critical_;
   std::optional<GcLock::Held> held_;
 };

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "jni/hotspot/image_space.h"
 #include "jni/support/environment.h"
 #include "jni/support/jni_support.h"
 
@@ -26,36 +27,58 @@ ObjectLayout layout;
 
 uint64_t readHeapBase() {
   if (!vm::isOn("UseCompressedOops")) return 0;
+  if (concurrentCollector()) return ImageSpace::instance().base();
   return read<uint64_t>(vm::addressOf({"CompressedOops::_base", "CompressedOops::_narrow_oop._base"}));
+}
+
+jclass unsafeClass(JNIEnv* env) {
+  static jclass const type = bootClass(env, "jdk/internal/misc/Unsafe");
+  return type;
+}
+
+jobject unsafe(JNIEnv* env) {
+  static jobject const instance = env->NewGlobalRef(env->GetStaticObjectField(
+      unsafeClass(env),
+      checked(env, env->GetStaticFieldID(unsafeClass(env), "theUnsafe", "Ljdk/internal/misc/Unsafe;"))));
+  return instance;
 }
 
 }  // namespace
 
+std::optional<std::string_view> concurrentCollector() {
+  static const std::string_view name = vm::isOn("UseZGC") ? "ZGC" : vm::isOn("UseShenandoahGC") ? "Shenandoah" : "";
+  return name.empty() ? std::nullopt : std::optional(name);
+}
+
 void requireSupportedCollector() {
+  if (const auto name = concurrentCollector()) {
+    // Pinning then gives a copy, and releasing that would undo what other threads have stored.
+    if (vm::isOn("CheckJNICalls")) throw JvmError(fmt::format("under {}, Sunda cannot work with -Xcheck:jni", *name));
+    return;
+  }
   for (const char* collector : {"UseG1GC", "UseParallelGC", "UseSerialGC", "UseEpsilonGC"}) {
     if (vm::isOn(collector)) return;
   }
-  std::string_view name = "this collector";
-  if (vm::isOn("UseZGC")) name = "ZGC";
-  if (vm::isOn("UseShenandoahGC")) name = "Shenandoah";
-  throw JvmError(fmt::format("{} moves objects outside pauses; use G1, Parallel or Serial", name));
+  throw JvmError("Sunda does not know this JVM's collector");
 }
 
 HeapRange readHeapRange() {
+  HeapRange heap{.base = readHeapBase(), .deviceBytes = options().deviceBytes, .isTracked = options().residentData};
+  if (concurrentCollector()) {
+    heap.start = ImageSpace::instance().addresses().start;
+    heap.bytes = ImageSpace::instance().addresses().size();
+    return heap;
+  }
   const Address reserved =
       read<Address>(vm::addressOf({"Universe::_collectedHeap"})) + vm::offsetOf({"CollectedHeap::_reserved"});
-  HeapRange heap;
   heap.start = read<uint64_t>(reserved, vm::offsetOf({"MemRegion::_start"}));
   heap.bytes = read<uint64_t>(reserved, vm::offsetOf({"MemRegion::_word_size"})) * sizeof(void*);
-  heap.base = readHeapBase();
   if (vm::isOn("UseG1GC")) {
     heap.commitGranule = read<size_t>(vm::addressOf({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"}));
   }
   // With UseNUMA, Parallel discards pages in a collection so that they come back on another node.
   heap.discardsPages = vm::isOn("UseNUMA");
   heap.fixed = vm::sizeFlag("MinHeapSize") >= vm::sizeFlag("MaxHeapSize") && !heap.discardsPages;
-  heap.isTracked = options().residentData;
-  heap.deviceBytes = options().deviceBytes;
   return heap;
 }
 
@@ -64,7 +87,10 @@ const ObjectLayout& objectLayout() { return layout; }
 void readObjectLayout(JNIEnv* env) {
   layout.heapBase = readHeapBase();
   if (vm::isOn("UseCompressedOops")) {
-    layout.referenceShift = read<int>(vm::addressOf({"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"}));
+    layout.referenceShift =
+        concurrentCollector()
+            ? ImageSpace::kReferenceShift
+            : read<int>(vm::addressOf({"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"}));
   } else {
     layout.referenceBytes = 8;
     layout.referenceShift = 0;
@@ -84,11 +110,10 @@ void readObjectLayout(JNIEnv* env) {
 
 Address klassOf(JNIEnv* env, jclass mirror) {
   static const jlong klassAt = read<int>(vm::addressOf({"java_lang_Class::_klass_offset"}));
-  static jclass const type = bootClass(env, "jdk/internal/misc/Unsafe");
-  static jmethodID const getLong = methodId(env, type, "getLong", "(Ljava/lang/Object;J)J");
-  static jobject const unsafe = env->NewGlobalRef(env->GetStaticObjectField(
-      type, checked(env, env->GetStaticFieldID(type, "theUnsafe", "Ljdk/internal/misc/Unsafe;"))));
-  return std::bit_cast<Address>(checked(env, env->CallLongMethod(unsafe, getLong, mirror, klassAt)));
+  // An image must not call Java, which can throw: a destructor may be making it.
+  if (concurrentCollector()) return std::bit_cast<Address>(env->GetLongField(mirror, fieldAt(klassAt)));
+  static jmethodID const getLong = methodId(env, unsafeClass(env), "getLong", "(Ljava/lang/Object;J)J");
+  return std::bit_cast<Address>(checked(env, env->CallLongMethod(unsafe(env), getLong, mirror, klassAt)));
 }
 
 uint64_t classWordOf(Address klass) {
@@ -107,6 +132,22 @@ uint32_t offsetOf(jfieldID field, bool isStatic) {
   static const size_t offsetAt = vm::offsetOf({"JNIid::_offset"});
   if (isStatic) return read<int>(reinterpret_cast<Address>(field), offsetAt);
   return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(field) >> 2);
+}
+
+jfieldID fieldAt(uint64_t offset) {
+  constexpr uint64_t kOfInstance = 2;
+  return reinterpret_cast<jfieldID>(offset << 2 | kOfInstance);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void addToField(JNIEnv* env, jobject holder, uint32_t offset, Type type, uint64_t addend) {
+  static jmethodID const addInt = methodId(env, unsafeClass(env), "getAndAddInt", "(Ljava/lang/Object;JI)I");
+  static jmethodID const addLong = methodId(env, unsafeClass(env), "getAndAddLong", "(Ljava/lang/Object;JJ)J");
+  if (type == Type::Int) {
+    env->CallIntMethod(unsafe(env), addInt, holder, jlong{offset}, static_cast<jint>(addend));
+  } else {
+    env->CallLongMethod(unsafe(env), addLong, holder, jlong{offset}, static_cast<jlong>(addend));
+  }
+  check(env);
 }
 
 }  // namespace sunda::jni

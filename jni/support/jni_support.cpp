@@ -141,6 +141,13 @@ Global::~Global() {
   if (JNIEnv* env = handle_ ? currentEnv() : nullptr) env->DeleteGlobalRef(handle_);
 }
 
+void Global::replaceObject(JNIEnv* env, jobject object) const noexcept {
+  env->DeleteGlobalRef(handle_);
+  handle_ = env->NewGlobalRef(object);
+  // A slice has been committed, and its items cannot be finished without this.
+  if (!handle_) env->FatalError("Sunda: no native memory is left for a global handle");
+}
+
 void throwToJava(JNIEnv* env, const std::exception& error) noexcept {
   if (env->ExceptionCheck() != JNI_FALSE) return;
   const bool memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;

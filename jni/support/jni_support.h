@@ -105,9 +105,11 @@ class Global {
   ~Global();
 
   [[nodiscard]] jobject get() const { return handle_; }
+  /// What HeapAccess::write does, for collectors that allow no store into a handle. `get` then gives another.
+  void replaceObject(JNIEnv* env, jobject object) const noexcept;
 
  private:
-  jobject handle_ = nullptr;
+  mutable jobject handle_ = nullptr;
 };
 
 /// Makes `error` a pending java.lang.InternalError (OutOfMemoryError for std::bad_alloc), unless one is pending

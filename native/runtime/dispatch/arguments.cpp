@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <utility>
 
 namespace sunda {
 namespace {
@@ -24,21 +23,19 @@ bool isAsExpected(const Argument& argument, uint64_t value, const ObjectLayout& 
   return false;
 }
 
-Reference elementOf(Reference array, int64_t index, const ObjectLayout& layout) {
-  const std::byte* first = addressOf(array, layout) + layout.firstElement(Type::Reference);
-  return layout.load(first + index * layout.sizeOf(Type::Reference), Type::Reference);
+Reference elementOf(Jvm& jvm, Reference array, uint64_t index, const ObjectLayout& layout) {
+  return jvm.load(layout, array, layout.firstElement(Type::Reference) + index * layout.referenceBytes, Type::Reference);
 }
 
 /// For an Element or an Entry. A weak reference is only compared, so it needs no barrier.
-Reference pick(const Argument& argument, const std::vector<uint64_t>& values, const ObjectLayout& layout) {
+Reference pick(Jvm& jvm, const Argument& argument, const std::vector<uint64_t>& values, const ObjectLayout& layout) {
   const Reference array = values[argument.parent];
-  const uint64_t length = array == 0 ? 0 : layout.load(addressOf(array, layout) + layout.lengthOffset, Type::Int);
+  const uint64_t length = array == 0 ? 0 : jvm.load(layout, array, layout.lengthOffset, Type::Int);
   const uint64_t key = argument.key ? values[*argument.key] : argument.offset;
-  if (argument.source == Argument::Source::Element)
-    return key < length ? elementOf(array, static_cast<int64_t>(key), layout) : 0;
-  for (int64_t i = 0; std::cmp_less(i, length); i++) {
-    const Reference entry = elementOf(array, i, layout);
-    if (entry != 0 && layout.load(addressOf(entry, layout) + argument.offset, Type::Reference) == key) return entry;
+  if (argument.source == Argument::Source::Element) return key < length ? elementOf(jvm, array, key, layout) : 0;
+  for (uint64_t i = 0; i < length; i++) {
+    const Reference entry = elementOf(jvm, array, i, layout);
+    if (entry != 0 && jvm.load(layout, entry, argument.offset, Type::Reference) == key) return entry;
   }
   return 0;
 }
@@ -91,7 +88,7 @@ std::optional<std::vector<uint64_t>> ArgumentRoots::readOnce(Jvm& jvm, const GcL
   std::vector<uint64_t> values(objects_.size());
   const auto load = [&](const Argument& argument, uint32_t offset, Type type) -> uint64_t {
     const Reference parent = values[argument.parent];
-    return parent == 0 ? 0 : layout.load(addressOf(parent, layout) + offset, type);
+    return parent == 0 ? 0 : jvm.load(layout, parent, offset, type);
   };
   for (size_t i = 0; i < values.size(); i++) {
     const Argument& argument = info_->arguments[i];
@@ -100,7 +97,7 @@ std::optional<std::vector<uint64_t>> ArgumentRoots::readOnce(Jvm& jvm, const GcL
       case Argument::Source::Field: values[i] = load(argument, argument.offset, argument.type); break;
       case Argument::Source::Length: values[i] = load(argument, layout.lengthOffset, Type::Int); break;
       case Argument::Source::Element:
-      case Argument::Source::Entry: values[i] = pick(argument, values, layout); break;
+      case Argument::Source::Entry: values[i] = pick(jvm, argument, values, layout); break;
       default: values[i] = jvm.read(objects_[i], held);
     }
     if (!isAsExpected(argument, values[i], layout)) return std::nullopt;

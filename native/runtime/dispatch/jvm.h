@@ -27,6 +27,11 @@ class Jvm {
   [[nodiscard]] virtual bool hasBreakpoint(const Class& /*type*/) { return false; }
   virtual void withGcLock(const std::function<void(const GcLock::Held&)>& task) = 0;
   [[nodiscard]] virtual Reference read(Object object, const GcLock::Held& held) = 0;
+  /// Under the GC lock, a field or element of an object that has been read, as ObjectLayout::load gives it.
+  [[nodiscard]] virtual uint64_t load(const ObjectLayout& layout, Reference holder, uint64_t offset, Type type) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return layout.load(reinterpret_cast<const std::byte*>(layout.heapBase + holder + offset), type);
+  }
 
   /// Without the GC lock, before each attempt at a slice: forgets what was kept, and makes room for the references in
   /// the next records, and for those that the last `keep` had no room for. `info` outlives the use of what is kept.

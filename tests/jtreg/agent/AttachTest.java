@@ -89,7 +89,8 @@ public class AttachTest {
             fails("cannot use a device that was named", "--attach", service.pid, "-XX:GPUOffloadDevice=cuda:99");
             Check.contains(Files.readString(service.stderr), "Device cuda:99 is not available");
             fails("does not run Sunda", "--report", service.pid, "early.json");
-            sunda("--attach", service.pid, "-XX:GPUOffloadDevice=cpu", "-XX:GPUOffloadPolicy=always", "-XX:GPUOffloadCache=off").assertSuccess();
+            sunda("--attach", service.pid, "-XX:GPUOffloadDevice=cpu", "-XX:GPUOffloadPolicy=always", "-XX:GPUOffloadCache=off")
+                    .assertSuccess();
             service.assertAnswers();
             Path report = Path.of(service.pid + ".json");
             Output output = sunda("--report", service.pid, report.toString()).assertSuccess();

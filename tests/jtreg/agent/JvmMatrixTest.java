@@ -16,6 +16,7 @@ import sunda.test.Launch;
 import sunda.test.Machine;
 import sunda.test.Output;
 import sunda.test.Run;
+import sunda.test.Site;
 
 public class JvmMatrixTest {
     /** Reads headers, lengths, references, narrow elements and a static, and hands references back in a resumed frame. */
@@ -39,7 +40,7 @@ public class JvmMatrixTest {
         }
 
         public static void main(String[] arguments) {
-            Shape[] shapes = new Shape[4000];
+            Shape[] shapes = new Shape[arguments.length == 0 ? 3000 : 30_000];
             Arrays.setAll(shapes, i -> i % 2 == 0 ? new Row(new byte[] {(byte) i, 1}) : new Box((short) (i % 1001 - 1)));
             long[] sizes = new long[shapes.length];
             for (int round = 0; round < 2; round++) {
@@ -67,13 +68,18 @@ public class JvmMatrixTest {
             offloads(stock, jdk, "cpu:mirrored", "-XX:+UseParallelGC", "-Xmx4g", "-XX:HeapBaseMinAddress=64g", "-Xint");
             offloads(stock, jdk, "cpu", "-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xlog:disable",
                     "-Xshare:off", "-XX:-UseCompressedClassPointers", "-XX:ObjectAlignmentInBytes=16");
-            standsAside(stock, jdk, "-XX:+UseZGC", "ZGC moves objects outside pauses");
+            offloads(stock, jdk, "cpu", "-XX:+UseZGC", "-Xmx256m");
+            offloads(stock, jdk, "cpu:mirrored", "-XX:+UseShenandoahGC");
             if (Files.readString(jdk.resolve("release")).contains("JAVA_VERSION=\"25")) {
                 offloads(stock, jdk, "cpu:mirrored", "-XX:+UseCompactObjectHeaders");
                 offloads(stock, jdk, "cpu", "-XX:+UseCompactObjectHeaders");
+                offloads(stock, jdk, "cpu", "-XX:+UseCompactObjectHeaders", "-XX:+UseShenandoahGC");
             }
         }
-        standsAside(stock, Machine.jdk(), "-XX:+UseShenandoahGC", "Shenandoah moves objects outside pauses");
+        standsAside(stock, "Sunda cannot work with -Xcheck:jni", "-XX:+UseShenandoahGC", "-Xcheck:jni");
+        Site manyObjects = Launch.of(Program.class, "many").flags("-XX:+UseZGC", "-Xmx256m").compareOn("cpu").sites().get(0);
+        Check.that(manyObjects.items().jvm() > 0.9 * manyObjects.items().total(), manyObjects.toString());
+        Check.contains(manyObjects.declined(), "under ZGC its data must be arrays of primitives or rows of them");
     }
 
     private static void offloads(Output stock, Path jdk, String device, String... flags) throws Exception {
@@ -82,9 +88,9 @@ public class JvmMatrixTest {
         run.assertEachSiteOffloaded().items().assertSomeResumed();
     }
 
-    private static void standsAside(Output stock, Path jdk, String flag, String reason) throws Exception {
-        Output output = Launch.of(Program.class).jdk(jdk).flags(flag).on("cpu").output();
-        output.assertSuccess().assertPrintedAs(stock, jdk + " " + flag);
+    private static void standsAside(Output stock, String reason, String... flags) throws Exception {
+        Output output = Launch.of(Program.class).flags(flags).on("cpu").output();
+        output.assertSuccess().assertPrintedAs(stock, List.of(flags).toString());
         Check.equal(1L, output.stderr().lines().count(), "lines in <" + output.stderr() + ">");
         Check.contains(output.stderr(), reason);
     }

@@ -122,7 +122,8 @@ public class LaunchTest {
     }
 
     private static void writesClassDataArchive() throws Exception {
-        Output output = Output.of(SUNDA, "-XX:ArchiveClassesAtExit=tool.jsa", "-Xlog:disable", "-m", "jdk.jartool/sun.tools.jar.Main", "--version");
+        Output output = Output.of(SUNDA, "-XX:ArchiveClassesAtExit=tool.jsa", "-Xlog:disable",
+                "-m", "jdk.jartool/sun.tools.jar.Main", "--version");
         Check.contains(output.assertSuccess().stderr(), "This run is without Sunda");
         Check.that(Files.exists(Path.of("tool.jsa")), "no archive was written");
     }
