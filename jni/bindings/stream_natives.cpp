@@ -9,6 +9,7 @@
 #include "jni/bindings/wiring.h"
 #include "jni/classes/class_registry.h"
 #include "jni/classes/jvm_classes.h"
+#include "jni/hotspot/background_work.h"
 #include "jni/hotspot/heap_access.h"
 #include "jni/resume/record_capture.h"
 #include "jni/support/environment.h"
@@ -187,6 +188,7 @@ void close(JNIEnv* /*env*/, jclass /*type*/, jlong call, jlong itemsOnJvm, jlong
 }
 
 void prepare(JNIEnv* env, jclass /*type*/, jlong pipeline, jobject work, jint target) {
+  const BackgroundWork background(env);
   LiveJvm jvm(env, at<Pipeline>(pipeline));
   at<Pipeline>(pipeline).prepare(jvm, objectOf(work), target);
 }

@@ -50,6 +50,7 @@ void dumpForAllTargets(const ir::Program& program, const Device::Dump& dump) {
 
 std::shared_ptr<const ir::Program> compile(Classes& classes, Object work, const Profile& profile,
                                            const CompileOptions& options, const Device::Dump& dump) {
+  const codegen::EffortScope effort(codegen::EffortScope::account());
   auto program = std::make_shared<const ir::Program>(frontend::compile(classes, work, profile, options));
   if (dump) dumpForAllTargets(*program, dump);
   return program;

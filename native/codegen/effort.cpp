@@ -1,42 +1,50 @@
 #include "codegen/effort.h"
 
+#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cmath>
 #include <ctime>
+#include <optional>
 
 namespace sunda::codegen {
-
-struct EffortScope::Account {
-  Effort effort;
-  std::chrono::steady_clock::time_point fullSpeedUntil;
-  int niceness = 0;
-};
-
 namespace {
 
 /// Linux gives a thread this many times less weight for each step of niceness.
 constexpr double kWeightStep = 1.25;
 
-std::chrono::nanoseconds cpuTimeOfThisThread() {
+clockid_t clockOfThisThread() {
+  clockid_t clock = CLOCK_THREAD_CPUTIME_ID;
+  pthread_getcpuclockid(pthread_self(), &clock);
+  return clock;
+}
+
+std::chrono::nanoseconds timeOn(clockid_t clock) {
   timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  clock_gettime(clock, &time);
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 }  // namespace
 
-Effort effortOfThisThread() {
-  const Effort& delegated = EffortScope::account().effort;
-  return {delegated.cpuTime + cpuTimeOfThisThread(), delegated.cacheHits};
-}
+struct EffortScope::Account {
+  [[nodiscard]] std::chrono::nanoseconds cpuTime() const { return delegated.cpuTime + timeOn(owner); }
+
+  clockid_t owner = clockOfThisThread();
+  Effort delegated;
+  std::chrono::nanoseconds limit{};
+  std::optional<int> niceness;  ///< Beyond the limit.
+};
+
+Effort effortOfThisThread() { return {EffortScope::account().cpuTime(), EffortScope::account().delegated.cacheHits}; }
 
 void limitEffortOfThisThread(std::chrono::nanoseconds fullSpeed, double share) {
   EffortScope::Account& account = EffortScope::account();
-  account.fullSpeedUntil = std::chrono::steady_clock::now() + fullSpeed;
-  account.niceness = share < 0.5 ? static_cast<int>(std::log((1 - share) / share) / std::log(kWeightStep)) : 0;
+  account.limit = account.cpuTime() + fullSpeed;
+  const int steps = share < 0.5 ? static_cast<int>(std::log((1 - share) / share) / std::log(kWeightStep)) : 0;
+  if (steps > 0) account.niceness = getpriority(PRIO_PROCESS, 0) + steps;
 }
 
 EffortScope::Account& EffortScope::account() {
@@ -44,20 +52,24 @@ EffortScope::Account& EffortScope::account() {
   return account;
 }
 
-void EffortScope::countCacheHit(Account& account) { account.effort.cacheHits++; }
+void EffortScope::countCacheHit(Account& account) { account.delegated.cacheHits++; }
 
-EffortScope::EffortScope(Account& account) : account_(account), started_(cpuTimeOfThisThread()) {
-  if (account.niceness == 0) return;
-  throttle_ = std::thread([&account, thread = static_cast<id_t>(syscall(SYS_gettid)), ended = ended_.get_future()] {
-    if (ended.wait_until(account.fullSpeedUntil) == std::future_status::timeout)
-      setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + account.niceness);
+EffortScope::EffortScope(Account& account) : account_(account), started_(timeOn(clockOfThisThread())) {
+  if (!account.niceness) return;
+  throttle_ = std::thread([thread = static_cast<id_t>(syscall(SYS_gettid)), clock = clockOfThisThread(),
+                           limit = started_ + account.limit - account.cpuTime(), niceness = *account.niceness,
+                           ended = ended_.get_future()] {
+    while (timeOn(clock) < limit) {
+      if (ended.wait_for(limit - timeOn(clock) + std::chrono::milliseconds(1)) == std::future_status::ready) return;
+    }
+    setpriority(PRIO_PROCESS, thread, niceness);
   });
 }
 
 EffortScope::~EffortScope() {
   ended_.set_value();
   if (throttle_.joinable()) throttle_.join();
-  account_.effort.cpuTime += cpuTimeOfThisThread() - started_;
+  if (account_.owner != clockOfThisThread()) account_.delegated.cpuTime += timeOn(clockOfThisThread()) - started_;
 }
 
 }  // namespace sunda::codegen

@@ -16,10 +16,11 @@ struct Effort {
 /// The calling thread's own time so far, and that of the compilations which it has asked for.
 [[nodiscard]] Effort effortOfThisThread();
 
-/// From now on, LLVM's work for the calling thread takes only this share of a busy core once `fullSpeed` has passed.
+/// Once they have had `fullSpeed` of CPU time, the calling thread's compilations take only this share of a busy core.
+/// The thread must be made for them, since it cannot raise its priority again.
 void limitEffortOfThisThread(std::chrono::nanoseconds fullSpeed, double share);
 
-/// Around LLVM's work, on the thread that is made for it, since a thread cannot raise its priority again.
+/// Around a part of a compilation, on the thread that runs it.
 class EffortScope {
  public:
   struct Account;

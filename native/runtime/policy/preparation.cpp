@@ -42,8 +42,10 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     const Member& member = members_[target];
     if (member.preparingSince) return kJvm;
     if (!member.hasKernel || member.wantsKernel || member.failures.hasFailed()) continue;
-    const bool isUntried = models_[setOf(target)].records.empty() && kMargin * leastTimeOf(target, rest) < choice.time;
-    if (isUntried || uploadStake(target, rest, choice) > 0) return kJvm;
+    const Record* record = models_[setOf(target)].find(rest.items);
+    const bool isWarmingUp = record == nullptr || record->warmRuns < kWarmUpRuns;
+    if (isWarmingUp && setOf(target) != choice.targets && kMargin * optimisticTimeOf(setOf(target), rest) < choice.time)
+      return kJvm;
   }
   const double best = choice.time * real(rest.items) / real(rest.left);
   Target onHost = kJvm;
@@ -54,7 +56,8 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     const bool isFurther = member.setUpTime == 0 && (member.onHost ? isGpu(choice.targets) : hasGpu);
     hasGpu = hasGpu || !member.onHost;
     // A device seldom beats a GPU that is in use. A nested pipeline waits, so that the one around it is tried first.
-    const double cost = (member.setUpTime + compileTime_) * (isFurther ? kTrialGrowth : 1) * (weight_ < 1 ? 2 : 1);
+    const double cost =
+        std::max(member.setUpTime, compileTime_) * (isFurther ? kTrialGrowth : 1) * (weight_ < 1 ? 2 : 1);
     if (!member.wantsKernel || !(jvm_.coldTime <= 0 || earlier_.mayWin.at(member.onHost)) ||
         spent_ < earlier_.rest.at(member.onHost) ||
         savable(rest.items, best, leastTimeOf(target, {rest.items})) <= cost)
@@ -102,6 +105,7 @@ void Policy::prepared(Target target, Outcome outcome, double cpuTime) {
   if (outcome != Outcome::NewKernel) return;
   // An earlier kernel's times say little about this one.
   member.retryAtCall = 0;
+  member.failures.succeeded();
   std::erase_if(models_[setOf(target)].records,
                 [&](const auto& record) { return classes_[record.first].chosen != setOf(target); });
 }
