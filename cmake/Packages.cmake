@@ -21,7 +21,8 @@ set(CPACK_PACKAGE_FILE_NAME "sunda-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCE
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION java)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# See OldGlibc.cmake. dpkg-shlibdeps would ask for the version at which Debian's libc6 got these functions.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28), libgcc-s1 | libgcc1")
 # Any vendor's JDK will do, and need not be a package.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openjdk-17-jre-headless | java17-runtime-headless")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcuda1 | libhsa-runtime64-1")
