@@ -216,8 +216,9 @@ Call::Slice Call::conclude(Jvm& jvm, Attempt& attempt) {
   pipeline_.versions().ran(version, {counts, receivers, itemsBegun, result.records.size(), result.costs.kernel,
                                      attempt.wasCut && result.end == attempt.end, result.ranInGroups});
 
-  // Each further slice would be dropped and cut too.
-  if (role_.scheduler != nullptr && attempt.wasCut && pipeline_.versions().asksForBetter(version)) awaitKernel();
+  // Each further slice would be as short, and its items would resume too.
+  if (role_.scheduler != nullptr && (attempt.wasCut || version.warmsUp) && pipeline_.versions().asksForBetter(version))
+    awaitKernel();
 
   const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * counts.skippedItems * parallelism_;
   // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.

@@ -78,7 +78,7 @@ TEST_CASE("the arena grows while items often exhaust it") {
   bench.call(kItems);
   CHECK(arenaBytes == 65'536);
   CHECK(bench.site().compilations == 1);
-  CHECK(bench.site().resumed == 16);
+  CHECK(bench.site().resumed == (bench.device.canDrop ? 0 : 16));
 }
 
 TEST_CASE("exits give a site back only if the device gains nothing") {
