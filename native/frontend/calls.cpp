@@ -143,7 +143,9 @@ std::vector<Target> targetsFor(Path& path, const Method& resolved, const std::ve
 void callTarget(Path& path, const Target& target, std::vector<Node*> arguments) {
   if (!target.method) path.exit(Reason::Unlinked, "calls a method that its receiver does not implement");
   Node* receiver = arguments.front();
-  arguments.front() = refine(path, receiver, target.classes);
+  // What a cast has given may be null, unlike `this`.
+  const bool wasCast = receiver->op == Op::Refine && !receiver->stamp.nonNull;
+  arguments.front() = refine(path, wasCast ? receiver->in.front() : receiver, target.classes);
   if (arguments.front() != receiver) arguments.front()->stamp.nonNull = true;
   call(path, *target.method, target.substitute, arguments);
 }
