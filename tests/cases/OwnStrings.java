@@ -29,5 +29,10 @@ public class OwnStrings {
         });
         show(i -> new StringBuilder(WORDS[i % 5]).append(i).reverse().substring(1));
         show(i -> WORDS[i % 2].toUpperCase(Locale.ROOT).concat(WORDS[i % 2].toLowerCase()));
+        String[] lines = {"a,b", ",a,,b,,", "", ",,", "plain", "\u03b4,\u03ad", "1.5.x"};
+        show(i -> {
+            String[] parts = lines[i % 7].split(i % 2 == 0 ? "," : "\\.");
+            return parts.length == 0 ? null : parts[i % parts.length] + parts.length;
+        });
     }
 }

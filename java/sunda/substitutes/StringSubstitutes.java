@@ -3,7 +3,7 @@ package sunda.substitutes;
 import java.util.Locale;
 import jdk.internal.misc.Unsafe;
 
-/** A hash code without the store that caches it, so that a look-up writes nothing; and ASCII's cases without Unicode's many rules. */
+/** A hash code without the store that caches it, so that a look-up writes nothing; and short forms of other methods, for ASCII. */
 public final class StringSubstitutes {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long HASH = UNSAFE.objectFieldOffset(String.class, "hash");
@@ -25,6 +25,32 @@ public final class StringSubstitutes {
 
     public static String toLowerCase(String text, Locale locale) {
         return isPlain(text, locale) ? withOtherCase(text, 'A') : text.toLowerCase(locale);
+    }
+
+    /** At one character, perhaps escaped. The JDK's own short cut for that goes through a list. */
+    public static String[] split(String text, String regex) {
+        boolean isEscaped = regex.length() == 2 && regex.charAt(0) == '\\';
+        char mark = regex.length() == 1 || isEscaped ? regex.charAt(regex.length() - 1) : Character.MAX_VALUE;
+        if (mark > Byte.MAX_VALUE || isEscaped != isSpecial(mark)) return text.split(regex);
+        int end = text.length();
+        while (end > 0 && text.charAt(end - 1) == mark) end--;
+        int count = end > 0 || text.isEmpty() ? 1 : 0;
+        for (int i = 0; i < end; i++) count += text.charAt(i) == mark ? 1 : 0;
+        String[] parts = new String[count];
+        for (int k = 0, start = 0; k < count; k++) {
+            int stop = start;
+            while (stop < end && text.charAt(stop) != mark) stop++;
+            parts[k] = text.substring(start, stop);
+            start = stop + 1;
+        }
+        return parts;
+    }
+
+    private static boolean isSpecial(char mark) {
+        return switch (mark) {
+            case '.', '$', '|', '(', ')', '[', '{', '^', '?', '*', '+', '\\' -> true;
+            default -> false;
+        };
     }
 
     /** Turkish and Azerbaijani have other cases of the letter i. */
