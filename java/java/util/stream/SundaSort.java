@@ -34,7 +34,7 @@ final class SundaSort extends SundaStreams {
     static <E> Node<E> evaluate(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper, Spliterator<?> source,
             IntFunction<E[]> generator) {
         if (stage.getClass().getNestHost() != SortedOps.class || stage.getOutputShape() != StreamShape.REFERENCE || Pools.threads() == 1
-                || StreamOpFlag.SORTED.isKnown(helper.getStreamAndOpFlags())) {
+                || StreamOpFlag.SORTED.isKnown(helper.getStreamAndOpFlags()) && Fields.booleanOf(stage, "isNaturalSort")) {
             return null;
         }
         SundaOrder order = SundaOrder.of(Fields.reference(stage, "comparator"));
