@@ -26,6 +26,11 @@ abstract class SundaOrder {
         return 1;
     }
 
+    /** False if it can tell, without the program's code, that this element gets no rank. */
+    boolean mayRank(Object element) {
+        return true;
+    }
+
     /** Null for any other comparator. */
     static SundaOrder of(Object comparator) {
         SundaOrder order = partsOf(comparator);
@@ -138,6 +143,13 @@ abstract class SundaOrder {
             }
         }
 
+        @Override
+        boolean mayRank(Object element) {
+            Keys keys = new Keys();
+            addKeys(element, 0, keys);
+            return keys.types != Keys.UNORDERED;
+        }
+
         /** A byte for each character, until one needs more. */
         private static long prefixOf(String text) {
             long bytes = 0;
@@ -238,6 +250,11 @@ abstract class SundaOrder {
         @Override
         void addKeys(Object element, long mask, Keys keys) {
             inner.addKeys(element, ~mask, keys);
+        }
+
+        @Override
+        boolean mayRank(Object element) {
+            return inner.mayRank(element);
         }
     }
 

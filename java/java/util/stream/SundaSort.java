@@ -46,7 +46,8 @@ final class SundaSort extends SundaStreams {
                 ? earlier.evaluate(source, true, generator)
                 : earlier.evaluateToNode(earlier, source, true, generator);
         E[] elements = values.asArray(generator);
-        return Nodes.node(elements.length < 2 ? elements : (E[]) new SundaSort(stage, order, elements).evaluate());
+        SundaSort sort = new SundaSort(stage, order, elements);
+        return Nodes.node((E[]) (elements.length > 1 && order.mayRank(elements[0]) ? sort.evaluate() : sort.runStock(null)));
     }
 
     @Override
@@ -131,7 +132,7 @@ final class SundaSort extends SundaStreams {
 
         @Override
         public void run(Leaf leaf, long from, long to) {
-            throw new Abandoned();
+            throw new Abandoned(false);
         }
 
         @Override
@@ -139,7 +140,7 @@ final class SundaSort extends SundaStreams {
             int types = ranking.types[0];
             for (int k = (int) leaf.start; k < leaf.end; k++) {
                 if (ranking.types[k] != types || types == SundaOrder.Keys.UNORDERED) {
-                    throw new Abandoned();
+                    throw new Abandoned(types == SundaOrder.Keys.UNORDERED && elements[0] != null);
                 }
             }
             if (ended.incrementAndGet() == leaves.count()) {

@@ -189,7 +189,10 @@ abstract class SundaStreams {
         terminal.begin();
         try {
             Call.run(pipeline, terminal);
-        } catch (Abandoned noDevice) {
+        } catch (Abandoned abandoned) {
+            if (abandoned.isForGood) {
+                pipeline.ignore();
+            }
             return runStockAndCount(pipeline, size, true);
         }
         terminal.end();
@@ -254,8 +257,12 @@ abstract class SundaStreams {
     /** Thrown by a terminal that is of use only if devices run all its items, and has had no effect. It never leaves the call. */
     @SuppressWarnings("serial")
     static final class Abandoned extends RuntimeException {
-        Abandoned() {
+        /** Later calls would end likewise. */
+        final boolean isForGood;
+
+        Abandoned(boolean isForGood) {
             super(null, null, false, false);
+            this.isForGood = isForGood;
         }
     }
 
