@@ -2,6 +2,7 @@
 
 #include "bytecode/linking.h"
 #include "passes/dependence/dependence.h"
+#include "passes/dependence/places.h"
 
 namespace sunda::frontend {
 namespace {
@@ -31,11 +32,12 @@ void checkEffects(Compilation& unit, Object work) {
   afterExits.merge(findWritesAfterExits(unit));
   if (afterExits.size() > known) throw Retry{};
 
+  const passes::Places places(unit.program);
   const Node* write = nullptr;
   bool draws = false;
   unit.program.forEachNode([&](const Node& node) {
     draws = draws || node.op == ir::Op::Random;
-    if (node.writesMemory() && !passes::isTally(node) && node.holder()->stamp.heap &&
+    if (node.writesMemory() && !passes::isTally(node) && places.mayBeInHeap(node.holder()) &&
         !passes::fillsResult(unit.program, node))
       write = &node;
   });

@@ -36,7 +36,8 @@ std::vector<Refusal> optimise(ir::Program& program) {
   for (const auto& function : program.functions) {
     if (hasTooManyLoops(*function)) continue;
     if (forGpu && isEnabled(JumpThreading)) threadJumps(*function);
-    if (isEnabled(InductionVariables)) simplifyInductionVariables(*function);
+    if (isEnabled(InductionVariables))
+      simplifyInductionVariables(*function, forGpu && program.groupUse != GroupUse::Never);
   }
   simplify(program);
   if (std::vector<Refusal> refusals = separateItems(program); !refusals.empty()) return refusals;

@@ -1,6 +1,8 @@
 // Numerical libraries write `c[indexC++] += b[indexB++]`. The other passes understand a loop with one counter, so the
 // further counters, and all counters' values after the loop, are computed from that one and its bounds. The sums wrap
 // as the increments did.
+#include <bit>
+
 #include "ir/builder.h"
 #include "passes/analysis/loops.h"
 #include "passes/loop/loop_passes.h"
@@ -15,7 +17,7 @@ using namespace ir;
 /// What the phi gains in each iteration, if that is the same value each time.
 Node* stepOf(const Loop& loop, const Node* phi) {
   const Node* next = phi->in.back();
-  return phi->type == Type::Int && next->op == Op::Add && next->in[0] == phi && !loop.contains(next->in[1])
+  return !isFloating(phi->type) && next->op == Op::Add && next->in[0] == phi && !loop.contains(next->in[1])
              ? next->in[1]
              : nullptr;
 }
@@ -23,6 +25,10 @@ Node* stepOf(const Loop& loop, const Node* phi) {
 Node* valueAt(Builder& ir, const Loop& loop, const CountedLoop& counted, Node* phi, Node* counter) {
   if (phi == counted.counter) return counter;
   Node* iterations = ir.binary(Op::Sub, counter, counted.start());
+  if (!counted.step->is(1))
+    iterations = ir.binary(Op::Ushr, iterations, ir.intConstant(std::countr_zero<uint64_t>(counted.step->value)));
+  if (phi->type == Type::Long)
+    iterations = ir.binary(Op::And, ir.convert(iterations, Type::Long), ir.longConstant(UINT32_MAX));
   return ir.binary(Op::Add, phi->in.front(), ir.binary(Op::Mul, iterations, stepOf(loop, phi)));
 }
 
@@ -44,10 +50,10 @@ void replaceAfter(Function& function, const Loop& loop, const CountedLoop& count
   });
 }
 
-void simplify(Function& function, const Loop& loop, const CountedLoop& counted) {
+void simplify(Function& function, const Loop& loop, const CountedLoop& counted, bool forGpu) {
   std::vector<Node*> counters = loop.header->phis();
-  std::erase_if(counters, [&](const Node* phi) { return !stepOf(loop, phi); });
-  if (counted.test == CountedLoop::Test::Exclusive && counted.testBlock == loop.header &&
+  std::erase_if(counters, [&](const Node* phi) { return !stepOf(loop, phi) || (phi->type == Type::Long && !forGpu); });
+  if (counted.step->is(1) && counted.test == CountedLoop::Test::Exclusive && counted.testBlock == loop.header &&
       !loop.contains(counted.limit)) {
     replaceAfter(function, loop, counted, counters);
   }
@@ -62,14 +68,20 @@ void simplify(Function& function, const Loop& loop, const CountedLoop& counted) 
 
 }  // namespace
 
-void simplifyInductionVariables(Function& function) {
+void simplifyInductionVariables(Function& function, bool forGpu) {
   std::vector<const Block*> headers;
   for (const ControlFlow flow(function); const Loop& loop : flow.loops()) headers.push_back(loop.header);
   for (const Block* header : headers) {
     const ControlFlow flow(function);
     const Loop& loop = *flow.loopOf(header);
     const auto counted = findCounter(flow, loop);
-    if (counted && stepOf(loop, counted->counter) && counted->step->is(1)) simplify(function, loop, *counted);
+    if (!counted || counted->counter->type != Type::Int || !stepOf(loop, counted->counter)) continue;
+    // Longer steps and long counters cost a few operations, and gain only where threads share the loop.
+    const Node* step = counted->step;
+    const bool isShift = forGpu && step->isConstant() && step->value > 0 &&
+                         std::has_single_bit<uint64_t>(step->value) && counted->test == CountedLoop::Test::Exclusive &&
+                         loop.children.empty();
+    if (step->is(1) || isShift) simplify(function, loop, *counted, forGpu);
   }
 }
 

@@ -5,7 +5,7 @@
 
 namespace sunda::passes {
 
-void simplifyInductionVariables(ir::Function& function);
+void simplifyInductionVariables(ir::Function& function, bool forGpu = false);
 void versionLoops(ir::Program& program);
 void versionLoops(const ir::Program& program, ir::Function& function);
 void resetArenaInLoops(ir::Function& function);

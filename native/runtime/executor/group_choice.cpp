@@ -1,5 +1,7 @@
 #include "runtime/executor/group_choice.h"
 
+#include <bit>
+
 namespace sunda {
 namespace {
 
@@ -17,19 +19,16 @@ bool GroupChoice::choose(int64_t items, int64_t groupsAtOnce) {
   const int64_t bound = kWavesIfUntried * groupsAtOnce;
   bool inGroups = items <= bound;
   const bool isDoubtful = items * kDoubtfulFactor > bound && items < bound * kDoubtfulFactor;
-  if (isDoubtful && isLike(items) && slices_ >= kSlicesBeforeTrial) inGroups = nanosPerItem_[1] < nanosPerItem_[0];
+  const Times& times = bySize_.at(std::bit_width<uint64_t>(items));
+  if (isDoubtful && times.slices >= kSlicesBeforeTrial) inGroups = times.nanosPerItem[1] < times.nanosPerItem[0];
   return inGroups && failures_.take(1) == 0;
 }
 
 void GroupChoice::ran(bool inGroups, int64_t items, std::chrono::nanoseconds time) {
   if (inGroups) failures_.succeeded();
-  if (!isLike(items)) {
-    items_ = items;
-    slices_ = 0;
-    nanosPerItem_ = {};
-  }
-  slices_++;
-  double& least = nanosPerItem_.at(inGroups ? 1 : 0);
+  Times& times = bySize_.at(std::bit_width<uint64_t>(items));
+  times.slices++;
+  double& least = times.nanosPerItem.at(inGroups ? 1 : 0);
   const double nanos = static_cast<double>(time.count()) / static_cast<double>(items);
   if (least == 0 || nanos < least) least = nanos;
 }

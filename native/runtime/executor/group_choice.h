@@ -19,13 +19,14 @@ class GroupChoice {
   void failed() { failures_.failed(); }
 
  private:
-  [[nodiscard]] bool isLike(int64_t items) const { return items < 2 * items_ && 2 * items > items_; }
+  /// Of the slices whose sizes are within a factor of two.
+  struct Times {
+    int64_t slices = 0;
+    std::array<double, 2> nanosPerItem{};  ///< The least, with one thread and with a group. Zero if untried.
+  };
 
   Backoff failures_;
-  // Of the latest slices that were of about one size.
-  int64_t items_ = 0;
-  int64_t slices_ = 0;
-  std::array<double, 2> nanosPerItem_{};  ///< The least, with one thread and with a group. Zero if untried.
+  std::array<Times, 64> bySize_;
 };
 
 }  // namespace sunda

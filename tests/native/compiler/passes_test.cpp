@@ -332,7 +332,7 @@ TEST_CASE("recursion becomes a loop unless functions call each other") {
   define(inner, {isMutual ? outer : inner});
   s.call(s.ir, outer);
   s.ir.append(Op::Return, Type::Void);
-  passes::describe(s.program);
+  passes::describeCalls(s.program);
   CHECK(s.program.info.recursesInLoops == !isMutual);
   CHECK((s.program.info.callStackBytes() > 0) == isMutual);
 }
