@@ -19,6 +19,7 @@
 #include "codegen/llvm_passes/division_grouping.h"
 #include "codegen/llvm_passes/mask_widening.h"
 #include "codegen/llvm_passes/narrow_division.h"
+#include "codegen/llvm_passes/wrapping_abs.h"
 #include "options/optional_passes.h"
 
 namespace sunda::codegen {
@@ -172,7 +173,7 @@ std::string Pipeline::emit(llvm::Module& module, bool asText) const {
     throw Declined("LLVM cannot write code for " + machine_->getTargetCPU().str());
   }
   passes.run(module);
-  return bytes.str().str();
+  return machine_->getTargetTriple().isNVPTX() ? withWrappingAbs(bytes) : bytes.str().str();
 }
 
 }  // namespace sunda::codegen

@@ -208,7 +208,9 @@ std::shared_ptr<KernelVersion> KernelVersions::build(Classes& classes, Object wo
   const Device::Dump dump = dispatcher.newDump(pipeline_.site());
   auto program = translate(classes, work, device.capabilities(), profile, dump);
   for (const Argument& argument : program->info.arguments) {
-    if (fixesAtOnce && argument.worthFixing) profile.constants.insert(argument.path);
+    // The source's bounds differ between the parts of one call.
+    if (fixesAtOnce && argument.worthFixing && !argument.path.starts_with("work.source"))
+      profile.constants.insert(argument.path);
   }
   if (fixesAtOnce && !profile.constants.empty())
     program = translate(classes, work, device.capabilities(), profile, dump);

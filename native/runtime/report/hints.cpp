@@ -19,6 +19,7 @@ constexpr std::string_view kReportBug =
 constexpr auto kHints = std::to_array<Hint>({
     {"(synchronized)", "Take no lock in the stream: return a value and reduce it, or use a LongAdder."},
     {"(volatile)", "Read the variable into a local before the stream, and do not use the result of an atomic update."},
+    {"(thread-local)", "Give it its value by withInitial, and have each item fill or reseed that before reading it."},
     {"(invokedynamic)", "Build strings after the stream, or after the item's heavy loop."},
     {"(reference-store)", "Return the object from map instead of storing it, or store it as the item's last step."},
     {"meets an unusual argument",
@@ -65,6 +66,7 @@ constexpr auto kHints = std::to_array<Hint>({
     {"keeps changing the objects", "Copy the fields that other threads replace into locals before the stream."},
     {"slices in a row were dropped", "Make collections rarer, with a larger young generation, or make items shorter."},
     {"memory segment that has been closed", "Close the arena after the stream has ended."},
+    {"it writes to a mapped file", "Write to an array or an allocated buffer, and copy that after the stream."},
     {"cannot reach memory off the heap", "Use an array or a heap buffer."},
     {"has no room for",
      "Index large arrays by the item (a[i], a[i * n + k]), so that they can be streamed, or free some of the memory."},
