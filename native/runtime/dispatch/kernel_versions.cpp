@@ -135,7 +135,7 @@ void KernelVersions::compile(Classes& classes, Object work, Device& device, cons
   } catch (const std::exception& error) {
     record(error.what());
     lock.lock();
-    if (better == nullptr) refuse(own, error);
+    if (better == nullptr || better->warmsUp) refuse(own, error);
     pipeline_.trace("keeps its kernel, since a better one failed: {}", error.what());
     if (!mayPass(error) || ++own.failuresInARow >= kMostFailuresInARow) {
       if (better->outdated) deoptProfile_.stopRecompiling();

@@ -86,7 +86,10 @@ public class OffHeapTest {
                     }
                 }
                 showRows(mapped);
-                try (FileChannel writer = FileChannel.open(file, StandardOpenOption.WRITE)) {
+                try (FileChannel writer = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+                    IntBuffer out = writer.map(FileChannel.MapMode.READ_WRITE, 0, 4L * Rows.SIZE).asIntBuffer();
+                    Rows.items().forEach(i -> out.put(i, 3 * i)); // declined
+                    Rows.show("written", mapped.hashCode());
                     writer.truncate(4096);
                 }
                 Rows.show("what is left", Rows.items().map(i -> mapped.get(i * i & 1023)));
