@@ -88,7 +88,7 @@ public class OffHeapTest {
                 showRows(mapped);
                 try (FileChannel writer = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
                     IntBuffer out = writer.map(FileChannel.MapMode.READ_WRITE, 0, 4L * Rows.SIZE).asIntBuffer();
-                    Rows.items().forEach(i -> out.put(i, 3 * i)); // declined
+                    Rows.items().forEach(i -> out.put(i, 3 * i)); // not device
                     Rows.show("written", mapped.hashCode());
                     writer.truncate(4096);
                 }
