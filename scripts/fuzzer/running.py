@@ -9,8 +9,9 @@ from pathlib import Path
 from jvm import Jvm, Outcome, Site, javac
 
 from .tree import DRIVER, PRELUDE
+from .vectors import MODULE
 
-JAVAC_OPTIONS = ["-nowarn", "-proc:none", "-Xmaxerrs", "9999", "-XDshould-stop.ifError=FLOW"]
+JAVAC_OPTIONS = ["-nowarn", "-proc:none", "-Xmaxerrs", "9999", "-XDshould-stop.ifError=FLOW", MODULE]
 RERUNS = 3
 TIMED_OUT = 124  # the status with which Driver ends the JVM
 

@@ -13,10 +13,10 @@ OPTIONAL = "optional"  # a statement or a stage, which may be left out
 
 IMPORTS = {
     "java.io": "IOException UncheckedIOException",
-    "java.nio": "ByteBuffer CharBuffer IntBuffer",
+    "java.nio": "ByteBuffer ByteOrder CharBuffer IntBuffer",
     "java.nio.channels": "FileChannel",
     "java.nio.charset": "StandardCharsets",
-    "java.nio.file": "Path",
+    "java.nio.file": "Files Path StandardOpenOption",
     "java.util": "AbstractList ArrayDeque ArrayList Arrays BitSet Collection Collections Comparator "
                  "DoubleSummaryStatistics HashMap HashSet IdentityHashMap Iterator LinkedHashMap LinkedHashSet "
                  "LinkedList List Map Objects Optional PriorityQueue Random RandomAccess Set Spliterator Spliterators "
@@ -27,6 +27,8 @@ IMPORTS = {
     "java.util.function": "IntConsumer IntFunction IntToLongFunction IntUnaryOperator LongSupplier",
     "java.util.stream": "Collectors DoubleStream IntStream LongStream Stream StreamSupport",
     "java.util.zip": "Deflater",
+    "jdk.incubator.vector": "ByteVector DoubleVector FloatVector IntVector LongVector ShortVector VectorMask "
+                            "VectorOperators VectorShuffle VectorSpecies",
 }
 
 
