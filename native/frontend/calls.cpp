@@ -100,6 +100,7 @@ void call(Path& path, const Method& target, const Method* substitute, std::vecto
   }
   if (substitute ? isGivingUp(path, *substitute) : belongsOnJvm(target)) refuse(Reason::Unsupported, "");
 
+  if (usesOthersBuilder(target, arguments)) refuse(Reason::Unsupported, "");
   if (inflatesDecimal(path, target)) guardUsualArgument(path, path.ir().truth(false));
 
   const Method& method = substitute ? *substitute : target;

@@ -84,6 +84,11 @@ bool belongsOnJvm(const Method& method) {
   return formats || isHuge || spills || belongsOnJvm(*method.owner);
 }
 
+bool usesOthersBuilder(const Method& method, const std::vector<Node*>& arguments) {
+  return method.owner->name.ends_with("StringBuilder") && isLibrary(*method.owner) && !method.flags.isStatic() &&
+         arguments.front()->op != Op::Virtual && !arguments.front()->stamp.arena;
+}
+
 bool inflatesDecimal(const Path& path, const Method& callee) {
   const auto isOfDecimals = [](const Method& method) {
     return method.owner->name == "java/math/BigDecimal" ||

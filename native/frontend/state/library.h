@@ -10,6 +10,10 @@ namespace sunda::frontend {
 [[nodiscard]] bool belongsOnJvm(const Class& type);
 [[nodiscard]] bool belongsOnJvm(const Method& method);
 
+/// Whether this is a call on a StringBuilder that the item cannot have made. Items would depend on each other through
+/// it.
+[[nodiscard]] bool usesOthersBuilder(const Method& method, const std::vector<Node*>& arguments);
+
 /// Whether this is a call by which BigDecimal goes beyond 18 digits, and no items have been seen to. Such code is most
 /// of that class.
 [[nodiscard]] bool inflatesDecimal(const Path& path, const Method& callee);
