@@ -9,6 +9,7 @@
 // in which shuffles from lane k stand for parallel values. So sums keep Java's order, and the loop ends where it would
 // have: an iteration that leaves it is one that the serial part visits.
 #include <algorithm>
+#include <map>
 
 #include "passes/groups/group_passes.h"
 #include "passes/groups/separation.h"
@@ -92,15 +93,16 @@ class Rounds {
   }
 
   /// Whether the serial part computes it again instead of taking it from a lane.
-  [[nodiscard]] bool isRepeated(const Node* node, int depth = kDeepestRepeated) const {
+  [[nodiscard]] bool isRepeated(const Node* node, int depth = kDeepestRepeated) {
     if (!loop_.contains(node) || node == counter_) return true;
     if (skippedAt_.contains(node->block)) return false;
+    const auto [known, isNew] = repeated_.try_emplace({node, depth}, false);
+    if (!isNew) return known->second;
     const bool isCheap =
         kindOf(node->op) == Kind::Pure && !isFloating(node->type) && node->op != Op::Div && node->op != Op::Rem;
     const bool isFixed = partition_.invariants.contains(node) && (isCheap || node->op == Op::Length);
-    return (isFixed || (isCheap && depth > 0)) && std::ranges::all_of(node->in, [&](const Node* operand) {
-             return isRepeated(operand, isFixed ? depth : depth - 1);
-           });
+    const auto isOperandRepeated = [&](const Node* each) { return isRepeated(each, isFixed ? depth : depth - 1); };
+    return known->second = (isFixed || (isCheap && depth > 0)) && std::ranges::all_of(node->in, isOperandRepeated);
   }
 
   void findSharedValues() {
@@ -333,6 +335,7 @@ class Rounds {
   std::vector<std::unordered_set<const Node*>> carriers_;
   std::vector<Skip> skips_;
   std::unordered_map<const Block*, Block*> skippedAt_;
+  std::map<std::pair<const Node*, int>, bool> repeated_;
   std::vector<Node*> shared_;  ///< The parallel values that the serial part, or what follows the loop, uses.
   std::unordered_map<const Node*, Node*> terms_;
   std::unordered_map<const Block*, Block*> blocks_;

@@ -95,10 +95,10 @@ void cutIntoStrips(Function& function, const Loop& loop, const CountedLoop& coun
 }
 
 /// Whether a value of the header follows from its phis, as further counters do.
-bool isCarried(const Loop& loop, const Node* value) {
+bool isCarried(const Loop& loop, const Node* value, int depth = 8) {
   if (value->op == Op::Phi || !loop.contains(value)) return true;
-  return (value->op == Op::Add || value->op == Op::Sub || value->op == Op::Mul) &&
-         std::ranges::all_of(value->in, [&](const Node* operand) { return isCarried(loop, operand); });
+  return depth > 0 && (value->op == Op::Add || value->op == Op::Sub || value->op == Op::Mul) &&
+         std::ranges::all_of(value->in, [&](const Node* operand) { return isCarried(loop, operand, depth - 1); });
 }
 
 bool canCut(const Loop& loop, const CountedLoop& counted, const Node* poll) {

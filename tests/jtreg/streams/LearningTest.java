@@ -98,7 +98,7 @@ public class LearningTest {
         for (Run run : Launch.of(Program.class).compareOnEachDevice()) {
             Check.equal((long) N, run.site("classes").items().assertOffloaded().assertSomeResumed().total(), "items");
             run.site("receivers").items().assertDeviceShareAbove(0.97).assertSomeResumed();
-            run.site("arena").items().assertOffloaded().assertSomeResumed();
+            run.site("arena").items().assertExactly(N, 0, 0);
             run.site("certain").items().assertExactly(0, 0, N);
             Check.that(run.site("certain").declined().contains("Program.locked"), run.site("certain").declined());
             run.site("heavy").items().assertExactly(0, N, 0);
