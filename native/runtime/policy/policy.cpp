@@ -161,6 +161,9 @@ int Policy::plan(int64_t items, int mostCalls) {
     return 0;
   // The stock tasks would wait for the thread that shares its core with the compiler.
   if (onJvm > kShortCall && budget_.now() < budget_.fullSpeedUntil) return 0;
+  // A kernel that is on its way may be in time for most of a long call.
+  if (onJvm > kCompileTime && std::ranges::any_of(members_, [](auto& one) { return one.preparingSince.has_value(); }))
+    return 0;
   if (choice.isTrial()) traceChoice(choice, call);
   // One call is timed in about a millisecond.
   const double calls = isKnown && !choice.isTrial() ? kMillisecond / onJvm : 1;
