@@ -162,7 +162,8 @@ public final class Transformer {
                     if (position == tokens / 2) half = System.nanoTime();
                     text[position + 1] = model.follow(text[position], position);
                 }
-                System.err.printf("%.2f ms a token, for %d MB%n", (System.nanoTime() - half) / 1e6 / (tokens - tokens / 2), channel.size() >> 20);
+                double millis = (System.nanoTime() - half) / 1e6 / (tokens - tokens / 2);
+                System.err.printf("%.2f ms a token, for %d MB%n", millis, channel.size() >> 20);
                 System.out.println(Arrays.toString(text));
             }
         } finally {

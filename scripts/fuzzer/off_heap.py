@@ -75,12 +75,13 @@ class OffHeap:
                      f"for (int k = 0; k < {self.rng.choice(['4', 'i % 9', 'turn % 8'])}; k++) {{\n",
                      *(self.statement("k") for _ in range(self.rng.randrange(1, 4))), "}\n", self.statement("0"),
                      "} catch (IndexOutOfBoundsException e) {\nsum = ~sum;\n}\nreturn sum;\n}\n")
-        call = fixed("\nlong call(int turn) {\n"
-                     f"return IntStream.range(0, {ITEMS}).parallel().mapToLong(i -> item(i, turn) * (i | 1)).sum();\n}}\n")
+        call = fixed(f"\nlong call(int turn) {{\nreturn IntStream.range(0, {ITEMS}).parallel()"
+                     ".mapToLong(i -> item(i, turn) * (i | 1)).sum();\n}\n")
         steps = [Node(OPTIONAL, [self.change(turn) if self.rng.random() < 0.4 else "",
                                  f'show("{turn}", call({turn}));\n']) for turn in range(10)]
         definitions = [*self.definitions(), Definition("item", item), Definition("call", call)]
-        return Program(definitions, fixed(*steps, 'show("state", checksum(target));\n'), fixed("0"), None, [], self.draws)
+        stream = fixed(*steps, 'show("state", checksum(target));\n')
+        return Program(definitions, stream, fixed("0"), None, [], self.draws)
 
 
 def generate(seed: int) -> Program:

@@ -102,7 +102,10 @@ public final class Call {
         new ParallelFor(leaves, 0, targets.length) {
             @Override
             void run(int k) {
-                long items = targets[k].runAll(starts[k], starts[k + 1]);
+                // The scheduler stops the JVM when a trial beside it has ended.
+                long items = scheduler != null && targets[k].target == Placement.JVM && goesOn(leaves, starts[k], starts[k + 1])
+                        ? targets[k].advance(starts[k], starts[k + 1], Long.MAX_VALUE, scheduler)
+                        : targets[k].runAll(starts[k], starts[k + 1]);
                 total.addAndGet(items);
                 if (scheduler != null && items > 0) {
                     scheduler.ranShare(targets[k].target, items, System.nanoTime() - started);

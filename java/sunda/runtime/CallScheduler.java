@@ -17,7 +17,7 @@ final class CallScheduler {
 
     /** Null if the pipeline is to be offloaded without measuring. */
     static CallScheduler of(Pipeline pipeline, Job job) {
-        long handle = open(pipeline.handle(), job.leaves.size(), !job.shortCircuits(), job.nanosToFetch);
+        long handle = open(pipeline.handle(), job.leaves.size(), !job.shortCircuits() && job.leaves.count() > 1, job.nanosToFetch);
         return handle == 0 ? null : new CallScheduler(pipeline, handle);
     }
 

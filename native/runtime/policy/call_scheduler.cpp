@@ -21,9 +21,13 @@ Advice CallScheduler::advise(int64_t itemsDone, int64_t offered) {
     if (choice_.isTrial() || (before != 0 && before != choice_.targets)) policy_.traceChoice(choice_, rest);
     start_ = older_ = newer_ = at;
     state_ = State::Running;
-    slices_ = {};
+    slices_ = besideJvm_ = {};
     sharedSpeed_ = 0;
     resumed_ = 0;
+  }
+  if (choice_.isBesideJvm) {
+    const int64_t tried = std::min(choice_.items, offered);
+    return {{{static_cast<Target>(std::countr_zero(choice_.targets)), tried}, {kJvm, offered - tried}}};
   }
   return {partitions(std::min(offered, start_.item + choice_.items - at.item)), takeDue(at)};
 }
@@ -31,6 +35,7 @@ Advice CallScheduler::advise(int64_t itemsDone, int64_t offered) {
 Advice CallScheduler::supervise(int64_t itemsDone) {
   const std::lock_guard lock(policy_.mutex_);
   const Progress at{itemsDone, policy_.budget_.now()};
+  if (!isOnJvm()) return besideJvm_.items > 0 ? Advice{} : Advice{{{kJvm, items_ - at.item}}};
   if (at.item < items_ && !goesOn(at)) return {};
   return {{{kJvm, items_ - at.item}}, takeDue(at)};
 }
@@ -66,8 +71,8 @@ Target CallScheduler::takeDue(Progress at) {
 
 Sample CallScheduler::sampleAt(Progress at) const {
   Sample sample = slices_;
-  sample.items = real(at.item - start_.item);
-  sample.time = std::max(at.time - start_.time, 1.0);
+  sample.items = choice_.isBesideJvm ? besideJvm_.items : real(at.item - start_.item);
+  sample.time = std::max(choice_.isBesideJvm ? besideJvm_.time : at.time - start_.time, 1.0);
   sample.wasAbandoned = state_ == State::Abandoned;
   if (sharedSpeed_ > 0) sample.floor = sample.items / sharedSpeed_;
   return sample;
@@ -77,7 +82,7 @@ bool CallScheduler::goesOn(Progress at) {
   const double elapsed = at.time - start_.time;
   const int64_t ran = at.item - start_.item;
   countJvmTime(at);
-  if (state_ != State::Running || ran >= choice_.items) return false;
+  if (state_ != State::Running || ran >= choice_.items || choice_.isBesideJvm) return false;
   if (choice_.isTrial())
     return isOnJvm() || elapsed < choice_.limit || sampleAt(at).rate() * real(items_ - start_.item) < choice_.time;
   // Until each thread has ended an item, the count says nothing of the rate.
@@ -95,13 +100,13 @@ bool CallScheduler::goesOn(Progress at) {
 
 void CallScheduler::endPhase(Progress at, bool isLast) {
   Sample sample = sampleAt(at);
-  const double ran = sample.items;
+  const double ran = real(at.item - start_.item);
   const double time = at.time - start_.time;
   const double rival = choice_.time / real(items_ - start_.item);
   const bool wasAbandoned = state_ == State::Abandoned;
   // Calls that a short circuit ends compare by their times, however far they got.
-  const bool isWhole =
-      start_.item == 0 && (wasAbandoned ? choice_.items == items_ && sample.floor > choice_.time : isLast);
+  const bool isWhole = start_.item == 0 && !choice_.isBesideJvm &&
+                       (wasAbandoned ? choice_.items == items_ && sample.floor > choice_.time : isLast);
   if (isWhole || wasAbandoned) sample.items = real(isWhole ? items_ : choice_.items);
   if (wasAbandoned) sample.time = std::max(sample.time, 2 * rival * sample.items);
   const double done = isWhole && isLast ? sample.items : ran;
@@ -130,7 +135,8 @@ void CallScheduler::endPhase(Progress at, bool isLast) {
 
 // The slices of a shared call follow each other without a word to the scheduler, so they have one limit together.
 double CallScheduler::kernelLimit() const {
-  if (std::has_single_bit(choice_.targets)) return state_ == State::Running ? choice_.limit : 0;
+  if (std::has_single_bit(choice_.targets) && state_ != State::Running) return 0;
+  if (std::has_single_bit(choice_.targets) && !choice_.isBesideJvm) return choice_.limit;
   return std::max(choice_.limit - (policy_.budget_.now() - start_.time), 0.0);
 }
 
@@ -146,6 +152,10 @@ void CallScheduler::sliced(const Sample& slice, int64_t resumed, bool wasAbandon
 // shares swing.
 void CallScheduler::ranPartition(const Partition& partition, double time) {
   const std::lock_guard lock(policy_.mutex_);
+  if (choice_.isBesideJvm) {
+    if (partition.target != kJvm) besideJvm_ = {.items = real(partition.items), .time = time};
+    return;
+  }
   const double speed = real(partition.items) / std::max(time, 1.0);
   double& usual = policy_.classes_[sizeClassOf(items_)].speeds[partition.target];
   usual = (usual + speed) / 2;

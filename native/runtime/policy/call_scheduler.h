@@ -27,7 +27,7 @@ class CallScheduler {
 
   /// Asked before each slice. The advice is for `offered` items at most.
   [[nodiscard]] Advice advise(int64_t itemsDone, int64_t offered);
-  /// Asked now and then while the JVM has the items by itself. With no partitions, it is to stop and ask for advice.
+  /// Asked now and then by the JVM's threads. With no partitions, it is to stop and ask for advice.
   [[nodiscard]] Advice supervise(int64_t itemsDone);
   /// After this time a kernel is to be abandoned. Infinite if never, and zero if none is to start.
   [[nodiscard]] double kernelLimit() const;
@@ -70,6 +70,7 @@ class CallScheduler {
   Sample slices_;
   int64_t resumed_ = 0;
   double sharedSpeed_ = 0;
+  Sample besideJvm_;  ///< The items and time of such a trial, once it has ended.
   /// The JVM's rate is taken from the older of these, so that it leaves out the time before the JIT had compiled the
   /// code.
   Progress older_;

@@ -101,7 +101,8 @@ double CostModel::optimistic(int64_t items, double taken, double spent) const {
   if (anchor == nullptr) return 0;
   const Sample& mean = anchor->mean;
   const bool isKnown = anchor->wholes > 0 && (anchor == find(items) || nearest(items, anchor) != nullptr);
-  const bool hasSlope = anchor->wholes == 0 && anchor->last.items > 0 && areApart(mean, anchor->last);
+  const bool hasSlope =
+      anchor->wholes == 0 && anchor->last.items > 0 && !anchor->last.wasAbandoned && areApart(mean, anchor->last);
   const bool isWarm = isKnown && anchor->warmRuns == kWarmUpRuns;
   double least = expected(items, taken, isWarm ? &Sample::time : &Sample::floor).value_or(0);
   // A device with threads to spare takes more items in the same time.

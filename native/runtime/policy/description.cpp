@@ -24,8 +24,9 @@ void Policy::traceChoice(const Choice& choice, const Remainder& rest) const {
   if (model != models_.end() && model->second.knowsWhole(rest.items) &&
       model->second.find(rest.items)->wholes > kWarmUpRuns && choice.time < kMillisecond)
     return;
-  observer_.trace(fmt::format("tries {} on {} of {} items: they take {:.3f} ms on {}, and might take {:.3f} ms there",
-                              nameOf(choice.targets), choice.items, rest.left, choice.time / kMillisecond,
+  observer_.trace(fmt::format("tries {} on {} of {} items{}: they take {:.3f} ms on {}, and might take {:.3f} ms there",
+                              nameOf(choice.targets), choice.items, rest.left,
+                              choice.isBesideJvm ? " beside the JVM" : "", choice.time / kMillisecond,
                               nameOf(choice.fastest), optimisticTimeOf(choice.targets, rest) / kMillisecond));
 }
 

@@ -80,54 +80,6 @@ Policy::Choice Policy::fastest(const Remainder& rest, const std::vector<TargetSe
   return best;
 }
 
-/// Rule 3 charges an upload to the calls that will reuse it. Of these, as many are expected as there have been.
-double Policy::uploadStake(Target device, const Remainder& rest, const Choice& best) const {
-  const Record* record = models_[setOf(device)].find(rest.items);
-  if (record == nullptr || record->warmRuns == kWarmUpRuns || record->mean.wasAbandoned) return 0;
-  if (!record->mean.isUpload() && record->last.items == 0) return 0;
-  const double onBest = timeOf(best.targets, {rest.items});
-  const double least =
-      std::max(optimisticTimeOf(setOf(device), {rest.items}), record->mean.time - record->mean.transfer);
-  return kMargin * least < onBest ? kUploadShare * savable(rest.items, onBest, least) : 0;
-}
-
-std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder& rest, const Choice& best) const {
-  const Record* record = models_[targets].find(rest.items);
-  const bool isDevice = std::has_single_bit(targets) && targets != setOf(kJvm);
-  const bool takesAll = !isDevice || (record != nullptr && record->wholes > 0);
-  const Sample last = record != nullptr ? record->mean : Sample{};
-  double stake = budget_.available(ahead(best.time)) / weight_ / (takesAll ? 1 : 2);
-  double kernelStake = stake;
-  if (isDevice) {
-    // A kernel is not left untried because compiling it took more than was expected.
-    const Member& member = members_[std::countr_zero(targets)];
-    const double own = std::clamp(budget_.available() + member.setUpLoss, 0.0, kShortestPhase + member.setUpLoss / 4);
-    kernelStake = std::max(stake, (own - member.trialLoss) / weight_);
-    stake = std::max(stake, (own + uploadStake(std::countr_zero(targets), rest, best) - member.trialLoss) / weight_);
-    kernelStake = std::max(kernelStake, std::min(stake, 2 * last.floor + kShortestPhase));
-  }
-  Choice trial{targets, best.targets, best.time, rest.left};
-  if (targets != setOf(kJvm)) trial.limit = std::max((isDevice ? 2 : 1) * best.time, kShortestPhase);
-  if (takesAll) {
-    const double time = timeOf(targets, rest);
-    const bool isAffordable = (time < kNever ? time - best.time : best.time) < stake;
-    return rest.left == rest.items && isAffordable ? std::optional(trial) : std::nullopt;
-  }
-
-  // A kernel can be abandoned, but the rest of a slice cannot, so that decides how many items it may have.
-  const double rival = best.time / real(rest.left);
-  const double growth = std::min(stake / std::max(last.time - last.floor - rival * last.items, 1.0), kTrialGrowth);
-  const double items = record == nullptr ? std::max(stake / rival / kLargestRatio, 1.0) : growth * last.items;
-  trial.items = 2 * items > real(rest.left) ? rest.left : static_cast<int64_t>(std::max(items, 0.0));
-  while (trial.items > 0 && 2 * models_[targets].optimistic(rest.items, real(trial.items), spent_) > kernelStake)
-    trial.items /= 2;
-  trial.limit = std::min(trial.limit, kernelStake);
-  const bool tellsMore = trial.items == rest.items || real(trial.items) >= std::max(2 * last.items, 1.0);
-  const bool hasTime = kernelStake >= std::max(2 * last.floor, kShortestPhase) &&
-                       (rest.left == rest.items || best.time > kShortestPhase);
-  return tellsMore && hasTime ? std::optional(trial) : std::nullopt;
-}
-
 Policy::Choice Policy::choose(const Remainder& rest) {
   const double onJvm = timeOf(setOf(kJvm), rest);
   if (jvm_.coldTime > 0 || onJvm == kNever || onJvm < kLeastDeviceTime) return {.time = onJvm, .items = rest.left};
@@ -138,10 +90,15 @@ Policy::Choice Policy::choose(const Remainder& rest) {
   double least = best.time * biasOf(best.targets, rest) / kMargin;
   for (const TargetSet targets : all) {
     const double optimistic = optimisticTimeOf(targets, rest) * biasOf(targets, rest);
-    if (targets == best.targets || optimistic >= least || (choice.isTrial() && !std::has_single_bit(targets))) continue;
-    if (const auto trial = trialOf(targets, rest, best)) {
+    if (targets == best.targets || (choice.isTrial() && !std::has_single_bit(targets))) continue;
+    const bool mayWin = optimistic < least;
+    auto trial = mayWin ? trialOf(targets, rest, best) : std::nullopt;
+    if (const auto beside = trialBesideJvm(targets, rest, best, mayWin);
+        beside && (mayWin || !choice.isTrial()) && !(trial && trial->items == rest.left))
+      trial = beside;
+    if (trial) {
       choice = *trial;
-      least = optimistic;
+      least = std::min(least, optimistic);
     }
   }
   return choice;

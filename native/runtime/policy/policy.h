@@ -1,7 +1,7 @@
 // The adaptive policy of one pipeline. It has three rules:
 //
 // 1. Prepare a device when it could have saved more than that costs, and the budget allows (preparation.cpp).
-// 2. Try a target whose optimistic time wins, on as many items as the budget allows (policy.cpp).
+// 2. Try a target whose optimistic time wins, on as many items as the budget allows (trials.cpp).
 // 3. Switch, or share a call, when the expected gain exceeds the noise (policy.cpp).
 //
 // It knows no device and has only the budget's clock, so tests can simulate both. CallScheduler applies it in a call.
@@ -123,9 +123,16 @@ class Policy {
     TargetSet fastest = targets;  ///< If that is another, the choice is a trial.
     double time = 0;              ///< Of the fastest, for all that is left.
     int64_t items = 0;
-    double limit = kNever;  ///< A kernel is abandoned after this time.
+    double limit = kNever;     ///< A kernel is abandoned after this time.
+    bool isBesideJvm = false;  ///< The JVM goes on with the other items until this trial ends.
 
     [[nodiscard]] bool isTrial() const { return targets != fastest; }
+  };
+
+  /// What a trial may lose, and what its kernel may.
+  struct Stakes {
+    double all = 0;
+    double kernel = 0;
   };
 
   [[nodiscard]] double timeOf(TargetSet targets, const Remainder& rest) const;
@@ -144,7 +151,10 @@ class Policy {
   [[nodiscard]] double biasOf(TargetSet targets, const Remainder& rest);
   [[nodiscard]] Choice fastest(const Remainder& rest, const std::vector<TargetSet>& candidates);
   [[nodiscard]] double uploadStake(Target device, const Remainder& rest, const Choice& best) const;
+  [[nodiscard]] Stakes stakesOf(TargetSet targets, const Remainder& rest, const Choice& best) const;
   [[nodiscard]] std::optional<Choice> trialOf(TargetSet targets, const Remainder& rest, const Choice& best) const;
+  [[nodiscard]] std::optional<Choice> trialBesideJvm(TargetSet gpu, const Remainder& rest, const Choice& best,
+                                                     bool mayWin) const;
   [[nodiscard]] Choice choose(const Remainder& rest);
   void measured(TargetSet targets, int64_t items, Sample sample, bool isWhole, double loss);
   void endCall(int64_t items, double time, int calls);

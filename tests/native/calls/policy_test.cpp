@@ -301,6 +301,30 @@ TEST_CASE("one long call is handed over in its middle") {
   CHECK(device.slices > 0);
 }
 
+TEST_CASE("a GPU that takes long for one item, and no longer for all, is found at little cost") {
+  SimulatedProcess process;
+  const double jvm = GENERATE(170.0, 4000.0);
+  const int64_t items = 18'000;
+  Simulation simulation(process, {{.perItem = jvm / 7 / real(items), .threads = items, .compilation = jvm + 250}});
+  simulation.jvmPerItem = jvm / real(items);
+  simulation.residentBytesPerItem = 4000;
+  while (!simulation.policy.hasDevice()) simulation.run(items);
+  const double trials = simulation.run(items, 2);
+  const double settled = simulation.run(items);
+  WITH_TRACE(simulation);
+  CHECK(trials < jvm);
+  CHECK(settled < jvm / 4);
+}
+
+TEST_CASE("a kernel that is ready just after a long call has begun takes most of it") {
+  SimulatedProcess process;
+  Simulation simulation(process, {{.perItem = 1e-5, .compilation = 4000}});
+  simulation.jvmPerItem = 4e-3;
+  simulation.run(kMillion);
+  REQUIRE(!simulation.policy.hasDevice());
+  CHECK(simulation.run(kMillion) < 3000);
+}
+
 TEST_CASE("one site sends small calls to the JVM and large ones to the device") {
   OldProcess process;
   Simulation simulation(process, {{.fixed = 1, .perItem = 1e-6}});
@@ -424,7 +448,7 @@ TEST_CASE("a call is shared when that is faster") {
   SECTION("not if one is far ahead") {
     simulation.devices[0].perItem = 1e-5;
     simulation.run(kMillion, 200);
-    CHECK(simulation.phases[both] == 0);
+    CHECK(simulation.phases[both] <= simulation.linesWith("beside the JVM"));
   }
   SECTION("not if the first value decides the result") {
     simulation.mayShare = false;

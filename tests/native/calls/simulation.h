@@ -195,8 +195,10 @@ class Simulation {
                       .bytes = bytes + uploaded,
                       .uploaded = uploaded},
                      device.resumes ? partition.items : 0, kernel > limit);
-    const double resume = device.resumes || kernel > limit ? 1.2 * jvmTime(partition.items, items) : 0;
-    return noisy(device.fixed + std::min(kernel, limit) + transfer + resume) * (isAlone ? 1 : device.whenShared);
+    resuming_ = kernel > limit   ? jvmTime(partition.items, items)
+                : device.resumes ? 1.2 * jvmTime(partition.items, items)
+                                 : 0;
+    return noisy(device.fixed + std::min(kernel, limit) + transfer + resuming_) * (isAlone ? 1 : device.whenShared);
   }
 
   int64_t runInBatches(CallScheduler& scheduler, int64_t first, int64_t offered, int64_t items) {
@@ -221,6 +223,13 @@ class Simulation {
     int64_t at = first;
     double longest = 0;
     for (Partition& partition : partitions) {
+      if (partition.target == kJvm && scheduler.supervise(first).partitions.empty()) {
+        // It is stopped when the device has ended, which took one core and gave it items to finish.
+        const double spare = (longest - resuming_) * (1 - 1 / process_.budget.cores);
+        const int64_t done = std::min<int64_t>(partition.items, std::llround(spare / jvmPerItem));
+        process_.wait(longest);
+        return at + done - first;
+      }
       const double time = partition.target == kJvm ? noisy(jvmPerItem * weight(at, partition.items, items))
                                                    : runSlice(scheduler, partition, at, items, partitions.size() == 1);
       if (partitions.size() > 1) scheduler.ranPartition(partition, time * kMillisecond);
@@ -243,6 +252,7 @@ class Simulation {
   }
 
   SimulatedProcess& process_;
+  double resuming_ = 0;  ///< Of the last slice's time, what the JVM's threads took.
   int unasked_ = 0;
   int64_t largestUnasked_ = 0;
   size_t block_ = 0;

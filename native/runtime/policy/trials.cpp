@@ -1,0 +1,85 @@
+// How many items a trial gets, and for how long.
+#include "runtime/policy/policy.h"
+
+namespace sunda {
+namespace {
+
+bool isDevice(TargetSet targets) { return std::has_single_bit(targets) && targets != setOf(kJvm); }
+
+}  // namespace
+
+/// Rule 3 charges an upload to the calls that will reuse it. Of these, as many are expected as there have been.
+double Policy::uploadStake(Target device, const Remainder& rest, const Choice& best) const {
+  const Record* record = models_[setOf(device)].find(rest.items);
+  if (record == nullptr || record->warmRuns == kWarmUpRuns || record->mean.wasAbandoned) return 0;
+  if (!record->mean.isUpload() && record->last.items == 0) return 0;
+  const double onBest = timeOf(best.targets, {rest.items});
+  const double least =
+      std::max(optimisticTimeOf(setOf(device), {rest.items}), record->mean.time - record->mean.transfer);
+  return kMargin * least < onBest ? kUploadShare * savable(rest.items, onBest, least) : 0;
+}
+
+Policy::Stakes Policy::stakesOf(TargetSet targets, const Remainder& rest, const Choice& best) const {
+  const double available = budget_.available(ahead(best.time)) / weight_;
+  if (!isDevice(targets)) return {available, available};
+  const Record* record = models_[targets].find(rest.items);
+  const double common = models_[targets].knowsWhole(rest.items) ? available : available / 2;
+  // A kernel is not left untried because compiling it took more than was expected.
+  const Member& member = members_[std::countr_zero(targets)];
+  const double own = std::clamp(budget_.available() + member.setUpLoss, 0.0, kShortestPhase + member.setUpLoss / 4);
+  const double all =
+      std::max(common, (own + uploadStake(std::countr_zero(targets), rest, best) - member.trialLoss) / weight_);
+  const double twiceTheLast = 2 * (record != nullptr ? record->mean.floor : 0) + kShortestPhase;
+  return {all, std::max({common, (own - member.trialLoss) / weight_, std::min(all, twiceTheLast)})};
+}
+
+std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder& rest, const Choice& best) const {
+  const Record* record = models_[targets].find(rest.items);
+  const bool takesAll = !isDevice(targets) || (record != nullptr && record->wholes > 0);
+  const Sample last = record != nullptr ? record->mean : Sample{};
+  const auto [stake, kernelStake] = stakesOf(targets, rest, best);
+  Choice trial{targets, best.targets, best.time, rest.left};
+  if (targets != setOf(kJvm)) trial.limit = std::max((isDevice(targets) ? 2 : 1) * best.time, kShortestPhase);
+  if (takesAll) {
+    const double time = timeOf(targets, rest);
+    const bool isAffordable = (time < kNever ? time - best.time : best.time) < stake;
+    return rest.left == rest.items && isAffordable ? std::optional(trial) : std::nullopt;
+  }
+
+  // A kernel can be abandoned, but the rest of a slice cannot, so that decides how many items it may have.
+  const double rival = best.time / real(rest.left);
+  const double growth = std::min(stake / std::max(last.time - last.floor - rival * last.items, 1.0), kTrialGrowth);
+  const double items = record == nullptr ? std::max(stake / rival / kLargestRatio, 1.0) : growth * last.items;
+  trial.items = 2 * items > real(rest.left) ? rest.left : static_cast<int64_t>(std::max(items, 0.0));
+  while (trial.items > 0 && 2 * models_[targets].optimistic(rest.items, real(trial.items), spent_) > kernelStake)
+    trial.items /= 2;
+  trial.limit = std::min(trial.limit, kernelStake);
+  const bool tellsMore = trial.items == rest.items || real(trial.items) >= std::max(2 * last.items, 1.0);
+  const bool hasTime = kernelStake >= std::max(2 * last.floor, kShortestPhase) &&
+                       (rest.left == rest.items || best.time > kShortestPhase);
+  return tellsMore && hasTime ? std::optional(trial) : std::nullopt;
+}
+
+// Such a trial costs only one core, so it can be long and large enough for a GPU, which needs many items to show its
+// speed.
+std::optional<Policy::Choice> Policy::trialBesideJvm(TargetSet gpu, const Remainder& rest, const Choice& best,
+                                                     bool mayWin) const {
+  if (!mayShare_ || weight_ < 1 || !isGpu(gpu) || best.targets != setOf(kJvm) || models_[gpu].knowsWhole(rest.items) ||
+      leastTimeOf(std::countr_zero(gpu), rest) > best.time)
+    return std::nullopt;
+  const Record* record = models_[gpu].find(rest.items);
+  const Sample last = record != nullptr ? record->mean : Sample{};
+  const double limit = std::min(stakesOf(gpu, rest, best).kernel * budget_.cores / 2, best.time / 2);
+  const double left = real(rest.left);
+  const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items
+                                           : limit / best.time * left / kLargestRatio;
+  // Targets that run at the same time have whole leaves, of which each core has about four.
+  const double leaf = real(rest.items) / (4 * budget_.cores);
+  const double items = std::min(2 * fitting < leaf ? 0 : std::max(fitting, leaf), left / 2);
+  const bool tellsMore = items >= 2 * last.items || (mayWin && record->warmRuns < kWarmUpRuns);
+  const double needed = std::max(last.floor * (last.wasAbandoned ? 2 : kMargin * kMargin), kShortestPhase);
+  if (items < std::max(leaf, 1.0) || !tellsMore || limit < needed) return std::nullopt;
+  return Choice{gpu, best.targets, best.time, static_cast<int64_t>(items), limit, true};
+}
+
+}  // namespace sunda
