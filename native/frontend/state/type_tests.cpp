@@ -49,6 +49,15 @@ ClassList candidates(Path& path, Node* value, const Class* declared) {
     unit.testsOfTemporaries.try_emplace(declared, unit.facts.arenaClasses.size());
   if (value->stamp.heap && hasFewSubtypes(declared))
     std::ranges::for_each(likelySubtypes(path, value, *declared, learnt != unit.profile.classes.end()), add);
+  // A key that the item has made will meet its own kind, even in a table that is still empty.
+  const Frame& frame = path.frame();
+  if (found.empty() && frame.method().name == "equals" && !frame.locals.empty() && frame.locals.front()) {
+    const Node* key = frame.locals.front();
+    if (const Class* own = path.virtualOf(key) ? path.virtualOf(key)->type
+                           : key->stamp.exact  ? key->stamp.type
+                                               : nullptr)
+      add(own);
+  }
   for (const Class* type : {value->stamp.type, declared}) {
     if (found.empty() && type && (type->isArray() || !type->flags.isAbstract())) add(type);
   }

@@ -38,9 +38,9 @@ public class ForcedExitTest {
         for (String device : Machine.devices()) {
             if (device.equals("cpu")) {
                 sweep(device, 1, SMALL);
-                sweep(device, 17, all.stream().filter(name -> !SMALL.contains(name)).toList());
+                sweep(device, 37, all.stream().filter(name -> !SMALL.contains(name)).toList());
             } else {
-                sweep(device, 47, all);
+                sweep(device, 89, all);
             }
         }
     }
