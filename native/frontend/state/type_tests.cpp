@@ -50,13 +50,13 @@ ClassList candidates(Path& path, Node* value, const Class* declared) {
   if (value->stamp.heap && hasFewSubtypes(declared))
     std::ranges::for_each(likelySubtypes(path, value, *declared, learnt != unit.profile.classes.end()), add);
   // A key that the item has made will meet its own kind, even in a table that is still empty.
-  const Frame& frame = path.frame();
-  if (found.empty() && frame.method().name == "equals" && !frame.locals.empty() && frame.locals.front()) {
-    const Node* key = frame.locals.front();
-    if (const Class* own = path.virtualOf(key) ? path.virtualOf(key)->type
-                           : key->stamp.exact  ? key->stamp.type
-                                               : nullptr)
-      add(own);
+  bool isInEquals = false;
+  for (const Frame& frame : path.frames) {
+    isInEquals = isInEquals || frame.method().name == "equals";
+    const Node* key = isInEquals && !frame.locals.empty() ? frame.locals.front() : nullptr;
+    if (!key || !found.empty()) continue;
+    const Class* own = path.virtualOf(key) ? path.virtualOf(key)->type : key->stamp.exact ? key->stamp.type : nullptr;
+    if (own && (!declared || isSubtype(*own, *declared))) add(own);
   }
   for (const Class* type : {value->stamp.type, declared}) {
     if (found.empty() && type && (type->isArray() || !type->flags.isAbstract())) add(type);
