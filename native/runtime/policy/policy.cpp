@@ -93,9 +93,8 @@ Policy::Choice Policy::choose(const Remainder& rest) {
     if (targets == best.targets || (choice.isTrial() && !std::has_single_bit(targets))) continue;
     const bool mayWin = optimistic < least;
     auto trial = mayWin ? trialOf(targets, rest, best) : std::nullopt;
-    if (const auto beside = trialBesideJvm(targets, rest, best, mayWin);
-        beside && (mayWin || !choice.isTrial()) && !(trial && trial->items == rest.left))
-      trial = beside;
+    const auto beside = mayWin || !choice.isTrial() ? trialBesideJvm(targets, rest, best, mayWin) : std::nullopt;
+    if (beside && (!trial || (beside->items > trial->items && beside->limit > trial->limit))) trial = beside;
     if (trial) {
       choice = *trial;
       least = std::min(least, optimistic);
