@@ -13,7 +13,7 @@ namespace {
 
 using Region = Footprint::Region;
 
-/// Of memory that has no owner, if the code does not show how much of it the items touch.
+/// Of memory that has no owner or has to be copied, if the code does not show how much of it the items touch.
 constexpr uint64_t kMostBytesOnAGuess = 256 << 20;
 
 class MappedMemoryKernel final : public Kernel {
@@ -71,11 +71,13 @@ class MappedMemoryKernel final : public Kernel {
     if (part.empty() || (isDirect && (mapping->isWritable || !region.elements.written))) return;
     if (region.elements.written) throw Declined("it writes to a mapped file, or at addresses whose range is not known");
 
-    if (auto lease = mapping && !isAnonymous ? FileLease::take(*mapping, part) : nullptr) {
-      if (lease->needsDisk()) throw Declined("its mapped file has yet to be read from the disk");
-      secured.leases.push_back(std::move(lease));
-      return;
-    }
+    const bool isFile = mapping ? !isAnonymous : hasOwner;
+    auto lease = mapping && isFile ? FileLease::take(*mapping, part) : nullptr;
+    if (lease ? lease->needsDisk() : isFile && isOnDisk(part))
+      throw Declined("its mapped file has yet to be read from the disk");
+    if (lease) return secured.leases.push_back(std::move(lease));
+    if (!known && part.size() > kMostBytesOnAGuess)
+      throw Declined("its mapped file is too large to copy for each slice");
     const uint64_t copied = copy(part, secured.arguments[region.argument], secured);
     if (copied < part.size() && hasOwner) throw Declined("its mapped file has been cut short");
     if (copied < part.size()) limit(region, part.start - address + copied, secured);

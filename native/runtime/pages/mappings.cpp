@@ -184,15 +184,22 @@ std::optional<uint64_t> FileLease::versionOf(Range pages) {
 
 bool FileLease::needsDisk() const {
   const std::lock_guard lock(files().mutex);
-  ptrdiff_t absent = 0;
-  for (const Range& pages : without({pages_}, file_.seen)) {
-    std::vector<unsigned char> present(pages.size() / kPageBytes, 1);
-    mincore(reinterpret_cast<void*>(pages.start), pages.size(), present.data());
-    absent += std::ranges::count_if(present, [](unsigned char each) { return (each & 1) == 0; });
-  }
+  if (std::ranges::any_of(without({pages_}, file_.seen), isOnDisk)) return true;
   file_.seen = united(file_.seen, {pages_});
+  return false;
+}
+
+bool isOnDisk(Range addresses) {
   // A disk reads so many in the time for which a collection may wait.
   constexpr ptrdiff_t kFewPages = 256;
+  constexpr uint64_t kStep = 4096 * kPageBytes;
+  const Range pages = roundOut(addresses, kPageBytes);
+  ptrdiff_t absent = 0;
+  for (uint64_t at = pages.start; at < pages.end && absent <= kFewPages; at += kStep) {
+    std::vector<unsigned char> present(std::min(kStep, pages.end - at) / kPageBytes, 1);
+    mincore(reinterpret_cast<void*>(at), present.size() * kPageBytes, present.data());
+    absent += std::ranges::count_if(present, [](unsigned char each) { return (each & 1) == 0; });
+  }
   return absent > kFewPages;
 }
 

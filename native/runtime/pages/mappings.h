@@ -24,6 +24,9 @@ struct Mapping {
 /// Copies up to the first page that cannot be read, without a signal, and tells how many bytes that was.
 [[nodiscard]] uint64_t copyReadable(Range from, std::byte* to);
 
+/// Whether reading these addresses of a file would have to wait for a disk.
+[[nodiscard]] bool isOnDisk(Range addresses);
+
 /// While it lives, whoever opens the file for writing or truncates it has to wait.
 class FileLease {
  public:
@@ -36,8 +39,7 @@ class FileLease {
   FileLease& operator=(const FileLease&) = delete;
   ~FileLease();
 
-  /// Whether reading the addresses would have to wait for a disk. Only the first to ask is told so, and is to have them
-  /// read.
+  /// As `isOnDisk`, but what has once been in memory is not looked at again.
   [[nodiscard]] bool needsDisk() const;
 
  private:

@@ -64,6 +64,7 @@ public class OffHeapTest {
             Rows.show("the current one", ints.hashCode());
             byAddress();
             files();
+            partlyReadFile();
         }
 
         static void byAddress() {
@@ -93,6 +94,20 @@ public class OffHeapTest {
                     writer.truncate(4096);
                 }
                 Rows.show("what is left", Rows.items().map(i -> mapped.get(i * i & 1023)));
+            }
+        }
+
+        /** Its holes stand for pages that are still on the disk. */
+        static void partlyReadFile() throws IOException {
+            Path file = Files.createTempFile(Path.of(""), "sparse", ".bin");
+            try (FileChannel writer = FileChannel.open(file, StandardOpenOption.WRITE)) {
+                writer.write(ByteBuffer.allocate(4).putInt(0, 7), 200 << 20);
+            }
+            try (FileChannel reader = FileChannel.open(file)) {
+                ByteBuffer mapped = reader.map(FileChannel.MapMode.READ_ONLY, 0, reader.size());
+                for (int call = 0; call < 5; call++) {
+                    Rows.show("sparse", Rows.items().map(i -> mapped.get((200 << 20) - Integer.bitCount(i)))); // not device
+                }
             }
         }
 
