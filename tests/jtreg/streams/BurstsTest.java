@@ -21,10 +21,11 @@ public class BurstsTest {
             return steps;
         }
 
-        public static void main(String[] args) {
+        public static void main(String[] args) throws InterruptedException {
+            Thread.sleep(5000); // A younger process could not afford to compile.
             long total = 0;
             for (int call = 0; call < 200_000; call++) total += IntStream.range(0, 1 + call % 3).parallel().map(i -> i + 1).sum();
-            int items = 1500 * Runtime.getRuntime().availableProcessors();
+            int items = 8000 * Runtime.getRuntime().availableProcessors();
             System.out.println(total + " " + IntStream.range(0, items).parallel().mapToLong(i -> collatz(3000 + i % 1000)).sum());
         }
     }
@@ -36,6 +37,6 @@ public class BurstsTest {
         Output stock = Output.of(java, "-cp", classes, Program.class.getName()).assertSuccess();
         Output output = Output.of(java, agent, "-cp", classes, Program.class.getName()).assertSuccess();
         output.assertPrintedAs(stock, "cpu");
-        Check.that(Pattern.compile("BurstsTest.java:28: [1-9]\\d* items finished on cpu").matcher(output.stderr()).find(), output.stderr());
+        Check.that(Pattern.compile("BurstsTest.java:29: [1-9]\\d* items finished on cpu").matcher(output.stderr()).find(), output.stderr());
     }
 }
