@@ -21,6 +21,7 @@ constexpr size_t kLargeMethod = 60;
 constexpr size_t kLargeMethodOfObjects = 300;
 constexpr size_t kDeepestInlining = 48;
 constexpr uint32_t kMostBytecodesOfRecursion = 600;
+constexpr uint32_t kMostBytecodesOfRecursionOfObjects = 4000;
 constexpr uint32_t kReentries = 8;
 constexpr uint32_t kLibraryReentries = 40;
 
@@ -218,7 +219,9 @@ bool shouldInline(Path& path, const MethodFlow& flow, const std::vector<Node*>& 
   if (const Activation* outer = innermostActivation(unit, method)) {
     if (!progresses(path, *outer, activationOf(path, method, arguments))) return false;
     Activation& outermost = *std::ranges::find(unit.activations, &method, &Activation::method);
-    if (!isLibrary(*method.owner) && unit.size - outermost.sizeBefore > kMostBytecodesOfRecursion) return false;
+    const bool hasObjects = std::ranges::count(arguments, Op::Virtual, &Node::op) > 0;
+    const uint32_t most = hasObjects ? kMostBytecodesOfRecursionOfObjects : kMostBytecodesOfRecursion;
+    if (!isLibrary(*method.owner) && unit.size - outermost.sizeBefore > most) return false;
     return outermost.reentries++ < (isLibrary(*method.owner) ? kLibraryReentries : kReentries);
   }
   if (!canBeCalled(path, method) || needsContext(path, method, arguments)) return true;
