@@ -49,8 +49,9 @@ void attach(std::span<const std::string> words) {
   if (!checked.offload) throw BadSwitch("With -GPUOffload there is nothing to attach");
   const RunningJvm jvm(words.front());
   // A second copy of the library would know nothing of the first.
-  const std::string library = jvm.library("libsunda.so").value_or(findLibrary());
-  if (!jvm.library("libsunda.so") && !jvm.sees(library)) {
+  const auto loaded = jvm.library("libsunda.so");
+  const std::string library = loaded.value_or(findLibrary());
+  if (!loaded && !jvm.sees(library)) {
     throw std::runtime_error(
         fmt::format("JVM {} does not see {}: put it at that path in its container", jvm.pid(), library));
   }

@@ -27,7 +27,6 @@ using enum Opcode;
 constexpr uint32_t kLargestKernel = 150'000;
 constexpr uint32_t kMostNodes = 1'500'000;
 constexpr int kMostStages = 32;
-constexpr int kMostLanes = 64;
 
 /// Inlining recurses on the stack of the program's thread, which may be small or deep in calls of its own.
 bool stackIsShort() {

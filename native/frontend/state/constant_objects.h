@@ -6,6 +6,9 @@
 
 namespace sunda::frontend {
 
+/// Of a vector of that API.
+inline constexpr int32_t kMostLanes = 64;
+
 [[nodiscard]] bool isOfVectorApi(const Class& type);
 /// Whether any of the path's frames is.
 [[nodiscard]] bool isInVectorApi(const Path& path);

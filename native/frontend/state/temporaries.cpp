@@ -12,7 +12,6 @@ namespace sunda::frontend {
 namespace {
 
 constexpr int32_t kLongestVirtualArray = 16;
-constexpr int32_t kMostLanes = 64;
 
 struct Size {
   Node* before;  ///< The cells of its references.

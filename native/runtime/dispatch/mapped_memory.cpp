@@ -91,9 +91,8 @@ class MappedMemoryKernel final : public Kernel {
 
   /// Moves `address` with it. A mirror reads whole pages.
   static uint64_t copy(Range part, uint64_t& address, Secured& secured) {
-    constexpr uint64_t kPage = 4096;
-    std::byte* room = secured.copies.emplace_back(new std::byte[part.size() + 3 * kPage]).get();
-    const uint64_t start = roundUp(reinterpret_cast<uint64_t>(room), kPage) + part.start % kPage;
+    std::byte* room = secured.copies.emplace_back(new std::byte[part.size() + 3 * kPageBytes]).get();
+    const uint64_t start = roundUp(reinterpret_cast<uint64_t>(room), kPageBytes) + part.start % kPageBytes;
     address += start - part.start;
     return copyReadable(part, reinterpret_cast<std::byte*>(start));
   }
