@@ -13,11 +13,16 @@ constexpr uint64_t kShareBytes = 32 << 20;
 /// Each splits a mapping, and a process that has used up its mappings cannot grow its heap.
 constexpr size_t kMostEnrolledOffHeap = 2048;
 
-/// The first of what the slice reads in these pages; empty if there is none.
+/// The longest run that the slice reads in these pages, as it holds the least of other objects. Empty if there is none.
 Range dataIn(Range pages, const PageTracker::Demand& demand) {
-  const auto data = std::ranges::upper_bound(demand.data, pages.start, {},
-                                             [&](const Range& each) { return each.end + demand.shift; });
-  return data == demand.data.end() ? Range{} : overlap(shifted(*data, demand.shift), pages);
+  auto data = std::ranges::upper_bound(demand.data, pages.start, {},
+                                       [&](const Range& each) { return each.end + demand.shift; });
+  Range longest;
+  for (; data != demand.data.end() && data->start + demand.shift < pages.end; ++data) {
+    const Range run = overlap(shifted(*data, demand.shift), pages);
+    if (run.size() > longest.size()) longest = run;
+  }
+  return longest;
 }
 
 }  // namespace

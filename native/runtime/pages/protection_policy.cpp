@@ -27,7 +27,9 @@ uint64_t sampleOf(Range data, uint64_t epoch) {
 
 ProtectionPolicy::Verdict ProtectionPolicy::judge(Range pages, Range data, uint64_t epoch) {
   if (parts_.size() > kMostParts) parts_.clear();
-  const auto [entry, isNew] = parts_.try_emplace(pages.start);
+  const auto known = parts_.lower_bound({pages.start, 0});
+  const bool wasWanted = known != parts_.end() && known->first.first == pages.start;
+  const auto [entry, isNew] = parts_.try_emplace({pages.start, data.start});
   Part& part = entry->second;
   const bool isSame = !isNew && overlap(part.data, data) == part.data && sampleOf(part.data, epoch) == part.sample;
   part.end = pages.end;
@@ -35,22 +37,22 @@ ProtectionPolicy::Verdict ProtectionPolicy::judge(Range pages, Range data, uint6
   part.epoch = epoch;
   part.sample = sampleOf(data, epoch);
   part.idle.end();
-  if (isNew) return Verdict::New;
+  if (!wasWanted) return Verdict::New;
   if (!isSame || part.protecting.take(1) > 0) return Verdict::Changing;
   part.reusesToPay = kReusesToPay;
   return Verdict::Protect;
 }
 
 void ProtectionPolicy::reused(Range pages) {
-  for (auto entry = parts_.lower_bound(pages.start); entry != parts_.end() && entry->first < pages.end;) {
+  for (auto entry = parts_.lower_bound({pages.start, 0}); entry != parts_.end() && entry->first.first < pages.end;) {
     Part& part = entry->second;
     entry = part.reusesToPay > 0 && --part.reusesToPay == 0 ? parts_.erase(entry) : std::next(entry);
   }
 }
 
 void ProtectionPolicy::written(Range pages) {
-  for (auto entry = parts_.lower_bound(roundDown(pages.start, kBlockBytes));
-       entry != parts_.end() && entry->first < pages.end; ++entry) {
+  for (auto entry = parts_.lower_bound({roundDown(pages.start, kBlockBytes), 0});
+       entry != parts_.end() && entry->first.first < pages.end; ++entry) {
     Part& part = entry->second;
     if (part.end <= pages.start || std::exchange(part.reusesToPay, 0) == 0) continue;
     // Twice, since one such failure costs as much as several calls.
@@ -60,8 +62,8 @@ void ProtectionPolicy::written(Range pages) {
 }
 
 void ProtectionPolicy::resample(Range addresses) {
-  for (auto entry = parts_.lower_bound(roundDown(addresses.start, kBlockBytes));
-       entry != parts_.end() && entry->first < addresses.end; ++entry) {
+  for (auto entry = parts_.lower_bound({roundDown(addresses.start, kBlockBytes), 0});
+       entry != parts_.end() && entry->first.first < addresses.end; ++entry) {
     Part& part = entry->second;
     const Range own = overlap(part.data, addresses);
     if (own.empty()) continue;

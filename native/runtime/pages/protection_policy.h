@@ -43,7 +43,9 @@ class ProtectionPolicy {
     IdleCounter idle;
   };
 
-  std::map<uint64_t, Part> parts_;  ///< By their starts. One that has paid is forgotten.
+  /// By where their pages and their data start, since streams may read different data in the same pages. One that has
+  /// paid is forgotten.
+  std::map<std::pair<uint64_t, uint64_t>, Part> parts_;
 };
 
 }  // namespace sunda

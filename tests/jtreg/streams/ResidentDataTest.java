@@ -20,29 +20,30 @@ import sunda.test.Output;
 import sunda.test.Run;
 
 public class ResidentDataTest {
-    static final int BYTES = 1 << 20;
+    /** Many of the blocks that are protected or not as a whole, so that the collector's layout decides nothing. */
+    static final int BYTES = 8 << 20;
 
     static class Program {
         record Body(int[] place) { }
 
         public static void main(String[] args) {
             int[] flat = IntStream.range(0, BYTES / 4).toArray();
-            int[][] rows = new int[BYTES / 1024][256];
-            Body[] bodies = new Body[BYTES / 256];
-            Arrays.setAll(bodies, i -> new Body(new int[64]));
+            int[][] rows = new int[1024][BYTES / 4096];
+            Body[] bodies = new Body[4096];
+            Arrays.setAll(bodies, i -> new Body(new int[BYTES / 4 / bodies.length]));
             ByteBuffer buffer = ByteBuffer.allocateDirect(BYTES);
             for (int round = 0; round < 16; round++) {
                 if (round == 4) System.gc();
                 if (round % 8 == 7) {
-                    flat[1024 * round] = -round;
+                    flat[BYTES / 1024 * round] = -round;
                     rows[round][round] = round;
                     bodies[32 * round].place[0] = round;
-                    buffer.put(4096 * round, (byte) round);
+                    buffer.put(BYTES / 256 * round, (byte) round);
                 }
-                System.out.println(items().map(i -> flat[1024 * i]).sum()); // site: flat
+                System.out.println(items().map(i -> flat[BYTES / 1024 * i]).sum()); // site: flat
                 System.out.println(items().map(i -> rows[i][i] + rows[rows.length - 1 - i][i]).sum()); // site: rows
                 System.out.println(items().map(i -> bodies[(i * i * 32) % bodies.length].place[0]).sum()); // site: objects
-                System.out.println(items().map(i -> buffer.get(4096 * i)).sum()); // site: buffer
+                System.out.println(items().map(i -> buffer.get(BYTES / 256 * i)).sum()); // site: buffer
             }
         }
 

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include <catch2/catch.hpp>
+#include <cstring>
 #include <numeric>
 #include <thread>
 
@@ -147,6 +148,31 @@ TEST_CASE("pages that the host keeps rewriting are left unprotected") {
     callsThatProtected += isProtected ? 1 : 0;
   }
   CHECK(callsThatProtected <= (withSameValues ? 2 : 0));
+}
+
+TEST_CASE("pages are protected whatever else lies in their block") {
+  REQUIRE_TRACKING();
+  constexpr uint64_t kBlock = ProtectionPolicy::kBlockBytes;
+  Rig rig(Setting::Gpu);
+  const Sums sums(rig);
+  const auto tracker = PageTracker::of(rig.heap.range().addresses());
+  const uint64_t start = roundDown(reinterpret_cast<uint64_t>(sums.data.data()), kBlock) + kBlock;
+  const Range pages{start, start + kBlock};
+  const Range card{start, start + CardTable::kCardBytes};
+  const Range rest{start + kPageBytes, pages.end};
+  const PageTracker::Lock lock(*tracker);
+  SECTION("as the data of another stream, which is called in turn") {
+    for (const Range& data : {card, rest, card}) std::ignore = lock.track({.pages = pages, .data = {data}});
+  }
+  SECTION("as a neighbour in its first card that keeps changing") {
+    for (const int round : {1, 2}) {
+      std::memset(reinterpret_cast<void*>(start), round, card.size());
+      std::ignore = lock.track({.pages = pages, .data = {card, rest}});
+    }
+  }
+  uint64_t protectedBytes = 0;
+  lock.forEachUnchanged(pages, UINT64_MAX, [&](Range part) { protectedBytes += part.size(); });
+  CHECK(protectedBytes == kBlock);
 }
 
 TEST_CASE("memory off the heap stays too, and every kind of change to it is seen") {
