@@ -8,6 +8,8 @@
 
 #include "codegen/codegen.h"
 #include "cpu/host_driver.h"
+#include "cpu/row_buffers.h"
+#include "cpu/transposition.h"
 #include "lanes/plan.h"
 #include "runtime/executor/driver_device.h"
 
@@ -40,6 +42,12 @@ class LinkedModule final : public HostModule {
     orc::JITDylib& library = session_.createBareJITDylib("kernel");
     // Code calls memcpy, fmod, floor and their like. A lookup in the C maths library covers the C library too.
     library.addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load("libm.so.6", '\0')));
+    auto routine = [&](const char* name, auto* function) {
+      return orc::SymbolMap::value_type(session_.intern(name),
+                                        orc::ExecutorSymbolDef(orc::ExecutorAddr::fromPtr(function), {}));
+    };
+    check(library.define(orc::absoluteSymbols({routine(kRowBuffersSymbol, rowBuffersOfThisThread),
+                                               routine(kFillRowSymbol, fillRow), routine(kEmptyRowSymbol, emptyRow)})));
     check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
     items = find(library, kItemsEntry);
     if (folds) combine = find(library, kCombineEntry);
@@ -78,6 +86,7 @@ class CpuDriver final : public HostDriver {
         },
         false);
     module->itemsAtOnce = plan.itemsAtOnce();
+    module->usesRowBuffers = plan.usesRowBuffers;
     if (vectorBits_ > 0) module->form = plan.describe();
     return module;
   }
@@ -85,10 +94,6 @@ class CpuDriver final : public HostDriver {
  private:
   const uint32_t vectorBits_;
 };
-
-uint32_t widestVectors() {
-  return __builtin_cpu_supports("avx512bw") ? 512 : __builtin_cpu_supports("avx2") ? 256 : 128;
-}
 
 }  // namespace
 

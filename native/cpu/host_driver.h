@@ -13,6 +13,7 @@ class HostModule : public Module {
 
   Entry items = nullptr;
   Entry combine = nullptr;
+  bool usesRowBuffers = false;
 };
 
 /// The host's processors as a device, but for the making of code: `load` must return a HostModule.

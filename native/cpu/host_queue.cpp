@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cpu/host_driver.h"
+#include "cpu/row_buffers.h"
 #include "runtime/device/copy_kernel.h"
 #include "runtime/support/atomic_copy.h"
 #include "runtime/support/thread_pool.h"
@@ -83,10 +84,13 @@ void HostQueue::move(uint64_t table, uint32_t count) {
 void HostQueue::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {
   const auto& code = static_cast<const HostModule&>(module);
   const bool items = entry == Entry::Items;
-  commands_.emplace_back([function = items ? code.items : code.combine, items, threads,
+  commands_.emplace_back([function = items ? code.items : code.combine, items, threads, buffers = code.usesRowBuffers,
                           words = std::vector(parameters.begin(), parameters.end())] {
     const auto* header = reinterpret_cast<const LaunchHeader*>(words.data());
-    ThreadPool::forEach(threads, items ? threads : 1, [=](size_t thread) { function(header, thread); });
+    ThreadPool::forEach(threads, items ? threads : 1, [=](size_t thread) {
+      if (buffers) rowBuffersOfThisThread();
+      function(header, thread);
+    });
   });
 }
 

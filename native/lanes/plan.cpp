@@ -1,7 +1,9 @@
 #include "lanes/plan.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "lanes/buffered_rows.h"
 #include "lanes/width.h"
 
 namespace sunda::lanes {
@@ -74,6 +76,9 @@ Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits)
   scheduleFunctions();
   if (lanes == Lanes::Items) findRowOfItem();
   chooseWidth();
+  auto hasBuffers = [&](const Schedule& schedule) { return !BufferedRows(program, schedule).buffers.empty(); };
+  usesRowBuffers = std::ranges::any_of(schedules | std::views::values, hasBuffers) ||
+                   std::ranges::any_of(rows, hasBuffers, &Row::schedule);
 }
 
 std::string Plan::describe() const {

@@ -45,6 +45,7 @@ class Plan {
   /// first's items, so that its loops read neighbours instead of gathering.
   const ir::Node* rowOfItem = nullptr;
   std::vector<Row> rows;
+  bool usesRowBuffers = false;
 
  private:
   [[nodiscard]] const char* obstacleToItems() const;

@@ -12,6 +12,8 @@ class Objects {
   /// Null for a node without a value.
   Value* lower(const ir::Node& node, llvm::ArrayRef<Value*> in);
 
+  /// Plus a Reference, it is the object's address.
+  [[nodiscard]] Value* base() const { return base_; }
   // The parts of a Length, a ClassWord or an access to the heap.
   Value* addressOf(const ir::Node& node, llvm::ArrayRef<Value*> in);
   /// The type of what stands in memory.

@@ -19,7 +19,9 @@ SimdGroup::SimdGroup(const Tools& tools, const SimdGroupKernel& kernel, const la
       kernel_(kernel),
       schedule_(schedule),
       vectors_(emit_, kernel.plan.width),
-      accesses_(emit_, vectors_, nodes_.objects()) {}
+      accesses_(emit_, vectors_, nodes_.objects()),
+      rows_(emit_, vectors_, nodes_.objects(), kernel.program, schedule,
+            [this](const Node* node) { return valueOf(node); }) {}
 
 void SimdGroup::declare() {
   auto uninitialised = [&](llvm::Type* type) { return Emitter::Variable{type, emit_.stackSlot(type)}; };
@@ -97,6 +99,7 @@ Lanes SimdGroup::valueAt(const Node* node, const Block* use) {
 
 /// Goes to the first of the blocks, at which there certainly are lanes if it is `occupied`.
 llvm::Instruction* SimdGroup::goOn(Positions waiting, const Block* occupied) {
+  rows_.leave(step_->block, waiting.empty() ? nullptr : schedule_.steps()[*waiting.begin()].block);
   if (waiting.empty()) return emit_.CreateBr(end_);
   const size_t next = *waiting.begin();
   const auto& step = schedule_.steps()[next];
@@ -123,6 +126,7 @@ void SimdGroup::carryOut(const Block* target, Value* lanes) {
   }
   const ir::Loop* entered = flow.loopOf(target);
   if (!entered || entered->contains(block)) return;
+  rows_.enter(*entered);
   for (const Node* node : schedule_.carriedOutOf(entered))
     emit_.set(carried_.at({entered, node}), vectors_.zeros(emit_.typeOf(node->type)));
 }

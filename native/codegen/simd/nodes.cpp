@@ -41,7 +41,7 @@ Lanes SimdGroup::load(const Node& node, llvm::ArrayRef<Lanes> in) {
     }
   }
   loads_.push_back(&node);
-  return varying(accesses_.load(node, in, mask()));
+  return varying(rows_.serves(node) ? rows_.load(node, mask()) : accesses_.load(node, in, mask()));
 }
 
 Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
@@ -56,6 +56,7 @@ Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
     case Op::StackHasRoom: return {nodes_.stackHasRoom(SimdGroupKernel::kStackBytes)};
     default: break;
   }
+  rows_.pass(node, in, mask());
   if (!schedule_.varies(&node)) {
     std::vector<Value*> scalars;
     for (const Lanes& operand : in) scalars.push_back(operand.common);
@@ -75,7 +76,9 @@ Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
     case Op::Load:
     case Op::Length:
     case Op::ClassWord: return load(node, in);
-    case Op::Store: accesses_.store(node, in, mask()); return {};
+    case Op::Store:
+      rows_.serves(node) ? rows_.store(node, in.back(), mask()) : accesses_.store(node, in, mask());
+      return {};
     case Op::AtomicAdd:
       if (static_cast<Merge>(node.value) == Merge::Add && llvm::all_of(in.drop_back(), isUniform))
         return varying(accesses_.addAtomically(node, in, mask()));

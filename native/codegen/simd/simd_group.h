@@ -5,6 +5,7 @@
 
 #include "codegen/simd/accesses.h"
 #include "codegen/simd/kernel.h"
+#include "codegen/simd/row_buffers.h"
 
 namespace sunda::codegen {
 
@@ -77,6 +78,7 @@ class SimdGroup {
   Lanes call(const ir::Node& node, llvm::ArrayRef<Lanes> in);
   Lanes inEachArena(const ir::Node& node, llvm::ArrayRef<Lanes> in);
 
+  RowBuffers rows_;
   std::vector<Stop> stops_;
   llvm::BasicBlock* end_ = nullptr;
   const lanes::Schedule::Step* step_ = nullptr;

@@ -48,6 +48,7 @@ class Vectors {
   /// The active lanes in which the condition holds.
   Value* where(Value* mask, Value* condition) { return emit_.CreateLogicalAnd(mask, condition); }
   Value* without(Value* mask, Value* lanes) { return where(mask, emit_.CreateNot(lanes)); }
+  Value* bits(Value* mask) { return emit_.CreateBitCast(mask, emit_.getIntNTy(width)); }
   Value* any(Value* mask) { return emit_.CreateIsNotNull(bits(mask)); }
   Value* all(Value* mask) { return emit_.CreateIsNull(emit_.CreateNot(bits(mask))); }
   /// The number of the lowest active lane. There must be one.
@@ -61,7 +62,6 @@ class Vectors {
   const uint32_t width;
 
  private:
-  Value* bits(Value* mask) { return emit_.CreateBitCast(mask, emit_.getIntNTy(width)); }
   Value* lowestOf(Value* bits);
 
   Emitter& emit_;

@@ -88,6 +88,11 @@ void cutIntoStrips(Function& function, const Loop& loop, const CountedLoop& coun
   condition = condition == counted.comparison ? test : header.negate(test);
 
   Builder latch(function, function.addBlock());
+  // Not the inner counter's last value: vector lanes leave the strip at different times, and would seem to disagree.
+  if (std::abs(counted.step->value) == 1) {
+    const int64_t trips = kStrip + (counted.test == CountedLoop::Test::Inclusive ? 1 : 0);
+    counter->in.back() = latch.binary(Op::Add, counter, latch.constant(type, counted.down ? -trips : trips));
+  }
   latch.jump(outer.block);
   end.block->nodes.pop_back();
   end.append(Op::Branch, Type::Void, {end.negate(more)});

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "codegen/scalar/objects.h"
+#include "codegen/simd/vectors.h"
+#include "lanes/buffered_rows.h"
+
+namespace sunda::codegen {
+
+/// The code for the row buffers of one region, by the rules in lanes/buffered_rows.h.
+class RowBuffers {
+ public:
+  /// Gives a node's value in the block that is being written.
+  using ValueOf = std::function<Lanes(const ir::Node*)>;
+
+  RowBuffers(Emitter& emit, Vectors& vectors, Objects& objects, const ir::Program& program,
+             const lanes::Schedule& schedule, ValueOf valueOf);
+
+  /// On the way into a loop.
+  void enter(const ir::Loop& loop);
+  /// Before the whole group goes from one block to another, or to its end.
+  void leave(const ir::Block* from, const ir::Block* to);
+
+  [[nodiscard]] bool serves(const ir::Node& access) const { return rows_.accesses.contains(&access); }
+  Value* load(const ir::Node& access, Value* mask);
+  void store(const ir::Node& access, const Lanes& value, Value* mask);
+  /// Before any access that is not served.
+  void pass(const ir::Node& access, llvm::ArrayRef<Lanes> in, Value* mask);
+
+ private:
+  using Access = lanes::BufferedRows::Access;
+
+  Value* member(size_t buffer, size_t offset);
+  Value* get(size_t buffer, size_t offset);
+  Value* sum(const lanes::Terms& terms, bool varies);
+  Value* laneBits(Value* mask);
+  Value* wanted(const Access& access);
+  /// The place among those that the buffer holds, once it does.
+  Value* placeOf(const Access& access, Value* mask);
+  Value* cellsAt(const ir::Node& access, Value* place);
+  void call(const char* symbol, llvm::ArrayRef<Value*> arguments);
+
+  Emitter& emit_;
+  Vectors& vectors_;
+  Objects& objects_;
+  const ObjectLayout& layout_;
+  const lanes::BufferedRows rows_;
+  const ValueOf valueOf_;
+};
+
+}  // namespace sunda::codegen
