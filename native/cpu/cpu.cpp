@@ -8,6 +8,7 @@
 
 #include "codegen/codegen.h"
 #include "cpu/host_driver.h"
+#include "cpu/lane_choice.h"
 #include "cpu/row_buffers.h"
 #include "cpu/transposition.h"
 #include "lanes/plan.h"
@@ -28,10 +29,19 @@ T checked(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
+int64_t now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+int64_t beginBatch(LaneChoice* choice, LaneTrial* trial, int64_t items) { return choice->begin(*trial, items, now()); }
+
+void endPart(LaneChoice* choice, LaneTrial* trial, int64_t itemsLeft) {
+  if (trial->singleItems > 0) choice->endPart(*trial, itemsLeft, now());
+}
+
 /// Has a session of its own, so that its code goes with it.
 class LinkedModule final : public HostModule {
  public:
-  LinkedModule() : session_(checked(orc::SelfExecutorProcessControl::Create())), layer_(session_) {
+  explicit LinkedModule(uint32_t width)
+      : choice_(width), session_(checked(orc::SelfExecutorProcessControl::Create())), layer_(session_) {
     session_.setErrorReporter([this](llvm::Error error) { problems_ += llvm::toString(std::move(error)) + "; "; });
   }
 
@@ -42,12 +52,14 @@ class LinkedModule final : public HostModule {
     orc::JITDylib& library = session_.createBareJITDylib("kernel");
     // Code calls memcpy, fmod, floor and their like. A lookup in the C maths library covers the C library too.
     library.addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load("libm.so.6", '\0')));
-    auto routine = [&](const char* name, auto* function) {
+    auto symbol = [&](const char* name, auto* address) {
       return orc::SymbolMap::value_type(session_.intern(name),
-                                        orc::ExecutorSymbolDef(orc::ExecutorAddr::fromPtr(function), {}));
+                                        orc::ExecutorSymbolDef(orc::ExecutorAddr::fromPtr(address), {}));
     };
-    check(library.define(orc::absoluteSymbols({routine(kRowBuffersSymbol, rowBuffersOfThisThread),
-                                               routine(kFillRowSymbol, fillRow), routine(kEmptyRowSymbol, emptyRow)})));
+    check(library.define(
+        orc::absoluteSymbols({symbol(kRowBuffersSymbol, rowBuffersOfThisThread), symbol(kFillRowSymbol, fillRow),
+                              symbol(kEmptyRowSymbol, emptyRow), symbol(kLaneChoiceSymbol, &choice_),
+                              symbol(kBeginBatchSymbol, beginBatch), symbol(kEndPartSymbol, endPart)})));
     check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
     items = find(library, kItemsEntry);
     if (folds) combine = find(library, kCombineEntry);
@@ -61,6 +73,7 @@ class LinkedModule final : public HostModule {
     return symbol->getAddress().toPtr<Entry>();
   }
 
+  LaneChoice choice_;
   std::string problems_;
   orc::ExecutionSession session_;
   orc::ObjectLinkingLayer layer_;
@@ -81,7 +94,7 @@ class CpuDriver final : public HostDriver {
     std::unique_ptr<LinkedModule> module;
     codegen::onCompilerThread(
         [&] {
-          module = std::make_unique<LinkedModule>();
+          module = std::make_unique<LinkedModule>(plan.itemsAtOnce());
           module->link(object, program.info.foldWords > 0);
         },
         false);

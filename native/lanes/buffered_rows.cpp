@@ -4,6 +4,7 @@
 
 #include "kernel/row_buffer.h"
 #include "lanes/iterations.h"
+#include "options/optional_passes.h"
 #include "passes/dependence/dependence.h"
 
 namespace sunda::lanes {
@@ -192,6 +193,7 @@ Buffer bufferOf(const std::vector<Candidate>& set) {
 }  // namespace
 
 BufferedRows::BufferedRows(const Program& program, const Schedule& schedule) {
+  if (!isEnabled(OptionalPass::RowBuffers)) return;
   Search search(program, schedule);
   const std::vector<Candidate> candidates = search.candidates();
   auto forEachMeeting = [&](const Buffer& buffer, const auto& visit) {

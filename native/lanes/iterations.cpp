@@ -19,10 +19,10 @@ class LoopAnalysis {
     bool legal = true;
     loop_.forEachNode([&](const Node& node) {
       if (node.accessesMemory()) accesses_.push_back(&node);
-      calls_ = calls_ || node.op == Op::Call;
+      result_.calls = result_.calls || node.op == Op::Call;
       legal = legal && (node.op == Op::Store ? addStore(node) : leavesNoTrace(node));
     });
-    if (!legal || result_.cells.empty() || (calls_ && !calleesAreApart())) return std::nullopt;
+    if (!legal || result_.cells.empty() || (result_.calls && !calleesAreApart())) return std::nullopt;
     for (const Node* store : accesses_) {
       for (const Node* access : accesses_) {
         if (store->op == Op::Store && mayAlias(*store, *access) && !reconcile(*store, *access)) return std::nullopt;
@@ -110,7 +110,6 @@ class LoopAnalysis {
   const passes::Invariants invariants_;
   VectorLoop result_;
   std::vector<const Node*> accesses_;
-  bool calls_ = false;
 };
 
 }  // namespace

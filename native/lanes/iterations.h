@@ -31,6 +31,7 @@ struct VectorLoop {
 
   const ir::Loop* loop = nullptr;
   passes::CountedLoop counted;
+  bool calls = false;
   std::vector<Cell> cells;
   /// For each store, and each load that can follow a store to its place: the position in `cells`.
   std::map<const ir::Node*, size_t> cellOf;

@@ -5,6 +5,7 @@
 
 #include "lanes/buffered_rows.h"
 #include "lanes/width.h"
+#include "options/optional_passes.h"
 
 namespace sunda::lanes {
 namespace {
@@ -23,6 +24,12 @@ bool anyNode(const Function& function, const Predicate& predicate) {
   return std::ranges::any_of(function.blocks, [&](const Block* block) {
     return std::ranges::any_of(block->nodes, [&](const Node* node) { return predicate(*node); });
   });
+}
+
+size_t sizeOf(const Program& program) {
+  size_t nodes = 0;
+  program.forEachNode([&](const Node& /*node*/) { nodes++; });
+  return nodes;
 }
 
 bool isShort(const passes::CountedLoop& counted) {
@@ -62,17 +69,20 @@ bool commutes(const Function& combine) {
 
 Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits), program_(program) {
   if (vectorBits == 0) return;
-  size_t nodes = 0;
-  program.forEachNode([&](const Node& /*node*/) { nodes++; });
-  obstacle_ = "the kernel is too large";
-  if (nodes > kMostNodes) return;
   obstacle_ = "items mostly make objects";
   if (program.info.rereadsStores) return;
+  obstacle_ = "the kernel is too large";
+  if (passes::hasTooManyLoops(*program.functions.front())) return;
   for (const auto& function : program.functions) flows_.try_emplace(function.get(), *function);
   findRows();
-  obstacle_ = rows.empty() ? obstacleToItems() : nullptr;
-  if (obstacle_) return;
-  lanes = rows.empty() ? Lanes::Items : Lanes::Iterations;
+  obstacle_ = obstacleToItems();
+  if (obstacle_ && rows.empty()) return;
+  lanes = obstacle_ || rowsSuffice() ? Lanes::Iterations : Lanes::Items;
+  if (lanes == Lanes::Items) {
+    // A callee has one vector form, and the copies of loops are not worth two.
+    std::erase_if(rows, [](const Row& row) { return passes::isCold(*row.iterations.loop) || row.iterations.calls; });
+    measuresLanes = (program.info.hasLoops || program.info.usesCalls) && isEnabled(OptionalPass::LaneChoice);
+  }
   scheduleFunctions();
   if (lanes == Lanes::Items) findRowOfItem();
   chooseWidth();
@@ -83,7 +93,9 @@ Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits)
 
 std::string Plan::describe() const {
   if (lanes == Lanes::None) return std::string("scalar: ") + obstacle_;
-  return std::to_string(width) + (lanes == Lanes::Items ? " items" : " iterations") + " as lanes";
+  const std::string items = lanes == Lanes::Items ? std::to_string(width) + " items" : "";
+  const std::string iterations = rows.empty() ? "" : std::to_string(rows.front().width) + " iterations";
+  return items + (items.empty() || iterations.empty() ? "" : " or ") + iterations + " as lanes";
 }
 
 bool Plan::parameterVaries(const Function& function, size_t number) const {
@@ -91,6 +103,7 @@ bool Plan::parameterVaries(const Function& function, size_t number) const {
 }
 
 const char* Plan::obstacleToItems() const {
+  if (sizeOf(program_) > kMostNodes) return "the kernel is too large";
   size_t arrays = 0;
   program_.forEachNode([&](const Node& node) { arrays += node.op == Op::New && !node.in[1]->isConstant() ? 1 : 0; });
   if (arrays > kMostArrays) return "items mostly make objects";
@@ -111,27 +124,42 @@ const char* Plan::obstacleToItems() const {
   return program_.info.dependences.unproved ? "items may depend on each other" : nullptr;
 }
 
-/// Rows are worth more than items as lanes if the item's deepest loops are theirs.
 void Plan::findRows() {
   const Function& item = *program_.functions.front();
   const ControlFlow& flow = flows_.at(&item);
-  std::vector<VectorLoop> found;
-  size_t deepest = 0;
-  size_t deepestInRow = 0;
-  for (const Loop& loop : flow.loops()) {
-    auto surrounds = [&](const VectorLoop& iterations) { return iterations.loop->contains(loop.header); };
-    if (std::ranges::none_of(found, surrounds)) {
+  size_t nodes = 0;
+  // The copies that are not expected to run come last, in case there is no room for them.
+  for (const bool cold : {false, true}) {
+    for (const Loop& loop : flow.loops()) {
+      if (passes::isCold(loop) != cold || isInRow(loop)) continue;
       auto iterations = findVectorLoop(program_, flow, loop);
-      if (iterations && !isShort(iterations->counted)) found.push_back(std::move(*iterations));
+      if (!iterations || isShort(iterations->counted)) continue;
+      size_t size = iterations->calls ? sizeOf(program_) : 0;
+      loop.forEachNode([&](const Node& /*node*/) { size++; });
+      if (nodes + size > kMostNodes) continue;
+      nodes += iterations->calls ? 0 : size;
+      Schedule iteration = schedule(item, &loop);
+      rows.push_back({std::move(*iterations), std::move(iteration)});
     }
-    deepest = std::max(deepest, depthOf(&loop));
-    if (std::ranges::any_of(found, surrounds)) deepestInRow = std::max(deepestInRow, depthOf(&loop));
   }
-  if (deepestInRow < deepest && !obstacleToItems()) return;
-  for (VectorLoop& iterations : found) {
-    Schedule iteration = schedule(item, iterations.loop);
-    rows.push_back({std::move(iterations), std::move(iteration)});
+}
+
+bool Plan::isInRow(const Loop& loop) const {
+  return std::ranges::any_of(rows, [&](const Row& row) { return row.iterations.loop->contains(loop.header); });
+}
+
+/// Items as lanes could not do better if the item's deepest loops are in rows, whose lanes find their data side by
+/// side.
+bool Plan::rowsSuffice() const {
+  size_t deepestInRow = 0;
+  size_t deepestOutside = 0;
+  for (const Loop& loop : flows_.at(program_.functions.front().get()).loops()) {
+    size_t& deepest = isInRow(loop) ? deepestInRow : deepestOutside;
+    if (!passes::isCold(loop) && loop.children.empty()) deepest = std::max(deepest, depthOf(&loop));
   }
+  return deepestInRow > deepestOutside && std::ranges::all_of(rows, [&](const Row& row) {
+           return passes::isCold(*row.iterations.loop) || BufferedRows(program_, row.schedule).buffers.empty();
+         });
 }
 
 Schedule Plan::schedule(const Function& function, const Loop* loop) const {
@@ -205,14 +233,17 @@ void Plan::findRowOfItem() {
 }
 
 void Plan::chooseWidth() {
+  // Where the work is light, a SIMD group that is known to be full is worth more than one for the last few.
+  auto fewestOf = [](uint32_t width, bool isHeavy) { return isHeavy ? std::max(width / 4, 2U) : width; };
   const Schedule& main = lanes == Lanes::Items ? schedules.at(program_.functions.front().get()) : rows.front().schedule;
   const Width chosen = widthFor(main, vectorBits);
   width = chosen.lanes;
   valueBits = chosen.valueBits;
-  // Where the work is light, a SIMD group that is known to be full is worth more than one for the last few.
-  const bool heavy = lanes == Lanes::Items ? program_.info.hasLoops
-                                           : !schedules.empty() || !rows.front().iterations.loop->children.empty();
-  fewest = heavy ? std::max(width / 4, 2U) : width;
+  fewest = fewestOf(width, program_.info.hasLoops);
+  for (Row& row : rows) {
+    row.width = row.iterations.calls ? width : widthFor(row.schedule, vectorBits).lanes;
+    row.fewest = fewestOf(row.width, row.iterations.calls || !row.iterations.loop->children.empty());
+  }
 }
 
 }  // namespace sunda::lanes

@@ -17,6 +17,8 @@ class Plan {
   struct Row {
     VectorLoop iterations;
     Schedule schedule;
+    uint32_t width = 1;
+    uint32_t fewest = 1;  ///< Fewer iterations than this are run one by one.
   };
 
   /// With no bits, the kernel stays scalar.
@@ -32,9 +34,12 @@ class Plan {
 
   const uint32_t vectorBits;
   Lanes lanes = Lanes::None;
+  /// Of the functions that SIMD groups run.
   uint32_t width = 1;
-  /// Fewer items or iterations than this are run one by one.
+  /// Fewer items than this are run one by one.
   uint32_t fewest = 1;
+  /// The items may be quicker one by one: see kernel/lane_choice.h.
+  bool measuresLanes = false;
   /// The size of most values that vary: 32 or 64.
   uint32_t valueBits = 32;
   /// The functions that SIMD groups run. The fold's operator is among them only if it cannot exit.
@@ -44,12 +49,15 @@ class Plan {
   /// The `item / n` or `item % n` that makes rows of the items. A SIMD group that would straddle two takes only the
   /// first's items, so that its loops read neighbours instead of gathering.
   const ir::Node* rowOfItem = nullptr;
+  /// Those of the scalar code, which also runs the items that are not lanes.
   std::vector<Row> rows;
   bool usesRowBuffers = false;
 
  private:
   [[nodiscard]] const char* obstacleToItems() const;
   void findRows();
+  [[nodiscard]] bool isInRow(const ir::Loop& loop) const;
+  [[nodiscard]] bool rowsSuffice() const;
   void scheduleFunctions();
   void findRowOfItem();
   void chooseWidth();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/analysis/loops.h"
+
 namespace sunda::lanes {
 namespace {
 
@@ -42,12 +44,13 @@ uint32_t pressureIn(const Schedule& schedule, const Loop& loop) {
   return words;
 }
 
-/// The first of the deepest: a copy that keeps all its checks comes after the one that is expected to run.
+/// The first of the deepest that are expected to run.
 const Loop* hottestLoop(const Schedule& schedule) {
   const Loop* hottest = schedule.region().loop;
   for (const Schedule::Step& step : schedule.steps()) {
     const Loop* loop = schedule.region().flow->loopOf(step.block);
-    if (depthOf(loop) > depthOf(hottest)) hottest = loop;
+    if (depthOf(loop) > depthOf(hottest) && (!passes::isCold(*loop) || (hottest && passes::isCold(*hottest))))
+      hottest = loop;
   }
   return hottest == schedule.region().loop ? nullptr : hottest;
 }

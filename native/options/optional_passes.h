@@ -25,7 +25,9 @@ namespace sunda {
   X(RecursionToLoop, "recursion-to-loop")        \
   X(DivisionGrouping, "division-grouping")       \
   X(ByteLoadMerging, "byte-load-merging")        \
-  X(MaskWidening, "mask-widening")
+  X(MaskWidening, "mask-widening")               \
+  X(RowBuffers, "row-buffers")                   \
+  X(LaneChoice, "lane-choice")
 
 #define SUNDA_ENUMERATOR(pass, name) pass,
 enum class OptionalPass : uint8_t { SUNDA_OPTIONAL_PASSES(SUNDA_ENUMERATOR) };

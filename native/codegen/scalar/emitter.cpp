@@ -137,6 +137,15 @@ llvm::SyncScope::ID Emitter::deviceScope() {
   return getContext().getOrInsertSyncScopeID(target.architecture == Amdgpu ? "agent" : "");
 }
 
+llvm::CallInst* Emitter::callHost(const char* symbol, llvm::Type* result, llvm::ArrayRef<Value*> arguments) {
+  std::vector<llvm::Type*> types;
+  for (const Value* argument : arguments) types.push_back(argument->getType());
+  llvm::CallInst* call =
+      CreateCall(module().getOrInsertFunction(symbol, llvm::FunctionType::get(result, types, false)), arguments);
+  call->getCalledFunction()->setDoesNotThrow();
+  return call;
+}
+
 Value* Emitter::thread() {
   if (onHost()) return function_.getArg(function_.arg_size() - 1);
   auto read = [&](Intrinsic::ID nvptx, Intrinsic::ID amdgpu) {

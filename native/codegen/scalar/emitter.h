@@ -68,6 +68,9 @@ class Emitter : public llvm::IRBuilder<> {
   /// For atomics among a launch's own threads.
   llvm::SyncScope::ID deviceScope();
 
+  /// On the CPU: calls a routine of the host's, which throws nothing.
+  llvm::CallInst* callHost(const char* symbol, llvm::Type* result, llvm::ArrayRef<Value*> arguments);
+
   /// In an entry: the thread's number in the launch.
   Value* thread();
 

@@ -12,13 +12,13 @@ using ir::Node;
 using ir::Op;
 using Odds = Emitter::Odds;
 
-SimdGroup::SimdGroup(const Tools& tools, const SimdGroupKernel& kernel, const lanes::Schedule& schedule)
+SimdGroup::SimdGroup(const Tools& tools, const SimdGroupKernel& kernel, const lanes::Schedule& schedule, uint32_t width)
     : emit_(tools.emit),
       state_(tools.state),
       nodes_(tools.nodes),
       kernel_(kernel),
       schedule_(schedule),
-      vectors_(emit_, kernel.plan.width),
+      vectors_(emit_, width),
       accesses_(emit_, vectors_, nodes_.objects()),
       rows_(emit_, vectors_, nodes_.objects(), kernel.program, schedule,
             [this](const Node* node) { return valueOf(node); }) {}

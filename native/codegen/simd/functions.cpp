@@ -13,7 +13,7 @@ enum Parameter : uint8_t { kState, kDepth, kLaneStates, kMask, kOwn };
 class SimdGroupFunction final : public SimdGroup {
  public:
   SimdGroupFunction(const Tools& tools, const SimdGroupKernel& kernel, const ir::Function& source)
-      : SimdGroup(tools, kernel, kernel.plan.schedules.at(&source)), source_(source) {}
+      : SimdGroup(tools, kernel, kernel.plan.schedules.at(&source), kernel.plan.width), source_(source) {}
 
   void write() {
     Value* lanes = emit_.function().getArg(kMask);

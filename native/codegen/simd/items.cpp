@@ -4,6 +4,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "kernel/lane_choice.h"
+
 namespace sunda::codegen {
 namespace {
 
@@ -36,19 +38,37 @@ class ItemSimdGroups {
       return emit_.CreateAnd(emit_.CreateICmpSGE(itemsLeft(), emit_.word(items)),
                              emit_.CreateNot(emit_.get(batch_.skipping)));
     };
+    Value* firstOfLanes = emit_.CreateNSWAdd(emit_.get(batch_.next), beginBatch());
+    auto inLanes = [&] { return emit_.CreateICmpSGE(emit_.get(batch_.next), firstOfLanes); };
     emit_.repeatWhile([&] { return atLeast(1); },
                       [&] {
                         singly_ = emit_.newBlock();
-                        emit_.repeatWhile([&] { return atLeast(kernel_.plan.fewest); }, [&] { runSimdGroup(); });
+                        emit_.repeatWhile([&] { return emit_.CreateAnd(inLanes(), atLeast(kernel_.plan.fewest)); },
+                                          [&] { runSimdGroup(); });
                         emit_.CreateBr(singly_);
                         emit_.SetInsertPoint(singly_);
                         flushFold();
-                        batch_.runSingly(emit_.CreateNSWAdd(emit_.get(batch_.next), vectors_.atMostAll(itemsLeft())));
+                        Value* isRest = inLanes();
+                        Value* groupEnd = emit_.CreateNSWAdd(emit_.get(batch_.next), vectors_.atMostAll(itemsLeft()));
+                        batch_.runSingly(emit_.CreateSelect(isRest, groupEnd, firstOfLanes));
+                        if (trial_) emit_.when(emit_.CreateNot(isRest), Odds::Even, [&] { endPart(); });
                       });
+    if (trial_) endPart();
   }
 
  private:
   Value* itemsLeft() { return emit_.CreateNSWSub(batch_.end, emit_.get(batch_.next)); }
+
+  Value* choice() { return emit_.module().getOrInsertGlobal(kLaneChoiceSymbol, emit_.getInt8Ty()); }
+
+  /// Gives the number of items to run one by one first.
+  Value* beginBatch() {
+    if (!kernel_.plan.measuresLanes) return emit_.word(0);
+    trial_ = emit_.stackSlot(llvm::ArrayType::get(emit_.getInt64Ty(), sizeof(LaneTrial) / sizeof(int64_t)));
+    return emit_.callHost(kBeginBatchSymbol, emit_.getInt64Ty(), {choice(), trial_, itemsLeft()});
+  }
+
+  void endPart() { emit_.callHost(kEndPartSymbol, emit_.getVoidTy(), {choice(), trial_, itemsLeft()}); }
 
   Value* call(llvm::Function* function, Value* lanes, Words parameters) {
     parameters.insert(parameters.begin(), {state_.address(), emit_.getInt32(0), laneStates_, lanes});
@@ -180,6 +200,7 @@ class ItemSimdGroups {
   llvm::Function* combine_ = nullptr;
   llvm::BasicBlock* singly_ = nullptr;
   Value* laneStates_ = nullptr;
+  Value* trial_ = nullptr;
   Emitter::Variable folded_;  ///< The lanes in which `fold_` holds anything.
   std::vector<Emitter::Variable> fold_;
 };

@@ -10,8 +10,9 @@ using ir::Op;
 class RowSimdGroup final : public SimdGroup {
  public:
   RowSimdGroup(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar)
-      : SimdGroup({scalar.emit, scalar.state, scalar.nodes}, kernel, row.schedule),
+      : SimdGroup({scalar.emit, scalar.state, scalar.nodes}, kernel, row.schedule, row.width),
         row_(row.iterations),
+        fewest_(row.fewest),
         scalar_(scalar) {}
 
   void write() {
@@ -26,10 +27,10 @@ class RowSimdGroup final : public SimdGroup {
     const auto next = emit_.variable(emit_.toWord(counter->getIncomingValue(way)));
     limitTest_ = counted.testBlock;
     auto left = [&] { return emit_.CreateSub(end, emit_.get(next)); };
-    emit_.repeatWhile([&] { return emit_.CreateICmpSGE(left(), emit_.word(kernel_.plan.fewest)); },
+    emit_.repeatWhile([&] { return emit_.CreateICmpSGE(left(), emit_.word(fewest_)); },
                       [&] {
                         values_[counted.counter] = vectors_.countFrom(emit_.fromWord(emit_.get(next), Type::Int));
-                        runSimdGroup(vectors_.firstLanes(left(), kernel_.plan.fewest));
+                        runSimdGroup(vectors_.firstLanes(left(), fewest_));
                         emit_.set(next, emit_.CreateAdd(emit_.get(next), vectors_.atMostAll(left())));
                       });
     emit_.CreateBr(abandoned_);
@@ -99,6 +100,7 @@ class RowSimdGroup final : public SimdGroup {
   }
 
   const lanes::VectorLoop& row_;
+  const uint32_t fewest_;
   const ScalarRow& scalar_;
   std::vector<Pending> pending_;
 };

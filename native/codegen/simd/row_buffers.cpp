@@ -38,27 +38,19 @@ RowBuffers::RowBuffers(Emitter& emit, Vectors& vectors, Objects& objects, const 
       valueOf_(std::move(valueOf)) {}
 
 Value* RowBuffers::member(size_t buffer, size_t offset) {
-  auto* all =
-      llvm::cast<llvm::Function>(emit_.module().getOrInsertFunction(kRowBuffersSymbol, emit_.getPtrTy()).getCallee());
+  llvm::CallInst* call = emit_.callHost(kRowBuffersSymbol, emit_.getPtrTy(), {});
+  llvm::Function* all = call->getCalledFunction();
   all->setDoesNotAccessMemory();
-  all->setDoesNotThrow();
   all->setWillReturn();
   all->setSpeculatable();
   all->addRetAttr(llvm::Attribute::getWithAlignment(emit_.getContext(), llvm::Align(alignof(RowBuffer))));
   all->addRetAttr(
       llvm::Attribute::getWithDereferenceableBytes(emit_.getContext(), RowBuffer::kPerThread * sizeof(RowBuffer)));
-  return emit_.offset(emit_.CreateCall(all), static_cast<int64_t>(buffer * sizeof(RowBuffer) + offset));
+  return emit_.offset(call, static_cast<int64_t>(buffer * sizeof(RowBuffer) + offset));
 }
 
 Value* RowBuffers::get(size_t buffer, size_t offset) {
   return tagged(emit_.CreateLoad(emit_.getInt32Ty(), member(buffer, offset)), kHeader);
-}
-
-void RowBuffers::call(const char* symbol, llvm::ArrayRef<Value*> arguments) {
-  std::vector<llvm::Type*> types;
-  for (const Value* argument : arguments) types.push_back(argument->getType());
-  auto* type = llvm::FunctionType::get(emit_.getVoidTy(), types, false);
-  emit_.CreateCall(emit_.module().getOrInsertFunction(symbol, type), arguments)->setDoesNotThrow();
 }
 
 Value* RowBuffers::sum(const lanes::Terms& terms, bool varies) {
@@ -102,7 +94,7 @@ void RowBuffers::enter(const ir::Loop& loop) {
 void RowBuffers::leave(const ir::Block* from, const ir::Block* to) {
   for (const auto& [number, buffer] : llvm::enumerate(rows_.buffers)) {
     if (buffer.isWritten && buffer.loop->contains(from) && !buffer.loop->contains(to))
-      call(kEmptyRowSymbol, member(number, 0));
+      emit_.callHost(kEmptyRowSymbol, emit_.getVoidTy(), member(number, 0));
   }
 }
 
@@ -126,8 +118,10 @@ Value* RowBuffers::placeOf(const Access& access, Value* mask) {
   auto place = [&] { return emit_.CreateSub(position, get(access.buffer, offsetof(RowBuffer, first))); };
   Value* isBeyond = emit_.CreateICmpUGE(place(), get(access.buffer, offsetof(RowBuffer, count)));
   Value* missing = emit_.CreateAnd(laneBits(mask), emit_.CreateNot(get(access.buffer, offsetof(RowBuffer, lanes))));
-  emit_.when(emit_.CreateOr(isBeyond, emit_.CreateIsNotNull(missing)), Odds::Rarely,
-             [&] { call(kFillRowSymbol, {member(access.buffer, 0), position, wanted(access), laneBits(mask)}); });
+  emit_.when(emit_.CreateOr(isBeyond, emit_.CreateIsNotNull(missing)), Odds::Rarely, [&] {
+    emit_.callHost(kFillRowSymbol, emit_.getVoidTy(),
+                   {member(access.buffer, 0), position, wanted(access), laneBits(mask)});
+  });
   return emit_.CreateZExt(place(), emit_.getInt64Ty());
 }
 
@@ -165,7 +159,7 @@ void RowBuffers::pass(const Node& access, llvm::ArrayRef<Lanes> in, Value* mask)
                  Value* place = emit_.CreateSub(position, vectors_.splat(get(number, offsetof(RowBuffer, first))));
                  Value* isHeld = emit_.CreateICmpULT(place, vectors_.splat(get(number, offsetof(RowBuffer, count))));
                  emit_.when(vectors_.any(vectors_.where(same, isHeld)), Odds::Rarely,
-                            [&] { call(kEmptyRowSymbol, member(number, 0)); });
+                            [&] { emit_.callHost(kEmptyRowSymbol, emit_.getVoidTy(), member(number, 0)); });
                });
   }
 }

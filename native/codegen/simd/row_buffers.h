@@ -37,7 +37,6 @@ class RowBuffers {
   /// The place among those that the buffer holds, once it does.
   Value* placeOf(const Access& access, Value* mask);
   Value* cellsAt(const ir::Node& access, Value* place);
-  void call(const char* symbol, llvm::ArrayRef<Value*> arguments);
 
   Emitter& emit_;
   Vectors& vectors_;

@@ -19,7 +19,7 @@ class SimdGroup {
     Nodes& nodes;
   };
 
-  SimdGroup(const Tools& tools, const SimdGroupKernel& kernel, const lanes::Schedule& schedule);
+  SimdGroup(const Tools& tools, const SimdGroupKernel& kernel, const lanes::Schedule& schedule, uint32_t width);
   virtual ~SimdGroup() = default;
 
  protected:
