@@ -9,13 +9,15 @@ std::string_view nameOf(Reason reason) {
                                      "cast",         "array-store",     "throw",        "unlinked", "uninitialised",
                                      "thread-local", "receiver",        "synchronized", "native",   "invokedynamic",
                                      "volatile",     "reference-store", "arena",        "stack",    "poll",
-                                     "unsupported",  "forced",          "overlap",      "alias",    "unwind"};
+                                     "loop-test",    "unsupported",     "forced",       "overlap",  "alias",
+                                     "unwind"};
   static_assert(kNames.size() == static_cast<size_t>(Reason::Unwind) + 1);
   return kNames.at(static_cast<size_t>(reason));
 }
 
 bool isLearnable(Reason reason) {
-  return reason == Reason::Uninitialised || reason == Reason::Receiver || isAssumption(reason);
+  return reason == Reason::Uninitialised || reason == Reason::Receiver || reason == Reason::LoopTest ||
+         isAssumption(reason);
 }
 
 bool isAssumption(Reason reason) { return reason == Reason::Overlap || reason == Reason::Alias; }

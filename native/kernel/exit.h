@@ -33,6 +33,7 @@ enum class Reason : uint8_t {
   Arena,
   Stack,
   Poll,
+  LoopTest,  ///< The test that stands in for a loop's checks has failed. None of those need fail.
   Unsupported,
   Forced,
   Overlap,  ///< No item takes this or the next: they stand for a Dependences::Assumption that the host finds false.

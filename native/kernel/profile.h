@@ -20,7 +20,8 @@ struct Capabilities {
   bool operator==(const Capabilities&) const = default;
 };
 
-/// The stores, and the kinds of Dependences::Assumption about them, that have been found false.
+/// The stores, and the kinds of Dependences::Assumption about them, that have been found false. Also the loops whose
+/// tests have often failed.
 using Disproved = std::set<std::pair<BytecodePosition, Reason>>;
 
 /// Whether a GPU is expected to give each item a group of threads.

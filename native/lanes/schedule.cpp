@@ -142,7 +142,8 @@ void Schedule::findFirstEffect() {
 bool Schedule::abandons(const Node* exit) const {
   if (region_.tentative) return true;
   return exit->op == Op::Guard && precedesEffects(exit) &&
-         (exit->exit->reason <= Reason::Throw || exit->exit->reason == Reason::Receiver);
+         (exit->exit->reason <= Reason::Throw || exit->exit->reason == Reason::Receiver ||
+          exit->exit->reason == Reason::LoopTest);
 }
 
 void Schedule::findCarried() {

@@ -107,6 +107,11 @@ Block* seldomSkips(const Loop& loop, const Block* block) {
   return isOne(test->in[0], test->in[1]) || isOne(test->in[1], test->in[0]) ? before : nullptr;
 }
 
+Node* pollOf(const Loop& loop) {
+  const auto found = std::ranges::find(loop.header->nodes, Op::Poll, &Node::op);
+  return found == loop.header->nodes.end() ? nullptr : *found;
+}
+
 bool isCold(const Loop& loop) { return loop.header->cold || (loop.parent && isCold(*loop.parent)); }
 
 bool runsToItsLimit(const Loop& loop, const CountedLoop& counted) {

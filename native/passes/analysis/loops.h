@@ -56,6 +56,9 @@ inline constexpr int64_t kFewestTrips = 8;
 /// `if (other == self) continue`: the block that tests this.
 [[nodiscard]] ir::Block* seldomSkips(const ir::Loop& loop, const ir::Block* block);
 
+/// The one in its header, if there is one.
+[[nodiscard]] ir::Node* pollOf(const ir::Loop& loop);
+
 /// Whether the loop is, or is inside, a copy that seldom runs.
 [[nodiscard]] bool isCold(const ir::Loop& loop);
 

@@ -1,7 +1,10 @@
 // Takes guards and loads out of loops. One test ahead of a loop nest shows that none of them can fail; if it does not
-// hold, a copy of the loop runs with all its guards. So the test may be as bold as is useful, and is never an exit:
-// it is legal wherever the loads that it makes early are of memory that the loop does not write.
+// hold, a copy of the loop runs with all its guards. So the test may be as bold as is useful, and is
+// legal wherever the loads that it makes early are of memory that the loop does not write.
+//
+// The copies would be most of a kernel's code. So in place the item exits instead, until that has often happened.
 #include <algorithm>
+#include <ranges>
 
 #include "passes/loop/loop_passes.h"
 #include "passes/loop/ranges.h"
@@ -33,12 +36,15 @@ class LoopVersioning {
 
   [[nodiscard]] bool pays() const { return !guards_.empty(); }
 
-  /// Gives the header of the copy. A tile has none, and no registers to spare.
-  Block* run() {
+  /// Gives the header of the copy, if it makes one. A tile has none, and no registers to spare.
+  Block* run(const Program& program) {
     const bool isTile = function_.role == Function::Role::Tile;
-    Block* slow = isTile ? nullptr : cloneLoop(function_, loop_);
-    Speculation ahead(function_, splitEdge(function_, loop_.preheader(), loop_.header), slow,
-                      [&](const Node* node) { return !loop_.contains(node); });
+    const bool exits = !isTile && mayExit(program);
+    Block* slow = isTile || exits ? nullptr : cloneLoop(function_, loop_);
+    Block* before = splitEdge(function_, loop_.preheader(), loop_.header);
+    const auto isAvailable = [&](const Node* node) { return !loop_.contains(node); };
+    Speculation ahead = exits ? Speculation(function_, before, *guardAtEntry(before), isAvailable)
+                              : Speculation(function_, before, slow, isAvailable);
     if (!isTile) fixShortRows(ahead);
     for (Node* load : loads_) ahead.hoist(load);
     for (Node* guard : guards_) prove(ahead, std::exchange(guard->in[0], ahead.ir.truth(true)), true);
@@ -48,10 +54,34 @@ class LoopVersioning {
       if (loop_.contains(original)) original->replacement = copy;
     }
     function_.applyReplacements();
-    return isTile ? nullptr : slow->successors.front();
+    return slow ? slow->successors.front() : nullptr;
   }
 
  private:
+  /// A mirror must know an exception when it happens, to take back what later items have done.
+  [[nodiscard]] bool mayExit(const Program& program) const {
+    constexpr int64_t kMostFailures = 2;
+    const Node* poll = pollOf(loop_);
+    return !program.capabilities.spreads && poll &&
+           !program.disproved.contains({poll->exit->cause, Reason::LoopTest}) &&
+           std::ranges::count(program.disproved | std::views::values, Reason::LoopTest) < kMostFailures;
+  }
+
+  /// Resumes where the first iteration's poll would.
+  Node* guardAtEntry(Block* before) const {
+    Node* guard = function_.pool.copy(*pollOf(loop_));
+    guard->op = Op::Guard;
+    Exit exit = *guard->exit;
+    exit.reason = Reason::LoopTest;
+    exit.detail =
+        exit.detail.substr(0, exit.detail.find(' ')) + " has a loop whose checks could not all be made ahead of it";
+    guard->exit = std::make_shared<const Exit>(std::move(exit));
+    Speculation first(function_, before, [&](const Node* node) { return !loop_.contains(node); });
+    for (Node* phi : loop_.header->phis()) first.copies[phi] = phi->in.front();
+    for (Node*& value : guard->live) value = first.hoist(value);
+    return guard;
+  }
+
   [[nodiscard]] bool canProve(const Node* condition, const Block* at, bool holds = true) const {
     if (invariants_.contains(condition)) return true;
     if (condition->op == Op::Not) return canProve(condition->in[0], at, !holds);
@@ -167,7 +197,7 @@ void versionLoops(const Program& program, Function& function) {
         continue;
       LoopVersioning versioning(function, flow, loop);
       if (!versioning.pays()) continue;
-      if (Block* copy = versioning.run()) {
+      if (Block* copy = versioning.run(program)) {
         copy->cold = true;
         done.insert(copy);
       }

@@ -20,11 +20,6 @@ constexpr int64_t kStrip = 4096;
 /// A poll counts iterations of about this many nodes.
 constexpr int64_t kNodesAnIteration = 16;
 
-Node* pollOf(const Loop& loop) {
-  const auto found = std::ranges::find(loop.header->nodes, Op::Poll, &Node::op);
-  return found == loop.header->nodes.end() ? nullptr : *found;
-}
-
 bool staysInRange(const CountedLoop& loop) {
   const bool unitStep = loop.step->is(1) || loop.step->is(-1);
   const bool modest = loop.limit->isConstant() && loop.limit->value > INT32_MIN / 2 &&

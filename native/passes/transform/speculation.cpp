@@ -10,7 +10,7 @@ Speculation::Speculation(Function& function, Block* on, Block* failure, std::fun
     : ir(function, on), failure_(failure), isAvailable_(std::move(isAvailable)), required_(ir.truth(true)) {}
 
 void Speculation::require(Node* condition) {
-  if (failure_) {
+  if (failure_ || guard_) {
     required_ = ir.binary(Op::And, required_, condition);
   } else {
     makeDecline(*ir.append(Op::Guard, Type::Void, {condition}));
@@ -19,6 +19,10 @@ void Speculation::require(Node* condition) {
 
 void Speculation::check() {
   if (required_->is(1)) return;
+  if (guard_) {
+    ir.append(ir.function.pool.copy(*guard_))->in = {std::exchange(required_, ir.truth(true))};
+    return;
+  }
   Block* passed = splitEdge(ir.function, ir.block, ir.block->successors.front());
   ir.block->nodes.pop_back();
   ir.append(Op::Branch, Type::Void, {std::exchange(required_, ir.truth(true))});

@@ -19,6 +19,13 @@ class Speculation {
   Speculation(ir::Function& function, ir::Block* on, std::function<bool(const ir::Node*)> isAvailable)
       : Speculation(function, on, nullptr, std::move(isAvailable)) {}
 
+  /// Exits as `guard` does instead. `on` may have other nodes.
+  Speculation(ir::Function& function, ir::Block* on, const ir::Node& guard,
+              std::function<bool(const ir::Node*)> isAvailable)
+      : Speculation(function, on, nullptr, std::move(isAvailable)) {
+    guard_ = &guard;
+  }
+
   void require(ir::Node* condition);
   /// A copy of a pure operation, a load or a Refine, over such copies of its operands.
   ir::Node* hoist(ir::Node* node);
@@ -34,6 +41,7 @@ class Speculation {
   void makeSafe(const ir::Node& node);
 
   ir::Block* failure_;
+  const ir::Node* guard_ = nullptr;
   std::function<bool(const ir::Node*)> isAvailable_;
   ir::Node* required_;
 };

@@ -56,7 +56,7 @@ bool DeoptProfile::learn(const Exit& exit, const Profile& known) {
     arenaBytes_ = std::max(arenaBytes_, std::min(4 * arenaBytes_, largestArena_));
     return false;
   }
-  if (isAssumption(exit.reason)) {
+  if (isAssumption(exit.reason) || exit.reason == Reason::LoopTest) {
     profile_.disproved.emplace(exit.cause, exit.reason);
     return true;
   }
@@ -86,7 +86,9 @@ void DeoptProfile::forget(const std::set<const Class*>& gone) {
 // Each reference in the records of a slice that cannot be dropped needs a handle that was made beforehand.
 ExitWatch::ExitWatch(const KernelInfo& info, const DeoptProfile& deoptProfile, bool canDrop)
     : info_(info), recordLimit_(canDrop ? 1 << 20 : 1 << 12), largestRecordLimit_(canDrop ? 1 << 22 : 1 << 18) {
-  const auto isAvoidable = [&](const Exit& exit) { return deoptProfile.canAvoid(exit) && !isAssumption(exit.reason); };
+  const auto isAvoidable = [&](const Exit& exit) {
+    return deoptProfile.canAvoid(exit) && !isAssumption(exit.reason) && exit.reason != Reason::LoopTest;
+  };
   if (!canDrop && std::ranges::any_of(info.exits, isAvoidable)) {
     trustedItems_ = 1;
     recordLimit_ = 64;

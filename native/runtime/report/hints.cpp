@@ -24,6 +24,7 @@ constexpr auto kHints = std::to_array<Hint>({
     {"(reference-store)", "Return the object from map instead of storing it, or store it as the item's last step."},
     {"meets an unusual argument",
      "Nothing: if it happens often, the kernel is compiled again with the whole function."},
+    {"(loop-test)", "Nothing: if it happens often, the kernel is compiled again with the checks inside the loop."},
     {"(receiver)", "Let fewer classes reach that call: run one stream for each class of element."},
     {"(arena)", "Allocate less in each item, or give each item its own part of one large array."},
     {"(stack)", "Write the recursion as a loop."},
