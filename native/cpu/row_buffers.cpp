@@ -105,9 +105,9 @@ void emptyRivals(RowBuffer& buffer) {
 }
 
 /// As far as any of the lanes' arrays reaches.
-Run runFrom(const RowBuffer& buffer, int64_t position, int64_t wanted, uint32_t lanes) {
+Run runFrom(const RowBuffer& buffer, int64_t position, int64_t wanted) {
   int64_t reach = 1;
-  for (; lanes != 0 && reach < std::abs(wanted); lanes &= lanes - 1) {
+  for (uint32_t lanes = buffer.lanes; lanes != 0 && reach < std::abs(wanted); lanes &= lanes - 1) {
     const int lane = std::countr_zero(lanes);
     const int64_t index = indicesOf(buffer, lane, {position, position}).from;
     reach = std::max(reach, wanted < 0 ? index + 1 : lengthOf(buffer, lane) - index);
@@ -123,32 +123,27 @@ RowBuffer* rowBuffersOfThisThread() {
   return buffers->data();
 }
 
-void fillRow(RowBuffer* buffer, int32_t position, int32_t wanted, uint32_t lanes) {
+void fillRow(RowBuffer* buffer, int32_t position, int32_t wanted) {
   const Run held = heldBy(*buffer);
   // Seen from the buffer, since positions wrap too.
   const int64_t at = held.from + static_cast<int32_t>(position - held.from);
   const bool isNear = held.size() > 0 && at >= held.from - kNear && at < held.to + kNear;
   const int64_t most = isNear || held.size() == 0 || std::abs(wanted) >= held.from - at ? RowBuffer::kChunk : kNear;
-  Run run =
-      at >= held.from && at < held.to ? held : runFrom(*buffer, at, std::clamp<int64_t>(wanted, -most, most), lanes);
+  Run run = runFrom(*buffer, at, std::clamp<int64_t>(wanted, -most, most));
   const Run both{std::min(held.from, run.from), std::max(held.to, run.to)};
   const bool fits =
       held.size() > 0 && both.size() <= std::min<int64_t>(buffer->shape.capacity, held.size() + run.size() + kNear);
 
   if (fits && at >= held.from) {
-    const uint32_t newLanes = lanes & ~buffer->lanes;
-    buffer->lanes |= lanes;
-    buffer->count = std::max(held.to, run.to) - held.from;
+    buffer->count = run.to - held.from;
     emptyRivals(*buffer);
-    if (!buffer->shape.isRead) return;
-    forEachLane(newLanes, [&](int lane) { fetchLane(*buffer, lane, held); });
-    return fetch(*buffer, {held.to, run.to});
+    if (buffer->shape.isRead) fetch(*buffer, {held.to, run.to});
+    return;
   }
   if (fits && held.size() <= kShortRun && wanted > 0) run = both;
   emptyRow(buffer);
   buffer->first = static_cast<int32_t>(run.from);
   buffer->count = run.size();
-  buffer->lanes = lanes;
   emptyRivals(*buffer);
   if (buffer->shape.isRead) fetch(*buffer, heldBy(*buffer));
 }

@@ -7,7 +7,7 @@ namespace sunda::cpu {
 
 /// Allocates them on a thread's first call, which must therefore not be a kernel's.
 RowBuffer* rowBuffersOfThisThread();
-void fillRow(RowBuffer* buffer, int32_t position, int32_t wanted, uint32_t lanes);
+void fillRow(RowBuffer* buffer, int32_t position, int32_t wanted);
 void emptyRow(RowBuffer* buffer);
 
 }  // namespace sunda::cpu

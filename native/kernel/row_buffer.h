@@ -17,7 +17,7 @@ struct RowBuffer {
   static constexpr uint32_t kChunk = 64;
   static constexpr uint32_t kCellBytes = 256 << 10;
 
-  /// Set, with `holders` and `starts`, when the kernel enters the buffer's loop.
+  /// Set, with `lanes`, `holders` and `starts`, when the kernel enters the buffer's loop.
   struct Shape {
     uint16_t number = 0;  ///< Among the thread's buffers.
     /// A bit for each buffer that must not hold an element that this one does, since either may be written.
@@ -31,10 +31,10 @@ struct RowBuffer {
     bool isWritten = false;
   };
 
-  // It holds so many positions from `first` on, for the lanes that have a bit here, as far as their arrays reach.
+  // It holds so many positions from `first` on, as far as the lanes' arrays reach.
   int32_t first = 0;
   uint32_t count = 0;
-  uint32_t lanes = 0;
+  uint32_t lanes = 0;  ///< A bit for each that is in the loop, and whose holder is not null.
   Shape shape;
   alignas(64) std::array<uint64_t, kMostLanes> holders{};  ///< Addresses.
   std::array<int32_t, kMostLanes> starts{};
@@ -45,8 +45,8 @@ struct RowBuffer {
 
 /// `RowBuffer*()`: the calling thread's.
 inline constexpr const char* kRowBuffersSymbol = "sunda_row_buffers";
-/// `void(RowBuffer*, int32_t position, int32_t wanted, uint32_t lanes)`: makes it hold that position, which is within
-/// those lanes' arrays. The kernel expects to use `wanted` positions from there on, or down if that is negative.
+/// `void(RowBuffer*, int32_t position, int32_t wanted)`: makes it hold that position. The kernel expects to use
+/// `wanted` positions from there on, or down if that is negative.
 inline constexpr const char* kFillRowSymbol = "sunda_fill_row";
 /// `void(RowBuffer*)`: writes back what was stored, and empties it.
 inline constexpr const char* kEmptyRowSymbol = "sunda_empty_row";

@@ -236,12 +236,12 @@ void Plan::chooseWidth() {
   // Where the work is light, a SIMD group that is known to be full is worth more than one for the last few.
   auto fewestOf = [](uint32_t width, bool isHeavy) { return isHeavy ? std::max(width / 4, 2U) : width; };
   const Schedule& main = lanes == Lanes::Items ? schedules.at(program_.functions.front().get()) : rows.front().schedule;
-  const Width chosen = widthFor(main, vectorBits);
+  const Width chosen = widthFor(program_, main, vectorBits);
   width = chosen.lanes;
   valueBits = chosen.valueBits;
   fewest = fewestOf(width, program_.info.hasLoops);
   for (Row& row : rows) {
-    row.width = row.iterations.calls ? width : widthFor(row.schedule, vectorBits).lanes;
+    row.width = row.iterations.calls ? width : widthFor(program_, row.schedule, vectorBits).lanes;
     row.fewest = fewestOf(row.width, row.iterations.calls || !row.iterations.loop->children.empty());
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lanes/buffered_rows.h"
 #include "passes/analysis/loops.h"
 
 namespace sunda::lanes {
@@ -16,10 +17,12 @@ uint32_t wordsOf(Type type) {
 }
 
 /// Lanes that take different ways, or gather from different objects, gain nothing from company.
-bool staysTogether(const Schedule& schedule, const Loop& loop) {
+bool staysTogether(const Schedule& schedule, const BufferedRows& rows, const Loop& loop) {
   bool together = true;
   loop.forEachNode([&](const Node& node) {
-    const bool scattered = node.accessesMemory() && schedule.varies(node.holder(), node.block);
+    const auto buffered = rows.accesses.find(&node);
+    const bool isReused = buffered != rows.accesses.end() && rows.buffers[buffered->second.buffer].isReused;
+    const bool scattered = node.accessesMemory() && schedule.varies(node.holder(), node.block) && !isReused;
     together = together && !scattered && !(&node == node.block->terminator() && schedule.diverges(node.block));
   });
   return together;
@@ -59,7 +62,7 @@ const Loop* hottestLoop(const Schedule& schedule) {
 
 size_t depthOf(const Loop* loop) { return loop ? 1 + depthOf(loop->parent) : 0; }
 
-Width widthFor(const Schedule& schedule, uint32_t vectorBits) {
+Width widthFor(const Program& program, const Schedule& schedule, uint32_t vectorBits) {
   const Loop* hottest = hottestLoop(schedule);
   std::array<uint32_t, 3> bySize{};
   for (const Schedule::Step& step : schedule.steps()) {
@@ -69,7 +72,10 @@ Width widthFor(const Schedule& schedule, uint32_t vectorBits) {
   // Half of the registers are left for what an iteration computes.
   const uint32_t registers = vectorBits == 512 ? 16 : 8;
   uint32_t times = 2;
-  if (hottest) times = !staysTogether(schedule, *hottest) ? 1 : 4 * pressureIn(schedule, *hottest) <= registers ? 4 : 2;
+  if (hottest)
+    times = !staysTogether(schedule, BufferedRows(program, schedule), *hottest) ? 1
+            : 4 * pressureIn(schedule, *hottest) <= registers                   ? 4
+                                                                                : 2;
   return {std::min(times * vectorBits / 32, kWidest), bySize[2] > bySize[1] ? 64U : 32U};
 }
 

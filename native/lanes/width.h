@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/program.h"
 #include "lanes/schedule.h"
 
 namespace sunda::lanes {
@@ -13,6 +14,6 @@ struct Width {
 
 /// One register's worth of ints, or several if the lanes stay together. They then share what is uniform, and a loop
 /// that waits for its own last result runs as fast on four registers as on one.
-[[nodiscard]] Width widthFor(const Schedule& schedule, uint32_t vectorBits);
+[[nodiscard]] Width widthFor(const ir::Program& program, const Schedule& schedule, uint32_t vectorBits);
 
 }  // namespace sunda::lanes

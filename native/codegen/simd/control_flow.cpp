@@ -126,7 +126,7 @@ void SimdGroup::carryOut(const Block* target, Value* lanes) {
   }
   const ir::Loop* entered = flow.loopOf(target);
   if (!entered || entered->contains(block)) return;
-  rows_.enter(*entered);
+  rows_.enter(*entered, lanes);
   for (const Node* node : schedule_.carriedOutOf(entered))
     emit_.set(carried_.at({entered, node}), vectors_.zeros(emit_.typeOf(node->type)));
 }

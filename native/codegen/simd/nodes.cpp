@@ -41,7 +41,7 @@ Lanes SimdGroup::load(const Node& node, llvm::ArrayRef<Lanes> in) {
     }
   }
   loads_.push_back(&node);
-  return varying(rows_.serves(node) ? rows_.load(node, mask()) : accesses_.load(node, in, mask()));
+  return varying(rows_.serves(node) ? rows_.load(node) : accesses_.load(node, in, mask()));
 }
 
 Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {

@@ -64,7 +64,7 @@ Value* RowBuffers::sum(const lanes::Terms& terms, bool varies) {
 
 Value* RowBuffers::laneBits(Value* mask) { return emit_.CreateZExt(vectors_.bits(mask), emit_.getInt32Ty()); }
 
-void RowBuffers::enter(const ir::Loop& loop) {
+void RowBuffers::enter(const ir::Loop& loop, Value* lanes) {
   for (const auto& [number, buffer] : llvm::enumerate(rows_.buffers)) {
     if (buffer.loop != &loop) continue;
     const uint32_t bytes = layout_.sizeOf(buffer.access->memory);
@@ -85,8 +85,9 @@ void RowBuffers::enter(const ir::Loop& loop) {
     const auto words = std::bit_cast<std::array<uint32_t, sizeof shape / 4>>(shape);
     for (size_t i = 0; i < words.size(); i++) set(offsetof(RowBuffer, shape) + 4 * i, emit_.getInt32(words.at(i)));
     Value* base = vectors_.splat(emit_.CreatePtrToInt(objects_.base(), emit_.getInt64Ty()));
-    set(offsetof(RowBuffer, holders),
-        emit_.CreateFreeze(emit_.CreateAdd(base, vectors_.spread(valueOf_(buffer.access->holder())))));
+    Value* holders = emit_.CreateFreeze(vectors_.spread(valueOf_(buffer.access->holder())));
+    set(offsetof(RowBuffer, lanes), laneBits(vectors_.where(lanes, emit_.CreateIsNotNull(holders))));
+    set(offsetof(RowBuffer, holders), emit_.CreateAdd(base, holders));
     set(offsetof(RowBuffer, starts), emit_.CreateFreeze(sum(buffer.start, true)));
   }
 }
@@ -113,14 +114,12 @@ Value* RowBuffers::wanted(const Access& access) {
   return emit_.CreateMul(trips, emit_.getInt32(access.stride));
 }
 
-Value* RowBuffers::placeOf(const Access& access, Value* mask) {
+Value* RowBuffers::placeOf(const Access& access) {
   Value* position = sum(access.position, false);
   auto place = [&] { return emit_.CreateSub(position, get(access.buffer, offsetof(RowBuffer, first))); };
   Value* isBeyond = emit_.CreateICmpUGE(place(), get(access.buffer, offsetof(RowBuffer, count)));
-  Value* missing = emit_.CreateAnd(laneBits(mask), emit_.CreateNot(get(access.buffer, offsetof(RowBuffer, lanes))));
-  emit_.when(emit_.CreateOr(isBeyond, emit_.CreateIsNotNull(missing)), Odds::Rarely, [&] {
-    emit_.callHost(kFillRowSymbol, emit_.getVoidTy(),
-                   {member(access.buffer, 0), position, wanted(access), laneBits(mask)});
+  emit_.when(isBeyond, Odds::Rarely, [&] {
+    emit_.callHost(kFillRowSymbol, emit_.getVoidTy(), {member(access.buffer, 0), position, wanted(access)});
   });
   return emit_.CreateZExt(place(), emit_.getInt64Ty());
 }
@@ -130,14 +129,14 @@ Value* RowBuffers::cellsAt(const Node& access, Value* place) {
                          member(rows_.accesses.at(&access).buffer, offsetof(RowBuffer, cells)), place);
 }
 
-Value* RowBuffers::load(const Node& access, Value* mask) {
-  Value* cells = cellsAt(access, placeOf(rows_.accesses.at(&access), mask));
+Value* RowBuffers::load(const Node& access) {
+  Value* cells = cellsAt(access, placeOf(rows_.accesses.at(&access)));
   return tagged(emit_.CreateAlignedLoad(vectors_.of(objects_.slotOf(access)), cells, llvm::Align(16)), kCells);
 }
 
 void RowBuffers::store(const Node& access, const Lanes& value, Value* mask) {
   const Access& own = rows_.accesses.at(&access);
-  Value* place = placeOf(own, mask);
+  Value* place = placeOf(own);
   Value* cells = cellsAt(access, place);
   Value* others = tagged(emit_.CreateAlignedLoad(vectors_.of(objects_.slotOf(access)), cells, llvm::Align(16)), kCells);
   tagged(emit_.CreateAlignedStore(emit_.CreateSelect(mask, vectors_.spread(value), others), cells, llvm::Align(16)),

@@ -16,12 +16,12 @@ class RowBuffers {
              const lanes::Schedule& schedule, ValueOf valueOf);
 
   /// On the way into a loop.
-  void enter(const ir::Loop& loop);
+  void enter(const ir::Loop& loop, Value* lanes);
   /// Before the whole group goes from one block to another, or to its end.
   void leave(const ir::Block* from, const ir::Block* to);
 
   [[nodiscard]] bool serves(const ir::Node& access) const { return rows_.accesses.contains(&access); }
-  Value* load(const ir::Node& access, Value* mask);
+  Value* load(const ir::Node& access);
   void store(const ir::Node& access, const Lanes& value, Value* mask);
   /// Before any access that is not served.
   void pass(const ir::Node& access, llvm::ArrayRef<Lanes> in, Value* mask);
@@ -35,7 +35,7 @@ class RowBuffers {
   Value* laneBits(Value* mask);
   Value* wanted(const Access& access);
   /// The place among those that the buffer holds, once it does.
-  Value* placeOf(const Access& access, Value* mask);
+  Value* placeOf(const Access& access);
   Value* cellsAt(const ir::Node& access, Value* place);
 
   Emitter& emit_;

@@ -16,7 +16,8 @@ namespace {
 
 using namespace ir;
 
-/// A loop over a row that was this short in every sample is compiled for that length.
+/// A loop over a row that was this short in every sample is compiled for that length. So is one over any row,
+/// where a wrong guess is learnt from: all vector lanes then leave it together.
 constexpr int32_t kShortRow = 24;
 constexpr size_t kLargestFunction = 5000;
 
@@ -45,7 +46,7 @@ class LoopVersioning {
     const auto isAvailable = [&](const Node* node) { return !loop_.contains(node); };
     Speculation ahead = exits ? Speculation(function_, before, *guardAtEntry(before), isAvailable)
                               : Speculation(function_, before, slow, isAvailable);
-    if (!isTile) fixShortRows(ahead);
+    if (!isTile) fixRows(ahead, exits ? INT32_MAX : kShortRow);
     for (Node* load : loads_) ahead.hoist(load);
     for (Node* guard : guards_) prove(ahead, std::exchange(guard->in[0], ahead.ir.truth(true)), true);
     ahead.check();
@@ -108,11 +109,11 @@ class LoopVersioning {
     }
   }
 
-  void fixShortRows(Speculation& ahead) {
+  void fixRows(Speculation& ahead, int32_t longest) {
     for (auto& [counter, counted] : ranges_.counters) {
       Node* length = counted.limit;
-      if (length->op != Op::Length || length->likely < 1 || length->likely > kShortRow ||
-          !invariants_.contains(length) || !loop_.contains(counted.comparison)) {
+      if (length->op != Op::Length || length->likely < 1 || length->likely > longest || !invariants_.contains(length) ||
+          !loop_.contains(counted.comparison)) {
         continue;
       }
       counted.limit = ahead.ir.intConstant(length->likely);
