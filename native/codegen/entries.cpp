@@ -283,6 +283,7 @@ class Entry {
     if (simdGroups_.plan.itemsAtOnce() > 1) {
       runSimdGroups(next, to);
     } else {
+      prepareLookahead(simdGroups_, emit_, state_, to);
       runSingly(next, to);
     }
     emit_.when(emit_.CreateICmpSLT(emit_.get(next), to), Odds::Rarely, [&] {

@@ -51,11 +51,14 @@ class FunctionLowering {
 
   /// After `run`.
   void addSimdGroups(const SimdGroupKernel& simdGroups) {
-    for (const lanes::Plan::Row& row : simdGroups.plan.rows) {
-      runIterationsAsLanes(simdGroups, row,
-                           {emit_, state_, nodes_, [&](const Node* node) { return valueOf(node); },
-                            ends_.at(row.iterations.loop->preheader())});
-    }
+    const ScalarCode scalar{emit_,
+                            state_,
+                            nodes_,
+                            [&](const Node* node) { return valueOf(node); },
+                            [&](const ir::Block* block) { return starts_.at(block); },
+                            [&](const ir::Block* block) { return ends_.at(block); }};
+    for (const lanes::Plan::Row& row : simdGroups.plan.rows) runIterationsAsLanes(simdGroups, row, scalar);
+    for (const lanes::Plan::Ahead& ahead : llvm::reverse(simdGroups.plan.aheads)) lookAhead(simdGroups, ahead, scalar);
   }
 
  private:

@@ -38,6 +38,17 @@ bool isShort(const passes::CountedLoop& counted) {
   return known >= 0 && counted.start()->isConstant() && known - counted.start()->value < kShortestRow;
 }
 
+bool gathersInLoop(const Program& program, const Schedule& schedule) {
+  const BufferedRows buffered(program, schedule);
+  return std::ranges::any_of(schedule.steps(), [&](const Schedule::Step& step) {
+    const Loop* loop = schedule.region().flow->loopOf(step.block);
+    return loop != schedule.region().loop && loop->children.empty() && !passes::isCold(*loop) &&
+           std::ranges::any_of(step.block->nodes, [&](const Node* node) {
+             return node->op == Op::Load && isScattered(schedule, *node) && !buffered.accesses.contains(node);
+           });
+  });
+}
+
 const Node* withoutCasts(const Node* node) {
   while (node->op == Op::Convert && (node->memory == Type::Int || node->memory == Type::Long) &&
          !isFloating(node->in[0]->type))
@@ -69,15 +80,14 @@ bool commutes(const Function& combine) {
 
 Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits), program_(program) {
   if (vectorBits == 0) return;
-  obstacle_ = "items mostly make objects";
-  if (program.info.rereadsStores) return;
   obstacle_ = "the kernel is too large";
   if (passes::hasTooManyLoops(*program.functions.front())) return;
   for (const auto& function : program.functions) flows_.try_emplace(function.get(), *function);
-  findRows();
+  if (!program.info.rereadsStores) findRows();
   obstacle_ = obstacleToItems();
-  if (obstacle_ && rows.empty()) return;
-  lanes = obstacle_ || rowsSuffice() ? Lanes::Iterations : Lanes::Items;
+  if (obstacle_ && isEnabled(OptionalPass::Lookahead)) findAheads();
+  if (obstacle_ && rows.empty() && aheads.empty()) return;
+  lanes = obstacle_ || rowsSuffice() ? Lanes::Parts : Lanes::Items;
   if (lanes == Lanes::Items) {
     // A callee has one vector form, and the copies of loops are not worth two.
     std::erase_if(rows, [](const Row& row) { return passes::isCold(*row.iterations.loop) || row.iterations.calls; });
@@ -88,14 +98,19 @@ Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits)
   chooseWidth();
   auto hasBuffers = [&](const Schedule& schedule) { return !BufferedRows(program, schedule).buffers.empty(); };
   usesRowBuffers = std::ranges::any_of(schedules | std::views::values, hasBuffers) ||
-                   std::ranges::any_of(rows, hasBuffers, &Row::schedule);
+                   std::ranges::any_of(rows, hasBuffers, &Row::schedule) ||
+                   std::ranges::any_of(aheads, hasBuffers, &Ahead::schedule);
 }
 
 std::string Plan::describe() const {
   if (lanes == Lanes::None) return std::string("scalar: ") + obstacle_;
-  const std::string items = lanes == Lanes::Items ? std::to_string(width) + " items" : "";
-  const std::string iterations = rows.empty() ? "" : std::to_string(rows.front().width) + " iterations";
-  return items + (items.empty() || iterations.empty() ? "" : " or ") + iterations + " as lanes";
+  std::vector<std::string> forms;
+  if (lanes == Lanes::Items) forms.push_back(std::to_string(width) + " items");
+  if (!rows.empty()) forms.push_back(std::to_string(rows.front().width) + " iterations");
+  if (!aheads.empty())
+    forms.push_back("the prefixes of " + std::to_string(aheads.front().width) +
+                    (aheads.front().lookahead.counted ? " iterations" : " items"));
+  return forms.front() + (forms.size() > 1 ? " or " + forms.back() : "") + " as lanes";
 }
 
 bool Plan::parameterVaries(const Function& function, size_t number) const {
@@ -106,7 +121,7 @@ const char* Plan::obstacleToItems() const {
   if (sizeOf(program_) > kMostNodes) return "the kernel is too large";
   size_t arrays = 0;
   program_.forEachNode([&](const Node& node) { arrays += node.op == Op::New && !node.in[1]->isConstant() ? 1 : 0; });
-  if (arrays > kMostArrays) return "items mostly make objects";
+  if (arrays > kMostArrays || program_.info.rereadsStores) return "items mostly make objects";
   for (const auto& function : program_.functions) {
     if (function->role == Function::Role::Combine) continue;
     // An item may be waiting for its neighbour.
@@ -162,11 +177,38 @@ bool Plan::rowsSuffice() const {
          });
 }
 
+/// Nothing measures these, so they must not gather in their innermost loops.
+void Plan::findAheads() {
+  const ControlFlow& flow = flows_.at(program_.functions.front().get());
+  std::vector<const Loop*> loops{nullptr};
+  for (const Loop& loop : flow.loops()) loops.push_back(&loop);
+  size_t nodes = 0;
+  for (const Loop* loop : loops) {
+    auto covers = [&](const Ahead& ahead) { return ahead.lookahead.region.contains(loop->header); };
+    if (loop &&
+        (loop->children.empty() || passes::isCold(*loop) || isInRow(*loop) || std::ranges::any_of(aheads, covers)))
+      continue;
+    auto found = findLookahead(program_, flow, loop);
+    if (!found || (found->counted && isShort(*found->counted))) continue;
+    size_t size = 0;
+    for (const Block* block : found->region.prefix->blocks) size += block->nodes.size();
+    if (nodes + size > kMostNodes) continue;
+    Schedule prefix = schedule(found->region);
+    if (gathersInLoop(program_, prefix)) continue;
+    nodes += size;
+    aheads.push_back({std::move(*found), std::move(prefix)});
+  }
+}
+
 Schedule Plan::schedule(const Function& function, const Loop* loop) const {
-  return {{&function, &flows_.at(&function), loop, loop || lanes == Lanes::Iterations}, [&](const Node& node) {
-            if (node.op == Op::Parameter) return parameterVaries(function, node.value);
-            if (node.op == Op::Phi) return loop && node.block == loop->header;
-            if (node.op == Op::Item) return lanes == Lanes::Items;
+  return schedule({&function, &flows_.at(&function), loop, loop || lanes == Lanes::Parts});
+}
+
+Schedule Plan::schedule(const Region& region) const {
+  return {region, [&](const Node& node) {
+            if (node.op == Op::Parameter) return parameterVaries(*region.function, node.value);
+            if (node.op == Op::Phi) return region.loop && node.block == region.loop->header;
+            if (node.op == Op::Item) return !region.loop;
             return node.op == Op::Random || node.op == Op::Call || node.op == Op::AtomicAdd || node.op == Op::Update ||
                    needsArena(program_, node);
           }};
@@ -235,11 +277,17 @@ void Plan::findRowOfItem() {
 void Plan::chooseWidth() {
   // Where the work is light, a SIMD group that is known to be full is worth more than one for the last few.
   auto fewestOf = [](uint32_t width, bool isHeavy) { return isHeavy ? std::max(width / 4, 2U) : width; };
-  const Schedule& main = lanes == Lanes::Items ? schedules.at(program_.functions.front().get()) : rows.front().schedule;
+  const Schedule& main = lanes == Lanes::Items ? schedules.at(program_.functions.front().get())
+                         : rows.empty()        ? aheads.front().schedule
+                                               : rows.front().schedule;
   const Width chosen = widthFor(program_, main, vectorBits);
   width = chosen.lanes;
   valueBits = chosen.valueBits;
   fewest = fewestOf(width, program_.info.hasLoops);
+  for (Ahead& ahead : aheads) {
+    ahead.width = widthFor(program_, ahead.schedule, vectorBits).lanes;
+    ahead.fewest = fewestOf(ahead.width, true);
+  }
   for (Row& row : rows) {
     row.width = row.iterations.calls ? width : widthFor(program_, row.schedule, vectorBits).lanes;
     row.fewest = fewestOf(row.width, row.iterations.calls || !row.iterations.loop->children.empty());

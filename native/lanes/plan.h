@@ -5,6 +5,7 @@
 #include <string>
 
 #include "lanes/iterations.h"
+#include "lanes/lookahead.h"
 #include "lanes/schedule.h"
 
 namespace sunda::lanes {
@@ -12,13 +13,20 @@ namespace sunda::lanes {
 /// Points into the program, and into itself.
 class Plan {
  public:
-  enum class Lanes : uint8_t { None, Items, Iterations };
+  enum class Lanes : uint8_t { None, Items, Parts };
 
   struct Row {
     VectorLoop iterations;
     Schedule schedule;
     uint32_t width = 1;
     uint32_t fewest = 1;  ///< Fewer iterations than this are run one by one.
+  };
+
+  struct Ahead {
+    Lookahead lookahead;
+    Schedule schedule;
+    uint32_t width = 1;
+    uint32_t fewest = 1;
   };
 
   /// With no bits, the kernel stays scalar.
@@ -51,6 +59,7 @@ class Plan {
   const ir::Node* rowOfItem = nullptr;
   /// Those of the scalar code, which also runs the items that are not lanes.
   std::vector<Row> rows;
+  std::vector<Ahead> aheads;  ///< Only where items are not lanes. If there is one of items, it comes first.
   bool usesRowBuffers = false;
 
  private:
@@ -58,10 +67,12 @@ class Plan {
   void findRows();
   [[nodiscard]] bool isInRow(const ir::Loop& loop) const;
   [[nodiscard]] bool rowsSuffice() const;
+  void findAheads();
   void scheduleFunctions();
   void findRowOfItem();
   void chooseWidth();
   [[nodiscard]] Schedule schedule(const ir::Function& function, const ir::Loop* loop) const;
+  [[nodiscard]] Schedule schedule(const Region& region) const;
   bool followCalls(const Schedule& caller);
 
   const ir::Program& program_;

@@ -50,6 +50,7 @@ void Schedule::order() {
 
 std::vector<const Block*> Schedule::targetsOf(const Block* block) const {
   std::vector<const Block*> targets;
+  if (region_.endsAt(block)) return targets;
   for (const Block* next : block->successors) {
     if (region_.contains(next) && next != region_.entry()) targets.push_back(next);
   }
@@ -140,7 +141,7 @@ void Schedule::findFirstEffect() {
 }
 
 bool Schedule::abandons(const Node* exit) const {
-  if (region_.tentative) return true;
+  if (region_.tentative) return !region_.prefix || kindOf(exit->op) != Kind::Terminates;
   return exit->op == Op::Guard && precedesEffects(exit) &&
          (exit->exit->reason <= Reason::Throw || exit->exit->reason == Reason::Receiver ||
           exit->exit->reason == Reason::LoopTest);
@@ -162,20 +163,24 @@ void Schedule::findCarried() {
       for (const Node* value : node->live) use(value, step.block);
     }
   }
+  if (!region_.prefix) return;
+  for (const Node* result : region_.prefix->results) use(result, region_.prefix->last);
 }
 
 void Schedule::findRejoin(Step& step) const {
   const ControlFlow& flow = *region_.flow;
   const Block* start = flow.dominatorOf(step.block);
   while (flow.loopOf(start) && !flow.loopOf(start)->contains(step.block)) start = flow.dominatorOf(start);
-  bool exits = false;
+  auto drops = [&](const Block* block) { return region_.prefix && targetsOf(block).size() < block->successors.size(); };
+  bool exits = drops(start);
   std::unordered_set<const Block*> seen{step.block};
   for (std::vector<const Block*> pending = targetsOf(start); !pending.empty();) {
     const Block* block = pending.back();
     pending.pop_back();
     if (!seen.insert(block).second) continue;
     if (positionOf(block) > positionOf(step.block) || block->terminator()->op == Op::Return) return;
-    exits = exits || std::ranges::any_of(block->nodes, [&](const Node* node) { return node->exit && !abandons(node); });
+    exits = exits || drops(block) ||
+            std::ranges::any_of(block->nodes, [&](const Node* node) { return node->exit && !abandons(node); });
     std::ranges::copy(targetsOf(block), std::back_inserter(pending));
   }
   step.rejoins = start;
@@ -185,7 +190,8 @@ void Schedule::findRejoin(Step& step) const {
 bool Schedule::isCheap(const Step& step) const {
   constexpr size_t kMostNodes = 10;
   const Block* block = step.block;
-  if (block->predecessors.size() != 1 || !diverges(block->predecessors.front()) || block->nodes.size() > kMostNodes)
+  if (block->predecessors.size() != 1 || !diverges(block->predecessors.front()) || block->nodes.size() > kMostNodes ||
+      region_.endsAt(block))
     return false;
   const Loop* loop = region_.flow->loopOf(block);
   if (loop != region_.flow->loopOf(block->predecessors.front()) || (loop && loop->latch() == block)) return false;

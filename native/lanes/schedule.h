@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -17,16 +18,28 @@
 
 namespace sunda::lanes {
 
-/// A whole function, or one iteration of a loop.
+/// The first part of an item or an iteration. A lane that leaves it by another way than its end is dropped.
+struct Prefix {
+  std::unordered_set<const ir::Block*> blocks;
+  const ir::Block* last = nullptr;  ///< Of this, only the phis are part of it.
+  /// The values that the rest uses.
+  std::vector<const ir::Node*> results;
+};
+
+/// A whole function, one iteration of a loop, or a prefix of either.
 struct Region {
   const ir::Function* function = nullptr;
   const ir::ControlFlow* flow = nullptr;
   const ir::Loop* loop = nullptr;
-  /// It is part of a SIMD group of iterations, which has no effect until its end.
+  /// It has no effect until its end, so the SIMD group can give up anywhere.
   bool tentative = false;
+  std::shared_ptr<const Prefix> prefix;
 
   [[nodiscard]] const ir::Block* entry() const { return loop ? loop->header : function->entry(); }
-  [[nodiscard]] bool contains(const ir::Block* block) const { return block && (!loop || loop->contains(block)); }
+  [[nodiscard]] bool contains(const ir::Block* block) const {
+    return prefix ? prefix->blocks.contains(block) : block && (!loop || loop->contains(block));
+  }
+  [[nodiscard]] bool endsAt(const ir::Block* block) const { return prefix && prefix->last == block; }
 };
 
 class Schedule {

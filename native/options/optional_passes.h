@@ -27,6 +27,7 @@ namespace sunda {
   X(ByteLoadMerging, "byte-load-merging")        \
   X(MaskWidening, "mask-widening")               \
   X(RowBuffers, "row-buffers")                   \
+  X(Lookahead, "lookahead")                      \
   X(LaneChoice, "lane-choice")
 
 #define SUNDA_ENUMERATOR(pass, name) pass,

@@ -29,6 +29,8 @@ class ThreadState {
     kLastStore,
     kRandom,
     kStackStart,
+    kAhead,  ///< On a CPU: where the results of the next items' prefixes are, and the item after the last.
+    kBatchEnd,
     kFuel,  ///< Iterations until the next look at Control::stop; the only 32-bit member.
     kMembers,
   };

@@ -49,6 +49,11 @@ Value* SimdGroup::run(Value* lanes) {
   emit_.CreateBr(stops_.front().body);
   for (size_t position = 0; position < stops_.size(); position++) {
     enter(position);
+    if (schedule_.region().endsAt(step_->block)) {
+      finishPrefix();
+      goOn(step_->waiting);
+      continue;
+    }
     for (const Node* node : step_->block->nodes) {
       if (node->op == Op::Phi || (node == step_->block->terminator() && node->op != Op::Return)) continue;
       std::vector<Lanes> in;
@@ -205,6 +210,21 @@ void SimdGroup::exitIf(const Lanes& condition, const Node& exit) {
     emit_.set(mask_, vectors_.without(mask(), leaving));
     emit_.when(emit_.CreateNot(vectors_.any(mask())), Odds::Even, [&] { goOn(step_->waiting); });
   });
+}
+
+void SimdGroup::keepApart(const std::multimap<const Node*, const Node*>& apart, const Node& node,
+                          llvm::ArrayRef<Lanes> in) {
+  for (const auto& [access, object] : llvm::make_range(apart.equal_range(&node))) {
+    Value* other = outside(*object).common;
+    exitIf(in[0].uniform() ? Lanes{emit_.CreateICmpEQ(in[0].common, other)}
+                           : varying(emit_.CreateICmpEQ(in[0].each, vectors_.splat(other))),
+           node);
+  }
+}
+
+Value* SimdGroup::endOf(const passes::CountedLoop& counted) {
+  const bool inclusive = counted.test == passes::CountedLoop::Test::Inclusive;
+  return emit_.CreateAdd(emit_.toWord(outside(*counted.limit).common), emit_.word(inclusive ? 1 : 0));
 }
 
 void SimdGroup::keepOnly(Value* count) {

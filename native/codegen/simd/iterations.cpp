@@ -9,7 +9,7 @@ using ir::Op;
 
 class RowSimdGroup final : public SimdGroup {
  public:
-  RowSimdGroup(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar)
+  RowSimdGroup(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarCode& scalar)
       : SimdGroup({scalar.emit, scalar.state, scalar.nodes}, kernel, row.schedule, row.width),
         row_(row.iterations),
         fewest_(row.fewest),
@@ -18,12 +18,12 @@ class RowSimdGroup final : public SimdGroup {
   void write() {
     const passes::CountedLoop& counted = row_.counted;
     auto* counter = llvm::cast<llvm::PHINode>(scalar_.valueOf(counted.counter));
-    const int way = counter->getBasicBlockIndex(scalar_.preheader);
+    llvm::BasicBlock* preheader = scalar_.endOf(row_.loop->preheader());
+    const int way = counter->getBasicBlockIndex(preheader);
     emit_.SetInsertPoint(emit_.newBlock());
-    scalar_.preheader->getTerminator()->replaceSuccessorWith(counter->getParent(), emit_.GetInsertBlock());
+    preheader->getTerminator()->replaceSuccessorWith(counter->getParent(), emit_.GetInsertBlock());
 
-    const bool inclusive = counted.test == passes::CountedLoop::Test::Inclusive;
-    Value* end = emit_.CreateAdd(emit_.toWord(scalar_.valueOf(counted.limit)), emit_.word(inclusive ? 1 : 0));
+    Value* end = endOf(counted);
     const auto next = emit_.variable(emit_.toWord(counter->getIncomingValue(way)));
     limitTest_ = counted.testBlock;
     auto left = [&] { return emit_.CreateSub(end, emit_.get(next)); };
@@ -71,18 +71,8 @@ class RowSimdGroup final : public SimdGroup {
 
   Lanes outside(const Node& node) override { return {scalar_.valueOf(&node)}; }
 
-  void keepApart(const Node& access, const Lanes& holder) {
-    for (const auto& [tested, array] : row_.apart) {
-      if (tested != &access) continue;
-      Value* written = scalar_.valueOf(array);
-      exitIf(holder.uniform() ? Lanes{emit_.CreateICmpEQ(holder.common, written)}
-                              : varying(emit_.CreateICmpEQ(holder.each, vectors_.splat(written))),
-             access);
-    }
-  }
-
   Lanes lower(const Node& node, llvm::ArrayRef<Lanes> in) override {
-    if (node.accessesMemory()) keepApart(node, in[0]);
+    keepApart(row_.apart, node, in);
     const auto cell = row_.cellOf.find(&node);
     if (cell == row_.cellOf.end()) return SimdGroup::lower(node, in);
     const Pending& pending = pending_.at(cell->second);
@@ -101,13 +91,13 @@ class RowSimdGroup final : public SimdGroup {
 
   const lanes::VectorLoop& row_;
   const uint32_t fewest_;
-  const ScalarRow& scalar_;
+  const ScalarCode& scalar_;
   std::vector<Pending> pending_;
 };
 
 }  // namespace
 
-void runIterationsAsLanes(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar) {
+void runIterationsAsLanes(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarCode& scalar) {
   RowSimdGroup(kernel, row, scalar).write();
 }
 

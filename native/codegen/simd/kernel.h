@@ -25,17 +25,23 @@ struct SimdGroupKernel {
   std::map<const ir::Function*, llvm::Function*> functions;
 };
 
-/// The scalar code around a loop whose iterations are to be lanes.
-struct ScalarRow {
+/// The item's scalar function, to which SIMD groups are added.
+struct ScalarCode {
   Emitter& emit;
   ThreadState& state;
   Nodes& nodes;
   std::function<Value*(const ir::Node*)> valueOf;
-  llvm::BasicBlock* preheader = nullptr;
+  std::function<llvm::BasicBlock*(const ir::Block*)> startOf;
+  std::function<llvm::BasicBlock*(const ir::Block*)> endOf;
 };
 
 /// Puts SIMD groups of iterations on the way into the scalar loop, which goes on where they end.
-void runIterationsAsLanes(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarRow& scalar);
+void runIterationsAsLanes(const SimdGroupKernel& kernel, const lanes::Plan::Row& row, const ScalarCode& scalar);
+
+/// Lets the scalar code skip a prefix, whose results a SIMD group computes. Whatever uses those must be there already.
+void lookAhead(const SimdGroupKernel& kernel, const lanes::Plan::Ahead& ahead, const ScalarCode& scalar);
+/// In an entry, before it runs a batch's items one by one, up to `end`.
+void prepareLookahead(const SimdGroupKernel& kernel, Emitter& emit, ThreadState& state, Value* end);
 
 /// An entry's loop over one batch of items.
 struct ScalarBatch {

@@ -33,12 +33,20 @@ class SimdGroup {
   /// Unless the exit abandons the SIMD group.
   virtual void record(const ir::Node& /*exit*/, Value* /*lanes*/) {}
 
+  /// For the lanes that have got to the end of one.
+  virtual void finishPrefix() {}
+
   Lanes valueOf(const ir::Node* node) { return valueAt(node, step_->block); }
   Lanes valueAt(const ir::Node* node, const ir::Block* use);
   Value* mask() { return emit_.get(mask_); }
   /// Drops all lanes but so many. All that are alive must be active, and the first among them.
   void keepOnly(Value* count);
   void exitIf(const Lanes& condition, const ir::Node& exit);
+  /// Gives up if the node is an access to one of the objects that `apart` has for it.
+  void keepApart(const std::multimap<const ir::Node*, const ir::Node*>& apart, const ir::Node& node,
+                 llvm::ArrayRef<Lanes> in);
+  /// Of the region's own loop: the first value that its counter does not take, as a word.
+  Value* endOf(const passes::CountedLoop& counted);
   void guard(const Lanes& condition, const ir::Node& node);
 
   Emitter& emit_;
