@@ -103,20 +103,24 @@ class PrefixSearch {
            });
   }
 
-  /// Whether it is the same object wherever the lanes are.
-  [[nodiscard]] bool isFixed(const Node* holder, const Node& write) const {
-    return !holder->block || (loop_ && loop_->contains(&write) && !loop_->contains(holder));
-  }
+  /// Whether it is the same object for all lanes.
+  [[nodiscard]] bool isFixed(const Node* holder) const { return !holder->block || (loop_ && !loop_->contains(holder)); }
 
   bool keepApart(const Node& load) {
-    return std::ranges::all_of(writes_, [&](const Node* write) {
-      // The JVM makes a deferred store, later.
-      if (!mayAlias(*write, load) || (write->isDeferred() && !load.holder()->stamp.arena)) return true;
-      if (!isFixed(write->holder(), *write) || write->holder() == load.holder()) return false;
-      const auto [first, end] = found_.apart.equal_range(&load);
-      if (std::none_of(first, end, [&](const auto& test) { return test.second == write->holder(); }))
-        found_.apart.emplace(&load, write->holder());
+    const Node* read = load.holder();
+    auto add = [](auto& tests, const Node* key, const Node* object) {
+      const auto [first, end] = tests.equal_range(key);
+      if (std::none_of(first, end, [&](const auto& test) { return test.second == object; })) tests.emplace(key, object);
       return true;
+    };
+    return std::ranges::all_of(writes_, [&](const Node* write) {
+      const bool seesDeferred = loop_ && (load.isReread || read->stamp.arena);
+      if (!mayAlias(*write, load) || (write->isDeferred() && !seesDeferred)) return true;
+      const bool isInCallee = std::ranges::count(item_.blocks, write->block) == 0;
+      if (write->holder() == read || (isInCallee && write->holder()->block)) return false;
+      if (isFixed(read) && !isInCallee) return add(found_.watched, write, read);
+      return isFixed(write->holder()) && !isFixed(read) && read->op != Op::Phi &&
+             add(found_.apart, read, write->holder());
     });
   }
 
@@ -127,8 +131,8 @@ class PrefixSearch {
              if (node->op == Op::Phi && block == found_.region.entry()) return true;
              const bool mayRepeat = kindOf(node->op) != Kind::Acts || node->op == Op::Guard || node->op == Op::Poll ||
                                     node->op == Op::Spend;
-             return mayRepeat && !node->isReread && !needsArena(program_, *node) && !usesCarried(*node) &&
-                    (node->op != Op::Load || keepApart(*node));
+             return mayRepeat && (!needsArena(program_, *node) || (loop_ && node->op == Op::Load)) &&
+                    !usesCarried(*node) && (node->op != Op::Load || keepApart(*node));
            });
   }
 

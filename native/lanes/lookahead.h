@@ -19,8 +19,10 @@ struct Lookahead {
   /// The lanes are the iterations of its loop, or items if it has none.
   Region region;
   std::optional<passes::CountedLoop> counted;
-  /// An access, and an object that it must not be to.
+  /// An object that the prefix finds and reads, and one that it must not be.
   std::multimap<const ir::Node*, const ir::Node*> apart;
+  /// A write, and an object that the prefix reads. If it is to that, the results are out of date.
+  std::multimap<const ir::Node*, const ir::Node*> watched;
 
   /// At whose start the scalar code looks for results.
   [[nodiscard]] const ir::Block* start() const { return counted ? counted->body : region.entry(); }

@@ -62,6 +62,7 @@ Value* SimdGroup::run(Value* lanes) {
       values_[node] = value;
     }
     stops_[position].finished = mask();
+    stops_[position].loads = loads_;
     terminate(*step_->block->terminator());
   }
   emit_.SetInsertPoint(end_);
@@ -88,6 +89,11 @@ void SimdGroup::enter(size_t position) {
   emit_.SetInsertPoint(stop.body);
   emit_.set(mask_, emit_.get(stop.lanes));
   loads_.clear();
+  if (const auto& before = step_->block->predecessors; position > 0 && before.size() == 1) {
+    const ir::ControlFlow& flow = *schedule_.region().flow;
+    if (flow.loopOf(before.front()) == flow.loopOf(step_->block))
+      loads_ = stops_[schedule_.positionOf(before.front())].loads;
+  }
   accesses_.compact = schedule_.isSeldomRun(step_->block);
   if (position == 0) return;
   for (const Node* phi : step_->block->phis()) {
@@ -213,11 +219,11 @@ void SimdGroup::exitIf(const Lanes& condition, const Node& exit) {
 }
 
 void SimdGroup::keepApart(const std::multimap<const Node*, const Node*>& apart, const Node& node,
-                          llvm::ArrayRef<Lanes> in) {
+                          const Lanes& objects) {
   for (const auto& [access, object] : llvm::make_range(apart.equal_range(&node))) {
     Value* other = outside(*object).common;
-    exitIf(in[0].uniform() ? Lanes{emit_.CreateICmpEQ(in[0].common, other)}
-                           : varying(emit_.CreateICmpEQ(in[0].each, vectors_.splat(other))),
+    exitIf(objects.uniform() ? Lanes{emit_.CreateICmpEQ(objects.common, other)}
+                             : varying(emit_.CreateICmpEQ(objects.each, vectors_.splat(other))),
            node);
   }
 }

@@ -72,7 +72,7 @@ class RowSimdGroup final : public SimdGroup {
   Lanes outside(const Node& node) override { return {scalar_.valueOf(&node)}; }
 
   Lanes lower(const Node& node, llvm::ArrayRef<Lanes> in) override {
-    keepApart(row_.apart, node, in);
+    if (node.accessesMemory()) keepApart(row_.apart, node, in[0]);
     const auto cell = row_.cellOf.find(&node);
     if (cell == row_.cellOf.end()) return SimdGroup::lower(node, in);
     const Pending& pending = pending_.at(cell->second);

@@ -27,16 +27,19 @@ class PrefixSimdGroup final : public SimdGroup {
         scalar_(scalar) {}
 
   void write() {
-    llvm::BasicBlock* start = scalar_.startOf(ahead_.lookahead.start());
-    llvm::BasicBlock* usual = start->splitBasicBlock(start->begin());
-    start->getTerminator()->eraseFromParent();
     if (counted_) {
       words_ = emit_.stackSlot(typeOfResults(emit_, ahead_));
       emit_.SetInsertPoint(scalar_.endOf(ahead_.lookahead.region.loop->preheader())->getTerminator());
       set(kCount, emit_.word(0));
+    } else {
+      emit_.SetInsertPoint(emit_.function().front().getTerminator());
+      words_ = emit_.pointer(state_.get(ThreadState::kAhead));
     }
+    watchWrites();
+    llvm::BasicBlock* start = scalar_.startOf(ahead_.lookahead.start());
+    llvm::BasicBlock* usual = start->splitBasicBlock(start->begin());
+    start->getTerminator()->eraseFromParent();
     emit_.SetInsertPoint(start);
-    if (!counted_) words_ = emit_.pointer(state_.get(ThreadState::kAhead));
     Value* own = counted_ ? emit_.toWord(scalar_.valueOf(counted_->counter)) : state_.get(ThreadState::kItem);
     emit_.when(emit_.CreateICmpUGE(emit_.CreateSub(own, get(kFirst)), get(kCount)), Odds::Even, [&] { compute(own); });
     Value* lane = emit_.CreateSub(own, get(kFirst));
@@ -52,6 +55,17 @@ class PrefixSimdGroup final : public SimdGroup {
   Value* get(Word word) { return emit_.CreateFreeze(emit_.CreateLoad(emit_.getInt64Ty(), wordAt(emit_.word(word)))); }
   void set(Word word, Value* value) { emit_.CreateStore(value, wordAt(emit_.word(word))); }
   Value* rowOf(size_t result) { return emit_.word(kRows + result * vectors_.width); }
+
+  void watchWrites() {
+    // In the function's order, as the text is the cache's key.
+    ahead_.lookahead.region.function->forEachNode([&](const Node& node) {
+      for (const auto& [write, object] : llvm::make_range(ahead_.lookahead.watched.equal_range(&node))) {
+        emit_.SetInsertPoint(scalar_.endOf(write->block)->getTerminator());
+        Value* isHit = emit_.CreateICmpEQ(scalar_.valueOf(write->holder()), scalar_.valueOf(object));
+        set(kCount, emit_.CreateSelect(isHit, emit_.word(0), get(kCount)));
+      }
+    });
+  }
 
   void compute(Value* first) {
     Value* end = counted_ ? endOf(*counted_) : state_.get(ThreadState::kBatchEnd);
@@ -108,8 +122,13 @@ class PrefixSimdGroup final : public SimdGroup {
   Lanes outside(const Node& node) override { return {scalar_.valueOf(&node)}; }
 
   Lanes lower(const Node& node, llvm::ArrayRef<Lanes> in) override {
-    keepApart(ahead_.lookahead.apart, node, in);
-    return SimdGroup::lower(node, in);
+    // All lanes are of one item, with one arena and one table of stores.
+    const bool isOwn = counted_ && node.op == ir::Op::Load && schedule_.varies(&node) &&
+                       (node.isReread || lanes::needsArena(kernel_.program, node));
+    auto loadOne = [&](Value* /*lane*/, llvm::ArrayRef<Value*> operands) { return nodes_.lower(node, operands); };
+    const Lanes result = isOwn ? varying(vectors_.oneByOne(mask(), in, loadOne)) : SimdGroup::lower(node, in);
+    keepApart(ahead_.lookahead.apart, node, result);
+    return result;
   }
 
   const lanes::Plan::Ahead& ahead_;

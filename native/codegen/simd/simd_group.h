@@ -42,9 +42,9 @@ class SimdGroup {
   /// Drops all lanes but so many. All that are alive must be active, and the first among them.
   void keepOnly(Value* count);
   void exitIf(const Lanes& condition, const ir::Node& exit);
-  /// Gives up if the node is an access to one of the objects that `apart` has for it.
+  /// Gives up if a lane has one of the objects that `apart` has for the node.
   void keepApart(const std::multimap<const ir::Node*, const ir::Node*>& apart, const ir::Node& node,
-                 llvm::ArrayRef<Lanes> in);
+                 const Lanes& objects);
   /// Of the region's own loop: the first value that its counter does not take, as a word.
   Value* endOf(const passes::CountedLoop& counted);
   void guard(const Lanes& condition, const ir::Node& node);
@@ -72,7 +72,8 @@ class SimdGroup {
     llvm::BasicBlock* test = nullptr;  ///< For a SIMD group that may have no lane to run here.
     llvm::BasicBlock* body = nullptr;
     Emitter::Variable lanes;
-    Value* finished = nullptr;  ///< The lanes that got to its end.
+    Value* finished = nullptr;           ///< The lanes that got to its end.
+    std::vector<const ir::Node*> loads;  ///< What `loads_` was then.
   };
 
   void declare();
@@ -94,7 +95,7 @@ class SimdGroup {
   Emitter::Variable alive_;
   std::unordered_map<const ir::Node*, Emitter::Variable> phis_;
   std::map<std::pair<const ir::Loop*, const ir::Node*>, Emitter::Variable> carried_;
-  /// Since the block began or memory was last written. LLVM could not see that two of them are the same.
+  /// Since ways last met or memory was last written. LLVM could not see that two of them are the same.
   std::vector<const ir::Node*> loads_;
 };
 

@@ -21,15 +21,30 @@ using namespace ir;
 constexpr int32_t kShortRow = 24;
 constexpr size_t kLargestFunction = 5000;
 
+/// Whether the block runs or not by a comparison of floating values, which says nothing of bounds or of null.
+bool dependsOnReals(const Block* block) {
+  if (block->predecessors.size() != 1 || block->predecessors.front()->terminator()->op != Op::Branch) return false;
+  const Node* test = block->predecessors.front()->terminator()->in[0];
+  while (test->op == Op::Not) test = test->in[0];
+  return (test->op == Op::Equal || test->op == Op::Less) && isFloating(test->in[0]->type);
+}
+
 class LoopVersioning {
  public:
-  LoopVersioning(Function& function, const ControlFlow& flow, const Loop& loop)
-      : function_(function), flow_(flow), loop_(loop), invariants_(loop), ranges_(flow, loop, invariants_) {
+  LoopVersioning(const Program& program, Function& function, const ControlFlow& flow, const Loop& loop)
+      : function_(function),
+        flow_(flow),
+        loop_(loop),
+        invariants_(loop),
+        ranges_(flow, loop, invariants_),
+        exits_(mayExit(program)) {
     loop.forEachNode([&](Node& node) {
       // What only some iterations do may well be invalid for the others.
       const Loop& inner = *flow.loopOf(node.block);
-      const Block* test = seldomSkips(inner, node.block);
-      if (!flow.dominates(test ? test : node.block, inner.latch())) return;
+      const Block* block = node.block;
+      while (exits_ && dependsOnReals(block)) block = block->predecessors.front();
+      const Block* test = seldomSkips(inner, block);
+      if (!flow.dominates(test ? test : block, inner.latch())) return;
       if (node.op == Op::Guard && canProve(node.in[0], node.block)) guards_.push_back(&node);
       if (kindOf(node.op) == Kind::Reads && invariants_.contains(&node)) loads_.push_back(&node);
     });
@@ -38,15 +53,14 @@ class LoopVersioning {
   [[nodiscard]] bool pays() const { return !guards_.empty(); }
 
   /// Gives the header of the copy, if it makes one. A tile has none, and no registers to spare.
-  Block* run(const Program& program) {
+  Block* run() {
     const bool isTile = function_.role == Function::Role::Tile;
-    const bool exits = !isTile && mayExit(program);
-    Block* slow = isTile || exits ? nullptr : cloneLoop(function_, loop_);
+    Block* slow = isTile || exits_ ? nullptr : cloneLoop(function_, loop_);
     Block* before = splitEdge(function_, loop_.preheader(), loop_.header);
     const auto isAvailable = [&](const Node* node) { return !loop_.contains(node); };
-    Speculation ahead = exits ? Speculation(function_, before, *guardAtEntry(before), isAvailable)
-                              : Speculation(function_, before, slow, isAvailable);
-    if (!isTile) fixRows(ahead, exits ? INT32_MAX : kShortRow);
+    Speculation ahead = exits_ ? Speculation(function_, before, *guardAtEntry(before), isAvailable)
+                               : Speculation(function_, before, slow, isAvailable);
+    if (!isTile) fixRows(ahead, exits_ ? INT32_MAX : kShortRow);
     for (Node* load : loads_) ahead.hoist(load);
     for (Node* guard : guards_) prove(ahead, std::exchange(guard->in[0], ahead.ir.truth(true)), true);
     ahead.check();
@@ -167,6 +181,7 @@ class LoopVersioning {
   const Loop& loop_;
   const Invariants invariants_;
   Ranges ranges_;
+  const bool exits_;
   std::vector<Node*> guards_;
   std::vector<Node*> loads_;
   std::vector<std::pair<Node*, int64_t>> rows_;
@@ -196,9 +211,9 @@ void versionLoops(const Program& program, Function& function) {
       // In a copy, only the innermost loops get a second, more modest try.
       if (!done.insert(loop.header).second || (isCold(loop) && !loop.children.empty()) || hasGroupOperations(loop))
         continue;
-      LoopVersioning versioning(function, flow, loop);
+      LoopVersioning versioning(program, function, flow, loop);
       if (!versioning.pays()) continue;
-      if (Block* copy = versioning.run(program)) {
+      if (Block* copy = versioning.run()) {
         copy->cold = true;
         done.insert(copy);
       }
