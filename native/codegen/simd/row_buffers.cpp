@@ -117,11 +117,12 @@ Value* RowBuffers::wanted(const Access& access) {
 Value* RowBuffers::placeOf(const Access& access) {
   Value* position = sum(access.position, false);
   auto place = [&] { return emit_.CreateSub(position, get(access.buffer, offsetof(RowBuffer, first))); };
-  Value* isBeyond = emit_.CreateICmpUGE(place(), get(access.buffer, offsetof(RowBuffer, count)));
-  emit_.when(isBeyond, Odds::Rarely, [&] {
+  const Emitter::Variable found = emit_.variable(place());
+  emit_.when(emit_.CreateICmpUGE(emit_.get(found), get(access.buffer, offsetof(RowBuffer, count))), Odds::Rarely, [&] {
     emit_.callHost(kFillRowSymbol, emit_.getVoidTy(), {member(access.buffer, 0), position, wanted(access)});
+    emit_.set(found, place());
   });
-  return emit_.CreateZExt(place(), emit_.getInt64Ty());
+  return emit_.CreateZExt(emit_.get(found), emit_.getInt64Ty());
 }
 
 Value* RowBuffers::cellsAt(const Node& access, Value* place) {
