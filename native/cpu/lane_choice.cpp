@@ -43,7 +43,8 @@ void LaneChoice::endPart(LaneTrial& trial, int64_t itemsLeft, int64_t now) {
   const std::lock_guard lock(mutex_);
   if (trial.singleNanos > 0 && itemsLeft == 0) {
     const double single = static_cast<double>(trial.singleNanos) / static_cast<double>(trial.singleItems);
-    costs_.at(trials_++ % costs_.size()) = static_cast<double>(nanos) / groupsFor(trial.laneItems) / single;
+    costs_.at(trials_++ % costs_.size()) =
+        trial.overflowed != 0 ? INFINITY : static_cast<double>(nanos) / groupsFor(trial.laneItems) / single;
   }
   if (trials_ < kFirstTrials) {
     nextTrial_ = now;

@@ -12,6 +12,7 @@ struct LaneTrial {
   int64_t singleItems = 0;  ///< Zero unless the batch is a trial.
   int64_t singleNanos = 0;
   int64_t laneItems = 0;
+  int64_t overflowed = 0;  ///< Set by the kernel if lanes exit from a recursion. Their frames are far larger.
 };
 
 /// The object that the following get first.

@@ -91,11 +91,11 @@ Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits)
   if (lanes == Lanes::Items) {
     // A callee has one vector form, and the copies of loops are not worth two.
     std::erase_if(rows, [](const Row& row) { return passes::isCold(*row.iterations.loop) || row.iterations.calls; });
-    measuresLanes = (program.info.hasLoops || program.info.usesCalls) && isEnabled(OptionalPass::LaneChoice);
   }
   scheduleFunctions();
   if (lanes == Lanes::Items) findRowOfItem();
   chooseWidth();
+  measuresLanes = lanes == Lanes::Items && isEnabled(OptionalPass::LaneChoice) && mayLose();
   auto hasBuffers = [&](const Schedule& schedule) { return !BufferedRows(program, schedule).buffers.empty(); };
   usesRowBuffers = std::ranges::any_of(schedules | std::views::values, hasBuffers) ||
                    std::ranges::any_of(rows, hasBuffers, &Row::schedule) ||
@@ -272,6 +272,15 @@ void Plan::findRowOfItem() {
     }
     if (step.block->successors.size() != 1) return;
   }
+}
+
+/// Lanes that only compute, or find their data side by side, are hardly ever slower than one item at a time.
+bool Plan::mayLose() const {
+  const Function& item = *program_.functions.front();
+  return !rows.empty() || program_.info.usesCalls || anyNode(item, [&](const Node& node) {
+    return flows_.at(&item).loopOf(node.block) &&
+           (needsArena(program_, node) || (node.accessesMemory() && isScattered(schedules.at(&item), node)));
+  });
 }
 
 void Plan::chooseWidth() {

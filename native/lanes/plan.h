@@ -70,6 +70,7 @@ class Plan {
   void findAheads();
   void scheduleFunctions();
   void findRowOfItem();
+  [[nodiscard]] bool mayLose() const;
   void chooseWidth();
   [[nodiscard]] Schedule schedule(const ir::Function& function, const ir::Loop* loop) const;
   [[nodiscard]] Schedule schedule(const Region& region) const;

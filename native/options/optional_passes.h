@@ -10,6 +10,7 @@
 namespace sunda {
 
 #define SUNDA_OPTIONAL_PASSES(X)                 \
+  X(TailCalls, "tail-calls")                     \
   X(JumpThreading, "jump-threading")             \
   X(InductionVariables, "induction-variables")   \
   X(ShapeSpeculation, "shape-speculation")       \

@@ -9,6 +9,7 @@
 #include "passes/groups/group_passes.h"
 #include "passes/loop/loop_passes.h"
 #include "passes/transform/simplify.h"
+#include "passes/transform/tail_calls.h"
 
 namespace sunda::passes {
 namespace {
@@ -32,6 +33,10 @@ std::vector<Refusal> optimise(ir::Program& program) {
   using enum OptionalPass;
   const bool forGpu = program.capabilities.spreads;
   ir::Function& item = *program.functions.front();
+  if (!forGpu && isEnabled(TailCalls)) {
+    simplify(program);
+    for (const auto& function : program.functions) loopTailCalls(*function);
+  }
   describeCalls(program);
   for (const auto& function : program.functions) {
     if (hasTooManyLoops(*function)) continue;
@@ -62,6 +67,7 @@ std::vector<Refusal> optimise(ir::Program& program) {
     program.functions.push_back(std::move(group));
   }
   for (const auto& function : program.functions) {
+    if (!forGpu && thorough && isEnabled(InductionVariables)) countFromZero(*function);
     if (isEnabled(ArenaReset)) resetArenaInLoops(*function);
     if (isEnabled(PollThinning)) thinPolls(*function);
   }

@@ -80,17 +80,23 @@ Value* Accesses::gather(const Node& node, Place place, Value* mask) {
     });
   }
   Value* first = vectors_.first(mask);
+  // Through memory, and volatile so that it stays there: taking a lane out of a register costs three times as much.
   auto distances = [&](const Lanes& part) {
     Value* all = emit_.CreateSub(part.each, vectors_.splat(emit_.CreateExtractElement(part.each, first)));
-    return emit_.CreateSelect(mask, all, llvm::Constant::getNullValue(all->getType()));
+    const Emitter::Variable row{all->getType()->getScalarType(), emit_.stackSlot(all->getType())};
+    emit_.CreateStore(emit_.CreateSelect(mask, all, llvm::Constant::getNullValue(all->getType())), row.address);
+    return std::optional(row);
   };
-  Value* bytes = place[0].uniform() ? nullptr : distances(place[0]);
-  Value* elements = place.size() == 1 || place[1].uniform() ? nullptr : distances(place[1]);
+  auto inLane = [&](const Emitter::Variable& row, uint64_t lane) {
+    return emit_.CreateLoad(row.type, emit_.CreateConstGEP1_64(row.type, row.address, lane), true);
+  };
+  const auto bytes = place[0].uniform() ? std::nullopt : distances(place[0]);
+  const auto elements = place.size() == 1 || place[1].uniform() ? std::nullopt : distances(place[1]);
   Value* origin = addressIn(node, place, first);
   Value* result = llvm::PoisonValue::get(vectors_.of(slot));
   for (uint64_t lane = 0; lane < vectors_.width; lane++) {
-    Value* address = bytes ? emit_.offset(origin, emit_.CreateExtractElement(bytes, lane)) : origin;
-    if (elements) address = emit_.CreateGEP(slot, address, emit_.CreateExtractElement(elements, lane));
+    Value* address = bytes ? emit_.offset(origin, inLane(*bytes, lane)) : origin;
+    if (elements) address = emit_.CreateGEP(slot, address, inLane(*elements, lane));
     result = emit_.CreateInsertElement(result, objects_.tag(emit_.CreateLoad(slot, address), node), lane);
   }
   return result;

@@ -33,6 +33,13 @@ void SimdGroup::declare() {
     }
   }
   for (const ir::Loop& loop : schedule_.region().flow->loops()) {
+    const bool diverges =
+        loop.children.empty() && schedule_.region().contains(loop.header) && schedule_.diverges(loop.header);
+    const auto counted = diverges ? passes::findCounter(*schedule_.region().flow, loop) : std::nullopt;
+    if (counted && lanes::countsByOne(loop, *counted) && counted->testBlock == loop.header &&
+        counted->test != passes::CountedLoop::Test::Inclusive && !schedule_.varies(counted->counter)) {
+      nextLimits_.try_emplace(loop.header, *counted, uninitialised(emit_.getInt32Ty()));
+    }
     for (const Node* node : schedule_.carriedOutOf(&loop))
       carried_[{&loop, node}] = uninitialised(vectors_.of(emit_.typeOf(node->type)));
   }
@@ -138,6 +145,8 @@ void SimdGroup::carryOut(const Block* target, Value* lanes) {
   const ir::Loop* entered = flow.loopOf(target);
   if (!entered || entered->contains(block)) return;
   rows_.enter(*entered, lanes);
+  if (const auto found = nextLimits_.find(target); found != nextLimits_.end())
+    emit_.set(found->second.second, valueOf(found->second.first.start()).common);
   for (const Node* node : schedule_.carriedOutOf(entered))
     emit_.set(carried_.at({entered, node}), vectors_.zeros(emit_.typeOf(node->type)));
 }
@@ -173,8 +182,38 @@ std::vector<Lanes> SimdGroup::conditionsOf(const Node& terminator) {
   return result;
 }
 
+/// With all active lanes.
+void SimdGroup::follow(const Block* target) {
+  Positions waiting = step_->waiting;
+  arrive(target, mask(), waiting);
+  llvm::Instruction* jump = goOn(waiting, step_->untested ? nullptr : target);
+  if (step_->block->terminator()->unroll == Node::kCompletely) emit_.adviseLoop(jump, "llvm.loop.unroll.full");
+}
+
+/// Until the nearest of the lanes' limits, a scalar test will do.
+void SimdGroup::skipTestOfLimit() {
+  const auto found = nextLimits_.find(step_->block);
+  if (found == nextLimits_.end()) return;
+  const auto& [counted, next] = found->second;
+  Value* counter = valueOf(counted.counter).common;
+  llvm::BasicBlock* stays = emit_.newBlock();
+  llvm::BasicBlock* tests = emit_.newBlock();
+  emit_.branch(emit_.CreateICmpEQ(counter, emit_.get(next)), tests, stays, Odds::Rarely);
+  emit_.SetInsertPoint(stays);
+  follow(counted.body);
+  emit_.SetInsertPoint(tests);
+  Value* limits = vectors_.spread(valueOf(counted.limit));
+  Value* counters = vectors_.splat(counter);
+  Value* staying = counted.test == passes::CountedLoop::Test::Exclusive ? emit_.CreateICmpSLT(counters, limits)
+                                                                        : emit_.CreateICmpNE(counters, limits);
+  Value* trips = emit_.CreateSelect(vectors_.where(mask(), staying), emit_.CreateSub(limits, counters),
+                                    llvm::Constant::getAllOnesValue(limits->getType()));
+  emit_.set(next, emit_.CreateAdd(counter, emit_.CreateIntMinReduce(trips)));
+}
+
 void SimdGroup::terminate(const Node& node) {
   if (node.op == Op::Exit) exitIf({emit_.getTrue()}, node);
+  skipTestOfLimit();
   const Block* block = step_->block;
   const std::vector<const Block*> targets = schedule_.targetsOf(block);
   const std::vector<Lanes> conditions = block->successors.empty() ? std::vector<Lanes>{} : conditionsOf(node);
@@ -190,12 +229,6 @@ void SimdGroup::terminate(const Node& node) {
     goOn(waiting);
     return;
   }
-  auto follow = [&](const Block* target) {
-    Positions waiting = step_->waiting;
-    arrive(target, mask(), waiting);
-    llvm::Instruction* jump = goOn(waiting, step_->untested ? nullptr : target);
-    if (node.unroll == Node::kCompletely) emit_.adviseLoop(jump, "llvm.loop.unroll.full");
-  };
   for (size_t i = 0; i + 1 < targets.size(); i++) emit_.when(taken[i].common, Odds::Even, [&] { follow(targets[i]); });
   follow(targets.back());
 }

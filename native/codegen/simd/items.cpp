@@ -122,6 +122,9 @@ class ItemSimdGroups {
     const bool alwaysByLane = info_.usesArena || (info_.foldWords > 0 && !combine_);
     llvm::BasicBlock* done = emit_.newBlock();
     emit_.when(alwaysByLane ? emit_.getTrue() : vectors_.any(exited), alwaysByLane ? Odds::Even : Odds::Rarely, [&] {
+      if (trial_ && info_.recurses)
+        emit_.when(vectors_.any(exited), Odds::Even,
+                   [&] { emit_.CreateStore(emit_.word(1), emit_.offset(trial_, offsetof(LaneTrial, overflowed))); });
       flushFold();
       finishEach(info_.usesArena ? vectors_.firstLanes(taken, 1) : emit_.CreateOr(exited, valued), first, exited,
                  valued, words);

@@ -79,6 +79,8 @@ class SimdGroup {
   void declare();
   void enter(size_t position);
   void terminate(const ir::Node& node);
+  void follow(const ir::Block* target);
+  void skipTestOfLimit();
   std::vector<Lanes> conditionsOf(const ir::Node& terminator);
   void arrive(const ir::Block* target, Value* lanes, Positions& waiting);
   void carryOut(const ir::Block* target, Value* lanes);
@@ -95,6 +97,9 @@ class SimdGroup {
   Emitter::Variable alive_;
   std::unordered_map<const ir::Node*, Emitter::Variable> phis_;
   std::map<std::pair<const ir::Loop*, const ir::Node*>, Emitter::Variable> carried_;
+  /// By header, of the counted loops that lanes may leave at different times: the counter's value at which the next
+  /// may.
+  std::map<const ir::Block*, std::pair<passes::CountedLoop, Emitter::Variable>> nextLimits_;
   /// Since ways last met or memory was last written. LLVM could not see that two of them are the same.
   std::vector<const ir::Node*> loads_;
 };

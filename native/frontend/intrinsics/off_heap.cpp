@@ -217,7 +217,8 @@ std::vector<Place> placesOffHeap(Path& path, Node* address, Type type, bool mayB
     return choice.second.isTyped && choice.second.unitBytes == valueBytes;
   };
   const bool whole = (!mayBeUnaligned || std::ranges::all_of(found->choices, isTyped)) && !unit.facts.regionsAsBytes;
-  const Type element = whole ? type : Type::Byte;
+  const Type bits = valueBytes == 8 ? Type::Long : Type::Int;
+  const Type element = !whole ? Type::Byte : unit.facts.regionsAsIntegers && isFloating(type) ? bits : type;
   const uint32_t size = whole ? valueBytes : 1;
 
   ir::Builder ir = path.ir();
@@ -279,7 +280,8 @@ void declareRegions(Compilation& unit) {
     written = written || node.writesMemory();
   });
   if (!written || types.size() == 1) return;
-  unit.facts.regionsAsBytes = true;
+  const bool areAsWide = types == std::set{Type::Int, Type::Float} || types == std::set{Type::Long, Type::Double};
+  (areAsWide ? unit.facts.regionsAsIntegers : unit.facts.regionsAsBytes) = true;
   throw Retry{};
 }
 

@@ -58,6 +58,7 @@ std::vector<Place> placesAt(Path& path, Node* object, Node* offset, Type type) {
 Node* loadFrom(Path& path, const std::vector<Place>& places, Type type) {
   if (places.front().type == type) return load(path, places.front());
   ir::Builder ir = path.ir();
+  if (places.size() == 1) return ir.pure(Op::Bits, type, {load(path, places.front())});
   Node* word = ir.constant(integerOf(type), 0);
   for (size_t i = 0; i < places.size(); i++) {
     Node* byte = ir.convert(ir.binary(Op::And, load(path, places[i]), ir.intConstant(0xFF)), word->type);
@@ -70,6 +71,7 @@ void storeInto(Path& path, const std::vector<Place>& places, Node* value, Type t
   if (places.front().type == type) return store(path, places.front(), value);
   ir::Builder ir = path.ir();
   Node* word = isFloating(value->type) ? ir.pure(Op::Bits, integerOf(value->type), {value}) : value;
+  if (places.size() == 1) return store(path, places.front(), word);
   for (size_t i = 0; i < places.size(); i++) {
     store(path, places[i],
           ir.convert(ir.binary(Op::Shr, word, ir.intConstant(static_cast<int64_t>(8 * i))), Type::Int));

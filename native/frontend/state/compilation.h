@@ -71,6 +71,7 @@ struct ParseFacts {
   /// Exits after which the JVM may store into what items read, with such a store. They give up the work before them.
   std::map<BytecodePosition, BytecodePosition> writesAfterExits;
   bool regionsAsBytes = false;  ///< See declareRegions.
+  bool regionsAsIntegers = false;
   /// By the positions of all frames at the loop's header.
   std::map<std::vector<BytecodePosition>, Differences> loops;
   std::map<const Method*, std::unique_ptr<MethodFlow>> flows;

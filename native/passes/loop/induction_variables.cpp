@@ -1,6 +1,7 @@
 // Numerical libraries write `c[indexC++] += b[indexB++]`. The other passes understand a loop with one counter, so the
 // further counters, and all counters' values after the loop, are computed from that one and its bounds. The sums wrap
 // as the increments did.
+#include <algorithm>
 #include <bit>
 
 #include "ir/builder.h"
@@ -66,7 +67,41 @@ void simplify(Function& function, const Loop& loop, const CountedLoop& counted, 
   function.applyReplacements();
 }
 
+/// As far as a short search shows.
+bool dependsOnItem(const Node* value, int depth = 6) {
+  return value->op == Op::Item || value->op == Op::Parameter ||
+         (depth > 0 &&
+          std::ranges::any_of(value->in, [&](const Node* operand) { return dependsOnItem(operand, depth - 1); }));
+}
+
 }  // namespace
+
+void countFromZero(Function& function) {
+  const ControlFlow flow(function);
+  for (const Loop& loop : flow.loops()) {
+    const auto counted = loop.children.empty() ? findCounter(flow, loop) : std::nullopt;
+    if (!counted || counted->counter->type != Type::Int || !counted->step->is(1) || counted->down ||
+        counted->test != CountedLoop::Test::Exclusive || counted->testBlock != loop.header ||
+        loop.contains(counted->limit) || !dependsOnItem(counted->start())) {
+      continue;
+    }
+    Builder before(function, loop.preheader());
+    Node* start = resolved(counted->start());
+    // As an unsigned number, so the new test is for equality.
+    Node* trips = before.binary(Op::Sub, before.binary(Op::Max, resolved(counted->limit), start), start);
+    Builder header(function, loop.header);
+    Node* counter = function.pool.make(Op::Phi, Type::Int, {header.intConstant(0)});
+    counter->block = loop.header;
+    loop.header->nodes.insert(loop.header->nodes.begin(), counter);
+    counter->in.push_back(Builder(function, loop.latch()).binary(Op::Add, counter, header.intConstant(1)));
+    Block scratch;
+    counted->counter->replacement = Builder(function, &scratch).binary(Op::Add, start, counter);
+    insertBefore(loop.header->nodes[loop.header->phis().size()], scratch);
+    Node* ends = header.test(Op::Equal, counter, trips);
+    loop.header->terminator()->in[0] = loop.contains(loop.header->successors[0]) ? header.negate(ends) : ends;
+  }
+  function.applyReplacements();
+}
 
 void simplifyInductionVariables(Function& function, bool forGpu) {
   std::vector<const Block*> headers;

@@ -6,6 +6,8 @@
 namespace sunda::passes {
 
 void simplifyInductionVariables(ir::Function& function, bool forGpu = false);
+/// Where each item starts an innermost loop at its own place, gives it a counter that all vector lanes share.
+void countFromZero(ir::Function& function);
 void versionLoops(ir::Program& program);
 void versionLoops(const ir::Program& program, ir::Function& function);
 void resetArenaInLoops(ir::Function& function);

@@ -86,11 +86,10 @@ void DeoptProfile::forget(const std::set<const Class*>& gone) {
 // Each reference in the records of a slice that cannot be dropped needs a handle that was made beforehand.
 ExitWatch::ExitWatch(const KernelInfo& info, const DeoptProfile& deoptProfile, bool canDrop)
     : info_(info), recordLimit_(canDrop ? 1 << 20 : 1 << 12), largestRecordLimit_(canDrop ? 1 << 22 : 1 << 18) {
-  const auto isAvoidable = [&](const Exit& exit) {
-    return deoptProfile.canAvoid(exit) && !isAssumption(exit.reason) && exit.reason != Reason::LoopTest;
-  };
-  if (!canDrop && std::ranges::any_of(info.exits, isAvoidable)) {
-    trustedItems_ = 1;
+  for (const Exit& exit : info.exits) {
+    if (canDrop || !deoptProfile.canAvoid(exit) || isAssumption(exit.reason)) continue;
+    // Nearly all kernels have such tests, and nearly all pass them.
+    if (exit.reason != Reason::LoopTest) trustedItems_ = 1;
     recordLimit_ = 64;
   }
 }
