@@ -85,10 +85,11 @@ Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits)
   for (const auto& function : program.functions) flows_.try_emplace(function.get(), *function);
   if (!program.info.rereadsStores) findRows();
   obstacle_ = obstacleToItems();
-  if (obstacle_ && isEnabled(OptionalPass::Lookahead)) findAheads();
+  if ((obstacle_ || !rows.empty()) && isEnabled(OptionalPass::Lookahead)) findAheads();
   if (obstacle_ && rows.empty() && aheads.empty()) return;
   lanes = obstacle_ || rowsSuffice() ? Lanes::Parts : Lanes::Items;
   if (lanes == Lanes::Items) {
+    aheads.clear();
     // A callee has one vector form, and the copies of loops are not worth two.
     std::erase_if(rows, [](const Row& row) { return passes::isCold(*row.iterations.loop) || row.iterations.calls; });
   }
@@ -159,22 +160,26 @@ void Plan::findRows() {
   }
 }
 
+bool Plan::isAhead(const Loop& loop) const {
+  return std::ranges::any_of(aheads, [&](const Ahead& ahead) { return ahead.lookahead.region.contains(loop.header); });
+}
+
 bool Plan::isInRow(const Loop& loop) const {
   return std::ranges::any_of(rows, [&](const Row& row) { return row.iterations.loop->contains(loop.header); });
 }
 
-/// Items as lanes could not do better if the item's deepest loops are in rows, whose lanes find their data side by
-/// side.
+/// Items as lanes could not do better if the item's deepest loops are in prefixes, or in rows whose lanes find their
+/// data side by side.
 bool Plan::rowsSuffice() const {
   size_t deepestInRow = 0;
   size_t deepestOutside = 0;
   for (const Loop& loop : flows_.at(program_.functions.front().get()).loops()) {
-    size_t& deepest = isInRow(loop) ? deepestInRow : deepestOutside;
+    size_t& deepest = isInRow(loop) || isAhead(loop) ? deepestInRow : deepestOutside;
     if (!passes::isCold(loop) && loop.children.empty()) deepest = std::max(deepest, depthOf(&loop));
   }
-  return deepestInRow > deepestOutside && std::ranges::all_of(rows, [&](const Row& row) {
-           return passes::isCold(*row.iterations.loop) || BufferedRows(program_, row.schedule).buffers.empty();
-         });
+  return !rows.empty() && deepestInRow > deepestOutside && std::ranges::all_of(rows, [&](const Row& row) {
+    return passes::isCold(*row.iterations.loop) || BufferedRows(program_, row.schedule).buffers.empty();
+  });
 }
 
 /// Nothing measures these, so they must not gather in their innermost loops.
@@ -184,10 +189,7 @@ void Plan::findAheads() {
   for (const Loop& loop : flow.loops()) loops.push_back(&loop);
   size_t nodes = 0;
   for (const Loop* loop : loops) {
-    auto covers = [&](const Ahead& ahead) { return ahead.lookahead.region.contains(loop->header); };
-    if (loop &&
-        (loop->children.empty() || passes::isCold(*loop) || isInRow(*loop) || std::ranges::any_of(aheads, covers)))
-      continue;
+    if (loop && (loop->children.empty() || passes::isCold(*loop) || isInRow(*loop) || isAhead(*loop))) continue;
     auto found = findLookahead(program_, flow, loop);
     if (!found || (found->counted && isShort(*found->counted))) continue;
     size_t size = 0;

@@ -65,6 +65,7 @@ class Plan {
  private:
   [[nodiscard]] const char* obstacleToItems() const;
   void findRows();
+  [[nodiscard]] bool isAhead(const ir::Loop& loop) const;
   [[nodiscard]] bool isInRow(const ir::Loop& loop) const;
   [[nodiscard]] bool rowsSuffice() const;
   void findAheads();

@@ -47,12 +47,15 @@ uint32_t pressureIn(const Schedule& schedule, const Loop& loop) {
   return words;
 }
 
-/// The first of the deepest that are expected to run.
+/// The first of the deepest that are expected to run. A very short loop counts as part of the one around it.
 const Loop* hottestLoop(const Schedule& schedule) {
   const Loop* hottest = schedule.region().loop;
   for (const Schedule::Step& step : schedule.steps()) {
     const Loop* loop = schedule.region().flow->loopOf(step.block);
-    if (depthOf(loop) > depthOf(hottest) && (!passes::isCold(*loop) || (hottest && passes::isCold(*hottest))))
+    if (depthOf(loop) <= depthOf(hottest) || (passes::isCold(*loop) && !(hottest && passes::isCold(*hottest))))
+      continue;
+    const auto counted = loop->parent ? passes::findCounter(*schedule.region().flow, *loop) : std::nullopt;
+    if (!counted || passes::likelyTrips(*counted).value_or(passes::kFewestTrips) >= passes::kFewestTrips)
       hottest = loop;
   }
   return hottest == schedule.region().loop ? nullptr : hottest;

@@ -47,6 +47,7 @@ Pipeline& Dispatcher::define(Classes& classes, std::span<const FunctionObject> f
   Lesson lesson = known == earlier_.byPipeline.end() ? Lesson() : known->second;
   // Whoever asks why a stream stays on the JVM may have changed its code since, and needs today's answer.
   if (options_.trace || timesAll()) lesson.rest = {};
+  if (timesAll()) lesson.trustedRuns = 0;
 
   const std::lock_guard lock(mutex_);
   Site*& site = sitesByName_[name];

@@ -4,7 +4,7 @@
 
 namespace sunda {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lesson, calls, compileTime, mayWin, rest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lesson, calls, compileTime, mayWin, rest, hasCpuKernel, trustedRuns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lessons, budget, byPipeline)
 
 Lessons Lessons::parse(std::string_view text) {

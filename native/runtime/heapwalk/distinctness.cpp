@@ -12,6 +12,8 @@ namespace {
 
 constexpr uint64_t kMostKeptBytes = 96 << 20;
 constexpr size_t kMostFindings = 64;
+/// So many are sorted in the time that it takes to map a table of marks, fault its pages in and give them back.
+constexpr size_t kMostSorted = 4096;
 
 bool equals(const Distinctness::List& list, const std::vector<std::byte>& copy, uint32_t threads) {
   const std::byte* next = copy.data();
@@ -25,9 +27,21 @@ auto objectsIn(const ObjectLayout& layout, const std::vector<std::byte>& slots) 
          std::views::transform([&](size_t row) { return referenceAt(layout, slots.data(), row); });
 }
 
+bool findsRepeatBySorting(const ObjectLayout& layout, const std::vector<std::byte>& first,
+                          const std::vector<std::byte>& second) {
+  std::vector<Reference> objects;
+  std::ranges::remove_copy(objectsIn(layout, first), std::back_inserter(objects), 0);
+  std::ranges::sort(objects);
+  if (second.empty()) return std::ranges::adjacent_find(objects) != objects.end();
+  return std::ranges::any_of(objectsIn(layout, second),
+                             [&](Reference object) { return std::ranges::binary_search(objects, object); });
+}
+
 /// Whether an object of `first` is also in `second`; or if that is empty, twice in `first`.
 bool findsRepeat(const ObjectLayout& layout, const std::vector<std::byte>& first,
                  const std::vector<std::byte>& second) {
+  if (first.size() + second.size() <= kMostSorted * layout.referenceBytes)
+    return findsRepeatBySorting(layout, first, second);
   Range hull{UINT64_MAX, 0};
   for (const Reference object : objectsIn(layout, first)) {
     if (object != 0) hull = {std::min(hull.start, object), std::max(hull.end, object + 1)};

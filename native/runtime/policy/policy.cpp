@@ -82,7 +82,8 @@ Policy::Choice Policy::fastest(const Remainder& rest, const std::vector<TargetSe
 
 Policy::Choice Policy::choose(const Remainder& rest) {
   const double onJvm = timeOf(setOf(kJvm), rest);
-  if (jvm_.coldTime > 0 || onJvm == kNever || onJvm < kLeastDeviceTime) return {.time = onJvm, .items = rest.left};
+  const bool awaitsJit = jvm_.coldTime > (earlier_.trustedRuns > 0 ? kJitWarmUp - kShortestPhase : 0);
+  if (awaitsJit || onJvm == kNever || onJvm < kLeastDeviceTime) return {.time = onJvm, .items = rest.left};
   const std::vector<TargetSet> all = candidates(rest);
   Choice choice = fastest(rest, all);
   const Choice best = choice;

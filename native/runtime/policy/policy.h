@@ -37,6 +37,9 @@ struct Lesson {
   // For GPUs and for the CPU device.
   std::array<bool, 2> mayWin{};
   std::array<double, 2> rest{};  ///< If they lost: the pipeline's time until they are worth another try.
+  bool hasCpuKernel = false;
+  /// A device clearly beat a warm JVM, so for so many more runs it need not wait for the JIT.
+  int trustedRuns = 0;
 };
 
 class Policy {
@@ -167,6 +170,7 @@ class Policy {
   /// What a device that takes `least` for a call could have saved, where a call takes `best` now.
   [[nodiscard]] double savable(int64_t items, double best, double least) const;
   [[nodiscard]] bool opensGpu(Target target) const;
+  [[nodiscard]] double compileTimeOf(Target target) const;
   [[nodiscard]] double setUpLossOf(Target target) const;
   /// kJvm if none is.
   [[nodiscard]] Target due(const Remainder& rest, const Choice& choice) const;
@@ -182,7 +186,7 @@ class Policy {
   CostModel& jvm_ = models_.begin()->second;
   std::map<int, SizeClass> classes_;
   bool mayShare_ = true;
-  double compileTime_ = std::max(kCompileTime, earlier_.compileTime);
+  double compileTime_ = earlier_.compileTime;  ///< Of the latest kernel.
   double bytesPerItem_ = 0;
   int64_t preparedItems_ = 0;  ///< Of the call that last had something prepared.
   // Of the calls that a device could shorten.

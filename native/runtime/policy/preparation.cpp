@@ -31,8 +31,14 @@ bool Policy::opensGpu(Target target) const {
   return !members_[target].onHost && gpus > budget_.openGpus;
 }
 
+double Policy::compileTimeOf(Target target) const {
+  const Member& member = members_[target];
+  if (member.onHost && earlier_.hasCpuKernel && member.setUpTime == 0) return 2 * kShortestPhase;
+  return std::max(compileTime_, member.onHost ? kCompileTime / 2 : kCompileTime);
+}
+
 double Policy::setUpLossOf(Target target) const {
-  return compileTime_ / budget_.cores + (opensGpu(target) ? kOpenTime / budget_.cores + kCloseTime : 0);
+  return compileTimeOf(target) / budget_.cores + (opensGpu(target) ? kOpenTime / budget_.cores + kCloseTime : 0);
 }
 
 Target Policy::due(const Remainder& rest, const Choice& choice) const {
@@ -57,7 +63,7 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     hasGpu = hasGpu || !member.onHost;
     // A device seldom beats a GPU that is in use. A nested pipeline waits, so that the one around it is tried first.
     const double cost =
-        std::max(member.setUpTime, compileTime_) * (isFurther ? kTrialGrowth : 1) * (weight_ < 1 ? 2 : 1);
+        std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1) * (weight_ < 1 ? 2 : 1);
     if (!member.wantsKernel || !(jvm_.coldTime <= 0 || earlier_.mayWin.at(member.onHost)) ||
         spent_ < earlier_.rest.at(member.onHost) ||
         savable(rest.items, best, leastTimeOf(target, {rest.items})) <= cost)
@@ -96,9 +102,8 @@ void Policy::prepared(Target target, Outcome outcome, double cpuTime) {
   budget_.openGpus += hasOpened ? 1 : 0;
   member.setUpLoss += loss;
   if (outcome == Outcome::Postponed) return;
-  const double compileTime = cpuTime - (hasOpened ? kOpenTime : 0);
-  compileTime_ = std::max(compileTime, kCompileTime);
-  member.setUpTime += compileTime_;
+  compileTime_ = cpuTime - (hasOpened ? kOpenTime : 0);
+  member.setUpTime += compileTimeOf(target);
   member.isUseless = member.isUseless || outcome == Outcome::Useless;
   member.hasKernel = !member.isUseless;
   member.wantsKernel = false;
@@ -146,7 +151,7 @@ bool Policy::hasGivenUp() const {
 
 std::optional<Lesson> Policy::lesson() const {
   const std::lock_guard lock(mutex_);
-  if (spent_ * weight_ < kCompileTime && preparedItems_ == 0) return std::nullopt;
+  if (spent_ * weight_ < kCompileTime / 2 && preparedItems_ == 0) return std::nullopt;
   Lesson lesson{calls_, preparedItems_ > 0 ? 0 : earlier_.compileTime};
   for (Target target = kJvm + 1; target < members_.size(); target++) {
     const Member& member = members_[target];
@@ -158,7 +163,12 @@ std::optional<Lesson> Policy::lesson() const {
       const bool isWarmingUp = hasLost && model->second.find(call.items) != nullptr &&
                                optimisticTimeOf(setOf(target), call) * kMargin < timeOf(sized.chosen, call);
       if ((sized.chosen & setOf(target)) != 0 || isWarmingUp) lesson.mayWin.at(member.onHost) = true;
+      if (sized.chosen == setOf(target) &&
+          kMargin * kMargin * kMargin * timeOf(sized.chosen, call) < timeOf(setOf(kJvm), call))
+        lesson.trustedRuns =
+            jvm_.coldTime <= 0 ? static_cast<int>(kTrialGrowth) : std::max(earlier_.trustedRuns - 1, 0);
     }
+    if (member.onHost) lesson.hasCpuKernel = member.hasKernel || (earlier_.hasCpuKernel && !member.preparingSince);
     const double rest = hasLost ? std::max(member.setUpLoss + member.trialLoss, kShortestPhase) / kRetrialShare
                                 : earlier_.rest.at(member.onHost) - spent_;
     lesson.rest.at(member.onHost) = lesson.mayWin.at(member.onHost) ? 0 : std::max(lesson.rest.at(member.onHost), rest);
