@@ -66,7 +66,8 @@ void fetchChunk(RowBuffer& buffer, Run positions) {
   Transposition task{.cells = cellsAt(buffer, positions.from),
                      .width = buffer.shape.width,
                      .elementBytes = buffer.shape.elementBytes,
-                     .count = static_cast<uint32_t>(positions.size())};
+                     .count = static_cast<uint32_t>(positions.size()),
+                     .lanes = buffer.lanes};
   task.rows.fill(reinterpret_cast<std::byte*>(zeros.data()));
   const int firstLane = std::countr_zero(buffer.lanes);
   uint32_t cutShort = 0;

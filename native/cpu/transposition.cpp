@@ -43,7 +43,7 @@ struct Blocks {
   }
 
   [[gnu::always_inline]] void toCells() const {
-    for (uint32_t lane = 0; lane < width; lane += kSide) {
+    for (uint32_t lane = 0; lane < width && lanes >> lane != 0; lane += kSide) {
       std::array<const Element*, kSide> own;
       for (uint32_t i = 0; i < kSide; i++) own[i] = element(0, lane + i);
       for (uint32_t at = 0; count < kSide && at < count; at++) {
@@ -88,7 +88,7 @@ struct Blocks {
   }
 
   [[gnu::always_inline]] static void move(const Transposition& task, Direction direction, const void* operand) {
-    const Blocks blocks{task.rows.data(), reinterpret_cast<Element*>(task.cells), task.width, task.count};
+    const Blocks blocks{task.rows.data(), reinterpret_cast<Element*>(task.cells), task.width, task.count, task.lanes};
     switch (direction) {
       case Direction::ToCells: return blocks.toCells();
       case Direction::Broadcast: return blocks.broadcast(static_cast<const Element*>(operand));
@@ -100,6 +100,7 @@ struct Blocks {
   Element* cells;
   uint32_t width;
   uint32_t count;
+  uint32_t lanes;
 };
 
 /// A block of sixteen rows would not stay in registers.

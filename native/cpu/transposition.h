@@ -14,6 +14,7 @@ struct Transposition {
   uint32_t width;
   uint32_t elementBytes;
   uint32_t count;
+  uint32_t lanes = UINT32_MAX;  ///< The cells of others may be left as they are.
 
   /// Reads all rows.
   void toCells() const;

@@ -39,6 +39,7 @@ struct Profile {
   std::set<std::string> constants;
   Disproved disproved;
   GroupUse groupUse = GroupUse::Never;
+  bool hasFewItems = false;  ///< Too few to give each core a wide SIMD group.
 };
 
 struct CompileOptions {

@@ -41,6 +41,8 @@ struct Candidate {
   BufferedRows::Access access;
   /// Of the position's terms, those that the buffer's loop does not change, but for the constant.
   Terms origin;
+  /// If not, it only shares a buffer that others write, which it would otherwise keep emptying.
+  bool pays = false;
 };
 
 class Search {
@@ -147,7 +149,8 @@ class Search {
         break;
       found.buffer.loop = loop;
     }
-    if (!found.buffer.loop || !followPosition(found)) return std::nullopt;
+    if (!found.buffer.loop) return std::nullopt;
+    found.pays = followPosition(found);
     std::ranges::copy_if(found.access.position, std::back_inserter(found.origin), [&](const auto& term) {
       return !term.first->isConstant() && !found.buffer.loop->contains(term.first);
     });
@@ -170,6 +173,7 @@ std::vector<std::vector<Candidate>> sortIntoBuffers(const std::vector<Candidate>
   for (const Candidate& one : all) {
     const bool isWritten = std::ranges::any_of(
         all, [&](const Candidate& other) { return other.buffer.isWritten && isSameRow(one.buffer, other.buffer); });
+    if (!one.pays && !isWritten) continue;
     const auto set = std::ranges::find_if(sets, [&](const std::vector<Candidate>& others) {
       const Candidate& other = others.front();
       return isSameRow(one.buffer, other.buffer) &&
@@ -177,6 +181,7 @@ std::vector<std::vector<Candidate>> sortIntoBuffers(const std::vector<Candidate>
     });
     (set == sets.end() ? sets.emplace_back() : *set).push_back(one);
   }
+  std::erase_if(sets, [](const auto& set) { return std::ranges::none_of(set, &Candidate::pays); });
   return sets;
 }
 
@@ -195,19 +200,23 @@ Buffer bufferOf(const std::vector<Candidate>& set) {
 BufferedRows::BufferedRows(const Program& program, const Schedule& schedule) {
   if (!isEnabled(OptionalPass::RowBuffers)) return;
   Search search(program, schedule);
-  const std::vector<Candidate> candidates = search.candidates();
+  const std::vector<std::vector<Candidate>> sets = sortIntoBuffers(search.candidates());
+  auto isBuffered = [&](const Node& node) {
+    return std::ranges::any_of(sets,
+                               [&](const auto& set) { return std::ranges::count(set, &node, &Candidate::node) > 0; });
+  };
   auto forEachMeeting = [&](const Buffer& buffer, const auto& visit) {
     buffer.loop->forEachNode([&](const Node& node) {
       if (node.accessesMemory() && (buffer.isWritten || search.writes(node)) && mayAlias(node, *buffer.access))
         visit(node);
     });
   };
-  for (const std::vector<Candidate>& set : sortIntoBuffers(candidates)) {
+  for (const std::vector<Candidate>& set : sets) {
     const Buffer buffer = bufferOf(set);
     size_t tests = 0;
     forEachMeeting(buffer, [&](const Node& node) {
       const Loop* loop = schedule.region().flow->loopOf(node.block);
-      tests += passes::isCold(*loop) || std::ranges::count(candidates, &node, &Candidate::node) > 0 ? 0 : 1;
+      tests += passes::isCold(*loop) || isBuffered(node) ? 0 : 1;
     });
     if (tests > kMostPassing || buffers.size() == RowBuffer::kPerThread) continue;
     for (const Candidate& one : set) accesses.emplace(one.node, one.access).first->second.buffer = buffers.size();

@@ -14,7 +14,8 @@ Compilation::Compilation(Classes& classes, const Profile& profile, const Compile
       program{.info = {.layout = options.layout},
               .capabilities = options.capabilities,
               .disproved = profile.disproved,
-              .groupUse = profile.groupUse},
+              .groupUse = profile.groupUse,
+              .hasFewItems = profile.hasFewItems},
       arguments(classes, profile, program),
       samples(classes, arguments, facts.reachable) {}
 

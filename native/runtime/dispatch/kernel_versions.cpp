@@ -10,6 +10,7 @@
 #include "runtime/dispatch/mapped_memory.h"
 #include "runtime/dispatch/pipeline.h"
 #include "runtime/pages/page_tracker.h"
+#include "runtime/support/thread_pool.h"
 
 namespace sunda {
 namespace {
@@ -23,6 +24,7 @@ constexpr int kMostFailuresInARow = 8;
 constexpr auto kLongestWaitForAnother = 30s;
 /// With more items a GPU has no use for groups of threads; with a quarter as many, hardly any for one thread an item.
 constexpr int64_t kMostItemsForGroups = 16 << 10;
+constexpr int64_t kItemsForEachCore = 24;
 /// About what it takes to compile a kernel again.
 constexpr auto kLongestOutsideGroups = 500ms;
 
@@ -183,6 +185,7 @@ Profile KernelVersions::nextProfile(const Device& device, const KernelVersion* b
   profile.groupUse = items > kMostItemsForGroups                             ? GroupUse::Never
                      : items > kMostItemsForGroups / 4 || runsOutsideGroups_ ? GroupUse::Sometimes
                                                                              : GroupUse::Mostly;
+  profile.hasFewItems = items < kItemsForEachCore * ThreadPool::processors();
   if (better != nullptr) {
     profile.constants = better->profile.constants;
     if (!better->outdated) profile.constants.insert(better->toBeFixed.begin(), better->toBeFixed.end());
