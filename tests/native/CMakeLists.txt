@@ -24,7 +24,7 @@ sunda_native_test(workers sunda_runtime_support)
 # The CPU's driver without its compiler, which would be most of a build for the sanitisers.
 sunda_native_test(runtime sunda_runtime_executor)
 target_sources(runtime_test PRIVATE ../../native/cpu/host_driver.cpp ../../native/cpu/host_queue.cpp
-  ../../native/cpu/row_buffers.cpp ../../native/cpu/transposition.cpp)
+  ../../native/cpu/row_buffers.cpp ../../native/cpu/transposition.cpp ../../native/cpu/lane_choice.cpp)
 target_include_directories(runtime_test PRIVATE "${PROJECT_BINARY_DIR}/include/cpu")
 add_subdirectory(hsa)
 sunda_native_test(compiler sunda_frontend sunda_passes)

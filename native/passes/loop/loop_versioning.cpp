@@ -77,7 +77,12 @@ class LoopVersioning {
   [[nodiscard]] bool mayExit(const Program& program) const {
     constexpr int64_t kMostFailures = 2;
     const Node* poll = pollOf(loop_);
-    return !program.capabilities.spreads && poll &&
+    // A loop that stops early may well have a limit beyond its arrays.
+    const bool runsToLimits =
+        std::ranges::all_of(ranges_.counters | std::views::values, [&](const CountedLoop& counted) {
+          return counted.limit->op == Op::Length || runsToItsLimit(*flow_.loopOf(counted.counter->block), counted);
+        });
+    return !program.capabilities.spreads && poll && runsToLimits &&
            !program.disproved.contains({poll->exit->cause, Reason::LoopTest}) &&
            std::ranges::count(program.disproved | std::views::values, Reason::LoopTest) < kMostFailures;
   }

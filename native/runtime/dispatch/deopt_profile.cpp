@@ -90,7 +90,7 @@ ExitWatch::ExitWatch(const KernelInfo& info, const DeoptProfile& deoptProfile, b
     if (canDrop || !deoptProfile.canAvoid(exit) || isAssumption(exit.reason)) continue;
     // Nearly all kernels have such tests, and nearly all pass them.
     if (exit.reason != Reason::LoopTest) trustedItems_ = 1;
-    recordLimit_ = 64;
+    recordLimit_ = std::min<uint64_t>(recordLimit_, exit.reason == Reason::LoopTest ? 8 : 64);
   }
 }
 

@@ -62,8 +62,8 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     const bool isFurther = member.setUpTime == 0 && (member.onHost ? isGpu(choice.targets) : hasGpu);
     hasGpu = hasGpu || !member.onHost;
     // A device seldom beats a GPU that is in use. A nested pipeline waits, so that the one around it is tried first.
-    const double cost =
-        std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1) * (weight_ < 1 ? 2 : 1);
+    const double own = std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1);
+    const double cost = weight_ < 1 ? 2 * std::max(own, kCompileTime) : own;
     if (!member.wantsKernel || !(jvm_.coldTime <= 0 || earlier_.mayWin.at(member.onHost)) ||
         spent_ < earlier_.rest.at(member.onHost) ||
         savable(rest.items, best, leastTimeOf(target, {rest.items})) <= cost)

@@ -8,6 +8,7 @@
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
@@ -90,7 +91,7 @@ public class CellLanesTest {
     }
 
     public static void main(String[] args) throws Exception {
-        Forms.check(Program.class, List.of("dependent"),
-                List.of("i-j-k", "i-k-j", "own factor", "own source", "throws", "recursion"), List.of());
+        Forms.check(Program.class, Map.of(Forms.ITEMS, List.of("dependent"),
+                Forms.CELLS, List.of("i-j-k", "i-k-j", "own factor", "own source", "throws", "recursion")));
     }
 }

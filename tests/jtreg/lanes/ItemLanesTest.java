@@ -8,6 +8,7 @@
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -180,6 +181,6 @@ public class ItemLanesTest {
     public static void main(String[] args) throws Exception {
         List<String> items = List.of("diverge", "arithmetic", "gather", "scatter", "cells", "after a store", "before any", "recursion",
                 "ordered", "broken", "statistics", "exact", "compensated", "histogram", "random", "objects");
-        Forms.check(Program.class, items, List.of(), List.of("volatile", "tickets"));
+        Forms.check(Program.class, Map.of(Forms.ITEMS, items, Forms.SCALAR, List.of("volatile", "tickets")));
     }
 }

@@ -1,5 +1,6 @@
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /*
@@ -39,6 +40,6 @@ public class RecursionOfObjectsTest {
     }
 
     public static void main(String[] args) throws Exception {
-        Forms.check(Program.class, List.of("wander"), List.of(), List.of());
+        Forms.check(Program.class, Map.of(Forms.ITEMS, List.of("wander")));
     }
 }

@@ -125,6 +125,11 @@ public class OffHeapTest {
             return ints.get(2 * i + 1);
         }
 
+        static int bits(FloatBuffer floats, IntBuffer ints, int i) {
+            floats.put(i, floats.get(i) + i / 3f);
+            return ints.get(i);
+        }
+
         static int sum(ByteBuffer part) {
             int sum = 0;
             while (part.hasRemaining()) sum += part.get();

@@ -67,6 +67,22 @@ public class LearningTest {
             }).sum());
         }
 
+        /** No sample tells that the last rows are longer. */
+        static void rowsOfAnotherLength() {
+            int[][] rows = new int[N][];
+            Arrays.setAll(rows, i -> IntStream.range(i, i + 40).toArray());
+            for (int round = 0; round < 2; round++) {
+                System.out.println(items().map(i -> hash(rows[i])).sum()); // site: lengths
+                Arrays.fill(rows, N / 2, N, new int[50]);
+            }
+        }
+
+        static int hash(int[] row) {
+            int hash = 1;
+            for (int k = 0; k < row.length; k++) hash = 31 * hash + row[k];
+            return hash;
+        }
+
         static synchronized int locked(int value) {
             return value + 1;
         }
@@ -90,6 +106,7 @@ public class LearningTest {
             Arrays.fill(operators, N / 3, N, new Shift(2));
             apply(operators);
             largeTemporaries(5000);
+            rowsOfAnotherLength();
             exits();
         }
     }
@@ -99,6 +116,7 @@ public class LearningTest {
             Check.equal((long) N, run.site("classes").items().assertOffloaded().assertSomeResumed().total(), "items");
             run.site("receivers").items().assertDeviceShareAbove(0.97).assertSomeResumed();
             run.site("arena").items().assertExactly(N, 0, 0);
+            run.site("lengths").items().assertDeviceShareAbove(0.97);
             run.site("certain").items().assertExactly(0, 0, N);
             Check.that(run.site("certain").declined().contains("Program.locked"), run.site("certain").declined());
             run.site("heavy").items().assertExactly(0, N, 0);
