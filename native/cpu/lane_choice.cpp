@@ -54,6 +54,8 @@ void LaneChoice::endPart(LaneTrial& trial, int64_t itemsLeft, int64_t now) {
   const std::span known = std::span(sorted).first(std::min(trials_, sorted.size()));
   std::ranges::sort(known);
   groupCost_ = known[known.size() / 2];
+  // Its items have gone to the JVM, which these times do not show.
+  if (trial.overflowed != 0 && std::isinf(groupCost_.load())) return;
   nextTrial_ = now + std::llround(static_cast<double>(nanos + trial.singleNanos) / kTrialShare);
 }
 

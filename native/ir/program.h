@@ -16,6 +16,7 @@ struct Program {
   Capabilities capabilities;
   Disproved disproved;
   GroupUse groupUse = GroupUse::Never;
+  bool trustsLoopTests = false;
   bool hasFewItems = false;
   std::unique_ptr<Pool> pool = std::make_unique<Pool>();
   /// The item first; then the fold's operator, if there is one; then the others.

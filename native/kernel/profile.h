@@ -39,6 +39,8 @@ struct Profile {
   std::set<std::string> constants;
   Disproved disproved;
   GroupUse groupUse = GroupUse::Never;
+  /// Compile time matters, or the items that would show a loop's test to be wrong do not: see loop_versioning.cpp.
+  bool trustsLoopTests = false;
   bool hasFewItems = false;  ///< Too few to give each core a wide SIMD group.
 };
 

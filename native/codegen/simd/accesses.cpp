@@ -83,7 +83,8 @@ Value* Accesses::gather(const Node& node, Place place, Value* mask) {
   // Through memory, and volatile so that it stays there: taking a lane out of a register costs three times as much.
   auto distances = [&](const Lanes& part) {
     Value* all = emit_.CreateSub(part.each, vectors_.splat(emit_.CreateExtractElement(part.each, first)));
-    const Emitter::Variable row{all->getType()->getScalarType(), emit_.stackSlot(all->getType())};
+    llvm::Type* type = all->getType()->getScalarType();
+    const Emitter::Variable row{type, vectors_.scratch(0, type)};
     emit_.CreateStore(emit_.CreateSelect(mask, all, llvm::Constant::getNullValue(all->getType())), row.address);
     return std::optional(row);
   };

@@ -33,15 +33,12 @@ Lanes SimdGroup::call(const Node& node, llvm::ArrayRef<Lanes> in) {
   return node.type == Type::Void ? Lanes{} : varying(emit_.CreateExtractValue(outcome, SimdGroupKernel::kResults));
 }
 
-Lanes SimdGroup::load(const Node& node, llvm::ArrayRef<Lanes> in) {
-  for (const Node* earlier : loads_) {
-    if (earlier->op == node.op && earlier->in == node.in && earlier->field == node.field &&
-        earlier->memory == node.memory && earlier->nullGivesZero == node.nullGivesZero) {
-      return values_.at(earlier);
-    }
-  }
-  loads_.push_back(&node);
-  return varying(rows_.serves(node) ? rows_.load(node) : accesses_.load(node, in, mask()));
+const Node* SimdGroup::earlierLoad(const Node& node) const {
+  const auto found = std::ranges::find_if(loads_, [&](const Node* earlier) {
+    return earlier->op == node.op && earlier->in == node.in && earlier->field == node.field &&
+           earlier->memory == node.memory && earlier->nullGivesZero == node.nullGivesZero;
+  });
+  return found == loads_.end() ? nullptr : *found;
 }
 
 Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
@@ -55,6 +52,10 @@ Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
     case Op::Temporary: return in[0];
     case Op::StackHasRoom: return {nodes_.stackHasRoom(SimdGroupKernel::kStackBytes)};
     default: break;
+  }
+  if (node.op == Op::Load || node.op == Op::Length || node.op == Op::ClassWord) {
+    if (const Node* earlier = earlierLoad(node)) return values_.at(earlier);
+    if (!node.isVolatile) loads_.push_back(&node);
   }
   rows_.pass(node, in, mask());
   if (!schedule_.varies(&node)) {
@@ -75,7 +76,7 @@ Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
                                                                              vectors_.zeros(emit_.getInt32Ty()))))};
     case Op::Load:
     case Op::Length:
-    case Op::ClassWord: return load(node, in);
+    case Op::ClassWord: return varying(rows_.serves(node) ? rows_.load(node) : accesses_.load(node, in, mask()));
     case Op::Store:
       rows_.serves(node) ? rows_.store(node, in.back(), mask()) : accesses_.store(node, in, mask());
       return {};

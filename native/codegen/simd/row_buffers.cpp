@@ -151,14 +151,15 @@ void RowBuffers::pass(const Node& access, llvm::ArrayRef<Lanes> in, Value* mask)
   for (const auto& [node, number] : llvm::make_range(rows_.passing.equal_range(&access))) {
     const lanes::BufferedRows::Buffer& buffer = rows_.buffers.at(number);
     const Lanes holder = valueOf_(buffer.access->holder());
-    Value* same = vectors_.where(mask, emit_.CreateICmpEQ(vectors_.spread(in[0]), vectors_.spread(holder)));
+    // Without the mask at first, so that LLVM can take the test out of inner loops.
+    Value* same = emit_.CreateFreeze(emit_.CreateICmpEQ(vectors_.spread(in[0]), vectors_.spread(holder)));
     const bool isUniform = in[0].uniform() && holder.uniform();
     emit_.when(isUniform ? emit_.CreateICmpEQ(in[0].common, holder.common) : vectors_.any(same),
                isUniform ? Odds::Even : Odds::Rarely, [&] {
                  Value* position = emit_.CreateSub(vectors_.spread(in[1]), sum(buffer.start, true));
                  Value* place = emit_.CreateSub(position, vectors_.splat(get(number, offsetof(RowBuffer, first))));
                  Value* isHeld = emit_.CreateICmpULT(place, vectors_.splat(get(number, offsetof(RowBuffer, count))));
-                 emit_.when(vectors_.any(vectors_.where(same, isHeld)), Odds::Rarely,
+                 emit_.when(vectors_.any(vectors_.where(vectors_.where(mask, same), isHeld)), Odds::Rarely,
                             [&] { emit_.callHost(kEmptyRowSymbol, emit_.getVoidTy(), member(number, 0)); });
                });
   }

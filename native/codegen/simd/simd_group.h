@@ -85,7 +85,7 @@ class SimdGroup {
   void arrive(const ir::Block* target, Value* lanes, Positions& waiting);
   void carryOut(const ir::Block* target, Value* lanes);
   llvm::Instruction* goOn(Positions waiting, const ir::Block* occupied = nullptr);
-  Lanes load(const ir::Node& node, llvm::ArrayRef<Lanes> in);
+  [[nodiscard]] const ir::Node* earlierLoad(const ir::Node& node) const;
   Lanes call(const ir::Node& node, llvm::ArrayRef<Lanes> in);
   Lanes inEachArena(const ir::Node& node, llvm::ArrayRef<Lanes> in);
 

@@ -25,11 +25,17 @@ Value* Vectors::lowestOf(Value* bits) {
                                      emit_.getTrue());
 }
 
+Value* Vectors::scratch(size_t number, llvm::Type* element) {
+  Value*& slot = scratch_[number * 16 + element->getScalarSizeInBits() / 8];
+  if (!slot) slot = emit_.stackSlot(of(element));
+  return slot;
+}
+
 Value* Vectors::oneByOne(Value* mask, llvm::ArrayRef<Lanes> operands, const LaneBody& body) {
   // In memory a vector of conditions would be bits.
   auto stored = [&](llvm::Type* type) { return type->isIntegerTy(1) ? emit_.getInt8Ty() : type; };
-  auto row = [&](llvm::Type* element) { return emit_.stackSlot(of(stored(element))); };
   std::vector<Value*> rows;
+  auto row = [&](llvm::Type* element) { return scratch(rows.size(), stored(element)); };
   for (const Lanes& operand : operands) {
     llvm::Type* element = operand.uniform() ? nullptr : operand.each->getType()->getScalarType();
     rows.push_back(element ? row(element) : nullptr);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "codegen/scalar/emitter.h"
@@ -59,12 +60,16 @@ class Vectors {
   /// Runs scalar code for each active lane in turn, and gives the vector of its results, if it has any.
   Value* oneByOne(Value* mask, llvm::ArrayRef<Lanes> operands, const LaneBody& body);
 
+  /// Stack memory for a vector, until the next use of that number. Sharing it keeps a recursion's frames small.
+  Value* scratch(size_t number, llvm::Type* element);
+
   const uint32_t width;
 
  private:
   Value* lowestOf(Value* bits);
 
   Emitter& emit_;
+  std::map<size_t, Value*> scratch_;
 };
 
 }  // namespace sunda::codegen

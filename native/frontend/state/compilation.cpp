@@ -15,6 +15,7 @@ Compilation::Compilation(Classes& classes, const Profile& profile, const Compile
               .capabilities = options.capabilities,
               .disproved = profile.disproved,
               .groupUse = profile.groupUse,
+              .trustsLoopTests = profile.trustsLoopTests,
               .hasFewItems = profile.hasFewItems},
       arguments(classes, profile, program),
       samples(classes, arguments, facts.reachable) {}

@@ -2,7 +2,7 @@
 // hold, a copy of the loop runs with all its guards. So the test may be as bold as is useful, and is
 // legal wherever the loads that it makes early are of memory that the loop does not write.
 //
-// The copies would be most of a kernel's code. So in place the item exits instead, until that has often happened.
+// The copies would be most of a kernel's code. So in place the item may exit instead, until that has often happened.
 #include <algorithm>
 #include <ranges>
 
@@ -42,7 +42,7 @@ class LoopVersioning {
       // What only some iterations do may well be invalid for the others.
       const Loop& inner = *flow.loopOf(node.block);
       const Block* block = node.block;
-      while (exits_ && dependsOnReals(block)) block = block->predecessors.front();
+      while (!program.capabilities.spreads && dependsOnReals(block)) block = block->predecessors.front();
       const Block* test = seldomSkips(inner, block);
       if (!flow.dominates(test ? test : block, inner.latch())) return;
       if (node.op == Op::Guard && canProve(node.in[0], node.block)) guards_.push_back(&node);
@@ -82,7 +82,7 @@ class LoopVersioning {
         std::ranges::all_of(ranges_.counters | std::views::values, [&](const CountedLoop& counted) {
           return counted.limit->op == Op::Length || runsToItsLimit(*flow_.loopOf(counted.counter->block), counted);
         });
-    return !program.capabilities.spreads && poll && runsToLimits &&
+    return program.trustsLoopTests && !program.capabilities.spreads && poll && runsToLimits &&
            !program.disproved.contains({poll->exit->cause, Reason::LoopTest}) &&
            std::ranges::count(program.disproved | std::views::values, Reason::LoopTest) < kMostFailures;
   }

@@ -6,6 +6,7 @@
 #include "passes/transform/tail_calls.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/builder.h"
 #include "kernel/launch.h"
@@ -15,12 +16,21 @@ namespace {
 
 using namespace ir;
 
+/// Whether the block's terminator leads to a Return of the value, and to nothing else.
+bool returns(const Block* block, const Node* value) {
+  const Node* last = block->terminator();
+  if (last->op == Op::Return) return last->in.empty() || last->in.front() == value;
+  if (last->op != Op::Jump) return false;
+  const Block* next = block->successors.front();
+  const std::vector<Node*> phis = next->phis();
+  const auto passed =
+      std::ranges::find(phis, value, [&](const Node* phi) { return phi->in[next->indexOfPredecessor(block)]; });
+  return next->nodes.size() == phis.size() + 1 && returns(next, passed == phis.end() ? value : *passed);
+}
+
 bool isTailCall(const Function& function, const Node& call) {
-  const std::vector<Node*>& nodes = call.block->nodes;
-  const Node* last = nodes.back();
-  return call.callee == &function && !call.exit->mayBeCaught && last->op == Op::Return &&
-         nodes[nodes.size() - 2] == &call &&
-         std::ranges::all_of(last->in, [&](const Node* result) { return result == &call; });
+  return call.callee == &function && !call.exit->mayBeCaught && *(call.block->nodes.end() - 2) == &call &&
+         returns(call.block, &call);
 }
 
 /// Or none, unless all its calls are.
@@ -78,6 +88,7 @@ void loopTailCalls(Function& function) {
 
   entry.jump(header);
   for (const Node* call : calls) {
+    for (Block* next : std::exchange(call->block->successors, {})) next->removePredecessor(call->block);
     call->block->nodes.resize(call->block->nodes.size() - 2);
     Builder(function, call->block).jump(latch.block);
   }

@@ -25,6 +25,8 @@ constexpr auto kLongestWaitForAnother = 30s;
 /// With more items a GPU has no use for groups of threads; with a quarter as many, hardly any for one thread an item.
 constexpr int64_t kMostItemsForGroups = 16 << 10;
 constexpr int64_t kItemsForEachCore = 24;
+/// Of so many for each core, one SIMD group is under a hundredth.
+constexpr int64_t kExpendableItems = 2000;
 /// About what it takes to compile a kernel again.
 constexpr auto kLongestOutsideGroups = 500ms;
 
@@ -185,6 +187,8 @@ Profile KernelVersions::nextProfile(const Device& device, const KernelVersion* b
   profile.groupUse = items > kMostItemsForGroups                             ? GroupUse::Never
                      : items > kMostItemsForGroups / 4 || runsOutsideGroups_ ? GroupUse::Sometimes
                                                                              : GroupUse::Mostly;
+  profile.trustsLoopTests = pipeline_.dispatcher().options().policy == Options::Policy::Adaptive ||
+                            items >= kExpendableItems * ThreadPool::processors();
   profile.hasFewItems = items < kItemsForEachCore * ThreadPool::processors();
   if (better != nullptr) {
     profile.constants = better->profile.constants;

@@ -72,8 +72,10 @@ public class LookaheadTest {
                     double d = distance(own, points[j]);
                     if (d < 5.5) {
                         written[j % 40] += 0.125;
-                        found = new int[] {j, found[0] + found[1], (int) (1e6 * d)};
                     }
+                    for (int k = 0; k < j % 3; k++) found = Arrays.copyOf(found, 3 + k);
+                    found[j % 3] += (int) (1e6 * d);
+                    for (int k = 0; k < j % 2; k++) found = new int[] {found[2], found[0], found[1]}.clone();
                     if (d < 3) break;
                 }
             } catch (NullPointerException e) {

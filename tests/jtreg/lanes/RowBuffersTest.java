@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 
 public class RowBuffersTest {
     static class Program {
-        static final int N = 1003;
+        static final int N = 4003;
         static final SplittableRandom RANDOM = new SplittableRandom(1);
 
         static IntStream items() {
@@ -110,7 +110,7 @@ public class RowBuffersTest {
         }
 
         public static void main(String[] args) {
-            double[][] centres = rows(2500, 2500);
+            double[][] centres = Arrays.copyOf(rows(2500, 2500), 5);
             for (double[][] rows : List.of(rows(37, 37), rows(0, 200), rows(2000, 2500))) {
                 show(items().mapToDouble(i -> nearest(rows[i], centres)).toArray()); // site: reused
             }

@@ -48,6 +48,8 @@ public class OffHeapTest {
             Rows.items().forEach(i -> doubles.put(i + 1, doubles.get(i + 1) + i / 7.0)); // device
             Rows.show("two views", Rows.items().mapToDouble(i -> doubles.put(i + 1, -i).get(i + 1) + twice(shifted, doubles, i))); // device
             Rows.show("two types", Rows.items().map(i -> ints.get(2 * i + 1) ^ bits(doubles, ints, i))); // device
+            FloatBuffer floats = bytes.asFloatBuffer();
+            Rows.show("two types of one size", Rows.items().map(i -> bits(floats, ints, i))); // device
             Rows.items().forEach(i -> swapped.put(i, (float) doubles.get(i))); // device
             Rows.items().forEach(i -> odd.put(i, bytes.getInt(3 * i))); // device
             Rows.items().forEach(i -> bytes.putLong(8 * i + 3, i * 0x9E3779B97F4A7C15L)); // device
