@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from jvm import ROOT, Items, Jvm, Outcome, Site, compiled
 from maven import jars
@@ -36,6 +36,15 @@ class Run:
         first, second = (max(int(row[1]), 1) / 1000 for row in rows)
         return Run(outcome.seconds, first, second, [row[2] for row in rows], outcome.sites or [])
 
+    @staticmethod
+    def median_of(runs: Sequence["Run | None"]) -> "Run | None":
+        """With all their digests. Nothing if one has failed."""
+        ended = [run for run in runs if run]
+        if len(ended) < len(runs):
+            return None
+        process, first, second = map(median, zip(*((run.process, run.first, run.second) for run in ended)))
+        return Run(process, first, second, [digest for run in ended for digest in run.digests], ended[0].sites)
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -48,7 +57,7 @@ class Comparison:
         if not self.stock or not self.sunda:
             return f"NO RESULT from {'sunda' if self.stock else 'jvm'}"
         for other in self.sunda, self.reported:
-            if other and other.digests != self.stock.digests:
+            if other and other.digests != self.stock.digests[:len(other.digests)]:
                 return f"DIFFER: jvm {' '.join(self.stock.digests)}, sunda {' '.join(other.digests)}"
         return None
 
@@ -73,13 +82,14 @@ def class_path(jdk: Path) -> list[Path]:
     return [compiled(SAMPLE, jdk, libraries), *libraries]
 
 
-def run(job: str, size: str, jvm: Jvm, device: str | None) -> Run | None:
-    """Without a device, on the stock JVM."""
+def run(job: str, size: str, jvm: Jvm, device: str | None, earlier: int = 0) -> Run | None:
+    """Without a device, on the stock JVM. Its caches are those that so many earlier starts have left."""
     classes, *libraries = class_path(jvm.home)
     program, column = ["programs.Job", job, size], "sunda" if device else "jvm"
     with tempfile.TemporaryDirectory() as cache:
         fresh = replace(jvm, libraries=libraries, environment={"XDG_CACHE_HOME": cache, "CUDA_CACHE_PATH": cache})
-        outcome = fresh.sunda(device, classes, *program) if device else fresh.stock(classes, *program)
+        for _ in range(earlier + 1):
+            outcome = fresh.sunda(device, classes, *program) if device else fresh.stock(classes, *program)
     sys.stderr.write(outcome.stderr)
     result = Run.of(job, outcome)
     if result:
@@ -104,10 +114,11 @@ def print_comparisons(comparisons: Sequence[Comparison]) -> None:
     print_table(table)
 
 
-def compare(job: str, size: str, jvm: Jvm, device: str, shares: bool) -> Comparison:
+def compare(job: str, size: str, jvm: Jvm, device: str, shares: bool, pairs: int, earlier: int) -> Comparison:
     """A report makes Sunda count and time calls that it would leave alone, so the run that is timed writes none."""
     timed = replace(jvm, reports=False)
-    stock, sunda = run(job, size, timed, None), run(job, size, timed, device)
+    runs = [(run(job, size, timed, None), run(job, size, timed, device, earlier)) for _ in range(pairs)]
+    stock, sunda = (Run.median_of(column) for column in zip(*runs))
     reported = run(job, size, jvm, device) if shares and sunda else None
     return Comparison(job, stock, None if shares and not reported else sunda, reported)
 

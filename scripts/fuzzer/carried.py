@@ -31,6 +31,13 @@ STATEMENTS = templates("""
     { T ~t = TERM; for (int ~d = 0; ~d < (J & 15); ~d++) ~t = ~t * 3 + ~d; if (~t > A) { A = ~t; B = J; } }
     for (int ~d = 0; ~d < (J & 3); ~d++) A += TERM; ¦ if (J % 11 == 0) for (int ~d = 0; ~d < w; ~d++) OWN(~d) += TERM;
 """)
+# Heavy first steps, and steps that keep items from being vector lanes. PEER(d) is in a row of iteration J's own.
+PREFIXES = templates("""
+    { T ~t = 0; for (int ~d = 0; ~d < Math.min(w, 20); ~d++) ~t += OTHER(~d) * PEER(~d); A = A / 2 + ~t; }
+    { T ~t = TERM; for (int ~d = J & 3; ~d < 12; ~d++) if (PEER(~d) < ~t) ~t -= PEER(~d); if (~t > A) OWN(1) += ~t; }
+    { T ~t = 1; int ~d = 0; for (; ~d < 20 && PEER(~d) != ~t; ~d++) ~t += L[1] * PEER(~d); B += ~d; L[B & 1] += ~t; }
+""")
+ALLOCATION = "for (int ~d = 0; ~d < 1 - J % 23; ~d++) L = Arrays.copyOf(L, 3 + ROW % 2);"
 WORD = re.compile(r"\b[A-Z]+\b")
 
 
@@ -48,6 +55,7 @@ class CarriedLoops(Rows):
         name, own = self.matrix("n", shown=True, ragged=throws and bodies.chance(0.3))
         other = self.aliased(name, own) if bodies.chance(0.5) else self.matrix("n", shown=True)[1]
         shorts = self.data.array(self.element, "3")
+        peers = self.data.array(self.element, "20 * w") if bodies.chance(0.3) else None
         cells = [self.cell(self.matrix("n", ragged=throws)[1], self.row, j), self.cell(self.matrix("1")[1], "0", j)]
         inner = replace(scope.frozen(), loops=2).plus(Variable("int", j, capturable=False), *cells)
 
@@ -55,15 +63,18 @@ class CarriedLoops(Rows):
             for word, pattern in (("OWN", own), ("OTHER", other)):
                 template = replace_calls(template, word, pattern.replace("R", "ROW").replace("C", "(@)"))
             template = replace_calls(template, "SHORT", "SHORTS[@]")
+            template = replace_calls(template, "PEER", "PEERS[20 * J + @]")
             while "TERM" in template:
                 term = rng.choice(["X * Y", "(X - Y) * (X - #T)", "X / (1 + (J & 7))", "X + #T"])
                 template = template.replace("TERM", f"({term})", 1)
             words = {"J": j, "ROW": self.row, "T": self.element, "A": carried, "B": count, "L": local, "SHORTS": shorts,
-                     "X": cells[0].text, "Y": cells[1].text}
+                     "PEERS": peers or "", "X": cells[0].text, "Y": cells[1].text}
             text = WORD.sub(lambda word: words.get(word[0], word[0]), template)
             return bodies.expand(OPTIONAL, text + "\n", inner, 2)
 
         steps = [*rng.choices(FILTERS, k=rng.choice([0, 0, 1])), *rng.choices(STATEMENTS, k=rng.randint(1, 3))]
+        if peers:
+            steps = [rng.choice(PREFIXES), *steps, ALLOCATION]
         if bodies.chance(0.2):
             rng.shuffle(steps)
         loop = fixed(fixed(*fill(f"for ({rng.choice(HEADERS)}) {{").parts), *map(fill, steps), "}\n")
