@@ -53,6 +53,12 @@ class RunnersTest(unittest.TestCase):
         broken_off = Run.of("Sales", Outcome(0, "Sales 5 a", ""))
         self.assertIn("NO RESULT", Comparison("Sales", stock, broken_off, None).fault() or "")
 
+    def test_medians_keep_every_digest_and_any_failure(self) -> None:
+        runs = [Run(9, 4, 3, ["a", "b"], []), Run(1, 9, 1, ["a", "b"], []), Run(5, 1, 2, ["a", "c"], [])]
+        self.assertEqual(Run.median_of(runs), Run(5, 4, 2, ["a", "b", "a", "b", "a", "c"], []))
+        self.assertIn("DIFFER", Comparison("Sales", Run.median_of(runs[:1] * 3), Run.median_of(runs), None).fault() or "")
+        self.assertIsNone(Run.median_of([runs[0], None]))
+
     def test_fuzzing_that_offloads_nothing_fails(self) -> None:
         self.assert_fails("Nothing was offloaded", "fuzz", "--count", "30", "--device", "cpu", "--switch=-GPUOffload")
 

@@ -23,7 +23,7 @@ inline constexpr double kTrialGrowth = 8;
 
 // What the machine is assumed to do, until it has been measured.
 inline constexpr double kJitWarmUp = 250 * kMillisecond;
-inline constexpr double kCompileTime = 250 * kMillisecond;  ///< For a GPU. The CPU's takes half.
+inline constexpr double kCompileTime = 250 * kMillisecond;
 /// Opening a GPU keeps one core busy. Closing it delays the process's exit.
 inline constexpr double kOpenTime = 500 * kMillisecond;
 inline constexpr double kCloseTime = 120 * kMillisecond;

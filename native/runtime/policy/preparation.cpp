@@ -34,7 +34,7 @@ bool Policy::opensGpu(Target target) const {
 double Policy::compileTimeOf(Target target) const {
   const Member& member = members_[target];
   if (member.onHost && earlier_.hasCpuKernel && member.setUpTime == 0) return 2 * kShortestPhase;
-  return std::max(compileTime_, member.onHost ? kCompileTime / 2 : kCompileTime);
+  return std::max(compileTime_, kCompileTime);
 }
 
 double Policy::setUpLossOf(Target target) const {
@@ -62,8 +62,8 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     const bool isFurther = member.setUpTime == 0 && (member.onHost ? isGpu(choice.targets) : hasGpu);
     hasGpu = hasGpu || !member.onHost;
     // A device seldom beats a GPU that is in use. A nested pipeline waits, so that the one around it is tried first.
-    const double own = std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1);
-    const double cost = weight_ < 1 ? 2 * std::max(own, kCompileTime) : own;
+    const double cost =
+        std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1) * (weight_ < 1 ? 2 : 1);
     if (!member.wantsKernel || !(jvm_.coldTime <= 0 || earlier_.mayWin.at(member.onHost)) ||
         spent_ < earlier_.rest.at(member.onHost) ||
         savable(rest.items, best, leastTimeOf(target, {rest.items})) <= cost)
@@ -151,7 +151,7 @@ bool Policy::hasGivenUp() const {
 
 std::optional<Lesson> Policy::lesson() const {
   const std::lock_guard lock(mutex_);
-  if (spent_ * weight_ < kCompileTime / 2 && preparedItems_ == 0) return std::nullopt;
+  if (spent_ * weight_ < kCompileTime && preparedItems_ == 0) return std::nullopt;
   Lesson lesson{calls_, preparedItems_ > 0 ? 0 : earlier_.compileTime};
   for (Target target = kJvm + 1; target < members_.size(); target++) {
     const Member& member = members_[target];

@@ -200,6 +200,25 @@ TEST_CASE("what a run has learnt spares the next") {
   CHECK(Lessons::parse("{\"budget\": [").byPipeline.empty());
 }
 
+TEST_CASE("a CPU kernel that has clearly won is used in the next runs' first calls, and then measured again") {
+  const auto run = [](Lesson& lesson, int calls) {
+    SimulatedProcess process(2);
+    SimulatedDevice device = cpu(1e-6);
+    if (lesson.hasCpuKernel) device.compilation = 30;
+    Simulation simulation(process, {device}, lesson);
+    simulation.jvmPerItem = 1e-5;
+    simulation.run(kMillion, calls);
+    lesson = simulation.policy.lesson().value();
+    return simulation.devices[0].items / kMillion;
+  };
+  Lesson lesson;
+  CHECK(run(lesson, 500) > 0);
+  const int trusted = lesson.trustedRuns;
+  REQUIRE(trusted > 0);
+  for (int i = 0; i < trusted; i++) CHECK(run(lesson, 20) >= 12);
+  CHECK(run(lesson, 20) == 0);
+}
+
 TEST_CASE("a short call stays on the JVM in a near tie") {
   SimulatedProcess process(GENERATE(2, 16));
   Simulation simulation(process, {cpu(9.5 / 1e6)});
