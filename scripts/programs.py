@@ -42,8 +42,9 @@ class Run:
         ended = [run for run in runs if run]
         if len(ended) < len(runs):
             return None
-        process, first, second = map(median, zip(*((run.process, run.first, run.second) for run in ended)))
-        return Run(process, first, second, [digest for run in ended for digest in run.digests], ended[0].sites)
+        return Run(median(run.process for run in ended), median(run.first for run in ended),
+                   median(run.second for run in ended), [digest for run in ended for digest in run.digests],
+                   ended[0].sites)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,8 @@ class RunnersTest(unittest.TestCase):
     def test_medians_keep_every_digest_and_any_failure(self) -> None:
         runs = [Run(9, 4, 3, ["a", "b"], []), Run(1, 9, 1, ["a", "b"], []), Run(5, 1, 2, ["a", "c"], [])]
         self.assertEqual(Run.median_of(runs), Run(5, 4, 2, ["a", "b", "a", "b", "a", "c"], []))
-        self.assertIn("DIFFER", Comparison("Sales", Run.median_of(runs[:1] * 3), Run.median_of(runs), None).fault() or "")
+        stock = Run.median_of(runs[:1] * 3)
+        self.assertIn("DIFFER", Comparison("Sales", stock, Run.median_of(runs), None).fault() or "")
         self.assertIsNone(Run.median_of([runs[0], None]))
 
     def test_fuzzing_that_offloads_nothing_fails(self) -> None:

@@ -32,6 +32,7 @@ final class Forms {
         run.site(label).items().assertDeviceShareAbove(0.3);
         String start = run.site(label).name() + ": compiled for cpu";
         List<String> lines = run.output().stderr().lines().filter(line -> line.contains(start)).toList();
-        Check.that(!lines.isEmpty() && lines.stream().allMatch(line -> line.matches(".*; " + form)), label + " should be " + form + ": " + lines);
+        Check.that(!lines.isEmpty() && lines.stream().allMatch(line -> line.matches(".*; " + form)),
+                label + " should be " + form + ": " + lines);
     }
 }
