@@ -130,7 +130,7 @@ class PrefixSearch {
     return known->second = std::ranges::all_of(block->nodes, [&](const Node* node) {
              if (node->op == Op::Phi && block == found_.region.entry()) return true;
              const bool mayRepeat = kindOf(node->op) != Kind::Acts || node->op == Op::Guard || node->op == Op::Poll ||
-                                    node->op == Op::Spend;
+                                    node->op == Op::Spend || node->op == Op::Snapshot;
              return mayRepeat && (!needsArena(program_, *node) || (loop_ && node->op == Op::Load)) &&
                     !usesCarried(*node) && (node->op != Op::Load || keepApart(*node));
            });
