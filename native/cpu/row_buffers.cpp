@@ -85,7 +85,10 @@ void fetchChunk(RowBuffer& buffer, Run positions) {
   forEachLane(cutShort, [&](int lane) { fetchLane(buffer, lane, positions); });
 }
 
+/// For positions that the buffer has just taken on.
 void fetch(RowBuffer& buffer, Run positions) {
+  if (buffer.shape.isWritten) std::fill_n(buffer.stored.begin() + (positions.from - buffer.first), positions.size(), 0);
+  if (!buffer.shape.isRead) return;
   for (int64_t from = positions.from; from < positions.to; from += RowBuffer::kChunk)
     fetchChunk(buffer, {from, std::min(from + RowBuffer::kChunk, positions.to)});
 }
@@ -138,7 +141,7 @@ void fillRow(RowBuffer* buffer, int32_t position, int32_t wanted) {
   if (fits && at >= held.from) {
     buffer->count = run.to - held.from;
     emptyRivals(*buffer);
-    if (buffer->shape.isRead) fetch(*buffer, {held.to, run.to});
+    fetch(*buffer, {held.to, run.to});
     return;
   }
   if (fits && held.size() <= kShortRun && wanted > 0) run = both;
@@ -146,7 +149,7 @@ void fillRow(RowBuffer* buffer, int32_t position, int32_t wanted) {
   buffer->first = static_cast<int32_t>(run.from);
   buffer->count = run.size();
   emptyRivals(*buffer);
-  if (buffer->shape.isRead) fetch(*buffer, heldBy(*buffer));
+  fetch(*buffer, heldBy(*buffer));
 }
 
 void emptyRow(RowBuffer* buffer) {
@@ -160,7 +163,6 @@ void emptyRow(RowBuffer* buffer) {
   forEachLane(buffer->lanes,
               [&](int lane) { task.rows[lane] = elementOf(*buffer, lane, indicesOf(*buffer, lane, held).from); });
   task.toRows(buffer->stored.data());
-  std::fill_n(buffer->stored.begin(), held.size(), 0);
 }
 
 }  // namespace sunda::cpu

@@ -39,7 +39,7 @@ struct RowBuffer {
   alignas(64) std::array<uint64_t, kMostLanes> holders{};  ///< Addresses.
   std::array<int32_t, kMostLanes> starts{};
   /// For each position, the lanes that have stored there. Only those are written back, as other items may own the rest.
-  std::array<uint32_t, kMostPositions> stored{};
+  std::array<uint32_t, kMostPositions> stored;
   alignas(64) std::array<std::byte, kCellBytes> cells;
 };
 

@@ -43,8 +43,9 @@ public class TreeDescents {
     }
 
     public static void main(String[] args) {
+        Node low = tree(0, 32);
         Node root = tree(0, 5000);
-        System.out.println(Arrays.hashCode(IntStream.range(0, 5000).parallel().map(i -> root.findOrUp(i)).toArray()));
+        System.out.println(Arrays.hashCode(IntStream.range(0, 5000).parallel().map(i -> low.findOrUp(i)).toArray()));
         Node deep = root;
         for (int i = 0; i < 200; i++) {
             Node above = new Node();
