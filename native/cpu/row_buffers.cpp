@@ -131,8 +131,8 @@ void fillRow(RowBuffer* buffer, int32_t position, int32_t wanted) {
   const Run held = heldBy(*buffer);
   // Seen from the buffer, since positions wrap too.
   const int64_t at = held.from + static_cast<int32_t>(position - held.from);
-  const bool isNear = held.size() > 0 && at >= held.from - kNear && at < held.to + kNear;
-  const int64_t most = isNear || held.size() == 0 || std::abs(wanted) >= held.from - at ? RowBuffer::kChunk : kNear;
+  const bool isFar = held.size() > 0 && (at < held.from - kNear || at >= held.to + kNear);
+  const int64_t most = isFar ? kNear : RowBuffer::kChunk;
   Run run = runFrom(*buffer, at, std::clamp<int64_t>(wanted, -most, most));
   const Run both{std::min(held.from, run.from), std::max(held.to, run.to)};
   const bool fits =
