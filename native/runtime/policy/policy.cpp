@@ -60,7 +60,9 @@ std::vector<TargetSet> Policy::candidates(const Remainder& rest) {
 }
 
 // What the host writes has to be sent again to a GPU that other calls use, and no call on the host shows that cost.
+// The CPU device has the JVM's own cores. It wins a near tie only while the JIT is unfinished, and then keeps it so.
 double Policy::biasOf(TargetSet targets, const Remainder& rest) {
+  if (targets != setOf(kJvm) && std::has_single_bit(targets) && !isGpu(targets)) return kMargin * kMargin;
   const int others = budget_.sizesOnGpus - (isGpu(classes_[sizeClassOf(rest.items)].chosen) ? 1 : 0);
   return isGpu(targets) && others > 0 && budget_.balance > 0 ? 1 / (kMargin * kMargin * kMargin) : 1;
 }
@@ -144,7 +146,8 @@ void Policy::ranStock(int64_t items, double time) {
 void Policy::measured(TargetSet targets, int64_t items, Sample sample, bool isWhole, double loss) {
   CostModel& model = models_[targets];
   // A preparation takes a core from the JVM's threads, and a device would be compared with what that leaves.
-  if (targets == setOf(kJvm) && model.find(items) && budget_.now() - sample.time < budget_.fullSpeedUntil)
+  if (targets == setOf(kJvm) && model.find(items) &&
+      (budget_.preparations > 0 || budget_.now() - sample.time < budget_.fullSpeedUntil))
     sample.time = std::min(sample.time, model.find(items)->mean.rate() * sample.items);
   if (targets == setOf(kJvm)) sample.work = sample.floor = sample.time;
   // The code that calls a device has to warm up too, for as long as that costs little.

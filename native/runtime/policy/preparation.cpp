@@ -5,6 +5,13 @@
 #include "runtime/support/bus_speed.h"
 
 namespace sunda {
+namespace {
+
+// See Lesson::trustedRuns.
+constexpr double kClearWin = 1.6;
+constexpr int kTrustedRuns = 8;
+
+}  // namespace
 
 void Policy::setTarget(Target target, const std::string& name, bool onHost) {
   const std::lock_guard lock(mutex_);
@@ -163,10 +170,8 @@ std::optional<Lesson> Policy::lesson() const {
       const bool isWarmingUp = hasLost && model->second.find(call.items) != nullptr &&
                                optimisticTimeOf(setOf(target), call) * kMargin < timeOf(sized.chosen, call);
       if ((sized.chosen & setOf(target)) != 0 || isWarmingUp) lesson.mayWin.at(member.onHost) = true;
-      if (sized.chosen == setOf(target) &&
-          kMargin * kMargin * kMargin * timeOf(sized.chosen, call) < timeOf(setOf(kJvm), call))
-        lesson.trustedRuns =
-            jvm_.coldTime <= 0 ? static_cast<int>(kTrialGrowth) : std::max(earlier_.trustedRuns - 1, 0);
+      if (sized.chosen == setOf(target) && kClearWin * timeOf(sized.chosen, call) < timeOf(setOf(kJvm), call))
+        lesson.trustedRuns = jvm_.coldTime <= 0 ? kTrustedRuns : std::max(earlier_.trustedRuns - 1, 0);
     }
     if (member.onHost) lesson.hasCpuKernel = member.hasKernel || (earlier_.hasCpuKernel && !member.preparingSince);
     const double rest = hasLost ? std::max(member.setUpLoss + member.trialLoss, kShortestPhase) / kRetrialShare
