@@ -163,11 +163,13 @@ std::optional<Lesson> Policy::lesson() const {
   for (Target target = kJvm + 1; target < members_.size(); target++) {
     const Member& member = members_[target];
     const auto model = models_.find(setOf(target));
-    bool hasLost = member.isUseless || (model != models_.end() && !model->second.records.empty());
+    const bool hasRun = model != models_.end() && !model->second.records.empty();
+    // A kernel that comes too late even from the cache is of no use.
+    const bool hasLost = member.isUseless || hasRun || (member.onHost && member.hasKernel && earlier_.hasCpuKernel);
     for (const auto& [number, sized] : classes_) {
       if (sized.chosen == 0 || member.isUseless) continue;
       const Remainder call{sized.lastItems};
-      const bool isWarmingUp = hasLost && model->second.find(call.items) != nullptr &&
+      const bool isWarmingUp = hasRun && model->second.find(call.items) != nullptr &&
                                optimisticTimeOf(setOf(target), call) * kMargin < timeOf(sized.chosen, call);
       if ((sized.chosen & setOf(target)) != 0 || isWarmingUp) lesson.mayWin.at(member.onHost) = true;
       if (sized.chosen == setOf(target) && kClearWin * timeOf(sized.chosen, call) < timeOf(setOf(kJvm), call))

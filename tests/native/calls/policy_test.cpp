@@ -217,6 +217,8 @@ TEST_CASE("a CPU kernel that has clearly won is used in the next runs' first cal
   REQUIRE(trusted > 0);
   for (int i = 0; i < trusted; i++) CHECK(run(lesson, 20) >= 12);
   CHECK(run(lesson, 20) == 0);
+  // The program ended before the JVM was warm, so the next would prepare the kernel in vain again.
+  CHECK_FALSE(lesson.mayWin[1]);
 }
 
 TEST_CASE("a short call stays on the JVM in a near tie") {
