@@ -84,6 +84,9 @@ struct Dependences {
   std::optional<uint32_t> splitsItems;
   /// Set if the kernel claims cells, of at least 2 to this power of bytes: see TagTable.
   std::optional<uint32_t> tagShift;
+  /// A loop may write, through one region off the heap, a cell that another has at another index. So comparing two
+  /// accesses' arrays does not tell whether they can meet.
+  bool viewsOverlap = false;
   uint32_t addends = 0;     ///< The most that an item leaves: see Addend.
   bool hasUpdates = false;  ///< Several items may update one cell, so they must all work on one copy of it.
   bool hasRacingLoads =

@@ -10,7 +10,7 @@ std::string_view nameOf(Reason reason) {
                                      "thread-local", "receiver",        "synchronized", "native",   "invokedynamic",
                                      "volatile",     "reference-store", "arena",        "stack",    "poll",
                                      "loop-test",    "unsupported",     "forced",       "overlap",  "alias",
-                                     "unwind"};
+                                     "views",        "unwind"};
   static_assert(kNames.size() == static_cast<size_t>(Reason::Unwind) + 1);
   return kNames.at(static_cast<size_t>(reason));
 }
@@ -20,7 +20,9 @@ bool isLearnable(Reason reason) {
          isAssumption(reason);
 }
 
-bool isAssumption(Reason reason) { return reason == Reason::Overlap || reason == Reason::Alias; }
+bool isAssumption(Reason reason) {
+  return reason == Reason::Overlap || reason == Reason::Alias || reason == Reason::Views;
+}
 
 std::string describe(const Exit& exit) {
   return exit.line + " (" + std::string(nameOf(exit.reason)) + "): " + exit.detail;

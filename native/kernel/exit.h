@@ -36,8 +36,9 @@ enum class Reason : uint8_t {
   LoopTest,  ///< The test that stands in for a loop's checks has failed. None of those need fail.
   Unsupported,
   Forced,
-  Overlap,  ///< No item takes this or the next: they stand for a Dependences::Assumption that the host finds false.
+  Overlap,  ///< No item takes this or the next two: they stand for a Dependences::Assumption that the host finds false.
   Alias,
+  Views,
   Unwind,  ///< Not an exit of its own: the frames of a caller whose out-of-line callee has exited.
 };
 

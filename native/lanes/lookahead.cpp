@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lanes/iterations.h"
+#include "passes/dependence/dependence.h"
 
 namespace sunda::lanes {
 namespace {
@@ -35,7 +36,8 @@ class PrefixSearch {
       const auto loops = static_cast<size_t>(
           std::ranges::count_if(prefix.blocks, [&](const Block* block) { return headsWork(block); }));
       if (loops <= mostLoops || std::ranges::any_of(last->phis(), [&](const Node* phi) { return usesCarried(*phi); }) ||
-          !std::ranges::all_of(prefix.blocks, [&](const Block* block) { return isClean(block); }) || losesWork(prefix))
+          !std::ranges::all_of(prefix.blocks, [&](const Block* block) { return isClean(block); }) ||
+          losesWork(prefix) || mayNotEnd(prefix))
         continue;
       mostLoops = loops;
       best = std::move(prefix);
@@ -84,6 +86,15 @@ class PrefixSearch {
     return !counted || passes::likelyTrips(*counted).value_or(passes::kFewestTrips) >= passes::kFewestTrips;
   }
 
+  /// Lanes also run iterations that a `break` would have spared the program.
+  [[nodiscard]] bool mayNotEnd(const Prefix& prefix) const {
+    return found_.counted && !passes::runsToItsLimit(*loop_, *found_.counted) &&
+           std::ranges::any_of(prefix.blocks, [&](const Block* block) {
+             const Loop* loop = flow_.loopOf(block);
+             return loop->header == block && !passes::findCounter(flow_, *loop);
+           });
+  }
+
   /// Whether a lane may go another way after a loop, which the scalar code would then run again.
   [[nodiscard]] bool losesWork(const Prefix& prefix) const {
     return std::ranges::any_of(prefix.blocks, [&](const Block* block) {
@@ -116,6 +127,8 @@ class PrefixSearch {
     return std::ranges::all_of(writes_, [&](const Node* write) {
       const bool seesDeferred = loop_ && (load.isReread || read->stamp.arena);
       if (!mayAlias(*write, load) || (write->isDeferred() && !seesDeferred)) return true;
+      // Two regions off the heap may be views of the same memory.
+      if (passes::isOffHeap(program_, load) && passes::isOffHeap(program_, *write)) return false;
       const bool isInCallee = std::ranges::count(item_.blocks, write->block) == 0;
       if (write->holder() == read || (isInCallee && write->holder()->block)) return false;
       if (isFixed(read) && !isInCallee) return add(found_.watched, write, read);

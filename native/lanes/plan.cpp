@@ -83,7 +83,7 @@ Plan::Plan(const Program& program, uint32_t vectorBits) : vectorBits(vectorBits)
   obstacle_ = "the kernel is too large";
   if (passes::hasTooManyLoops(*program.functions.front())) return;
   for (const auto& function : program.functions) flows_.try_emplace(function.get(), *function);
-  if (!program.info.rereadsStores) findRows();
+  if (!program.info.rereadsStores && !program.info.dependences.viewsOverlap) findRows();
   obstacle_ = obstacleToItems();
   if ((obstacle_ || !rows.empty()) && isEnabled(OptionalPass::Lookahead)) findAheads();
   if (obstacle_ && rows.empty() && aheads.empty()) return;
@@ -147,7 +147,7 @@ void Plan::findRows() {
   // The copies that are not expected to run come last, in case there is no room for them.
   for (const bool cold : {false, true}) {
     for (const Loop& loop : flow.loops()) {
-      if (passes::isCold(loop) != cold || isInRow(loop)) continue;
+      if (passes::isCold(loop) != cold || rowOf(loop.header)) continue;
       auto iterations = findVectorLoop(program_, flow, loop);
       if (!iterations || isShort(iterations->counted)) continue;
       size_t size = iterations->calls ? sizeOf(program_) : 0;
@@ -164,8 +164,9 @@ bool Plan::isAhead(const Loop& loop) const {
   return std::ranges::any_of(aheads, [&](const Ahead& ahead) { return ahead.lookahead.region.contains(loop.header); });
 }
 
-bool Plan::isInRow(const Loop& loop) const {
-  return std::ranges::any_of(rows, [&](const Row& row) { return row.iterations.loop->contains(loop.header); });
+const Plan::Row* Plan::rowOf(const Block* block) const {
+  const auto found = std::ranges::find_if(rows, [&](const Row& row) { return row.iterations.loop->contains(block); });
+  return found == rows.end() ? nullptr : &*found;
 }
 
 /// Items as lanes could not do better if the item's deepest loops are in prefixes, or in rows whose lanes find their
@@ -174,7 +175,7 @@ bool Plan::rowsSuffice() const {
   size_t deepestInRow = 0;
   size_t deepestOutside = 0;
   for (const Loop& loop : flows_.at(program_.functions.front().get()).loops()) {
-    size_t& deepest = isInRow(loop) || isAhead(loop) ? deepestInRow : deepestOutside;
+    size_t& deepest = rowOf(loop.header) || isAhead(loop) ? deepestInRow : deepestOutside;
     if (!passes::isCold(loop) && loop.children.empty()) deepest = std::max(deepest, depthOf(&loop));
   }
   return !rows.empty() && deepestInRow > deepestOutside && std::ranges::all_of(rows, [&](const Row& row) {
@@ -189,9 +190,14 @@ void Plan::findAheads() {
   for (const Loop& loop : flow.loops()) loops.push_back(&loop);
   size_t nodes = 0;
   for (const Loop* loop : loops) {
-    if (loop && (loop->children.empty() || passes::isCold(*loop) || isInRow(*loop) || isAhead(*loop))) continue;
+    if (loop && (loop->children.empty() || passes::isCold(*loop) || rowOf(loop->header) || isAhead(*loop))) continue;
     auto found = findLookahead(program_, flow, loop);
     if (!found || (found->counted && isShort(*found->counted))) continue;
+    const auto isHidden = [&](const auto& test) {
+      const Row* row = rowOf(test.first->block);
+      return row && row->iterations.loop->contains(test.first->holder());
+    };
+    if (std::ranges::any_of(found->watched, isHidden)) continue;
     size_t size = 0;
     for (const Block* block : found->region.prefix->blocks) size += block->nodes.size();
     if (nodes + size > kMostNodes) continue;

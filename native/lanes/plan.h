@@ -38,6 +38,8 @@ class Plan {
   [[nodiscard]] std::string describe() const;
   /// The items that one thread has in hand.
   [[nodiscard]] uint32_t itemsAtOnce() const { return lanes == Lanes::Items ? width : 1; }
+  /// Null if the block is in none.
+  [[nodiscard]] const Row* rowOf(const ir::Block* block) const;
   [[nodiscard]] bool parameterVaries(const ir::Function& function, size_t number) const;
 
   const uint32_t vectorBits;
@@ -66,7 +68,6 @@ class Plan {
   [[nodiscard]] const char* obstacleToItems() const;
   void findRows();
   [[nodiscard]] bool isAhead(const ir::Loop& loop) const;
-  [[nodiscard]] bool isInRow(const ir::Loop& loop) const;
   [[nodiscard]] bool rowsSuffice() const;
   void findAheads();
   void scheduleFunctions();

@@ -52,7 +52,7 @@ std::vector<Refusal> optimise(ir::Program& program) {
   // While the indices are still as the program wrote them. The later passes load nothing that it would not.
   findFootprint(program);
   // Threads that share an item would race for its table of stores.
-  const bool mayShareItems = thorough && !program.info.rereadsStores;
+  const bool mayShareItems = thorough && !program.info.rereadsStores && !program.info.dependences.viewsOverlap;
   const bool wantsGroups = mayShareItems && forGpu && program.groupUse != GroupUse::Never && isEnabled(ThreadGroups);
   std::unique_ptr<ir::Function> group = wantsGroups ? makeGroupFunction(program) : nullptr;
   if (mayShareItems) {

@@ -60,7 +60,9 @@ class PrefixSimdGroup final : public SimdGroup {
     // In the function's order, as the text is the cache's key.
     ahead_.lookahead.region.function->forEachNode([&](const Node& node) {
       for (const auto& [write, object] : llvm::make_range(ahead_.lookahead.watched.equal_range(&node))) {
-        emit_.SetInsertPoint(scalar_.endOf(write->block)->getTerminator());
+        // A row's lanes make the write without its scalar code.
+        const lanes::Plan::Row* row = kernel_.plan.rowOf(write->block);
+        emit_.SetInsertPoint(scalar_.endOf(row ? row->iterations.loop->preheader() : write->block)->getTerminator());
         Value* isHit = emit_.CreateICmpEQ(scalar_.valueOf(write->holder()), scalar_.valueOf(object));
         set(kCount, emit_.CreateSelect(isHit, emit_.word(0), get(kCount)));
       }

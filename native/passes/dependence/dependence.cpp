@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <set>
 
 #include "passes/dependence/ordering.h"
@@ -72,6 +73,14 @@ bool leavesCodeToJvm(const Program& program) {
   return found;
 }
 
+/// The arguments among which an access off the heap chooses.
+std::vector<uint32_t> regionsOf(const Node* array) {
+  std::vector<uint32_t> regions;
+  for (; array->op == Op::Select; array = array->in.back()) regions.push_back(array->in[1]->value);
+  regions.push_back(array->value);
+  return regions;
+}
+
 class Separation {
  public:
   explicit Separation(Program& program) : program_(program), result_(program.info.dependences), places_(program) {}
@@ -82,6 +91,7 @@ class Separation {
     for (const Pair& pair : pairs_) {
       if (!commutes(pair)) pair.isApart ? assumeApart(pair) : leaveUnproved(pair);
     }
+    assumeViewsApart();
     std::vector<Refusal> refusals;
     for (const Access& access : accesses_) {
       if (const auto construct = obstacleToDeferring(access); !construct.empty())
@@ -202,8 +212,8 @@ class Separation {
     const BytecodePosition& position = write.node->position;
     const auto [known, isNew] = exits_.try_emplace({position, reason}, info.exits.size());
     if (info.states.empty()) info.states.emplace_back();
-    const char* construct = reason == Reason::Alias ? "stores into an object that items also reach in another way"
-                                                    : "stores where another item may load or store";
+    const char* construct = reason != Reason::Overlap ? "stores into an object that items also reach in another way"
+                                                      : "stores where another item may load or store";
     if (isNew) info.exits.push_back({.reason = reason, .cause = position, .detail = construct});
     return known->second;
   }
@@ -215,6 +225,29 @@ class Separation {
         const Dependences::Assumption assumption{
             written, other, exitFor(*pair.write, same ? Reason::Overlap : Reason::Alias), accumulates(pair)};
         if (assumed_.insert(assumption).second) result_.assumptions.push_back(assumption);
+      }
+    }
+  }
+
+  /// Also within one item, for the passes that reorder a loop's iterations.
+  void assumeViewsApart() {
+    result_.viewsOverlap = std::ranges::count(program_.disproved | std::views::values, Reason::Views) > 0;
+    std::map<Function*, ControlFlow> flows;
+    std::set<std::pair<uint32_t, uint32_t>> assumed;
+    for (const Pair& pair : pairs_) {
+      const Access& write = *pair.write;
+      if (result_.viewsOverlap || !isOffHeap(program_, *write.node) ||
+          !flows.try_emplace(write.function, *write.function).first->second.loopOf(write.node->block)) {
+        continue;
+      }
+      for (const uint32_t written : regionsOf(write.node->holder())) {
+        for (const uint32_t other : regionsOf(pair.other->node->holder())) {
+          if (written == other || !assumed.insert(std::minmax(written, other)).second) continue;
+          const auto first = static_cast<uint32_t>(result_.places.size());
+          result_.places.push_back({.argument = written});
+          result_.places.push_back({.argument = other});
+          result_.assumptions.push_back({first, first + 1, exitFor(write, Reason::Views), true});
+        }
       }
     }
   }

@@ -40,6 +40,10 @@ class Checker {
   bool holds(const Dependences::Assumption& assumption) {
     const Place& a = info_.dependences.places[assumption.written];
     const Place& b = info_.dependences.places[assumption.other];
+    // Views with one start are one array to the kernel.
+    if (info_.exits[assumption.exit].reason == Reason::Views &&
+        (!regionOf(a) || request_.arguments[a.argument] == request_.arguments[b.argument]))
+      return true;
     if (const Footprint::Region* region = regionOf(a))
       return areApartOffHeap(*region, a, b, assumption.needsOtherObject);
     const bool sameRoute = request_.arguments[a.argument] == request_.arguments[b.argument] && a.steps == b.steps;
