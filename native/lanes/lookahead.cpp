@@ -86,12 +86,19 @@ class PrefixSearch {
     return !counted || passes::likelyTrips(*counted).value_or(passes::kFewestTrips) >= passes::kFewestTrips;
   }
 
+  /// A loop over strips has its limit in the loop inside it, which starts where the last strip ended.
+  [[nodiscard]] bool isCounted(const Loop& loop) const {
+    if (passes::findCounter(flow_, loop)) return true;
+    const auto strip = loop.children.size() == 1 ? passes::findCounter(flow_, *loop.children.front()) : std::nullopt;
+    return strip && strip->start()->op == Op::Phi && strip->start()->block == loop.header;
+  }
+
   /// Lanes also run iterations that a `break` would have spared the program.
   [[nodiscard]] bool mayNotEnd(const Prefix& prefix) const {
     return found_.counted && !passes::runsToItsLimit(*loop_, *found_.counted) &&
            std::ranges::any_of(prefix.blocks, [&](const Block* block) {
              const Loop* loop = flow_.loopOf(block);
-             return loop->header == block && !passes::findCounter(flow_, *loop);
+             return loop->header == block && !isCounted(*loop);
            });
   }
 
