@@ -27,11 +27,10 @@ bool isPlain(const Program& program, const Node& access) {
 
 /// What the phi of a loop's header gains in each iteration, if that is a constant.
 std::optional<int32_t> stepOf(const Loop& loop, const Node& phi) {
-  if (phi.op != Op::Phi || phi.block != loop.header) return std::nullopt;
-  const Node* next = phi.in.back();
-  if ((next->op != Op::Add && next->op != Op::Sub) || next->in[0] != &phi || !next->in[1]->isConstant())
-    return std::nullopt;
-  return static_cast<int32_t>(next->op == Op::Add ? next->in[1]->value : -next->in[1]->value);
+  const auto counted = passes::matchCounter(loop, const_cast<Node*>(&phi));
+  if (!counted || !counted->step->isConstant()) return std::nullopt;
+  const int64_t step = counted->step->value;
+  return static_cast<int32_t>(counted->next()->op == Op::Add ? step : -step);
 }
 
 /// An access, taken apart.

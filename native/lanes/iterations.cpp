@@ -121,13 +121,9 @@ bool needsArena(const Program& program, const Node& node) {
                                   (node.op == Op::Store || (node.holder()->stamp.arena && program.info.usesArena)));
 }
 
-bool countsByOne(const Loop& loop, const CountedLoop& counted) {
-  return counted.counter->type == Type::Int && counted.step->is(1) && !counted.down && !loop.contains(counted.limit);
-}
-
 std::optional<VectorLoop> findVectorLoop(const Program& program, const ControlFlow& flow, const Loop& loop) {
   const auto counted = passes::findCounter(flow, loop);
-  if (!counted || !countsByOne(loop, *counted) || loop.header->phis().size() > 1) return std::nullopt;
+  if (!counted || !passes::countsByOne(loop, *counted) || loop.header->phis().size() > 1) return std::nullopt;
   return LoopAnalysis(program, flow, loop, *counted).run();
 }
 

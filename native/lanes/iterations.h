@@ -22,9 +22,6 @@ inline constexpr uint32_t kMostLanes = 64;
 /// Whether the node works on its item's arena, so that each lane must run it by itself.
 [[nodiscard]] bool needsArena(const ir::Program& program, const ir::Node& node);
 
-/// Whether the lanes of a vector can have neighbouring values of the counter.
-[[nodiscard]] bool countsByOne(const ir::Loop& loop, const passes::CountedLoop& counted);
-
 struct VectorLoop {
   /// One place that each iteration may store to.
   struct Cell {

@@ -183,7 +183,7 @@ class PrefixSearch {
 
 std::optional<Lookahead> findLookahead(const Program& program, const ControlFlow& flow, const Loop* loop) {
   const auto counted = loop ? passes::findCounter(flow, *loop) : std::nullopt;
-  if (loop && (!counted || !countsByOne(*loop, *counted) || counted->testBlock != loop->header ||
+  if (loop && (!counted || !passes::countsByOne(*loop, *counted) || counted->testBlock != loop->header ||
                counted->body->predecessors.size() > 1))
     return std::nullopt;
   return PrefixSearch(program, flow, loop, counted).run();

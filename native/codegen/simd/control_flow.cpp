@@ -36,7 +36,7 @@ void SimdGroup::declare() {
     const bool diverges =
         loop.children.empty() && schedule_.region().contains(loop.header) && schedule_.diverges(loop.header);
     const auto counted = diverges ? passes::findCounter(*schedule_.region().flow, loop) : std::nullopt;
-    if (counted && lanes::countsByOne(loop, *counted) && counted->testBlock == loop.header &&
+    if (counted && passes::countsByOne(loop, *counted) && counted->testBlock == loop.header &&
         counted->test != passes::CountedLoop::Test::Inclusive && !schedule_.varies(counted->counter)) {
       nextLimits_.try_emplace(loop.header, *counted, uninitialised(emit_.getInt32Ty()));
     }

@@ -7,16 +7,6 @@ namespace {
 
 using namespace ir;
 
-std::optional<CountedLoop> matchCounter(const Loop& loop, Node* counter) {
-  if (counter->op != Op::Phi || counter->block != loop.header) return std::nullopt;
-  const Node* next = counter->in.back();
-  if ((next->op != Op::Add && next->op != Op::Sub) || next->in[0] != counter || isFloating(counter->type))
-    return std::nullopt;
-  Node* step = next->in[1];
-  if (step->op != Op::Lanes && (!step->isConstant() || step->is(0))) return std::nullopt;
-  return CountedLoop{.counter = counter, .step = step, .down = (step->value < 0) != (next->op == Op::Sub)};
-}
-
 std::optional<CountedLoop> matchTest(const Loop& loop, const Invariants& invariants, const Block* block) {
   const Node* branch = block->terminator();
   if (branch->op != Op::Branch || loop.contains(block->successors[0]) == loop.contains(block->successors[1]))
@@ -68,6 +58,20 @@ Invariants::Invariants(const Loop& loop) : loop_(loop) {
 
 bool Invariants::isUnchanged(const Node& load) const {
   return !writesAnything_ && std::ranges::none_of(writes_, [&](const Node* write) { return mayAlias(*write, load); });
+}
+
+std::optional<CountedLoop> matchCounter(const Loop& loop, Node* counter) {
+  if (counter->op != Op::Phi || counter->block != loop.header) return std::nullopt;
+  const Node* next = counter->in.back();
+  if ((next->op != Op::Add && next->op != Op::Sub) || next->in[0] != counter || isFloating(counter->type))
+    return std::nullopt;
+  Node* step = next->in[1];
+  if (step->op != Op::Lanes && (!step->isConstant() || step->is(0))) return std::nullopt;
+  return CountedLoop{.counter = counter, .step = step, .down = (step->value < 0) != (next->op == Op::Sub)};
+}
+
+bool countsByOne(const Loop& loop, const CountedLoop& counted) {
+  return counted.counter->type == Type::Int && counted.step->is(1) && !counted.down && !loop.contains(counted.limit);
 }
 
 std::optional<CountedLoop> findCounter(const ControlFlow& flow, const Loop& loop) {

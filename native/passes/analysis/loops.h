@@ -45,6 +45,11 @@ struct CountedLoop {
   [[nodiscard]] ir::Node* next() const { return counter->in.back(); }
 };
 
+/// Only the counter, its step and its direction, if the node is a phi of the header that moves by a constant or by
+/// Lanes.
+[[nodiscard]] std::optional<CountedLoop> matchCounter(const ir::Loop& loop, ir::Node* counter);
+/// Whether an int goes up by one to a limit from outside the loop, so that vector lanes can have neighbouring values.
+[[nodiscard]] bool countsByOne(const ir::Loop& loop, const CountedLoop& counted);
 [[nodiscard]] std::optional<CountedLoop> findCounter(const ir::ControlFlow& flow, const ir::Loop& loop);
 
 /// If its limit is a constant, or the length that all samples had.

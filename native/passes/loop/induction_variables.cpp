@@ -80,9 +80,8 @@ void countFromZero(Function& function) {
   const ControlFlow flow(function);
   for (const Loop& loop : flow.loops()) {
     const auto counted = loop.children.empty() ? findCounter(flow, loop) : std::nullopt;
-    if (!counted || counted->counter->type != Type::Int || !counted->step->is(1) || counted->down ||
-        counted->test != CountedLoop::Test::Exclusive || counted->testBlock != loop.header ||
-        loop.contains(counted->limit) || !dependsOnItem(counted->start())) {
+    if (!counted || !countsByOne(loop, *counted) || counted->test != CountedLoop::Test::Exclusive ||
+        counted->testBlock != loop.header || !dependsOnItem(counted->start())) {
       continue;
     }
     Builder before(function, loop.preheader());
