@@ -1,4 +1,4 @@
-// What an item may do besides its stores, if several lanes are to run it: see loop_parallelisation.cpp.
+// What an item may do besides its stores, if several lanes are to run it: see lane_plan.h.
 #pragma once
 
 #include <functional>
