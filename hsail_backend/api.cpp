@@ -33,10 +33,11 @@ void* find(void* library, const char* name) {
 }
 
 Api start() {
+  const DriverCall constructors;
   void* library = dlopen(kLibrary, RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw DeviceError(fmt::format("no HSA runtime: {}", dlerror()));
   Api functions;
-#define SUNDA_BIND(name) functions.name = reinterpret_cast<decltype(functions.name)>(find(library, #name));
+#define SUNDA_BIND(name) functions.name.pointer = reinterpret_cast<decltype(&::name)>(find(library, #name));
   SUNDA_HSA_FUNCTIONS(SUNDA_BIND)
 #undef SUNDA_BIND
 

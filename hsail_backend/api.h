@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/device/driver_gate.h"
+
 // clang-format off
 #define SUNDA_HSA_FUNCTIONS(X)                   \
   X(hsa_agent_get_info)                          \
@@ -51,7 +53,7 @@
 namespace sunda::hsa {
 
 struct Api {
-#define SUNDA_DECLARE(name) decltype(&::name) name = nullptr;
+#define SUNDA_DECLARE(name) DriverFunction<decltype(&::name)> name;
   SUNDA_HSA_FUNCTIONS(SUNDA_DECLARE)
 #undef SUNDA_DECLARE
 };

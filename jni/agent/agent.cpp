@@ -20,6 +20,7 @@
 #include "jni/support/library_image.h"
 #include "options/attach_request.h"
 #include "options/parser.h"
+#include "runtime/device/driver_gate.h"
 #include "runtime/support/thread_pool.h"
 
 namespace sunda::jni {
@@ -140,6 +141,7 @@ void JNICALL vmDies(jvmtiEnv* /*jvmti*/, JNIEnv* env) noexcept {
       say(causeOf(env, error));
     }
   }
+  closeDriverGate(systemProperty("java.home"));
 }
 
 /// The JVM's own command line comes last, so that it can override an agent string in JAVA_TOOL_OPTIONS.

@@ -79,10 +79,7 @@ bool expectsGpu() {
 }
 
 /// The main class or jar, and its arguments.
-std::string command() {
-  JvmtiMemory<char> text;
-  return jvmti()->GetSystemProperty("sun.java.command", &text.data) == JVMTI_ERROR_NONE ? text.data : "";
-}
+std::string command() { return systemProperty("sun.java.command"); }
 
 /// Lessons hold for one program, whatever its arguments, with the same devices and cores.
 std::string keyOfLessons() {

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "jni/support/jni_support.h"
+#include "jni/support/jvmti_memory.h"
 
 namespace sunda::jni {
 
@@ -24,6 +25,11 @@ int javaVersion() {
     return (number & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
   }();
   return version;
+}
+
+std::string systemProperty(const char* name) {
+  JvmtiMemory<char> text;
+  return jvmti()->GetSystemProperty(name, &text.data) == JVMTI_ERROR_NONE ? text.data : "";
 }
 
 void say(std::string_view text) {

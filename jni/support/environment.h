@@ -4,6 +4,7 @@
 #include <jni.h>
 #include <jvmti.h>
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct Environment {
 
 /// 17, 21, 25.
 [[nodiscard]] int javaVersion();
+
+/// As the JVM began with it, or empty.
+[[nodiscard]] std::string systemProperty(const char* name);
 
 /// Writes "[sunda] ", the text and a newline to stderr, in one piece.
 void say(std::string_view text);

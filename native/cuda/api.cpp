@@ -9,6 +9,7 @@ namespace sunda::cuda {
 namespace {
 
 void* openLibrary() {
+  const DriverCall constructors;
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw DeviceError(fmt::format("NVIDIA's driver cannot be loaded ({})", dlerror()));
   return library;

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "runtime/device/driver_gate.h"
+
 namespace sunda::cuda {
 
 enum class Status : int {
@@ -81,7 +83,7 @@ struct RowsCopy {
 template <class... Parameters>
 struct Call {
   const char* name;
-  Status (*function)(Parameters...) = nullptr;
+  DriverFunction<Status (*)(Parameters...)> function;
 };
 
 class Api {
@@ -95,7 +97,7 @@ class Api {
  private:
   template <class... Parameters>
   [[nodiscard]] Call<Parameters...> find(const char* name) const {
-    return {name, reinterpret_cast<Status (*)(Parameters...)>(symbol(name))};
+    return {name, {reinterpret_cast<Status (*)(Parameters...)>(symbol(name))}};
   }
   [[nodiscard]] void* symbol(const char* name) const;
 

@@ -193,7 +193,7 @@ class CudaDriver final : public Driver {
 
 std::vector<std::unique_ptr<Device>> findDevices(const HeapRange& heap) {
   const auto api = std::make_shared<const Api>();
-  releaseDriverAfterExit();
+  atDriverGateClosing(releaseDriverAfterExit);
   check(*api, api->initialise, 0);
   int count = 0;
   check(*api, api->deviceCount, &count);

@@ -5,17 +5,14 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 #include <filesystem>
-#include <mutex>
 #include <string>
 #include <vector>
 
 namespace sunda::cuda {
-namespace {
 
 // If any of this fails, the process only takes longer to end.
-void startHolder() {
+void releaseDriverAfterExit() {
   std::vector<int> others;
   std::vector<int> drivers;
   std::error_code error;
@@ -39,13 +36,6 @@ void startHolder() {
   // It reads the pipe, whose other end goes with this process.
   posix_spawn(&holder, "/bin/cat", &actions, nullptr, arguments.data(), &arguments.back());
   posix_spawn_file_actions_destroy(&actions);
-}
-
-}  // namespace
-
-void releaseDriverAfterExit() {
-  static std::once_flag registered;
-  std::call_once(registered, [] { static_cast<void>(std::atexit(startHolder)); });
 }
 
 }  // namespace sunda::cuda

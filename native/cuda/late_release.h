@@ -4,7 +4,7 @@
 
 namespace sunda::cuda {
 
-/// May be called any number of times.
+/// For when the process is about to exit.
 void releaseDriverAfterExit();
 
 }  // namespace sunda::cuda

@@ -1,6 +1,9 @@
 #include "driver.h"
 
 #include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
 #include <thread>
 
 MockDriver mock;
@@ -9,6 +12,21 @@ MockDriver mock;
 extern "C" {
 
 int cuGetErrorName(int /*status*/, const char** /*name*/) { return 1; }
+
+// With this variable it makes that file, and then takes a while, during which its exit handler must not run.
+int cuInit() {
+  const char* sign = std::getenv("CUDA_MOCK_STARTING");  // NOLINT(concurrency-mt-unsafe)
+  if (sign == nullptr) return 0;
+  static std::atomic<bool> isStarting = true;
+  const auto handler = [] {
+    if (isStarting) std::abort();
+    std::puts("exit handler");
+  };
+  if (std::atexit(handler) != 0 || !std::ofstream(sign)) return 1;
+  std::this_thread::sleep_for(std::chrono::seconds(3));
+  isStarting = false;
+  return 0;
+}
 
 int cuDeviceGetCount(int* count) {
   *count = static_cast<int>(mock.architectures.size());
@@ -63,7 +81,6 @@ int cuStreamQuery() { return mock.streamStatus; }
 
 #define SUCCEEDS(name) \
   int name() { return 0; }
-SUCCEEDS(cuInit)
 SUCCEEDS(cuDeviceGetName)
 SUCCEEDS(cuDevicePrimaryCtxRetain)
 SUCCEEDS(cuDevicePrimaryCtxRelease_v2)

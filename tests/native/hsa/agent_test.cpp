@@ -120,7 +120,7 @@ TEST_CASE("a memory fault is reported, and does not abort the process", "[memory
 TEST_CASE("an APU without coherent host access is known by its memory properties", "[newer-runtime]") {
   REQUIRE_FALSE(findAgents().front().integrated);
   static const auto real = api().hsa_agent_get_info;
-  const_cast<Api&>(api()).hsa_agent_get_info = [](hsa_agent_t agent, hsa_agent_info_t attribute, void* value) {
+  const_cast<Api&>(api()).hsa_agent_get_info.pointer = [](hsa_agent_t agent, hsa_agent_info_t attribute, void* value) {
     if (static_cast<int>(attribute) != 0xA114) return real(agent, attribute, value);
     constexpr uint32_t kIsApuBit = 1;
     static_cast<uint8_t*>(value)[kIsApuBit / 8] = 1 << kIsApuBit % 8;
@@ -131,8 +131,8 @@ TEST_CASE("an APU without coherent host access is known by its memory properties
 
 TEST_CASE("a copy that fails is reported at once", "[newer-runtime]") {
   Gpu gpu;
-  const_cast<Api&>(api()).hsa_amd_memory_async_copy = [](void*, hsa_agent_t, const void*, hsa_agent_t, size_t, uint32_t,
-                                                         const hsa_signal_t*, hsa_signal_t done) {
+  const_cast<Api&>(api()).hsa_amd_memory_async_copy.pointer = [](void*, hsa_agent_t, const void*, hsa_agent_t, size_t,
+                                                                 uint32_t, const hsa_signal_t*, hsa_signal_t done) {
     api().hsa_signal_store_screlease(done, -1);
     return HSA_STATUS_SUCCESS;
   };
