@@ -27,13 +27,21 @@ std::optional<Window::Cover> Window::cover(std::span<const uint64_t> arguments, 
   if (!step || !from || !to) return std::nullopt;
   if (*to < *from || end <= first) return Cover{};
 
+  if (quotient) {
+    const auto dividends = Window{quotient->scale, quotient->offset, quotient->offset}.cover(arguments, first, end);
+    const int64_t divisor = quotient->divisor.evaluate(arguments).value_or(0);
+    if (!dividends || dividends->first < 0 || divisor <= 0 || divisor > INT32_MAX) return std::nullopt;
+    first = dividends->first / divisor;
+    end = (dividends->end - 1) / divisor + 1;
+  }
+
   using Wide = __int128;
 
   const auto [least, most] = std::minmax({Wide{*step} * first, Wide{*step} * (end - 1)});
   if (least + *from < INT32_MIN || most + *to > INT32_MAX) return std::nullopt;
   const Wide width = Wide{*to} - *from + 1;
   return Cover{static_cast<int64_t>(least + *from), static_cast<int64_t>(most + *to + 1),
-               end - first == 1 || (*step <= width && -Wide{*step} <= width)};
+               !quotient && (end - first == 1 || (*step <= width && -Wide{*step} <= width))};
 }
 
 }  // namespace sunda

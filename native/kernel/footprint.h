@@ -33,11 +33,20 @@ struct Window {
     bool dense = false;  ///< The items' windows leave no gap between them.
   };
 
+  /// Stands for i in the above: `(scale * i + offset) / divisor`.
+  struct Quotient {
+    Polynomial scale;
+    Polynomial offset;
+    Polynomial divisor;
+    bool operator==(const Quotient&) const = default;
+  };
+
   Polynomial scale;
   Polynomial low;
   Polynomial high;
   /// Trip counts and strides that the window assumes to be ints which are not negative.
   std::vector<Polynomial> preconditions;
+  std::optional<Quotient> quotient;
 
   /// The indices that the items [first, end) touch. Nothing where the program's arithmetic may wrap: then any index.
   [[nodiscard]] std::optional<Cover> cover(std::span<const uint64_t> arguments, int64_t first, int64_t end) const;

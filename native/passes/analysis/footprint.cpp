@@ -161,10 +161,10 @@ class FootprintFinder {
     const std::vector<Windows::Result> found = windows_.of(*holder);
     const Windows::Result* row = found.size() == 1 ? &found.front() : nullptr;
     const Values rows = closure({holder->holder()});
-    return row && row->window.low == row->window.high && row->window.scale == Polynomial{{{1, {}}}} &&
-           rows.size() == 1 && std::ranges::all_of(uses_.at(holder->holder()), [&](const Node* use) {
-             return use == holder || !use->accessesMemory();
-           });
+    return row && !row->window.quotient && row->window.low == row->window.high &&
+           row->window.scale == Polynomial{{{1, {}}}} && rows.size() == 1 &&
+           std::ranges::all_of(uses_.at(holder->holder()),
+                               [&](const Node* use) { return use == holder || !use->accessesMemory(); });
   }
 
   Footprint::ElementAccess describeElements(const std::vector<const Node*>& accesses) {

@@ -123,6 +123,7 @@ struct Windows::Bounds {
   Expansion width{1};  ///< Of the indices so far, while they have no gaps.
   std::vector<Polynomial> preconditions;
   bool complete = true;
+  std::optional<Window::Quotient> quotient;
 };
 
 Windows::Windows(Function& item) : flow_(item) {
@@ -213,6 +214,36 @@ void Windows::undoDivision(const Node& access, Bounds& bounds) {
   bounds.complete = false;
 }
 
+/// What the index is linear in: x / n if x is linear in the item, with x % n between its bounds; or else the item.
+const Node* Windows::takeQuotient(Bounds& bounds) const {
+  const Node* division = bounds.low.findFactor([](const Node* each) {
+    const bool isShift = (each->op == Op::Shr || each->op == Op::Ushr) && each->in[1]->isConstant() &&
+                         each->in[1]->value >= 0 && each->in[1]->value < 31;
+    return each->type == Type::Int && (each->op == Op::Div || isShift);
+  });
+  if (!division) return item_;
+  Expansion offset(division->in[0]);
+  const auto scale = offset.extract(item_);
+  const Expansion divisor =
+      division->op == Op::Div ? Expansion(division->in[1]) : Expansion(int64_t{1} << division->in[1]->value);
+  if (!scale || !scale->overArguments() || !offset.overArguments() || !divisor.overArguments()) return item_;
+  const Node* remainder = bounds.low.findFactor(
+      [&](const Node* each) { return division->op == Op::Div && each->op == Op::Rem && each->in == division->in; });
+  if (remainder) {
+    Expansion rest = bounds.low;
+    const auto factor = rest.extract(remainder);
+    const int64_t times = factor ? factor->constant().value_or(0) : 0;
+    if (times <= 0) return item_;
+    bounds.low = rest;
+    bounds.reach = *divisor.overArguments();
+    bounds.reach.terms.push_back({-1, {}});
+    for (Polynomial::Term& term : bounds.reach.terms) term.coefficient *= times;
+  }
+  bounds.quotient = {*scale->overArguments(), *offset.overArguments(), *divisor.overArguments()};
+  bounds.complete = false;
+  return division;
+}
+
 std::vector<Windows::Result> Windows::of(const Node& access) const {
   std::vector<Result> results;
   const std::vector<Expansion> cases = casesOf(Expansion(access.index()));
@@ -227,13 +258,14 @@ std::vector<Windows::Result> Windows::of(const Node& access) const {
 std::optional<Windows::Result> Windows::of(const Node& access, const Expansion& index) const {
   Bounds bounds{index};
   undoDivision(access, bounds);
+  const Node* variable = bounds.reach.terms.empty() ? takeQuotient(bounds) : item_;
   const Block* always = access.block;
   for (const Loop* loop = flow_.loopOf(access.block); loop; loop = loop->parent) {
     if (!eliminate(*loop, access, bounds)) return std::nullopt;
     bounds.complete = bounds.complete && flow_.dominates(always, loop->latch());
     always = loop->header;
   }
-  const auto scale = bounds.low.extract(item_);
+  const auto scale = bounds.low.extract(variable);
   if (!scale) return std::nullopt;
   const auto step = scale->overArguments();
   const auto low = bounds.low.overArguments();
@@ -242,7 +274,7 @@ std::optional<Windows::Result> Windows::of(const Node& access, const Expansion& 
   high.terms.insert(high.terms.end(), bounds.reach.terms.begin(), bounds.reach.terms.end());
   const bool complete =
       bounds.complete && std::ranges::all_of(returns_, [&](const Block* end) { return flow_.dominates(always, end); });
-  return Result{{*step, *low, high, bounds.preconditions}, complete};
+  return Result{{*step, *low, high, bounds.preconditions, bounds.quotient}, complete};
 }
 
 }  // namespace sunda::passes

@@ -41,8 +41,8 @@ class Expansion {
   std::map<Factors, int32_t> terms_;
 };
 
-/// Which elements of an array an item's access can touch, where its index is linear in the item and in loop counters,
-/// or is chosen among such, as by a clamp.
+/// Which elements of an array an item's access can touch, where its index is linear in the item or its quotient and in
+/// loop counters, or is chosen among such, as by a clamp.
 class Windows {
  public:
   struct Result {
@@ -60,6 +60,7 @@ class Windows {
 
   [[nodiscard]] std::optional<Result> of(const ir::Node& access, const Expansion& index) const;
   static void undoDivision(const ir::Node& access, Bounds& bounds);
+  [[nodiscard]] const ir::Node* takeQuotient(Bounds& bounds) const;
   [[nodiscard]] bool eliminate(const ir::Loop& loop, const ir::Node& access, Bounds& bounds) const;
 
   ir::ControlFlow flow_;

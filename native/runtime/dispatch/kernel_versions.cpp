@@ -60,7 +60,7 @@ KernelVersions::List onDevice(KernelVersions::List list, const Device& device) {
 double leastBytesPerItem(const KernelInfo& info, bool inputsStay) {
   const auto followsItems = [](const Window& window) {
     const auto& terms = window.scale.terms;
-    return terms.size() == 1 && terms.front().arguments.empty() && terms.front().coefficient != 0;
+    return !window.quotient && terms.size() == 1 && terms.front().arguments.empty() && terms.front().coefficient != 0;
   };
   double bytes = 0;
   for (const Footprint::Node& node : info.footprint.nodes) {

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <bit>
 #include <cerrno>
 #include <cstring>
@@ -21,7 +22,12 @@ namespace {
 template <class Take>
 void drainMarks(const SideTable& table, Range indices, Take take) {
   constexpr uint64_t kAllMarked = 0x0101010101010101;
+  static constexpr std::array<uint8_t, 256> kUnmarked{};
   for (uint64_t index = indices.start; index < indices.end; index += 8) {
+    while (index % kUnmarked.size() == 0 && index + kUnmarked.size() < indices.end &&
+           std::memcmp(table.at(index), kUnmarked.data(), kUnmarked.size()) == 0) {
+      index += kUnmarked.size();
+    }
     uint64_t marks = 0;
     std::memcpy(&marks, table.at(index), 8);
     if (marks == 0) continue;

@@ -49,12 +49,12 @@ std::shared_ptr<PageTracker> PageTracker::of(Range heap) {
   return tracker;
 }
 
-std::vector<Range> PageTracker::unprotected(Range pages, uint32_t threads) const {
-  if (pages.size() < 2 * kShareBytes) return protection_.unprotected(pages);
+std::vector<Range> PageTracker::find(Search search, Range pages, uint32_t threads) const {
+  if (pages.size() < 2 * kShareBytes) return (protection_.*search)(pages);
   std::vector<std::vector<Range>> shares(divideUp(pages.size(), kShareBytes));
   ThreadPool::forEach(shares.size(), threads, [&](size_t share) {
     const uint64_t start = pages.start + share * kShareBytes;
-    shares[share] = protection_.unprotected({start, std::min(start + kShareBytes, pages.end)});
+    shares[share] = (protection_.*search)({start, std::min(start + kShareBytes, pages.end)});
   });
   std::vector<Range> all;
   for (const auto& share : shares) all.insert(all.end(), share.begin(), share.end());
@@ -88,7 +88,10 @@ void PageTracker::Lock::scan(Range addresses, uint32_t threads) const {
   Range hull{UINT64_MAX, 0};
   forEachUnchanged(addresses, UINT64_MAX, [&](Range part) { hull = {std::min(hull.start, part.start), part.end}; });
   if (hull.empty()) return;
-  for (const Range& pages : tracker_.unprotected(roundOut(hull, kPageBytes), threads)) tracker_.forget(pages);
+  // The JVM writes all of an object when it makes or moves it, so none lies in a page that was only discarded.
+  const Search search =
+      overlap(hull, tracker_.heap_) == hull ? &WriteProtection::written : &WriteProtection::unprotected;
+  for (const Range& pages : tracker_.find(search, roundOut(hull, kPageBytes), threads)) tracker_.forget(pages);
 }
 
 uint64_t PageTracker::Lock::track(const Demand& demand) const {
@@ -129,7 +132,7 @@ void PageTracker::protect(std::vector<Range> pages, const Demand& demand) {
     protection_.protect(range);
     protectedSince_.assign(range, clock_ + 1);
     // Pages between objects need not even be there.
-    for (const Range& lost : unprotected(range, demand.threads)) forget(lost);
+    for (const Range& lost : find(&WriteProtection::unprotected, range, demand.threads)) forget(lost);
   }
   ++clock_;
 }

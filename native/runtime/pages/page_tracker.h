@@ -76,7 +76,9 @@ class PageTracker {
   void reapIdle();
 
  private:
-  [[nodiscard]] std::vector<Range> unprotected(Range pages, uint32_t threads) const;
+  using Search = std::vector<Range> (WriteProtection::*)(Range pages) const;
+
+  [[nodiscard]] std::vector<Range> find(Search search, Range pages, uint32_t threads) const;
   void forget(Range pages);
   /// Whether they are those of a leased file, which count as protected until its version changes.
   [[nodiscard]] bool trackFile(Range pages);

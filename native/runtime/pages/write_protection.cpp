@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <optional>
 #include <stdexcept>
 #include <system_error>
 
@@ -16,6 +17,7 @@ namespace {
 // Debian 12's headers are older than these.
 constexpr uint64_t kProtectsUnpopulated = 1 << 13;
 constexpr uint64_t kAsynchronous = 1 << 15;
+constexpr uint64_t kFailUnlessEnrolled = 1 << 1;
 constexpr uint64_t kIsEnrolled = 1 << 0;
 constexpr uint64_t kIsWritten = 1 << 1;
 constexpr uint64_t kIsPresent = 1 << 3;
@@ -40,6 +42,21 @@ struct Scan {
 };
 
 constexpr unsigned long kPageMapScan = _IOWR('f', 16, Scan);
+
+/// Nothing if the kernel does not tell.
+std::optional<std::vector<Range>> find(int pageMap, Scan scan) {
+  std::array<Found, 128> found;  // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
+  scan.found = found.data();
+  scan.mostFound = found.size();
+  std::vector<Range> ranges;
+  for (; !scan.pages.empty(); scan.pages.start = scan.reached) {
+    const int count = ioctl(pageMap, kPageMapScan, &scan);
+    if (count < 0) return std::nullopt;
+    for (int i = 0; i < count; i++) ranges.push_back(found.at(i).pages);
+  }
+  coalesce(ranges);
+  return ranges;
+}
 
 }  // namespace
 
@@ -69,26 +86,24 @@ void WriteProtection::protect(Range pages) const {
   ioctl(faults_.descriptor, UFFDIO_WRITEPROTECT, &request);
 }
 
-std::vector<Range> WriteProtection::notEnrolled(Range pages) const { return find(pages, 0, kIsEnrolled); }
+std::vector<Range> WriteProtection::notEnrolled(Range pages) const {
+  // The kernel skips a whole mapping only for a category that is required.
+  return find(pageMap_.descriptor, {.pages = pages, .inverted = kIsEnrolled, .allOf = kIsEnrolled})
+      .value_or(std::vector{pages});
+}
 
 // A discarded page counts as written only while its page table is there.
 std::vector<Range> WriteProtection::unprotected(Range pages) const {
-  return find(pages, kIsWritten, kIsEnrolled | kIsPresent);
+  constexpr uint64_t kNeeded = kIsEnrolled | kIsPresent;
+  return find(pageMap_.descriptor, {.pages = pages, .inverted = kNeeded, .anyOf = kIsWritten | kNeeded})
+      .value_or(std::vector{pages});
 }
 
-std::vector<Range> WriteProtection::find(Range pages, uint64_t having, uint64_t lacking) const {
-  std::array<Found, 128> found;  // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
-  Scan scan{.pages = pages, .found = found.data(), .mostFound = found.size(), .inverted = lacking};
-  // The kernel skips a whole mapping only for a category that is required.
-  (having == 0 ? scan.allOf : scan.anyOf) = having | lacking;
-  std::vector<Range> ranges;
-  for (; !scan.pages.empty(); scan.pages.start = scan.reached) {
-    const int count = ioctl(pageMap_.descriptor, kPageMapScan, &scan);
-    if (count < 0) return {pages};
-    for (int i = 0; i < count; i++) ranges.push_back(found.at(i).pages);
-  }
-  coalesce(ranges);
-  return ranges;
+// The kernel has a loop of its own for just this question.
+std::vector<Range> WriteProtection::written(Range pages) const {
+  auto found = find(pageMap_.descriptor,
+                    {.flags = kFailUnlessEnrolled, .pages = pages, .allOf = kIsWritten, .reported = kIsWritten});
+  return found ? std::move(*found) : unprotected(pages);
 }
 
 }  // namespace sunda

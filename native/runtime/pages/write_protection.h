@@ -23,6 +23,8 @@ class WriteProtection {
   void protect(Range pages) const;
   /// Those that have been written, discarded or replaced since they were protected, and those that never were.
   [[nodiscard]] std::vector<Range> unprotected(Range pages) const;
+  /// Likewise, and three times as quickly, but it may miss those that were discarded and have not been written since.
+  [[nodiscard]] std::vector<Range> written(Range pages) const;
 
  private:
   class File {
@@ -34,9 +36,6 @@ class WriteProtection {
 
     const int descriptor;
   };
-
-  /// The pages that have any of the categories in `having`, or lack any in `lacking`. All, if the kernel does not tell.
-  [[nodiscard]] std::vector<Range> find(Range pages, uint64_t having, uint64_t lacking) const;
 
   File faults_;
   File pageMap_;

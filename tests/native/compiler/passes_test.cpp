@@ -177,6 +177,28 @@ TEST_CASE("an index made of the item's quotient and remainder has a window") {
   CHECK(elementsOf(s.program, to).overwritten);
 }
 
+TEST_CASE("an index that follows the item's quotient has a window of whole rows") {
+  Sketch s;
+  Node* rows = s.argument(Type::Reference);
+  Node* padded = s.argument(Type::Reference);
+  Node* width = s.argument(Type::Int);
+  Node* row = s.ir.binary(Op::Div, s.item, width);
+  Node* cell = s.plus(s.times(row, s.ir.intConstant(16)), s.ir.binary(Op::Rem, s.item, width));
+  s.store(padded, cell, s.load(rows, row));
+  s.finish();
+  passes::findFootprint(s.program);
+  auto cover = [&](const Node* array, int64_t first, uint64_t divisor) {
+    const auto found =
+        elementsOf(s.program, array).windows.at(0).cover(std::vector<uint64_t>{0, 0, divisor}, first, 200);
+    return found ? std::vector{found->first, found->end} : std::vector<int64_t>{};
+  };
+  CHECK(cover(rows, 105, 10) == std::vector<int64_t>{10, 20});
+  CHECK(cover(padded, 105, 10) == std::vector<int64_t>{160, 314});
+  CHECK(cover(padded, -5, 10).empty());
+  CHECK(cover(rows, 105, -10).empty());
+  CHECK_FALSE(elementsOf(s.program, padded).overwritten);
+}
+
 TEST_CASE("a loop whose poll records a further counter is cut into strips too") {
   Sketch s;
   s.loop(s.argument(Type::Int), [&](Node* k) {
