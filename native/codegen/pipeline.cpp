@@ -15,8 +15,8 @@
 
 #include <mutex>
 
-#include "codegen/llvm_passes/byte_load_merging.h"
 #include "codegen/llvm_passes/division_grouping.h"
+#include "codegen/llvm_passes/load_merging.h"
 #include "codegen/llvm_passes/mask_widening.h"
 #include "codegen/llvm_passes/narrow_division.h"
 #include "codegen/llvm_passes/wrapping_abs.h"
@@ -147,8 +147,7 @@ void Pipeline::optimise(llvm::Module& module) const {
   ir::TimeLimit::check();
   if (machine_->getTargetTriple().isNVPTX() && isEnabled(OptionalPass::DivisionGrouping))
     llvm::for_each(module, groupDivisions);
-  if (machine_->getTargetTriple().isNVPTX() && isEnabled(OptionalPass::ByteLoadMerging))
-    llvm::for_each(module, mergeByteLoads);
+  if (machine_->getTargetTriple().isNVPTX() && isEnabled(OptionalPass::LoadMerging)) llvm::for_each(module, mergeLoads);
   if (maskBits && isEnabled(OptionalPass::MaskWidening) &&
       !machine_->getMCSubtargetInfo()->checkFeatures("+avx512bw")) {
     for (llvm::Function& function : module) widenMasks(function, maskBits->getZExtValue());

@@ -66,6 +66,8 @@ enum class Kind : uint8_t {
   X(Call, Acts)             /* of `callee`; if that exits, so does the caller */                                      \
   X(Ballot, Acts)           /* a bit for each thread of the group in which its operand holds */                       \
   X(Shuffle, Reads)         /* (value, lane): that thread's value; all of the group ask for one lane */               \
+  X(GroupSums, Acts)        /* (whether it has terms, then for each sum: its value, `value` factors): adds all threads' in order */ \
+  X(GroupSum, Pure)         /* (such sums, a constant): the new value of that one */                                  \
   X(Barrier, Acts)          /* the group's threads wait for each other, and see each other's stores */                \
   X(Random, Acts)                                                                                                     \
   X(Guard, Acts)            /* exits unless its first operand holds; a second is the unexpected receiver */           \

@@ -26,7 +26,7 @@ namespace sunda {
   X(Unrolling, "unrolling")                      \
   X(RecursionToLoop, "recursion-to-loop")        \
   X(DivisionGrouping, "division-grouping")       \
-  X(ByteLoadMerging, "byte-load-merging")        \
+  X(LoadMerging, "load-merging")                 \
   X(MaskWidening, "mask-widening")               \
   X(RowBuffers, "row-buffers")                   \
   X(Lookahead, "lookahead")                      \

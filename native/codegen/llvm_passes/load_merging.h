@@ -4,8 +4,9 @@
 
 namespace sunda::codegen {
 
-/// A GPU takes as long to load a byte as a word, and loads only aligned words. This replaces each run of loads of
-/// neighbouring bytes, as of a vector's lanes, by loads of the words that hold them. To be run after optimisation.
-void mergeByteLoads(llvm::Function& function);
+/// Where each thread reads its own row, a GPU takes as long to load one element as sixteen bytes, but those must be
+/// aligned, and Java's rows are not. This replaces each run of loads of neighbouring elements, as of a vector's lanes
+/// or an unrolled loop, by loads of the aligned pieces that hold them. To be run after optimisation.
+void mergeLoads(llvm::Function& function);
 
 }  // namespace sunda::codegen

@@ -1,6 +1,7 @@
 #include "codegen/scalar/nodes.h"
 
 #include "codegen/scalar/arithmetic.h"
+#include "codegen/scalar/group_sums.h"
 #include "codegen/scalar/thread_group.h"
 #include "kernel/launch.h"
 
@@ -89,6 +90,8 @@ Value* Nodes::lower(const Node& node, llvm::ArrayRef<Value*> in) {
     case Op::LaterLanes: return laterLanes(emit_, in[0]);
     case Op::Ballot: return ballot(emit_, in[0]);
     case Op::Shuffle: return shuffle(emit_, in[0], in[1]);
+    case Op::GroupSums: return addInOrder(emit_, in[0], in.drop_front(), node.value);
+    case Op::GroupSum: return emit_.CreateExtractValue(in[0], node.in[1]->value);
     case Op::Barrier: barrier(emit_); return nullptr;
     case Op::Store:
     case Op::New:

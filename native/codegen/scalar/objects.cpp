@@ -58,7 +58,13 @@ Value* Objects::address(Value* reference, Value* offset) {
 Value* Objects::offsetOf(const Node& access, llvm::ArrayRef<Value*> in) {
   if (access.field) return emit_.word(access.field->offset);
   constexpr int kDeepestSum = 3;
-  return emit_.CreateNSWAdd(bytesOf(emit_, in[1], layout_.sizeOf(access.memory), emit_.onHost() ? 0 : kDeepestSum),
+  Value* index = in[1];
+  // Had it wrapped, it would be negative, and not be used.
+  if (const auto* sum = llvm::dyn_cast<llvm::AddOperator>(index); sum && !emit_.onHost()) {
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(sum->getOperand(1));
+    if (constant && !constant->isNegative()) index = emit_.CreateNSWAdd(sum->getOperand(0), sum->getOperand(1));
+  }
+  return emit_.CreateNSWAdd(bytesOf(emit_, index, layout_.sizeOf(access.memory), emit_.onHost() ? 0 : kDeepestSum),
                             emit_.word(layout_.firstElement(access.memory)));
 }
 

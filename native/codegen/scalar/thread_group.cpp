@@ -25,12 +25,14 @@ Value* shuffleInt(Emitter& emit, Value* bits, Value* lane) {
 
 }  // namespace
 
+Value* threadInBlock(Emitter& emit) {
+  return emit.CreateIntrinsic(isNvptx(emit) ? Intrinsic::ID{Intrinsic::nvvm_read_ptx_sreg_tid_x}
+                                            : Intrinsic::ID{Intrinsic::amdgcn_workitem_id_x},
+                              {}, {});
+}
+
 Value* groupLane(Emitter& emit) {
-  if (isAlone(emit)) return emit.getInt32(0);
-  Value* inBlock = emit.CreateIntrinsic(isNvptx(emit) ? Intrinsic::ID{Intrinsic::nvvm_read_ptx_sreg_tid_x}
-                                                      : Intrinsic::ID{Intrinsic::amdgcn_workitem_id_x},
-                                        {}, {});
-  return emit.CreateAnd(inBlock, emit.target.groupThreads - 1);
+  return isAlone(emit) ? emit.getInt32(0) : emit.CreateAnd(threadInBlock(emit), emit.target.groupThreads - 1);
 }
 
 Value* ballot(Emitter& emit, Value* condition) {

@@ -7,6 +7,8 @@
 
 namespace sunda::codegen {
 
+/// On a GPU, as an int.
+Value* threadInBlock(Emitter& emit);
 /// The thread's place in its group, as an int.
 Value* groupLane(Emitter& emit);
 /// The lanes in which the condition holds.

@@ -12,6 +12,7 @@
 #include <map>
 
 #include "passes/groups/group_passes.h"
+#include "passes/groups/ordered_sums.h"
 #include "passes/groups/separation.h"
 #include "passes/transform/cloning.h"
 #include "passes/transform/variable.h"
@@ -25,14 +26,17 @@ using namespace ir;
 constexpr size_t kMostNodesToUnroll = 24;
 constexpr uint8_t kUnrolledLanes = 8;
 constexpr size_t kMostEarlyShuffles = 6;
+/// Of the sums that are added together, which bounds their shared memory.
+constexpr size_t kMostSumBytes = 64;
 constexpr int kDeepestRepeated = 3;
 constexpr int kLogOfMostThreads = 6;
 
 class Rounds {
  public:
-  Rounds(Function& function, Partition& partition)
+  Rounds(Function& function, Partition& partition, std::vector<OrderedSum> sums)
       : function_(function),
         partition_(partition),
+        sums_(std::move(sums)),
         loop_(partition.loop),
         counter_(partition.counted.counter),
         header_(loop_.header),
@@ -49,6 +53,7 @@ class Rounds {
     beginRound();
     copyParallelPart();
     endParallelPart();
+    addSums();
     keepSerialPart();
     linkSerialPart();
   }
@@ -211,6 +216,40 @@ class Rounds {
     busyLanes_ = end_.append(Op::Ballot, Type::Long, {isBusy});
   }
 
+  /// What this thread gives, which is neutral if its iteration is beyond the loop's end.
+  Node* termOf(const OrderedSum& sum, size_t index) {
+    Node* neutral = sum.neutral(function_.pool, index);
+    Node*& known = sumTerms_[{sum.terms[index], neutral}];
+    if (known) return known;
+    Variable term(function_, neutral->type);
+    term.assign(round_, neutral);
+    term.assign(blocks_.at(latch_), copyOf(sum.terms[index]));
+    return known = term.atStart(end_.block);
+  }
+
+  void addSums() {
+    const auto kindOfSum = [](const OrderedSum& sum) { return std::pair{sum.phi->type, sum.terms.size()}; };
+    std::ranges::sort(sums_, {}, [&](const OrderedSum& sum) { return std::pair{kindOfSum(sum), sum.phi->id}; });
+    for (auto sum = sums_.begin(); sum != sums_.end();) {
+      const auto [type, terms] = kindOfSum(*sum);
+      const size_t most = kMostSumBytes / (type == Type::Long || type == Type::Double ? 8 : 4);
+      Node* all = function_.pool.make(Op::GroupSums, type, {end_.truth(false)});
+      all->value = static_cast<int64_t>(terms - 1);
+      std::vector<Node*> results;
+      for (; sum != sums_.end() && kindOfSum(*sum) == std::pair{type, terms} && results.size() < most; ++sum) {
+        Node* result = function_.pool.make(Op::GroupSum, type, {all, end_.intConstant(std::ssize(results))});
+        Node* carried = Builder(function_, round_).phi(type);
+        carried->in = {sum->phi->in.front(), result};
+        all->in.front() = end_.binary(Op::Or, all->in.front(), termOf(*sum, 0));
+        all->in.push_back(carried);
+        for (size_t index = 1; index < terms; index++) all->in.push_back(termOf(*sum, index));
+        sum->phi->replacement = results.emplace_back(result);
+      }
+      end_.append(all);
+      for (Node* result : results) end_.append(result);
+    }
+  }
+
   void keepSerialPart() {
     lane_ = function_.pool.make(Op::Select, Type::Int);
     for (Node* value : shared_) {
@@ -323,6 +362,7 @@ class Rounds {
 
   Function& function_;
   Partition& partition_;
+  std::vector<OrderedSum> sums_;
   const Loop& loop_;
   Node* const counter_;
   Block* const header_;
@@ -344,12 +384,15 @@ class Rounds {
   std::map<std::pair<const Node*, int>, bool> repeated_;
   std::vector<Node*> shared_;  ///< The parallel values that the serial part, or what follows the loop, uses.
   std::unordered_map<const Node*, Node*> terms_;
+  std::map<std::pair<const Node*, const Node*>, Node*> sumTerms_;
   std::unordered_map<const Block*, Block*> blocks_;
   std::unordered_map<const Node*, Node*> copies_;
 };
 
 }  // namespace
 
-void runInRounds(Function& function, Partition& partition) { Rounds(function, partition).run(); }
+void runInRounds(Function& function, const ControlFlow& flow, Partition& partition) {
+  Rounds(function, partition, takeOutSums(function, flow, partition)).run();
+}
 
 }  // namespace sunda::passes

@@ -28,7 +28,7 @@ TEST_CASE("only a stream with few items gets a function for groups, and with ver
   s.finish();
   REQUIRE(passes::optimise(s.program).empty());
   CHECK(s.program.info.hasGroups == (s.program.groupUse != GroupUse::Never));
-  CHECK((s.count(Op::Shuffle) > 0) == s.program.info.hasGroups);
+  CHECK((s.count(Op::GroupSums) > 0) == s.program.info.hasGroups);
   const bool isVersioned = std::ranges::count(inLoops(s.ir.function, Op::Guard), 0) > 0;
   CHECK(isVersioned == (s.program.groupUse != GroupUse::Mostly));
 }
