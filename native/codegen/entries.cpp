@@ -141,6 +141,8 @@ class Entry {
     useArena(emit_.CreateUDiv(emit_.thread(), emit_.word(threads)));
     Value* first = header(offsetof(LaunchHeader, first));
     Value* lane = groupLane(emit_);
+    state_.set(ThreadState::kLane, emit_.CreateZExt(lane, emit_.getInt64Ty()));
+    state_.set(ThreadState::kLanes, emit_.word(threads));
     Value* batch = nullptr;
     skipping_ = emit_.variable(emit_.getFalse());
     emit_.repeatWhile(

@@ -28,7 +28,6 @@ enum class Kind : uint8_t {
   X(Lane, Pure)             /* this thread's number among those that share the item */                                \
   X(Lanes, Pure)            /* how many share it */                                                                   \
   X(Written, Reads) X(SetWritten, Acts) /* the array numbered `value` of those that the lanes write, for callees */   \
-  X(GroupLane, Pure) X(GroupSize, Pure) /* this thread's place in its group, and their number */                      \
   X(FirstLane, Pure) X(LaterLanes, Pure) /* of a ballot: its lowest lane, and the ballot without that */              \
   X(Regular, Pure)          /* LaunchHeader::regular, unless Control::irregular is set */                             \
   X(Add, Pure) X(Sub, Pure) X(Mul, Pure) X(Div, Pure) X(Rem, Pure) X(Neg, Pure)                                       \

@@ -84,8 +84,6 @@ Value* Nodes::lower(const Node& node, llvm::ArrayRef<Value*> in) {
     case Op::Lanes: return emit_.CreateTrunc(state_.get(ThreadState::kLanes), emit_.getInt32Ty());
     case Op::Written: return state_.get(ThreadState::written(node.value));
     case Op::SetWritten: state_.set(ThreadState::written(node.value), in[0]); return nullptr;
-    case Op::GroupLane: return groupLane(emit_);
-    case Op::GroupSize: return emit_.getInt32(emit_.target.groupThreads);
     case Op::FirstLane: return firstLane(emit_, in[0]);
     case Op::LaterLanes: return laterLanes(emit_, in[0]);
     case Op::Ballot: return ballot(emit_, in[0]);

@@ -81,7 +81,7 @@ bool shareLoop(Function& function, const ControlFlow& flow, const Loop& loop) {
   Partition partition(flow, loop, *counted);
   if (partition.parallelWork() < kLeastParallelWork || partition.isSerial(counted->testBlock->terminator()))
     return false;
-  runInRounds(function, flow, partition);
+  if (!runInStrides(function, partition)) runInRounds(function, flow, partition);
   return true;
 }
 

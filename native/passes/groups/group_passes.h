@@ -15,6 +15,8 @@ namespace sunda::passes {
 /// These two do one, and tell whether they found any.
 bool writeOutShortLoop(ir::Function& function);
 bool promoteCell(ir::Function& function);
+/// False if the loop needs rounds.
+bool runInStrides(ir::Function& function, Partition& partition);
 void runInRounds(ir::Function& function, const ir::ControlFlow& flow, Partition& partition);
 
 }  // namespace sunda::passes

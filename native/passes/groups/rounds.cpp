@@ -151,7 +151,7 @@ class Rounds {
     Node* magnitude = ir.binary(Op::Max, base_, ir.binary(Op::Xor, base_, ir.constant(base_->type, -1)));
     makeDecline(*ir.append(Op::Guard, Type::Void, {ir.test(Op::Less, magnitude, ir.constant(base_->type, bound))}));
     if (hasStores_) ir.append(Op::Barrier, Type::Void);
-    copies_[counter_] = counterAfter(ir, ir.pure(Op::GroupLane, Type::Int, {}));
+    copies_[counter_] = counterAfter(ir, ir.pure(Op::Lane, Type::Int, {}));
     isBusy_.assign(round_, ir.truth(isAlwaysBusy_));
     exists_.assign(round_, ir.truth(false));
   }
@@ -298,7 +298,7 @@ class Rounds {
     isCounting->in = {head.truth(false), isCounting};
     count->in = {head.intConstant(0), latch.binary(Op::Add, count, head.intConstant(1))};
     lanes->in = {busyLanes_, latch.pure(Op::LaterLanes, Type::Long, {lanes})};
-    Node* threads = end_.pure(Op::GroupSize, Type::Int, {});
+    Node* threads = end_.pure(Op::Lanes, Type::Int, {});
     lane_->in = {isCounting, count, visit.pure(Op::FirstLane, Type::Int, {lanes})};
     visit.append(lane_);
     for (size_t i = 0; i < phis.size(); i++) {
@@ -351,7 +351,7 @@ class Rounds {
     copy->predecessors.back()->terminator()->unroll = kUnrolledLanes;
     Node* full = end_.append(Op::Ballot, Type::Long, {isFull_});
     Node* isEveryLane =
-        end_.test(Op::Equal, end_.pure(Op::BitCount, Type::Int, {full}), end_.pure(Op::GroupSize, Type::Int, {}));
+        end_.test(Op::Equal, end_.pure(Op::BitCount, Type::Int, {full}), end_.pure(Op::Lanes, Type::Int, {}));
     splitEdge(function_, end_.block, head);
     end_.block->nodes.pop_back();
     end_.append(Op::Branch, Type::Void, {end_.negate(isEveryLane)});

@@ -166,7 +166,9 @@ class LoopVersioning {
 /// A round has no counter to reason about, and is too large to copy.
 bool hasGroupOperations(const Loop& loop) {
   bool found = false;
-  loop.forEachNode([&](const Node& node) { found = found || node.op == Op::Ballot || node.op == Op::Shuffle; });
+  loop.forEachNode([&](const Node& node) {
+    found = found || node.op == Op::Ballot || node.op == Op::Shuffle || node.op == Op::Barrier;
+  });
   return found;
 }
 
