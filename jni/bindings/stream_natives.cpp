@@ -11,6 +11,7 @@
 #include "jni/classes/jvm_classes.h"
 #include "jni/hotspot/background_work.h"
 #include "jni/hotspot/heap_access.h"
+#include "jni/hotspot/huge_pages.h"
 #include "jni/resume/record_capture.h"
 #include "jni/support/environment.h"
 #include "runtime/dispatch/call.h"
@@ -214,6 +215,14 @@ jlongArray readOperator(JNIEnv* env, jclass /*type*/, jclass function) {
 jboolean exactMath(JNIEnv* /*env*/, jclass /*type*/) { return options().exactMath ? JNI_TRUE : JNI_FALSE; }
 
 jlong forcedHandOver(JNIEnv* /*env*/, jclass /*type*/) { return options().forcedHandOver; }
+
+jobject allocateLarge(JNIEnv* env, jclass /*type*/, jchar descriptor, jint length) {
+  const HugePages huge;
+  if (descriptor == 'I') return env->NewIntArray(length);
+  return descriptor == 'J' ? static_cast<jobject>(env->NewLongArray(length)) : env->NewDoubleArray(length);
+}
+
+const Natives kArrayNatives("sunda/runtime/LargeArrays", {native<allocateLarge>("allocate", "(CI)Ljava/lang/Object;")});
 
 const Natives kOperatorNatives("sunda/runtime/Operator", {native<readOperator>("read", "(Ljava/lang/Class;)[J"),
                                                           native<exactMath>("exactMath", "()Z")});

@@ -40,17 +40,19 @@ final class Slice {
         return Arrays.copyOfRange(partials, k * foldWords, (k + 1) * foldWords);
     }
 
-    /** The items that exited and, for a search, those that it found; ascending. */
+    /** The items that exited and, for a search, the one that it found; ascending. */
     long[] itemsForJvm(Work work) {
         int exited = records == null ? 0 : records.size();
-        long[] items = new long[exited + (work.isSearch() ? partialCount() : 0)];
+        long[] items = new long[exited + (work.isSearch() && partialCount() > 0 ? 1 : 0)];
         if (records != null) {
             records.listItems(items);
         }
-        for (int k = exited; k < items.length; k++) {
-            items[k] = partials[(k - exited) * foldWords];
-        }
-        if (items.length > exited && items.length > 1) {
+        if (items.length > exited) {
+            long[] found = partial(0);
+            for (int k = 1; k < partialCount(); k++) {
+                found = work.combine(found, partial(k));
+            }
+            items[exited] = found[0];
             Arrays.sort(items);
         }
         return items;

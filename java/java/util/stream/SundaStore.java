@@ -4,6 +4,7 @@ import java.util.function.DoubleConsumer;
 import java.util.function.IntConsumer;
 import java.util.function.LongConsumer;
 import sunda.runtime.Item;
+import sunda.runtime.LargeArrays;
 
 /** The sink that stores each item's value in an array. Where stages filter, a second array says which places were taken. */
 abstract class SundaStore implements Sink<Object>, SundaBuffer.Contents {
@@ -18,9 +19,9 @@ abstract class SundaStore implements Sink<Object>, SundaBuffer.Contents {
 
     static Object allocate(StreamShape shape, int length) {
         return switch (shape) {
-            case INT_VALUE -> new int[length];
-            case LONG_VALUE -> new long[length];
-            case DOUBLE_VALUE -> new double[length];
+            case INT_VALUE -> LargeArrays.ofInts(length);
+            case LONG_VALUE -> LargeArrays.ofLongs(length);
+            case DOUBLE_VALUE -> LargeArrays.ofDoubles(length);
             case REFERENCE -> new Object[length];
         };
     }
