@@ -154,9 +154,7 @@ class Entry {
           startItem(emit_.CreateAdd(first, batch));
           Value* outcome = call(numberOf(ir::Function::Role::Group), {});
           emit_.when(is(statusOf(outcome), Status::Exited), Odds::Rarely, [&] { emit_.CreateRetVoid(); });
-          Value* isBroken =
-              emit_.CreateICmpNE(ballot(emit_, emit_.getTrue()), emit_.word(UINT64_MAX >> (64 - threads)));
-          emit_.when(isBroken, Odds::Rarely, [&] { emit_.CreateRetVoid(); });
+          emit_.when(emit_.CreateNot(isWhole(emit_)), Odds::Rarely, [&] { emit_.CreateRetVoid(); });
           barrier(emit_);
           emit_.when(emit_.CreateIsNull(lane), Odds::Even, [&] {
             clearFold();

@@ -102,8 +102,9 @@ Value* addInOrder(Emitter& emit, Value* hasTerms, llvm::ArrayRef<Value*> sums, s
   };
   if (emit.target.groupThreads == 1)
     return arrayOf([&](auto operands, size_t) { return add(emit, operands.front(), operands.drop_front()); });
+  // If a thread has left, the results are dropped anyway, but those of the others must not differ.
   return emit.choose(
-      emit.CreateIsNotNull(ballot(emit, hasTerms)),
+      emit.CreateAnd(emit.CreateIsNotNull(ballot(emit, hasTerms)), isWhole(emit)),
       [&] {
         Value* own = addRows(emit, sums, factors);
         return arrayOf([&](auto, size_t number) { return shuffle(emit, own, emit.getInt32(number)); });

@@ -45,6 +45,10 @@ Value* ballot(Emitter& emit, Value* condition) {
   return emit.CreateZExt(lanes, emit.getInt64Ty());
 }
 
+Value* isWhole(Emitter& emit) {
+  return emit.CreateICmpEQ(ballot(emit, emit.getTrue()), emit.word(UINT64_MAX >> (64 - emit.target.groupThreads)));
+}
+
 Value* firstLane(Emitter& emit, Value* lanes) {
   Value* lane = emit.CreateBinaryIntrinsic(Intrinsic::cttz, emit.CreateTrunc(lanes, lanesType(emit)), emit.getTrue());
   return emit.CreateTrunc(lane, emit.getInt32Ty());

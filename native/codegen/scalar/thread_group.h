@@ -13,6 +13,8 @@ Value* threadInBlock(Emitter& emit);
 Value* groupLane(Emitter& emit);
 /// The lanes in which the condition holds.
 Value* ballot(Emitter& emit, Value* condition);
+/// Whether no thread has left.
+Value* isWhole(Emitter& emit);
 Value* firstLane(Emitter& emit, Value* lanes);
 Value* laterLanes(Emitter& emit, Value* lanes);
 /// The value that a lane has. All must ask for the same one.

@@ -42,6 +42,8 @@ class Rounds {
         header_(loop_.header),
         latch_(loop_.latch()),
         runsAll_(runsToItsLimit(loop_, partition.counted)),
+        mayLoseThreads_(
+            std::ranges::any_of(loop_.children, [&](const Loop* inner) { return partition.isSerial(inner->header); })),
         end_(function, function.addBlock()),
         isBusy_(function, Type::Boolean),
         exists_(function, Type::Boolean) {}
@@ -250,11 +252,19 @@ class Rounds {
     }
   }
 
+  /// A shuffle from a thread that has left gives any value, whose guards nobody has passed.
+  static void guardWholeGroup(Builder& ir) {
+    Node* present = ir.pure(Op::BitCount, Type::Int, {ir.append(Op::Ballot, Type::Long, {ir.truth(true)})});
+    makeDecline(*ir.append(Op::Guard, Type::Void, {ir.test(Op::Equal, present, ir.pure(Op::Lanes, Type::Int, {}))}));
+  }
+
   void keepSerialPart() {
     lane_ = function_.pool.make(Op::Select, Type::Int);
     for (Node* value : shared_) {
       Block scratch;
-      value->replacement = Builder(function_, &scratch).append(Op::Shuffle, value->type, {terms_.at(value), lane_});
+      Builder ir(function_, &scratch);
+      if (mayLoseThreads_) guardWholeGroup(ir);
+      value->replacement = ir.append(Op::Shuffle, value->type, {terms_.at(value), lane_});
       value->replacement->stamp = value->stamp;
       const auto skipped = skippedAt_.find(value->block);
       const Block* block = skipped != skippedAt_.end() ? skipped->second : value->block;
@@ -368,6 +378,8 @@ class Rounds {
   Block* const header_;
   Block* const latch_;
   const bool runsAll_;
+  /// In the serial part. Only in a loop there can some threads exit without the others.
+  const bool mayLoseThreads_;
   Block* round_ = nullptr;
   Builder end_;  ///< Of the parallel part.
   Variable isBusy_;

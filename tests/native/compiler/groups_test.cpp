@@ -54,6 +54,43 @@ TEST_CASE("a loop in which each iteration needs the last one's store is not shar
   CHECK(!passes::makeGroupFunction(s.program));
 }
 
+TEST_CASE("no value is taken from a thread that may have exited in an inner loop") {
+  Sketch s;
+  Node* terms = s.argument(Type::Reference);
+  Node* total = s.sum(s.argument(Type::Int), [&](Node* k) {
+    Node* carried = k->block->phis().back();
+    Node* own = s.load(terms, k);
+    return s.sum(s.argument(Type::Int), [&](Node* j) { return s.load(terms, s.plus(s.plus(j, own), carried)); });
+  });
+  s.store(s.argument(Type::Reference), s.item, total);
+  s.finish();
+  const auto group = passes::makeGroupFunction(s.program);
+  REQUIRE(group);
+  int shuffles = 0;
+  const Node* lastAct = nullptr;
+  group->forEachNode([&](const Node& node) {
+    if (kindOf(node.op) >= Kind::Acts) lastAct = &node;
+    if (node.op != Op::Shuffle) return;
+    shuffles++;
+    REQUIRE(lastAct->op == Op::Guard);
+    CHECK(std::ranges::count(lastAct->in.front()->in, Op::BitCount, &Node::op) == 1);
+  });
+  CHECK(shuffles == 1);
+}
+
+TEST_CASE("a loop without a serial part has no rounds") {
+  Sketch s;
+  Node* terms = s.argument(Type::Reference);
+  Node* cells = s.argument(Type::Reference);
+  s.loop(s.argument(Type::Int), [&](Node* k) { s.store(cells, k, s.load(terms, k)); });
+  s.finish();
+  const auto group = passes::makeGroupFunction(s.program);
+  REQUIRE(group);
+  verify(*group);
+  CHECK(parallelAndSerial(*group, Op::Store) == std::pair{1, 0});
+  CHECK(parallelAndSerial(*group, Op::Ballot) == std::pair{0, 0});
+}
+
 TEST_CASE("a cell that a loop adds to is stored once") {
   Sketch s;
   Node* terms = s.argument(Type::Reference);
