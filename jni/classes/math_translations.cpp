@@ -37,9 +37,10 @@ struct Function {
   const char* name;
   Range first;
   std::optional<Range> second;
+  bool oftenUnderflows = false;  ///< As in Gaussians and softmax.
 };
 
-constexpr std::array kFunctions{Function{"exp", {-12, 9}},
+constexpr std::array kFunctions{Function{"exp", {-12, 9}, {}, true},
                                 Function{"expm1", {-8, 6}},
                                 Function{"log", {-12, 12, false}},
                                 Function{"log10", {-12, 12, false}},
@@ -67,6 +68,8 @@ class Samples {
     constexpr int kCount = 128;
     Arguments all = combinations({0, 1, 0.99, 1.5}, {2, 0.5, 1, 0, 2.4});
     for (int i = 0; i < kCount; i++) add(all, [&](const Range& range) { return within(range); });
+    for (int i = 0; function_.oftenUnderflows && i < kCount; i++)
+      all.insert(all.end(), {{-700 - 0.41 * i}, {-std::ldexp(1.1, i / 4)}});
     return all;
   }
 
