@@ -11,6 +11,7 @@ public class SumsInOrder {
     static final Random RANDOM = new Random(7);
     static final double[] WIDE = RANDOM.doubles(WIDTH).map(x -> Math.scalb(x - 0.5, RANDOM.nextInt(40))).toArray();
     static final float[] NARROW = new float[16 * WIDTH];
+    static final double[][] TOTALS = new double[N][15];
 
     static void print(String name, IntToDoubleFunction item) {
         System.out.println(name + " " + Arrays.toString(IntStream.range(0, N).parallel().mapToDouble(item).toArray()));
@@ -88,6 +89,19 @@ public class SumsInOrder {
         return sum;
     }
 
+    /** Each thread has a column, and adds it up alone. */
+    static double columns(int i) {
+        double[] sums = TOTALS[i];
+        for (int j = 0; j < 15; j++) {
+            double sum = 0;
+            for (int k = 0; k < WIDTH; k++) sum += WIDE[k] * NARROW[15 * k + j];
+            sums[j] = sum;
+        }
+        double mixed = i;
+        for (double sum : sums) mixed = mixed * 0.5 + sum;
+        return mixed;
+    }
+
     public static void main(String[] args) {
         for (int j = 0; j < NARROW.length; j++) NARROW[j] = Math.scalb(RANDOM.nextFloat() - 0.5f, RANDOM.nextInt(16));
         print("types", SumsInOrder::ofEveryType);
@@ -95,6 +109,7 @@ public class SumsInOrder {
         print("many", SumsInOrder::many);
         print("others", SumsInOrder::others);
         print("zeros", SumsInOrder::zeros);
+        print("columns", SumsInOrder::columns);
         print("blocks", SumsInOrder::blocks);
     }
 }

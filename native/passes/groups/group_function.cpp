@@ -85,7 +85,8 @@ bool shareLoop(Function& function, const ControlFlow& flow, const Loop& loop) {
   return true;
 }
 
-/// From the outside in. A loop that has become part of another's parallel part is gone from the list's blocks.
+/// From the outside in. A loop that has become part of another's parallel part is one thread's alone, or has been
+/// copied.
 bool shareLoops(Function& function) {
   splitCriticalEdges(function);
   std::vector<const Block*> headers;
@@ -94,7 +95,7 @@ bool shareLoops(Function& function) {
   for (const Block* header : headers) {
     splitCriticalEdges(function);
     const ControlFlow flow(function);
-    if (std::ranges::count(function.blocks, header) > 0)
+    if (std::ranges::count(function.blocks, header) > 0 && !header->terminator()->ownsIteration)
       hasShared = shareLoop(function, flow, *flow.loopOf(header)) || hasShared;
   }
   return hasShared;

@@ -188,7 +188,7 @@ Profile KernelVersions::nextProfile(const Device& device, const KernelVersion* b
                      : items > kMostItemsForGroups / 4 || runsOutsideGroups_ ? GroupUse::Sometimes
                                                                              : GroupUse::Mostly;
   profile.trustsLoopTests = pipeline_.dispatcher().options().policy == Options::Policy::Adaptive ||
-                            items >= kExpendableItems * ThreadPool::processors();
+                            items >= kExpendableItems * (device.capabilities().spreads ? 2 : ThreadPool::processors());
   profile.hasFewItems = items < kItemsForEachCore * ThreadPool::processors();
   if (better != nullptr) {
     profile.constants = better->profile.constants;
