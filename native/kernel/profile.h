@@ -42,6 +42,8 @@ struct Profile {
   /// Compile time matters, or the items that would show a loop's test to be wrong do not: see loop_versioning.cpp.
   bool trustsLoopTests = false;
   bool hasFewItems = false;  ///< Too few to give each core a wide SIMD group.
+
+  bool operator==(const Profile&) const = default;
 };
 
 struct CompileOptions {

@@ -158,13 +158,30 @@ void KernelVersions::refuse(OfDevice& own, const std::exception& error) {
   throw Declined(error.what());
 }
 
-double KernelVersions::screen(Classes& classes, Object work) {
+double KernelVersions::screen(Classes& classes, Object work, Capabilities capabilities) {
   const NotReentrant notReentrant;
-  const auto program = translate(classes, work, {.sharedAtomics = true}, {}, {});
-  const KernelInfo& info = program->info;
+  const Translation translation = translate(classes, work, capabilities, profileFor(capabilities), false, {});
+  {
+    const std::lock_guard lock(mutex_);
+    translations_ = {translation};
+  }
+  const KernelInfo& info = translation.program->info;
   if (info.certainExit && !info.warmUpExit && !canAvoid(info.exits[*info.certainExit]))
     throw Declined(certainExitOf(info));
   return leastBytesPerItem(info, pipeline_.dispatcher().options().residentData && !PageTracker::refusal());
+}
+
+void KernelVersions::translateAhead(Classes& classes, Object work, Capabilities capabilities, bool fixesAtOnce) {
+  const NotReentrant notReentrant;
+  Translation translation = translate(classes, work, capabilities, profileFor(capabilities), fixesAtOnce, {});
+  const std::lock_guard lock(mutex_);
+  translations_.push_back(std::move(translation));
+}
+
+void KernelVersions::forgetTranslations() {
+  std::vector<Translation> old;  // Freed after the lock.
+  const std::lock_guard lock(mutex_);
+  old.swap(translations_);
 }
 
 void KernelVersions::forgetGoneReceivers(Classes& classes) {
@@ -176,20 +193,26 @@ void KernelVersions::forgetGoneReceivers(Classes& classes) {
   deoptProfile_.forget(gone);
 }
 
-Profile KernelVersions::nextProfile(const Device& device, const KernelVersion* better) {
+Profile KernelVersions::profileFor(Capabilities capabilities) const {
   const std::lock_guard lock(mutex_);
-  if (const auto& refusal = devices_[&device].refusal; refusal && better == nullptr) throw Declined(*refusal);
-  if (onDevice(*list_, device).size() >= kMostVersions && (better == nullptr || !better->outdated)) {
-    throw Declined(fmt::format("its {} kernels are all for other classes of objects", kMostVersions));
-  }
   Profile profile = deoptProfile_.profile();
   const int64_t items = pipeline_.fewestItems();
   profile.groupUse = items > kMostItemsForGroups                             ? GroupUse::Never
                      : items > kMostItemsForGroups / 4 || runsOutsideGroups_ ? GroupUse::Sometimes
                                                                              : GroupUse::Mostly;
   profile.trustsLoopTests = pipeline_.dispatcher().options().policy == Options::Policy::Adaptive ||
-                            items >= kExpendableItems * (device.capabilities().spreads ? 2 : ThreadPool::processors());
+                            items >= kExpendableItems * (capabilities.spreads ? 2 : ThreadPool::processors());
   profile.hasFewItems = items < kItemsForEachCore * ThreadPool::processors();
+  return profile;
+}
+
+Profile KernelVersions::nextProfile(const Device& device, const KernelVersion* better) {
+  Profile profile = profileFor(device.capabilities());
+  const std::lock_guard lock(mutex_);
+  if (const auto& refusal = devices_[&device].refusal; refusal && better == nullptr) throw Declined(*refusal);
+  if (onDevice(*list_, device).size() >= kMostVersions && (better == nullptr || !better->outdated)) {
+    throw Declined(fmt::format("its {} kernels are all for other classes of objects", kMostVersions));
+  }
   if (better != nullptr) {
     profile.constants = better->profile.constants;
     if (!better->outdated) profile.constants.insert(better->toBeFixed.begin(), better->toBeFixed.end());
@@ -197,15 +220,29 @@ Profile KernelVersions::nextProfile(const Device& device, const KernelVersion* b
   return profile;
 }
 
-std::shared_ptr<const ir::Program> KernelVersions::translate(Classes& classes, Object work, Capabilities capabilities,
-                                                             const Profile& profile, const Device::Dump& dump) const {
+KernelVersions::Translation KernelVersions::translate(Classes& classes, Object work, Capabilities capabilities,
+                                                      Profile profile, bool fixesAtOnce, const Device::Dump& dump) {
+  if (fixesAtOnce) {
+    Translation general = translate(classes, work, capabilities, profile, false, dump);
+    for (const Argument& argument : general.program->info.arguments) {
+      // The source's bounds differ between the parts of one call.
+      if (argument.worthFixing && !argument.path.starts_with("work.source")) profile.constants.insert(argument.path);
+    }
+    if (profile == general.profile) return general;
+  }
+  if (const std::lock_guard lock(mutex_); !dump) {
+    for (const Translation& known : translations_) {
+      if (known.work == work && known.capabilities == capabilities && known.profile == profile) return known;
+    }
+  }
   const Dispatcher& dispatcher = pipeline_.dispatcher();
   CompileOptions options{.layout = dispatcher.layout(),
                          .capabilities = capabilities,
                          .exactMath = dispatcher.options().exactMath,
                          .forcedExit = dispatcher.options().forcedExit};
   if (options.forcedExit) *options.forcedExit += forcedExitShift_;
-  return dispatcher.services().compile(classes, work, profile, options, dump);
+  auto program = dispatcher.services().compile(classes, work, profile, options, dump);
+  return {work, capabilities, std::move(profile), std::move(program)};
 }
 
 std::shared_ptr<KernelVersion> KernelVersions::build(Classes& classes, Object work, Device& device, Profile profile,
@@ -213,18 +250,12 @@ std::shared_ptr<KernelVersion> KernelVersions::build(Classes& classes, Object wo
   Dispatcher& dispatcher = pipeline_.dispatcher();
   const auto started = dispatcher.services().clock();
   const Device::Dump dump = dispatcher.newDump(pipeline_.site());
-  auto program = translate(classes, work, device.capabilities(), profile, dump);
-  for (const Argument& argument : program->info.arguments) {
-    // The source's bounds differ between the parts of one call.
-    if (fixesAtOnce && argument.worthFixing && !argument.path.starts_with("work.source"))
-      profile.constants.insert(argument.path);
-  }
-  if (fixesAtOnce && !profile.constants.empty())
-    program = translate(classes, work, device.capabilities(), profile, dump);
+  Translation translation = translate(classes, work, device.capabilities(), std::move(profile), fixesAtOnce, dump);
 
   std::unique_lock lock(mutex_);
-  deoptProfile_.expectArenas(program->info.likelyArenaBytes, pipeline_.fewestItems());
-  auto version = std::make_shared<KernelVersion>(std::move(program), std::move(profile), device, deoptProfile_);
+  deoptProfile_.expectArenas(translation.program->info.likelyArenaBytes, pipeline_.fewestItems());
+  auto version = std::make_shared<KernelVersion>(std::move(translation.program), std::move(translation.profile), device,
+                                                 deoptProfile_);
   const KernelInfo& info = version->info();
   if (info.warmUpExit && (info.exits[*info.warmUpExit].reason == Reason::ThreadLocal || warmUpsLeft_-- > 0)) {
     version->kernel = std::make_unique<ExitingKernel>(*info.warmUpExit);

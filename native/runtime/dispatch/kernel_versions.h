@@ -81,9 +81,13 @@ class KernelVersions {
   /// trip counts compiled in.
   void compile(Classes& classes, Object work, Device& device, const List& seen, KernelVersion* better,
                bool fixesAtOnce = false);
-  /// Throws Declined if no device at all could have a kernel for `work`. It opens none. Returns how many bytes
-  /// an item moves over a bus at least, as far as the code shows.
-  [[nodiscard]] double screen(Classes& classes, Object work);
+  /// Throws Declined if no such device could have a kernel for `work`. It opens none. Returns how many bytes an item
+  /// moves over a bus at least, as far as the code shows.
+  [[nodiscard]] double screen(Classes& classes, Object work, Capabilities capabilities);
+  /// Does the front end's part of a first `compile` for such a device, ahead of it.
+  void translateAhead(Classes& classes, Object work, Capabilities capabilities, bool fixesAtOnce);
+  /// What these three have translated serves the others, until this is called.
+  void forgetTranslations();
 
   void drop(const KernelVersion& version);
   void dropDead(Classes& classes);
@@ -111,8 +115,16 @@ class KernelVersions {
     std::optional<std::string> refusal;
   };
 
-  [[nodiscard]] std::shared_ptr<const ir::Program> translate(Classes& classes, Object work, Capabilities capabilities,
-                                                             const Profile& profile, const Device::Dump& dump) const;
+  struct Translation {
+    Object work;
+    Capabilities capabilities;
+    Profile profile;
+    std::shared_ptr<const ir::Program> program;
+  };
+
+  [[nodiscard]] Translation translate(Classes& classes, Object work, Capabilities capabilities, Profile profile,
+                                      bool fixesAtOnce, const Device::Dump& dump);
+  [[nodiscard]] Profile profileFor(Capabilities capabilities) const;
   [[nodiscard]] std::shared_ptr<KernelVersion> build(Classes& classes, Object work, Device& device, Profile profile,
                                                      bool fixesAtOnce);
   void forgetGoneReceivers(Classes& classes);
@@ -128,6 +140,7 @@ class KernelVersions {
   /// Never held around JNI, so that it can be taken under the GC lock.
   mutable std::mutex mutex_;
   std::shared_ptr<const List> list_ = std::make_shared<const List>();
+  std::vector<Translation> translations_;
   DeoptProfile deoptProfile_;
   int warmUpsLeft_ = 2;
   bool runsOutsideGroups_ = false;  ///< Although GroupUse::Mostly was expected.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "runtime/dispatch/arguments.h"
 
@@ -102,10 +103,9 @@ void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
     outcome = Policy::Outcome::Useless;
     failure = error.what();
   }
+  versions_.forgetTranslations();
   policy_->prepared(target, outcome, real((dispatcher_.services().effort().cpuTime - started).count()));
   if (failure && !policy_->hasDevice()) {
-    // What the front end declines, it declines for every device.
-    if (targets_.at(target) == nullptr) policy_->prepared(kJvm + 1, outcome, 0);
     setDeclined(failure);
   } else if (failure) {
     trace("passes over {}: {}", targets_.at(target) != nullptr ? device(target).name() : "GPUs", *failure);
@@ -114,9 +114,9 @@ void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
   site_.update([](SiteStatistics& site) { site.preparations--; });
 }
 
-double Pipeline::screen(Jvm& jvm, Object work) {
+double Pipeline::screen(Jvm& jvm, Object work, Capabilities capabilities) {
   try {
-    const double bytes = versions_.screen(jvm.classes(), work);
+    const double bytes = versions_.screen(jvm.classes(), work, capabilities);
     site_.update([&](SiteStatistics& site) { site.leastBytesPerItem = bytes; });
     return bytes;
   } catch (const std::exception& error) {
@@ -127,9 +127,16 @@ double Pipeline::screen(Jvm& jvm, Object work) {
 
 // Loading a GPU's driver takes far longer than finding out that there will be nothing for it to run.
 bool Pipeline::findGpus(Jvm& jvm, Object work, Target target) {
-  if (!policy_->isWorthTheBus(screen(jvm, work))) return false;
+  constexpr Capabilities kBehindBus{.spreads = true};
+  const bool expectsGpu = dispatcher_.budget().expectsGpu;
+  if ((expectsGpu || dispatcher_.timesAll()) && !policy_->isWorthTheBus(screen(jvm, work, kBehindBus))) return false;
+  auto devices = std::async(std::launch::async | std::launch::deferred, dispatcher_.services().devices);
+  try {
+    if (expectsGpu) versions_.translateAhead(jvm.classes(), work, kBehindBus, policy_->preparesForLongCall());
+  } catch (const Declined&) {  // NOLINT(bugprone-empty-catch): compiling meets it again, and knows what to do
+  }
   std::vector<Device*> gpus;
-  std::ranges::remove_copy(dispatcher_.services().devices(), std::back_inserter(gpus), targets_.at(kJvm + 1));
+  std::ranges::remove_copy(devices.get(), std::back_inserter(gpus), targets_.at(kJvm + 1));
   if (gpus.empty()) throw NoGpu();
   // Memory is known only of those that are open already, so one of them comes first.
   std::iter_swap(gpus.begin(), std::ranges::max_element(gpus, {}, &Device::memoryBytes));
@@ -140,7 +147,7 @@ bool Pipeline::findGpus(Jvm& jvm, Object work, Target target) {
 Policy::Outcome Pipeline::compileFor(Jvm& jvm, Object work, Device& device) {
   try {
     const bool isNew = ensureKernel(jvm, work, device);
-    if (dispatcher_.timesAll() && !site_.statistics().leastBytesPerItem) (void)screen(jvm, work);
+    if (dispatcher_.timesAll() && !site_.statistics().leastBytesPerItem) (void)screen(jvm, work, device.capabilities());
     return isNew ? Policy::Outcome::NewKernel : Policy::Outcome::SameKernel;
   } catch (const std::exception& error) {
     const auto isOfUse = [&](const auto& version) { return &version->device == &device && version->kernel; };

@@ -147,6 +147,7 @@ class Bench {
   std::function<void(KernelInfo&, const Profile&)> compiler = [](auto&&...) {};
   std::function<void()> afterSlice = [] {};
   std::vector<std::string> trace;
+  std::array<Device*, 1> listed{&device};
   std::atomic<int> listings = 0;
 
  private:
@@ -154,7 +155,7 @@ class Bench {
     return {.devices =
                 [this] {
                   listings++;
-                  return std::span<Device* const>(devices_);
+                  return std::span<Device* const>(listed);
                 },
             .unnamedHost = [this] { return isAuto_ ? &device : nullptr; },
             .compile =
@@ -177,7 +178,6 @@ class Bench {
   std::mutex traceMutex_;
   bool isAuto_;
   Options options_;
-  std::array<Device*, 1> devices_{&device};
   Dispatcher dispatcher_{options_, jvm.layout(), services()};
 
  public:

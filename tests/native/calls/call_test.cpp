@@ -141,8 +141,21 @@ TEST_CASE("a kernel that is of no use ends the adaptive policy's interest") {
   CHECK(bench.pipeline.plan(1000, false) == 0);
   bench.pipeline.prepare(bench.jvm, bench.jvm.work(), isAuto ? 2 : 1);
   CHECK(bench.listings == (isAuto ? 0 : 1));
+  if (isAuto) bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
   CHECK(bench.pipeline.plan(1000, false) > 1000);
   CHECK_THAT(bench.declined(), Contains("Main.java:7"));
+}
+
+TEST_CASE("what was translated to find out whether a GPU is worth opening becomes its kernel") {
+  FakeDevice gpu;
+  gpu.canDrop = true;
+  Bench bench(Options::Policy::Adaptive, true);
+  bench.listed = {&gpu};
+  int translations = 0;
+  bench.compiler = [&](KernelInfo&, const Profile&) { translations++; };
+  bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 2);
+  CHECK(bench.pipeline.versions().list()->size() == 1);
+  CHECK(translations == 1);
 }
 
 TEST_CASE("a trial whose kernel passes its limit goes back to the JVM") {
