@@ -90,7 +90,10 @@ bool CallScheduler::goesOn(Progress at) {
   if (at.time - newer_.time >= elapsed / 4 && at.item > newer_.item) older_ = std::exchange(newer_, at);
   const Sample recent{.items = real(at.item - older_.item), .time = at.time - older_.time};
   const double usual = policy_.timeOf(setOf(kJvm), {items_});
-  if (isOnJvm() && elapsed > kTrialGrowth * usual) policy_.jvm_.scaleWork(items_, 1);
+  // This call has far more work than those that were measured, on any target.
+  if (isOnJvm() && elapsed > kTrialGrowth * usual) {
+    for (auto& [targets, model] : policy_.models_) model.scaleWork(items_, 1);
+  }
   // Towards the end, the JVM's threads run out of leaves.
   const bool isAtEnd = isOnJvm() && kTrialGrowth * real(items_ - at.item) < real(items_) && policy_.jvm_.find(items_);
   if (!policy_.models_[choice_.targets].knowsWhole(items_) && recent.items > 0 && !isAtEnd)

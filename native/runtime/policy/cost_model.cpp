@@ -27,8 +27,8 @@ bool saysLess(const Sample& part, const Sample& earlier) {
 /// and a single slow one counts little.
 void average(Record& record, Sample sample) {
   const Sample previous = std::exchange(record.last, sample);
-  if (record.wholes++ < kWarmUpRuns) {
-    record.mean = record.wholes > 1 && previous.rate() < sample.rate() ? previous : sample;
+  if (record.wholes++ < kWarmUpRuns || record.mean.wasAbandoned) {
+    record.mean = record.wholes > 1 && !previous.wasAbandoned && previous.rate() < sample.rate() ? previous : sample;
     return;
   }
   sample.time = std::min(sample.time, 2 * std::max(previous.rate(), record.mean.rate()) * sample.items);

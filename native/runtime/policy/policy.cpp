@@ -79,6 +79,9 @@ Policy::Choice Policy::fastest(const Remainder& rest, const std::vector<TargetSe
   Choice best{.time = timeOf(setOf(kJvm), rest), .items = rest.left};
   double least = kNever;
   for (const TargetSet targets : candidates) {
+    // An abandoned run would have taken longer, by a factor that only another trial can tell.
+    const Record* record = models_[targets].nearest(rest.items);
+    if (record != nullptr && record->mean.wasAbandoned) continue;
     const double time = timeOf(targets, rest);
     const double switching =
         biasOf(targets, rest) * (targets == present || (targets == setOf(kJvm) && rest.running == 0) ? 1 : kMargin);

@@ -430,6 +430,38 @@ TEST_CASE("a call with far more work than others of its size is handed over") {
   }
 }
 
+TEST_CASE("a device that lost a light call does not keep a heavy one of the same size") {
+  const double slowness = GENERATE(1.9, 8.0);
+  OldProcess process;
+  Simulation simulation(process, {{}});
+  simulation.mayShare = false;
+  const auto run = [&](double jvmPerItem, int calls) {
+    simulation.jvmPerItem = jvmPerItem;
+    simulation.devices[0].perItem = jvmPerItem * slowness;
+    return simulation.run(1000, calls);
+  };
+  for (int round = 0; round < 3; round++) {
+    run(1e-2, 200);
+    const double time = run(8, 1);
+    WITH_TRACE(simulation);
+    CHECK(simulation.devices[0].slices > 0);
+    CHECK(time < 8000 * 1.1);
+  }
+}
+
+TEST_CASE("the time at which a trial was abandoned does not count as the device's") {
+  OldProcess process;
+  Simulation simulation(process, {{.perItem = 1}});
+  simulation.jvmPerItem = 1e-2;
+  simulation.mayShare = false;
+  simulation.run(1000, 200);
+  REQUIRE(simulation.devices[0].slices > 0);
+  simulation.jvmPerItem = 6e-2;
+  const double mean = simulation.run(1000, 20);
+  WITH_TRACE(simulation);
+  CHECK(mean < 60 * 1.1);
+}
+
 TEST_CASE("a slower device is tried again, and wins once it has caught up") {
   OldProcess process;
   Simulation simulation(process, {{.perItem = 2e-5}});
