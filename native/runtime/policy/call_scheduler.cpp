@@ -83,7 +83,7 @@ bool CallScheduler::goesOn(Progress at) {
   const int64_t ran = at.item - start_.item;
   countJvmTime(at);
   if (state_ != State::Running || ran >= choice_.items || choice_.isBesideJvm) return false;
-  if (choice_.isTrial())
+  if (choice_.isTrial() && (!isOnJvm() || policy_.jvm_.knowsWhole(items_)))
     return isOnJvm() || elapsed < choice_.limit || sampleAt(at).rate() * real(items_ - start_.item) < choice_.time;
   // Until each thread has ended an item, the count says nothing of the rate.
   if (elapsed < kShortestPhase || real(ran) < (isOnJvm() ? policy_.budget_.cores : 1)) return true;
@@ -92,7 +92,9 @@ bool CallScheduler::goesOn(Progress at) {
   const double usual = policy_.timeOf(setOf(kJvm), {items_});
   // This call has far more work than those that were measured, on any target.
   if (isOnJvm() && elapsed > kTrialGrowth * usual) {
-    for (auto& [targets, model] : policy_.models_) model.scaleWork(items_, 1);
+    for (auto& [targets, model] : policy_.models_) {
+      if (model.find(items_) != nullptr) model.scaleWork(items_, 1);
+    }
   }
   // Towards the end, the JVM's threads run out of leaves.
   const bool isAtEnd = isOnJvm() && kTrialGrowth * real(items_ - at.item) < real(items_) && policy_.jvm_.find(items_);

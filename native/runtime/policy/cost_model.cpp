@@ -72,8 +72,8 @@ void CostModel::add(int64_t items, const Sample& sample, bool isWhole, double lo
 }
 
 void CostModel::scaleWork(int64_t items, double factor) {
-  if (find(items) == nullptr) return;
-  Record& record = records.at(sizeClassOf(items));
+  if (records.empty()) return;
+  Record& record = records.try_emplace(sizeClassOf(items), *nearest(items)).first->second;
   const double less = std::min(record.mean.work, record.mean.time) * (1 - factor);
   record.mean.add({.time = less,
                    .work = less,

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 
@@ -29,6 +30,7 @@ struct Sample {
   bool wasAbandoned = false;
 
   [[nodiscard]] double rate() const { return time / items; }
+  [[nodiscard]] double workPerItem() const { return work / items; }
   [[nodiscard]] bool isUpload() const { return uploaded > bytes / 2; }
   void add(const Sample& other, double weight = 1);
 };
@@ -42,8 +44,9 @@ struct Record {
   double loss = 0;   ///< Since its latest series of trials began, less what it has gained.
   double price = 0;  ///< Of another.
   double spentAtLastRun = 0;
-  double latency = 0;    ///< The least that the kernel of a part of a call has taken, if one has run.
-  double mostWork = 0;   ///< For an item, since it was warm.
+  double latency = 0;   ///< The least that the kernel of a part of a call has taken, if one has run.
+  double mostWork = 0;  ///< For an item, since it was warm.
+  double leastWork = std::numeric_limits<double>::infinity();
   bool isGuess = false;  ///< `mean` is of items that had other work.
 
   /// Above one once a new trial would cost less than kRetrialShare of the time since the last.
@@ -56,13 +59,14 @@ class CostModel {
  public:
   /// `spent` is the pipeline's time so far, by which measurements age.
   void add(int64_t items, const Sample& sample, bool isWhole, double loss, double spent);
-  /// Items now have less work, by this factor. What was measured becomes a guess.
+  /// Items now have so many times the work. What was measured becomes a guess.
   void scaleWork(int64_t items, double factor);
 
   /// Null unless a call of this size has been measured, at least in part.
   [[nodiscard]] const Record* find(int64_t items) const;
   /// With `besides`, the nearest whole one of a clearly different size.
   [[nodiscard]] const Record* nearest(int64_t items, const Record* besides = nullptr) const;
+  [[nodiscard]] bool isMeasured(int64_t items) const { return find(items) != nullptr && !find(items)->isGuess; }
   [[nodiscard]] bool knowsWhole(int64_t items) const { return find(items) != nullptr && find(items)->wholes > 0; }
   /// The expected `quantity` for so many of a call's items: a fixed part and a part for each item, from the two nearest
   /// sizes. A part of a call is only scaled.

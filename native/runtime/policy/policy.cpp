@@ -27,11 +27,10 @@ double Policy::timeOf(TargetSet targets, const Remainder& rest) const {
 
 double Policy::optimisticTimeOf(TargetSet targets, const Remainder& rest) const {
   const CostModel& model = models_[targets];
+  // It has no threads to spare, so a part of a call tells its time.
   if (targets == setOf(kJvm) && !model.knowsWhole(rest.items)) {
-    // It has no threads to spare. But the items of a smaller call often have less work each.
     const Record& nearest = *model.nearest(rest.items);
-    const double smaller = model.find(rest.items) ? 1 : std::min(real(rest.items) / nearest.mean.items, 1.0);
-    return timeOf(targets, rest) * smaller / nearest.age(spent_);
+    return model.find(rest.items) && nearest.isGuess ? 0 : timeOf(targets, rest) / nearest.age(spent_);
   }
   const double least = model.optimistic(rest.items, real(rest.left), spent_);
   if (!std::has_single_bit(targets)) return model.knowsWhole(rest.items) ? least : 0;
@@ -156,26 +155,18 @@ void Policy::ranStock(int64_t items, double time) {
 void Policy::measured(TargetSet targets, int64_t items, Sample sample, bool isWhole, double loss) {
   CostModel& model = models_[targets];
   // A preparation takes a core from the JVM's threads, and a device would be compared with what that leaves.
-  if (targets == setOf(kJvm) && model.find(items) &&
+  if (targets == setOf(kJvm) && model.isMeasured(items) &&
       (budget_.preparations > 0 || budget_.now() - sample.time < budget_.fullSpeedUntil))
     sample.time = std::min(sample.time, model.find(items)->mean.rate() * sample.items);
   if (targets == setOf(kJvm)) sample.work = sample.floor = sample.time;
   if (isWhole || !isGpu(targets) || !std::has_single_bit(targets)) sample.overlapped = sample.floor;
   // The code that calls a device has to warm up too, for as long as that costs little.
   if (targets != setOf(kJvm)) model.coldTime -= std::max(loss, sample.time / kTrialGrowth);
+  const TargetSet chosen = classes_[sizeClassOf(items)].chosen;
+  if (targets != setOf(kJvm) && (targets == chosen || !isGpu(chosen)) && outdatesJvm(model, items, sample))
+    jvm_.scaleWork(items, 1);
   model.add(items, sample, isWhole, loss, spent_);
-
-  // More work shows by itself, as the others then look faster than they are. Less would leave them looking slower.
-  Record& record = model.records.at(sizeClassOf(items));
-  if (targets != classes_[sizeClassOf(items)].chosen || record.wholes <= kWarmUpRuns) return;
-  const double work = record.mean.work / record.mean.items;
-  if (2 * work < record.mostWork) {
-    for (auto& [other, rival] : models_) {
-      if (other != targets) rival.scaleWork(items, work / record.mostWork);
-    }
-    record.mostWork = 0;
-  }
-  record.mostWork = std::max(record.mostWork, work);
+  if (targets == chosen) followWork(targets, items);
 }
 
 bool Policy::setChosen(int64_t items, TargetSet targets) {

@@ -161,6 +161,8 @@ class Policy {
                                                      bool mayWin) const;
   [[nodiscard]] Choice choose(const Remainder& rest);
   void measured(TargetSet targets, int64_t items, Sample sample, bool isWhole, double loss);
+  [[nodiscard]] bool outdatesJvm(const CostModel& device, int64_t items, const Sample& sample) const;
+  void followWork(TargetSet chosen, int64_t items);
   void endCall(int64_t items, double time, int calls);
   /// Whether that is a change.
   bool setChosen(int64_t items, TargetSet targets);

@@ -41,7 +41,10 @@ std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder
   Choice trial{targets, best.targets, best.time, rest.left};
   if (targets != setOf(kJvm)) trial.limit = std::max((isDevice(targets) ? 2 : 1) * best.time, kShortestPhase);
   if (takesAll) {
-    const double time = timeOf(targets, rest);
+    double time = timeOf(targets, rest);
+    // The JVM hands over once each thread has ended an item and the rate is known.
+    if (targets == setOf(kJvm) && !jvm_.knowsWhole(rest.items))
+      time = std::min(time, best.time + 2 * std::max(kShortestPhase, time * budget_.cores / real(rest.left)));
     const bool isAffordable = (time < kNever ? time - best.time : best.time) < stake;
     return rest.left == rest.items && isAffordable ? std::optional(trial) : std::nullopt;
   }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <array>
 #include <catch2/catch.hpp>
 #include <deque>
 #include <span>
@@ -460,6 +461,52 @@ TEST_CASE("the time at which a trial was abandoned does not count as the device'
   const double mean = simulation.run(1000, 20);
   WITH_TRACE(simulation);
   CHECK(mean < 60 * 1.1);
+}
+
+TEST_CASE("a slower device does not win by a time that the JVM took for heavier items") {
+  const int64_t items = GENERATE(kMillion / 10, 10 * kMillion);
+  OldProcess process;
+  Simulation simulation(process, {{.fixed = 10, .perItem = 2e-4}});
+  simulation.mayShare = false;
+  simulation.jvmPerItem = 2e-3;
+  REQUIRE(simulation.run(kMillion, 5) < 1000);
+  simulation.jvmPerItem = 1.0 / real(items);
+  simulation.devices[0].perItem = simulation.jvmPerItem / 10;
+  const double mean = simulation.run(items, 1000);
+  WITH_TRACE(simulation);
+  CHECK(mean < 1.15);
+}
+
+TEST_CASE("sizes and work that change at random seldom cost much") {
+  constexpr int kPrograms = 300;
+  int slow = 0;
+  double logRatios = 0;
+  for (int seed = 0; seed < kPrograms; seed++) {
+    std::mt19937 random(seed);
+    const auto between = [&](double low, double high) {
+      return low * std::pow(high / low, std::uniform_real_distribution<>()(random));
+    };
+    SimulatedProcess process(seed % 2 == 0 ? 16 : 2);
+    process.wait(2000);
+    const std::array slowness{between(0.02, 50), between(0.2, 5)};
+    Simulation simulation(process, {{.fixed = between(0.03, 3), .threads = std::llround(between(1, 20'000))}, cpu(0)});
+    const double usualItems = between(64, 1e6);
+    double stock = 0;
+    double taken = 0;
+    for (int phase = 0; phase < 8; phase++) {
+      const int64_t items = std::llround(usualItems * (random() % 2 == 0 ? 1 : between(0.05, 20)));
+      const double call = between(0.1, 3000);
+      const int calls = static_cast<int>(std::clamp(between(100, 3000) / call, 1.0, 2000.0));
+      simulation.jvmPerItem = call / real(items);
+      for (size_t i = 0; i < slowness.size(); i++) simulation.devices[i].perItem = simulation.jvmPerItem * slowness[i];
+      taken += simulation.run(items, calls) * calls;
+      stock += call * calls;
+    }
+    slow += taken > 1.5 * stock ? 1 : 0;
+    logRatios += std::log(taken / stock);
+  }
+  CHECK(slow < kPrograms * 0.05);
+  CHECK(std::exp(logRatios / kPrograms) < 0.85);
 }
 
 TEST_CASE("a slower device is tried again, and wins once it has caught up") {
