@@ -94,7 +94,7 @@ std::optional<Call::Slice> Call::run(Jvm& jvm, Object work, Attempt& attempt) {
       }
       if (attempt.drops > kMostDrops) throw Declined(fmt::format("{} slices in a row were dropped", attempt.drops));
     } else if (role_.scheduler != nullptr) {
-      awaitKernel();
+      awaitKernel(true);
       return std::nullopt;
     } else {
       // Better kernels have bounds of their own, and those that other threads asked for must not count here.
@@ -229,7 +229,7 @@ Call::Slice Call::conclude(Jvm& jvm, Attempt& attempt) {
   // Each further slice would be as short, and its items would resume too.
   if (role_.scheduler != nullptr && (attempt.wasCut || result.endsAtExit || version.warmsUp) &&
       pipeline_.versions().asksForBetter(version))
-    awaitKernel();
+    awaitKernel(false);
 
   const auto skippedTime = result.costs.kernel / std::max<int64_t>(itemsBegun, 1) * counts.skippedItems * parallelism_;
   // Retries come before any item is resumed, so a better kernel would be compiled too soon to learn from those.
@@ -282,8 +282,8 @@ Device& Call::device() const {
   return device;
 }
 
-void Call::awaitKernel() {
-  pipeline_.policy()->needsPreparing(role_.target, false);
+void Call::awaitKernel(bool keepsPresent) {
+  pipeline_.policy()->needsPreparing(role_.target, keepsPresent);
   role_.scheduler->refused(role_.target, std::nullopt);
 }
 

@@ -78,7 +78,7 @@ class Call {
   void record(const Ending& ending);
   void watchForWaste(const KernelInfo& info, const ExitCounts& counts, int64_t itemsBegun);
   /// Leaves the items to other targets until the policy has had a new kernel made.
-  void awaitKernel();
+  void awaitKernel(bool keepsPresent);
   void fallBack(const std::string& reason);
   [[nodiscard]] Device& device() const;
   [[nodiscard]] std::chrono::nanoseconds now() const { return pipeline_.dispatcher().services().clock(); }

@@ -65,8 +65,9 @@ class Policy {
   enum class Outcome : uint8_t { NewKernel, SameKernel, Postponed, Useless };
   /// Ends a preparation that took so much of a core's time. Useless may also be said of a target that had none.
   void prepared(Target target, Outcome outcome, double cpuTime);
-  /// A call found no kernel for its objects, or one that asks for a better. `hasKernel` tells which.
-  void needsPreparing(Target target, bool hasKernel);
+  /// A call found no kernel for its objects, or one that asks for a better. With `keepsPresent`, later calls may use
+  /// those that there are.
+  void needsPreparing(Target target, bool keepsPresent);
   /// An item moves at least so many bytes. Whether a GPU is still worth opening.
   [[nodiscard]] bool isWorthTheBus(double bytesPerItem);
   /// Whether the call that asked for a kernel is long enough to repay one of its own.

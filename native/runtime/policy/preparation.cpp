@@ -124,11 +124,11 @@ void Policy::prepared(Target target, Outcome outcome, double cpuTime) {
                 [&](const auto& record) { return classes_[record.first].chosen != setOf(target); });
 }
 
-void Policy::needsPreparing(Target target, bool hasKernel) {
+void Policy::needsPreparing(Target target, bool keepsPresent) {
   const std::lock_guard lock(mutex_);
   Member& member = members_.at(target);
   member.wantsKernel = true;
-  member.hasKernel = member.hasKernel && hasKernel;
+  member.hasKernel = member.hasKernel && keepsPresent;
 }
 
 bool Policy::isWorthTheBus(double bytesPerItem) {

@@ -196,6 +196,26 @@ TEST_CASE("the adaptive policy waits for a better kernel instead of cutting ever
   CHECK(scheduler.advise(done, 100'000 - done).partitions.at(0).target == kJvm);
 }
 
+TEST_CASE("a call that fits no kernel leaves the others to the calls that they fit") {
+  Bench bench(Options::Policy::Adaptive);
+  bench.age = 100s;
+  const Class usual{.classWord = 1};
+  const Class rare{.classWord = 2};
+  bench.compiler = [&](KernelInfo& info, const Profile&) { expectClass(info, usual); };
+  bench.jvm.setClass(usual);
+  bench.pipeline.ranStock(1000, true, 300ms);
+  bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
+  for (const Class* present : {&rare, &usual}) {
+    bench.jvm.setClass(*present);
+    CallScheduler scheduler(*bench.pipeline.policy(), 1000, false);
+    const Partition first = scheduler.advise(0, 1000).partitions.at(0);
+    REQUIRE(first.target == 1);
+    Call call(bench.pipeline, 2, {.scheduler = &scheduler, .target = 1});
+    CHECK(call.step(bench.jvm, bench.jvm.work(), {.end = first.items}).has_value() == (present == &usual));
+    scheduler.finish(0);
+  }
+}
+
 TEST_CASE("the first kernel for a long call has its steady arguments compiled in, and a later one has not") {
   Bench bench;
   bench.compiler = [](KernelInfo& info, const Profile& profile) {
