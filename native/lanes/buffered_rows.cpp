@@ -33,6 +33,22 @@ std::optional<int32_t> stepOf(const Loop& loop, const Node& phi) {
   return static_cast<int32_t>(counted->next()->op == Op::Add ? step : -step);
 }
 
+void addTerms(const Schedule& schedule, const Node* node, uint32_t factor, const Block* use, int depth,
+              std::map<uint32_t, std::pair<const Node*, int32_t>>& terms) {
+  const Loop* loop = node->block ? schedule.region().flow->loopOf(node->block) : nullptr;
+  auto add = [&](size_t operand, uint32_t times) {
+    addTerms(schedule, node->in[operand], factor * times, use, depth - 1, terms);
+  };
+  if (depth > 0 && schedule.region().contains(node->block) && (!loop || loop->contains(use))) {
+    if (node->op == Op::Add || node->op == Op::Sub) return add(0, 1), add(1, node->op == Op::Add ? 1 : -1);
+    if (node->op == Op::Mul && node->in[1]->isConstant()) return add(0, node->in[1]->value);
+    if (node->op == Op::Mul && node->in[0]->isConstant()) return add(1, node->in[0]->value);
+    if (node->op == Op::Shl && node->in[1]->isConstant()) return add(0, 1U << (node->in[1]->value & 31));
+  }
+  auto& term = terms[node->id];
+  term = {node, static_cast<int32_t>(term.second + factor)};
+}
+
 /// An access, taken apart.
 struct Candidate {
   const Node* node = nullptr;
@@ -75,22 +91,6 @@ class Search {
            !passes::isOffHeap(program_, node) && isScattered(schedule_, node);
   }
 
-  void addTerms(const Node* node, uint32_t factor, const Block* use, int depth,
-                std::map<uint32_t, std::pair<const Node*, int32_t>>& terms) const {
-    const Loop* loop = node->block ? flow_.loopOf(node->block) : nullptr;
-    auto add = [&](size_t operand, uint32_t times) {
-      addTerms(node->in[operand], factor * times, use, depth - 1, terms);
-    };
-    if (depth > 0 && schedule_.region().contains(node->block) && (!loop || loop->contains(use))) {
-      if (node->op == Op::Add || node->op == Op::Sub) return add(0, 1), add(1, node->op == Op::Add ? 1 : -1);
-      if (node->op == Op::Mul && node->in[1]->isConstant()) return add(0, node->in[1]->value);
-      if (node->op == Op::Mul && node->in[0]->isConstant()) return add(1, node->in[0]->value);
-      if (node->op == Op::Shl && node->in[1]->isConstant()) return add(0, 1U << (node->in[1]->value & 31));
-    }
-    auto& term = terms[node->id];
-    term = {node, static_cast<int32_t>(term.second + factor)};
-  }
-
   /// Whether the loop does anything to the array that no test of an access would show.
   [[nodiscard]] bool isOpaque(const Loop& loop, const Node& access) const {
     bool opaque = false;
@@ -99,19 +99,6 @@ class Search {
                (node.accessesMemory() && mayAlias(node, access) && !isPlain(program_, node));
     });
     return opaque;
-  }
-
-  /// What the position gains in one of the loop's iterations, if that is a constant.
-  static std::optional<int64_t> strideIn(const Loop& loop, const Terms& position) {
-    const passes::Invariants invariants(loop);
-    int64_t stride = 0;
-    for (const auto& [node, factor] : position) {
-      if (invariants.contains(node)) continue;
-      const auto step = stepOf(loop, *node);
-      if (!step) return std::nullopt;
-      stride += static_cast<int32_t>(int64_t{*step} * factor);
-    }
-    return stride;
   }
 
   bool followPosition(Candidate& found) const {
@@ -133,15 +120,10 @@ class Search {
   }
 
   [[nodiscard]] std::optional<Candidate> takeApart(const Node& node) const {
-    constexpr int kDeepestSum = 6;
     Candidate found{.node = &node,
                     .buffer = {.access = &node, .isRead = node.op == Op::Load, .isWritten = node.op == Op::Store}};
-    std::map<uint32_t, std::pair<const Node*, int32_t>> terms;
-    addTerms(node.index(), 1, node.block, kDeepestSum, terms);
-    for (const auto& [id, term] : terms) {
-      if (term.second != 0)
-        (schedule_.varies(term.first, node.block) ? found.buffer.start : found.access.position).push_back(term);
-    }
+    for (const auto& term : termsOf(schedule_, node))
+      (schedule_.varies(term.first, node.block) ? found.buffer.start : found.access.position).push_back(term);
     for (const Loop* loop = flow_.loopOf(node.block); loop != schedule_.region().loop; loop = loop->parent) {
       const auto isInside = [&](const auto& term) { return loop->contains(term.first); };
       if (loop->contains(node.holder()) || std::ranges::any_of(found.buffer.start, isInside) || isOpaque(*loop, node))
@@ -232,6 +214,29 @@ BufferedRows::BufferedRows(const Program& program, const Schedule& schedule) {
       }
     });
   }
+}
+
+Terms termsOf(const Schedule& schedule, const Node& access) {
+  constexpr int kDeepestSum = 6;
+  std::map<uint32_t, std::pair<const Node*, int32_t>> byId;
+  addTerms(schedule, access.index(), 1, access.block, kDeepestSum, byId);
+  Terms terms;
+  for (const auto& [id, term] : byId) {
+    if (term.second != 0) terms.push_back(term);
+  }
+  return terms;
+}
+
+std::optional<int64_t> strideIn(const Loop& loop, const Terms& sum) {
+  const passes::Invariants invariants(loop);
+  int64_t stride = 0;
+  for (const auto& [node, factor] : sum) {
+    if (invariants.contains(node)) continue;
+    const auto step = stepOf(loop, *node);
+    if (!step) return std::nullopt;
+    stride += static_cast<int32_t>(int64_t{*step} * factor);
+  }
+  return stride;
 }
 
 std::optional<int64_t> likelyStride(const Schedule& schedule, const Node* node, const Block* use, int depth) {

@@ -48,6 +48,10 @@ struct BufferedRows {
   std::multimap<const ir::Node*, size_t> passing;
 };
 
+/// Of its index.
+[[nodiscard]] Terms termsOf(const Schedule& schedule, const ir::Node& access);
+/// What the sum gains in one of the loop's iterations, if that is a constant.
+[[nodiscard]] std::optional<int64_t> strideIn(const ir::Loop& loop, const Terms& sum);
 /// By how much the value probably grows from one lane to the next, if that can be told.
 [[nodiscard]] std::optional<int64_t> likelyStride(const Schedule& schedule, const ir::Node* node, const ir::Block* use,
                                                   int depth = 8);

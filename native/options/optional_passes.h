@@ -29,6 +29,7 @@ namespace sunda {
   X(LoadMerging, "load-merging")                 \
   X(MaskWidening, "mask-widening")               \
   X(RowBuffers, "row-buffers")                   \
+  X(UncheckedLoops, "unchecked-loops")           \
   X(Lookahead, "lookahead")                      \
   X(LaneChoice, "lane-choice")
 

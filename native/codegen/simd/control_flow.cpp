@@ -33,8 +33,10 @@ void SimdGroup::declare() {
     }
   }
   for (const ir::Loop& loop : schedule_.region().flow->loops()) {
-    const bool diverges =
-        loop.children.empty() && schedule_.region().contains(loop.header) && schedule_.diverges(loop.header);
+    auto unchecked = lanes::findUncheckedLoop(schedule_, rows_.rows(), loop);
+    const bool diverges = !unchecked && loop.children.empty() && schedule_.region().contains(loop.header) &&
+                          schedule_.diverges(loop.header);
+    if (unchecked) uncheckedLoops_.emplace(loop.header, std::move(*unchecked));
     const auto counted = diverges ? passes::findCounter(*schedule_.region().flow, loop) : std::nullopt;
     if (counted && passes::countsByOne(loop, *counted) && counted->testBlock == loop.header &&
         counted->test != passes::CountedLoop::Test::Inclusive && !schedule_.varies(counted->counter)) {
@@ -61,19 +63,28 @@ Value* SimdGroup::run(Value* lanes) {
       goOn(step_->waiting);
       continue;
     }
-    for (const Node* node : step_->block->nodes) {
-      if (node->op == Op::Phi || (node == step_->block->terminator() && node->op != Op::Return)) continue;
-      std::vector<Lanes> in;
-      for (const Node* operand : node->in) in.push_back(valueOf(operand));
-      const Lanes value = lower(*node, in);
-      values_[node] = value;
-    }
-    stops_[position].finished = mask();
-    stops_[position].loads = loads_;
+    if (const auto found = uncheckedLoops_.find(step_->block); found != uncheckedLoops_.end())
+      runUnchecked(position, found->second);
+    runBlock(position);
     terminate(*step_->block->terminator());
   }
   emit_.SetInsertPoint(end_);
   return emit_.get(alive_);
+}
+
+void SimdGroup::compute(const Node& node) {
+  std::vector<Lanes> in;
+  for (const Node* operand : node.in) in.push_back(valueOf(operand));
+  const Lanes value = lower(node, in);
+  values_[&node] = value;
+}
+
+void SimdGroup::runBlock(size_t position) {
+  for (const Node* node : step_->block->nodes) {
+    if (node->op != Op::Phi && (node != step_->block->terminator() || node->op == Op::Return)) compute(*node);
+  }
+  stops_[position].finished = mask();
+  stops_[position].loads = loads_;
 }
 
 void SimdGroup::enter(size_t position) {

@@ -114,15 +114,24 @@ Value* RowBuffers::wanted(const Access& access) {
   return emit_.CreateMul(trips, emit_.getInt32(access.stride));
 }
 
+Value* RowBuffers::presentPlaceOf(const Access& access) {
+  return emit_.CreateSub(sum(access.position, false), get(access.buffer, offsetof(RowBuffer, first)));
+}
+
 Value* RowBuffers::placeOf(const Access& access) {
-  Value* position = sum(access.position, false);
-  auto place = [&] { return emit_.CreateSub(position, get(access.buffer, offsetof(RowBuffer, first))); };
-  const Emitter::Variable found = emit_.variable(place());
+  const Emitter::Variable found = emit_.variable(presentPlaceOf(access));
   emit_.when(emit_.CreateICmpUGE(emit_.get(found), get(access.buffer, offsetof(RowBuffer, count))), Odds::Rarely, [&] {
-    emit_.callHost(kFillRowSymbol, emit_.getVoidTy(), {member(access.buffer, 0), position, wanted(access)});
-    emit_.set(found, place());
+    emit_.callHost(kFillRowSymbol, emit_.getVoidTy(),
+                   {member(access.buffer, 0), sum(access.position, false), wanted(access)});
+    emit_.set(found, presentPlaceOf(access));
   });
   return emit_.CreateZExt(emit_.get(found), emit_.getInt64Ty());
+}
+
+Value* RowBuffers::placeOf(const Node& access) {
+  if (unchecked_.empty()) return placeOf(rows_.accesses.at(&access));
+  const auto& [served, first] = unchecked_.at(&access);
+  return emit_.CreateNSWAdd(first, emit_.CreateNSWMul(emit_.get(trip_), emit_.word(served.stride)));
 }
 
 Value* RowBuffers::cellsAt(const Node& access, Value* place) {
@@ -131,23 +140,37 @@ Value* RowBuffers::cellsAt(const Node& access, Value* place) {
 }
 
 Value* RowBuffers::load(const Node& access) {
-  Value* cells = cellsAt(access, placeOf(rows_.accesses.at(&access)));
+  Value* cells = cellsAt(access, placeOf(access));
   return tagged(emit_.CreateAlignedLoad(vectors_.of(objects_.slotOf(access)), cells, llvm::Align(16)), kCells);
 }
 
 void RowBuffers::store(const Node& access, const Lanes& value, Value* mask) {
-  const Access& own = rows_.accesses.at(&access);
-  Value* place = placeOf(own);
+  Value* place = placeOf(access);
   Value* cells = cellsAt(access, place);
   Value* others = tagged(emit_.CreateAlignedLoad(vectors_.of(objects_.slotOf(access)), cells, llvm::Align(16)), kCells);
   tagged(emit_.CreateAlignedStore(emit_.CreateSelect(mask, vectors_.spread(value), others), cells, llvm::Align(16)),
          kCells);
-  Value* marks = emit_.CreateGEP(emit_.getInt32Ty(), member(own.buffer, offsetof(RowBuffer, stored)), place);
+  if (unchecked_.empty() || !unchecked_.at(&access).first.isMarkedAhead) mark(access, place, mask);
+}
+
+void RowBuffers::mark(const Node& store, Value* place, Value* mask) {
+  Value* marks =
+      emit_.CreateGEP(emit_.getInt32Ty(), member(rows_.accesses.at(&store).buffer, offsetof(RowBuffer, stored)), place);
   Value* before = tagged(emit_.CreateLoad(emit_.getInt32Ty(), marks), kStored);
   tagged(emit_.CreateStore(emit_.CreateOr(before, laneBits(mask)), marks), kStored);
 }
 
+Value* RowBuffers::meets(size_t buffer, Value* lanes, Value* index, Value* span) {
+  Value* position = emit_.CreateSub(index, sum(rows_.buffers.at(buffer).start, true));
+  Value* last =
+      emit_.CreateAdd(position, vectors_.splat(emit_.CreateSub(span, get(buffer, offsetof(RowBuffer, first)))));
+  Value* count = get(buffer, offsetof(RowBuffer, count));
+  Value* isHeld = emit_.CreateICmpULT(last, vectors_.splat(emit_.CreateAdd(count, span)));
+  return emit_.CreateLogicalAnd(emit_.CreateIsNotNull(count), vectors_.any(vectors_.where(lanes, isHeld)));
+}
+
 void RowBuffers::pass(const Node& access, llvm::ArrayRef<Lanes> in, Value* mask) {
+  if (!unchecked_.empty()) return;
   for (const auto& [node, number] : llvm::make_range(rows_.passing.equal_range(&access))) {
     const lanes::BufferedRows::Buffer& buffer = rows_.buffers.at(number);
     const Lanes holder = valueOf_(buffer.access->holder());
@@ -156,12 +179,63 @@ void RowBuffers::pass(const Node& access, llvm::ArrayRef<Lanes> in, Value* mask)
     const bool isUniform = in[0].uniform() && holder.uniform();
     emit_.when(isUniform ? emit_.CreateICmpEQ(in[0].common, holder.common) : vectors_.any(same),
                isUniform ? Odds::Even : Odds::Rarely, [&] {
-                 Value* position = emit_.CreateSub(vectors_.spread(in[1]), sum(buffer.start, true));
-                 Value* place = emit_.CreateSub(position, vectors_.splat(get(number, offsetof(RowBuffer, first))));
-                 Value* isHeld = emit_.CreateICmpULT(place, vectors_.splat(get(number, offsetof(RowBuffer, count))));
-                 emit_.when(vectors_.any(vectors_.where(vectors_.where(mask, same), isHeld)), Odds::Rarely,
+                 emit_.when(meets(number, vectors_.where(mask, same), vectors_.spread(in[1]), emit_.getInt32(0)),
+                            Odds::Rarely,
                             [&] { emit_.callHost(kEmptyRowSymbol, emit_.getVoidTy(), member(number, 0)); });
                });
+  }
+}
+
+Value* RowBuffers::prepareUnchecked(const lanes::UncheckedLoop& loop, Value* most, Value* mask) {
+  auto lesser = [&](Value* a, Value* b) { return emit_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b); };
+  auto wide = [&](Value* value) { return emit_.CreateZExt(value, emit_.getInt64Ty()); };
+  for (const auto& served : loop.served) placeOf(*served.access);
+  // Only now, since filling one buffer may empty another.
+  Value* trips = lesser(most, emit_.word(RowBuffer::kMostPositions));
+  for (const auto& served : loop.served) {
+    const Access& access = rows_.accesses.at(served.access);
+    const int32_t stride = served.stride;
+    Value* place = wide(presentPlaceOf(access));
+    Value* count = wide(get(access.buffer, offsetof(RowBuffer, count)));
+    if (stride != 0) {
+      Value* room = stride < 0 ? emit_.CreateAdd(place, emit_.word(1)) : emit_.CreateSub(count, place);
+      trips = lesser(trips, emit_.CreateSDiv(emit_.CreateAdd(room, emit_.word(std::abs(stride) - 1)),
+                                             emit_.word(std::abs(stride))));
+    }
+    trips = emit_.CreateSelect(emit_.CreateICmpULT(place, count), trips, emit_.word(0));
+  }
+  for (const lanes::UncheckedLoop::Passing& passing : loop.passing) {
+    Value* same = emit_.CreateFreeze(
+        emit_.CreateICmpEQ(vectors_.spread(valueOf_(passing.access->holder())),
+                           vectors_.spread(valueOf_(rows_.buffers.at(passing.buffer).access->holder()))));
+    Value* lanes = vectors_.where(mask, same);
+    auto overlaps = [&] {
+      if (!passing.stride) return static_cast<Value*>(emit_.getTrue());
+      Value* steps = emit_.CreateTrunc(emit_.CreateSub(trips, emit_.word(1)), emit_.getInt32Ty());
+      Value* span = emit_.CreateMul(steps, emit_.getInt32(std::abs(*passing.stride)));
+      Value* first = emit_.CreateFreeze(sum(passing.index, true));
+      return meets(passing.buffer, lanes, *passing.stride < 0 ? emit_.CreateSub(first, vectors_.splat(span)) : first,
+                   span);
+    };
+    Value* conflicts = emit_.choose(vectors_.any(lanes), overlaps, [&] { return emit_.getFalse(); });
+    trips = emit_.CreateSelect(conflicts, emit_.word(0), trips);
+  }
+  return trips;
+}
+
+void RowBuffers::beginUnchecked(const lanes::UncheckedLoop& loop, Value* trips, Value* mask,
+                                const Emitter::Variable& trip) {
+  trip_ = trip;
+  for (const auto& served : loop.served) {
+    Value* first = emit_.CreateZExt(presentPlaceOf(rows_.accesses.at(served.access)), emit_.getInt64Ty());
+    unchecked_[served.access] = {served, first};
+    if (!served.isMarkedAhead) continue;
+    emit_.set(trip, emit_.word(0));
+    emit_.repeatWhile([&] { return emit_.CreateICmpSLT(emit_.get(trip), served.stride == 0 ? emit_.word(1) : trips); },
+                      [&] {
+                        mark(*served.access, placeOf(*served.access), mask);
+                        emit_.set(trip, emit_.CreateNSWAdd(emit_.get(trip), emit_.word(1)));
+                      });
   }
 }
 

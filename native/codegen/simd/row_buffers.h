@@ -2,7 +2,7 @@
 
 #include "codegen/scalar/objects.h"
 #include "codegen/simd/vectors.h"
-#include "lanes/buffered_rows.h"
+#include "lanes/unchecked_loops.h"
 
 namespace sunda::codegen {
 
@@ -26,6 +26,13 @@ class RowBuffers {
   /// Before any access that is not served.
   void pass(const ir::Node& access, llvm::ArrayRef<Lanes> in, Value* mask);
 
+  [[nodiscard]] const lanes::BufferedRows& rows() const { return rows_; }
+  /// Fills the buffers for the loop's next iteration, and gives how many from there on, up to `most`, need no test.
+  Value* prepareUnchecked(const lanes::UncheckedLoop& loop, Value* most, Value* mask);
+  /// Until `endUnchecked`, accesses are for the one among those `trips` whose number `trip` has.
+  void beginUnchecked(const lanes::UncheckedLoop& loop, Value* trips, Value* mask, const Emitter::Variable& trip);
+  void endUnchecked() { unchecked_.clear(); }
+
  private:
   using Access = lanes::BufferedRows::Access;
 
@@ -34,8 +41,15 @@ class RowBuffers {
   Value* sum(const lanes::Terms& terms, bool varies);
   Value* laneBits(Value* mask);
   Value* wanted(const Access& access);
+  /// Beyond the buffer's count if it does not hold the position.
+  Value* presentPlaceOf(const Access& access);
   /// The place among those that the buffer holds, once it does.
   Value* placeOf(const Access& access);
+  /// The same, but without a test in an unchecked loop.
+  Value* placeOf(const ir::Node& access);
+  /// Whether the buffer holds, for one of the lanes, its element at `index` or one of the `span` that follow.
+  Value* meets(size_t buffer, Value* lanes, Value* index, Value* span);
+  void mark(const ir::Node& store, Value* place, Value* mask);
   Value* cellsAt(const ir::Node& access, Value* place);
 
   Emitter& emit_;
@@ -44,6 +58,9 @@ class RowBuffers {
   const ObjectLayout& layout_;
   const lanes::BufferedRows rows_;
   const ValueOf valueOf_;
+  /// The accesses of the unchecked loop that is being written, each with its first place.
+  std::map<const ir::Node*, std::pair<lanes::UncheckedLoop::Served, Value*>> unchecked_;
+  Emitter::Variable trip_;
 };
 
 }  // namespace sunda::codegen

@@ -78,6 +78,11 @@ class SimdGroup {
 
   void declare();
   void enter(size_t position);
+  void compute(const ir::Node& node);
+  /// All but its terminator.
+  void runBlock(size_t position);
+  Value* tripsToLimit(const passes::CountedLoop& counted);
+  void runUnchecked(size_t header, const lanes::UncheckedLoop& loop);
   void terminate(const ir::Node& node);
   void follow(const ir::Block* target);
   void skipTestOfLimit();
@@ -100,6 +105,7 @@ class SimdGroup {
   /// By header, of the counted loops that lanes may leave at different times: the counter's value at which the next
   /// may.
   std::map<const ir::Block*, std::pair<passes::CountedLoop, Emitter::Variable>> nextLimits_;
+  std::map<const ir::Block*, lanes::UncheckedLoop> uncheckedLoops_;  ///< By header.
   /// Since ways last met or memory was last written. LLVM could not see that two of them are the same.
   std::vector<const ir::Node*> loads_;
 };
