@@ -57,6 +57,11 @@ class Entry {
     state_.set(ThreadState::kTable, header(offsetof(LaunchHeader, table)));
     state_.set(ThreadState::kTableRows, header(offsetof(LaunchHeader, tableRows)));
     state_.set(ThreadState::kTags, header(offsetof(LaunchHeader, tags)));
+    if (emit_.onHost()) {
+      state_.set(
+          ThreadState::kSlots,
+          emit_.CreatePtrToInt(emit_.offset(emit_.function().getArg(0), sizeof(LaunchHeader)), emit_.getInt64Ty()));
+    }
     state_.set(ThreadState::kFuel, emit_.getInt32(ThreadState::kFullTank));
     state_.set(ThreadState::kStackStart, emit_.CreatePtrToInt(emit_.stackSlot(emit_.getInt32Ty()), emit_.getInt64Ty()));
   }

@@ -110,7 +110,7 @@ class FunctionLowering {
 
   Value* call(const Node& node, std::vector<Value*> in) {
     in.insert(in.begin(), {state_.address(), emit_.CreateAdd(emit_.function().getArg(1), emit_.getInt32(1))});
-    llvm::append_range(in, nodes_.slots());
+    llvm::append_range(in, nodes_.slotsFor(*node.callee));
     Value* all = emit_.CreateCall(declarations_.at(node.callee), in);
     exitIf(emit_.CreateICmpEQ(emit_.CreateExtractValue(all, 0), emit_.getInt32(static_cast<uint32_t>(Status::Exited))),
            node);
@@ -168,7 +168,8 @@ class FunctionLowering {
   std::vector<llvm::User*> depthTests_;  ///< Each compares the depth with its limit.
 };
 
-llvm::Function* declare(const ir::Program& program, const ir::Function& source, llvm::Module& module) {
+llvm::Function* declare(const ir::Program& program, const ir::Function& source, const Target& target,
+                        llvm::Module& module) {
   llvm::LLVMContext& context = module.getContext();
   llvm::Type* const depth = llvm::Type::getInt32Ty(context);
   std::vector<llvm::Type*> results{depth};
@@ -176,7 +177,7 @@ llvm::Function* declare(const ir::Program& program, const ir::Function& source, 
                                       depth};
   for (const Type type : source.results) results.push_back(typeIn(context, type));
   for (const Type type : source.parameters) parameters.push_back(typeIn(context, type));
-  parameters.insert(parameters.end(), program.info.slots, llvm::Type::getInt64Ty(context));
+  parameters.insert(parameters.end(), slotParameters(program, source, target), llvm::Type::getInt64Ty(context));
 
   return declareMethod(source, llvm::FunctionType::get(llvm::StructType::get(context, results), parameters, false),
                        module);
@@ -189,7 +190,7 @@ std::vector<llvm::Function*> lowerFunctions(const ir::Program& program, const Ta
   Declarations declarations;
   std::vector<llvm::Function*> functions;
   for (const auto& source : program.functions) {
-    declarations[source.get()] = functions.emplace_back(declare(program, *source, module));
+    declarations[source.get()] = functions.emplace_back(declare(program, *source, target, module));
   }
   for (const auto& source : program.functions) {
     FunctionLowering lowering(program, target, declarations, *source);

@@ -13,9 +13,11 @@ namespace {
 using namespace ir;
 
 /// Vector code takes LLVM several times as long as scalar code.
-constexpr size_t kMostNodes = 6000;
+constexpr size_t kMostNodes = 12'000;
 /// Each lane makes and fills its own arrays in turn, as for strings.
 constexpr size_t kMostArrays = 4;
+/// Lanes also make their objects in turn, so they need this much other work for each.
+constexpr size_t kNodesForAnObject = 100;
 /// A row of fewer iterations leaves most lanes idle.
 constexpr int64_t kShortestRow = 8;
 
@@ -118,6 +120,28 @@ bool Plan::parameterVaries(const Function& function, size_t number) const {
   return function.role == Function::Role::Combine || varyingParameters_.contains({&function, number});
 }
 
+bool Plan::mostlyMakesObjects() const {
+  auto isDense = [](const auto& code) {
+    size_t nodes = 0;
+    size_t objects = 0;
+    code.forEachNode([&](const Node& node) {
+      nodes++;
+      objects += node.op == Op::New ? 1 : 0;
+    });
+    return nodes < objects * kNodesForAnObject;
+  };
+  bool inCallee = false;
+  for (const auto& function : program_.functions) {
+    if (function->role == Function::Role::Combine) continue;
+    const auto& loops = flows_.at(function.get()).loops();
+    if (std::ranges::any_of(loops, [&](const Loop& loop) { return loop.children.empty() && isDense(loop); }))
+      return true;
+    inCallee = inCallee || (function->role == Function::Role::Callee &&
+                            anyNode(*function, [](const Node& node) { return node.op == Op::New; }));
+  }
+  return (inCallee || !program_.info.hasLoops) && isDense(program_);
+}
+
 const char* Plan::obstacleToItems() const {
   if (sizeOf(program_) > kMostNodes) return "the kernel is too large";
   size_t arrays = 0;
@@ -130,13 +154,8 @@ const char* Plan::obstacleToItems() const {
           return node.op == Op::CompareAndSet || (node.isVolatile && node.op != Op::AtomicAdd);
         }))
       return "items synchronise with other threads";
-    const bool mostlyArena = anyNode(*function, [&](const Node& node) {
-      const Loop* loop = flows_.at(function.get()).loopOf(node.block);
-      return node.op == Op::New &&
-             (!program_.info.hasLoops || function->role == Function::Role::Callee || (loop && loop->children.empty()));
-    });
-    if (mostlyArena) return "items mostly make objects";
   }
+  if (mostlyMakesObjects()) return "items mostly make objects";
   return program_.info.dependences.unproved ? "items may depend on each other" : nullptr;
 }
 

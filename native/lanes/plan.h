@@ -65,6 +65,7 @@ class Plan {
   bool usesRowBuffers = false;
 
  private:
+  [[nodiscard]] bool mostlyMakesObjects() const;
   [[nodiscard]] const char* obstacleToItems() const;
   void findRows();
   [[nodiscard]] bool isAhead(const ir::Loop& loop) const;

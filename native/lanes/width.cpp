@@ -79,7 +79,8 @@ Width widthFor(const Program& program, const Schedule& schedule, uint32_t vector
     times = !staysTogether(schedule, BufferedRows(program, schedule), *hottest) ? 1
             : 4 * pressureIn(schedule, *hottest) <= registers                   ? 4
                                                                                 : 2;
-  if (program.hasFewItems && !schedule.region().loop) times = 1;
+  // A call's frames hold all lanes, and no register lasts across it.
+  if (program.info.usesCalls || (program.hasFewItems && !schedule.region().loop)) times = 1;
   return {std::min(times * vectorBits / 32, kWidest), bySize[2] > bySize[1] ? 64U : 32U};
 }
 

@@ -12,9 +12,17 @@ using ir::Op;
 
 Nodes::Nodes(Emitter& emit, ThreadState& state, const ir::Program& program, const ir::Function& source)
     : emit_(emit), state_(state), program_(program), source_(source), objects_(emit, state, program) {
-  const std::vector<Value*> words = slots();
+  const size_t parameters = slotParameters(program, source, emit.target);
+  for (llvm::Argument& word : llvm::drop_begin(emit.function().args(), emit.function().arg_size() - parameters))
+    slots_.push_back(&word);
+  for (size_t i = parameters; i < program.info.slots; i++) {
+    llvm::LoadInst* word = emit.CreateLoad(
+        emit.getInt64Ty(), emit.offset(emit.pointer(state.get(ThreadState::kSlots)), static_cast<int64_t>(8 * i)));
+    word->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(emit.getContext(), {}));
+    slots_.push_back(word);
+  }
   for (const Argument& argument : program_.info.arguments) {
-    Value* value = argument.slot < 0 ? nullptr : words.at(argument.slot);
+    Value* value = argument.slot < 0 ? nullptr : slots_.at(argument.slot);
     if (value && argument.source == Argument::Source::ClassWord && program_.info.layout.classWordBytes == 4)
       value = emit_.CreateAnd(value, UINT32_MAX);
     if (value && argument.source == Argument::Source::Length) value = emit_.CreateAnd(value, INT32_MAX);
@@ -22,12 +30,8 @@ Nodes::Nodes(Emitter& emit, ThreadState& state, const ir::Program& program, cons
   }
 }
 
-std::vector<Value*> Nodes::slots() const {
-  const llvm::Function& function = emit_.function();
-  std::vector<Value*> words;
-  for (size_t i = function.arg_size() - program_.info.slots; i < function.arg_size(); i++)
-    words.push_back(function.getArg(i));
-  return words;
+llvm::ArrayRef<Value*> Nodes::slotsFor(const ir::Function& callee) const {
+  return llvm::ArrayRef(slots_).take_front(slotParameters(program_, callee, emit_.target));
 }
 
 Value* Nodes::fixed(const Node& node) {
@@ -106,6 +110,11 @@ Value* Nodes::lower(const Node& node, llvm::ArrayRef<Value*> in) {
     case Op::Spend: return spend(in[0]);
     default: return kindOf(node.op) == ir::Kind::Pure ? lowerArithmetic(emit_, node, in) : objects_.lower(node, in);
   }
+}
+
+size_t slotParameters(const ir::Program& program, const ir::Function& source, const Target& target) {
+  const bool loadsThem = source.role == ir::Function::Role::Callee && target.architecture == Target::Architecture::Host;
+  return loadsThem ? 0 : program.info.slots;
 }
 
 std::vector<Node*> payloadOf(const Node& exit) {

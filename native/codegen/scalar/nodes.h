@@ -7,10 +7,10 @@ namespace sunda::codegen {
 /// Lowers the nodes of one function that neither branch, call nor exit, each to one scalar value.
 class Nodes {
  public:
-  /// The function's last parameters are the argument slots.
   Nodes(Emitter& emit, ThreadState& state, const ir::Program& program, const ir::Function& source);
 
-  [[nodiscard]] std::vector<Value*> slots() const;
+  /// Those that a call of `callee` passes on.
+  [[nodiscard]] llvm::ArrayRef<Value*> slotsFor(const ir::Function& callee) const;
   Objects& objects() { return objects_; }
   /// Of a constant or an argument.
   Value* fixed(const ir::Node& node);
@@ -30,8 +30,13 @@ class Nodes {
   const ir::Program& program_;
   const ir::Function& source_;
   Objects objects_;
+  std::vector<Value*> slots_;
   std::vector<Value*> arguments_;
 };
+
+/// How many argument slots a function gets, as its last parameters. A CPU has registers for few, so there a callee
+/// loads those that it uses.
+size_t slotParameters(const ir::Program& program, const ir::Function& source, const Target& target);
 
 /// The values in the record of an exit, in their order.
 std::vector<ir::Node*> payloadOf(const ir::Node& exit);

@@ -31,6 +31,7 @@ class ThreadState {
     kLastStore,
     kRandom,
     kStackStart,
+    kSlots,  ///< On a CPU: the address of the first.
     kAhead,  ///< On a CPU: where the results of the next items' prefixes are, and the item after the last.
     kBatchEnd,
     kFuel,  ///< Iterations until the next look at Control::stop; the only 32-bit member.

@@ -121,7 +121,8 @@ class SimdGroupFunction final : public SimdGroup {
   bool returned_ = false;
 };
 
-llvm::Function* declare(const SimdGroupKernel& kernel, const ir::Function& source, llvm::Module& module) {
+llvm::Function* declare(const SimdGroupKernel& kernel, const ir::Function& source, const Target& target,
+                        llvm::Module& module) {
   llvm::LLVMContext& context = module.getContext();
   auto vectorOf = [&](Type type) { return llvm::FixedVectorType::get(typeIn(context, type), kernel.plan.width); };
   llvm::Type* pointer = llvm::PointerType::get(context, 0);
@@ -131,7 +132,7 @@ llvm::Function* declare(const SimdGroupKernel& kernel, const ir::Function& sourc
   for (const auto& [number, type] : llvm::enumerate(source.parameters)) {
     parameters.push_back(kernel.plan.parameterVaries(source, number) ? vectorOf(type) : typeIn(context, type));
   }
-  parameters.insert(parameters.end(), kernel.program.info.slots, llvm::Type::getInt64Ty(context));
+  parameters.insert(parameters.end(), slotParameters(kernel.program, source, target), llvm::Type::getInt64Ty(context));
   return declareMethod(source, llvm::FunctionType::get(llvm::StructType::get(context, results), parameters, false),
                        module);
 }
@@ -143,7 +144,7 @@ SimdGroupKernel::SimdGroupKernel(const ir::Program& program, const lanes::Plan& 
     : program(program), plan(plan) {
   // In the program's order, as the text is the cache's key.
   for (const auto& source : program.functions) {
-    if (plan.schedules.contains(source.get())) functions[source.get()] = declare(*this, *source, module);
+    if (plan.schedules.contains(source.get())) functions[source.get()] = declare(*this, *source, target, module);
   }
   for (const auto& source : program.functions) {
     if (!functions.contains(source.get())) continue;

@@ -21,7 +21,7 @@ struct SimdGroupKernel {
 
   const ir::Program& program;
   const lanes::Plan& plan;
-  /// Each takes the thread's state, the depth of calls, the lanes' states, the mask, its own parameters and the slots.
+  /// Each takes the thread's state, the depth of calls, the lanes' states, the mask, its own parameters and its slots.
   std::map<const ir::Function*, llvm::Function*> functions;
 };
 

@@ -27,7 +27,7 @@ Lanes SimdGroup::call(const Node& node, llvm::ArrayRef<Lanes> in) {
                                  laneStates_ ? laneStates_ : llvm::ConstantPointerNull::get(emit_.getPtrTy()), mask()};
   for (size_t i = 0; i < in.size(); i++)
     parameters.push_back(kernel_.plan.parameterVaries(*node.callee, i) ? vectors_.spread(in[i]) : in[i].common);
-  llvm::append_range(parameters, nodes_.slots());
+  llvm::append_range(parameters, nodes_.slotsFor(*node.callee));
   Value* outcome = emit_.CreateCall(kernel_.functions.at(node.callee), parameters);
   exitIf(varying(emit_.CreateExtractValue(outcome, SimdGroupKernel::kExited)), node);
   return node.type == Type::Void ? Lanes{} : varying(emit_.CreateExtractValue(outcome, SimdGroupKernel::kResults));

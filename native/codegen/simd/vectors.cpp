@@ -43,6 +43,8 @@ Value* Vectors::oneByOne(Value* mask, llvm::ArrayRef<Lanes> operands, const Lane
   }
 
   Emitter::Variable results;
+  // Not in memory: loading a vector that has just been stored in pieces has to wait for those stores.
+  const auto truths = emit_.variable(emit_.getIntN(width, 0));
   const auto left = emit_.variable(bits(mask));
   emit_.repeatWhile(
       [&] { return emit_.CreateIsNotNull(emit_.get(left)); },
@@ -59,12 +61,18 @@ Value* Vectors::oneByOne(Value* mask, llvm::ArrayRef<Lanes> operands, const Lane
         }
         Value* result = body(lane, scalars);
         if (!result) return;
-        results = {result->getType(), row(result->getType())};
-        emit_.CreateStore(emit_.CreateZExt(result, stored(results.type)),
-                          emit_.CreateGEP(stored(results.type), results.address, lane));
+        results.type = result->getType();
+        if (results.type->isIntegerTy(1)) {
+          Value* own = emit_.CreateAnd(lanes, emit_.CreateNeg(lanes));
+          emit_.set(truths, emit_.CreateSelect(result, emit_.CreateOr(emit_.get(truths), own), emit_.get(truths)));
+          return;
+        }
+        results.address = row(results.type);
+        emit_.CreateStore(result, emit_.CreateGEP(results.type, results.address, lane));
       });
-  if (!results.address) return nullptr;
-  return emit_.CreateTrunc(emit_.CreateLoad(of(stored(results.type)), results.address), of(results.type));
+  if (!results.type) return nullptr;
+  return results.address ? emit_.CreateLoad(of(results.type), results.address)
+                         : emit_.CreateBitCast(emit_.get(truths), of(results.type));
 }
 
 }  // namespace sunda::codegen
