@@ -20,11 +20,6 @@ constexpr int64_t kFewestPositions = 4;
 /// Each costs a test.
 constexpr size_t kMostPassing = 12;
 
-bool isPlain(const Program& program, const Node& access) {
-  return (access.op == Op::Load || access.op == Op::Store) && !access.isVolatile && !access.isReread &&
-         !access.nullGivesZero && !needsArena(program, access);
-}
-
 /// What the phi of a loop's header gains in each iteration, if that is a constant.
 std::optional<int32_t> stepOf(const Loop& loop, const Node& phi) {
   const auto counted = passes::matchCounter(loop, const_cast<Node*>(&phi));
@@ -214,6 +209,11 @@ BufferedRows::BufferedRows(const Program& program, const Schedule& schedule) {
       }
     });
   }
+}
+
+bool isPlain(const Program& program, const Node& access) {
+  return (access.op == Op::Load || access.op == Op::Store) && !access.isVolatile && !access.isReread &&
+         !access.nullGivesZero && !needsArena(program, access);
 }
 
 Terms termsOf(const Schedule& schedule, const Node& access) {

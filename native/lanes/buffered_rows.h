@@ -48,6 +48,8 @@ struct BufferedRows {
   std::multimap<const ir::Node*, size_t> passing;
 };
 
+/// Whether it is a load or a store that only moves the bytes at its place.
+[[nodiscard]] bool isPlain(const ir::Program& program, const ir::Node& access);
 /// Of its index.
 [[nodiscard]] Terms termsOf(const Schedule& schedule, const ir::Node& access);
 /// What the sum gains in one of the loop's iterations, if that is a constant.

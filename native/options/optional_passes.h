@@ -30,6 +30,7 @@ namespace sunda {
   X(MaskWidening, "mask-widening")               \
   X(RowBuffers, "row-buffers")                   \
   X(UncheckedLoops, "unchecked-loops")           \
+  X(PairedLoads, "paired-loads")                 \
   X(Lookahead, "lookahead")                      \
   X(LaneChoice, "lane-choice")
 

@@ -4,6 +4,8 @@
 // slower on many processors.
 #include "codegen/simd/accesses.h"
 
+#include <llvm/Analysis/VectorUtils.h>
+
 namespace sunda::codegen {
 
 using ir::Node;
@@ -71,14 +73,8 @@ Value* Accesses::loadRow(const Node& node, Value* address, Value* mask) {
   return objects_.tag(emit_.CreateMaskedLoad(slots, address, alignmentOf(slots), mask), node);
 }
 
-/// Inactive lanes load what the first active one does.
-Value* Accesses::gather(const Node& node, Place place, Value* mask) {
-  llvm::Type* slot = objects_.slotOf(node);
-  if (compact) {
-    return vectors_.oneByOne(mask, place, [&](Value* /*lane*/, llvm::ArrayRef<Value*> scalars) {
-      return objects_.tag(emit_.CreateLoad(slot, objects_.addressOf(node, scalars)), node);
-    });
-  }
+void Accesses::forEachAddress(const Node& node, Place place, Value* mask,
+                              const std::function<void(uint64_t lane, Value* address)>& visit) {
   Value* first = vectors_.first(mask);
   // Through memory, and volatile so that it stays there: taking a lane out of a register costs three times as much.
   auto distances = [&](const Lanes& part) {
@@ -94,13 +90,57 @@ Value* Accesses::gather(const Node& node, Place place, Value* mask) {
   const auto bytes = place[0].uniform() ? std::nullopt : distances(place[0]);
   const auto elements = place.size() == 1 || place[1].uniform() ? std::nullopt : distances(place[1]);
   Value* origin = addressIn(node, place, first);
-  Value* result = llvm::PoisonValue::get(vectors_.of(slot));
   for (uint64_t lane = 0; lane < vectors_.width; lane++) {
     Value* address = bytes ? emit_.offset(origin, inLane(*bytes, lane)) : origin;
-    if (elements) address = emit_.CreateGEP(slot, address, inLane(*elements, lane));
-    result = emit_.CreateInsertElement(result, objects_.tag(emit_.CreateLoad(slot, address), node), lane);
+    visit(lane, elements ? emit_.CreateGEP(objects_.slotOf(node), address, inLane(*elements, lane)) : address);
   }
+}
+
+Value* Accesses::gather(const Node& node, Place place, Value* mask) {
+  llvm::Type* slot = objects_.slotOf(node);
+  if (compact) {
+    return vectors_.oneByOne(mask, place, [&](Value* /*lane*/, llvm::ArrayRef<Value*> scalars) {
+      return objects_.tag(emit_.CreateLoad(slot, objects_.addressOf(node, scalars)), node);
+    });
+  }
+  Value* result = llvm::PoisonValue::get(vectors_.of(slot));
+  forEachAddress(node, place, mask, [&](uint64_t lane, Value* address) {
+    result = emit_.CreateInsertElement(result, objects_.tag(emit_.CreateLoad(slot, address), node), lane);
+  });
   return result;
+}
+
+std::pair<Value*, Value*> Accesses::loadPair(const Node& node, llvm::ArrayRef<Lanes> in, Value* mask,
+                                             bool partnerIsBelow) {
+  const std::vector<Lanes> place = placeOf(node, in);
+  llvm::Type* slot = objects_.slotOf(node);
+  const uint32_t width = vectors_.width;
+  auto lower = [&](Value* address) { return emit_.CreateConstGEP1_64(slot, address, partnerIsBelow ? -1 : 0); };
+  auto load = [&](llvm::Type* type, Value* address) {
+    return emit_.CreateAlignedLoad(type, address, alignmentOf(slot));
+  };
+  // Each gives all lanes' lower values, and then their upper ones.
+  auto rows = [&] {
+    Value* address = lower(addressIn(node, place, nullptr));
+    auto row = [&](Value* first) { return emit_.CreateMaskedLoad(vectors_.of(slot), first, alignmentOf(slot), mask); };
+    return llvm::concatenateVectors(emit_, {row(address), row(emit_.CreateConstGEP1_64(slot, address, 1))});
+  };
+  auto gathered = [&] {
+    std::array<std::vector<Value*>, 2> pairs;  // Of the even lanes, and of the odd ones.
+    forEachAddress(node, place, mask, [&](uint64_t lane, Value* address) {
+      pairs.at(lane % 2).push_back(load(llvm::FixedVectorType::get(slot, 2), lower(address)));
+    });
+    std::vector<int> order;
+    for (uint32_t i = 0; i < 2 * width; i++)
+      order.push_back(static_cast<int>(i % 2 * width + i % width / 2 * 2 + i / width));
+    return emit_.CreateShuffleVector(llvm::concatenateVectors(emit_, pairs[0]),
+                                     llvm::concatenateVectors(emit_, pairs[1]), order);
+  };
+  Value* both = either(stepsBy(place, 1), rows, gathered);
+  auto half = [&](bool upper) {
+    return emit_.CreateShuffleVector(both, llvm::createSequentialMask(upper ? width : 0, width, 0));
+  };
+  return {half(partnerIsBelow), half(!partnerIsBelow)};
 }
 
 Value* Accesses::loadSlots(const Node& node, Place place, Value* mask) {

@@ -13,6 +13,8 @@ class Accesses {
 
   /// For a Load, Length or ClassWord.
   Value* load(const ir::Node& node, llvm::ArrayRef<Lanes> in, Value* mask);
+  /// For a Load and its partner (lanes/paired_loads.h), in that order.
+  std::pair<Value*, Value*> loadPair(const ir::Node& node, llvm::ArrayRef<Lanes> in, Value* mask, bool partnerIsBelow);
   /// Of a primitive. Where lanes have one place, the last one's value stays.
   void store(const ir::Node& node, llvm::ArrayRef<Lanes> in, Value* mask);
   /// One atomic addition for all lanes, at a place that does not vary.
@@ -29,6 +31,9 @@ class Accesses {
   Value* stepsBy(Place place, uint64_t stride);
   Value* loadSlots(const ir::Node& node, Place place, Value* mask);
   Value* loadRow(const ir::Node& node, Value* address, Value* mask);
+  /// Each lane's address. Inactive lanes get the first active one's.
+  void forEachAddress(const ir::Node& node, Place place, Value* mask,
+                      const std::function<void(uint64_t lane, Value* address)>& visit);
   Value* gather(const ir::Node& node, Place place, Value* mask);
   Value* either(Value* condition, const std::function<Value*()>& yes, const std::function<Value*()>& no);
   std::vector<Lanes> placeOf(const ir::Node& node, llvm::ArrayRef<Lanes> in);

@@ -80,6 +80,7 @@ void SimdGroup::compute(const Node& node) {
 }
 
 void SimdGroup::runBlock(size_t position) {
+  partners_.clear();
   for (const Node* node : step_->block->nodes) {
     if (node->op != Op::Phi && (node != step_->block->terminator() || node->op == Op::Return)) compute(*node);
   }

@@ -2,6 +2,7 @@
 #include "codegen/simd/operations.h"
 #include "codegen/simd/simd_group.h"
 #include "codegen/simd/stride_speculation.h"
+#include "lanes/paired_loads.h"
 
 namespace sunda::codegen {
 
@@ -41,6 +42,18 @@ const Node* SimdGroup::earlierLoad(const Node& node) const {
   return found == loads_.end() ? nullptr : *found;
 }
 
+Value* SimdGroup::load(const Node& node, llvm::ArrayRef<Lanes> in) {
+  if (rows_.serves(node)) return rows_.load(node);
+  if (const auto found = partners_.find(&node); found != partners_.end()) return found->second;
+  const auto pair = accesses_.compact ? std::nullopt : lanes::findPartner(kernel_.program, schedule_, node);
+  if (!pair || rows_.serves(*pair->partner) || rows_.rows().passing.contains(pair->partner) ||
+      partners_.contains(pair->partner))
+    return accesses_.load(node, in, mask());
+  const auto [own, other] = accesses_.loadPair(node, in, mask(), pair->isBelow);
+  partners_[pair->partner] = other;
+  return own;
+}
+
 Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
   if (node.writesMemory() || node.op == Op::Call || node.op == Op::New) loads_.clear();
   auto isUniform = [](const Lanes& operand) { return operand.uniform(); };
@@ -74,9 +87,9 @@ Lanes SimdGroup::lower(const Node& node, llvm::ArrayRef<Lanes> in) {
     case Op::Spend:
       return {nodes_.lower(node, emit_.CreateIntMaxReduce(emit_.CreateSelect(mask(), vectors_.spread(in[0]),
                                                                              vectors_.zeros(emit_.getInt32Ty()))))};
-    case Op::Load:
+    case Op::Load: return varying(load(node, in));
     case Op::Length:
-    case Op::ClassWord: return varying(rows_.serves(node) ? rows_.load(node) : accesses_.load(node, in, mask()));
+    case Op::ClassWord: return varying(accesses_.load(node, in, mask()));
     case Op::Store:
       rows_.serves(node) ? rows_.store(node, in.back(), mask()) : accesses_.store(node, in, mask());
       return {};

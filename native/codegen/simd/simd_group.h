@@ -91,6 +91,7 @@ class SimdGroup {
   void carryOut(const ir::Block* target, Value* lanes);
   llvm::Instruction* goOn(Positions waiting, const ir::Block* occupied = nullptr);
   [[nodiscard]] const ir::Node* earlierLoad(const ir::Node& node) const;
+  Value* load(const ir::Node& node, llvm::ArrayRef<Lanes> in);
   Lanes call(const ir::Node& node, llvm::ArrayRef<Lanes> in);
   Lanes inEachArena(const ir::Node& node, llvm::ArrayRef<Lanes> in);
 
@@ -108,6 +109,8 @@ class SimdGroup {
   std::map<const ir::Block*, lanes::UncheckedLoop> uncheckedLoops_;  ///< By header.
   /// Since ways last met or memory was last written. LLVM could not see that two of them are the same.
   std::vector<const ir::Node*> loads_;
+  /// The block's loads that have been made early, in pairs.
+  std::map<const ir::Node*, Value*> partners_;
 };
 
 /// The address of one lane's ThreadState among those at `laneStates`.
