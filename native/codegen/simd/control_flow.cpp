@@ -151,7 +151,7 @@ void SimdGroup::carryOut(const Block* target, Value* lanes) {
     for (const Node* node : schedule_.carriedOutOf(loop)) {
       if (!flow.dominates(node->block, block)) continue;
       const Emitter::Variable& kept = carried_.at({loop, node});
-      emit_.set(kept, emit_.CreateSelect(lanes, vectors_.spread(valueOf(node)), emit_.get(kept)));
+      emit_.set(kept, emit_.CreateSelect(mask(), vectors_.spread(valueOf(node)), emit_.get(kept)));
     }
   }
   const ir::Loop* entered = flow.loopOf(target);
@@ -163,6 +163,8 @@ void SimdGroup::carryOut(const Block* target, Value* lanes) {
     emit_.set(carried_.at({entered, node}), vectors_.zeros(emit_.typeOf(node->type)));
 }
 
+/// Values are set for all active lanes, which need not wait for the branch's condition. Those that go another way set
+/// theirs again if they get here later.
 void SimdGroup::arrive(const Block* target, Value* lanes, Positions& waiting) {
   const size_t position = schedule_.positionOf(target);
   const bool joins = !waiting.insert(position).second;
@@ -172,7 +174,8 @@ void SimdGroup::arrive(const Block* target, Value* lanes, Positions& waiting) {
     const Lanes incoming = valueOf(phi->in[target->indexOfPredecessor(step_->block)]);
     const Emitter::Variable& variable = phis_.at(phi);
     Value* value = schedule_.varies(phi) ? vectors_.spread(incoming) : incoming.common;
-    emit_.set(variable, joins && schedule_.varies(phi) ? emit_.CreateSelect(lanes, value, emit_.get(variable)) : value);
+    emit_.set(variable,
+              joins && schedule_.varies(phi) ? emit_.CreateSelect(mask(), value, emit_.get(variable)) : value);
   }
   carryOut(target, lanes);
 }
