@@ -16,8 +16,9 @@ Value* Vectors::spread(const Lanes& lanes) {
 
 Value* Vectors::firstLanes(Value* count, uint32_t fewest) {
   if (fewest == width) return emit_.CreateNot(noLanes());
-  Value* most = atMostAll(count);
-  return emit_.CreateICmpSLT(numbers(emit_.getInt32Ty()), splat(emit_.CreateTrunc(most, emit_.getInt32Ty())));
+  // Not a comparison, which LLVM would make again in each block that uses it.
+  Value* ones = emit_.CreateSub(emit_.CreateShl(emit_.word(1), atMostAll(count)), emit_.word(1));
+  return emit_.CreateBitCast(emit_.CreateTrunc(ones, emit_.getIntNTy(width)), of(emit_.getInt1Ty()));
 }
 
 Value* Vectors::lowestOf(Value* bits) {
