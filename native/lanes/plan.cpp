@@ -16,7 +16,8 @@ using namespace ir;
 constexpr size_t kMostNodes = 12'000;
 /// Each lane makes and fills its own arrays in turn, as for strings.
 constexpr size_t kMostArrays = 4;
-/// Lanes also make their objects in turn, so they need this much other work for each.
+// Lanes also make their objects and gather in turn, so they need this much other work for each.
+constexpr size_t kNodesForAGather = 25;
 constexpr size_t kNodesForAnObject = 100;
 /// A row of fewer iterations leaves most lanes idle.
 constexpr int64_t kShortestRow = 8;
@@ -40,13 +41,26 @@ bool isShort(const passes::CountedLoop& counted) {
   return known >= 0 && counted.start()->isConstant() && known - counted.start()->value < kShortestRow;
 }
 
-bool gathersInLoop(const Program& program, const Schedule& schedule) {
+/// Whether the code has fewer than so many nodes for each that is slow in lanes.
+template <class Code, class Predicate>
+bool isMostly(const Code& code, size_t nodesForEach, const Predicate& isSlow) {
+  size_t nodes = 0;
+  size_t slow = 0;
+  code.forEachNode([&](const Node& node) {
+    nodes++;
+    slow += isSlow(node) ? 1 : 0;
+  });
+  return nodes < slow * nodesForEach;
+}
+
+bool mostlyGathers(const Program& program, const Schedule& schedule) {
   const BufferedRows buffered(program, schedule);
-  return std::ranges::any_of(schedule.steps(), [&](const Schedule::Step& step) {
-    const Loop* loop = schedule.region().flow->loopOf(step.block);
-    return loop != schedule.region().loop && loop->children.empty() && !passes::isCold(*loop) &&
-           std::ranges::any_of(step.block->nodes, [&](const Node* node) {
-             return node->op == Op::Load && isScattered(schedule, *node) && !buffered.accesses.contains(node);
+  const Region& region = schedule.region();
+  return std::ranges::any_of(region.flow->loops(), [&](const Loop& loop) {
+    return &loop != region.loop && region.contains(loop.header) && loop.children.empty() && !passes::isCold(loop) &&
+           isMostly(loop, kNodesForAGather, [&](const Node& node) {
+             return node.op == Op::Load && region.contains(node.block) && isScattered(schedule, node) &&
+                    !buffered.accesses.contains(&node);
            });
   });
 }
@@ -122,13 +136,7 @@ bool Plan::parameterVaries(const Function& function, size_t number) const {
 
 bool Plan::mostlyMakesObjects() const {
   auto isDense = [](const auto& code) {
-    size_t nodes = 0;
-    size_t objects = 0;
-    code.forEachNode([&](const Node& node) {
-      nodes++;
-      objects += node.op == Op::New ? 1 : 0;
-    });
-    return nodes < objects * kNodesForAnObject;
+    return isMostly(code, kNodesForAnObject, [](const Node& node) { return node.op == Op::New; });
   };
   bool inCallee = false;
   for (const auto& function : program_.functions) {
@@ -202,7 +210,7 @@ bool Plan::rowsSuffice() const {
   });
 }
 
-/// Nothing measures these, so they must not gather in their innermost loops.
+/// Nothing measures these, so their innermost loops must do more than gather.
 void Plan::findAheads() {
   const ControlFlow& flow = flows_.at(program_.functions.front().get());
   std::vector<const Loop*> loops{nullptr};
@@ -221,7 +229,7 @@ void Plan::findAheads() {
     for (const Block* block : found->region.prefix->blocks) size += block->nodes.size();
     if (nodes + size > kMostNodes) continue;
     Schedule prefix = schedule(found->region);
-    if (gathersInLoop(program_, prefix)) continue;
+    if (mostlyGathers(program_, prefix)) continue;
     nodes += size;
     aheads.push_back({std::move(*found), std::move(prefix)});
   }

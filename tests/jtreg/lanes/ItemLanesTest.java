@@ -28,6 +28,12 @@ public class ItemLanesTest {
         record Point(int x, long steps) {
         }
 
+        record Span(double from, double to, double weight) {
+            double mix() {
+                return (weight + 2 * to) * from - to;
+            }
+        }
+
         static IntStream items() {
             return IntStream.range(0, N).parallel();
         }
@@ -167,11 +173,39 @@ public class ItemLanesTest {
             System.out.println(items().mapToObj(i -> new Point(i, steps(i))).toList().hashCode()); // site: objects
         }
 
+        /** Neighbouring fields and elements, in both orders, and with a store or a bound between them. */
+        static void pairs(int[] data) {
+            Span[] spans = new Span[100];
+            Arrays.setAll(spans, k -> new Span(k, REALS[k % 4] + k * k, -k));
+            show(items().map(i -> (int) spans[i * 7 % 100].mix())); // site: fields
+            show(items().map(i -> Long.hashCode(difference(LONGS, (data[i] >>> 1) % 12)))); // site: entries
+            show(items().map(i -> Double.hashCode(Math.exp(data[i] / 99.0) + Math.log(i + 1)))); // site: tables
+        }
+
+        /** Its methods are large and are called often, so they stay calls, whose results are objects. */
+        record Complex(double re, double im) {
+            Complex wave() {
+                double size = Math.exp(re / 8);
+                return re > 30 ? this : new Complex(size * Math.cos(im), size * Math.sin(im) + Math.log(1 + Math.abs(re)));
+            }
+
+            int churn() {
+                return wave().wave().wave().wave().wave().wave().wave().wave().hashCode();
+            }
+        }
+
+        static long difference(long[] values, int at) {
+            long upper = values[at + 1];
+            return upper - 3 * values[at] + values[at + 1] * values[at];
+        }
+
         public static void main(String[] args) {
             int[] data = new SplittableRandom(1).ints(N, -1000, 1000).toArray();
             show(items().map(i -> diverge(i))); // site: diverge
             show(items().map(i -> arithmetic(i))); // site: arithmetic
             places(data);
+            pairs(data);
+            show(items().map(i -> new Complex(data[i] / 30.0, i / 999.0).churn())); // site: calls
             exits(data);
             folds(data);
             shared(data);
@@ -180,7 +214,8 @@ public class ItemLanesTest {
 
     public static void main(String[] args) throws Exception {
         List<String> items = List.of("diverge", "arithmetic", "gather", "scatter", "cells", "after a store", "before any", "recursion",
-                "ordered", "broken", "statistics", "exact", "compensated", "histogram", "random", "objects");
+                "ordered", "broken", "statistics", "exact", "compensated", "histogram", "random", "objects", "fields", "entries", "tables",
+                "calls");
         Forms.check(Program.class, Map.of(Forms.ITEMS, items, Forms.SCALAR, List.of("volatile", "tickets")));
     }
 }

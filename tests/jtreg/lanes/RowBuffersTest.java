@@ -109,6 +109,16 @@ public class RowBuffersTest {
             return result;
         }
 
+        /** Goes down by twos, to an inclusive limit of each lane's own. */
+        static void subtract(double[] row, int last) {
+            for (int k = 129; k >= last; k -= 2) row[k] -= row[k - 1] * row[0];
+        }
+
+        /** The long steps pass by the buffers, and get to what the loop has written if the two are one row. */
+        static void addStrided(double[] to, double[] from, int first, int count) {
+            for (int k = 0; k < count; k++) to[100 + k] += to[99 + k] / 2 + from[first + 6 * k] - from[129 - 5 * k];
+        }
+
         public static void main(String[] args) {
             double[][] centres = Arrays.copyOf(rows(2500, 2500), 5);
             for (double[][] rows : List.of(rows(37, 37), rows(0, 200), rows(2000, 2500))) {
@@ -131,12 +141,16 @@ public class RowBuffersTest {
             double[][] gradients = rows(3030, 3030);
             items().forEach(i -> blocks(gradients[i], other[i])); // site: longer than a buffer
             show(items().mapToDouble(i -> temporary(other[i])).toArray()); // site: temporary
+            items().forEach(i -> subtract(other[i], 1 + i % 3 * 40)); // site: down
+            for (int count : new int[] {20, 9}) {
+                items().forEach(i -> addStrided(other[i], i % 64 == 0 ? other[i] : gradients[i], i % 9, count)); // site: long steps
+            }
             show(ragged, other, ints, floats, longs, gradients);
         }
     }
 
     public static void main(String[] args) throws Exception {
         Forms.check(Program.class, Map.of(Forms.ITEMS, List.of("reused", "sometimes", "passing", "interleaved", "own start", "exits",
-                "longer than a buffer", "temporary")));
+                "longer than a buffer", "temporary", "down", "long steps")));
     }
 }
