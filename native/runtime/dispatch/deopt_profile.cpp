@@ -114,7 +114,9 @@ std::vector<uint32_t> ExitWatch::frequentExits(const ExitCounts& counts, int64_t
   for (const auto& [exit, count] : taken_) avoidable += count;
 
   std::vector<uint32_t> frequent;
-  if (wasCut || avoidable >= kManyExits || (avoidable >= kFewExits && avoidable * kItemsForEachExit > items_)) {
+  // Where items run in order, the JVM has to finish the leaf of one that exits.
+  const int64_t many = info_.dependences.unproved ? kFewExits : kManyExits;
+  if (wasCut || avoidable >= many || (avoidable >= kFewExits && avoidable * kItemsForEachExit > items_)) {
     for (const auto& [exit, count] : taken_) frequent.push_back(exit);
     taken_.clear();
     items_ = 0;
