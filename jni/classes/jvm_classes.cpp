@@ -180,6 +180,19 @@ jclass JvmClasses::mirrorEvenIfRedefined(const Class& type) {
   return static_cast<jclass>(handleOf(keep(env_->NewLocalRef(live(type).mirror))));
 }
 
+std::optional<std::vector<std::string_view>> JvmClasses::typeSwitchLabels(const Method& method, uint16_t index) {
+  const ConstantPool& pool = constants(*method.owner).pool;
+  const BootstrapMethod& bootstrap = constants(*method.owner).bootstrapMethods.at(pool.links(index).first);
+  const Constant factory = pool.constant(pool.links(bootstrap.handle).second);
+  if (factory.className != "java/lang/runtime/SwitchBootstraps" || factory.name != "typeSwitch") return std::nullopt;
+  std::vector<std::string_view> labels;
+  for (const uint16_t label : bootstrap.arguments) {
+    if (pool.tag(label) != ConstantPool::Tag::Class) return std::nullopt;
+    labels.push_back(pool.text(label));
+  }
+  return labels;
+}
+
 Object JvmClasses::string(const Method& method, uint16_t index) {
   const ConstantPool& pool = constants(*method.owner).pool;
   if (pool.tag(index) == ConstantPool::Tag::InvokeDynamic) {

@@ -25,6 +25,8 @@ class JvmClasses final : public Classes {
   [[nodiscard]] const MethodBody* code(const Method& method) override;
   [[nodiscard]] Constant constant(const Method& method, uint16_t index) override;
   [[nodiscard]] const Class* lambdaClass(const Method& method, uint16_t index) override;
+  [[nodiscard]] std::optional<std::vector<std::string_view>> typeSwitchLabels(const Method& method,
+                                                                              uint16_t index) override;
   [[nodiscard]] bool canResume(const Method& method) override;
 
   [[nodiscard]] std::vector<const Class*> loadedSubtypes(const Class& type, size_t most) override;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -104,7 +105,7 @@ class Classes {
   /// never initialised. Null if that fails.
   [[nodiscard]] virtual const Class* find(const Class* from, std::string_view name) = 0;
   [[nodiscard]] virtual bool isInitialised(const Class& type) = 0;
-  /// Only for Sunda's own classes: when the program's are initialised is the program's business.
+  /// Only for Sunda's own classes and some of the JDK's: when the program's are initialised is the program's business.
   virtual void initialise(const Class& type) = 0;
   /// Null for a native or abstract method.
   [[nodiscard]] virtual const Code* code(const Method& method) = 0;
@@ -113,6 +114,11 @@ class Classes {
   /// For a call site of LambdaMetafactory, an initialised class whose instances the site might return; its instance
   /// fields are the captured values, in order. Null for any other call site.
   [[nodiscard]] virtual const Class* lambdaClass(const Method& method, uint16_t index) = 0;
+  /// For a call site of SwitchBootstraps.typeSwitch whose labels are all classes, their names.
+  [[nodiscard]] virtual std::optional<std::vector<std::string_view>> typeSwitchLabels(const Method& /*method*/,
+                                                                                      uint16_t /*index*/) {
+    return std::nullopt;
+  }
   /// Whether the JVM can take over a frame of `method` at any of its bytecodes.
   [[nodiscard]] virtual bool canResume(const Method& method) = 0;
 

@@ -10,6 +10,7 @@
 #include "frontend/intrinsics/concatenation.h"
 #include "frontend/intrinsics/intrinsics.h"
 #include "frontend/intrinsics/mathematics.h"
+#include "frontend/intrinsics/type_switch.h"
 #include "frontend/join.h"
 #include "frontend/outlining.h"
 #include "frontend/parser.h"
@@ -17,6 +18,7 @@
 #include "frontend/state/library.h"
 #include "frontend/state/linkage.h"
 #include "frontend/state/memory.h"
+#include "frontend/state/rare_calls.h"
 #include "frontend/state/temporaries.h"
 #include "frontend/state/type_tests.h"
 #include "frontend/thread_locals.h"
@@ -102,7 +104,7 @@ void call(Path& path, const Method& target, const Method* substitute, std::vecto
   if (substitute ? isGivingUp(path, *substitute) : belongsOnJvm(target)) refuse(Reason::Unsupported, "");
 
   if (usesOthersBuilder(target, arguments)) refuse(Reason::Unsupported, "");
-  if (inflatesDecimal(path, target)) guardUsualArgument(path, path.ir().truth(false));
+  if (isRareCall(path, target, arguments)) guardUsualArgument(path, path.ir().truth(false));
 
   const Method& method = substitute ? *substitute : target;
   if (isMathLibrary(*method.owner) && !unit.classes.isInitialised(*method.owner))
@@ -180,10 +182,7 @@ void makeLambda(Path& path, const Constant& site, uint16_t index) {
   path.replace(captured.size(), lambda);
 }
 
-}  // namespace
-
-void invokeVirtual(Path& path, const Class& declared, const Method& resolved, const std::vector<Node*>& arguments) {
-  const std::vector<Target> targets = targetsFor(path, resolved, guardClasses(path, arguments.front(), &declared));
+void callTargets(Path& path, const std::vector<Target>& targets, const std::vector<Node*>& arguments) {
   if (targets.size() == 1) return callTarget(path, targets.front(), arguments);
 
   std::vector<Path> returned;
@@ -204,10 +203,25 @@ void invokeVirtual(Path& path, const Class& declared, const Method& resolved, co
   path = merge(std::move(returned));
 }
 
+/// The intrinsic can copy an object of one class.
+void cloneEachClass(Path& path, const Method& clone, Node* original) {
+  std::vector<Target> targets;
+  for (const Class* type : guardClasses(path, original, path.method().owner))
+    targets.push_back({&clone, nullptr, {type}});
+  callTargets(path, targets, {original});
+}
+
+}  // namespace
+
+void invokeVirtual(Path& path, const Class& declared, const Method& resolved, const std::vector<Node*>& arguments) {
+  callTargets(path, targetsFor(path, resolved, guardClasses(path, arguments.front(), &declared)), arguments);
+}
+
 void invoke(Path& path, const Bytecode& bytecode) {
   Classes& classes = path.unit().classes;
   const Constant reference = classes.constant(path.method(), bytecode.index);
   if (bytecode.opcode == Opcode::Invokedynamic) {
+    if (compileTypeSwitch(path, reference, bytecode.index)) return;
     const auto joining = beginConcatenation(path, reference, bytecode.index);
     if (!joining) return makeLambda(path, reference, bytecode.index);
     path = merge(parseActivation(std::move(path), *joining->flow, joining->arguments));
@@ -231,6 +245,8 @@ void invoke(Path& path, const Bytecode& bytecode) {
   const bool sealed = resolved.flags.isPrivate() || resolved.flags.isFinal() || declared.isArray();
   if (!special && !sealed) return invokeVirtual(path, declared, resolved, arguments);
   const Method& target = special ? specialTarget(path, declared, resolved) : resolved;
+  if (special && target.name == "clone" && target.flags.isNative())
+    return cloneEachClass(path, target, arguments.front());
   // A substitute gives up with a virtual call, which would lead back into an override that had called super.
   const bool fromOverride = special && !sealed && target.owner->name != "java/lang/Object";
   call(path, target, fromOverride ? nullptr : substituteFor(classes, target, nullptr), arguments);

@@ -57,8 +57,8 @@ enum class Kind : uint8_t {
   X(Lookup, Pure)           /* the value at (table row, offset) */                                                    \
   X(Tabulate, Acts)         /* the same place, then the value */                                                      \
   X(ArenaHas, Reads)        /* whether so many bytes are free */                                                      \
-  X(InArena, Reads)         /* whether a reference points into it */                                                  \
-  X(Temporary, Reads)       /* its operand, known here to point into it */                                            \
+  X(InArena, Reads)         /* whether a reference points into it; with an ArenaMark, beyond that */                \
+  X(Temporary, Reads)       /* its operand, known here to point into it; `value` is that mark's id, or -1 */        \
   X(New, Acts)              /* a zeroed temporary of the stamp's class: (bytes before it, size, class word[, length]) */ \
   X(ArenaMark, Reads) X(ArenaRelease, Acts)                                                                           \
   X(StackHasRoom, Reads)                                                                                              \

@@ -50,6 +50,19 @@ class Prelude {
         Segment reversed() { return new Segment(to, from); }
     }
 
+    /** Its constructors store into what they make, and one into an array that may be older. */
+    static final class Bag {
+        final List<int[]> rows = new ArrayList<>();
+        Bag(int count, int value) {
+            for (int k = 0; k <= (count & 15); k++) rows.add(new int[] {value, k, count});
+        }
+        Bag(Bag other, int[] row, int by) {
+            for (int[] each : other.rows) rows.add(each[1] == by ? row : each.clone());
+            for (int[] each : rows) each[2] += each[0] ^ by;
+        }
+        int last() { return rows.get(rows.size() - 1)[2]; }
+    }
+
     static final class Cell {
         byte b;
         boolean z;

@@ -101,10 +101,12 @@ EXPRESSIONS: dict[str, dict[str, str]] = {
             $list.get((#int >>> 1) % $list.size()).intValue() ¦ $map.getOrDefault(#int & 63, #int).intValue()
             ((int) $String.charAt((#int >>> 1) % $String.length())) ¦ #String.length() ¦ #String.hashCode()
             Arrays.hashCode(#table) ¦ $buffer.get(#int & 15) ¦ $bytebuffer.getInt(#int & 15)
-            new Random(#long).nextInt(100) ¦ new SplittableRandom(#long).nextInt()""",
+            new Random(#long).nextInt(100) ¦ new SplittableRandom(#long).nextInt()
+            new Bag(#int, #int).last() ¦ new Bag(new Bag(#int, #int), #ints, #int & 63).last()""",
         "nested": """
             IntStream.range(0, #int & 7).map(~k>int -> #int).sum()
-            Arrays.stream(#table).filter(~k>int -> #boolean).max().orElse(5)""",
+            Arrays.stream(#table).filter(~k>int -> #boolean).max().orElse(5)
+            Arrays.stream(#table).skip(#int & 3).sum() ¦ Arrays.stream(#table).map(~k>int -> #int).toArray()[2]""",
         "parallel": "IntStream.range(0, #int & 7).parallel().map(~k>int -> #int).reduce(1, (~a, ~b) -> ~a * 3 - ~b)",
         "exits": "((#int & 63) == 9 ? onTheJvm(#int) : #int) ¦ ((#int & 15) == 9 ? Late.VALUE : #int)",
         "throws": """

@@ -33,9 +33,12 @@ public final class SystemSubstitutes {
             if (backwards) for (int i = count - 1; i >= 0; i--) b[to + i] = a[from + i];
             else for (int i = 0; i < count; i++) b[to + i] = a[from + i];
         } else if (source instanceof Object[] a && target instanceof Object[] b && fits(a.length, from, b.length, to, count)
-                && (b.getClass() == Object[].class || b.getClass() == a.getClass())) {
-            if (backwards) for (int i = count - 1; i >= 0; i--) b[to + i] = a[from + i];
-            else for (int i = 0; i < count; i++) b[to + i] = a[from + i];
+                && (b.getClass() == Object[].class || b.getClass() == a.getClass() || areAllFor(a, from, count, b))) {
+            // One loop, which is half the code: references are not copied as vectors anyway.
+            for (int i = 0; i < count; i++) {
+                int at = backwards ? count - 1 - i : i;
+                b[to + at] = a[from + at];
+            }
         } else {
             System.arraycopy(source, from, target, to, count);
         }
@@ -45,6 +48,15 @@ public final class SystemSubstitutes {
         if (object == null) return 0;
         int hash = ObjectSubstitutes.knownHash(object);
         return hash != 0 ? hash : System.identityHashCode(object);
+    }
+
+    /** Asked first, since the JVM words its exception for a copy otherwise than for a store. */
+    private static boolean areAllFor(Object[] source, int from, int count, Object[] target) {
+        Class<?> type = target.getClass().getComponentType();
+        for (int i = from; i < from + count; i++) {
+            if (source[i] != null && !type.isInstance(source[i])) return false;
+        }
+        return true;
     }
 
     private static boolean fits(int sourceLength, int from, int targetLength, int to, int count) {

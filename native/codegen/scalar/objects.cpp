@@ -76,7 +76,11 @@ Value* Objects::inArena(const Node& access, Value* reference) {
   const ir::Stamp& stamp = access.holder()->stamp;
   if (!stamp.arena || !program_.info.usesArena || !stamp.heap)
     return emit_.getInt1(stamp.arena && program_.info.usesArena);
-  Value* start = state_.get(ThreadState::kArenaStart);
+  return isInArenaFrom(reference, state_.get(ThreadState::kArenaStart));
+}
+
+Value* Objects::isInArenaFrom(Value* reference, Value* start) {
+  if (!program_.info.usesArena) return emit_.getFalse();
   return emit_.CreateICmpULE(emit_.CreateSub(reference, start),
                              emit_.CreateSub(state_.get(ThreadState::kArenaEnd), start));
 }
@@ -289,7 +293,7 @@ Value* Objects::lower(const Node& node, llvm::ArrayRef<Value*> in) {
           emit_.CreateAtomicCmpXchg(address(in[0], offsetOf(node, in)), in[in.size() - 2], in.back(), {},
                                     AtomicOrdering::SequentiallyConsistent, AtomicOrdering::SequentiallyConsistent),
           1);
-    case Op::InArena: return inArena(node, in[0]);
+    case Op::InArena: return in.size() > 1 ? isInArenaFrom(in[0], in[1]) : inArena(node, in[0]);
     case Op::ArenaHas:
       return emit_.CreateICmpULE(
           in[0], emit_.CreateSub(state_.get(ThreadState::kArenaEnd), state_.get(ThreadState::kArenaTop)));

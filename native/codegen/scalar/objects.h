@@ -27,6 +27,7 @@ class Objects {
   Value* address(Value* reference, Value* offset);
   Value* offsetOf(const ir::Node& access, llvm::ArrayRef<Value*> in);
   Value* cell(Value* reference, Value* offset);
+  Value* isInArenaFrom(Value* reference, Value* start);
   Value* inArena(const ir::Node& access, Value* reference);
   Value* orZeroForNull(const ir::Node& node, Value* reference, const std::function<Value*()>& load);
 

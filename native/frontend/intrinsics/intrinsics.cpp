@@ -83,20 +83,53 @@ Result clone(Path& path, const Method& /*method*/, const Values& in) {
   return copy;
 }
 
+/// `mirror` is a known Class, or one of a few, as `getClass` gives. This is the choice among what `each` gives for
+/// them, which may be null for a class that makes the item exit.
+Result forEachClass(Path& path, Node* mirror, const auto& each) {
+  std::vector<std::pair<Node*, Node*>> choices;  // Each with its condition.
+  Node* rest = path.ir().truth(true);
+  for (; mirror->op == Op::Select; mirror = mirror->in[2]) {
+    choices.emplace_back(mirror->in[1], path.ir().binary(Op::And, rest, mirror->in[0]));
+    rest = path.ir().binary(Op::And, rest, path.ir().negate(mirror->in[0]));
+  }
+  choices.emplace_back(mirror, rest);
+  const auto classOf = [&](const auto& choice) { return path.unit().arguments.mirrored(choice.first); };
+  if (!std::ranges::all_of(choices, classOf)) return std::nullopt;
+  Result result;
+  Node* isRefused = path.ir().truth(false);
+  for (const auto& choice : choices) {
+    Node* value = each(*classOf(choice), choice.second);
+    if (value) {
+      result = result ? path.ir().select(choice.second, value, *result) : value;
+    } else {
+      isRefused = path.ir().binary(Op::Or, isRefused, choice.second);
+    }
+  }
+  if (result)
+    path.guard(path.ir().negate(isRefused), Reason::Unsupported, "reflects on an array of primitives, or on no array");
+  return result;
+}
+
 Result componentType(Path& path, const Method& /*method*/, const Values& in) {
-  const Class* type = path.unit().arguments.mirrored(in[0]);
-  return type && type->elementClass ? Result(mirrorOf(path, *type->elementClass)) : std::nullopt;
+  return forEachClass(path, in[0], [&](const Class& type, Node* /*isChosen*/) {
+    return type.elementClass ? mirrorOf(path, *type.elementClass) : nullptr;
+  });
 }
 
 Result isInstanceOf(Path& path, const Method& /*method*/, const Values& in) {
-  const Class* type = path.unit().arguments.mirrored(in[0]);
-  if (!type) return std::nullopt;
-  return path.ir().select(isInstance(path, in[1], *type), path.ir().intConstant(1), path.ir().intConstant(0));
+  return forEachClass(path, in[0], [&](const Class& type, Node* /*isChosen*/) {
+    Node* holds = isInstance(path, in[1], type);
+    return path.ir().select(holds, path.ir().intConstant(1), path.ir().intConstant(0));
+  });
 }
 
+/// Of several classes an array of each is made, and all but one are empty.
 Result newArrayOf(Path& path, const Method& /*method*/, const Values& in) {
-  const Class* element = path.unit().arguments.mirrored(in[0]);
-  return element ? Result(newArray(path, arrayOf(path, *element), std::span(in).subspan(1))) : std::nullopt;
+  return forEachClass(path, in[0], [&](const Class& element, Node* isChosen) {
+    Node* length = path.ir().select(isChosen, in[1], path.ir().intConstant(0));
+    Node* array = newArray(path, arrayOf(path, element), {&length, 1});
+    return isChosen->is(1) ? array : materialise(path, array);
+  });
 }
 
 /// For the methods of sunda.substitutes.Components. Each record has a method of its own, so its class is known.

@@ -64,6 +64,9 @@ struct ParseFacts {
   bool acquires = false;
   /// Bytecodes that have to be exits, with the reason and the construct.
   std::map<BytecodePosition, std::pair<Reason, std::string>> exits;
+  /// Calls of methods that the JVM cannot take over, and that were found to store. They may store only into what they
+  /// make.
+  std::set<BytecodePosition> markedRegions;
   /// Stores that would have to be put off and cannot be, and so work on temporaries only; with the construct.
   std::map<BytecodePosition, std::string> promptStores;
   passes::LateStores lateStores;

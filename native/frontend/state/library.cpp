@@ -89,14 +89,10 @@ bool usesOthersBuilder(const Method& method, const std::vector<Node*>& arguments
          arguments.front()->op != Op::Virtual && !arguments.front()->stamp.arena;
 }
 
-bool inflatesDecimal(const Path& path, const Method& callee) {
-  const auto isOfDecimals = [](const Method& method) {
-    return method.owner->name == "java/math/BigDecimal" ||
-           method.owner->name == "sunda/substitutes/BigDecimalSubstitutes";
-  };
-  return isOfDecimals(path.method()) && callee.owner->name.ends_with("BigInteger") && callee.name != "valueOf" &&
-         std::ranges::none_of(path.unit().profile.classes,
-                              [&](const auto& learnt) { return isOfDecimals(*learnt.first.method); });
+bool skipsNothing(const Path& path, Opcode opcode, const Node& taken) {
+  const Method& method = path.method();
+  return opcode == Opcode::Ifne && !taken.isConstant() && method.name == "skip" &&
+         method.owner->name.starts_with("java/util/stream/");
 }
 
 bool walksStages(const Path& path, const MethodFlow::Loop& loop) {

@@ -14,9 +14,9 @@ namespace sunda::frontend {
 /// it.
 [[nodiscard]] bool usesOthersBuilder(const Method& method, const std::vector<Node*>& arguments);
 
-/// Whether this is a call by which BigDecimal goes beyond 18 digits, and no items have been seen to. Such code is most
-/// of that class.
-[[nodiscard]] bool inflatesDecimal(const Path& path, const Method& callee);
+/// Whether this branch is the one by which `skip(n)` makes a stage unless n is zero, which is not known. A stage that
+/// skips nothing does no harm, and the stream then has one shape.
+[[nodiscard]] bool skipsNothing(const Path& path, Opcode opcode, const Node& taken);
 
 /// Whether this is one of the JDK's loops over the stages of a stream that the item has made. Unrolling it shows the
 /// compiler each stage's class, so that a nested stream becomes a plain loop.

@@ -66,10 +66,14 @@ const Method& linkMethod(Path& path, const Constant& reference, bool isStatic) {
 }
 
 void requireInitialised(Path& path, const Class& type) {
-  if (type.name.starts_with("sunda/substitutes/")) return path.unit().classes.initialise(type);
-  if (const Class* waiting = firstToInitialise(path.unit().classes, type, false)) {
-    path.exit(Reason::Uninitialised, fmt::format("uses {}, which is not yet initialised", displayName(*waiting)));
-  }
+  Classes& classes = path.unit().classes;
+  if (type.name.starts_with("sunda/substitutes/")) return classes.initialise(type);
+  const Class* waiting = firstToInitialise(classes, type, false);
+  if (!waiting) return;
+  // A nested stream that Sunda runs never uses these, so they would wait for ever. Their initialisers only make
+  // constants.
+  if (type.name.starts_with("java/util/stream/")) return classes.initialise(type);
+  path.exit(Reason::Uninitialised, fmt::format("uses {}, which is not yet initialised", displayName(*waiting)));
 }
 
 Node* mirrorOf(Path& path, const Class& type) {

@@ -65,6 +65,14 @@ void requireSharedAtomics(Path& path, std::string_view construct) {
   if (!path.unit().options.capabilities.sharedAtomics) path.exit(Reason::Volatile, construct);
 }
 
+Node* asTemporary(Path& path, Node* holder, const Node* mark) {
+  Node* refined = path.ir().append(Op::Temporary, Type::Reference, {holder});
+  refined->stamp = holder->stamp;
+  refined->stamp.heap = false;
+  refined->value = mark ? int64_t{mark->id} : -1;
+  return refined;
+}
+
 /// A new list starts out with a shared empty array, so the compiler cannot tell that it stores only into its own.
 Node* requireTemporary(Path& path, const Place& place, const std::string& construct) {
   ir::Builder ir = path.ir();
@@ -76,10 +84,17 @@ Node* requireTemporary(Path& path, const Place& place, const std::string& constr
   if (isShared) path.looped = false;
   Node* temporary = holder->stamp.arena ? ir.append(Op::InArena, Type::Boolean, {holder}) : ir.truth(false);
   path.guard(temporary, Reason::ReferenceStore, construct);
-  Node* refined = ir.append(Op::Temporary, Type::Reference, {holder});
-  refined->stamp = holder->stamp;
-  refined->stamp.heap = false;
-  return refined;
+  return asTemporary(path, holder, nullptr);
+}
+
+/// The JVM can run a constructor again from its call if that has stored only into objects that it has made.
+Node* requireMadeInRegion(Path& path, Node* holder) {
+  if (holder->op == Op::New && holder->id > path.regionMark->id) return holder;
+  ir::Builder ir = path.ir();
+  Node* isNewer =
+      holder->stamp.arena ? ir.append(Op::InArena, Type::Boolean, {holder, path.regionMark}) : ir.truth(false);
+  path.guard(isNewer, Reason::Unsupported, "stores into an older object, where it cannot be resumed");
+  return asTemporary(path, holder, path.regionMark);
 }
 
 void takeSnapshot(Path& path, const Field& field) {
@@ -287,6 +302,7 @@ void store(Path& path, const Place& to, Node* value) {
   if (place.field && path.method().name != "<init>") path.unit().facts.storedFields.insert(place.field);
   if (Virtual* object = inRegisters(path, place)) return storeVirtual(path, *object, place, value);
   trackOwnArray(path, place, true);
+  if (path.regionMark) place.holder = requireMadeInRegion(path, place.holder);
   const ParseFacts& facts = path.unit().facts;
   const auto prompt = facts.promptStores.find(path.frame().position());
   if (place.holder->stamp.heap && prompt != facts.promptStores.end())

@@ -73,7 +73,10 @@ void Path::enter(const MethodFlow& flow, const std::vector<Node*>& arguments) {
 
 void Path::leave(Node* result) {
   frames.pop_back();
-  if (!inRegion()) region = nullptr;
+  if (!inRegion()) {
+    region = nullptr;
+    regionMark = nullptr;
+  }
   replace(0, result);
   frame().moveTo(frame().at + 1);
 }
@@ -100,7 +103,12 @@ bool Path::inRegion() const {
 }
 
 void Path::beginRegion() {
-  if (!inRegion()) region = here();
+  if (inRegion()) return;
+  region = here();
+  if (frames.empty() || !unit_->facts.markedRegions.contains(frame().position())) return;
+  regionMark = ir().append(Op::ArenaMark, Type::Long);
+  // The JVM makes any other store.
+  unit_->continuations.push_back(continuationOf(*this));
 }
 
 std::shared_ptr<const ResumePoint> Path::here() {
@@ -112,7 +120,12 @@ std::shared_ptr<const ResumePoint> Path::here() {
   const std::string construct =
       fmt::format("calls {}, which could exit after an effect and cannot be resumed", displayName(first->method()));
   if (first == frames.begin()) throw Declined("the pipeline " + construct);
-  unit_->facts.exits[(first - 1)->position()] = {Reason::Unsupported, construct};
+  const BytecodePosition call = (first - 1)->position();
+  if (unit_->facts.markedRegions.insert(call).second) {
+    unit_->facts.loops.clear();  // Some of their effects no longer count.
+  } else {
+    unit_->facts.exits[call] = {Reason::Unsupported, construct};
+  }
   throw Retry{};
 }
 
@@ -126,10 +139,12 @@ void Path::effect(const Node* holder) {
   const bool temporary = holder && !holder->stamp.heap;
   if (function_->role == Role::Combine && !temporary) exit(Reason::Unsupported, "has an effect in a reduction");
   // A resume point is not spoilt by changes to a temporary that it does not know.
+  const int64_t madeAfter = !temporary                    ? -1
+                            : holder->op == Op::New       ? holder->id
+                            : holder->op == Op::Temporary ? holder->value
+                                                          : -1;
   for (auto* point : {&lastEffect, &region}) {
-    const bool unknown =
-        temporary && *point &&
-        ((*point)->state->frames.empty() || (holder->op == Op::New && holder->id >= (*point)->firstNewer));
+    const bool unknown = temporary && *point && ((*point)->state->frames.empty() || madeAfter >= (*point)->firstNewer);
     if (!unknown) *point = nullptr;
   }
 }

@@ -111,7 +111,8 @@ class Path {
   std::vector<Deferred> deferred;  ///< The last such store into each field, and into arrays of each type.
   std::shared_ptr<const ResumePoint> lastEffect;  ///< Null if none has been captured since the last effect.
   std::shared_ptr<const ResumePoint> region;      ///< Null outside a region, and after an effect in it.
-  bool looped = false;                            ///< Since `lastEffect`.
+  Node* regionMark = nullptr;  ///< The arena's top when the region began: see ParseFacts::markedRegions.
+  bool looped = false;         ///< Since `lastEffect`.
 
  private:
   [[nodiscard]] std::shared_ptr<const ResumePoint> here();

@@ -44,6 +44,11 @@ const std::vector<const Class*>& Samples::reachableClasses() {
   return reachable_.found;
 }
 
+bool Samples::reachWideText() {
+  reachableClasses();
+  return reachable_.hasWideText;
+}
+
 bool Samples::areAllNull(const Node& load) {
   if (!of(&load).empty()) return false;
   if (areComplete(&load)) return !of(load.holder()).empty();
@@ -70,6 +75,8 @@ void Samples::search(Object root) {
     const auto [object, parent] = pending[next];
     const Class& type = classes_.classOf(object);
     if (std::ranges::count(reachable_.found, &type) == 0) reachable_.found.push_back(&type);
+    const Field* coder = type.name == "java/lang/String" ? resolveField(type, "coder", "B") : nullptr;
+    if (coder && classes_.primitiveIn(object, *coder) != 0) reachable_.hasWideText = true;
     if (!holdsData(type) || searched[&type]++ >= kMostOfAClass || pending.size() >= kMostObjects) continue;
     const auto add = [&](Object child) {
       if (child && !(parent && classes_.isSame(child, parent))) pending.emplace_back(child, object);

@@ -15,6 +15,7 @@ struct ReachableClasses {
   std::vector<const Class*> found;
   std::map<const Field*, bool> holdsObjects;  ///< For each field of references: whether any was not null.
   std::set<std::string> roots;                ///< The paths of the arguments that have been searched.
+  bool hasWideText = false;                   ///< A string beyond Latin-1.
   size_t objectsLeft = 8192;
 };
 
@@ -31,6 +32,8 @@ class Samples {
   [[nodiscard]] static bool areComplete(const ir::Node* node);
   /// For the nodes of which it has not.
   const std::vector<const Class*>& reachableClasses();
+  /// Whether a string beyond Latin-1 has been seen among the objects that can be reached.
+  [[nodiscard]] bool reachWideText();
   /// Whether objects with the field that `load` reads have been seen, and all have null in it.
   [[nodiscard]] bool areAllNull(const ir::Node& load);
   /// Whether the arrays that `load` reads were seen to end with null, as those of lists do.

@@ -1,6 +1,7 @@
 #include "frontend/state/type_tests.h"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "bytecode/linking.h"
@@ -42,13 +43,20 @@ ClassList candidates(Path& path, Node* value, const Class* declared) {
   const auto learnt = unit.profile.classes.find(path.frame().position());
   if (learnt != unit.profile.classes.end()) std::ranges::for_each(learnt->second, add);
   for (Object sample : unit.samples.of(value)) add(&unit.classes.classOf(sample));
+  // The item's collections and their parts are seldom keys, and their `equals` and `hashCode` are much code.
+  const bool mayBeAnything = declared && declared->name == "java/lang/Object" && learnt == unit.profile.classes.end();
   for (const Class* type : unit.facts.arenaClasses) {
-    if (value->stamp.arena && (!declared || isSubtype(*type, *declared))) add(type);
+    const bool isUnlikely = mayBeAnything && (type->isArray() || type->name.starts_with("java/util/"));
+    if (value->stamp.arena && !isUnlikely && (!declared || isSubtype(*type, *declared))) add(type);
   }
   if (value->stamp.arena && declared && declared->name != "java/lang/Object")
     unit.testsOfTemporaries.try_emplace(declared, unit.facts.arenaClasses.size());
   if (value->stamp.heap && hasFewSubtypes(declared))
     std::ranges::for_each(likelySubtypes(path, value, *declared, learnt != unit.profile.classes.end()), add);
+  // Such as the lists in `Stream.of(a, b)`, which have gone through an array of the item's.
+  const auto fits = [&](const Class* type) { return isSubtype(*type, *declared); };
+  if (value->stamp.heap && value->stamp.arena && declared && std::ranges::none_of(found, fits))
+    std::ranges::for_each(unit.samples.reachableClasses() | std::views::filter(fits), add);
   // A key that the item has made will meet its own kind, even in a table that is still empty.
   bool isInEquals = false;
   for (const Frame& frame : path.frames) {
@@ -73,7 +81,10 @@ InstanceTest testInstance(Path& path, Node* value, const Class& type) {
   ir::Builder ir = path.ir();
   const Class* least = value->op == Op::Virtual ? nullptr : value->stamp.type;
   if (type.name == "java/lang/Object" || (least && isSubtype(*least, type))) return {ir.negate(isNull(path, value))};
-  if (isNull(path, value)->is(1)) return {ir.truth(false)};
+  // The verifier does not vouch for interfaces, nor so for the classes of an array's elements.
+  const bool areDisjoint =
+      least && type.isArray() && !type.elementClass && !least->flags.isInterface() && !isSubtype(type, *least);
+  if (areDisjoint || isNull(path, value)->is(1)) return {ir.truth(false)};
   if (const Class* known = knownClass(path, value)) {
     return {isSubtype(*known, type) ? ir.negate(isNull(path, value)) : ir.truth(false)};
   }

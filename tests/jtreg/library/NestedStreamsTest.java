@@ -36,6 +36,11 @@ public class NestedStreamsTest {
             Rows.show("nearest", Rows.items().mapToDouble(i -> nearest(i % 12).y())); // device
             Rows.show("toArray", Rows.items().map(i -> IntStream.range(0, 1 + i % 9).map(k -> k + i).toArray()[i % 9 / 2])); // device
             Rows.show("limit", Rows.items().map(i -> IntStream.iterate(i, k -> k * 3 + 1).skip(2).limit(i % 9).sum())); // device
+            Rows.show("skip", Rows.items().mapToDouble(i -> Arrays.stream(WEIGHTS).skip(i % 45).sum())); // device
+            Rows.show("primes", Rows.items().filter(i -> LongStream.range(2, i / 50).noneMatch(d -> i % d == 0))); // device
+            Rows.show("array", Rows.items().mapToDouble(i -> LIST.stream().mapToDouble(p -> p.x() * i).toArray()[i % 30])); // device
+            Rows.show("lists", Rows.items().mapToDouble(i -> Stream.of(LIST, LIST).flatMap(List::stream).count() * i)); // device
+            Rows.show("typed", Rows.items().mapToDouble(i -> LIST.toArray(new Point[0])[i % 30].x())); // device
             Rows.show("twice", Rows.items().map(i -> IntStream.range(0, 5).map(j -> IntStream.range(j, i % 9).sum()).sum())); // device
             Rows.show("collect", Rows.items().map(i -> LIST.stream().collect(Collectors.summingInt(p -> (int) p.y() ^ i)))); // device
             Rows.show("toList", Rows.items().map(i -> IntStream.range(0, 3).mapToObj(k -> k * i).toList().get(i % 3))); // device

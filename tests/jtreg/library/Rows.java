@@ -13,6 +13,7 @@ import sunda.test.Check;
 import sunda.test.Items;
 import sunda.test.Launch;
 import sunda.test.Machine;
+import sunda.test.Output;
 import sunda.test.Run;
 
 /**
@@ -59,6 +60,19 @@ final class Rows {
         List<String> faults = new ArrayList<>();
         for (Run run : runs) faults.addAll(faults(source, run, jdk));
         Check.that(faults.isEmpty(), String.join("\n", faults));
+    }
+
+    /** For a program in `NAME.java.txt`, which neither JDK 17 nor the linters can read. False if no JDK is new enough. */
+    static boolean checkText(String name, int leastFeature) throws IOException, InterruptedException {
+        for (Path jdk : Machine.jdks()) {
+            if (featureOf(jdk) < leastFeature) continue;
+            Path folder = Files.createTempDirectory(Path.of(""), name).toAbsolutePath();
+            Path source = Files.copy(Path.of(System.getProperty("test.src"), name + ".java.txt"), folder.resolve(name + ".java"));
+            Output.of(jdk.resolve("bin/javac").toString(), "-cp", System.getProperty("test.class.path"), source.toString()).assertSuccess();
+            check(source, Launch.of(name).classPath(folder.toString()).jdk(jdk).compareOnEachDevice(), jdk);
+            return true;
+        }
+        return false;
     }
 
     static int featureOf(Path jdk) throws IOException {
