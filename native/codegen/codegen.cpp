@@ -17,6 +17,9 @@ namespace {
 
 using enum Target::Architecture;
 
+/// Of an unoptimised module for the host. It is right within a factor of two.
+constexpr std::chrono::microseconds kTimeForAnInstruction{40};
+
 /// Left alone, LLVM prints an error and ends the process.
 void keepErrors(const llvm::DiagnosticInfo* diagnostic, void* errors) {
   if (diagnostic->getSeverity() != llvm::DS_Error) return;
@@ -65,6 +68,8 @@ std::string generate(const Target& target, const Fill& fill, const Dump& dump) {
       EffortScope::countCacheHit(account);
       return;
     }
+    if (target.architecture == Host)
+      EffortScope::requireTime(account, kTimeForAnInstruction * module.getInstructionCount());
     pipeline.optimise(module);
     if (dump) dump("ll", textOf(module));
     if (dump && target.architecture != Nvptx)

@@ -9,6 +9,8 @@
 #include <ctime>
 #include <optional>
 
+#include "kernel/declined_for_now.h"
+
 namespace sunda::codegen {
 namespace {
 
@@ -53,6 +55,11 @@ EffortScope::Account& EffortScope::account() {
 }
 
 void EffortScope::countCacheHit(Account& account) { account.delegated.cacheHits++; }
+
+// Where cores are few, even a thread of low priority delays the short calls of a pool that needs them all.
+void EffortScope::requireTime(const Account& account, std::chrono::nanoseconds expected) {
+  if (account.niceness && 2 * expected > 3 * (account.limit - account.cpuTime())) throw TooLongForNow(expected);
+}
 
 EffortScope::EffortScope(Account& account) : account_(account), started_(timeOn(clockOfThisThread())) {
   if (!account.niceness) return;

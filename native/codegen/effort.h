@@ -27,6 +27,8 @@ class EffortScope {
   /// That of the calling thread.
   [[nodiscard]] static Account& account();
   static void countCacheHit(Account& account);
+  /// Throws TooLongForNow if work that is expected to take so long would go far beyond the limit.
+  static void requireTime(const Account& account, std::chrono::nanoseconds expected);
 
   explicit EffortScope(Account& account);
   EffortScope(const EffortScope&) = delete;

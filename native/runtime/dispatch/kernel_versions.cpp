@@ -136,6 +136,8 @@ void KernelVersions::compile(Classes& classes, Object work, Device& device, cons
     add(version, better);
     if (version->warmsUp) event.reset();
     record(version->kernel ? "" : certainExitOf(version->info()));
+  } catch (const TooLongForNow&) {
+    throw;  // That is no failure, and whatever asked for this kernel still does.
   } catch (const std::exception& error) {
     record(error.what());
     lock.lock();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <future>
 
+#include "kernel/declined_for_now.h"
 #include "runtime/dispatch/arguments.h"
 
 namespace sunda {
@@ -97,6 +98,8 @@ void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
   std::optional<std::string> failure;
   try {
     if (targets_.at(target) != nullptr || findGpus(jvm, work, target)) outcome = compileFor(jvm, work, device(target));
+  } catch (const TooLongForNow& postponed) {
+    policy_->postpone(target, real((dispatcher_.services().effort().cpuTime - started + postponed.expected).count()));
   } catch (const NoGpu&) {
     outcome = Policy::Outcome::Useless;
   } catch (const std::exception& error) {
@@ -149,6 +152,8 @@ Policy::Outcome Pipeline::compileFor(Jvm& jvm, Object work, Device& device) {
     const bool isNew = ensureKernel(jvm, work, device);
     if (dispatcher_.timesAll() && !site_.statistics().leastBytesPerItem) (void)screen(jvm, work, device.capabilities());
     return isNew ? Policy::Outcome::NewKernel : Policy::Outcome::SameKernel;
+  } catch (const TooLongForNow&) {
+    throw;
   } catch (const std::exception& error) {
     const auto isOfUse = [&](const auto& version) { return &version->device == &device && version->kernel; };
     // With no kernel at all there is nothing to measure, now or later.

@@ -65,6 +65,8 @@ class Policy {
   enum class Outcome : uint8_t { NewKernel, SameKernel, Postponed, Useless };
   /// Ends a preparation that took so much of a core's time. Useless may also be said of a target that had none.
   void prepared(Target target, Outcome outcome, double cpuTime);
+  /// The preparation under way has found that it would take so long, and is about to end as Postponed.
+  void postpone(Target target, double compileTime);
   /// A call found no kernel for its objects, or one that asks for a better. With `keepsPresent`, later calls may use
   /// those that there are.
   void needsPreparing(Target target, bool keepsPresent);
@@ -90,8 +92,9 @@ class Policy {
     bool wantsKernel = true;
     bool isUseless = false;
     std::optional<double> preparingSince;
-    double charged = 0;    ///< To the budget, for the preparation under way.
-    double setUpTime = 0;  ///< All its preparations so far.
+    double postponedTime = 0;  ///< What its next kernel is expected to take, if that is known.
+    double charged = 0;        ///< To the budget, for the preparation under way.
+    double setUpTime = 0;      ///< All its preparations so far.
     double setUpLoss = 0;
     double trialLoss = 0;
     Backoff failures;

@@ -43,6 +43,7 @@ bool Policy::opensGpu(Target target) const {
 
 double Policy::compileTimeOf(Target target) const {
   const Member& member = members_[target];
+  if (member.postponedTime > 0) return member.postponedTime;
   if (member.onHost && earlier_.hasCpuKernel && member.setUpTime == 0) return 2 * kShortestPhase;
   return std::max(compileTime_, kCompileTime);
 }
@@ -112,6 +113,7 @@ void Policy::prepared(Target target, Outcome outcome, double cpuTime) {
   member.setUpLoss += loss;
   if (outcome == Outcome::Postponed) return;
   compileTime_ = cpuTime;
+  member.postponedTime = 0;
   member.setUpTime += compileTimeOf(target);
   member.isUseless = member.isUseless || outcome == Outcome::Useless;
   member.hasKernel = !member.isUseless;
@@ -122,6 +124,14 @@ void Policy::prepared(Target target, Outcome outcome, double cpuTime) {
   member.failures.succeeded();
   std::erase_if(models_[setOf(target)].records,
                 [&](const auto& record) { return classes_[record.first].chosen != setOf(target); });
+}
+
+void Policy::postpone(Target target, double compileTime) {
+  const std::lock_guard lock(mutex_);
+  Member& member = members_.at(target);
+  member.postponedTime = compileTime;
+  observer_.trace(fmt::format("puts off {}: its kernel would take about {:.0f} ms to compile", member.name,
+                              compileTime / kMillisecond));
 }
 
 void Policy::needsPreparing(Target target, bool keepsPresent) {
@@ -183,6 +193,10 @@ std::optional<Lesson> Policy::lesson() const {
     lesson.rest.at(member.onHost) = lesson.mayWin.at(member.onHost) ? 0 : std::max(lesson.rest.at(member.onHost), rest);
     // A kernel that came too late is in the cache now.
     if (!hasLost && (member.hasKernel || member.preparingSince)) lesson.mayWin.at(member.onHost) = true;
+    if (member.postponedTime > 0 && !member.hasKernel) {
+      lesson.compileTime = member.postponedTime;
+      lesson.hasCpuKernel = false;
+    }
     if (!member.preparingSince) continue;
     // It would have taken longer still, by a factor that nobody knows.
     const double slowed = std::max(budget_.now() - budget_.fullSpeedUntil, 0.0) * (1 - budget_.coreShare());

@@ -64,6 +64,23 @@ TEST_CASE("a compilation that takes far longer than expected goes on at the budg
   CHECK(simulation.run(kMillion, 10) < 1.1);
 }
 
+TEST_CASE("a compilation that is known to be long waits for the budget, of this run or a later one") {
+  SimulatedDevice device = cpu(1e-6);
+  device.compilation = 2000;
+  device.knowsCompilation = true;
+  SimulatedProcess process(2);
+  Simulation simulation(process, {device});
+  simulation.jvmPerItem = 1e-5;
+  WITH_TRACE(simulation);
+  simulation.run(kMillion, 1000);
+  CHECK(simulation.linesWith("puts off cpu") == 1);
+  CHECK(simulation.devices[0].preparations == 0);
+  CHECK(simulation.policy.lesson().value().compileTime == 2000 * kMillisecond);
+  simulation.run(kMillion, 3000);
+  CHECK(simulation.linesWith("puts off cpu") == 1);
+  CHECK(simulation.run(kMillion, 10) < 1.1);
+}
+
 TEST_CASE("calls settle on the faster target") {
   const double jvm = GENERATE(0.5, 10.0, 300.0, 5000.0);
   const double ratio = GENERATE(0.0025, 0.2, 0.7, 1.5, 2.4, 30.0);

@@ -24,6 +24,7 @@ struct SimulatedDevice {
   double firstRun = 10;
   /// Its slices take so many times as long while others run too.
   double whenShared = 1;
+  bool knowsCompilation = false;  ///< Before it begins, as the CPU device does.
   bool declines = false;
   bool fails = false;
   bool resumes = false;  ///< The JVM has to finish every item.
@@ -137,12 +138,17 @@ class Simulation {
     SimulatedDevice& device = devices[target - 1];
     if (!device.onHost && !policy.isWorthTheBus(evidentBytesPerItem))
       return policy.prepared(target, Policy::Outcome::Postponed, 0);
+    const double allowed = process_.budget.fullSpeedUntil / kMillisecond - process_.now;
+    if (device.knowsCompilation && device.compilation > allowed) {
+      policy.postpone(target, device.compilation * kMillisecond);
+      return policy.prepared(target, Policy::Outcome::Postponed, 0);
+    }
     device.preparations++;
     const auto gpus = std::count_if(&devices.front(), &device + 1, [](const auto& one) { return !one.onHost; });
     const bool opens = !device.onHost && !device.declines && gpus > process_.gpusOpened;
     process_.gpusOpened += opens ? 1 : 0;
     const double time = std::max(device.compilation, opens ? process_.opening : 0);
-    const double atFullSpeed = std::min(time, process_.budget.fullSpeedUntil / kMillisecond - process_.now);
+    const double atFullSpeed = std::min(time, allowed);
     process_.events.emplace(
         process_.now + atFullSpeed + (time - atFullSpeed) / process_.budget.coreShare(), [=, this, &device] {
           policy.prepared(target, device.declines ? Policy::Outcome::Useless : Policy::Outcome::NewKernel,
