@@ -3,10 +3,10 @@
 #include <elf.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
+#include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/CachePruning.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/SHA256.h>
 #include <unistd.h>
 
 #include <span>
@@ -23,7 +23,7 @@ constexpr uint64_t kMostBytes = 256 << 20;
 constexpr size_t kDigestLength = 64;
 
 std::string digestOf(std::initializer_list<std::string_view> parts) {
-  llvm::SHA256 hash;
+  llvm::BLAKE3 hash;
   for (const std::string_view part : parts) hash.update(part);
   return llvm::toHex(hash.final(), true);
 }

@@ -1,6 +1,7 @@
 #include "codegen/codegen.h"
 
 #include <llvm/AsmParser/Parser.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Support/SourceMgr.h>
@@ -18,7 +19,7 @@ namespace {
 using enum Target::Architecture;
 
 /// Of an unoptimised module for the host. It is right within a factor of two.
-constexpr std::chrono::microseconds kTimeForAnInstruction{40};
+constexpr std::chrono::microseconds kTimeForAnInstruction{30};
 
 /// Left alone, LLVM prints an error and ends the process.
 void keepErrors(const llvm::DiagnosticInfo* diagnostic, void* errors) {
@@ -62,7 +63,9 @@ std::string generate(const Target& target, const Fill& fill, const Dump& dump) {
   std::string code;
   EffortScope::Account& account = EffortScope::account();
   withModule(target, fill, [&](llvm::Module& module, const Pipeline& pipeline, const std::string& errors) {
-    const std::string input = pipeline.processor() + "\n" + disabledPasses().to_string() + "\n" + textOf(module);
+    std::string input = pipeline.processor() + "\n" + disabledPasses().to_string() + "\n";
+    llvm::raw_string_ostream stream(input);
+    llvm::WriteBitcodeToFile(module, stream);
     if (auto kept = dump ? std::nullopt : Cache::shared().find(input)) {
       code = std::move(*kept);
       EffortScope::countCacheHit(account);
@@ -70,6 +73,7 @@ std::string generate(const Target& target, const Fill& fill, const Dump& dump) {
     }
     if (target.architecture == Host)
       EffortScope::requireTime(account, kTimeForAnInstruction * module.getInstructionCount());
+    module.getContext().setDiscardValueNames(!dump);
     pipeline.optimise(module);
     if (dump) dump("ll", textOf(module));
     if (dump && target.architecture != Nvptx)

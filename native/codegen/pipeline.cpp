@@ -32,6 +32,15 @@ using enum Target::Architecture;
 constexpr unsigned kMostInstructionsAtO3 = 40'000;
 constexpr size_t kMostLoopsAtO3 = 48;
 
+// SIMD groups are as wide as is useful, and Sunda has inlined and copied their loops already. So LLVM's usual passes
+// would make them no faster than these, and take twice as long. Loops are unrolled for Sunda's advice.
+constexpr std::string_view kPassesForLanes =
+    "function(lower-expect,simplifycfg,sroa,early-cse),always-inline,globaldce,"
+    "function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,"
+    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),sroa,gvn,instcombine<no-verify-fixpoint>,dse,adce,"
+    "loop-unroll<no-partial;no-runtime;no-peeling>,div-rem-pairs,simplifycfg)";
+
 bool isLarge(const llvm::Module& module) {
   llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> backEdges;
   for (const llvm::Function& function : module) {
@@ -62,6 +71,22 @@ std::string featuresOf(const Target& target) {
   return features.getString();
 }
 
+/// They belong to the process, and each run of lld resets them. For AMD, a compilation runs alone.
+void setOptions(const Target& target) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  // The register allocator's search for where to split a value would take a quarter of the time for a large kernel.
+  llvm::cl::Option& splitting = *llvm::cl::getRegisteredOptions().at("grow-region-complexity-budget");
+  if (target.architecture == Host && splitting.getNumOccurrences() == 0)
+    splitting.addOccurrence(0, splitting.ArgStr, "200");
+  if (target.architecture != Amdgpu) return;
+  splitting.reset();
+  // With it, a call may leave no vector register for the spills of `markFunctions`, and LLVM 19 then crashes.
+  llvm::cl::Option& ipra = *llvm::cl::getRegisteredOptions().at("enable-ipra");
+  ipra.reset();
+  ipra.addOccurrence(0, ipra.ArgStr, "false");
+}
+
 }  // namespace
 
 Pipeline::Pipeline(const Target& target) : compileTime_(target.compileTime) {
@@ -78,13 +103,7 @@ Pipeline::Pipeline(const Target& target) : compileTime_(target.compileTime) {
            ->isCPUStringValid(processor)) {
     throw Declined("LLVM does not know the processor " + processor);
   }
-  if (target.architecture == Amdgpu) {
-    // With it, a call may leave no vector register for the spills of `markFunctions`, and LLVM 19 then crashes. Each
-    // run of lld resets all options.
-    llvm::cl::Option& ipra = *llvm::cl::getRegisteredOptions().at("enable-ipra");
-    ipra.reset();
-    ipra.addOccurrence(0, ipra.ArgStr, "false");
-  }
+  setOptions(target);
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   machine_.reset(backEnd->createTargetMachine(triple, processor, featuresOf(target), options, llvm::Reloc::PIC_,
@@ -132,18 +151,21 @@ void Pipeline::optimise(llvm::Module& module) const {
   llvm::ModuleAnalysisManager modules;
   llvm::PipelineTuningOptions tuning;
   const auto* maskBits = llvm::mdconst::extract_or_null<llvm::ConstantInt>(module.getModuleFlag(kMaskBitsFlag));
-  tuning.LoopVectorization = tuning.LoopInterleaving = machine_->getTargetTriple().isX86();
-  tuning.SLPVectorization = machine_->getTargetTriple().isX86() && !maskBits;
-  // SIMD groups are as wide as is useful, and their loops gain nothing but compile time. Advice to unroll still holds.
-  tuning.LoopUnrolling = !maskBits;
+  tuning.LoopVectorization = tuning.LoopInterleaving = tuning.SLPVectorization = machine_->getTargetTriple().isX86();
   llvm::PassBuilder builder(machine_.get(), tuning, std::nullopt, &watch);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
-  builder.buildPerModuleDefaultPipeline(isLarge(module) ? llvm::OptimizationLevel::O1 : llvm::OptimizationLevel::O3)
-      .run(module, modules);
+  llvm::ModulePassManager passes;
+  if (maskBits) {
+    llvm::cantFail(builder.parsePassPipeline(passes, kPassesForLanes));
+  } else {
+    passes = builder.buildPerModuleDefaultPipeline(isLarge(module) ? llvm::OptimizationLevel::O1
+                                                                   : llvm::OptimizationLevel::O3);
+  }
+  passes.run(module, modules);
   ir::TimeLimit::check();
   if (machine_->getTargetTriple().isNVPTX() && isEnabled(OptionalPass::DivisionGrouping))
     llvm::for_each(module, groupDivisions);

@@ -20,7 +20,7 @@ struct Budget {
   /// Of one core: what a compilation may take once it has used up the budget.
   [[nodiscard]] double coreShare() const { return std::min(kLossShare * cores, 1.0); }
   /// What the next run of the program starts with.
-  [[nodiscard]] double leftOver() const { return std::clamp(available() - kLossAllowance, 0.0, now()); }
+  [[nodiscard]] double leftOver() const { return std::clamp(available(), 0.0, now()); }
 
   std::function<double()> now;  ///< The age of the process.
   double cores = 1;
