@@ -5,6 +5,7 @@
 #include "kernel/launch.h"
 #include "options/optional_passes.h"
 #include "passes/analysis/loops.h"
+#include "passes/analysis/windows.h"
 #include "passes/pipeline.h"
 
 namespace sunda::passes {
@@ -106,16 +107,15 @@ void suggestFixing(KernelInfo& info, const Node* value, int depth = 3) {
   for (const Node* operand : value->in) suggestFixing(info, operand, depth - 1);
 }
 
-void suggestConstants(Program& program, Function& function) {
-  function.forEachNode([&](const Node& node) {
-    if ((node.op == Op::Div || node.op == Op::Rem) && !isFloating(node.type)) suggestFixing(program.info, node.in[1]);
-  });
-  const ControlFlow flow(function);
-  for (const Loop& loop : flow.loops()) {
-    const auto counted = loop.children.empty() ? findCounter(flow, loop) : std::nullopt;
-    if (counted) suggestFixing(program.info, counted->limit);
+/// Where a row starts does not change how long it is.
+void suggestTrips(KernelInfo& info, const CountedLoop& counted) {
+  Expansion trips = Expansion(counted.limit) - Expansion(counted.start());
+  resolveMaxima(trips);
+  const auto polynomial = trips.overArguments();
+  if (!polynomial) return suggestFixing(info, counted.limit);
+  for (const Polynomial::Term& term : polynomial->terms) {
+    for (const uint32_t argument : term.arguments) info.arguments.at(argument).worthFixing = true;
   }
-  program.info.hasLoops = program.info.hasLoops || !flow.loops().empty();
 }
 
 /// The exits at which all items end, unless a guard takes them sooner. None if an item can finish.
@@ -197,6 +197,19 @@ void describeCalls(Program& program) {
   for (const auto& function : program.functions) function->applyReplacements();
 }
 
+void suggestConstants(Program& program) {
+  program.forEachNode([&](const Node& node) {
+    if ((node.op == Op::Div || node.op == Op::Rem) && !isFloating(node.type)) suggestFixing(program.info, node.in[1]);
+  });
+  for (const auto& function : program.functions) {
+    const ControlFlow flow(*function);
+    for (const Loop& loop : flow.loops()) {
+      if (const auto counted = loop.children.empty() ? findCounter(flow, loop) : std::nullopt)
+        suggestTrips(program.info, *counted);
+    }
+  }
+}
+
 void describe(Program& program) {
   KernelInfo& info = program.info;
   program.forEachNode([&](const Node& node) {
@@ -205,7 +218,8 @@ void describe(Program& program) {
   });
   info.hasLoops = info.recurses;
   info.rereadsStores = info.rereadsStores && info.usesArena;
-  for (const auto& function : program.functions) suggestConstants(program, *function);
+  for (const auto& function : program.functions)
+    info.hasLoops = info.hasLoops || !ControlFlow(*function).loops().empty();
   numberExits(program);
   extendHandlers(program);
   sizeRecords(program);

@@ -53,6 +53,7 @@ std::vector<Refusal> optimise(ir::Program& program) {
   if (thorough && isEnabled(ShapeSpeculation)) speculateShapes(program);
   // While the indices are still as the program wrote them. The later passes load nothing that it would not.
   findFootprint(program);
+  suggestConstants(program);
   const bool mayShareItems = thorough && !program.info.dependences.viewsOverlap;
   // A group's threads would race for their item's table of stores.
   const bool wantsGroups = mayShareItems && !program.info.rereadsStores && forGpu &&

@@ -8,6 +8,9 @@ namespace sunda::passes {
 /// Runs the passes in their order. It stops short if the dependence analysis refuses a store.
 std::vector<Refusal> optimise(ir::Program& program);
 
+/// Marks the arguments that divisors and the trips of innermost loops are made of, as worth fixing.
+void suggestConstants(ir::Program& program);
+
 /// The last of them: fills in the rest of KernelInfo. A node that can exit gets its exit's number as its `value`.
 void describe(ir::Program& program);
 

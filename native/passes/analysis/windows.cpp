@@ -91,6 +91,32 @@ const Node* Expansion::findFactor(const std::function<bool(const Node*)>& matche
   return nullptr;
 }
 
+std::vector<LikelyOrder> resolveMaxima(Expansion& sum) {
+  constexpr size_t kMostOrders = 8;
+  const auto differenceOf = [](const Node* max) {
+    return (Expansion(max->in[1]) - Expansion(max->in[0])).overArguments();
+  };
+  const auto isResolvable = [&](const Node* node) {
+    return node->op == Op::Max && node->type == Type::Int && differenceOf(node);
+  };
+  std::vector<LikelyOrder> orders;
+  while (const Node* max = orders.size() < kMostOrders ? sum.findFactor(isResolvable) : nullptr) {
+    Expansion rest = sum;
+    const auto factor = rest.extract(max);
+    if (!factor) break;
+    LikelyOrder& order = orders.emplace_back(LikelyOrder{max, Expansion(max->in[0]), Expansion(max->in[1])});
+    // Arguments are mostly sizes, and so positive.
+    const Polynomial difference = differenceOf(max).value_or(Polynomial{});
+    const bool hasArguments = !(order.greater - order.lesser).constant();
+    if (std::ranges::all_of(difference.terms, [&](const Polynomial::Term& term) {
+          return term.coefficient < 0 || (hasArguments && term.arguments.empty());
+        }))
+      std::swap(order.lesser, order.greater);
+    sum = rest + *factor * order.greater;
+  }
+  return orders;
+}
+
 namespace {
 
 /// Sums without choices, one of which has the value of this one. None if they would be too many.

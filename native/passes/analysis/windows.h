@@ -41,6 +41,16 @@ class Expansion {
   std::map<Factors, int32_t> terms_;
 };
 
+/// That one operand of a Max is at least the other, from which it differs by the same in all items.
+struct LikelyOrder {
+  const ir::Node* max = nullptr;
+  Expansion lesser;
+  Expansion greater;
+};
+
+/// Replaces each such Max, as of a counter after its loop, by the operand that is greater if the loop runs.
+std::vector<LikelyOrder> resolveMaxima(Expansion& sum);
+
 /// Which elements of an array an item's access can touch, where its index is linear in the item or its quotient and in
 /// loop counters, or is chosen among such, as by a clamp.
 class Windows {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "bytecode/linking.h"
 
@@ -15,6 +16,8 @@ constexpr size_t kMostSteps = 8;
 constexpr int kMostVisits = 2000;
 
 bool isItem(const Node* node) { return node->op == Op::Item; }
+
+bool isChoice(const Node& node) { return node.op == Op::Phi || node.op == Op::Select; }
 
 /// The grid of which the node is the row or the column, if it divides the item's number.
 std::optional<Dependences::Grid> gridOf(const Node& node) {
@@ -138,9 +141,9 @@ bool Places::trace(const Node* reference, Place rest, Search& search) {
 Subscript Places::subscriptOf(Expansion sum, const Block* at) {
   std::map<uint32_t, Expansion> factors;
   const ControlFlow& flow = *flowOf_.at(at);
+  std::vector<LikelyOrder> orders = resolveMaxima(sum);
   for (const Loop* loop = flow.loopOf(at); loop; loop = loop->parent) {
-    if (!loops_.contains(loop)) loops_[loop] = findCounter(flow, *loop);
-    const std::optional<CountedLoop>& counted = loops_.at(loop);
+    const std::optional<CountedLoop>& counted = counterOf(*loop);
     if (!counted || !sum.findFactor([&](const Node* each) { return each == counted->counter; })) continue;
     if (!substitutes_.contains(loop)) substitutes_.emplace(loop, substituteFor(*loop, *counted));
     const std::optional<Substitute>& substitute = substitutes_.at(loop);
@@ -148,6 +151,12 @@ Subscript Places::subscriptOf(Expansion sum, const Block* at) {
     if (!stride || !substitute || !flow.dominates(counted->body, at)) return std::nullopt;
     factors[substitute->variable] = *stride * Expansion(substitute->sign);
     sum = sum + *stride * substitute->base;
+    orders.insert(orders.end(), substitute->orders.begin(), substitute->orders.end());
+  }
+  for (const LikelyOrder& order : orders) {
+    const auto condition = conditionFor(order);
+    if (!condition) return std::nullopt;
+    factors[*condition] = Expansion();
   }
   while (const Node* node = sum.findFactor([](const Node* each) { return each->op != Op::Argument; })) {
     const auto variable = variableFor(*node);
@@ -170,11 +179,53 @@ std::optional<uint32_t> Places::variableFor(const Node& factor) {
     dependences_.grid = grid;
     return factor.op == Op::Rem || factor.op == Op::And ? Linear::kColumn : Linear::kRow;
   }
-  if (factor.op != Op::And) return std::nullopt;
-  const Node* mask = factor.in[1];
-  if (!mask->isConstant() || mask->value < 0 || mask->value > INT32_MAX) return std::nullopt;
-  if (!masks_.contains(&factor)) masks_[&factor] = addCounter({.high = {{{{mask->value, {}}}}}});
-  return masks_.at(&factor);
+  if (const auto [known, isNew] = variables_.try_emplace(&factor); !isNew) return known->second;
+  std::optional<Dependences::Counter> range;
+  if (isChoice(factor) && factor.type == Type::Int) range = rangeOfChoice(factor);
+  const Node* mask = factor.op == Op::And ? factor.in[1] : nullptr;
+  if (mask && mask->isConstant() && mask->value >= 0 && mask->value <= INT32_MAX)
+    range = {.high = {{{{mask->value, {}}}}}};
+  if (!range) return std::nullopt;
+  return variables_[&factor] = addCounter(std::move(*range));
+}
+
+/// For the index that a search has found: a value that a loop's counter had, or one constant up to its start.
+std::optional<Dependences::Counter> Places::rangeOfChoice(const Node& choice) {
+  constexpr size_t kMostChoices = 16;
+  const ControlFlow& flow = *flowOf_.at(choice.block);
+  const Loop* search = nullptr;
+  std::set<int64_t> constants;
+  std::set<const Node*> seen;
+  std::vector<std::pair<const Node*, const Block*>> pending{{&choice, choice.block}};
+  while (!pending.empty()) {
+    const auto [value, at] = pending.back();
+    pending.pop_back();
+    if (value->isConstant()) {
+      constants.insert(value->value);
+      continue;
+    }
+    if (!isChoice(*value) || seen.size() > kMostChoices) return std::nullopt;
+    const Loop* loop = flow.loopOf(value->block);
+    if (const auto& counted = loop ? counterOf(*loop) : std::nullopt; counted && counted->counter == value) {
+      if ((search && search != loop) || !flow.dominates(counted->body, at)) return std::nullopt;
+      search = loop;
+    } else if (seen.insert(value).second) {
+      for (size_t i = value->op == Op::Select ? 1 : 0; i < value->in.size(); i++)
+        pending.emplace_back(value->in[i], value->op == Op::Phi ? value->block->predecessors[i] : value->block);
+    }
+  }
+  const auto& counted = search ? counterOf(*search) : std::nullopt;
+  if (!counted || !countsByOne(*search, *counted) || counted->test != CountedLoop::Test::Exclusive ||
+      !counted->start()->isConstant() || constants.size() != 1 || *constants.begin() > counted->start()->value)
+    return std::nullopt;
+  const Subscript last = subscriptOf(Expansion(counted->limit) - Expansion(1), search->preheader());
+  if (!last) return std::nullopt;
+  return Dependences::Counter{.low = {{{{*constants.begin(), {}}}}}, .high = *last};
+}
+
+const std::optional<CountedLoop>& Places::counterOf(const Loop& loop) {
+  if (!loops_.contains(&loop)) loops_[&loop] = findCounter(*flowOf_.at(loop.header), loop);
+  return loops_.at(&loop);
 }
 
 /// A loop of a fixed length counts from its start, which may move with the item. Any other keeps its own counter, which
@@ -184,7 +235,8 @@ std::optional<Places::Substitute> Places::substituteFor(const Loop& loop, const 
   const int64_t sign = counted.down ? -1 : 1;
   const Expansion gap(counted.test == CountedLoop::Test::Inclusive ? 0 : 1);
   const int64_t overshoot = std::abs(counted.step->value) - gap.constant().value_or(0);
-  const Expansion start(counted.start());
+  Expansion start(counted.start());
+  const std::vector<LikelyOrder> startOrders = resolveMaxima(start);
   for (const bool isDistance : {true, false}) {
     for (const Node* node : limitsOf(counted)) {
       const Expansion limit(node);
@@ -195,12 +247,15 @@ std::optional<Places::Substitute> Places::substituteFor(const Loop& loop, const 
         counter.limitAndOvershoot = {*known, sign * overshoot};
       }
       if (isDistance) {
-        const auto distance = ((limit - start) * Expansion(sign) - gap).overArguments();
+        Expansion end = limit;
+        std::vector<LikelyOrder> orders = resolveMaxima(end);
+        orders.insert(orders.end(), startOrders.begin(), startOrders.end());
+        const auto distance = ((end - start) * Expansion(sign) - gap).overArguments();
         if (!distance) continue;
         counter.high = {*distance};
-        return Substitute{addCounter(std::move(counter)), start, sign};
+        return Substitute{addCounter(std::move(counter)), start, sign, std::move(orders)};
       }
-      const Subscript first = subscriptOf(start, loop.preheader());
+      const Subscript first = subscriptOf(Expansion(counted.start()), loop.preheader());
       const Subscript last = subscriptOf(limit - gap * Expansion(sign), loop.preheader());
       if (!first || !last || counted.test == CountedLoop::Test::NotEqual) continue;
       counter.low = counted.down ? *last : *first;
@@ -209,6 +264,19 @@ std::optional<Places::Substitute> Places::substituteFor(const Loop& loop, const 
     }
   }
   return std::nullopt;
+}
+
+/// A variable that has no range unless the order holds: the distance is not negative, and adding it does not wrap.
+std::optional<uint32_t> Places::conditionFor(const LikelyOrder& order) {
+  if (const auto [known, isNew] = conditions_.try_emplace(order.max); !isNew) return known->second;
+  const Subscript lesser = subscriptOf(order.lesser, order.max->block);
+  const auto distance = (order.greater - order.lesser).overArguments();
+  const auto below = (order.greater - order.lesser - Expansion(1)).overArguments();
+  if (!lesser || !distance || !below) return std::nullopt;
+  Linear greater = *lesser;
+  greater.terms.emplace_back(addCounter({.low = {*distance}, .high = {*below}, .isDistance = true}),
+                             Polynomial{{{1, {}}}});
+  return conditions_[order.max] = addCounter({.low = *lesser, .high = greater});
 }
 
 uint32_t Places::addCounter(Dependences::Counter counter) {

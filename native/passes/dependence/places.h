@@ -31,13 +31,17 @@ class Places {
     uint32_t variable = 0;
     Expansion base;
     int64_t sign = 1;
+    std::vector<LikelyOrder> orders;  ///< On which the variable's range rests.
   };
 
   void connect(const ir::Node& node, const std::vector<const ir::Node*>& arenaStores);
   [[nodiscard]] bool trace(const ir::Node* reference, Place rest, Search& search);
   [[nodiscard]] Subscript subscriptOf(Expansion sum, const ir::Block* at);
   [[nodiscard]] std::optional<uint32_t> variableFor(const ir::Node& factor);
+  [[nodiscard]] std::optional<Dependences::Counter> rangeOfChoice(const ir::Node& choice);
+  [[nodiscard]] const std::optional<CountedLoop>& counterOf(const ir::Loop& loop);
   [[nodiscard]] std::optional<Substitute> substituteFor(const ir::Loop& loop, const CountedLoop& counted);
+  [[nodiscard]] std::optional<uint32_t> conditionFor(const LikelyOrder& order);
   [[nodiscard]] uint32_t addCounter(Dependences::Counter counter);
 
   Dependences& dependences_;
@@ -48,7 +52,9 @@ class Places {
   std::unordered_set<const ir::Node*> inHeap_;
   std::map<const ir::Loop*, std::optional<CountedLoop>> loops_;
   std::map<const ir::Loop*, std::optional<Substitute>> substitutes_;
-  std::map<const ir::Node*, uint32_t> masks_;
+  /// For masked values and choices. One that is being looked for has none yet, since its bounds may use it.
+  std::map<const ir::Node*, std::optional<uint32_t>> variables_;
+  std::map<const ir::Node*, std::optional<uint32_t>> conditions_;  ///< Likewise, by Max.
 };
 
 }  // namespace sunda::passes

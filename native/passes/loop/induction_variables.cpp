@@ -25,9 +25,11 @@ Node* stepOf(const Loop& loop, const Node* phi) {
              : nullptr;
 }
 
-/// Such as the trips of an inner loop, through all of which one counter runs on.
-void hoistSteps(Function& function, const Loop& loop) {
+/// Such as the limit of `x < width - 1`, or the trips of an inner loop through all of which one counter runs on.
+void hoistStepsAndLimit(Function& function, const ControlFlow& flow, const Loop& loop) {
   Speculation ahead(function, loop.preheader(), [&](const Node* node) { return !loop.contains(node); });
+  if (const auto counted = findCounter(flow, loop); counted && isKnownAhead(loop, counted->limit))
+    std::ranges::replace(counted->comparison->in, counted->limit, ahead.hoist(counted->limit));
   for (const Node* phi : loop.header->phis()) {
     Node* next = phi->in.back();
     if (phi->type == Type::Int && next->op == Op::Add && next->in[0] == phi && isKnownAhead(loop, next->in[1]))
@@ -49,7 +51,10 @@ void replaceAfter(Function& function, const Loop& loop, const CountedLoop& count
                   const std::vector<Node*>& counters) {
   Block* outside = loop.header->successors[loop.contains(loop.header->successors[0]) ? 1 : 0];
   Builder after(function, splitEdge(function, loop.header, outside));
-  Node* last = after.binary(Op::Max, counted.start(), counted.limit);
+  // A loop up to and including the greatest int does not end here.
+  const bool isInclusive = counted.test == CountedLoop::Test::Inclusive;
+  Node* end = isInclusive ? after.binary(Op::Add, counted.limit, after.intConstant(1)) : counted.limit;
+  Node* last = after.binary(Op::Max, counted.start(), end);
   std::unordered_map<const Node*, Node*> finals;
   for (Node* phi : counters) finals[phi] = valueAt(after, loop, counted, phi, last);
 
@@ -66,7 +71,7 @@ void replaceAfter(Function& function, const Loop& loop, const CountedLoop& count
 void simplify(Function& function, const Loop& loop, const CountedLoop& counted, bool forGpu) {
   std::vector<Node*> counters = loop.header->phis();
   std::erase_if(counters, [&](const Node* phi) { return !stepOf(loop, phi) || (phi->type == Type::Long && !forGpu); });
-  if (counted.step->is(1) && counted.test == CountedLoop::Test::Exclusive && counted.testBlock == loop.header &&
+  if (counted.step->is(1) && counted.test != CountedLoop::Test::NotEqual && counted.testBlock == loop.header &&
       !loop.contains(counted.limit)) {
     replaceAfter(function, loop, counted, counters);
   }
@@ -120,7 +125,7 @@ void simplifyInductionVariables(Function& function, bool forGpu) {
   for (const Block* header : headers | std::views::reverse) {
     const ControlFlow flow(function);
     const Loop& loop = *flow.loopOf(header);
-    if (!loop.children.empty()) hoistSteps(function, loop);
+    hoistStepsAndLimit(function, flow, loop);
     const auto counted = findCounter(flow, loop);
     if (!counted || counted->counter->type != Type::Int || !stepOf(loop, counted->counter)) continue;
     // Longer steps and long counters cost a few operations, and gain only where threads share the loop.

@@ -112,6 +112,36 @@ TEST_CASE_METHOD(Items, "a row and a column together tell items apart") {
   CHECK_FALSE(assumptionsHold(100, 1001));
 }
 
+TEST_CASE_METHOD(Items, "a counter after its loop is at the row's end, unless the loop has no trips") {
+  Node* start = times(item, number(10));
+  store(a, ir.binary(Op::Max, start, plus(start, n)), item);
+  store(a, start, item);
+  separate();
+  CHECK(assumptionsHold(9, 1000));
+  CHECK(assumptionsHold(0, 1000));
+  CHECK_FALSE(assumptionsHold(10, 1000));
+  CHECK_FALSE(assumptionsHold(-1, 1000));
+  CHECK_FALSE(assumptionsHold(INT32_MAX - 100, 1000));
+}
+
+TEST_CASE_METHOD(Items, "the index that a search finds lies between its first value and the loop's limit") {
+  const int first = GENERATE(-1, 0, 1);
+  Node* best = nullptr;
+  loop(n, [&](Node* k) {
+    best = Builder(ir.function, k->block).phi(Type::Int);
+    best->in = {number(first), ir.select(ir.test(Op::Less, load(b, k), item), k, best)};
+  });
+  store(a, plus(times(item, number(10)), plus(best, number(1000))), item);
+  separate();
+  if (first > 0) {
+    CHECK(program.info.dependences.unproved);
+    return;
+  }
+  CHECK(assumptionsHold(9, 1000));
+  CHECK(assumptionsHold(10, 1000) == (first == 0));
+  CHECK_FALSE(assumptionsHold(11, 1000));
+}
+
 TEST_CASE_METHOD(Items, "a counter that items share becomes atomic") {
   Node* bin = load(b, item);
   store(a, bin, ir.binary(Op::Sub, load(a, bin), n));
