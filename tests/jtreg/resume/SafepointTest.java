@@ -11,6 +11,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import sunda.test.Check;
 import sunda.test.Items;
@@ -20,6 +22,8 @@ import sunda.test.Output;
 import sunda.test.Run;
 
 public class SafepointTest {
+    static final int COLLECTIONS = 20;
+
     interface Action {
         void run() throws Exception;
     }
@@ -68,21 +72,28 @@ public class SafepointTest {
 
     static class Busy {
         private static volatile boolean released;
-        private static volatile boolean finished;
 
-        static void spin() throws InterruptedException {
+        static void spin() {
             int[] visits = new int[64];
-            Thread releaser = duringKernel(() -> {
-                System.gc();
-                released = true;
-            });
             IntStream.range(0, visits.length).parallel().forEach(i -> {
                 visits[i]++; // site: spin
                 while (!released) continue;
                 visits[i] += 10;
             });
-            releaser.join();
             System.out.println(Arrays.toString(visits));
+        }
+
+        /** The first call compiles the kernel, which would look to the other thread as if it ran. */
+        static void spinUntilCollected() throws InterruptedException {
+            released = true;
+            spin();
+            released = false;
+            Thread releaser = duringKernel(() -> {
+                System.gc();
+                released = true;
+            });
+            spin();
+            releaser.join();
         }
 
         /** The rows are new, so that every collection moves them. */
@@ -96,21 +107,23 @@ public class SafepointTest {
             return Arrays.deepHashCode(rows);
         }
 
-        static void churnDuring(Action action) throws InterruptedException {
-            finished = false;
+        /** Repeats the stream until the action is over, so that the two meet however short a kernel is. */
+        static void churnDuring(Action action) {
             Thread other = duringKernel(action);
-            System.out.println(churn(300_000));
-            finished = true;
-            other.join();
+            Set<Integer> results = new TreeSet<>();
+            do {
+                results.add(churn(300_000));
+            } while (other.isAlive());
+            System.out.println(results);
         }
 
         public static void main(String[] args) throws Exception {
             HotSpotDiagnosticMXBean diagnostics = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
             Path dump = Files.createTempDirectory(Path.of(""), "dump").resolve("heap.hprof");
-            spin();
+            spinUntilCollected();
             churn(1);
             churnDuring(() -> {
-                for (; !finished; Thread.sleep(2)) System.gc();
+                for (int i = 0; i < COLLECTIONS; i++, Thread.sleep(2)) System.gc();
             });
             churnDuring(() -> {
                 Check.that(ManagementFactory.getThreadMXBean().dumpAllThreads(true, true).length > 1, "no threads");
@@ -151,9 +164,9 @@ public class SafepointTest {
             Launch launch = Launch.of(Busy.class).flags(collector, "-Xmx64m", "-Xlog:disable", "-XX:+DisplayVMOutputToStderr");
             for (Run run : launch.compareOnEachDevice()) {
                 Items spin = run.site("spin").items();
-                Check.equal(64L, spin.total(), "items counted");
+                Check.equal(128L, spin.total(), "items counted");
                 // A mirror could never see the store, so only a device that works in place may wait for it.
-                if (run.device().equals("cpu")) Check.that(spin.device() + spin.resumed() > 0, "the kernel never ran: " + spin);
+                if (run.device().equals("cpu")) Check.that(spin.device() + spin.resumed() > 64, "the kernel never ran: " + spin);
                 Check.that(run.site("churn").items().device() >= 400, run.device() + ": the kernel never ran");
                 Check.that(run.report().getAsJsonObject("gate").get("collections").getAsLong() > 1, "no collection met the GC lock");
             }
