@@ -14,6 +14,9 @@ using namespace ir;
 
 /// Vector code takes LLVM several times as long as scalar code.
 constexpr size_t kMostNodes = 12'000;
+// These are far more code than other nodes: an access for each lane, and a masked store of each value at an exit.
+constexpr size_t kMostScatteredAccesses = 300;
+constexpr size_t kMostSavedValues = 3'000;
 /// Each lane makes and fills its own arrays in turn, as for strings.
 constexpr size_t kMostArrays = 4;
 // Lanes also make their objects and gather in turn, so they need this much other work for each.
@@ -150,6 +153,19 @@ bool Plan::mostlyMakesObjects() const {
   return (inCallee || !program_.info.hasLoops) && isDense(program_);
 }
 
+bool Plan::growsTooMuchInLanes() const {
+  size_t scattered = 0;
+  size_t saved = 0;
+  for (const auto& function : program_.functions) {
+    const Schedule items = schedule(*function, nullptr);
+    function->forEachNode([&](const Node& node) {
+      if (node.accessesMemory() && isScattered(items, node)) scattered++;
+      if (node.exit && !items.abandons(&node)) saved += node.live.size();
+    });
+  }
+  return scattered > kMostScatteredAccesses || saved > kMostSavedValues;
+}
+
 const char* Plan::obstacleToItems() const {
   if (sizeOf(program_) > kMostNodes) return "the kernel is too large";
   size_t arrays = 0;
@@ -164,7 +180,8 @@ const char* Plan::obstacleToItems() const {
       return "items synchronise with other threads";
   }
   if (mostlyMakesObjects()) return "items mostly make objects";
-  return program_.info.dependences.unproved ? "items may depend on each other" : nullptr;
+  if (program_.info.dependences.unproved) return "items may depend on each other";
+  return growsTooMuchInLanes() ? "the kernel is too large" : nullptr;
 }
 
 void Plan::findRows() {

@@ -66,6 +66,7 @@ class Plan {
 
  private:
   [[nodiscard]] bool mostlyMakesObjects() const;
+  [[nodiscard]] bool growsTooMuchInLanes() const;
   [[nodiscard]] const char* obstacleToItems() const;
   void findRows();
   [[nodiscard]] bool isAhead(const ir::Loop& loop) const;

@@ -67,3 +67,27 @@ TEST_CASE("a failed check abandons the SIMD group only while nothing has been st
   CHECK(abandons == std::vector{true, false});
   CHECK(Plan(s.program, 0).describe() == "scalar: vectors are turned off");
 }
+
+TEST_CASE("a kernel with many scattered accesses is too large for lanes, and one with as many neighbours is not") {
+  const int stride = GENERATE(1, 7);
+  Sketch s;
+  Node* array = s.argument(Type::Reference);
+  Node* start = s.times(s.item, s.ir.intConstant(stride));
+  for (int k = 0; k < 400; k++) s.load(array, s.plus(start, s.ir.intConstant(k)));
+  s.finish();
+  CHECK(Plan(s.program, 256).describe() == (stride == 1 ? "16 items as lanes" : "scalar: the kernel is too large"));
+}
+
+TEST_CASE("the values of exits make a kernel too large for lanes only where lanes have to save them") {
+  const bool afterStore = GENERATE(true, false);
+  Sketch s;
+  Node* array = s.argument(Type::Reference);
+  if (afterStore) s.store(array, s.item, s.item);
+  std::vector<Node*> values;
+  for (int k = 0; k < 200; k++) {
+    values.push_back(s.plus(s.item, s.ir.intConstant(k)));
+    s.exit(Op::Guard, Reason::Bounds, {s.ir.test(Op::Below, values.back(), s.ir.intConstant(1000))})->live = values;
+  }
+  s.finish();
+  CHECK(Plan(s.program, 256).describe() == (afterStore ? "scalar: the kernel is too large" : "16 items as lanes"));
+}
