@@ -70,6 +70,7 @@ struct Node {
 
   [[nodiscard]] bool isConstant() const { return op == Op::Constant; }
   [[nodiscard]] bool is(int64_t constant) const { return isConstant() && value == constant; }
+  [[nodiscard]] bool isChoice() const { return op == Op::Phi || op == Op::Select; }
   [[nodiscard]] bool accessesMemory() const { return op >= Op::Load && op <= Op::CompareAndSet; }
   [[nodiscard]] bool writesMemory() const { return op >= Op::Store && op <= Op::CompareAndSet; }
   /// Of a store that the JVM makes, unless its holder turns out to be a temporary.

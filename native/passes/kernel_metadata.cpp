@@ -151,7 +151,7 @@ void markScratch(Program& program) {
   std::vector<const Node*> pending;
   program.forEachNode([&](const Node& node) {
     if (node.op == Op::Store && node.memory == Type::Reference) pending.push_back(node.in.back());
-    if (node.op == Op::Phi || node.op == Op::Select || node.op == Op::Refine || node.op == Op::Temporary) {
+    if (node.isChoice() || node.op == Op::Refine || node.op == Op::Temporary) {
       for (const Node* operand : node.in) sources.emplace(&node, operand);
     }
     if (node.op != Op::Call) return;

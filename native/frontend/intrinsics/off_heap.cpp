@@ -114,7 +114,7 @@ bool findChoices(Path& path, Node* value, std::vector<Node*>& found, int depth =
   }
   if (depth == 0 || value->isConstant()) return depth > 0;
   if (value->op == Op::Refine) return findChoices(path, value->holder(), found, depth - 1);
-  if (value->op == Op::Phi || value->op == Op::Select) {
+  if (value->isChoice()) {
     return std::ranges::all_of(std::span(value->in).subspan(value->op == Op::Select ? 1 : 0),
                                [&](Node* each) { return findChoices(path, each, found, depth - 1); });
   }

@@ -117,8 +117,7 @@ std::vector<Object> Samples::find(const Node& node) {
   }
   if (node.op == Op::Argument && arguments_.sample(&node)) found.push_back(arguments_.sample(&node));
   std::vector<const Node*> sources = sources_[&node];
-  if (node.op == Op::Phi || node.op == Op::Select || node.op == Op::Refine)
-    sources.assign(node.in.begin(), node.in.end());
+  if (node.isChoice() || node.op == Op::Refine) sources.assign(node.in.begin(), node.in.end());
   for (const Node* source : sources) {
     for (Object object : of(source)) {
       const bool passes = node.op != Op::Refine || std::ranges::count(node.classes, &classes_.classOf(object)) > 0;

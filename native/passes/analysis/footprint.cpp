@@ -76,7 +76,7 @@ class FootprintFinder {
     for (const Node* operand : node.in) {
       if (operand->op == Op::Argument && operand->type == Type::Reference) arguments_.insert(operand);
     }
-    if (node.op == Op::Phi || node.op == Op::Select) {
+    if (node.isChoice()) {
       for (const Node* input : node.in) flows_[input].push_back(&node);
     } else if (node.op == Op::Call) {
       node.callee->forEachNode([&](const Node& inner) {

@@ -17,8 +17,6 @@ constexpr int kMostVisits = 2000;
 
 bool isItem(const Node* node) { return node->op == Op::Item; }
 
-bool isChoice(const Node& node) { return node.op == Op::Phi || node.op == Op::Select; }
-
 /// The grid of which the node is the row or the column, if it divides the item's number.
 std::optional<Dependences::Grid> gridOf(const Node& node) {
   if (node.type != Type::Int || node.in.size() != 2 || kindOf(node.in[1]->op) != Kind::Floating) return std::nullopt;
@@ -91,7 +89,7 @@ void Places::connect(const Node& node, const std::vector<const Node*>& arenaStor
   }
   if (node.type != Type::Reference) return;
   std::vector<const Node*>& sources = sources_[&node];
-  if (node.op == Op::Phi || node.op == Op::Select) sources.assign(node.in.begin(), node.in.end());
+  if (node.isChoice()) sources.assign(node.in.begin(), node.in.end());
   if (node.op == Op::Refine) sources = {node.holder()};
   if (node.op != Op::Load || !(node.holder()->stamp.arena || node.isReread)) return;
   for (const Node* store : arenaStores) {
@@ -181,7 +179,7 @@ std::optional<uint32_t> Places::variableFor(const Node& factor) {
   }
   if (const auto [known, isNew] = variables_.try_emplace(&factor); !isNew) return known->second;
   std::optional<Dependences::Counter> range;
-  if (isChoice(factor) && factor.type == Type::Int) range = rangeOfChoice(factor);
+  if (factor.isChoice() && factor.type == Type::Int) range = rangeOfChoice(factor);
   const Node* mask = factor.op == Op::And ? factor.in[1] : nullptr;
   if (mask && mask->isConstant() && mask->value >= 0 && mask->value <= INT32_MAX)
     range = {.high = {{{{mask->value, {}}}}}};
@@ -204,7 +202,7 @@ std::optional<Dependences::Counter> Places::rangeOfChoice(const Node& choice) {
       constants.insert(value->value);
       continue;
     }
-    if (!isChoice(*value) || seen.size() > kMostChoices) return std::nullopt;
+    if (!value->isChoice() || seen.size() > kMostChoices) return std::nullopt;
     const Loop* loop = flow.loopOf(value->block);
     if (const auto& counted = loop ? counterOf(*loop) : std::nullopt; counted && counted->counter == value) {
       if ((search && search != loop) || !flow.dominates(counted->body, at)) return std::nullopt;

@@ -9,8 +9,6 @@ namespace {
 
 using namespace ir;
 
-bool isMerge(const Node& node) { return node.op == Op::Phi || node.op == Op::Select; }
-
 std::span<Node* const> choicesOf(const Node& merge) {
   return std::span(merge.in).subspan(merge.op == Op::Select ? 1 : 0);
 }
@@ -41,7 +39,7 @@ class Chain {
         !flow_.dominates(partition_.counted.body, node->block) || node->block == loop.header) {
       return false;
     }
-    return isMerge(*node) ? followMerge(node) : followAddition(node);
+    return node->isChoice() ? followMerge(node) : followAddition(node);
   }
 
   bool followMerge(Node* merge) {
@@ -82,12 +80,12 @@ class Chain {
   Node* termOf(Node* node, size_t index) {
     if (!hasAdded_.at(node)) return sum_.neutral(function_.pool, index);
     if (const auto known = terms_.find(node); known != terms_.end()) return known->second;
-    if (index == 0 && !isMerge(*node)) return function_.pool.constant(Type::Boolean, 1);
+    if (index == 0 && !node->isChoice()) return function_.pool.constant(Type::Boolean, 1);
     if (node->op == Op::Fma) return node->in[index - 1];
     if (node->op == Op::Add) return node->in[hasAdded_.contains(node->in[0]) ? 1 : 0];
     Node* term =
         node->op == Op::Sub ? function_.pool.make(Op::Neg, node->type, {node->in[1]}) : function_.pool.copy(*node);
-    if (isMerge(*node))
+    if (node->isChoice())
       std::ranges::transform(choicesOf(*node), term->in.end() - std::ssize(choicesOf(*node)),
                              [&](Node* each) { return termOf(each, index); });
     if (index == 0) term->type = Type::Boolean;
