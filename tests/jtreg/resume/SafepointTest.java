@@ -167,7 +167,7 @@ public class SafepointTest {
                 Check.equal(128L, spin.total(), "items counted");
                 // A mirror could never see the store, so only a device that works in place may wait for it.
                 if (run.device().equals("cpu")) Check.that(spin.device() + spin.resumed() > 64, "the kernel never ran: " + spin);
-                Check.that(run.site("churn").items().device() >= 400, run.device() + ": the kernel never ran");
+                Check.that(run.site("churn").items().device() > 400, run.device() + ": the kernel ran for one call at most");
                 Check.that(run.report().getAsJsonObject("gate").get("collections").getAsLong() > 1, "no collection met the GC lock");
             }
         }
