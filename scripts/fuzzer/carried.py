@@ -30,6 +30,8 @@ STATEMENTS = templates("""
     { T ~t = 0; for (int ~d = 0; ~d < SHORTS.length; ~d++) ~t += SHORT(~d) * TERM; A += ~t; }
     { T ~t = TERM; for (int ~d = 0; ~d < (J & 15); ~d++) ~t = ~t * 3 + ~d; if (~t > A) { A = ~t; B = J; } }
     for (int ~d = 0; ~d < (J & 3); ~d++) A += TERM; ¦ if (J % 11 == 0) for (int ~d = 0; ~d < w; ~d++) OWN(~d) += TERM;
+    { int ~b = 0; for (int ~d = 0; ~d < w % 7; ~d++) if (OTHER(~d) > OTHER(~b)) ~b = ~d; OWN(~b) += TERM; }
+    { int ~c = 0; for (int ~d = 2; ~d <= w % 7; ~d++) OWN(~c++) += TERM; OWN(~c) = TERM; }
 """)
 # Heavy first steps, and steps that keep items from being vector lanes. PEER(d) is in a row of iteration J's own.
 PREFIXES = templates("""
