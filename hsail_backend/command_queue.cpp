@@ -1,7 +1,7 @@
 #include "hsa/command_queue.h"
 
 #include <algorithm>
-#include <array>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -13,11 +13,6 @@
 
 namespace sunda::hsa {
 namespace {
-
-struct StoreOrder {
-  Move move;
-  uint32_t value;
-};
 
 /// Kernels keep their place until the slice ends, so one block's place is left free for Services::store.
 uint32_t threadsToLaunch(const Agent& agent, const codegen::Target& target, const LoadedKernel& kernel) {
@@ -39,14 +34,14 @@ LoadedModule::LoadedModule(const Agent& agent, const codegen::Target& target, co
 Services::Services(const Agent& agent, const codegen::Target& target)
     : executable_(agent, link(codegen::compileIr(moveKernelIr(), target))),
       move_(executable_.kernel(kMoveEntry)),
-      order_(allocateOnHost(agent, agent.hostPool, sizeof(StoreOrder))),
+      value_(allocateOnHost(agent, agent.hostPool, sizeof(uint32_t))),
       urgent_(agent, HSA_AMD_QUEUE_PRIORITY_HIGH) {}
 
 void Services::store(uint64_t address, uint32_t value) {
   const std::lock_guard lock(mutex_);
-  const uint64_t source = order_->address + offsetof(StoreOrder, value);
-  new (order_->host) StoreOrder{{.kind = Move::Kind::Copy32, .count = 1, .source = source, .target = address}, value};
-  urgent_.dispatch(move_, kBlockThreads, std::array{order_->address});
+  std::memcpy(value_->host, &value, sizeof value);
+  const MoveList moves{.few = {Move{Move::Kind::Copy32, 1, value_->address, address}}};
+  urgent_.dispatch(move_, kBlockThreads, moves.words());
   urgent_.await();
 }
 
@@ -62,8 +57,8 @@ void CommandQueue::copy(Direction direction, uint64_t target, uint64_t source, u
   submit({[=, this] { channel_.copy(direction, target, source, bytes); }});
 }
 
-void CommandQueue::move(uint64_t table, uint32_t count) {
-  if (count > 0) submit({[=, this] { channel_.dispatch(services_.move(), count * kBlockThreads, std::array{table}); }});
+void CommandQueue::move(const MoveList& moves, uint32_t blocks) {
+  submit({[=, this] { channel_.dispatch(services_.move(), blocks * kBlockThreads, moves.words()); }});
 }
 
 void CommandQueue::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {

@@ -44,7 +44,7 @@ class Services {
  private:
   Executable executable_;
   LoadedKernel move_;
-  std::unique_ptr<Memory> order_;
+  std::unique_ptr<Memory> value_;
   std::mutex mutex_;
   Channel urgent_;
 };
@@ -57,7 +57,7 @@ class CommandQueue final : public Queue {
   ~CommandQueue() override;
 
   void copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) override;
-  void move(uint64_t table, uint32_t count) override;
+  void move(const MoveList& moves, uint32_t blocks) override;
   void launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) override;
   void wait(const std::function<void()>& tick) override;
   void raise(uint64_t address, uint32_t stop) override;

@@ -91,11 +91,30 @@ void lower(const ir::Program& program, const lanes::Plan& plan, const Target& ta
   if (plan.width > 1) module.addModuleFlag(llvm::Module::Error, kMaskBitsFlag, plan.valueBits);
 }
 
+/// AMD's kernels take a structure as a pointer into constant memory.
+void takeByReference(llvm::Function& function) {
+  llvm::LLVMContext& context = function.getContext();
+  auto* type =
+      llvm::FunctionType::get(function.getReturnType(), {llvm::PointerType::get(context, kAmdgpuConstantSpace)}, false);
+  auto* entry = llvm::Function::Create(type, function.getLinkage(), "", function.getParent());
+  entry->takeName(&function);
+  entry->addParamAttr(0, llvm::Attribute::getWithByRefType(context, function.getParamByValType(0)));
+  entry->addParamAttr(0, llvm::Attribute::getWithAlignment(context, llvm::Align(8)));
+  entry->splice(entry->begin(), &function);
+  llvm::IRBuilder<> builder(&entry->front().front());
+  function.getArg(0)->replaceAllUsesWith(builder.CreateAddrSpaceCast(entry->getArg(0), builder.getPtrTy()));
+  function.eraseFromParent();
+}
+
 void parse(std::string_view text, const Target& target, llvm::Module& module) {
   llvm::SMDiagnostic error;
   const std::string terminated(text);
   if (llvm::parseAssemblyInto(llvm::MemoryBufferRef(terminated, "sunda"), &module, nullptr, error)) {
     throw Declined("LLVM cannot read line " + std::to_string(error.getLineNo()) + ": " + error.getMessage().str());
+  }
+  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    if (target.architecture == Amdgpu && function.hasParamAttribute(0, llvm::Attribute::ByVal))
+      takeByReference(function);
   }
   for (llvm::Function& function : module) {
     if (!function.isDeclaration() && !function.hasLocalLinkage() && function.getReturnType()->isVoidTy())

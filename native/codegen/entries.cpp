@@ -18,7 +18,6 @@ llvm::Function& declareEntry(const char* name, const ir::Program& program, const
   llvm::LLVMContext& context = module.getContext();
   llvm::Type* word = llvm::Type::getInt64Ty(context);
   llvm::Type* block = llvm::ArrayType::get(word, sizeof(LaunchHeader) / sizeof(uint64_t) + info.slots);
-  constexpr unsigned kAmdgpuConstantSpace = 4;
   const bool amdgpu = target.architecture == Target::Architecture::Amdgpu;
   std::vector<llvm::Type*> parameters{llvm::PointerType::get(context, amdgpu ? kAmdgpuConstantSpace : 0)};
   if (target.architecture == Target::Architecture::Host) parameters.push_back(word);

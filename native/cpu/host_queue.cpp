@@ -75,10 +75,8 @@ void HostQueue::copy(Direction /*direction*/, uint64_t target, uint64_t source, 
       [=] { copyWhole(reinterpret_cast<std::byte*>(target), reinterpret_cast<const std::byte*>(source), bytes); });
 }
 
-void HostQueue::move(uint64_t table, uint32_t count) {
-  commands_.emplace_back([moves = std::span(reinterpret_cast<const Move*>(table), count)] {
-    for (const Move& move : moves) carryOut(&move);
-  });
+void HostQueue::move(const MoveList& moves, uint32_t blocks) {
+  commands_.emplace_back([=] { carryOut(moves, blocks); });
 }
 
 void HostQueue::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {

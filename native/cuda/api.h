@@ -1,6 +1,7 @@
 // The part of NVIDIA's driver interface that Sunda uses, declared here so that building needs no toolkit.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -40,6 +41,9 @@ using StreamHandle = struct OpaqueStream*;
 using LinkHandle = struct OpaqueLink*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
+using GraphHandle = struct OpaqueGraph*;
+using NodeHandle = struct OpaqueNode*;
+using ExecutableHandle = struct OpaqueExecutable*;
 using PhysicalHandle = uint64_t;
 
 /// The defaults say: ordinary memory of a device, to be read and written.
@@ -77,6 +81,15 @@ struct RowsCopy {
   RowsPlace target;
   size_t bytes = 0;
   size_t rows = 0;
+};
+
+struct KernelNode {
+  FunctionHandle function = nullptr;
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned sharedBytes = 0;
+  const void* const* parameters = nullptr;
+  void** extra = nullptr;
 };
 
 /// An entry point, with the name to find it by and to blame.
@@ -158,7 +171,16 @@ class Api {
   SUNDA_CUDA_CALL(copyRows, "cuMemcpy2DAsync_v2", const RowsCopy*, StreamHandle);
   SUNDA_CUDA_CALL(copyToDevice, "cuMemcpyHtoDAsync_v2", Address, const void*, size_t, StreamHandle);
   SUNDA_CUDA_CALL(launch, "cuLaunchKernel", FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                  unsigned, StreamHandle, void**, void**);
+                  unsigned, StreamHandle, const void* const*, void**);
+
+  SUNDA_CUDA_CALL(createGraph, "cuGraphCreate", GraphHandle*, unsigned);
+  SUNDA_CUDA_CALL(destroyGraph, "cuGraphDestroy", GraphHandle);
+  SUNDA_CUDA_CALL(addNode, "cuGraphAddKernelNode", NodeHandle*, GraphHandle, const NodeHandle*, size_t,
+                  const KernelNode*);
+  SUNDA_CUDA_CALL(instantiate, "cuGraphInstantiate", ExecutableHandle*, GraphHandle, NodeHandle*, char*, size_t);
+  SUNDA_CUDA_CALL(destroyExecutable, "cuGraphExecDestroy", ExecutableHandle);
+  SUNDA_CUDA_CALL(setNode, "cuGraphExecKernelNodeSetParams", ExecutableHandle, NodeHandle, const KernelNode*);
+  SUNDA_CUDA_CALL(launchGraph, "cuGraphLaunch", ExecutableHandle, StreamHandle);
 #undef SUNDA_CUDA_CALL
 };
 

@@ -1,5 +1,6 @@
 #include "cuda/ptx_module.h"
 
+#include <algorithm>
 #include <array>
 
 #include "kernel/launch.h"
@@ -29,16 +30,17 @@ std::string assemble(Context& context, const std::string& ptx) {
 
 }  // namespace
 
-PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& entries) {
+PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& entries)
+    : recurses(entries.callStackBytes > 0), context_(context) {
   const Api& api = context.api;
   // The linker's way gives relocatable code. There, CUDA 13.0 lets a recursive function's threads diverge for good, yet
   // keeps values that differ between them in registers that the warp shares. So PTX with recursion is compiled as it is
   // loaded.
-  const std::string image = entries.callStackBytes > 0 ? ptx : assemble(context, ptx);
+  const std::string image = recurses ? ptx : assemble(context, ptx);
   const Context::Exclusive quiet(context);
   ModuleHandle module = nullptr;
   context(api.loadModule, &module, image.c_str());
-  unload_ = context.exclusively(context.undo(api.unloadModule, module));
+  unload_ = context.undo(api.unloadModule, module);
   for (const auto& [function, name] : {std::pair{&main, entries.main}, {&combine, entries.combine}}) {
     if (name == nullptr) continue;
     context(api.function, function, module, name);
@@ -53,6 +55,25 @@ PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& en
   context(api.occupancy, &blocks, main, kBlockThreads, 0);
   context(api.deviceAttribute, &multiprocessors, DeviceAttribute::Multiprocessors, context.device);
   residentThreads_ = std::max(blocks, 1) * multiprocessors * kBlockThreads;
+}
+
+PtxModule::~PtxModule() {
+  const Context::Exclusive quiet(context_);
+  graphs_.clear();
+  unload_.reset();
+}
+
+void PtxModule::lendGraph(std::span<const Launch> launches, std::list<LaunchGraph>& loans) const {
+  std::unique_lock lock(mutex_);
+  const auto idle = std::ranges::find_if(graphs_, [&](const LaunchGraph& graph) { return graph.fits(launches); });
+  if (idle != graphs_.end()) return loans.splice(loans.end(), graphs_, idle);
+  lock.unlock();
+  loans.emplace_back(context_, launches);
+}
+
+void PtxModule::takeBack(std::list<LaunchGraph>& loans) const {
+  const std::lock_guard lock(mutex_);
+  graphs_.splice(graphs_.begin(), loans);
 }
 
 }  // namespace sunda::cuda

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <list>
+#include <mutex>
 #include <string>
 
-#include "cuda/context.h"
+#include "cuda/launch_graph.h"
 #include "runtime/device/driver.h"
 
 namespace sunda::cuda {
@@ -17,16 +19,26 @@ class PtxModule final : public Module {
   };
 
   PtxModule(Context& context, const std::string& ptx, const Entries& entries);
+  ~PtxModule() override;
 
   [[nodiscard]] uint32_t residentThreads() const override { return residentThreads_; }
+
+  /// Adds a graph that fits these launches to the end of `loans`.
+  void lendGraph(std::span<const Launch> launches, std::list<LaunchGraph>& loans) const;
+  /// Once they have run.
+  void takeBack(std::list<LaunchGraph>& loans) const;
 
   FunctionHandle main = nullptr;
   FunctionHandle combine = nullptr;
   size_t stackBytes = 0;  ///< For each thread.
+  const bool recurses;
 
  private:
+  Context& context_;
   Context::Undo unload_;
   uint32_t residentThreads_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::list<LaunchGraph> graphs_;
 };
 
 }  // namespace sunda::cuda

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <future>
+#include <utility>
 
 #include "kernel/launch.h"
 #include "runtime/device/copy_kernel.h"
@@ -34,34 +35,53 @@ Stream::Stream(const QueueResources& resources)
   destroy_ = context_.undo(api_.destroyStream, handle_);
 }
 
-Stream::~Stream() { context_.undo(api_.awaitStream, handle_).reset(); }
+Stream::~Stream() {
+  context_.undo(api_.awaitStream, handle_).reset();
+  returnGraphs();
+}
 
 void Stream::copy(Direction /*direction*/, uint64_t target, uint64_t source, uint64_t bytes) {
+  start();
   submit([=, this] { context_(api_.copy, target, source, bytes, handle_); });
 }
 
 void Stream::copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, uint64_t rows, uint64_t pitch) {
   const RowsCopy copy{{.address = source, .pitch = pitch}, {.address = target, .pitch = pitch}, bytes, rows};
+  start();
   submit([=, this] { context_(api_.copyRows, &copy, handle_); });
 }
 
-void Stream::move(uint64_t table, uint32_t count) {
-  submit([=, this] { launch(resources_.mover.main, count, &table); });
+void Stream::move(const MoveList& moves, uint32_t blocks) {
+  launches_.push_back({resources_.mover.main, blocks, moves.words()});
 }
 
 void Stream::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {
-  const auto& code = static_cast<const PtxModule&>(module);
-  if (!running_) running_.emplace(context_, code.stackBytes);
-  FunctionHandle function = entry == Entry::Items ? code.main : code.combine;
-  submit([=, this, words = std::vector(parameters.begin(), parameters.end())] {
-    launch(function, threads / kBlockThreads, words.data());
-  });
+  module_ = &static_cast<const PtxModule&>(module);
+  if (!running_) running_.emplace(context_, module_->stackBytes);
+  launches_.push_back({entry == Entry::Items ? module_->main : module_->combine,
+                       threads / kBlockThreads,
+                       {parameters.begin(), parameters.end()}});
 }
 
-void Stream::launch(FunctionHandle function, uint32_t blocks, const void* parameter) {
-  // The driver only reads it.
-  void* parameters = const_cast<void*>(parameter);
-  context_(api_.launch, function, blocks, 1, 1, kBlockThreads, 1, 1, 0, handle_, &parameters, nullptr);
+void Stream::start() {
+  if (!launches_.empty()) submit([this, launches = std::exchange(launches_, {})] { launchAll(launches); });
+}
+
+void Stream::launchAll(std::span<const Launch> launches) {
+  // The stack of a recursive kernel is the context's, which changes while a graph lives.
+  if (launches.size() > 1 && module_ != nullptr && !module_->recurses) {
+    module_->lendGraph(launches, graphs_);
+    return graphs_.back().run(launches, handle_);
+  }
+  for (const auto& [function, blocks, words] : launches) {
+    const void* parameter = words.data();
+    context_(api_.launch, function, blocks, 1, 1, kBlockThreads, 1, 1, 0, handle_, &parameter, nullptr);
+  }
+}
+
+void Stream::returnGraphs() {
+  if (!graphs_.empty()) module_->takeBack(graphs_);
+  module_ = nullptr;
 }
 
 void Stream::submitPutOff(const std::function<void()>& tick) {
@@ -75,13 +95,15 @@ void Stream::submitPutOff(const std::function<void()>& tick) {
 }
 
 void Stream::wait(const std::function<void()>& tick) {
+  start();
   if (!putOff_.empty()) submitPutOff(tick);
-  const auto start = Clock::now();
-  for (auto ticked = start; !context_.unless(Status::NotReady, api_.queryStream, handle_); spinOrSleep(start)) {
+  const auto since = Clock::now();
+  for (auto ticked = since; !context_.unless(Status::NotReady, api_.queryStream, handle_); spinOrSleep(since)) {
     if (!tick || Clock::now() - ticked < kTick) continue;
     tick();
     ticked = Clock::now();
   }
+  returnGraphs();
   running_.reset();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <optional>
 #include <vector>
 
@@ -28,8 +29,9 @@ class Stream final : public Queue {
 
   void copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) override;
   void copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, uint64_t rows, uint64_t pitch) override;
-  void move(uint64_t table, uint32_t count) override;
+  void move(const MoveList& moves, uint32_t blocks) override;
   void launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) override;
+  void start() override;
   void wait(const std::function<void()>& tick) override;
   void raise(uint64_t address, uint32_t stop) override;
 
@@ -42,7 +44,8 @@ class Stream final : public Queue {
     putOff_.emplace_back(std::move(command));
   }
   void submitPutOff(const std::function<void()>& tick);
-  void launch(FunctionHandle function, uint32_t blocks, const void* parameter);
+  void launchAll(std::span<const Launch> launches);
+  void returnGraphs();
 
   const QueueResources& resources_;
   Context& context_;
@@ -50,6 +53,9 @@ class Stream final : public Queue {
   StreamHandle handle_ = nullptr;
   Context::Undo destroy_;
   std::optional<Context::Running> running_;
+  const PtxModule* module_ = nullptr;  ///< Of the launches since the last wait.
+  std::vector<Launch> launches_;       ///< Not yet submitted.
+  std::list<LaunchGraph> graphs_;      ///< The module's.
   std::vector<std::function<void()>> putOff_;
 };
 

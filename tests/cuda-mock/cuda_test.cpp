@@ -3,6 +3,7 @@
 #include <array>
 #include <catch2/catch.hpp>
 #include <cstdlib>
+#include <utility>
 
 #include "cuda/stream.h"
 #include "driver.h"
@@ -26,8 +27,17 @@ struct Gpu : FreshDriver {
   QueueResources resources{context, ""};
   Stream stream{resources};
 
-  void launch(const PtxModule& module) {
-    stream.launch(module, Queue::Entry::Items, kBlockThreads, std::array<uint64_t, 1>{});
+  void launch(const PtxModule& module, uint64_t argument = 0) {
+    stream.launch(module, Queue::Entry::Items, kBlockThreads, std::array{argument});
+  }
+
+  /// What the driver is told of moves, a launch and moves.
+  std::string call(const PtxModule& module, uint64_t argument) {
+    stream.move({}, 1);
+    launch(module, argument);
+    stream.move({}, 1);
+    stream.wait({});
+    return std::exchange(mock.commands, {});
   }
 
   void idleFor(uint32_t rounds) {
@@ -74,6 +84,31 @@ TEST_CASE_METHOD(Gpu, "the stack of a recursive kernel is given back while that 
     idleFor(2 * IdleCounter::kRounds);
     CHECK(mock.stackBytes == 16384);
   }
+}
+
+TEST_CASE_METHOD(Gpu, "a call's launches are one graph, which later calls change and which goes with its kernel") {
+  {
+    const PtxModule module(context, "", {.main = kItemsEntry});
+    CHECK(call(module, 1) == "new graph;graph;");
+    CHECK(call(module, 1) == "graph;");
+    CHECK(call(module, 2) == "set;graph;");
+    CHECK(call(module, 1) == "set;graph;");
+  }
+  CHECK(std::exchange(mock.commands, {}) == "destroy graph;");
+  const PtxModule recursive(context, "", {.main = kItemsEntry, .callStackBytes = 8192});
+  CHECK(call(recursive, 1) == "launch;launch;launch;");
+}
+
+TEST_CASE_METHOD(Gpu, "a copy keeps its place among launches that are held back") {
+  const PtxModule module(context, "", {.main = kItemsEntry});
+  stream.move({}, 1);
+  stream.copy(Queue::Direction::ToDevice, 0, 0, 8);
+  launch(module);
+  stream.move({}, 1);
+  CHECK(mock.commands == "launch;copy;");
+  stream.start();
+  CHECK(mock.commands == "launch;copy;new graph;graph;");
+  stream.wait({});
 }
 
 TEST_CASE("items leave before a display's watchdog can fire") {

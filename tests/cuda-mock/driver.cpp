@@ -67,6 +67,26 @@ int cuLaunchKernel() {
   return 0;
 }
 
+int cuGraphInstantiate() {
+  mock.commands += "new graph;";
+  return 0;
+}
+
+int cuGraphExecKernelNodeSetParams() {
+  mock.commands += "set;";
+  return 0;
+}
+
+int cuGraphLaunch() {
+  mock.commands += "graph;";
+  return 0;
+}
+
+int cuGraphExecDestroy() {
+  mock.commands += "destroy graph;";
+  return 0;
+}
+
 int cuMemcpyAsync() {
   mock.commands += "copy;";
   return 0;
@@ -113,6 +133,9 @@ SUCCEEDS(cuMemSetAccess)
 SUCCEEDS(cuStreamCreateWithPriority)
 SUCCEEDS(cuStreamDestroy_v2)
 SUCCEEDS(cuStreamSynchronize)
+SUCCEEDS(cuGraphCreate)
+SUCCEEDS(cuGraphDestroy)
+SUCCEEDS(cuGraphAddKernelNode)
 SUCCEEDS(cuMemcpy2DAsync_v2)
 }
 // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)

@@ -105,7 +105,7 @@ class TwinQueue final : public Queue {
   void copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) override {
     host_.copy(direction, target, source, bytes);
   }
-  void move(uint64_t table, uint32_t count) override { host_.move(table, count); }
+  void move(const MoveList& moves, uint32_t blocks) override { host_.move(moves, blocks); }
   void launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) override {
     host_.wait({});
     static_cast<const Twins&>(module).run(entry, threads, parameters);

@@ -14,7 +14,7 @@ public final class Leaves {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long CHILDREN_ENDED = UNSAFE.objectFieldOffset(Node.class, "childrenEnded");
 
-    private final List<Leaf> all = new ArrayList<>();
+    private final List<Leaf> all = new ArrayList<>(8 * Pools.threads());
     private final Node root;
     private Spliterator<?> firstSpliterator;
     private long size;

@@ -84,4 +84,7 @@ class Emitter : public llvm::IRBuilder<> {
 /// With `roomy`, a thread may have more registers at the cost of fewer threads.
 void makeEntry(llvm::Function& function, const Target& target, bool roomy = false);
 
+/// The address space of an AMD kernel's parameters.
+inline constexpr unsigned kAmdgpuConstantSpace = 4;
+
 }  // namespace sunda::codegen

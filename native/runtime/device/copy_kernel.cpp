@@ -1,5 +1,6 @@
 #include "runtime/device/copy_kernel.h"
 
+#include <bit>
 #include <cstring>
 
 #include "kernel/launch.h"
@@ -8,10 +9,12 @@
 namespace sunda {
 namespace {
 
-static_assert(sizeof(Move) == 48 && kBlockThreads == 128 && Move::kWideObjects == 64, "the IR below spells these out");
+static_assert(sizeof(Move) == 48 && sizeof(MoveList) == 8 + 32 * 48 && kBlockThreads == 128 && Move::kWideObjects == 64,
+              "the IR below spells these out");
 
 constexpr std::string_view kIr = R"(
 %Move = type { i32, i32, i64, i64, i64, i64, i64 }
+%MoveList = type { i64, [32 x %Move] }
 
 declare i64 @sunda.thread()
 declare i64 @llvm.vector.reduce.or.v8i64(<8 x i64>)
@@ -154,17 +157,29 @@ done:
   ret i64 %counts
 }
 
-define void @sunda_move(i64 %table) {
+define void @sunda_move(ptr byval(%MoveList) align 8 %list) {
 entry:
+  %table = load i64, ptr %list, align 8
   %thread = call i64 @sunda.thread()
   %block = lshr i64 %thread, 7
   %lane = and i64 %thread, 127
+  %areFew = icmp eq i64 %table, 0
+  br i1 %areFew, label %few, label %many
+
+few:
+  %listedPointer = getelementptr inbounds %MoveList, ptr %list, i64 0, i32 1, i64 %block
+  %listed = load %Move, ptr %listedPointer, align 8
+  br label %fetch
+
+many:
+  %row = phi i64 [ %block, %entry ], [ %nextIndex, %finished ]
+  %rowPointer = call ptr addrspace(1) @at(i64 %table, i64 %row, i64 48)
+  %fetched = load %Move, ptr addrspace(1) %rowPointer, align 8
   br label %fetch
 
 fetch:
-  %index = phi i64 [ %block, %entry ], [ %nextIndex, %finished ]
-  %movePointer = call ptr addrspace(1) @at(i64 %table, i64 %index, i64 48)
-  %move = load %Move, ptr addrspace(1) %movePointer, align 8
+  %index = phi i64 [ %block, %few ], [ %row, %many ]
+  %move = phi %Move [ %listed, %few ], [ %fetched, %many ]
   %kind = extractvalue %Move %move, 0
   %count32 = extractvalue %Move %move, 1
   %count = zext i32 %count32 to i64
@@ -300,7 +315,7 @@ tally:
 finished:
   %nextIndex = add i64 %index, %further
   %last = icmp eq i64 %further, 0
-  br i1 %last, label %done, label %fetch
+  br i1 %last, label %done, label %many
 
 done:
   ret void
@@ -384,10 +399,18 @@ void carryOutOne(const Move& move) {
 
 std::string_view moveKernelIr() { return kIr; }
 
-void carryOut(const Move* first) {
-  for (const Move* move = first;; move += move->further) {
-    carryOutOne(*move);
-    if (move->further == 0) return;
+std::vector<uint64_t> MoveList::words() const {
+  const auto all = std::bit_cast<std::array<uint64_t, sizeof(MoveList) / 8>>(*this);
+  return {all.begin(), all.end()};
+}
+
+void carryOut(const MoveList& moves, uint32_t blocks) {
+  const Move* table = moves.table != 0 ? words<Move>(moves.table) : moves.few.data();
+  for (uint32_t block = 0; block < blocks; block++) {
+    for (const Move* move = table + block;; move += move->further) {
+      carryOutOne(*move);
+      if (move->further == 0) break;
+    }
   }
 }
 

@@ -2,8 +2,10 @@
 // launch.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace sunda {
 
@@ -47,12 +49,20 @@ struct Move {
   uint64_t further = 0;
 };
 
+/// The move kernel's parameter. A few moves are in it, which spares the device fetching them across the bus.
+struct MoveList {
+  uint64_t table = 0;  ///< The address of the moves, unless they are `few`.
+  std::array<Move, 32> few;
+
+  [[nodiscard]] std::vector<uint64_t> words() const;
+};
+
 inline constexpr const char* kMoveEntry = "sunda_move";
 
-/// For codegen::compileIr: `void sunda_move(i64 table)`, for blocks of kBlockThreads threads.
+/// For codegen::compileIr: kMoveEntry, for blocks of kBlockThreads threads.
 [[nodiscard]] std::string_view moveKernelIr();
 
 /// The same, for a device whose addresses are the host's.
-void carryOut(const Move* first);
+void carryOut(const MoveList& moves, uint32_t blocks);
 
 }  // namespace sunda

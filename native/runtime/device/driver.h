@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/device/copy_kernel.h"
 #include "runtime/device/device.h"
 #include "runtime/support/range.h"
 
@@ -54,11 +55,14 @@ class Queue {
   virtual void copy(Direction direction, uint64_t target, uint64_t source, uint64_t bytes) = 0;
   /// Makes `rows` such copies to the host, each `pitch` bytes beyond the one before on both sides.
   virtual void copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, uint64_t rows, uint64_t pitch);
-  /// Carries out the `count` moves at the address `table`, and those they lead to: see move.h. On a GPU, that is a
-  /// launch of kMoveEntry with `count * kBlockThreads` threads and `table` as its one 64-bit parameter.
-  virtual void move(uint64_t table, uint32_t count) = 0;
+  /// Carries out the first moves, one for each of the `blocks`, and those they lead to. On a GPU, that is a launch of
+  /// kMoveEntry.
+  virtual void move(const MoveList& moves, uint32_t blocks) = 0;
   /// `parameters` is the LaunchHeader and the argument words. `threads` is a multiple of DriverTraits::blockThreads.
+  /// All launches between two waits are of one module.
   virtual void launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) = 0;
+  /// Moves and launches may be held back until this or `wait`, to be submitted together.
+  virtual void start() {}
   /// Returns when all commands are done and the host can see what they wrote. Until then calls `tick`, if there is
   /// one, about once a millisecond or more often, from any one thread at a time.
   virtual void wait(const std::function<void()>& tick) = 0;

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kHeaderWords = sizeof(LaunchHeader) / 8;
 constexpr size_t kRecordHeaderWords = sizeof(RecordHeader) / 8;
 /// The JVM folds so many partials in less time than another launch takes.
-constexpr uint64_t kTopPartials = 64;
+constexpr uint64_t kTopPartials = 16;
 /// Holds Control, and what aligning the results takes.
 constexpr uint64_t kRoomForControl = 1024;
 constexpr uint64_t kMemoryForEachTableByte = 32;
@@ -128,6 +128,7 @@ void KernelLaunch::run(const std::function<void()>& meanwhile, const Supervisor&
   transfers_.makeRoom(kRoomForControl + kTopPartials * partialBytes());
   if (header_.table != 0) fillTable();
   launch(Queue::Entry::Items, job_.shape.threads, header_);
+  transfers_.flush();
   supervise(job_.hopeful && job_.info.foldWords > 0, meanwhile, supervisor);
 }
 

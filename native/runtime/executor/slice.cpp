@@ -263,8 +263,9 @@ Status Slice::runMirrored(Chunk& chunk) {
       commit.bytesToStage() < (plan_.chunks == 1 ? kMostEarlyBytes : kLittleBytes) && !plan_.recordsLikely;
   const auto meanwhile = [&] {
     if (fetchesEarly) commit.fetch();
-    transfers.flush();
+    transfers.start();
     workspace->walk->prepareNext();
+    if (fetchesEarly) commit.prefetch();
   };
   if (const auto status = runKernel(chunk, launch, commit.bytesToMove(), !walk.writeOnly().empty(), meanwhile))
     return *status;

@@ -15,6 +15,7 @@ namespace {
 constexpr uint64_t kShareBytes = 256 << 10;
 constexpr uint64_t kLongAmongManyBytes = 2 << 20;
 constexpr uint64_t kLongestPitch = 1 << 20;
+constexpr uint64_t kLineBytes = 64;
 constexpr uint64_t kObjectsAhead = 32;
 constexpr size_t kFewRanges = 8;
 /// A shorter run would leave most threads of its move idle.
@@ -262,6 +263,13 @@ void Commit::fetch() {
                          adds_ ? transfers_.receive(twin, cards.size()) : nullptr});
   }
   receiveWriteOnly();
+}
+
+void Commit::prefetch() const {
+  for (const Range& place : stagedWriteOnly_) {
+    for (Reference line = place.start; line < place.end; line += kLineBytes)
+      __builtin_prefetch(hostAddress(layout_, line), 1, 2);
+  }
 }
 
 void Commit::compareColumns() {

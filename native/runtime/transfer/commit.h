@@ -35,6 +35,8 @@ class Commit {
   [[nodiscard]] uint64_t bytesToMove() const;
   /// Asks for as much as the staging buffer holds. The heap is not touched.
   void fetch();
+  /// Has the host's cache load the places that write-only elements will go to, while it waits for them.
+  void prefetch() const;
   /// Forgets what was fetched.
   void rewind();
   /// After `fetch` and a wait. Returns the bytes that came back. If it throws, the heap is in doubt.

@@ -1,5 +1,6 @@
 #include "runtime/transfer/transfer_queue.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -19,6 +20,8 @@ constexpr uint64_t kCounterBytes = uint64_t{8} * kBlockThreads;
 constexpr uint64_t kFillBytes = 128 << 10;
 /// So much is staged before the device starts on it.
 constexpr uint64_t kFlushBytes = 4 << 20;
+/// Where no other chunk's kernel needs the device, moves also spare it changing between kernels and copies.
+constexpr uint64_t kLongAloneBytes = 256 << 10;
 /// Each move is fetched across the bus, so from this size on the driver's copy is the quicker within the device.
 constexpr uint64_t kLongOnDeviceBytes = 1 << 20;
 
@@ -71,7 +74,7 @@ void TransferQueue::send(const std::byte* source, uint64_t target, uint64_t byte
     transfer({Queue::Direction::ToDevice, target + done, staged, piece});
     done += piece;
     fillBytes_ += piece;
-    if (fillBytes_ >= kFlushBytes) flush();
+    if (fillBytes_ >= kFlushBytes) start();
   }
 }
 
@@ -133,7 +136,7 @@ TransferQueue::Merged TransferQueue::awaitMerges() {
 }
 
 void TransferQueue::transfer(const Copy& copy) {
-  if (copy.bytes >= kLongBytes) {
+  if (copy.bytes >= (modest_ ? kLongBytes : kLongAloneBytes)) {
     copies_.push_back(copy);
   } else {
     movesCrossTheBus_ = true;
@@ -265,14 +268,25 @@ void TransferQueue::flush() {
     }
   }
   copies_.clear();
-  if (moves_.empty()) return;
+  const bool isUrgent = modest_ || hasManyMoves();
+  if (!moves_.empty()) queueMoves();
+  if (isUrgent) queue_->start();
+}
+
+void TransferQueue::queueMoves() {
   const uint32_t mostBlocks = !modest_ ? kMostBlocks : movesCrossTheBus_ ? kBlocksToFillTheBus : kModestBlocks;
   movesCrossTheBus_ = false;
-  const uint64_t table = take(moves_.size() * sizeof(Move));
   for (size_t i = 0; i + mostBlocks < moves_.size(); i++) moves_[i].further = mostBlocks;
-  std::memcpy(onHost(table), moves_.data(), moves_.size() * sizeof(Move));
-  queue_->move(table, std::min<size_t>(moves_.size(), mostBlocks));
+  MoveList list;
+  if (moves_.size() > list.few.size()) list.table = take(moves_.size() * sizeof(Move));
+  std::ranges::copy(moves_, list.table != 0 ? reinterpret_cast<Move*>(onHost(list.table)) : list.few.data());
+  queue_->move(list, std::min<size_t>(moves_.size(), mostBlocks));
   moves_.clear();
+}
+
+void TransferQueue::start() {
+  flush();
+  queue_->start();
 }
 
 void TransferQueue::wait(const std::function<void()>& tick) {

@@ -79,7 +79,9 @@ class TransferQueue {
 
   /// Whether the next flush would keep the bus busy with moves for a while.
   [[nodiscard]] bool hasManyMoves() const;
+  /// Short moves may then wait for those that follow, until `start` or `wait`.
   void flush();
+  void start();
   void wait(const std::function<void()>& tick = {});
   /// Only when nothing but deliveries has been asked for since the last wait.
   void recycle() { used_ = 0; }
@@ -111,6 +113,7 @@ class TransferQueue {
   static void addFills(std::vector<Fill>& fills, std::byte* target, const std::byte* source, uint64_t bytes);
   /// And forgets them.
   void copyAll(std::vector<Fill>& fills) const;
+  void queueMoves();
   void transfer(const Copy& copy);
   void addCopyMoves(uint64_t source, uint64_t target, uint64_t bytes);
 

@@ -37,7 +37,9 @@ TEST_CASE("lld's complaint is passed on, and it works again afterwards", "[linke
 }
 
 TEST_CASE("a kernel that takes too long to optimise is declined", "[linker]") {
-  CHECK_THROWS_WITH(codegen::compileIr(moveKernelIr(), {.compileTime = {}}), "optimising the kernel takes over 0 s");
+  codegen::Target target = targetFor("amdgcn-amd-amdhsa--gfx1030", 32);
+  target.compileTime = {};
+  CHECK_THROWS_WITH(codegen::compileIr(moveKernelIr(), target), "optimising the kernel takes over 0 s");
 }
 
 TEST_CASE("a truncated code object is refused before the runtime sees it", "[linker]") {
@@ -55,7 +57,7 @@ TEST_CASE("code is made for exactly the ISA that the runtime names", "[linker]")
   CHECK(metadata.isa == isa);
   const KernelMetadata& kernel = metadata.kernels.at(kMoveEntry);
   CHECK(kernel.wavefrontThreads == lanes);
-  CHECK(kernel.argumentBytes == sizeof(uint64_t));
+  CHECK(kernel.argumentBytes == sizeof(MoveList));
   CHECK_FALSE(kernel.hasHiddenArguments);
 }
 

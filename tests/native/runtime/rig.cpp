@@ -113,9 +113,9 @@ class TestQueue final : public Queue {
     driver_.rowCopies++;
     real_->copyRowsToHost(target, source, bytes, rows, pitch);
   }
-  void move(uint64_t table, uint32_t count) override {
+  void move(const MoveList& moves, uint32_t blocks) override {
     driver_.count("move");
-    real_->move(table, count);
+    real_->move(moves, blocks);
   }
   void launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) override {
     driver_.count("launch");
