@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "bytecode/linking.h"
+#include "frontend/deferred_calls.h"
 #include "frontend/generators.h"
 #include "frontend/intrinsics/concatenation.h"
 #include "frontend/intrinsics/intrinsics.h"
@@ -173,6 +174,15 @@ bool isNullInAllSamples(Path& path, const Node* receiver) {
   return std::ranges::none_of(unit.facts.arenaClasses, isMadeByItems) && unit.samples.areAllNull(*receiver);
 }
 
+/// As in `println("bad " + i)`, where building the text would only make the kernel larger.
+bool goesStraightToJvm(Path& path) {
+  const Bytecode& next = path.frame().flow->bytecodes.at(path.frame().at + 1);
+  if (!isBetween(next.opcode, Opcode::Invokevirtual, Opcode::Invokeinterface)) return false;
+  Classes& classes = path.unit().classes;
+  const Class* callee = classes.find(path.method().owner, classes.constant(path.method(), next.index).className);
+  return callee != nullptr && belongsOnJvm(*callee);
+}
+
 void makeLambda(Path& path, const Constant& site, uint16_t index) {
   const Class* type = path.unit().classes.lambdaClass(path.method(), index);
   if (!type) path.exit(Reason::Dynamic, fmt::format("uses invokedynamic ({})", site.name));
@@ -222,12 +232,14 @@ void invoke(Path& path, const Bytecode& bytecode) {
   const Constant reference = classes.constant(path.method(), bytecode.index);
   if (bytecode.opcode == Opcode::Invokedynamic) {
     if (compileTypeSwitch(path, reference, bytecode.index)) return;
-    const auto joining = beginConcatenation(path, reference, bytecode.index);
+    const bool isNeeded = !goesStraightToJvm(path) || mayDeferNextCall(path);
+    const auto joining = isNeeded ? beginConcatenation(path, reference, bytecode.index) : std::nullopt;
     if (!joining) return makeLambda(path, reference, bytecode.index);
     path = merge(parseActivation(std::move(path), *joining->flow, joining->arguments));
     return;
   }
 
+  if (compileInterruptTest(path, reference)) return path.frame().moveTo(path.frame().at + 1);
   const bool special = bytecode.opcode == Opcode::Invokespecial;
   if (const auto value = bytecode.opcode == Opcode::Invokevirtual || special
                              ? compileThreadLocal(path, reference, !special)
@@ -235,6 +247,9 @@ void invoke(Path& path, const Bytecode& bytecode) {
     path.replace(1, *value);
     return path.frame().moveTo(path.frame().at + 1);
   }
+  if (const Method* standIn =
+          special || bytecode.opcode == Opcode::Invokestatic ? nullptr : deferralOf(path, reference))
+    return call(path, *standIn, nullptr, path.peek(argumentCount(*standIn)));
   const Method& resolved = linkMethod(path, reference, bytecode.opcode == Opcode::Invokestatic);
   const Class& declared = linkClass(path, reference.className);
   const std::vector<Node*> arguments = path.peek(argumentCount(resolved));

@@ -2,6 +2,7 @@
 
 #include "bytecode/linking.h"
 #include "passes/dependence/dependence.h"
+#include "passes/dependence/ordering.h"
 #include "passes/dependence/places.h"
 
 namespace sunda::frontend {
@@ -9,15 +10,24 @@ namespace {
 
 using ir::Node;
 
-bool asks(Classes& classes, Object work, std::string_view wish) {
-  const Field* field = resolveField(classes.classOf(work), wish, "Z");
-  return field != nullptr && classes.primitiveIn(work, *field) != 0;
-}
-
 void keepOrder(KernelInfo& info, const BytecodePosition& store, const char* construct) {
   info.dependences.unproved = info.exits.size();
   info.states.emplace_back();
   info.exits.push_back({.reason = Reason::Overlap, .cause = store, .detail = construct});
+}
+
+/// What an item gets out of its own collections is most likely its own too, and it can exit if not. Throws Retry,
+/// unless that has been tried.
+void expectTemporaries(Compilation& unit) {
+  auto& stores = unit.facts.promptStores;
+  const size_t known = stores.size();
+  unit.program.forEachNode([&](const Node& node) {
+    if (node.op == ir::Op::Store && node.holder()->stamp.heap && node.holder()->stamp.arena)
+      stores.emplace(node.position, passes::kShowsOrder);
+  });
+  if (stores.size() == known) return;
+  unit.facts.loops.clear();  // Some of their effects no longer count.
+  throw Retry{};
 }
 
 [[noreturn]] void decline(const std::string& effect) {
@@ -25,6 +35,11 @@ void keepOrder(KernelInfo& info, const BytecodePosition& store, const char* cons
 }
 
 }  // namespace
+
+bool asks(Classes& classes, Object work, std::string_view wish) {
+  const Field* field = resolveField(classes.classOf(work), wish, "Z");
+  return field != nullptr && classes.primitiveIn(work, *field) != 0;
+}
 
 void checkEffects(Compilation& unit, Object work) {
   auto& afterExits = unit.facts.writesAfterExits;
@@ -41,8 +56,10 @@ void checkEffects(Compilation& unit, Object work) {
         !passes::fillsResult(unit.program, node))
       write = &node;
   });
-  if (write != nullptr && asks(unit.classes, work, "forbidsWrites"))
+  if (write != nullptr && asks(unit.classes, work, "forbidsWrites")) {
+    if (write->holder()->stamp.arena) expectTemporaries(unit);
     decline("a store in " + displayName(*write->position.method));
+  }
   if (draws && asks(unit.classes, work, "runsItemsAgain")) decline("drawing a random number");
   const Field* later = resolveField(unit.classes.classOf(work), "laterOperation", "Ljava/lang/Object;");
   if (Object operation = later != nullptr ? unit.classes.referenceIn(work, *later) : nullptr) {

@@ -5,6 +5,9 @@
 
 namespace sunda::frontend {
 
+/// Whether `work` has set the field of this name.
+[[nodiscard]] bool asks(Classes& classes, Object work, std::string_view wish);
+
 /// Sets KernelInfo::hasEffects, and Dependences::unproved where the items must keep their order for a reason that no
 /// two of their accesses show. Throws Declined if `work` forbids what they do, or Retry.
 void checkEffects(Compilation& unit, Object work);

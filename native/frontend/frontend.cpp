@@ -2,6 +2,7 @@
 
 #include "bytecode/linking.h"
 #include "frontend/calls.h"
+#include "frontend/deferred_calls.h"
 #include "frontend/effects.h"
 #include "frontend/intrinsics/off_heap.h"
 #include "frontend/state/temporaries.h"
@@ -99,6 +100,7 @@ ir::Program attempt(Compilation& unit, Object object) {
 
   passes::simplify(unit.program);
   checkInheritedFields(unit);
+  checkDeferredCalls(unit);
   if (acquires(unit.program) && !std::exchange(unit.facts.acquires, true)) throw Retry{};
   if (passes::findRereads(unit.program, unit.facts.rereads)) throw Retry{};
   unit.program.forEachNode(

@@ -36,11 +36,15 @@ Node* read(Path& path, Node* holder, const Field& field) {
   return field.type == Type::Reference ? unit.arguments.fixNullness(value) : value;
 }
 
+Node* callingThread(Path& path) {
+  return read(path, path.unit().arguments.at(0), fieldOf(path, "sunda/runtime/Work", "thread"));
+}
+
 /// Nothing if the thread has none yet.
 std::optional<Node*> valueOf(Path& path, Node* key) {
   Arguments& arguments = path.unit().arguments;
   const bool isInherited = isSubtype(arguments.fixClass(key), linkClass(path, "java/lang/InheritableThreadLocal"));
-  Node* thread = read(path, arguments.at(0), fieldOf(path, "sunda/runtime/Work", "thread"));
+  Node* thread = callingThread(path);
   Node* map =
       read(path, thread, fieldOf(path, "java/lang/Thread", isInherited ? "inheritableThreadLocals" : "threadLocals"));
   Node* table = read(path, map, fieldOf(path, "java/lang/ThreadLocal$ThreadLocalMap", "table"));
@@ -180,6 +184,25 @@ Node* get(Path& path, Node* key) {
 }
 
 }  // namespace
+
+bool compileInterruptTest(Path& path, const Constant& method) {
+  if (method.className != "java/lang/Thread") return false;
+  if (method.name == "currentThread") {
+    // Any other use could tell that the JVM resumes the item on another thread.
+    const Bytecode& next = path.frame().flow->bytecodes.at(path.frame().at + 1);
+    const bool isTested = next.opcode == Opcode::Invokevirtual &&
+                          path.unit().classes.constant(path.method(), next.index).name == "isInterrupted";
+    if (isTested) path.push(callingThread(path));
+    return isTested;
+  }
+  const bool isStatic = method.name == "interrupted";
+  if (!isStatic && (method.name != "isInterrupted" || path.peek(1).front() != callingThread(path))) return false;
+  Node* isInterrupted = read(path, callingThread(path), fieldOf(path, "java/lang/Thread", "interrupted"));
+  Node* no = path.ir().intConstant(0);
+  path.guard(path.ir().test(Op::Equal, isInterrupted, no), Reason::Unsupported, "finds that its thread is interrupted");
+  path.replace(isStatic ? 0 : 1, no);
+  return true;
+}
 
 std::optional<Node*> compileThreadLocal(Path& path, const Constant& method, bool isVirtual) {
   const bool gets = method.name == "get" && method.descriptor == "()Ljava/lang/Object;";

@@ -9,6 +9,9 @@ namespace sunda::frontend {
 /// The result of a call of ThreadLocal.get; nothing for any other method. Its `set` and `remove` exit.
 std::optional<Node*> compileThreadLocal(Path& path, const Constant& method, bool isVirtual);
 
+/// Compiles this call if it is part of a test whether the item's thread is interrupted. That thread is the caller's.
+[[nodiscard]] bool compileInterruptTest(Path& path, const Constant& method);
+
 /// In the item's first frame, before its first bytecode.
 void copyThreadLocals(Path& path);
 

@@ -63,6 +63,8 @@ struct KernelInfo {
   uint64_t likelyArenaBytes = 0;           ///< For arrays whose sizes followed from the arguments, and recursion.
   bool arenaHoldsReferences = false;
   bool rereadsStores = false;  ///< See IndexedStore.
+  /// A DeferredStore into this argument is a call for the JVM to make, at its item's turn.
+  std::optional<uint32_t> callQueue;
   /// Its arguments hold values of the calling thread, which must therefore finish the items that have begun.
   bool usesThreadLocals = false;
   bool usesCalls = false;

@@ -53,6 +53,15 @@ class Arena {
     return value;
   }
 
+  /// The last comes first.
+  void forEachStore(auto visit) const {
+    size_t count = 0;
+    for (Reference at = lastStore(); at != 0; at = read<DeferredStore>(at).previous) {
+      if (count++ > size() / sizeof(DeferredStore)) throw MalformedRecord("stores form a cycle");
+      visit(read<DeferredStore>(at));
+    }
+  }
+
  private:
   ArenaHeader header_;
   std::span<const std::byte> bytes_;

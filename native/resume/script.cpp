@@ -15,6 +15,8 @@ namespace {
 using Name = int32_t;
 
 constexpr int64_t kLargestOperand = INT32_MAX >> kStepBits;
+/// Marks a call among the stores.
+constexpr Name kNoHolder = INT32_MAX;
 constexpr uint32_t kReceiversPerExit = 64;
 
 using Entries = std::span<const RecordGroup::Entry>;
@@ -42,15 +44,22 @@ class ScriptWriter {
   Script write(std::vector<RecordGroup::Entry> entries) && {
     constexpr size_t kUsualInts = 16;
     script_.steps.reserve(kUsualInts * entries.size());
-    // Only an item that exited needs its records together, and a place in order.
-    if (!std::ranges::all_of(entries, isArena) && !std::ranges::is_sorted(entries)) std::ranges::sort(entries);
+    // Only an item that exited or has calls needs its records together, and a place in order.
+    if ((info_.callQueue || !std::ranges::all_of(entries, isArena)) && !std::ranges::is_sorted(entries))
+      std::ranges::sort(entries);
     forEachItem(entries, [this](Entries item) {
       if (!isArena(item.front())) return;
-      for (const RecordGroup::Entry& lane : item) writeFinished(Arena(Record(lane.record)));
+      for (const RecordGroup::Entry& lane : item) {
+        if (!hasCalls(lane)) writeFinished(Arena(Record(lane.record)));
+      }
     });
     script_.finishedEnd = position();
     forEachItem(entries, [this](Entries item) {
-      if (!isArena(item.front())) script_.resumed.push_back({item.front().item, writeResumed(item)});
+      if (!isArena(item.front())) return script_.resumed.push_back({item.front().item, writeResumed(item)});
+      const auto lane = std::ranges::find_if(item, [this](const auto& each) { return hasCalls(each); });
+      if (lane == item.end()) return;
+      script_.resumed.push_back({lane->item, position()});
+      writeFinished(Arena(Record(lane->record)));
     });
     return std::move(script_);
   }
@@ -94,6 +103,17 @@ class ScriptWriter {
     selected_ = 0;
     arena_ = arena;
     if (arenaNames_.size() < arena.size() / 8) arenaNames_.resize(arena.size() / 8);
+  }
+
+  [[nodiscard]] bool isCall(const DeferredStore& store) const {
+    return info_.callQueue && store.holder == arguments_[*info_.callQueue];
+  }
+
+  [[nodiscard]] bool hasCalls(const RecordGroup::Entry& entry) const {
+    bool found = false;
+    if (info_.callQueue)
+      Arena(Record(entry.record)).forEachStore([&](const DeferredStore& store) { found = found || isCall(store); });
+    return found;
   }
 
   void writeFinished(const Arena& arena) {
@@ -308,6 +328,7 @@ class ScriptWriter {
 
   /// A primitive's size is in its offset, as in DeferredStore.
   void makeStore(const Write& store) {
+    if (store.holder == kNoHolder) return emit(Step::Call, static_cast<Name>(store.value));
     if (store.type == Type::Reference) return put(store);
     const uint64_t offset = store.offset % (uint64_t{1} << DeferredStore::kSizeShift);
     select(store.holder);
@@ -317,14 +338,12 @@ class ScriptWriter {
 
   /// Completes every object before the first store publishes one.
   void writeObjects() {
-    for (Reference at = arena_.lastStore(); at != 0;) {
-      if (stores_.size() > arena_.size() / sizeof(DeferredStore)) throw MalformedRecord("stores form a cycle");
-      const auto store = arena_.read<DeferredStore>(at);
+    arena_.forEachStore([this](const DeferredStore& store) {
       const bool isReference = store.offset >> DeferredStore::kSizeShift == 0;
-      stores_.push_back({nameOf(store.holder), store.offset, isReference ? Type::Reference : Type::Void,
+      stores_.push_back({isCall(store) ? kNoHolder : nameOf(store.holder), store.offset,
+                         isReference ? Type::Reference : Type::Void,
                          isReference ? static_cast<uint64_t>(nameOf(store.value)) : store.value});
-      at = store.previous;
-    }
+    });
     for (size_t next = 0; next < found_.size(); next++) fill(found_[next]);
     std::for_each(stores_.rbegin(), stores_.rend(), [this](const Write& store) { makeStore(store); });
   }

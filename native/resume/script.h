@@ -25,6 +25,7 @@ enum class Step : uint8_t {
   Slot,          ///< Operand: a local's slot, or ~n for the nth on the stack; the Type; the value's low half; its high.
   Store,         ///< A Put into the heap. Operand: the size; the offset's low and high half; the value's.
   ThreadLocal,   ///< Operand: a ThreadLocal; the value that it is to have until the item ends.
+  Call,          ///< Operand: a sunda.runtime.DeferredCall to make.
 };
 
 inline constexpr int kStepBits = 4;
@@ -64,7 +65,7 @@ struct Script {
 
   std::vector<int32_t> steps;
   int32_t finishedEnd = 0;       ///< The steps before this one are of items that lack only their stores.
-  std::vector<Resumed> resumed;  ///< By item.
+  std::vector<Resumed> resumed;  ///< By item. One that has finished, but for its calls, has no frames.
   /// No more than the records hold, and each argument once.
   std::vector<Reference> references;
   std::vector<const Class*> classes;

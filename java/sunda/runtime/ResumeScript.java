@@ -19,6 +19,7 @@ final class ResumeScript {
     private static final int SLOT = 8;
     private static final int STORE = 9;
     private static final int THREAD_LOCAL = 10;
+    private static final int CALL = 11;
     private static final int STEP_BITS = 4;
     private static final int STEP_MASK = (1 << STEP_BITS) - 1;
     private static final int SLOT_BYTES = 4 * Integer.BYTES;
@@ -78,7 +79,8 @@ final class ResumeScript {
         if (start != RESTART) {
             Reader reader = new Reader(start);
             try {
-                reader.runItem().run();
+                ResumeFrame outermost = reader.runItem();
+                if (outermost != null) outermost.run();
             } finally {
                 reader.restoreThreadLocals();
             }
@@ -130,6 +132,7 @@ final class ResumeScript {
                     case PUT_REFERENCE -> UNSAFE.putReferenceRelease(holder, nextLong(), object(operand));
                     case COPY -> copy(holder, operand, next());
                     case THREAD_LOCAL -> replace(object(operand), object(next()));
+                    case CALL -> ((DeferredCall) object(operand)).make();
                     case FRAME -> {
                         at--;
                         return readFrames();

@@ -1,7 +1,7 @@
 package sunda.runtime;
 
 /**
- * What one slice has left for the JVM: stores of references, and items that exited. It owns native scripts, which stay
+ * What one slice has left for the JVM: stores of references, and items that exited or have calls to make. It owns native scripts, which stay
  * outside the heap so that a program which fits its heap on the stock JVM fits it here too.
  */
 final class SliceRecords implements AutoCloseable {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "bytecode/linking.h"
-#include "frontend/state/library.h"
 #include "frontend/state/temporaries.h"
 
 namespace sunda::frontend {
@@ -30,15 +29,6 @@ std::string_view operandClassFor(std::string_view descriptor) {
   }
 }
 
-/// As in `println("bad " + i)`, where building the text would only make the kernel larger.
-bool goesStraightToJvm(Path& path) {
-  const Bytecode& next = path.frame().flow->bytecodes.at(path.frame().at + 1);
-  if (!isBetween(next.opcode, Opcode::Invokevirtual, Opcode::Invokeinterface)) return false;
-  Classes& classes = path.unit().classes;
-  const Class* callee = classes.find(path.method().owner, classes.constant(path.method(), next.index).className);
-  return callee != nullptr && belongsOnJvm(*callee);
-}
-
 void setField(Path& path, Node* holder, std::string_view name, Node* value) {
   Virtual& object = *path.virtualOf(holder);
   const auto& fields = path.unit().fieldsOf(*object.type);
@@ -50,7 +40,7 @@ void setField(Path& path, Node* holder, std::string_view name, Node* value) {
 std::optional<Concatenation> beginConcatenation(Path& path, const Constant& site, uint16_t index) {
   Compilation& unit = path.unit();
   const Class* joiner = site.name == "makeConcatWithConstants" ? helper(path, "") : nullptr;
-  if (joiner == nullptr || goesStraightToJvm(path) || unit.classes.string(path.method(), index) == nullptr) {
+  if (joiner == nullptr || unit.classes.string(path.method(), index) == nullptr) {
     return std::nullopt;
   }
   const Signature signature(site.descriptor);

@@ -164,6 +164,12 @@ Result itemIndex(Path& path, const Method& /*method*/, const Values& /*in*/) {
 
 Result emit(Path& path, const Method& /*method*/, const Values& in) { returnWords(path, in[0]); }
 
+Result deferCall(Path& path, const Method& method, const Values& in) {
+  const Field& queue = *resolveField(*method.owner, "queue", "L" + method.owner->name + ";");
+  store(path, fieldPlace(path, mirrorOf(path, *method.owner), queue), in[0]);
+  return nullptr;
+}
+
 /// An effect: an item that went back and drew again would take a rare branch to the JVM only if it was lucky twice.
 Result randomBits(Path& path, const Method& /*method*/, const Values& /*in*/) {
   path.effect(nullptr);
@@ -280,6 +286,7 @@ const std::vector<Entry>& intrinsics() {
       {{translation::kInstructions}, "select", selection},
       {{translation::kInstructions}, "element", tableElement},
       {{translation::kInstructions}, "expect", expectation},
+      {{"sunda/runtime/DeferredCall"}, "make", deferCall},
       {{"sunda/runtime/Item"}, "index", itemIndex},
       {{"sunda/runtime/Item"}, "emit", emit},
       {{"sunda/runtime/Item"}, "randomBits", randomBits},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "kernel/exit.h"
 
@@ -19,6 +20,21 @@ bool isImmutable(Path& path, const Class& type) {
          (!type.isArray() && std::ranges::all_of(path.unit().fieldsOf(type), isConstant));
 }
 
+bool hasOnlyFinalFields(Path& path, const Class& type) {
+  const auto isFinal = [](const Field* field) { return field->flags.isFinal(); };
+  return !type.isArray() && std::ranges::all_of(path.unit().fieldsOf(type), isFinal);
+}
+
+bool isValue(Path& path, const Node* value, int depth) {
+  if (value->type != Type::Reference || value->is(0)) return true;
+  const Virtual* object = path.virtualOf(value);
+  const Class* type = object ? object->type : value->stamp.exact ? value->stamp.type : nullptr;
+  if (type && (isImmutable(path, *type) || (type->super && type->super->name == "java/lang/Enum"))) return true;
+  return object && depth > 0 && hasOnlyFinalFields(path, *type) &&
+         std::ranges::all_of(std::span(object->members).subspan(1),
+                             [&](const Node* member) { return isValue(path, member, depth - 1); });
+}
+
 Node* mayChange(Path& path, Node* value, int depth) {
   ir::Builder ir = path.ir();
   if (value->type != Type::Reference) return ir.truth(false);
@@ -30,10 +46,7 @@ Node* mayChange(Path& path, Node* value, int depth) {
     return stamp.heap ? ir.append(Op::InArena, Type::Boolean, {value}) : ir.truth(true);
   }
   if (isImmutable(path, *object->type)) return ir.truth(false);
-  const auto isFinal = [](const Field* field) { return field->flags.isFinal(); };
-  if (depth == 0 || object->type->isArray() || !std::ranges::all_of(path.unit().fieldsOf(*object->type), isFinal)) {
-    return ir.truth(true);
-  }
+  if (depth == 0 || !hasOnlyFinalFields(path, *object->type)) return ir.truth(true);
   Node* any = ir.truth(false);
   for (size_t i = 1; i < object->members.size(); i++) {
     any = ir.binary(Op::Or, any, mayChange(path, object->members[i], depth - 1));
@@ -42,6 +55,8 @@ Node* mayChange(Path& path, Node* value, int depth) {
 }
 
 }  // namespace
+
+bool isValue(Path& path, const Node* value) { return isValue(path, value, kDeepest); }
 
 std::optional<Node*> compileMayChange(Path& path, const Method& /*method*/, const std::vector<Node*>& in) {
   Node* answer = mayChange(path, in[0], kDeepest);

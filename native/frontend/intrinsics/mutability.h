@@ -7,6 +7,9 @@
 
 namespace sunda::frontend {
 
+/// Whether nobody can change it, or anything that it leads to.
+[[nodiscard]] bool isValue(Path& path, const Node* value);
+
 /// The intrinsic for SundaValues.mayChange: whether an item that stores nothing into the heap could still change the
 /// object, or one that it leads to.
 std::optional<Node*> compileMayChange(Path& path, const Method& method, const std::vector<Node*>& in);

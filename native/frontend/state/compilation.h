@@ -69,6 +69,9 @@ struct ParseFacts {
   std::set<BytecodePosition> markedRegions;
   /// Stores that would have to be put off and cannot be, and so work on temporaries only; with the construct.
   std::map<BytecodePosition, std::string> promptStores;
+  /// Calls that cannot be deferred, and whether those outside loops are: see deferred_calls.h.
+  std::set<BytecodePosition> promptCalls;
+  bool defersAllCalls = false;
   passes::LateStores lateStores;
   passes::Rereads rereads;
   std::map<const Method*, Outlined> outlined;
@@ -133,6 +136,12 @@ class Compilation {
     bool isStoredInto = false;
   };
 
+  struct DeferredCall {
+    BytecodePosition position;
+    const Class* receiver = nullptr;
+    Continuation callee;
+  };
+
   /// All that undoing a stretch of parsing must restore.
   struct Mark {
     ir::Function* function;
@@ -181,6 +190,8 @@ class Compilation {
   uint32_t programMethods = 0;  ///< How often a method that is not the JDK's was entered.
   std::shared_ptr<const Exit> lastExit;
   std::vector<Continuation> continuations;  ///< Of the exits that are no exception's.
+  std::vector<DeferredCall> deferredCalls;
+  bool mayDeferMoreCalls = false;
 
  private:
   std::map<const Class*, std::vector<const Field*>> fields_;

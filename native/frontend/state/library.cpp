@@ -23,7 +23,6 @@ constexpr std::array kOnJvm{"java/io/Print"sv,
                             "java/lang/invoke/"sv,
                             "java/lang/ThreadLocal"sv,
                             "jdk/internal/math/FloatingDecimal"sv,
-                            "java/lang/StringBuffer"sv,
                             "java/util/Formatter"sv,
                             "java/util/regex/"sv,
                             "java/util/logging/"sv,
@@ -85,8 +84,9 @@ bool belongsOnJvm(const Method& method) {
 }
 
 bool usesOthersBuilder(const Method& method, const std::vector<Node*>& arguments) {
-  return method.owner->name.ends_with("StringBuilder") && isLibrary(*method.owner) && !method.flags.isStatic() &&
-         arguments.front()->op != Op::Virtual && !arguments.front()->stamp.arena;
+  const std::string& owner = method.owner->name;
+  return (owner.ends_with("StringBuilder") || owner == "java/lang/StringBuffer") && isLibrary(*method.owner) &&
+         !method.flags.isStatic() && arguments.front()->op != Op::Virtual && !arguments.front()->stamp.arena;
 }
 
 bool skipsNothing(const Path& path, Opcode opcode, const Node& taken) {

@@ -77,7 +77,7 @@ Node* asTemporary(Path& path, Node* holder, const Node* mark) {
 Node* requireTemporary(Path& path, const Place& place, const std::string& construct) {
   ir::Builder ir = path.ir();
   Node* holder = place.holder;
-  const bool isShared = construct == passes::kSharesReference;
+  const bool isShared = construct == passes::kSharesReference || construct == passes::kShowsOrder;
   // Later items may depend on the store that the JVM will make.
   if (isShared || !holder->stamp.arena) access(path, Op::ClaimWrite, place);
   // What the item has loaded will be stale by then, so the JVM repeats its loops too.
@@ -144,7 +144,7 @@ void trackOwnArray(Path& path, const Place& place, bool stores) {
 
 /// An ArrayList copies into an Object[], so no store into an array of another class can change it.
 bool holdsPlainArray(const Field& field) {
-  return field.owner->name == "java/util/ArrayList" && field.name == "elementData";
+  return field.owner->name == "java/util/ArrayList" && field.descriptor == "[Ljava/lang/Object;";
 }
 
 Node* loadArgument(Path& path, const Place& place) {
@@ -152,7 +152,9 @@ Node* loadArgument(Path& path, const Place& place) {
   const Field& field = *place.field;
   if (place.isVolatile) takeSnapshot(path, field);
   unit.fieldsInArguments.insert(&field);
-  Node* value = unit.arguments.field(place.holder, field, unit.declared(*field.owner, field.descriptor, {}));
+  ir::Stamp stamp = unit.declared(*field.owner, field.descriptor, {});
+  stamp.exact = stamp.exact || (stamp.type && holdsPlainArray(field));
+  Node* value = unit.arguments.field(place.holder, field, stamp);
   return describesImage(field) ? unit.arguments.fixValue(value) : value;
 }
 

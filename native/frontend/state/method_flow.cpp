@@ -118,6 +118,11 @@ void MethodFlow::findLiveLocals() {
   }
 }
 
+bool MethodFlow::isInLoop(uint32_t index) const {
+  while (index > 0 && !startsBlock(index)) index--;
+  return std::ranges::any_of(loops_, [&](const auto& loop) { return loop && loop->contains[index]; });
+}
+
 size_t MethodFlow::callsOnlyAfter(uint32_t block, uint32_t other) const {
   std::vector<bool> seen(bytecodes.size());
   size_t calls = 0;

@@ -27,6 +27,7 @@ class MethodFlow {
   [[nodiscard]] bool isDoomed(uint32_t block) const { return doomed_[block]; }
   /// The calls to which `block` leads and `other` does not.
   [[nodiscard]] size_t callsOnlyAfter(uint32_t block, uint32_t other) const;
+  [[nodiscard]] bool isInLoop(uint32_t index) const;
   [[nodiscard]] const Loop* loopAt(uint32_t header) const { return loops_[header] ? &*loops_[header] : nullptr; }
 
   const Method& method;

@@ -51,8 +51,10 @@ ClassList candidates(Path& path, Node* value, const Class* declared) {
   }
   if (value->stamp.arena && declared && declared->name != "java/lang/Object")
     unit.testsOfTemporaries.try_emplace(declared, unit.facts.arenaClasses.size());
-  if (value->stamp.heap && hasFewSubtypes(declared))
-    std::ranges::for_each(likelySubtypes(path, value, *declared, learnt != unit.profile.classes.end()), add);
+  // A collection calls `equals` on an Object, which its caller knows more of.
+  const Class* bound = hasFewSubtypes(declared) ? declared : value->stamp.type;
+  if (value->stamp.heap && hasFewSubtypes(bound))
+    std::ranges::for_each(likelySubtypes(path, value, *bound, learnt != unit.profile.classes.end()), add);
   // Such as the lists in `Stream.of(a, b)`, which have gone through an array of the item's.
   const auto fits = [&](const Class* type) { return isSubtype(*type, *declared); };
   if (value->stamp.heap && value->stamp.arena && declared && std::ranges::none_of(found, fits))

@@ -254,6 +254,16 @@ Continuation continuationOf(const Path& path) {
   return continuation;
 }
 
+Continuation continuationOf(const Compilation& unit, const MethodFlow& flow, Node* receiver) {
+  Slots locals(flow.code.maxLocals);
+  locals.front() = originOf(unit, receiver);
+  return {{{&flow, 0, std::move(locals), {}}}};
+}
+
+std::optional<BytecodePosition> findWriteByCall(Compilation& unit, const Continuation& callee) {
+  return Search(unit).storeIn(callee);
+}
+
 std::map<BytecodePosition, BytecodePosition> findWritesAfterExits(Compilation& unit) {
   std::map<BytecodePosition, BytecodePosition> stores;
   if (unit.continuations.empty()) return stores;
@@ -269,7 +279,8 @@ std::map<BytecodePosition, BytecodePosition> findWritesAfterExits(Compilation& u
 std::optional<BytecodePosition> findWriteByOperation(Compilation& unit, Object operation) {
   Origin value;
   unit.program.forEachNode([&](Node& node) {
-    if (node.op != Op::Store || !passes::fillsResult(unit.program, node) || node.memory == Type::Boolean) return;
+    if (node.op != Op::Store || node.field || !passes::fillsResult(unit.program, node) || node.memory == Type::Boolean)
+      return;
     value = originOf(unit, node.in.back());
     // Two items may well give one object.
     if (!value.path.empty()) value.ownIndex = nullptr;

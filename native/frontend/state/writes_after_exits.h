@@ -40,9 +40,14 @@ struct Continuation {
 };
 
 [[nodiscard]] Continuation continuationOf(const Path& path);
+/// At the start of a method.
+[[nodiscard]] Continuation continuationOf(const Compilation& unit, const MethodFlow& flow, ir::Node* receiver);
 
 /// For each exit after which the JVM may store into a cell that another item reads, one such store.
 [[nodiscard]] std::map<BytecodePosition, BytecodePosition> findWritesAfterExits(Compilation& unit);
+
+/// The same of a call that the JVM makes for an item.
+[[nodiscard]] std::optional<BytecodePosition> findWriteByCall(Compilation& unit, const Continuation& callee);
 
 /// The same of the functions of a terminal operation, which the JVM runs on the kernel's values afterwards.
 [[nodiscard]] std::optional<BytecodePosition> findWriteByOperation(Compilation& unit, Object operation);

@@ -324,8 +324,13 @@ bool isOffHeap(const Program& program, const Node& access) {
 
 bool fillsResult(const Program& program, const Node& write) {
   const Node* array = write.holder();
-  return write.op == Op::Store && !write.field && array->op == Op::Argument &&
-         program.info.arguments.at(array->value).isSundas;
+  return defersCall(write) || (write.op == Op::Store && !write.field && array->op == Op::Argument &&
+                               program.info.arguments.at(array->value).isSundas);
+}
+
+bool defersCall(const Node& node) {
+  return node.op == Op::Store && node.field && node.field->flags.isStatic() &&
+         node.field->owner->name == kDeferredCallClass;
 }
 
 bool isTally(const Node& write) {

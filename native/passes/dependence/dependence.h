@@ -20,6 +20,10 @@ namespace sunda::passes {
 
 /// Whether the access is to one of Sunda's own arrays of results, which no program sees before its stream has ended.
 [[nodiscard]] bool fillsResult(const ir::Program& program, const ir::Node& write);
+
+inline constexpr std::string_view kDeferredCallClass = "sunda/runtime/DeferredCall";
+/// Whether it is the store that stands for a call, which is one of those too.
+[[nodiscard]] bool defersCall(const ir::Node& node);
 /// Whether it is an update of the totals by group, which items share, but no program sees either.
 [[nodiscard]] bool isTally(const ir::Node& write);
 

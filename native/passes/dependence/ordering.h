@@ -36,6 +36,8 @@ bool findRereads(ir::Program& program, Rereads& known);
 inline constexpr std::string_view kReadsAgain = "stores a reference that it may read again";
 inline constexpr std::string_view kSharesReference = "stores a reference where another item may load or store";
 inline constexpr std::string_view kPrecedesStore = "stores a reference, and then a value that cannot wait for it";
+/// That of any store where the terminal operation could tell that it came early.
+inline constexpr std::string_view kShowsOrder = "stores into the heap ahead of the terminal operation";
 /// A load that no such store can reach stops looking for one. Passes may then move it to where an item's table of
 /// stores does not exist.
 void narrowRereads(ir::Program& program);

@@ -114,7 +114,19 @@ public class CallsTest {
             Rows.show("list", Rows.items().map(i -> divisors(i).size())); // device
             Rows.show("map", Rows.items().map(i -> remainders(i).size())); // device
             Rows.show("queue", Rows.items().map(i -> thirdLargest(i))); // device
+            Rows.show("buffer", Rows.items().map(i -> new StringBuffer("#").append(i).reverse().toString().hashCode())); // device
+            Rows.show("tallies in a search", Rows.items().anyMatch(i -> mostOfADigit(i) > 4)); // device
             Rows.show("huge", Rows.items().map(i -> sieve(i % 5000 == 0 ? 3_000_000 : 20))); // resumes
+        }
+
+        /** The compiler cannot tell that the arrays in the map are the item's own. */
+        static int mostOfADigit(int number) {
+            Map<Integer, Object> counts = new HashMap<>(Map.of(-1, "none"));
+            int most = 0;
+            for (int rest = number; rest > 0; rest /= 10) {
+                most = Math.max(most, ++((int[]) counts.computeIfAbsent(rest % 10, digit -> new int[1]))[0]);
+            }
+            return most;
         }
 
         static int weight(Colour colour) {

@@ -7,6 +7,7 @@
  */
 import java.awt.image.BufferedImage;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.SplittableRandom;
@@ -37,6 +38,7 @@ public class SharedStateTest {
             contended();
             seeded();
             unseeded();
+            interrupted();
             images();
         }
 
@@ -101,7 +103,21 @@ public class SharedStateTest {
             locked = 0;
             Rows.items().forEach(i -> addLocked(Math.random() < 0.02, 1)); // resumes
             Rows.show("a rare branch keeps its odds", Math.abs(locked - 0.02 * Rows.SIZE) < 130);
+            uniform("shuffled", Rows.items().mapToDouble(i -> firstOfShuffled())); // device
             uniform("constructor", Rows.items().mapToDouble(i -> new Walker().position[i & 1])); // device
+        }
+
+        static void interrupted() {
+            Rows.show("calm", Rows.items().map(i -> Thread.currentThread().isInterrupted() || Thread.interrupted() ? 0 : i)); // device
+            Thread.currentThread().interrupt();
+            boolean isSeen = Rows.items().map(i -> Thread.currentThread().isInterrupted() ? 1 : 0).sum() > 0; // not device
+            Rows.show("interrupted", List.of(isSeen, Thread.interrupted()));
+        }
+
+        static double firstOfShuffled() {
+            List<Integer> cards = Arrays.asList(0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
+            Collections.shuffle(cards);
+            return (cards.get(0) + Math.random()) / cards.size();
         }
 
         /** Every value of a channel meets every alpha. */
