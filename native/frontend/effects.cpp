@@ -50,11 +50,12 @@ void checkEffects(Compilation& unit, Object work) {
   const passes::Places places(unit.program);
   const Node* write = nullptr;
   bool draws = false;
+  bool writesAtOnce = false;
   unit.program.forEachNode([&](const Node& node) {
     draws = draws || node.op == ir::Op::Random;
-    if (node.writesMemory() && !passes::isTally(node) && places.mayBeInHeap(node.holder()) &&
-        !passes::fillsResult(unit.program, node))
-      write = &node;
+    if (!node.writesMemory() || !places.mayBeInHeap(node.holder()) || passes::fillsResult(unit.program, node)) return;
+    writesAtOnce = writesAtOnce || !node.isDeferred();
+    if (!passes::isTally(node)) write = &node;
   });
   if (write != nullptr && asks(unit.classes, work, "forbidsWrites")) {
     if (write->holder()->stamp.arena) expectTemporaries(unit);
@@ -69,6 +70,7 @@ void checkEffects(Compilation& unit, Object work) {
 
   KernelInfo& info = unit.program.info;
   info.hasEffects = write != nullptr;
+  info.isRepeatable = !writesAtOnce && !draws;
   if (!afterExits.empty()) {
     keepOrder(info, afterExits.begin()->second, "stores, after an exit, where another item may load");
   } else if (write != nullptr && asks(unit.classes, work, "keepsOrder")) {

@@ -37,6 +37,7 @@ class LoopVersioning {
       if (!isInvariantRead && (node.op != Op::Guard || !canProve(node.in[0], node.block))) return;
       // What only some iterations do may well be invalid for the others.
       const Loop& inner = *flow.loopOf(node.block);
+      if (isBehindRangeTest(inner)) return;
       const Block* block = node.block;
       while (dependsOnReals(block)) block = block->predecessors.front();
       const Block* test = seldomSkips(inner, block);
@@ -70,6 +71,21 @@ class LoopVersioning {
   }
 
  private:
+  /// As in a convolution, whose `if (x < 0 || x >= width) continue` skips a loop that would index outside its arrays.
+  [[nodiscard]] bool isBehindRangeTest(const Loop& inner) const {
+    for (const Block* block = inner.header; block != loop_.header; block = flow_.dominatorOf(block)) {
+      const Block* before = block->predecessors.front();
+      if (block->predecessors.size() > 1 || before->terminator()->op != Op::Branch) continue;
+      const Node* test = before->terminator()->in[0];
+      while (test->op == Op::Not) test = test->in[0];
+      const auto staysInLoop = [&](const Block* next) { return flow_.loopOf(before)->contains(next); };
+      if (test->op == Op::Less && test->in[0]->type == Type::Int &&
+          std::ranges::all_of(before->successors, staysInLoop))
+        return true;
+    }
+    return false;
+  }
+
   /// Whether each way through an iteration has this guard or load, or its like among the `others`, as where both sides
   /// of a branch store into one row.
   [[nodiscard]] bool isOnEveryWay(const Node& node, const std::vector<Node*>& others) const {

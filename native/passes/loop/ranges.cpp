@@ -80,8 +80,11 @@ Range Ranges::ofCounter(Speculation& ahead, const CountedLoop& loop) {
                           : Range{start.low, ir.binary(Op::Sub, limit.high, gap)};
   // With a longer step, as for `a[i + 1]` of a pair, the counter may stop short of the limit.
   if (!loop.down && loop.step->isConstant() && loop.step->value > 1 && start.low == start.high) {
-    Node* distance = ir.binary(Op::Max, ir.binary(Op::Sub, range.high, range.low), ir.longConstant(0));
-    range.high = ir.binary(Op::Sub, range.high, ir.binary(Op::Rem, distance, ir.longConstant(loop.step->value)));
+    // With no iteration at all, as after an unrolled loop that has left no rest, that is a step before its start.
+    Node* step = ir.longConstant(loop.step->value);
+    Node* distance = ir.binary(Op::Add, ir.binary(Op::Sub, range.high, range.low), step);
+    distance = ir.binary(Op::Max, distance, ir.longConstant(0));
+    range.high = ir.binary(Op::Sub, range.high, ir.binary(Op::Rem, distance, step));
   }
   // A lane that starts beyond the limit must pass the tests that the others do.
   if (loop.step->op == Op::Lanes)

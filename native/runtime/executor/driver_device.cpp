@@ -28,7 +28,7 @@ class DriverKernel final : public Kernel {
   std::string form() const override { return kernel_.module->form; }
 
   uint64_t referencesAtRisk(const SliceRequest& request) const override {
-    return kernel_.device->traits.inPlace ? kernel_.configurer.mostReferences(request) : 0;
+    return kernel_.configurer.canDrop() ? 0 : kernel_.configurer.mostReferences(request);
   }
 
   SliceResult run(const SliceRequest& request, const GcLock::Held& held) override {

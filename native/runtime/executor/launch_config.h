@@ -76,6 +76,8 @@ class LaunchConfigurer {
   /// The handles that an item's arena may need before the slice has run.
   [[nodiscard]] uint64_t arenaReferences(const SliceRequest& request) const;
   [[nodiscard]] uint64_t mostReferences(const SliceRequest& request) const;
+  /// In place, the leaves of items that depend on each other have their own way of ending at an exit.
+  [[nodiscard]] bool canDrop() const { return !traits_.inPlace || (info_.isRepeatable && !info_.dependences.unproved); }
   /// Whether chunks, each in a mirror of its own, would miss what the others do.
   [[nodiscard]] bool needsOneMirror() const { return info_.dependences.unproved || info_.dependences.hasUpdates; }
 

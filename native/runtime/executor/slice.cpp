@@ -153,6 +153,9 @@ void Slice::runInPlace(Chunk& chunk) {
   chunk.outcome.status = chunk.result.end == chunk.end ? Status::Whole : Status::Stopped;
   chunk.outcome.itemsRun = chunk.result.end - chunk.first;
   chunk.outcome.hadRecords = launch.hasRecords();
+  if (!kernel_.configurer.canDrop() || !request_.mayCommit || request_.mayCommit(chunk.result.records)) return;
+  chunk.result = {.end = chunk.first, .costs = chunk.result.costs};
+  chunk.outcome.status = Status::Dropped;
 }
 
 void Slice::runChunk(size_t index) {

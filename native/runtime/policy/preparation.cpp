@@ -76,15 +76,16 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     // A device seldom beats a GPU that is in use. A nested pipeline waits, so that the one around it is tried first.
     const double setUp = std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1);
     const double cost = setUp + (weight_ < 1 ? std::max(setUp, kCompileTime) : 0);
+    const double saving = savable(rest.items, best, leastTimeOf(target, {rest.items}));
     if (!member.wantsKernel || !(jvm_.coldTime <= 0 || earlier_.mayWin.at(member.onHost)) ||
-        spent_ < earlier_.rest.at(member.onHost) ||
-        savable(rest.items, best, leastTimeOf(target, {rest.items})) <= cost)
+        spent_ < earlier_.rest.at(member.onHost))
       continue;
     const double needed = setUpLossOf(target) + kShortestPhase;
-    if (needed <= budget_.available(ahead(choice.time)) && !member.onHost) return target;
-    if (needed <= budget_.available(ahead(choice.time))) onHost = target;
-    // The CPU device would use up what a GPU will soon need.
-    if (!member.onHost && !isFurther && budget_.expectsGpu && !earlier_.mayWin[1] &&
+    const bool isDue = saving > cost && needed <= budget_.available(ahead(choice.time));
+    if (isDue && !member.onHost) return target;
+    if (isDue) onHost = target;
+    // The CPU device would use up the time and the budget that a GPU will soon need.
+    if (!member.onHost && !isFurther && budget_.expectsGpu && !earlier_.mayWin[1] && kTrialGrowth * saving > cost &&
         needed <= budget_.available(ahead(choice.time) + 4 * kOpenTime))
       return kJvm;
   }

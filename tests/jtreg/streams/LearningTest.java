@@ -77,6 +77,21 @@ public class LearningTest {
             }
         }
 
+        /** These are enough items for their kernel to trust its loops' tests. */
+        static void loopsThatSkip(int[] row, int height) {
+            System.out.println(IntStream.range(0, 64 * 2000).parallel().map(i -> {
+                int sum = 0; // site: skips
+                int k = 0;
+                for (; k < row.length - row.length % 8; k += 8) sum = 31 * sum + row[k] * i;
+                for (; k < (row.length & ~1); k += 2) sum = 31 * sum + row[k] + row[k + 1];
+                for (int y = i % height - row[2]; y <= i % height + row[2]; y++) {
+                    if (y < 0 || y >= height) continue;
+                    for (int x = 0; x < row.length; x++) sum = 31 * sum + row[x] * row[y];
+                }
+                return sum;
+            }).sum());
+        }
+
         static int hash(int[] row) {
             int hash = 1;
             for (int k = 0; k < row.length; k++) hash = 31 * hash + row[k];
@@ -107,6 +122,7 @@ public class LearningTest {
             apply(operators);
             largeTemporaries(5000);
             rowsOfAnotherLength();
+            loopsThatSkip(IntStream.range(0, 32).toArray(), 32);
             exits();
         }
     }
@@ -117,6 +133,8 @@ public class LearningTest {
             run.site("receivers").items().assertDeviceShareAbove(0.97).assertSomeResumed();
             run.site("arena").items().assertExactly(N, 0, 0);
             run.site("lengths").items().assertDeviceShareAbove(0.97);
+            run.site("skips").items().assertExactly(64 * 2000, 0, 0);
+            Check.equal(1, run.site("skips").json().get("compilations").getAsInt(), "compilations of loops that skip");
             run.site("certain").items().assertExactly(0, 0, N);
             Check.that(run.site("certain").declined().contains("Program.locked"), run.site("certain").declined());
             run.site("heavy").items().assertExactly(0, N, 0);

@@ -636,6 +636,16 @@ TEST_CASE("the CPU device is a candidate beside the GPUs") {
     simulation.run(kMillion, 60);
     CHECK(simulation.run(kMillion, 10) < 1.1);
   }
+  SECTION("it does not hold up a GPU that is about to be due") {
+    process.wait(2000);
+    Simulation simulation(process, {cpu(1e-4), {.perItem = 5e-6}});
+    simulation.devices[0].compilation = 3000;
+    simulation.jvmPerItem = 1e-4;
+    simulation.interpreting = 100;
+    simulation.run(10'000, 2000);
+    WITH_TRACE(simulation);
+    CHECK(simulation.run(10'000, 100) < 0.2);
+  }
   SECTION("it is not compiled for while a GPU is far ahead") {
     Simulation simulation(process, {cpu(1e-4), {.perItem = 5e-6}});
     simulation.jvmPerItem = 1e-4;
