@@ -232,9 +232,9 @@ void measure(Compilation& unit, const ir::Function& function) {
       activation.mayBeCalled && nodes - inCallees >= (hasObjects ? kLargeMethodOfObjects : kLargeMethod);
   if (activation.call.method) unit.activations.end()[-2].nodesOfLargeCallees += isLarge ? nodes : inCallees;
   const auto [first, isNew] = unit.inlined.try_emplace({activation.method, constantsIn(activation.arguments)});
-  if (!isNew) return;
-  first->second = {isLarge ? nodes : 0, activation.arguments};
-  unit.inlinedInOrder.push_back(first);
+  // The very first may have been in a constructor, or have had most of its code folded away.
+  if (isNew || (isLarge && first->second.nodes == 0)) first->second = {isLarge ? nodes : 0, activation.arguments};
+  if (isNew) unit.inlinedInOrder.push_back(first);
 }
 
 bool shouldInline(Path& path, const MethodFlow& flow, const std::vector<Node*>& arguments) {
@@ -248,8 +248,11 @@ bool shouldInline(Path& path, const MethodFlow& flow, const std::vector<Node*>& 
     Activation& outermost = *std::ranges::find(unit.activations, &method, &Activation::method);
     const bool hasObjects = std::ranges::count(arguments, Op::Virtual, &Node::op) > 0;
     const uint32_t most = hasObjects ? kMostBytecodesOfRecursionOfObjects : kMostBytecodesOfRecursion;
-    if (!isLibrary(*method.owner) && unit.size - outermost.sizeBefore > most) return false;
-    return outermost.reentries++ < (isLibrary(*method.owner) ? kLibraryReentries : kReentries);
+    // The JDK's code for streams and collections calls itself for each stage or wrapper, and so does Sunda's.
+    const bool followsObjects = method.owner->name.starts_with("java/util/") ||
+                                method.owner->name.starts_with("sunda/") || (isLibrary(*method.owner) && hasObjects);
+    if (!followsObjects && unit.size - outermost.sizeBefore > most) return false;
+    return outermost.reentries++ < (followsObjects ? kLibraryReentries : kReentries);
   }
   if (!canBeCalled(path, method) || needsContext(path, method, arguments)) return true;
   if (!isTooLarge(path, method, arguments) && !unit.facts.outlined.contains(&method)) return true;
