@@ -124,7 +124,8 @@ std::vector<const Node*> finalExits(const Program& program) {
   bool returns = false;
   program.functions.front()->forEachNode([&](const Node& node) { returns = returns || node.op == Op::Return; });
   program.forEachNode([&](const Node& node) {
-    if (!returns && node.op == Op::Exit) exits.push_back(&node);
+    // Where a tile or a group declines, the item runs again alone.
+    if (!returns && node.op == Op::Exit && !node.exit->detail.empty()) exits.push_back(&node);
   });
   return exits;
 }

@@ -1,14 +1,17 @@
+import java.util.AbstractCollection;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.ConcurrentModificationException;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.RandomAccess;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.Vector;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -42,6 +45,56 @@ public class SourcesTest {
             }
         }
 
+        /** As libraries have them. It splits unevenly, and its last part is empty. */
+        static final class Numbers extends AbstractCollection<Integer> {
+            final class Part implements Spliterator.OfInt {
+                int from;
+                final int to;
+
+                Part(int from, int to) {
+                    this.from = from;
+                    this.to = to;
+                }
+
+                @Override
+                public OfInt trySplit() {
+                    return to - from < 3 ? null : new Part(from, from += (to - from) / 3);
+                }
+
+                @Override
+                public boolean tryAdvance(IntConsumer action) {
+                    if (from >= Math.min(to, N)) return false;
+                    action.accept(from * from++);
+                    return true;
+                }
+
+                @Override
+                public long estimateSize() {
+                    return to - from;
+                }
+
+                @Override
+                public int characteristics() {
+                    return ORDERED;
+                }
+            }
+
+            @Override
+            public Spliterator.OfInt spliterator() {
+                return new Part(0, 2 * N);
+            }
+
+            @Override
+            public Iterator<Integer> iterator() {
+                return Spliterators.iterator(spliterator());
+            }
+
+            @Override
+            public int size() {
+                return N;
+            }
+        }
+
         static void ints(IntStream source) {
             System.out.println(Arrays.hashCode(source.parallel().map(i -> i ^ 3).toArray())); // site: ints
         }
@@ -63,6 +116,9 @@ public class SourcesTest {
             begun.tryAdvance((int first) -> System.out.println(first));
             ints(StreamSupport.intStream(begun, true));
             System.out.println(begun.tryAdvance((int left) -> System.out.println(left)));
+
+            System.out.println(StreamSupport.intStream(new Numbers().spliterator(), true).mapToDouble(i -> 1.0 / (i + 1)).sum()); // site: numbers
+            System.out.println(new Numbers().parallelStream().map(i -> i / 7.0).reduce(0.0, Double::sum)); // site: boxes
 
             longs(LongStream.range(Long.MIN_VALUE, Long.MIN_VALUE + N));
             longs(LongStream.rangeClosed(Long.MAX_VALUE - N + 1, Long.MAX_VALUE));
@@ -122,9 +178,11 @@ public class SourcesTest {
             run.site("cells").items().assertExactly(9 * N, 0, 0);
             Check.equal(9L, run.site("cells").calls(), "calls");
             run.site("set").items().assertExactly(N, 0, 0);
+            run.site("numbers").items().assertExactly(N, 0, 0);
+            run.site("boxes").items().assertExactly(N, 0, 0);
             Check.contains(run.site("iterator").declined(), "IteratorSpliterator");
             run.site("modified").items().assertOffloaded();
-            Check.equal(7, run.sites().size(), "sites, of which sequential streams have none");
+            Check.equal(9, run.sites().size(), "sites, of which sequential streams have none");
         }
     }
 }

@@ -1,7 +1,9 @@
 package java.util.stream;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.Spliterator;
 import java.util.Spliterators;
@@ -33,7 +35,9 @@ final class SundaDrain implements Spliterator<Object> {
     /** The stock stream copies the elements of any collection's iterator into arrays too. */
     static boolean knows(Spliterator<?> source) {
         Class<?> type = source.getClass();
-        if (type.getClassLoader() != null || source.estimateSize() == Long.MAX_VALUE) {
+        if (type.getClassLoader() != null) {
+            return isOfNumbers(source);
+        } else if (source.estimateSize() == Long.MAX_VALUE) {
             return false;
         } else if (source instanceof Streams.ConcatSpliterator<?, ?> both) {
             return knowsPart(both.aSpliterator) && knowsPart(both.bSpliterator);
@@ -41,6 +45,12 @@ final class SundaDrain implements Spliterator<Object> {
         return type == OF_ITERATOR
                 ? Fields.reference(source, "collection") != null && source.hasCharacteristics(SIZED)
                 : HOSTS.contains(type.getNestHost().getName());
+    }
+
+    /** A library's collection of numbers, which has no object to reuse. */
+    private static boolean isOfNumbers(Spliterator<?> source) {
+        Class<?> owner = source instanceof Spliterator.OfPrimitive ? source.getClass().getEnclosingClass() : null;
+        return owner != null && (Collection.class.isAssignableFrom(owner) || Map.class.isAssignableFrom(owner));
     }
 
     private static boolean knowsPart(Spliterator<?> part) {
