@@ -2,14 +2,18 @@ import java.util.AbstractCollection;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.ConcurrentModificationException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.RandomAccess;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.Vector;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
@@ -147,6 +151,11 @@ public class SourcesTest {
             cells(StreamSupport.stream(secondHalf, true));
 
             System.out.println(new HashSet<>(List.of(some)).parallelStream().mapToInt(cell -> cell.value).sum()); // site: set
+            Map<Integer, Cell> map = new HashMap<>();
+            for (Cell cell : some) map.put(cell.value, cell);
+            for (Map<Integer, Cell> view : List.of(Collections.unmodifiableMap(map), new ConcurrentSkipListMap<>(map))) {
+                System.out.println(view.entrySet().parallelStream().mapToDouble(e -> 1.0 / (e.getValue().value + 1)).sum()); // site: maps
+            }
             Spliterator<Cell> unsized = Spliterators.spliteratorUnknownSize(List.of(some).iterator(), 0);
             System.out.println(StreamSupport.stream(unsized, true).mapToInt(cell -> cell.value).sum()); // site: iterator
         }
@@ -179,10 +188,11 @@ public class SourcesTest {
             Check.equal(9L, run.site("cells").calls(), "calls");
             run.site("set").items().assertExactly(N, 0, 0);
             run.site("numbers").items().assertExactly(N, 0, 0);
+            run.site("maps").items().assertExactly(2 * N, 0, 0);
             run.site("boxes").items().assertExactly(N, 0, 0);
             Check.contains(run.site("iterator").declined(), "IteratorSpliterator");
             run.site("modified").items().assertOffloaded();
-            Check.equal(9, run.sites().size(), "sites, of which sequential streams have none");
+            Check.equal(10, run.sites().size(), "sites, of which sequential streams have none");
         }
     }
 }

@@ -22,8 +22,10 @@ final class SundaDrain implements Spliterator<Object> {
     /** Their spliterators only hand out what exists already. Another could reuse one object, or read what the items write. */
     private static final Set<String> HOSTS = Set.of("java.util.HashMap", "java.util.TreeMap", "java.util.IdentityHashMap",
             "java.util.WeakHashMap", "java.util.LinkedList", "java.util.ArrayDeque", "java.util.PriorityQueue", "java.util.BitSet",
-            "java.util.concurrent.ConcurrentHashMap", "java.lang.StringLatin1", "java.lang.StringUTF16", "java.util.stream.Nodes",
-            "java.util.stream.SpinedBuffer");
+            "java.util.concurrent.ConcurrentHashMap", "java.util.concurrent.ConcurrentSkipListMap", "java.lang.StringLatin1",
+            "java.lang.StringUTF16", "java.util.stream.Nodes", "java.util.stream.SpinedBuffer");
+    private static final String OF_UNMODIFIABLE_MAP =
+            "java.util.Collections$UnmodifiableMap$UnmodifiableEntrySet$UnmodifiableEntrySetSpliterator";
     private static final String[] OWNER_FIELDS = {"map", "tree", "this$0"};
 
     private Node<?> node;
@@ -41,6 +43,8 @@ final class SundaDrain implements Spliterator<Object> {
             return false;
         } else if (source instanceof Streams.ConcatSpliterator<?, ?> both) {
             return knowsPart(both.aSpliterator) && knowsPart(both.bSpliterator);
+        } else if (type.getName().equals(OF_UNMODIFIABLE_MAP)) {
+            return knowsPart(Fields.reference(source, "s"));
         }
         return type == OF_ITERATOR
                 ? Fields.reference(source, "collection") != null && source.hasCharacteristics(SIZED)
@@ -81,10 +85,12 @@ final class SundaDrain implements Spliterator<Object> {
         if (source instanceof Streams.ConcatSpliterator<?, ?> both) {
             watch(both.aSpliterator, watches);
             watch(both.bSpliterator, watches);
+        } else if (source.getClass().getName().equals(OF_UNMODIFIABLE_MAP)) {
+            watch(Fields.reference(source, "s"), watches);
         } else if (SundaOrigin.knows(source)) {
             SundaOrigin part = SundaOrigin.of(source);
             watches.addAll(part == null ? List.of() : part.watches);
-        } else if (Fields.has(source.getClass(), "expectedModCount")) {
+        } else if (source.getClass().getClassLoader() == null && Fields.has(source.getClass(), "expectedModCount")) {
             for (String name : OWNER_FIELDS) {
                 if (Fields.has(source.getClass(), name)) {
                     long offset = Unsafe.getUnsafe().objectFieldOffset(Fields.typeOf(source, name), "modCount");
