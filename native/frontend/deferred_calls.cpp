@@ -12,6 +12,7 @@
 #include "frontend/state/memory.h"
 #include "frontend/state/type_tests.h"
 #include "passes/dependence/dependence.h"
+#include "passes/dependence/places.h"
 
 namespace sunda::frontend {
 namespace {
@@ -39,6 +40,39 @@ constexpr std::array kReceivers{Receiver{"java/io/PrintStream", 2, true},
                                 Receiver{"java/util/concurrent/ConcurrentSkipListMap", 1},
                                 Receiver{"java/util/concurrent/ConcurrentSkipListSet", 1},
                                 Receiver{"java/util/concurrent/CopyOnWriteArrayList", 0, true}};
+
+struct Wrapper {
+  std::string_view name;
+  std::string_view field;
+  std::string_view descriptor;
+};
+
+constexpr std::array kWrappers{
+    Wrapper{"java/io/BufferedOutputStream", "out", "Ljava/io/OutputStream;"},
+    Wrapper{"java/io/PrintStream", "out", "Ljava/io/OutputStream;"},
+    Wrapper{"java/util/Collections$SynchronizedList", "c", "Ljava/util/Collection;"},
+    Wrapper{"java/util/Collections$SynchronizedRandomAccessList", "c", "Ljava/util/Collection;"},
+    Wrapper{"java/util/Collections$SynchronizedSet", "c", "Ljava/util/Collection;"},
+    Wrapper{"java/util/Collections$SynchronizedMap", "m", "Ljava/util/Map;"},
+    // A map's own keySet has no value, and refuses to add.
+    Wrapper{"java/util/concurrent/ConcurrentHashMap$KeySetView", "value", "Ljava/lang/Object;"}};
+
+constexpr auto kPlainClasses = std::to_array<std::string_view>(
+    {"java/io/ByteArrayOutputStream", "java/io/FileOutputStream", "java/lang/Boolean", "java/lang/System$Out",
+     "java/util/ArrayList", "java/util/HashMap", "java/util/HashSet", "java/util/Hashtable", "java/util/LinkedHashMap",
+     "java/util/LinkedHashSet", "java/util/LinkedList", "java/util/Vector", "java/util/concurrent/ConcurrentHashMap",
+     "java/util/concurrent/ConcurrentLinkedDeque", "java/util/concurrent/ConcurrentLinkedQueue",
+     "java/util/concurrent/CopyOnWriteArrayList"});
+
+/// Whether it is sure to take what it is given, and to run no code of the program that it holds.
+bool isPlain(Path& path, Node* receiver) {
+  const Class* type = receiver->op == Op::Argument ? knownClass(path, receiver) : nullptr;
+  if (!type || !isLibrary(*type)) return false;
+  const auto* const wrapper = std::ranges::find(kWrappers, type->name, &Wrapper::name);
+  if (wrapper == kWrappers.end()) return std::ranges::count(kPlainClasses, type->name) > 0;
+  const Field* inner = resolveField(*type, wrapper->field, wrapper->descriptor);
+  return inner && isPlain(path, loadField(path, receiver, *inner));
+}
 
 bool isInLoop(const Frame& frame) { return frame.flow->isInLoop(frame.at); }
 
@@ -93,7 +127,9 @@ bool staysAsItIs(Path& path, const Receiver& receiver, Node* argument) {
 bool isConcurrent(const Class& type) { return type.name.starts_with("java/util/concurrent/Co"); }
 
 bool readsConcurrentCollection(const Compilation& unit) {
-  const auto isOfOne = [](const Field* field) { return field && isConcurrent(*field->owner); };
+  const auto isOfOne = [](const Field* field) {
+    return field && !field->flags.isFinal() && isConcurrent(*field->owner);
+  };
   bool reads = std::ranges::any_of(unit.fieldsInArguments, isOfOne);
   unit.program.forEachNode([&](const Node& node) { reads = reads || (node.op == Op::Load && isOfOne(node.field)); });
   return reads;
@@ -120,21 +156,22 @@ const Method* deferralOf(Path& path, const Constant& reference) {
   const Class& type = unit.classes.classOf(sample);
   const auto* const receiver = std::ranges::find(kReceivers, type.name, &Receiver::name);
   if (receiver == kReceivers.end() || !isLibrary(type)) return nullptr;
-  for (size_t i = 1; i < std::min(1 + receiver->inspected, in.size()); i++) {
-    if (!staysAsItIs(path, *receiver, in[i])) return nullptr;
-  }
 
   // Printing in a loop is mostly for a rare case, which is best left to the JVM.
   const bool gathers = !receiver->prints() && std::ranges::any_of(path.frames, isInLoop);
   if (!gathers && !defersAnyCall(path, frame.at)) return nullptr;
-  knownClass(path, in[0]);
+  // A format may not suit its values.
+  const bool seesStores = !isPlain(path, in[0]) || reference.name == "printf";
+  for (size_t i = 1; i < in.size() && (seesStores || i <= receiver->inspected); i++) {
+    if (!staysAsItIs(path, *receiver, in[i])) return nullptr;
+  }
   for (Node* argument : in) {
     if (argument->type == Type::Reference && !receiver->takesNull) checkNotNull(path, argument);
   }
   const Method* target = resolveMethod(type, reference.name, reference.descriptor);
   const MethodFlow* flow = target ? unit.flowOf(*target) : nullptr;
   if (!flow) return nullptr;
-  unit.deferredCalls.push_back({frame.position(), &type, continuationOf(unit, *flow, in[0])});
+  unit.deferredCalls.push_back({frame.position(), &type, continuationOf(unit, *flow, in[0]), seesStores});
   unit.classes.initialise(*standIn->owner);
   return standIn;
 }
@@ -145,15 +182,21 @@ void checkDeferredCalls(Compilation& unit) {
   bool finishes = false;
   unit.program.functions.front()->forEachNode([&](const Node& node) { finishes = finishes || node.op == Op::Return; });
   if (!finishes && unit.mayDeferMoreCalls && !std::exchange(unit.facts.defersAllCalls, true)) throw Retry{};
+  if (unit.deferredCalls.empty()) return;
   // Another thread could find out through these that a call should have been made.
   bool signals = false;
+  bool stores = false;
+  const passes::Places places(unit.program);
   unit.program.forEachNode([&](const Node& node) {
     signals = signals || (node.isVolatile && node.writesMemory());
+    stores = stores ||
+             (node.writesMemory() && places.mayBeInHeap(node.holder()) && !passes::fillsResult(unit.program, node));
     if (passes::defersCall(node)) unit.program.info.callQueue = node.holder()->value;
   });
   const size_t known = unit.facts.promptCalls.size();
-  for (const auto& [position, receiver, callee] : unit.deferredCalls) {
-    if (signals || (isConcurrent(*receiver) && readsConcurrentCollection(unit)) || findWriteByCall(unit, callee))
+  for (const auto& [position, receiver, callee, seesStores] : unit.deferredCalls) {
+    if (signals || (seesStores && stores) || (isConcurrent(*receiver) && readsConcurrentCollection(unit)) ||
+        findWriteByCall(unit, callee))
       unit.facts.promptCalls.insert(position);
   }
   if (unit.facts.promptCalls.size() > known) throw Retry{};

@@ -95,6 +95,16 @@ public class ItemsThatReport {
         System.out.println(bytes.toString().lines().sorted().toList().hashCode() + " " + results[N - 1]);
     }
 
+    static void reportsAndStores(Collection<Integer> found) {
+        double[] results = new double[N];
+        IntStream.range(0, N).parallel().forEach(i -> {
+            System.out.print(i == 0 ? "begun " : "");
+            for (int j = 0; j < 2; j++) found.add(2 * i + j);
+            results[i] = work(i);
+        });
+        System.out.println(found.size() + " " + results[N - 1]);
+    }
+
     /** No later item of the leaf reports, and the one that throws has reported what came before. */
     static void untilAThrow() {
         Queue<Integer> seen = new ConcurrentLinkedQueue<>();
@@ -118,6 +128,8 @@ public class ItemsThatReport {
         lastOfEachKey(Collections.synchronizedMap(new HashMap<>()));
         changedLater();
         printsFirst();
+        reportsAndStores(ConcurrentHashMap.newKeySet());
+        reportsAndStores(Collections.synchronizedList(new ArrayList<>()));
         untilAThrow();
     }
 }

@@ -140,6 +140,7 @@ class Compilation {
     BytecodePosition position;
     const Class* receiver = nullptr;
     Continuation callee;
+    bool seesStores = false;  ///< It may run the program's code or throw, and so show the item's later stores.
   };
 
   /// All that undoing a stretch of parsing must restore.

@@ -61,6 +61,7 @@ class Search {
       if (node.writesMemory() || node.op == Op::ClaimWrite) compiled_.insert(node.position);
     });
     read_.erase("");
+    addAliases();
   }
 
   std::optional<BytecodePosition> storeIn(Continuation continuation) {
@@ -98,6 +99,25 @@ class Search {
 
  private:
   using Frame = Continuation::Frame;
+
+  /// Where two arguments are one object, what is read through either is read through both.
+  void addAliases() {
+    const std::vector<Argument>& arguments = unit_.program.info.arguments;
+    const auto reads = read_;
+    for (size_t i = 0; i < arguments.size(); i++) {
+      Object sample = unit_.arguments.sample(i);
+      for (size_t j = 0; sample != nullptr && j < arguments.size(); j++) {
+        Object other = i == j ? nullptr : unit_.arguments.sample(j);
+        if (other == nullptr || !classes_.isSame(sample, other)) continue;
+        const std::string& path = arguments[i].path;
+        for (auto read = reads.upper_bound(path); read != reads.end() && read->first.starts_with(path); ++read) {
+          const std::string rest = read->first.substr(path.size());
+          if (rest.starts_with('.') || rest.starts_with('['))
+            read_[arguments[j].path + rest].insert(read->second.begin(), read->second.end());
+        }
+      }
+    }
+  }
 
   /// An object that is no argument is followed only if it is a lambda or of the program's own classes.
   Origin identify(Object object) {
