@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "bytecode/classes.h"
@@ -44,6 +45,7 @@ struct Argument {
   Expect expect = Expect::Anything;
   const Class* expectedClass = nullptr;
   uint64_t expectedValue = 0;
+  std::set<uint32_t> differsFrom;  ///< Earlier arguments that it is expected not to be the same object as.
 
   /// Names the argument in dumps and across compilations of one site, as in "work.chain.mapper.side".
   std::string path;

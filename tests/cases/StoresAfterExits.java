@@ -67,8 +67,18 @@ public class StoresAfterExits {
         System.out.println(lines);
     }
 
+    static void throughAnotherName(int[] in, int[] out) {
+        System.out.println(items().map(i -> {
+            if (i == 0 && System.nanoTime() != 0) out[1] = 7;
+            return in[i];
+        }).sum());
+    }
+
     public static void main(String[] args) {
         CompletableFuture.runAsync(StoresAfterExits::bestOfEachBlock, new ForkJoinPool(3)).join();
         CompletableFuture.runAsync(StoresAfterExits::firstOfEachKind, new ForkJoinPool(1)).join();
+        int[] both = new int[N];
+        throughAnotherName(both, new int[N]);
+        throughAnotherName(both, both);
     }
 }

@@ -100,20 +100,29 @@ class Search {
  private:
   using Frame = Continuation::Frame;
 
-  /// Where two arguments are one object, what is read through either is read through both.
+  /// A cell of the argument `other`, which the kernel reads if that is the argument `read`.
+  struct Alias {
+    uint32_t read = 0;
+    uint32_t other = 0;
+    const std::set<Node*>* indices = nullptr;
+  };
+
+  /// Two arguments of one class may be one object, in this call or a later one.
   void addAliases() {
     const std::vector<Argument>& arguments = unit_.program.info.arguments;
-    const auto reads = read_;
-    for (size_t i = 0; i < arguments.size(); i++) {
-      Object sample = unit_.arguments.sample(i);
-      for (size_t j = 0; sample != nullptr && j < arguments.size(); j++) {
-        Object other = i == j ? nullptr : unit_.arguments.sample(j);
-        if (other == nullptr || !classes_.isSame(sample, other)) continue;
-        const std::string& path = arguments[i].path;
-        for (auto read = reads.upper_bound(path); read != reads.end() && read->first.starts_with(path); ++read) {
-          const std::string rest = read->first.substr(path.size());
-          if (rest.starts_with('.') || rest.starts_with('['))
-            read_[arguments[j].path + rest].insert(read->second.begin(), read->second.end());
+    std::map<const Class*, std::vector<uint32_t>> ofClass;
+    for (uint32_t i = 0; i < arguments.size(); i++) {
+      if (Object sample = unit_.arguments.sample(i)) ofClass[&classes_.classOf(sample)].push_back(i);
+    }
+    for (const auto& [type, numbers] : ofClass) {
+      for (const uint32_t read : numbers) {
+        const std::string& path = arguments[read].path;
+        for (auto cell = read_.upper_bound(path); cell != read_.end() && cell->first.starts_with(path); ++cell) {
+          const std::string rest = cell->first.substr(path.size());
+          for (const uint32_t other : numbers) {
+            if (other != read && (rest.starts_with('.') || rest.starts_with('[')))
+              aliases_.emplace(arguments[other].path + rest, Alias{read, other, &cell->second});
+          }
         }
       }
     }
@@ -192,20 +201,32 @@ class Search {
     }
     if (isBetween(opcode, Opcode::Invokevirtual, Opcode::Invokeinterface)) return call(method, bytecode, in, depth);
     const BytecodePosition position{&method, bytecode.bci};
-    return othersRead(written) && !compiled_.contains(position) ? std::optional(position) : std::nullopt;
+    return !compiled_.contains(position) && othersRead(written) ? std::optional(position) : std::nullopt;
   }
 
-  [[nodiscard]] bool othersRead(const Origin& cell) const {
-    const auto indices = read_.find(cell.path);
-    return indices != read_.end() &&
-           (cell.ownIndex == nullptr || indices->second != std::set{ir::resolved(cell.ownIndex)});
+  /// Where that depends on two arguments being different objects, the kernel expects them to be.
+  bool othersRead(const Origin& cell) {
+    const auto areOthers = [&](const std::set<Node*>& indices) {
+      return cell.ownIndex == nullptr || indices != std::set{ir::resolved(cell.ownIndex)};
+    };
+    if (const auto indices = read_.find(cell.path); indices != read_.end() && areOthers(indices->second)) return true;
+    for (auto [each, end] = aliases_.equal_range(cell.path); each != end; ++each) {
+      const auto& [read, other, indices] = each->second;
+      if (!areOthers(*indices)) continue;
+      if (classes_.isSame(unit_.arguments.sample(read), unit_.arguments.sample(other))) return true;
+      unit_.program.info.arguments[std::max(read, other)].differsFrom.insert(std::min(read, other));
+    }
+    return false;
   }
 
   /// Nothing unless the kernel reads it, or something that it leads to.
   [[nodiscard]] Origin within(const Origin& holder, const std::string& step, Node* ownIndex = nullptr) const {
     const std::string path = holder.path + step;
-    const auto next = read_.lower_bound(path);
-    if (holder.path.empty() || next == read_.end() || !next->first.starts_with(path)) return {};
+    const auto leadsInto = [&](const auto& cells) {
+      const auto next = cells.lower_bound(path);
+      return next != cells.end() && next->first.starts_with(path);
+    };
+    if (holder.path.empty() || !(leadsInto(read_) || leadsInto(aliases_))) return {};
     return {path, nullptr, holder.ownIndex != nullptr ? holder.ownIndex : ownIndex};
   }
 
@@ -259,6 +280,7 @@ class Search {
   Classes& classes_;
   std::map<std::string, std::set<Node*>> read_;  ///< With the Origin::ownIndex of each load.
   std::set<BytecodePosition> compiled_;          ///< The dependence analysis sees to these stores.
+  std::multimap<std::string, Alias> aliases_;
   std::map<std::pair<const Method*, std::string>, std::optional<BytecodePosition>> calls_;
   int bytecodesLeft_ = kMostBytecodes;
 };

@@ -111,7 +111,9 @@ std::optional<std::vector<uint64_t>> ArgumentRoots::readOnce(Jvm& jvm, const GcL
         break;
       default: values[i] = jvm.read(objects_[i], held);
     }
-    if (!isAsExpected(argument, values[i], layout)) return std::nullopt;
+    const auto isSame = [&](uint32_t earlier) { return values[i] != 0 && values[i] == values[earlier]; };
+    if (!isAsExpected(argument, values[i], layout) || std::ranges::any_of(argument.differsFrom, isSame))
+      return std::nullopt;
   }
   return values;
 }
