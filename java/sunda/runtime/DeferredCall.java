@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.Queue;
 
 /**
- * A call whose result an item ignores, and that the JVM makes for it once it has ended. The public methods stand in for those of their first
- * parameters, where native/frontend/deferred_calls.cpp allows it.
+ * A call whose result an item ignores, and that the JVM makes for it once it has ended. The public methods stand in for those of their
+ * first parameters, where native/frontend/deferred_calls.cpp allows it.
  */
 public final class DeferredCall {
     /** A kernel's deferred stores into this are its calls. Nothing is ever stored. */

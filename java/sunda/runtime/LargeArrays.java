@@ -31,7 +31,8 @@ public final class LargeArrays {
     }
 
     public static double[] ofDoubles(int length) {
-        double[] array = (double[]) (length < LEAST_LENGTH ? UNSAFE.allocateUninitializedArray(double.class, length) : allocate('D', length));
+        double[] array =
+                (double[]) (length < LEAST_LENGTH ? UNSAFE.allocateUninitializedArray(double.class, length) : allocate('D', length));
         for (int at = length - 1; at >= 0; at -= PAGE_BYTES / Double.BYTES) {
             array[at] = 0;
         }

@@ -1,8 +1,8 @@
 package sunda.runtime;
 
 /**
- * What one slice has left for the JVM: stores of references, and items that exited or have calls to make. It owns native scripts, which stay
- * outside the heap so that a program which fits its heap on the stock JVM fits it here too.
+ * What one slice has left for the JVM: stores of references, and items that exited or have calls to make. It owns native scripts, which
+ * stay outside the heap so that a program which fits its heap on the stock JVM fits it here too.
  */
 final class SliceRecords implements AutoCloseable {
     private static final int FEW_ITEMS = 16;

@@ -9,6 +9,8 @@ namespace {
 
 constexpr uint64_t kAlignment = 256;
 constexpr uint64_t kMostSlidingBytes = 256 << 20;
+/// So many frugal mirrors share one allowance.
+constexpr uint64_t kFrugalShares = 16;
 
 }  // namespace
 
@@ -78,13 +80,14 @@ uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive, boo
   }
   std::vector<Range> granules = roundOut(extent, granule);
   uint64_t mostSpan = std::min(memory_.traits.memoryBytes / 256, kMostSlidingBytes);
-  if (frugal) mostSpan = std::min(mostSpan, 2 * std::max(totalSize(mapped_), totalSize(granules)));
+  const uint64_t allowed = allowance() / (frugal ? kFrugalShares : 1);
+  if (frugal) mostSpan = std::min({mostSpan, allowed, 2 * std::max(totalSize(mapped_), totalSize(granules))});
   // The first granules serve wherever the footprint lies, so a fresh array in each call costs no mapping.
   const bool rebases = span.size() <= mostSpan && !exclusive && !memory_.traits.scrubs;
   if (rebases) granules = {roundOut({all.start, all.start + span.size()}, granule)};
   largestFootprint_ = std::max(largestFootprint_, totalSize(granules));
   largestDisuse_.endIfNeeded(totalSize(granules), largestFootprint_);
-  if (totalSize(mapped_) > std::max(2 * largestFootprint_, allowance())) {
+  if (totalSize(mapped_) > std::max(2 * largestFootprint_, allowed)) {
     mappings_.clear();
     mapped_.clear();
   }

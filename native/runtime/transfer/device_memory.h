@@ -76,7 +76,7 @@ class MirrorSpace {
 
   /// Returns the mirror's LaunchHeader::base. With `exclusive`, and if the driver can reserve addresses, no other
   /// memory lies where any object of the heap would. If it is `frugal`, it saves later mappings only at the price of
-  /// as much memory again as it has had to map.
+  /// as much memory again as it has had to map, and keeps less of what earlier slices needed.
   [[nodiscard]] uint64_t back(const std::vector<Range>& extent, bool exclusive, bool frugal);
   /// The slice is over. Mapping is slow, so the memory stays where it is unless the driver scrubs.
   void release();

@@ -46,7 +46,8 @@ public class KernelSizeTest {
             Path2D circle = new Path2D.Double(new Ellipse2D.Double(-1, -1, 2, 2));
             System.out.println(circle.contains(0.1, 0.7) + " " + item(9));
             System.out.println(IntStream.range(0, 3000).parallel().mapToLong(i -> item(i)).sum()); // site: constructor
-            System.out.println(IntStream.range(0, 3000).parallel().filter(i -> circle.contains(i % 50 / 40.0, i / 2500.0)).sum()); // site: curve
+            IntStream points = IntStream.range(0, 3000).parallel();
+            System.out.println(points.filter(i -> circle.contains(i % 50 / 40.0, i / 2500.0)).sum()); // site: curve
         }
     }
 

@@ -121,7 +121,8 @@ public class SourcesTest {
             ints(StreamSupport.intStream(begun, true));
             System.out.println(begun.tryAdvance((int left) -> System.out.println(left)));
 
-            System.out.println(StreamSupport.intStream(new Numbers().spliterator(), true).mapToDouble(i -> 1.0 / (i + 1)).sum()); // site: numbers
+            IntStream squares = StreamSupport.intStream(new Numbers().spliterator(), true);
+            System.out.println(squares.mapToDouble(i -> 1.0 / (i + 1)).sum()); // site: numbers
             System.out.println(new Numbers().parallelStream().map(i -> i / 7.0).reduce(0.0, Double::sum)); // site: boxes
 
             longs(LongStream.range(Long.MIN_VALUE, Long.MIN_VALUE + N));
@@ -154,7 +155,7 @@ public class SourcesTest {
             Map<Integer, Cell> map = new HashMap<>();
             for (Cell cell : some) map.put(cell.value, cell);
             for (Map<Integer, Cell> view : List.of(Collections.unmodifiableMap(map), new ConcurrentSkipListMap<>(map))) {
-                System.out.println(view.entrySet().parallelStream().mapToDouble(e -> 1.0 / (e.getValue().value + 1)).sum()); // site: maps
+                System.out.println(view.entrySet().parallelStream().mapToDouble(e -> 1.0 / (e.getKey() + 1)).sum()); // site: maps
             }
             Spliterator<Cell> unsized = Spliterators.spliteratorUnknownSize(List.of(some).iterator(), 0);
             System.out.println(StreamSupport.stream(unsized, true).mapToInt(cell -> cell.value).sum()); // site: iterator
