@@ -186,12 +186,19 @@ Node* get(Path& path, Node* key) {
 }  // namespace
 
 bool compileInterruptTest(Path& path, const Constant& method) {
-  if (method.className != "java/lang/Thread") return false;
+  Compilation& unit = path.unit();
+  if (method.className != "java/lang/Thread" || unit.facts.interruptsThreads) return false;
   if (method.name == "currentThread") {
+    const auto calls = [&](const Bytecode& bytecode, std::string_view name) {
+      return bytecode.opcode == Opcode::Invokevirtual &&
+             unit.classes.constant(path.method(), bytecode.index).name == name;
+    };
     // Any other use could tell that the JVM resumes the item on another thread.
-    const Bytecode& next = path.frame().flow->bytecodes.at(path.frame().at + 1);
-    const bool isTested = next.opcode == Opcode::Invokevirtual &&
-                          path.unit().classes.constant(path.method(), next.index).name == "isInterrupted";
+    const std::vector<Bytecode>& bytecodes = path.frame().flow->bytecodes;
+    const bool isTested = calls(bytecodes.at(path.frame().at + 1), "isInterrupted");
+    unit.facts.interruptsThreads =
+        !isTested && std::ranges::any_of(bytecodes, [&](const Bytecode& each) { return calls(each, "interrupt"); });
+    if (unit.facts.interruptsThreads) throw Retry{};
     if (isTested) path.push(callingThread(path));
     return isTested;
   }

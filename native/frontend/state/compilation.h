@@ -72,6 +72,7 @@ struct ParseFacts {
   /// Calls that cannot be deferred, and whether those outside loops are: see deferred_calls.h.
   std::set<BytecodePosition> promptCalls;
   bool defersAllCalls = false;
+  bool interruptsThreads = false;  ///< An item may interrupt its own thread, which the next item would find.
   passes::LateStores lateStores;
   passes::Rereads rereads;
   std::map<const Method*, Outlined> outlined;

@@ -107,8 +107,14 @@ public class SharedStateTest {
             uniform("constructor", Rows.items().mapToDouble(i -> new Walker().position[i & 1])); // device
         }
 
+        static int passInterruptOn(int i) {
+            if (i == 3) Thread.currentThread().interrupt();
+            return i == 4 && Thread.interrupted() ? 1 : 0;
+        }
+
         static void interrupted() {
             Rows.show("calm", Rows.items().map(i -> Thread.currentThread().isInterrupted() || Thread.interrupted() ? 0 : i)); // device
+            Rows.show("passedOn", Rows.items().map(i -> passInterruptOn(i))); // resumes
             Thread.currentThread().interrupt();
             boolean isSeen = Rows.items().map(i -> Thread.currentThread().isInterrupted() ? 1 : 0).sum() > 0; // not device
             Rows.show("interrupted", List.of(isSeen, Thread.interrupted()));
