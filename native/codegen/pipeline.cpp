@@ -79,7 +79,7 @@ void setOptions(const Target& target) {
   llvm::cl::Option& splitting = *llvm::cl::getRegisteredOptions().at("grow-region-complexity-budget");
   if (target.architecture == Host && splitting.getNumOccurrences() == 0)
     splitting.addOccurrence(0, splitting.ArgStr, "200");
-  // With AVX-512, this pass takes time in the square of a function's size.
+  // With AVX-512, this pass can take a second for a large kernel.
   llvm::cl::Option& domains = *llvm::cl::getRegisteredOptions().at("disable-x86-domain-reassignment");
   if (domains.getNumOccurrences() == 0) domains.addOccurrence(0, domains.ArgStr, "true");
   if (target.architecture != Amdgpu) return;

@@ -38,7 +38,7 @@ final class SundaDrain implements Spliterator<Object> {
     static boolean knows(Spliterator<?> source) {
         Class<?> type = source.getClass();
         if (type.getClassLoader() != null) {
-            return isOfNumbers(source);
+            return isOfNumbers(source) && source.estimateSize() != Long.MAX_VALUE;
         } else if (source.estimateSize() == Long.MAX_VALUE) {
             return false;
         } else if (source instanceof Streams.ConcatSpliterator<?, ?> both) {
@@ -53,8 +53,12 @@ final class SundaDrain implements Spliterator<Object> {
 
     /** A library's collection of numbers, which has no object to reuse. */
     private static boolean isOfNumbers(Spliterator<?> source) {
-        Class<?> owner = source instanceof Spliterator.OfPrimitive ? source.getClass().getEnclosingClass() : null;
-        return owner != null && (Collection.class.isAssignableFrom(owner) || Map.class.isAssignableFrom(owner));
+        try {
+            Class<?> owner = source instanceof Spliterator.OfPrimitive ? source.getClass().getEnclosingClass() : null;
+            return owner != null && (Collection.class.isAssignableFrom(owner) || Map.class.isAssignableFrom(owner));
+        } catch (LinkageError e) {
+            return false; // A shrinker has removed or changed that class.
+        }
     }
 
     private static boolean knowsPart(Spliterator<?> part) {
