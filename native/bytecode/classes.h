@@ -68,6 +68,8 @@ struct ExceptionHandler {
   uint16_t end = 0;
   uint16_t target = 0;
   uint16_t catchType = 0;
+
+  [[nodiscard]] bool covers(uint32_t bci) const { return start <= bci && bci < end; }
 };
 
 struct LineNumber {

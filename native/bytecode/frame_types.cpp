@@ -229,7 +229,7 @@ std::vector<uint32_t> FrameTypes::jumpsFrom(const Bytecode& bytecode) const {
   if (bytecode.hasTarget()) targets.push_back(bytecode.target);
   for (const Bytecode::Case& each : bytecode.cases) targets.push_back(each.target);
   for (const ExceptionHandler& handler : source_.body.handlers) {
-    if (handler.start <= bytecode.bci && bytecode.bci < handler.end) targets.push_back(handler.target);
+    if (handler.covers(bytecode.bci)) targets.push_back(handler.target);
   }
   return targets;
 }

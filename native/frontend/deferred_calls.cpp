@@ -101,8 +101,7 @@ bool ignoresResult(const Frame& frame, const Constant& reference) {
 /// A handler would have to see what the call throws.
 bool hasHandler(const Frame& frame) {
   const uint32_t bci = frame.position().bci;
-  return std::ranges::any_of(frame.flow->code.handlers,
-                             [&](const ExceptionHandler& each) { return each.start <= bci && bci < each.end; });
+  return std::ranges::any_of(frame.flow->code.handlers, [&](const ExceptionHandler& each) { return each.covers(bci); });
 }
 
 const Method* standInFor(Classes& classes, const Constant& reference) {
@@ -179,9 +178,9 @@ const Method* deferralOf(Path& path, const Constant& reference) {
 bool mayDeferNextCall(const Path& path) { return defersAnyCall(path, path.frames.back().at + 1); }
 
 void checkDeferredCalls(Compilation& unit) {
-  bool finishes = false;
-  unit.program.functions.front()->forEachNode([&](const Node& node) { finishes = finishes || node.op == Op::Return; });
-  if (!finishes && unit.mayDeferMoreCalls && !std::exchange(unit.facts.defersAllCalls, true)) throw Retry{};
+  if (unit.mayDeferMoreCalls && !unit.program.functions.front()->returns() &&
+      !std::exchange(unit.facts.defersAllCalls, true))
+    throw Retry{};
   if (unit.deferredCalls.empty()) return;
   // Another thread could find out through these that a call should have been made.
   bool signals = false;
@@ -189,8 +188,7 @@ void checkDeferredCalls(Compilation& unit) {
   const passes::Places places(unit.program);
   unit.program.forEachNode([&](const Node& node) {
     signals = signals || (node.isVolatile && node.writesMemory());
-    stores = stores ||
-             (node.writesMemory() && places.mayBeInHeap(node.holder()) && !passes::fillsResult(unit.program, node));
+    stores = stores || writesProgramsMemory(unit.program, places, node);
     if (passes::defersCall(node)) unit.program.info.callQueue = node.holder()->value;
   });
   const size_t known = unit.facts.promptCalls.size();

@@ -3,7 +3,6 @@
 #include "bytecode/linking.h"
 #include "passes/dependence/dependence.h"
 #include "passes/dependence/ordering.h"
-#include "passes/dependence/places.h"
 
 namespace sunda::frontend {
 namespace {
@@ -41,6 +40,10 @@ bool asks(Classes& classes, Object work, std::string_view wish) {
   return field != nullptr && classes.primitiveIn(work, *field) != 0;
 }
 
+bool writesProgramsMemory(const ir::Program& program, const passes::Places& places, const Node& node) {
+  return node.writesMemory() && places.mayBeInHeap(node.holder()) && !passes::fillsResult(program, node);
+}
+
 void checkEffects(Compilation& unit, Object work) {
   auto& afterExits = unit.facts.writesAfterExits;
   const size_t known = afterExits.size();
@@ -53,7 +56,7 @@ void checkEffects(Compilation& unit, Object work) {
   bool writesAtOnce = false;
   unit.program.forEachNode([&](const Node& node) {
     draws = draws || node.op == ir::Op::Random;
-    if (!node.writesMemory() || !places.mayBeInHeap(node.holder()) || passes::fillsResult(unit.program, node)) return;
+    if (!writesProgramsMemory(unit.program, places, node)) return;
     writesAtOnce = writesAtOnce || !node.isDeferred();
     if (!passes::isTally(node)) write = &node;
   });

@@ -137,6 +137,12 @@ class Function {
 
   Block* addBlock();
   [[nodiscard]] Block* entry() const { return blocks.front(); }
+  /// Whether any way through it ends without an exit.
+  [[nodiscard]] bool returns() const {
+    bool found = false;
+    forEachNode([&](const Node& node) { found = found || node.op == Op::Return; });
+    return found;
+  }
   void applyReplacements();
   /// Drops the blocks that cannot be reached, and puts the rest in reverse post-order.
   void sortBlocks();

@@ -121,11 +121,10 @@ void suggestTrips(KernelInfo& info, const CountedLoop& counted) {
 /// The exits at which all items end, unless a guard takes them sooner. None if an item can finish.
 std::vector<const Node*> finalExits(const Program& program) {
   std::vector<const Node*> exits;
-  bool returns = false;
-  program.functions.front()->forEachNode([&](const Node& node) { returns = returns || node.op == Op::Return; });
+  if (program.functions.front()->returns()) return exits;
   program.forEachNode([&](const Node& node) {
     // Where a tile or a group declines, the item runs again alone.
-    if (!returns && node.op == Op::Exit && !node.exit->detail.empty()) exits.push_back(&node);
+    if (node.op == Op::Exit && !node.exit->detail.empty()) exits.push_back(&node);
   });
   return exits;
 }

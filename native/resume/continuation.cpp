@@ -22,8 +22,6 @@ constexpr std::string_view kConsumer = "Ljava/util/function/Consumer;";
 /// HotSpot compiles no longer method, so there is no point in peeling loops beyond it.
 constexpr uint32_t kHugeMethodBytes = 8000;
 
-bool covers(const ExceptionHandler& handler, uint32_t bci) { return handler.start <= bci && bci < handler.end; }
-
 bool isConditional(const Bytecode& bytecode) { return bytecode.hasTarget() && bytecode.fallsThrough(); }
 
 Opcode negated(Opcode jump) { return jump >= Ifnull ? Ifnull + ((jump - Ifnull) ^ 1) : Ifeq + ((jump - Ifeq) ^ 1); }
@@ -195,7 +193,7 @@ class Composer {
     bool may = false;
     for (const ExceptionHandler& handler : source_.body.handlers) {
       if (handler.target != bci) continue;
-      if (covers(handler, bci)) return false;
+      if (handler.covers(bci)) return false;
       const std::string_view type = handler.catchType != 0 ? source_.constants.pool.text(handler.catchType) : "";
       may |= type.empty() || type == "java/lang/Throwable" || type == "java/lang/Exception" ||
              type == "java/lang/RuntimeException" || type == "java/lang/NullPointerException";
@@ -257,7 +255,7 @@ class Composer {
   void writeHandlers() {
     for (const ExceptionHandler& handler : source_.body.handlers) {
       for (const auto& [place, start, end] : written_) {
-        if (!covers(handler, place.bci)) continue;
+        if (!handler.covers(place.bci)) continue;
         const uint16_t type = handler.catchType != 0 ? accessBridges_.constant(handler.catchType) : 0;
         code_.handler(start, end, labelFor(place.copy, handler.target), type);
       }
@@ -311,7 +309,7 @@ bool canContinue(Classes& classes, const MethodSource& source) {
 }
 
 bool onlyPassesOn(const MethodBody& body, uint32_t bci) {
-  if (std::ranges::any_of(body.handlers, [&](const auto& handler) { return covers(handler, bci); })) return false;
+  if (std::ranges::any_of(body.handlers, [&](const auto& handler) { return handler.covers(bci); })) return false;
   const std::vector<Bytecode> code = decode(body.bytes);
   auto next = std::ranges::upper_bound(code, bci, {}, &Bytecode::bci);
   if (next == code.end()) return false;

@@ -110,7 +110,7 @@ void MethodFlow::findLiveLocals() {
       if (isBetween(bytecode.opcode, Istore, Astore)) live.at(bytecode.index) = false;
       if (isBetween(bytecode.opcode, Iload, Aload) || bytecode.opcode == Iinc) live.at(bytecode.index) = true;
       for (const ExceptionHandler& handler : code.handlers) {
-        if (handler.start <= bytecode.bci && bytecode.bci < handler.end) addLiveAt(indexOf(handler.target));
+        if (handler.covers(bytecode.bci)) addLiveAt(indexOf(handler.target));
       }
       changed = changed || live != live_[i];
       live_[i] = std::move(live);

@@ -16,7 +16,7 @@ namespace {
 bool catches(const Frame& frame) {
   const uint32_t bci = frame.position().bci;
   return std::ranges::any_of(frame.flow->code.handlers, [&](const ExceptionHandler& handler) {
-    return handler.catchType != 0 && handler.start <= bci && bci < handler.end;
+    return handler.catchType != 0 && handler.covers(bci);
   });
 }
 

@@ -156,7 +156,7 @@ class Search {
           if (!seen[flow.indexOf(bci)]) work.push_back({&flow, flow.indexOf(bci), frame.locals, std::move(stack)});
         };
         for (const ExceptionHandler& handler : flow.code.handlers) {
-          if (handler.start <= bytecode.bci && bytecode.bci < handler.end) jump(handler.target, Slots(1));
+          if (handler.covers(bytecode.bci)) jump(handler.target, Slots(1));
         }
         if (const auto store = step(frame, bytecode, depth)) return store;
         if (bytecode.hasTarget()) jump(bytecode.target, frame.stack);
