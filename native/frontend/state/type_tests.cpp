@@ -20,19 +20,34 @@ bool hasFewSubtypes(const Class* type) {
          (!isLibrary(*type) || type->name.starts_with("java/util/function/"));
 }
 
-/// Beyond the samples: the classes that the data has where those are incomplete, and once a guess has failed, all.
-ClassList likelySubtypes(Path& path, const Node* value, const Class& declared, bool hasFailed) {
-  Compilation& unit = path.unit();
-  ClassList found = hasFailed ? unit.classes.loadedSubtypes(declared, kMostClasses) : ClassList{};
-  if (hasFailed || !Samples::areComplete(value)) {
-    const ClassList& reachable = unit.samples.reachableClasses();
-    found.insert(found.end(), reachable.begin(), reachable.end());
+/// If `type` is that of a tree's inner nodes, the type of their children: `kind` or one of its supertypes.
+const Class* kindOfChildren(const Class& type, const Class* kind) {
+  if (!kind || isLibrary(*kind)) return nullptr;
+  const auto isLink = [&](const Field* field) { return field->descriptor.ends_with("L" + kind->name + ";"); };
+  if (std::ranges::any_of(instanceFields(type), isLink)) return kind;
+  for (const Class* wider : kind->interfaces) {
+    if (const Class* found = kindOfChildren(type, wider)) return found;
   }
-  std::erase_if(found, [&](const Class* type) { return isLibrary(*type) || !isSubtype(*type, declared); });
+  return kindOfChildren(type, kind->super);
+}
+
+/// Beyond the samples: the classes that the data has where those are incomplete. All that are loaded once a guess has
+/// failed, and for the nodes of a tree, whose leaves may lie deeper than any search goes.
+ClassList likelySubtypes(Path& path, const Node* value, const Class& declared, bool hasFailed, bool mayBeOther) {
+  Compilation& unit = path.unit();
+  if (!hasFailed && Samples::areComplete(value)) return {};
+  ClassList found = unit.samples.reachableClasses();
+  std::erase_if(found, [&](const Class* type) { return !isSubtype(*type, declared); });
+  const Class* all = nullptr;
+  for (const Class* type : found) all = all ? all : kindOfChildren(*type, &declared);
+  if (all ? !mayBeOther : hasFailed) all = &declared;
+  if (all) std::ranges::copy(unit.classes.loadedSubtypes(*all, kMostClasses), std::back_inserter(found));
+  std::erase_if(found, [](const Class* type) { return isLibrary(*type); });
   return found;
 }
 
-ClassList candidates(Path& path, Node* value, const Class* declared) {
+/// With `mayBeOther`, the code goes on for objects that are no `declared`.
+ClassList candidates(Path& path, Node* value, const Class* declared, bool mayBeOther) {
   Compilation& unit = path.unit();
   if (value->op == Op::Refine) return value->classes;
   ClassList found;
@@ -52,9 +67,10 @@ ClassList candidates(Path& path, Node* value, const Class* declared) {
   if (value->stamp.arena && declared && declared->name != "java/lang/Object")
     unit.testsOfTemporaries.try_emplace(declared, unit.facts.arenaClasses.size());
   // A collection calls `equals` on an Object, which its caller knows more of.
-  const Class* bound = hasFewSubtypes(declared) ? declared : value->stamp.type;
+  const bool isWider = mayBeOther && hasFewSubtypes(value->stamp.type);
+  const Class* bound = hasFewSubtypes(declared) && !isWider ? declared : value->stamp.type;
   if (value->stamp.heap && hasFewSubtypes(bound))
-    std::ranges::for_each(likelySubtypes(path, value, *bound, learnt != unit.profile.classes.end()), add);
+    std::ranges::for_each(likelySubtypes(path, value, *bound, learnt != unit.profile.classes.end(), mayBeOther), add);
   // Such as the lists in `Stream.of(a, b)`, which have gone through an array of the item's.
   const auto fits = [&](const Class* type) { return isSubtype(*type, *declared); };
   if (value->stamp.heap && value->stamp.arena && declared && std::ranges::none_of(found, fits))
@@ -74,12 +90,23 @@ ClassList candidates(Path& path, Node* value, const Class* declared) {
   return found;
 }
 
+ClassList guardCandidates(Path& path, Node* value, const Class* declared, bool mayBeOther) {
+  if (const Class* known = knownClass(path, value)) return {known};
+  constexpr std::string_view kConstruct = "meets an object of a class that it has not seen before";
+  ClassList classes = candidates(path, value, declared, mayBeOther);
+  // Null alone is no reason to leave, and every object has this class or a reason to.
+  if (classes.empty()) classes = {path.unit().classes.find(nullptr, "java/lang/Object")};
+  Node* expected = path.ir().binary(Op::Or, isOneOf(path, value, classes), isNull(path, value));
+  if (value->op != Op::Refine) path.guard(expected, Reason::Receiver, kConstruct, value);
+  return classes;
+}
+
 struct InstanceTest {
   Node* holds;
   std::optional<ClassList> classes;  ///< Those for which it holds, unless the answer is the same for every object.
 };
 
-InstanceTest testInstance(Path& path, Node* value, const Class& type) {
+InstanceTest testInstance(Path& path, Node* value, const Class& type, bool mayBeOther) {
   ir::Builder ir = path.ir();
   const Class* least = value->op == Op::Virtual ? nullptr : value->stamp.type;
   if (type.name == "java/lang/Object" || (least && isSubtype(*least, type))) return {ir.negate(isNull(path, value))};
@@ -90,7 +117,7 @@ InstanceTest testInstance(Path& path, Node* value, const Class& type) {
   if (const Class* known = knownClass(path, value)) {
     return {isSubtype(*known, type) ? ir.negate(isNull(path, value)) : ir.truth(false)};
   }
-  ClassList classes = hasNoSubtypes(type) ? ClassList{&type} : guardClasses(path, value, &type);
+  ClassList classes = hasNoSubtypes(type) ? ClassList{&type} : guardCandidates(path, value, &type, mayBeOther);
   std::erase_if(classes, [&](const Class* each) { return !isSubtype(*each, type); });
   return {isOneOf(path, value, classes), classes};
 }
@@ -106,14 +133,7 @@ const Class* knownClass(Path& path, Node* value) {
 }
 
 ClassList guardClasses(Path& path, Node* value, const Class* declared) {
-  if (const Class* known = knownClass(path, value)) return {known};
-  constexpr std::string_view kConstruct = "meets an object of a class that it has not seen before";
-  ClassList classes = candidates(path, value, declared);
-  // Null alone is no reason to leave, and every object has this class or a reason to.
-  if (classes.empty()) classes = {path.unit().classes.find(nullptr, "java/lang/Object")};
-  Node* expected = path.ir().binary(Op::Or, isOneOf(path, value, classes), isNull(path, value));
-  if (value->op != Op::Refine) path.guard(expected, Reason::Receiver, kConstruct, value);
-  return classes;
+  return guardCandidates(path, value, declared, false);
 }
 
 Node* isOneOf(Path& path, Node* value, const ClassList& classes) {
@@ -143,12 +163,12 @@ Node* refine(Path& path, Node* value, const ClassList& classes) {
   return refined;
 }
 
-Node* isInstance(Path& path, Node* value, const Class& type) { return testInstance(path, value, type).holds; }
+Node* isInstance(Path& path, Node* value, const Class& type) { return testInstance(path, value, type, true).holds; }
 
 Node* checkCast(Path& path, Node* value, const Class& type) {
   const Class* least = value->op == Op::Virtual ? nullptr : value->stamp.type;
   if (type.name == "java/lang/Object" || (least && isSubtype(*least, type))) return value;
-  const InstanceTest test = testInstance(path, value, type);
+  const InstanceTest test = testInstance(path, value, type, false);
   path.guard(path.ir().binary(Op::Or, test.holds, isNull(path, value)), Reason::Cast, "casts to " + displayName(type));
   if (test.classes) return refine(path, value, *test.classes);
   return test.holds->is(0) ? path.ir().null() : value;

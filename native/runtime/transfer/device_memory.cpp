@@ -79,9 +79,8 @@ uint64_t MirrorSpace::back(const std::vector<Range>& extent, bool exclusive, boo
     base_ = reservation_->address - all.start;
   }
   std::vector<Range> granules = roundOut(extent, granule);
-  uint64_t mostSpan = std::min(memory_.traits.memoryBytes / 256, kMostSlidingBytes);
   const uint64_t allowed = allowance() / (frugal ? kFrugalShares : 1);
-  if (frugal) mostSpan = std::min({mostSpan, allowed, 2 * std::max(totalSize(mapped_), totalSize(granules))});
+  const uint64_t mostSpan = std::min(allowed / 4, kMostSlidingBytes);
   // The first granules serve wherever the footprint lies, so a fresh array in each call costs no mapping.
   const bool rebases = span.size() <= mostSpan && !exclusive && !memory_.traits.scrubs;
   if (rebases) granules = {roundOut({all.start, all.start + span.size()}, granule)};

@@ -75,8 +75,7 @@ class MirrorSpace {
   [[nodiscard]] static uint64_t bytesFor(const DriverTraits& traits, const std::vector<Range>& extent);
 
   /// Returns the mirror's LaunchHeader::base. With `exclusive`, and if the driver can reserve addresses, no other
-  /// memory lies where any object of the heap would. If it is `frugal`, it saves later mappings only at the price of
-  /// as much memory again as it has had to map, and keeps less of what earlier slices needed.
+  /// memory lies where any object of the heap would. A `frugal` one spends less memory on saving later mappings.
   [[nodiscard]] uint64_t back(const std::vector<Range>& extent, bool exclusive, bool frugal);
   /// The slice is over. Mapping is slow, so the memory stays where it is unless the driver scrubs.
   void release();

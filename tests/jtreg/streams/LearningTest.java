@@ -40,6 +40,24 @@ public class LearningTest {
             }
         }
 
+        interface Tree {
+            int weight();
+        }
+
+        abstract static class Fork implements Tree {
+            Tree left;
+            Tree right;
+
+            @Override
+            public int weight() {
+                return 1;
+            }
+        }
+
+        static class EvenFork extends Fork {}
+
+        record Tip(int weight) implements Tree {}
+
         static IntStream items() {
             return IntStream.range(0, N).parallel();
         }
@@ -57,6 +75,23 @@ public class LearningTest {
 
         static void apply(IntUnaryOperator[] operators) {
             System.out.println(items().map(i -> operators[i].applyAsInt(i)).sum()); // site: receivers
+        }
+
+        /** The tips lie deeper than the samples. */
+        static void descend() {
+            Tree tree = new Tip(7);
+            for (int level = 0; level < 300; level++) {
+                Fork fork = new EvenFork();
+                fork.left = tree;
+                fork.right = tree;
+                tree = fork;
+            }
+            Tree root = tree;
+            System.out.println(items().map(i -> {
+                Tree node = root; // site: tree
+                while (node instanceof Fork fork) node = i % 2 == 0 ? fork.left : fork.right;
+                return i * node.weight();
+            }).sum());
         }
 
         static void largeTemporaries(int length) {
@@ -120,6 +155,7 @@ public class LearningTest {
             apply(operators);
             Arrays.fill(operators, N / 3, N, new Shift(2));
             apply(operators);
+            descend();
             largeTemporaries(5000);
             rowsOfAnotherLength();
             loopsThatSkip(IntStream.range(0, 32).toArray(), 32);
@@ -131,6 +167,8 @@ public class LearningTest {
         for (Run run : Launch.of(Program.class).compareOnEachDevice()) {
             Check.equal((long) N, run.site("classes").items().assertOffloaded().assertSomeResumed().total(), "items");
             run.site("receivers").items().assertDeviceShareAbove(0.97).assertSomeResumed();
+            run.site("tree").items().assertExactly(N, 0, 0);
+            Check.equal(1, run.site("tree").json().get("compilations").getAsInt(), "compilations for a tree");
             run.site("arena").items().assertExactly(N, 0, 0);
             run.site("lengths").items().assertDeviceShareAbove(0.97);
             run.site("skips").items().assertExactly(64 * 2000, 0, 0);
