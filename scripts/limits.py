@@ -1,5 +1,6 @@
 """For `benchmark --limits`: what a call costs beside its kernel, how it grows with the items, and its memory."""
 import sys
+from copy import copy
 from dataclasses import dataclass, replace
 
 from jvm import ROOT, Items, Jvm, compiled, kernel_millis
@@ -10,6 +11,7 @@ FEW_ITEMS, FEW_ITEMS_ROUNDS = 1000, 6000
 KINDS = {"update": 1_000_000, "sum": 10_000_000, "particles": 100_000}
 ROWS, REWRITTEN_ROUNDS = 20_000, 200
 MOST_MICROS_FOR_FEW, MOST_MICROS_FOR_ROWS, MOST_REWRITTEN_RATIO = 20, 25, 1.05
+QUERIES, QUERY_ITEMS, LEAST_QUERY_SPEED_UP = ("sort", "count-10", "count-10k", "count-1m"), 100_000_000, 8
 MOST_GROWTH, MOST_HOST_MEGABYTES = 12, 512
 
 
@@ -19,6 +21,7 @@ class Run:
     mean_millis: float
     kernel_millis: float
     megabytes: int
+    jvm_millis: float | None
     faults: list[str]
 
 
@@ -51,10 +54,11 @@ class Limits:
         sites, faults = outcome.sites or [], []
         if Items.of(sites) != Items(device=items * rounds):
             faults.append(f"NOT OFFLOADED: {Items.of(sites)}")
-        if self.compare and self.jvm.stock(compiled(SAMPLE), *program).stdout.split()[3:] != [digest]:
+        stock = self.jvm.stock(compiled(SAMPLE), *program).stdout.split() if self.compare else []
+        if self.compare and stock[3:] != [digest]:
             faults.append("DIFFERS from the JVM")
         kernel = sum(kernel_millis(site, rounds) for site in sites)
-        return Run(float(millis), float(mean), kernel, int(megabytes), faults)
+        return Run(float(millis), float(mean), kernel, int(megabytes), float(stock[0]) if stock else None, faults)
 
     def of_kind(self, kind: str) -> list[Row]:
         few = self.run(kind, FEW_ITEMS, FEW_ITEMS_ROUNDS)
@@ -95,6 +99,23 @@ class Limits:
                    f"{tracked.mean_millis:.2f} / {copied.mean_millis:.2f} ms = {ratio:.2f}", str(MOST_REWRITTEN_RATIO),
                    ratio <= MOST_REWRITTEN_RATIO, sorted({*tracked.faults, *copied.faults}))
 
+    def query(self, kind: str) -> list[Row]:
+        items = QUERY_ITEMS if self.full else QUERY_ITEMS // 50
+        roomy = copy(self)
+        if self.full:
+            roomy.jvm = replace(self.jvm, flags=[*self.jvm.flags, "-Xms8g", "-Xmx8g"])
+        tenth, whole = (roomy.run(kind, size, self.rounds) for size in (items // 10, items))
+        growth = whole.millis / tenth.millis
+        rows = [Row(f"{kind}, {items:,} longs: over a tenth of them",
+                    f"{whole.millis:.2f} / {tenth.millis:.2f} ms = {growth:.1f}", str(MOST_GROWTH),
+                    growth <= MOST_GROWTH, sorted({*tenth.faults, *whole.faults}))]
+        if whole.jvm_millis:
+            speed_up = whole.jvm_millis / whole.millis
+            rows.append(Row(f"{kind}, {items:,} longs: the JVM over Sunda",
+                            f"{whole.jvm_millis:.2f} / {whole.millis:.2f} ms = {speed_up:.1f}",
+                            f"at least {LEAST_QUERY_SPEED_UP}", speed_up >= LEAST_QUERY_SPEED_UP, []))
+        return rows
+
     def rows(self) -> list[Row]:
         return [*(row for kind in KINDS for row in self.of_kind(kind)), self.streamed(), self.resident(),
-                *map(self.rewritten, ("rewritten", "refilled"))]
+                *map(self.rewritten, ("rewritten", "refilled")), *(row for kind in QUERIES for row in self.query(kind))]

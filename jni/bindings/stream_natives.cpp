@@ -121,6 +121,8 @@ void ranOnJvm(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong items, jbo
 
 jboolean hasReport(JNIEnv* /*env*/, jclass /*type*/) { return options().report.empty() ? JNI_FALSE : JNI_TRUE; }
 
+jboolean expectsMirror(JNIEnv* /*env*/, jclass /*type*/) { return dispatcher().expectsMirror() ? JNI_TRUE : JNI_FALSE; }
+
 jboolean isPreparing(JNIEnv* /*env*/, jclass /*type*/) {
   const Budget& budget = dispatcher().budget();
   return budget.now() < budget.fullSpeedUntil ? JNI_TRUE : JNI_FALSE;
@@ -216,13 +218,14 @@ jboolean exactMath(JNIEnv* /*env*/, jclass /*type*/) { return options().exactMat
 
 jlong forcedHandOver(JNIEnv* /*env*/, jclass /*type*/) { return options().forcedHandOver; }
 
-jobject allocateLarge(JNIEnv* env, jclass /*type*/, jchar descriptor, jint length) {
-  const HugePages huge;
-  if (descriptor == 'I') return env->NewIntArray(length);
-  return descriptor == 'J' ? static_cast<jobject>(env->NewLongArray(length)) : env->NewDoubleArray(length);
+jlong adviseHugePages(JNIEnv* /*env*/, jclass /*type*/) { return addressOf(std::make_unique<HugePages>().release()); }
+
+void endAdvice(JNIEnv* /*env*/, jclass /*type*/, jlong advice) {
+  std::default_delete<HugePages>()(&at<HugePages>(advice));
 }
 
-const Natives kArrayNatives("sunda/runtime/LargeArrays", {native<allocateLarge>("allocate", "(CI)Ljava/lang/Object;")});
+const Natives kArrayNatives("sunda/runtime/LargeArrays", {native<adviseHugePages>("adviseHugePages", "()J"),
+                                                          native<endAdvice>("endAdvice", "(J)V")});
 
 const Natives kOperatorNatives("sunda/runtime/Operator", {native<readOperator>("read", "(Ljava/lang/Class;)[J"),
                                                           native<exactMath>("exactMath", "()Z")});
@@ -232,7 +235,8 @@ const Natives kCallNatives("sunda/runtime/Call", {native<forcedHandOver>("forced
 const Natives kPipelineNatives(
     "sunda/runtime/Pipeline",
     {native<define>("define", "([Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Z)J"),
-     native<forget>("forget", "(J)V"), native<hasReport>("hasReport", "()Z"), native<plan>("plan", "(JJZ)I"),
+     native<forget>("forget", "(J)V"), native<hasReport>("hasReport", "()Z"),
+     native<expectsMirror>("expectsMirror", "()Z"), native<plan>("plan", "(JJZ)I"),
      native<ranOnJvm>("ranOnJvm", "(JJZJ)V")});
 
 const Natives kSchedulerNatives("sunda/runtime/CallScheduler",

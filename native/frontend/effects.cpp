@@ -29,6 +29,17 @@ void expectTemporaries(Compilation& unit) {
   throw Retry{};
 }
 
+SortedResult sortedResultOf(const Compilation& unit) {
+  if (!unit.options.capabilities.spreads) throw Declined("the JDK sorts numbers as quickly on the same cores");
+  SortedResult result;
+  unit.program.forEachNode([&](const Node& node) {
+    if (passes::fillsResult(unit.program, node))
+      result = {static_cast<uint32_t>(node.holder()->value), node.in.back()->type};
+  });
+  if (result.type == Type::Void) throw std::logic_error("a sort stores no number");
+  return result;
+}
+
 [[noreturn]] void decline(const std::string& effect) {
   throw Declined("its terminal operation could show the order of the items' effects, such as " + effect);
 }
@@ -72,6 +83,7 @@ void checkEffects(Compilation& unit, Object work) {
   }
 
   KernelInfo& info = unit.program.info;
+  if (asks(unit.classes, work, "sortsResult")) info.sorted = sortedResultOf(unit);
   info.hasEffects = write != nullptr;
   info.isRepeatable = !writesAtOnce && !draws;
   if (!afterExits.empty()) {

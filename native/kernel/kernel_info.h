@@ -43,6 +43,12 @@ struct Table {
   uint32_t rowBytes = 0;
 };
 
+/// An array of ints, longs or doubles, of which each item stores the element of its own number.
+struct SortedResult {
+  uint32_t array = 0;  ///< The argument.
+  Type type = Type::Void;
+};
+
 /// All that the host must know to launch a kernel and to understand what comes back.
 struct KernelInfo {
   ObjectLayout layout;
@@ -82,6 +88,8 @@ struct KernelInfo {
   std::optional<uint32_t> warmUpExit;
   std::optional<Spread> spread;
   std::optional<Table> table;
+  /// A slice sorts the elements that its items have stored, on its mirror, before it commits them.
+  std::optional<SortedResult> sorted;
   bool hasGroups = false;  ///< A whole group of threads can take each item: see LaunchHeader::groups.
 
   /// See LaunchHeader::idleThreads.

@@ -5,6 +5,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -109,6 +112,39 @@ public final class Limits {
         @Override public long digest() { return Arrays.stream(all).mapToLong(particle -> particle.place).sum(); }
     }
 
+    /** Sorts random longs. */
+    private static final class Sort implements Kind {
+        private final long[] numbers;
+        private long total;
+
+        Sort(int items) { numbers = new SplittableRandom(1).longs(items).toArray(); }
+
+        @Override public void run() {
+            long[] sorted = Arrays.stream(numbers).parallel().sorted().toArray();
+            for (int place = 0; place < sorted.length; place += 1 + sorted.length / 1000) total = 31 * total + sorted[place];
+        }
+
+        @Override public long digest() { return total; }
+    }
+
+    /** Counts random longs by their remainders. */
+    private static final class Count implements Kind {
+        private final long[] numbers;
+        private final long keys;
+        private Map<Long, Long> counts;
+
+        Count(int items, long keys) {
+            numbers = new SplittableRandom(1).longs(items, 0, Long.MAX_VALUE).toArray();
+            this.keys = keys;
+        }
+
+        @Override public void run() {
+            counts = Arrays.stream(numbers).parallel().boxed().collect(Collectors.groupingBy(n -> n % keys, Collectors.counting()));
+        }
+
+        @Override public long digest() { return counts.toString().hashCode(); }
+    }
+
     /** A field of /proc/self/status, in MB. */
     private static long memory(String field) throws IOException {
         String line = Files.readAllLines(Path.of("/proc/self/status")).stream().filter(each -> each.startsWith(field)).findAny().get();
@@ -124,6 +160,10 @@ public final class Limits {
             case "rows" -> new Rows(items);
             case "rewritten" -> new Rewritten(items, 1);
             case "refilled" -> new Rewritten(items, 0);
+            case "sort" -> new Sort(items);
+            case "count-10" -> new Count(items, 10);
+            case "count-10k" -> new Count(items, 10_000);
+            case "count-1m" -> new Count(items, 1_000_000);
             default -> throw new IllegalArgumentException("there is no kind " + args[0]);
         };
         long memoryBefore = memory("VmRSS");

@@ -211,6 +211,9 @@ public final class Pipeline {
         ranOnJvm(handle, items, ranAll, nanos);
     }
 
+    /** Whether there may be a device that works on a copy of the heap, as a GPU does. */
+    public static native boolean expectsMirror();
+
     private static native boolean hasReport();
 
     private static native long define(Class<?>[] functions, String terminal, String refusal, String caller, boolean isNested);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "bytecode/linking.h"
 #include "bytecode/translation.h"
@@ -15,6 +16,12 @@ using namespace std::string_view_literals;
 constexpr std::array kInexact{"sin"sv,   "cos"sv,   "tan"sv,   "asin"sv, "acos"sv, "atan"sv,
                               "atan2"sv, "sinh"sv,  "cosh"sv,  "tanh"sv, "exp"sv,  "expm1"sv,
                               "log"sv,   "log10"sv, "log1p"sv, "pow"sv,  "cbrt"sv, "hypot"sv};
+
+bool takesAngle(const Method& method) {
+  return std::ranges::any_of(std::array{"sin"sv, "cos"sv, "tan"sv}, [&](std::string_view name) {
+    return method.owner->name == translation::classFor("java/lang/Math", name);
+  });
+}
 
 }  // namespace
 
@@ -54,8 +61,10 @@ bool hasMetUnusualArguments(const Path& path) {
   if (std::max(unit.size, unit.facts.earlierSize) >= kLargeKernel &&
       path.method().owner->name == translation::classFor("java/lang/Math", "pow"))
     return true;
-  return std::ranges::any_of(unit.profile.classes,
-                             [&](const auto& learnt) { return learnt.first.method == &path.method(); });
+  // An angle that is huge for its cosine is mostly about to go to its sine too.
+  return std::ranges::any_of(unit.profile.classes | std::views::keys, [&](const BytecodePosition& learnt) {
+    return learnt.method == &path.method() || (takesAngle(*learnt.method) && takesAngle(path.method()));
+  });
 }
 
 /// It is learnt as an unexpected receiver is, with the method's class standing for the argument.

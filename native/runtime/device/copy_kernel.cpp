@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "kernel/launch.h"
+#include "runtime/device/merge_tiles.h"
 #include "runtime/support/atomic_copy.h"
 
 namespace sunda {
@@ -204,7 +205,12 @@ test:
 choose:
   switch i32 %kind, label %merge [ i32 0, label %copy64  i32 1, label %copy32  i32 2, label %scatter64
                                    i32 3, label %scatter32  i32 4, label %compare  i32 5, label %copy128
-                                   i32 6, label %gather64  i32 7, label %gather32  i32 8, label %take64 ]
+                                   i32 6, label %gather64  i32 7, label %gather32  i32 8, label %take64
+                                   i32 13, label %sort  i32 14, label %sort  i32 15, label %sort ]
+
+sort:
+  call void @mergeTile(i32 %kind, i64 %source, i64 %target, i64 %other, i64 %extra, i64 %i)
+  br label %next
 
 take64:
   %taken = load i64, ptr addrspace(1) %source64, align 8
@@ -392,12 +398,15 @@ void carryOutOne(const Move& move) {
     case Move::Kind::Gather64: gather<uint64_t>(move); break;
     case Move::Kind::Gather32: gather<uint32_t>(move); break;
     case Move::Kind::Compare: compare(move); break;
+    case Move::Kind::SortInts:
+    case Move::Kind::SortLongs:
+    case Move::Kind::SortDoubles: mergeTiles(move); break;
   }
 }
 
 }  // namespace
 
-std::string_view moveKernelIr() { return kIr; }
+std::string moveKernelIr() { return std::string(kIr).append(mergeTileIr()); }
 
 std::vector<uint64_t> MoveList::words() const {
   const auto all = std::bit_cast<std::array<uint64_t, sizeof(MoveList) / 8>>(*this);

@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cstdint>
-#include <string_view>
+#include <string>
 #include <vector>
 
 namespace sunda {
@@ -35,6 +35,12 @@ struct Move {
     Merge16,
     Merge32,
     Merge64,
+    /// `count` tiles of a pass of a merge sort, from the array at `source` to that at `target`. The halves of `other`
+    /// are the array's length and, above, the first tile's place; those of `extra` the lengths of a run and of a tile.
+    /// Those are powers of two, and no tile is longer than two runs.
+    SortInts,
+    SortLongs,
+    SortDoubles,  ///< In the order of Java's Double.compare.
   };
 
   static constexpr uint64_t kWideObjects = 64;
@@ -60,7 +66,7 @@ struct MoveList {
 inline constexpr const char* kMoveEntry = "sunda_move";
 
 /// For codegen::compileIr: kMoveEntry, for blocks of kBlockThreads threads.
-[[nodiscard]] std::string_view moveKernelIr();
+[[nodiscard]] std::string moveKernelIr();
 
 /// The same, for a device whose addresses are the host's.
 void carryOut(const MoveList& moves, uint32_t blocks);

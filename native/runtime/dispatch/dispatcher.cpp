@@ -38,6 +38,11 @@ Dispatcher::Dispatcher(const Options& options, const ObjectLayout& layout, Servi
 
 Dispatcher::~Dispatcher() = default;
 
+bool Dispatcher::expectsMirror() const {
+  if (options_.policy == Options::Policy::Adaptive && services_.unnamedHost() != nullptr) return services_.expectsGpu;
+  return std::ranges::any_of(services_.devices(), [](const Device* device) { return device->capabilities().spreads; });
+}
+
 Pipeline& Dispatcher::define(Classes& classes, std::span<const FunctionObject> functions, const std::string& terminal,
                              Directives directives) {
   const std::string name = functions.empty() ? terminal : siteNameOf(classes, functions.front(), directives.caller);

@@ -72,6 +72,9 @@ class Dispatcher {
   /// Whether every call is timed, for the report.
   [[nodiscard]] bool timesAll() const { return !options_.report.empty(); }
 
+  /// Whether a device that works on a mirror may turn up. Under the adaptive policy it loads no driver.
+  [[nodiscard]] bool expectsMirror() const;
+
   /// A new pipeline, which lives until it is forgotten.
   [[nodiscard]] Pipeline& define(Classes& classes, std::span<const FunctionObject> functions,
                                  const std::string& terminal, Directives directives);

@@ -4,7 +4,8 @@ namespace sunda {
 
 uint64_t Workspace::age() {
   uint64_t spare = transfers.age();
-  for (DeviceBuffer* buffer : {&twin, &columns, &packed, &records, &arenas, &partials, &table, &tags, &addends})
+  for (DeviceBuffer* buffer :
+       {&twin, &columns, &packed, &records, &arenas, &partials, &table, &tags, &addends, &sorted})
     spare += buffer->age();
   return spare;
 }

@@ -30,6 +30,7 @@ struct Workspace {
         tags(memory),
         leaves(memory),
         addends(memory),
+        sorted(memory),
         transfers(memory.driver) {}
 
   /// See ObjectPool.
@@ -48,6 +49,7 @@ struct Workspace {
   DeviceBuffer tags;
   DeviceBuffer leaves;
   DeviceBuffer addends;
+  DeviceBuffer sorted;
   TransferQueue transfers;  ///< Last, so that its queue has stopped before the buffers go.
 };
 

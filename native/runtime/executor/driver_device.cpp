@@ -23,7 +23,7 @@ class DriverKernel final : public Kernel {
                  device->traits.inPlace
                      ? SlicePlanner::Traits{}
                      : SlicePlanner::Traits{true, kernel_.walker.hasWindows(), kernel_.walker.hasObjectWindows(),
-                                            device->busSpeed, device->tracker != nullptr}) {}
+                                            device->busSpeed, device->tracker != nullptr, info->sorted.has_value()}) {}
 
   std::string form() const override { return kernel_.module->form; }
 

@@ -253,6 +253,8 @@ Status Slice::runMirrored(Chunk& chunk) {
   KernelLaunch launch(items, *workspace);
   Commit commit(mirror, transfers, workspace->packed, device_.traits,
                 {request_.parallelism, plan_.chunks == 1, plan_.mayMerge});
+  std::optional<DeviceSort> sort;
+  if (info.sorted) sort.emplace(info, request_.arguments, mirror.base, chunk.first, chunk.end, workspace->sorted);
   if (isAbandoned(chunk)) return Status::Dropped;
   const uint64_t recordBytes = plan_.recordsLikely ? std::min(8 * items.shape.recordLimit, kRecordStagingBytes) : 0;
   transfers.prepare(std::max({mirror.bytesToStage(), commit.bytesToStage(), recordBytes}), request_.parallelism,
@@ -263,7 +265,7 @@ Status Slice::runMirrored(Chunk& chunk) {
 
   // Run. Most launches leave no record, and a small one is then over after a single wait.
   const bool fetchesEarly =
-      commit.bytesToStage() < (plan_.chunks == 1 ? kMostEarlyBytes : kLittleBytes) && !plan_.recordsLikely;
+      commit.bytesToStage() < (plan_.chunks == 1 ? kMostEarlyBytes : kLittleBytes) && !plan_.recordsLikely && !sort;
   const auto meanwhile = [&] {
     if (fetchesEarly) commit.fetch();
     transfers.start();
@@ -272,6 +274,8 @@ Status Slice::runMirrored(Chunk& chunk) {
   };
   if (const auto status = runKernel(chunk, launch, commit.bytesToMove(), !walk.writeOnly().empty(), meanwhile))
     return *status;
+  if (sort && (launch.end() < chunk.end || launch.hasRecords() || !runSort(chunk, *sort, transfers)))
+    return Status::Dropped;
 
   // Bring back what changed, and store it once all chunks before this one have been accepted.
   if (!fetchesEarly || !launch.hasBroughtAll()) {
@@ -491,6 +495,14 @@ std::optional<Status> Slice::runKernel(Chunk& chunk, KernelLaunch& launch, uint6
   launch.collect(chunk.result, supervisor);
   chunk.result.costs.kernel += chunk.lap();
   return std::nullopt;
+}
+
+bool Slice::runSort(Chunk& chunk, const DeviceSort& sort, TransferQueue& transfers) {
+  std::chrono::nanoseconds& time = chunk.result.costs.kernel;
+  const bool hasEnded =
+      sort.run(transfers, [&] { return (time += chunk.lap()) > request_.kernelLimit || isAbandoned(chunk); });
+  time += chunk.lap();
+  return hasEnded;
 }
 
 std::optional<Status> Slice::judgeLanes(Chunk& chunk, KernelLaunch& launch) {

@@ -11,6 +11,7 @@
 #include <memory>
 #include <optional>
 
+#include "runtime/executor/device_sort.h"
 #include "runtime/executor/kernel_launch.h"
 #include "runtime/executor/preemption.h"
 #include "runtime/executor/slice_planner.h"
@@ -68,6 +69,8 @@ class Slice {
   [[nodiscard]] std::optional<SliceOutcome::Status> runKernel(Chunk& chunk, KernelLaunch& launch,
                                                               uint64_t bytesToMoveBack, bool skipsWriteOnly,
                                                               const std::function<void()>& meanwhile);
+  /// False if it has given up.
+  [[nodiscard]] bool runSort(Chunk& chunk, const DeviceSort& sort, TransferQueue& transfers);
   [[nodiscard]] std::optional<SliceOutcome::Status> judgeLanes(Chunk& chunk, KernelLaunch& launch);
   [[nodiscard]] bool accept(Chunk& chunk);
   void finish(Chunk& chunk);

@@ -88,6 +88,12 @@ SlicePlan SlicePlanner::plan(const SliceRequest& request) {
   plan.pinsAtOnce = request.repeats && !hasRun_;
   // Each slice of data that does not fit would only evict the one before it.
   plan.tracksPages = traits_.tracksPages && !(outgrowsMemory_ && traits_.hasWindows);
+  if (traits_.sorts) {
+    plan.items = request.end - request.first;
+    plan.boundsCommit = false;
+    plan.skipsWriteOnly = true;
+    return plan;
+  }
   const auto limit = [&](int64_t items) {
     plan.items = std::min(plan.items, std::max(items, configurer_.waveItems(plan)));
   };

@@ -58,6 +58,7 @@ class SlicePlanner {
     bool hasObjectWindows = false;
     double busSpeed = 0;
     bool tracksPages = false;
+    bool sorts = false;  ///< So that its slices are to be as few as the device's memory allows.
   };
 
   SlicePlanner(const LaunchConfigurer& configurer, Traits traits);

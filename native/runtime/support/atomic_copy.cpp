@@ -8,7 +8,6 @@
 namespace sunda {
 namespace {
 
-constexpr uintptr_t kLineBytes = 64;
 constexpr size_t kBytesAhead = 4096;
 
 struct Cursor {

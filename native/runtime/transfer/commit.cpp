@@ -15,7 +15,6 @@ namespace {
 constexpr uint64_t kShareBytes = 256 << 10;
 constexpr uint64_t kLongAmongManyBytes = 2 << 20;
 constexpr uint64_t kLongestPitch = 1 << 20;
-constexpr uint64_t kLineBytes = 64;
 constexpr uint64_t kObjectsAhead = 32;
 constexpr size_t kFewRanges = 8;
 /// A shorter run would leave most threads of its move idle.

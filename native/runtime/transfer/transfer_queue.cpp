@@ -29,6 +29,8 @@ constexpr uint64_t kLongOnDeviceBytes = 1 << 20;
 constexpr uint32_t kBlocksToFillTheBus = 64;
 constexpr uint32_t kModestBlocks = 256;
 constexpr uint32_t kMostBlocks = 2048;
+/// What one thread merges. With more, the lines that a GPU's threads have in hand outgrow its cache.
+constexpr uint64_t kTileElements = 8;
 
 /// A thread's accesses across the bus wait for each other, so in short pieces each thread gets only one.
 uint64_t wordsPerMove(uint64_t words) { return words <= 16 * kBlockThreads ? kBlockThreads : 8 * kBlockThreads; }
@@ -190,6 +192,17 @@ void TransferQueue::gather(uint64_t objects, Slots slots, uint64_t count, uint32
     moves_.push_back({width == 8 ? Move::Kind::Gather64 : Move::Kind::Gather32,
                       static_cast<uint32_t>(std::min(step, count - done)), source, target + done * width,
                       objects + done * slots.bytes, slots.shift + (slots.bytes == 8 ? Move::kWideObjects : 0)});
+  }
+}
+
+void TransferQueue::mergeRuns(Move::Kind kind, uint64_t source, uint64_t target, uint64_t count, uint64_t run) {
+  const uint64_t length = std::min(2 * run, kTileElements);
+  const uint64_t tiles = divideUp(count, length);
+  const uint64_t step = roundUp(divideUp(tiles, kMostBlocks), kBlockThreads);
+  makeRoom(kMostBlocks * sizeof(Move));
+  for (uint64_t done = 0; done < tiles; done += step) {
+    moves_.push_back({kind, static_cast<uint32_t>(std::min(step, tiles - done)), source, target,
+                      done * length << 32 | count, length << 32 | run});
   }
 }
 

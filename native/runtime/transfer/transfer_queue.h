@@ -62,6 +62,8 @@ class TransferQueue {
   /// See Move::Kind::Scatter32.
   void scatter(const std::byte* objects, const std::byte* values, uint64_t count, uint32_t width, uint64_t target,
                uint32_t shift);
+  /// One pass of a merge sort of `count` elements, in which each run has so many. See Move::Kind::SortInts.
+  void mergeRuns(Move::Kind kind, uint64_t source, uint64_t target, uint64_t count, uint64_t run);
   /// Waits for the data. Ends the life of all that was received.
   void read(std::span<const Range> sources, std::byte* target);
 

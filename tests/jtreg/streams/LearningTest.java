@@ -94,6 +94,10 @@ public class LearningTest {
             }).sum());
         }
 
+        static void hugeAngles() {
+            System.out.println(items().mapToDouble(i -> Math.cos(1e5 * i) * Math.sin(1e5 * i)).max()); // site: angles
+        }
+
         static void largeTemporaries(int length) {
             System.out.println(items().map(i -> {
                 int[] scratch = new int[length]; // site: arena
@@ -156,6 +160,7 @@ public class LearningTest {
             Arrays.fill(operators, N / 3, N, new Shift(2));
             apply(operators);
             descend();
+            hugeAngles();
             largeTemporaries(5000);
             rowsOfAnotherLength();
             loopsThatSkip(IntStream.range(0, 32).toArray(), 32);
@@ -169,6 +174,7 @@ public class LearningTest {
             run.site("receivers").items().assertDeviceShareAbove(0.97).assertSomeResumed();
             run.site("tree").items().assertExactly(N, 0, 0);
             Check.equal(1, run.site("tree").json().get("compilations").getAsInt(), "compilations for a tree");
+            Check.equal(2, run.site("angles").json().get("compilations").getAsInt(), "compilations for huge angles");
             run.site("arena").items().assertExactly(N, 0, 0);
             run.site("lengths").items().assertDeviceShareAbove(0.97);
             run.site("skips").items().assertExactly(64 * 2000, 0, 0);

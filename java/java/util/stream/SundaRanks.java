@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.concurrent.RecursiveAction;
 
-/** A stable sort of elements that have ranks. Each rank's upper bits and its element's position make one long, and the JDK sorts those. */
+/** A stable sort of elements that have ranks. Each rank's upper bits and its element's position make one long, and those are sorted as numbers. */
 final class SundaRanks {
     /** For one task. */
     private static final int MOST_ELEMENTS = 1 << 14;
@@ -34,7 +34,7 @@ final class SundaRanks {
     static void sort(Object[] elements, long[] ranks, boolean areWhole, Comparator<Object> comparator, int wanted) {
         SundaRanks sort = new SundaRanks(elements, ranks, areWhole, comparator);
         sort.pack(wanted > 0 && wanted <= ranks.length / ELEMENTS_FOR_A_WANTED ? sort.boundOfFirst(wanted) : Long.MAX_VALUE);
-        Arrays.parallelSort(sort.words);
+        sort.words = (long[]) SundaNumberSort.arrayOf(SundaNumberSort.sorted(sort.words));
         Object[] sorted = new Object[sort.words.length];
         sort.new Part(sorted, 0, sorted.length).invoke();
         System.arraycopy(sorted, 0, elements, 0, sorted.length);

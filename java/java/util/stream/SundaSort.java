@@ -33,21 +33,29 @@ final class SundaSort extends SundaStreams {
     @SuppressWarnings("unchecked")
     static <E> Node<E> evaluate(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> helper, Spliterator<?> source,
             IntFunction<E[]> generator) {
-        if (stage.getClass().getNestHost() != SortedOps.class || stage.getOutputShape() != StreamShape.REFERENCE || Pools.threads() == 1
-                || StreamOpFlag.SORTED.isKnown(helper.getStreamAndOpFlags()) && Fields.booleanOf(stage, "isNaturalSort")) {
+        boolean ofNumbers = stage.getOutputShape() != StreamShape.REFERENCE;
+        if (stage.getClass().getNestHost() != SortedOps.class || Pools.threads() == 1
+                || StreamOpFlag.SORTED.isKnown(helper.getStreamAndOpFlags()) && (ofNumbers || Fields.booleanOf(stage, "isNaturalSort"))) {
             return null;
+        }
+        AbstractPipeline<?, E, ?> earlier = (AbstractPipeline<?, E, ?>) helper;
+        if (ofNumbers) {
+            return (Node<E>) SundaNumberSort.evaluate(earlier, source, generator);
         }
         SundaOrder order = SundaOrder.of(Fields.reference(stage, "comparator"));
         if (order == null) {
             return null;
         }
-        AbstractPipeline<?, E, ?> earlier = (AbstractPipeline<?, E, ?>) helper;
-        Node<E> values = new SundaStages(earlier, source, null).haveFunction()
-                ? earlier.evaluate(source, true, generator)
-                : earlier.evaluateToNode(earlier, source, true, generator);
-        E[] elements = values.asArray(generator);
+        E[] elements = valuesOf(earlier, source, generator).asArray(generator);
         SundaSort sort = new SundaSort(stage, order, elements);
         return Nodes.node((E[]) (elements.length > 1 && order.mayRank(elements[0]) ? sort.evaluate() : sort.runStock(null)));
+    }
+
+    /** What the stages before a sort give, in a new array. A device could not copy the source alone any quicker. */
+    static <E> Node<E> valuesOf(AbstractPipeline<?, E, ?> earlier, Spliterator<?> source, IntFunction<E[]> generator) {
+        return new SundaStages(earlier, source, null).haveFunction()
+                ? earlier.evaluate(source, true, generator)
+                : earlier.evaluateToNode(earlier, source, true, generator);
     }
 
     @Override

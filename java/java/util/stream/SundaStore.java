@@ -19,9 +19,9 @@ abstract class SundaStore implements Sink<Object>, SundaBuffer.Contents {
 
     static Object allocate(StreamShape shape, int length) {
         return switch (shape) {
-            case INT_VALUE -> LargeArrays.ofInts(length);
-            case LONG_VALUE -> LargeArrays.ofLongs(length);
-            case DOUBLE_VALUE -> LargeArrays.ofDoubles(length);
+            case INT_VALUE -> LargeArrays.of(int.class, length);
+            case LONG_VALUE -> LargeArrays.of(long.class, length);
+            case DOUBLE_VALUE -> LargeArrays.of(double.class, length);
             case REFERENCE -> new Object[length];
         };
     }

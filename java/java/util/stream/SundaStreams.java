@@ -243,7 +243,7 @@ abstract class SundaStreams {
     }
 
     /** The method of the stream that the program has called. */
-    private static String operationName() {
+    String operationName() {
         String name = null;
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
             if (!frame.getClassName().startsWith("java.util.stream.")) {
