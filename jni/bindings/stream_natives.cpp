@@ -218,14 +218,13 @@ jboolean exactMath(JNIEnv* /*env*/, jclass /*type*/) { return options().exactMat
 
 jlong forcedHandOver(JNIEnv* /*env*/, jclass /*type*/) { return options().forcedHandOver; }
 
-jlong adviseHugePages(JNIEnv* /*env*/, jclass /*type*/) { return addressOf(std::make_unique<HugePages>().release()); }
-
-void endAdvice(JNIEnv* /*env*/, jclass /*type*/, jlong advice) {
-  std::default_delete<HugePages>()(&at<HugePages>(advice));
+jobject allocateLarge(JNIEnv* env, jclass /*type*/, jchar descriptor, jint length) {
+  const HugePages huge;
+  if (descriptor == 'I') return env->NewIntArray(length);
+  return descriptor == 'J' ? static_cast<jobject>(env->NewLongArray(length)) : env->NewDoubleArray(length);
 }
 
-const Natives kArrayNatives("sunda/runtime/LargeArrays", {native<adviseHugePages>("adviseHugePages", "()J"),
-                                                          native<endAdvice>("endAdvice", "(J)V")});
+const Natives kArrayNatives("sunda/runtime/LargeArrays", {native<allocateLarge>("allocate", "(CI)Ljava/lang/Object;")});
 
 const Natives kOperatorNatives("sunda/runtime/Operator", {native<readOperator>("read", "(Ljava/lang/Class;)[J"),
                                                           native<exactMath>("exactMath", "()Z")});

@@ -29,6 +29,9 @@ std::chrono::nanoseconds timeOn(clockid_t clock) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
+/// Only its differences mean anything.
+std::chrono::nanoseconds timeOffTheCore() { return timeOn(CLOCK_MONOTONIC) - timeOn(CLOCK_THREAD_CPUTIME_ID); }
+
 }  // namespace
 
 struct EffortScope::Account {
@@ -48,6 +51,10 @@ void limitEffortOfThisThread(std::chrono::nanoseconds fullSpeed, double share) {
   const int steps = share < 0.5 ? static_cast<int>(std::log((1 - share) / share) / std::log(kWeightStep)) : 0;
   if (steps > 0) account.niceness = getpriority(PRIO_PROCESS, 0) + steps;
 }
+
+HelpersEffort::HelpersEffort(uint32_t helpers) : helpers_(helpers), waited_(timeOffTheCore()) {}
+
+HelpersEffort::~HelpersEffort() { EffortScope::account().delegated.cpuTime += helpers_ * (timeOffTheCore() - waited_); }
 
 EffortScope::Account& EffortScope::account() {
   thread_local Account account;

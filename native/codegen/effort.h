@@ -20,6 +20,20 @@ struct Effort {
 /// The thread must be made for them, since it cannot raise its priority again.
 void limitEffortOfThisThread(std::chrono::nanoseconds fullSpeed, double share);
 
+/// While a library may spread the calling thread's work over so many others, whose clocks are unknown. They are taken
+/// to work for as long as it waits.
+class HelpersEffort {
+ public:
+  explicit HelpersEffort(uint32_t helpers);
+  HelpersEffort(const HelpersEffort&) = delete;
+  HelpersEffort& operator=(const HelpersEffort&) = delete;
+  ~HelpersEffort();
+
+ private:
+  const uint32_t helpers_;
+  const std::chrono::nanoseconds waited_;
+};
+
 /// Around a part of a compilation, on the thread that runs it.
 class EffortScope {
  public:

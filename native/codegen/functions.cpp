@@ -1,8 +1,12 @@
 #include "codegen/functions.h"
 
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+
 #include <map>
 #include <unordered_map>
 
+#include "codegen/llvm_passes/recursion_merging.h"
 #include "codegen/llvm_passes/recursion_to_loop.h"
 #include "codegen/scalar/thread_group.h"
 #include "kernel/launch.h"
@@ -44,10 +48,10 @@ class FunctionLowering {
             ->addIncoming(valueOf(node.in[i]), ends_.at(node.block->predecessors[i]));
       }
     });
-    if (!recursesInLoops_) return;
-    const uint32_t frames = turnRecursionIntoLoop(emit_.function(), kCallDepth, kCallStackBytes);
-    for (llvm::User* test : depthTests_) test->setOperand(1, emit_.getInt32(frames));
   }
+
+  /// After `run`. Each compares the depth with its limit.
+  [[nodiscard]] const std::vector<llvm::Instruction*>& depthTests() const { return depthTests_; }
 
   /// After `run`.
   void addSimdGroups(const SimdGroupKernel& simdGroups) {
@@ -146,7 +150,7 @@ class FunctionLowering {
       case Op::Poll: nodes_.poll([&](Value* wanted) { exitIf(wanted, node); }); return nullptr;
       case Op::StackHasRoom:
         if (recursesInLoops_)
-          return depthTests_.emplace_back(llvm::cast<llvm::User>(nodes_.stackHasRoom(std::nullopt)));
+          return depthTests_.emplace_back(llvm::cast<llvm::Instruction>(nodes_.stackHasRoom(std::nullopt)));
         break;
       default: break;
     }
@@ -165,7 +169,7 @@ class FunctionLowering {
   std::unordered_map<const ir::Block*, BasicBlock*> starts_;
   std::unordered_map<const ir::Block*, BasicBlock*> ends_;
   std::map<std::vector<Node*>, llvm::PHINode*> exits_;
-  std::vector<llvm::User*> depthTests_;  ///< Each compares the depth with its limit.
+  std::vector<llvm::Instruction*> depthTests_;
 };
 
 llvm::Function* declare(const ir::Program& program, const ir::Function& source, const Target& target,
@@ -183,6 +187,26 @@ llvm::Function* declare(const ir::Program& program, const ir::Function& source, 
                        module);
 }
 
+/// Each set of functions that call each other becomes one loop, which has as many frames as its stack allows.
+void removeRecursion(llvm::Module& module, unsigned slots, const std::vector<llvm::Instruction*>& depthTests) {
+  std::vector<std::vector<llvm::Function*>> cycles;
+  llvm::CallGraph graph(module);
+  for (llvm::Function& root : module) graph.getExternalCallingNode()->addCalledFunction(nullptr, graph[&root]);
+  for (auto component = llvm::scc_begin(&graph); !component.isAtEnd(); ++component) {
+    if (!component.hasCycle()) continue;
+    cycles.emplace_back();
+    for (const llvm::CallGraphNode* node : *component) cycles.back().push_back(node->getFunction());
+  }
+  for (const auto& members : cycles) {
+    llvm::Function& function = members.size() == 1 ? *members.front() : mergeRecursion(members, kFirstParameter, slots);
+    const uint32_t frames = turnRecursionIntoLoop(function, kCallDepth, kCallStackBytes);
+    for (llvm::Instruction* test : depthTests) {
+      if (test->getFunction() == &function)
+        test->setOperand(1, llvm::ConstantInt::get(test->getOperand(1)->getType(), frames));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<llvm::Function*> lowerFunctions(const ir::Program& program, const Target& target,
@@ -192,10 +216,16 @@ std::vector<llvm::Function*> lowerFunctions(const ir::Program& program, const Ta
   for (const auto& source : program.functions) {
     declarations[source.get()] = functions.emplace_back(declare(program, *source, target, module));
   }
+  std::vector<llvm::Instruction*> depthTests;
   for (const auto& source : program.functions) {
     FunctionLowering lowering(program, target, declarations, *source);
     lowering.run();
     if (source->role == Role::Item) lowering.addSimdGroups(simdGroups);
+    llvm::append_range(depthTests, lowering.depthTests());
+  }
+  if (program.info.recursesInLoops) {
+    const auto callee = std::ranges::find(program.functions, Role::Callee, &ir::Function::role);
+    removeRecursion(module, slotParameters(program, **callee, target), depthTests);
   }
   return functions;
 }

@@ -26,7 +26,7 @@ enum class DeviceAttribute : int {
   VirtualMemory = 102,
 };
 
-enum class LinkOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
+enum class LinkOption : int { ErrorLog = 5, ErrorLogBytes = 6, SplitCompile = 34 };
 
 inline constexpr int kLocalBytesAttribute = 3;
 inline constexpr int kMemoryTypeAttribute = 2;
@@ -136,6 +136,7 @@ class Api {
   SUNDA_CUDA_CALL(setLimit, "cuCtxSetLimit", int, size_t);
   SUNDA_CUDA_CALL(priorities, "cuCtxGetStreamPriorityRange", int*, int*);
 
+  SUNDA_CUDA_CALL(driverVersion, "cuDriverGetVersion", int*);
   SUNDA_CUDA_CALL(createLink, "cuLinkCreate_v2", unsigned, LinkOption*, void**, LinkHandle*);
   SUNDA_CUDA_CALL(addToLink, "cuLinkAddData_v2", LinkHandle, int, const void*, size_t, const char*, unsigned,
                   LinkOption*, void**);

@@ -3,19 +3,33 @@
 #include <algorithm>
 #include <array>
 
+#include "codegen/effort.h"
 #include "kernel/launch.h"
+#include "runtime/support/thread_pool.h"
 
 namespace sunda::cuda {
 namespace {
+
+/// The first driver that can compile a module's functions side by side.
+constexpr int kVersionThatSplits = 13000;
+constexpr uint32_t kCoresForEachThread = 4;
+
+uint32_t compilerThreads(Context& context) {
+  int version = 0;
+  context(context.api.driverVersion, &version);
+  return version < kVersionThatSplits ? 1 : std::max(ThreadPool::processors() / kCoresForEachThread, 1U);
+}
 
 /// The slow part of loading, kept apart because other kernels may run meanwhile.
 std::string assemble(Context& context, const std::string& ptx) {
   const Api& api = context.api;
   std::array<char, 2048> log{};
-  std::array options{LinkOption::ErrorLog, LinkOption::ErrorLogBytes};
-  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  const uint32_t threads = compilerThreads(context);
+  const codegen::HelpersEffort helpers(threads - 1);
+  std::array options{LinkOption::ErrorLog, LinkOption::ErrorLogBytes, LinkOption::SplitCompile};
+  std::array<void*, 3> values{log.data(), reinterpret_cast<void*>(log.size() - 1), reinterpret_cast<void*>(threads)};
   LinkHandle link = nullptr;
-  context(api.createLink, options.size(), options.data(), values.data(), &link);
+  context(api.createLink, options.size() - (threads > 1 ? 0 : 1), options.data(), values.data(), &link);
   const Context::Undo destroy = context.undo(api.destroyLink, link);
 
   Status status =
@@ -34,8 +48,8 @@ PtxModule::PtxModule(Context& context, const std::string& ptx, const Entries& en
     : recurses(entries.callStackBytes > 0), context_(context) {
   const Api& api = context.api;
   // The linker's way gives relocatable code. There, CUDA 13.0 lets a recursive function's threads diverge for good, yet
-  // keeps values that differ between them in registers that the warp shares. So PTX with recursion is compiled as it is
-  // loaded.
+  // keeps values that differ between them in registers that the warp shares. So PTX with real recursion, which only
+  // GPUOffloadDisablePass leaves, is compiled as it is loaded.
   const std::string image = recurses ? ptx : assemble(context, ptx);
   const Context::Exclusive quiet(context);
   ModuleHandle module = nullptr;

@@ -75,8 +75,8 @@ struct KernelInfo {
   bool usesThreadLocals = false;
   bool usesCalls = false;
   bool recurses = false;
-  /// Its only recursion is of functions that call themselves, and each does that as a loop over a stack of its own.
-  /// Any other needs kCallStackBytes + kCallStackReserve of stack beyond the entry's own.
+  /// Each recursion is a loop over a stack of its own. Real calls need kCallStackBytes + kCallStackReserve of stack
+  /// beyond the entry's own.
   bool recursesInLoops = false;
   bool hasLoops = false;
   bool hasEffects = false;  ///< Items write to memory of the program's.

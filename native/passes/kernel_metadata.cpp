@@ -180,7 +180,6 @@ void describeCalls(Program& program) {
       if (node.op == Op::Call) calls.emplace(function.get(), node.callee);
     });
   }
-  const bool callsItself = std::erase_if(calls, [](const auto& call) { return call.first == call.second; }) > 0;
   for (size_t before = SIZE_MAX; before != calls.size();) {
     before = calls.size();
     std::set<const Function*> callers;
@@ -188,9 +187,8 @@ void describeCalls(Program& program) {
     std::erase_if(calls, [&](const auto& call) { return !callers.contains(call.second); });
   }
   KernelInfo& info = program.info;
-  info.recurses = callsItself || !calls.empty();
-  info.recursesInLoops =
-      callsItself && calls.empty() && program.capabilities.spreads && isEnabled(OptionalPass::RecursionToLoop);
+  info.recurses = !calls.empty();
+  info.recursesInLoops = info.recurses && program.capabilities.spreads && isEnabled(OptionalPass::RecursionToLoop);
   program.forEachNode([&](Node& node) {
     if (node.op == Op::StackHasRoom && !info.recurses) node.replacement = program.pool->constant(Type::Boolean, 1);
   });

@@ -218,6 +218,14 @@ class Functions:
                  for v in scope.variables if v.type in AS_INT and not v.capturable]
         return fixed(node, *terms)
 
+    def second_of_cycle(self, name: str, result: str, declared: list[str]) -> None:
+        """With two calls back, so that it is not only ever inlined."""
+        passed = ", ".join(each.split()[-1] for each in declared[1:])
+        text = (f"{result} {name}Again(double way, {', '.join(declared)}) {{\n"
+                f"if (way > depth) {name}(depth - 1, {passed});\n"
+                f"return depth > 1 && way < 0 ? {name}Again(-way, depth - 1, {passed}) : {name}(depth, {passed});\n}}\n")
+        self.data.definitions.append(Definition(f"{name}Again", fixed(text)))
+
     def helper(self, recursive: bool) -> None:
         bodies, name, static = self.heavy, self.heavy.name("h"), self.heavy.chance(0.5)
         kinds = ["int", "int", "long", "double", *(["Vec", "ints"] if "temporaries" in bodies.features else []),
@@ -233,11 +241,13 @@ class Functions:
         name = f"static{name}" if static else name
         if recursive:
             local = Variable(result, bodies.name(), capturable=False)
-            again = [bodies.expand(OPTIONAL, f"{local.text} = {name}(depth - {step}, {arguments});↵",
+            callees = [f"{name}(", f"{name}Again(#double, "]
+            again = [bodies.expand(OPTIONAL, f"{local.text} = {self.rng.choice(callees)}depth - {step}, {arguments});↵",
                                    after.plus(local), 2) for step in range(1, self.rng.randint(2, 3))]
             start = fixed(f"{TYPES[result][0]} {local.text} = ", bodies.expression(result, after, 1), ";\n")
             block = fixed(block, start, "if (depth > 0) {\n", *again, "}\n")
             after, declared, arguments = after.plus(local), ["int depth", *declared], f"#int & 3, {arguments}"
+            self.second_of_cycle(name, f"{'static ' if static else ''}{TYPES[result][0]}", declared)
         heading = f"{'static ' if static else ''}{TYPES[result][0]} {name}({', '.join(declared)}) {{\n"
         member = fixed(heading, block, "return ", self.summary(result, after), ";\n}\n")
         self.data.definitions.append(Definition(name, member))

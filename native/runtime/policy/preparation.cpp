@@ -65,7 +65,10 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     if (isWarmingUp && setOf(target) != choice.targets && kMargin * optimisticTimeOf(setOf(target), rest) < choice.time)
       return kJvm;
   }
+  // Small parts of a call make a GPU look slow.
+  const bool isUnsure = isGpu(choice.targets) && !models_[choice.targets].knowsWhole(rest.items);
   const double best = choice.time * real(rest.items) / real(rest.left);
+  const double bestForHost = isUnsure ? std::min(best, optimisticTimeOf(choice.targets, {rest.items})) : best;
   Target onHost = kJvm;
   bool hasGpu = false;
   for (Target target = kJvm + 1; target < members_.size(); target++) {
@@ -76,7 +79,7 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     // A device seldom beats a GPU that is in use. A nested pipeline waits, so that the one around it is tried first.
     const double setUp = std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1);
     const double cost = setUp + (weight_ < 1 ? std::max(setUp, kCompileTime) : 0);
-    const double saving = savable(rest.items, best, leastTimeOf(target, {rest.items}));
+    const double saving = savable(rest.items, member.onHost ? bestForHost : best, leastTimeOf(target, {rest.items}));
     if (!member.wantsKernel || !(jvm_.coldTime <= 0 || earlier_.mayWin.at(member.onHost)) ||
         spent_ < earlier_.rest.at(member.onHost))
       continue;

@@ -447,7 +447,7 @@ TEST_CASE("the arena's use has a bound only if every request is a constant and i
   CHECK(s.program.info.mostArenaBytes == expected);
 }
 
-TEST_CASE("recursion becomes a loop unless functions call each other") {
+TEST_CASE("recursion becomes a loop, also where functions call each other") {
   const bool isMutual = GENERATE(false, true);
   Sketch s;
   const auto callee = [&] {
@@ -466,6 +466,6 @@ TEST_CASE("recursion becomes a loop unless functions call each other") {
   s.call(s.ir, outer);
   s.ir.append(Op::Return, Type::Void);
   passes::describeCalls(s.program);
-  CHECK(s.program.info.recursesInLoops == !isMutual);
-  CHECK((s.program.info.callStackBytes() > 0) == isMutual);
+  CHECK(s.program.info.recursesInLoops);
+  CHECK(s.program.info.callStackBytes() == 0);
 }
