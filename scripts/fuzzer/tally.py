@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from heapq import nlargest
 
 from jvm import Items
 
@@ -16,6 +17,7 @@ from .tree import Draws, Program
 
 # The lambdas of the pipeline under test have generated parameters. Those that set up its data do not.
 LAMBDA = re.compile(r"\bv\d+\)? ->")
+LONGEST_SHOWN = 3
 
 
 def outline(program: Program) -> str:
@@ -40,6 +42,7 @@ class Tally:
         self.refusals: Counter[str] = Counter()
         self.seconds: dict[str, float] = defaultdict(float)
         self.compile_seconds = 0.0
+        self.longest_compiling: list[tuple[float, str]] = []
 
     @contextmanager
     def timing(self, phase: str) -> Iterator[None]:
@@ -53,7 +56,7 @@ class Tally:
             self.programs += 1
             self.draws.update(program.draws)
 
-    def ran(self, setting: Setting, result: Result, source: str) -> None:
+    def ran(self, setting: Setting, result: Result, name: str, source: str) -> None:
         items = Items.of(result.sites)
         with self.lock:
             reach = self.reach[setting]
@@ -63,7 +66,9 @@ class Tally:
                 reach.offloaded += 1
                 reach.lambdas += len(LAMBDA.findall(source))
             self.refusals.update(re.sub(r"\d+", "N", site["declined"]) for site in result.sites if site["declined"])
-            self.compile_seconds += sum(site["millis"]["compile"] for site in result.sites) / 1000
+            compiling = sum(site["millis"]["compile"] for site in result.sites) / 1000
+            self.compile_seconds += compiling
+            self.longest_compiling = nlargest(LONGEST_SHOWN, [*self.longest_compiling, (compiling, name)])
 
     def idle_settings(self) -> list[Setting]:
         """One program may well stay on the JVM, but not several in a row."""
@@ -82,4 +87,6 @@ class Tally:
         phases = ", ".join(f"{phase} {seconds * each:.0f}" for phase, seconds in self.seconds.items())
         lines.append(f"Milliseconds for a program: {sum(os.times()[:4]) * each:.0f} of processor time. "
                      f"Elapsed: {phases}; Sunda's compiler {self.compile_seconds * each:.0f}.")
+        longest = ", ".join(f"{name} {seconds:.1f}" for seconds, name in self.longest_compiling)
+        lines.append(f"Most seconds in Sunda's compiler: {longest}.")
         return "\n".join(lines)

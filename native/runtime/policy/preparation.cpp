@@ -55,20 +55,18 @@ double Policy::setUpLossOf(Target target) const {
 
 Target Policy::due(const Remainder& rest, const Choice& choice) const {
   if (choice.time == kNever || choice.isTrial() || budget_.preparations > budget_.cores / 4) return kJvm;
-  // One device at a time has its chance.
+  const double best = choice.time * real(rest.items) / real(rest.left);
+  // One device at a time has its chance. Small parts of a call make a GPU look slow, even if it is chosen.
   for (Target target = kJvm + 1; target < members_.size(); target++) {
     const Member& member = members_[target];
     if (member.preparingSince) return kJvm;
     if (!member.hasKernel || member.wantsKernel || member.failures.hasFailed()) continue;
     const Record* record = models_[setOf(target)].find(rest.items);
     const bool isWarmingUp = record == nullptr || record->warmRuns < kWarmUpRuns;
-    if (isWarmingUp && setOf(target) != choice.targets && kMargin * optimisticTimeOf(setOf(target), rest) < choice.time)
-      return kJvm;
+    const bool isSettled =
+        setOf(target) == choice.targets && (member.onHost || models_[choice.targets].knowsWhole(rest.items));
+    if (isWarmingUp && !isSettled && kMargin * optimisticTimeOf(setOf(target), {rest.items}) < best) return kJvm;
   }
-  // Small parts of a call make a GPU look slow.
-  const bool isUnsure = isGpu(choice.targets) && !models_[choice.targets].knowsWhole(rest.items);
-  const double best = choice.time * real(rest.items) / real(rest.left);
-  const double bestForHost = isUnsure ? std::min(best, optimisticTimeOf(choice.targets, {rest.items})) : best;
   Target onHost = kJvm;
   bool hasGpu = false;
   for (Target target = kJvm + 1; target < members_.size(); target++) {
@@ -79,7 +77,7 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     // A device seldom beats a GPU that is in use. A nested pipeline waits, so that the one around it is tried first.
     const double setUp = std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1);
     const double cost = setUp + (weight_ < 1 ? std::max(setUp, kCompileTime) : 0);
-    const double saving = savable(rest.items, member.onHost ? bestForHost : best, leastTimeOf(target, {rest.items}));
+    const double saving = savable(rest.items, best, leastTimeOf(target, {rest.items}));
     if (!member.wantsKernel || !(jvm_.coldTime <= 0 || earlier_.mayWin.at(member.onHost)) ||
         spent_ < earlier_.rest.at(member.onHost))
       continue;

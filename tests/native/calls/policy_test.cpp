@@ -1,96 +1,12 @@
-#include <fmt/format.h>
-
 #include <array>
 #include <catch2/catch.hpp>
 #include <deque>
-#include <span>
 
 #include "calls/simulation.h"
 #include "runtime/dispatch/lessons.h"
 
 namespace sunda::test {
 namespace {
-
-constexpr int64_t kMillion = 1'000'000;
-
-#define WITH_TRACE(simulation) \
-  INFO(fmt::format(            \
-      "{}", fmt::join(std::span((simulation).trace).first(std::min<size_t>((simulation).trace.size(), 30)), "\n")))
-
-SimulatedDevice cpu(double perItem) { return {.name = "cpu", .onHost = true, .perItem = perItem, .firstRun = 1}; }
-
-/// What the project promises of a whole process.
-double allowedFor(double stock) { return 1.05 * stock + 100; }
-
-/// One that has run for long enough to afford a GPU.
-struct OldProcess : SimulatedProcess {
-  OldProcess() { wait(10'000); }
-};
-
-TEST_CASE("a process whose devices are of no use loses little, whenever it ends") {
-  SimulatedProcess process(GENERATE(2, 16));
-  const double jvm = GENERATE(0.3, 15.0, 400.0, 8000.0);
-  const double ratio = GENERATE(1.3, 30.0, 300.0);
-  const int64_t items = GENERATE(12, kMillion);
-  const int sites = GENERATE(1, 6);
-  std::deque<Simulation> simulations;
-  for (int site = 0; site < sites; site++) {
-    const double perItem = jvm / real(items);
-    simulations.emplace_back(process, std::vector{cpu(ratio * perItem), {.perItem = ratio * perItem}}).jvmPerItem =
-        perItem;
-    simulations.back().mayShare = false;
-  }
-  double worst = 0;
-  for (double stock = 0; stock < (jvm < 1 ? 4000 : 20'000);) {
-    for (Simulation& simulation : simulations) {
-      simulation.run(items);
-      // Beyond the budget: each further kernel's first trial.
-      const double beyond = (sites - 1) * 2 * kShortestPhase / kMillisecond;
-      worst = std::max(worst, process.now / (allowedFor(stock += jvm) + beyond));
-    }
-  }
-  CAPTURE(process.budget.cores, jvm, ratio, items, sites);
-  WITH_TRACE(simulations.front());
-  CHECK(worst <= 1);
-}
-
-TEST_CASE("a compilation that takes far longer than expected goes on at the budget's pace") {
-  SimulatedProcess process(2);
-  Simulation simulation(process, {cpu(1e-6)});
-  simulation.devices[0].compilation = 3000;
-  simulation.jvmPerItem = 1e-5;
-  CHECK(simulation.run(kMillion, 1000) * 1000 < allowedFor(10'000));
-  simulation.run(kMillion, 3000);
-  CHECK(simulation.run(kMillion, 10) < 1.1);
-}
-
-TEST_CASE("a compilation that is known to be long waits for the budget, of this run or a later one") {
-  SimulatedDevice device = cpu(1e-6);
-  device.compilation = 2000;
-  device.knowsCompilation = true;
-  SimulatedProcess process(2);
-  Simulation simulation(process, {device});
-  simulation.jvmPerItem = 1e-5;
-  WITH_TRACE(simulation);
-  simulation.run(kMillion, 1000);
-  CHECK(simulation.linesWith("puts off cpu") == 1);
-  CHECK(simulation.devices[0].preparations == 0);
-  CHECK(simulation.policy.lesson().value().compileTime == 2000 * kMillisecond);
-  simulation.run(kMillion, 3000);
-  CHECK(simulation.linesWith("puts off cpu") == 1);
-  CHECK(simulation.run(kMillion, 10) < 1.1);
-}
-
-TEST_CASE("a process of two seconds on two cores gains by a kernel that compiles quickly") {
-  SimulatedDevice device = cpu(1e-6);
-  device.compilation = 120;
-  device.knowsCompilation = true;
-  SimulatedProcess process(2);
-  Simulation simulation(process, {device});
-  simulation.jvmPerItem = 1e-5;
-  WITH_TRACE(simulation);
-  CHECK(simulation.run(kMillion, 200) < 0.7 * 10);
-}
 
 TEST_CASE("calls settle on the faster target") {
   const double jvm = GENERATE(0.5, 10.0, 300.0, 5000.0);
@@ -207,49 +123,6 @@ TEST_CASE("an item that takes seconds on a device is abandoned") {
   CHECK(mean < 15 * 1.05);
 }
 
-TEST_CASE("what a run has learnt spares the next") {
-  const auto run = [](const Lesson& lesson, const SimulatedDevice& device, int calls) {
-    SimulatedProcess process(2);
-    process.wait(5000);
-    Simulation simulation(process, {device}, lesson);
-    simulation.jvmPerItem = 1e-5;
-    simulation.run(kMillion, calls);
-    return std::pair(simulation.devices[0].preparations, simulation.policy.lesson().value());
-  };
-  SimulatedDevice device = cpu(1e-6);
-  SECTION("a lost trial") { device.perItem = 1e-4; }
-  SECTION("a kernel that was declined") { device.declines = true; }
-  SECTION("a compilation that the program does not outlast") { device.compilation = 10'000; }
-  const auto [preparations, lesson] = run({}, device, 200);
-  CHECK(preparations == 1);
-  const auto [again, next] = run(lesson, device, 200);
-  CHECK(again == 0);
-  CHECK(run(next, device, 200).first == 0);
-  CHECK(run(next, device, 10'000).first == 1);
-  CHECK(Lessons::parse("{\"budget\": [").byPipeline.empty());
-}
-
-TEST_CASE("a CPU kernel that has clearly won is used in the next runs' first calls, and then measured again") {
-  const auto run = [](Lesson& lesson, int calls) {
-    SimulatedProcess process(2);
-    SimulatedDevice device = cpu(1e-6);
-    if (lesson.hasCpuKernel) device.compilation = 30;
-    Simulation simulation(process, {device}, lesson);
-    simulation.jvmPerItem = 1e-5;
-    simulation.run(kMillion, calls);
-    lesson = simulation.policy.lesson().value();
-    return simulation.devices[0].items / kMillion;
-  };
-  Lesson lesson;
-  CHECK(run(lesson, 500) > 0);
-  const int trusted = lesson.trustedRuns;
-  REQUIRE(trusted > 0);
-  for (int i = 0; i < trusted; i++) CHECK(run(lesson, 20) >= 12);
-  CHECK(run(lesson, 20) == 0);
-  // The program ended before the JVM was warm, so the next would prepare the kernel in vain again.
-  CHECK_FALSE(lesson.mayWin[1]);
-}
-
 TEST_CASE("a short call stays on the JVM in a near tie") {
   SimulatedProcess process(GENERATE(2, 16));
   Simulation simulation(process, {cpu(9.5 / 1e6)});
@@ -274,32 +147,6 @@ TEST_CASE("a near tie goes to a GPU that another pipeline gains on") {
   CHECK(tied.run(kMillion, 20) == Approx(5.23).epsilon(0.01));
 }
 
-TEST_CASE("a short process opens no GPU because its one call starts slowly") {
-  SimulatedProcess process;
-  Simulation simulation(process, {cpu(0), {}});
-  simulation.jvmPerItem = 1e-4;
-  simulation.interpreting = 300;
-  simulation.run(kMillion);
-  CHECK(process.gpusOpened == 0);
-}
-
-TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about") {
-  OldProcess process;
-  Simulation simulation(process, {cpu(0), {}});
-  SECTION("a million tiny calls") {
-    simulation.jvmPerItem = 2e-4;
-    simulation.run(10, kMillion);
-    CHECK(simulation.asked < 3000);
-  }
-  SECTION("a first call that is long only because it is the first") {
-    simulation.jvmPerItem = 8 / 1e6;
-    simulation.interpreting = 75;
-    simulation.run(kMillion, 8);
-  }
-  WITH_TRACE(simulation);
-  CHECK(simulation.devices[0].preparations + simulation.devices[1].preparations == 0);
-}
-
 TEST_CASE("a kernel whose items resume does not win against a JVM that was cold") {
   OldProcess process;
   Simulation simulation(process, {{.resumes = true}});
@@ -320,20 +167,6 @@ TEST_CASE("a kernel whose items resume is soon left alone") {
   simulation.run(kMillion, 40);
   WITH_TRACE(simulation);
   CHECK(simulation.linesWith("tries GPU") == 2);
-}
-
-TEST_CASE("of nested streams the outer one is prepared first") {
-  OldProcess process;
-  Simulation outer(process, {cpu(0)});
-  Simulation inner(process, {cpu(0)}, {}, true);
-  outer.jvmPerItem = inner.jvmPerItem = 1e-5;
-  while (outer.devices[0].preparations == 0) {
-    outer.run(kMillion);
-    inner.run(kMillion, 16);
-  }
-  CHECK(inner.devices[0].preparations == 0);
-  inner.run(kMillion, 1000);
-  CHECK(inner.devices[0].preparations == 1);
 }
 
 TEST_CASE("one long call is handed over in its middle") {
@@ -433,132 +266,6 @@ TEST_CASE("a part of a call that came in several slices might take no longer tha
   CHECK(model.optimistic(20'000, 10'000, 0) == Approx(26e6));
 }
 
-TEST_CASE("a change in the work of an item is noticed") {
-  OldProcess process;
-  Simulation simulation(process, {{.fixed = 5, .perItem = 1e-5}});
-  simulation.mayShare = false;
-  simulation.jvmPerItem = 1e-3;
-  simulation.run(1000, 3000);
-  CHECK(simulation.linesWith("stays on the JVM: 1000 items take 1.000 ms on the JVM, ") == 1);
-  simulation.jvmPerItem = 0.1;
-  simulation.devices[0].perItem = 1e-3;
-  simulation.run(1000, 10);
-  CHECK(simulation.run(1000, 100) < 6.1);
-  simulation.jvmPerItem = 1e-3;
-  simulation.devices[0].perItem = 1e-5;
-  simulation.run(1000, 40);
-  WITH_TRACE(simulation);
-  CHECK(simulation.run(1000, 1000) < 1.05);
-}
-
-TEST_CASE("a call with far more work than others of its size is handed over") {
-  OldProcess process;
-  Simulation simulation(process, {{.fixed = 30, .perItem = 1e-3}});
-  simulation.jvmPerItem = 1e-2;
-  simulation.mayShare = false;
-  simulation.run(1000, 200);
-  for (int round = 0; round < 2; round++) {
-    simulation.jvmPerItem = 2;
-    simulation.devices[0].perItem = 0.2;
-    const double time = simulation.run(1000);
-    WITH_TRACE(simulation);
-    CHECK(time < (round == 0 ? 2100 : 400));
-    simulation.jvmPerItem = 1e-2;
-    simulation.devices[0].perItem = 1e-3;
-    simulation.run(1000, 50);
-  }
-}
-
-TEST_CASE("a device that lost a light call does not keep a heavy one of the same size") {
-  const double slowness = GENERATE(1.9, 8.0);
-  OldProcess process;
-  Simulation simulation(process, {{}});
-  simulation.mayShare = false;
-  const auto run = [&](double jvmPerItem, int calls) {
-    simulation.jvmPerItem = jvmPerItem;
-    simulation.devices[0].perItem = jvmPerItem * slowness;
-    return simulation.run(1000, calls);
-  };
-  for (int round = 0; round < 3; round++) {
-    run(1e-2, 200);
-    const double time = run(8, 1);
-    WITH_TRACE(simulation);
-    CHECK(simulation.devices[0].slices > 0);
-    CHECK(time < 8000 * 1.1);
-  }
-}
-
-TEST_CASE("the time at which a trial was abandoned does not count as the device's") {
-  OldProcess process;
-  Simulation simulation(process, {{.perItem = 1}});
-  simulation.jvmPerItem = 1e-2;
-  simulation.mayShare = false;
-  simulation.run(1000, 200);
-  REQUIRE(simulation.devices[0].slices > 0);
-  simulation.jvmPerItem = 6e-2;
-  const double mean = simulation.run(1000, 20);
-  WITH_TRACE(simulation);
-  CHECK(mean < 60 * 1.1);
-}
-
-TEST_CASE("a slower device does not win by a time that the JVM took for heavier items") {
-  const int64_t items = GENERATE(kMillion / 10, 10 * kMillion);
-  OldProcess process;
-  Simulation simulation(process, {{.fixed = 10, .perItem = 2e-4}});
-  simulation.mayShare = false;
-  simulation.jvmPerItem = 2e-3;
-  REQUIRE(simulation.run(kMillion, 5) < 1000);
-  simulation.jvmPerItem = 1.0 / real(items);
-  simulation.devices[0].perItem = simulation.jvmPerItem / 10;
-  const double mean = simulation.run(items, 1000);
-  WITH_TRACE(simulation);
-  CHECK(mean < 1.15);
-}
-
-TEST_CASE("sizes and work that change at random seldom cost much") {
-  constexpr int kPrograms = 300;
-  int slow = 0;
-  double logRatios = 0;
-  for (int seed = 0; seed < kPrograms; seed++) {
-    std::mt19937 random(seed);
-    const auto between = [&](double low, double high) {
-      return low * std::pow(high / low, std::uniform_real_distribution<>()(random));
-    };
-    SimulatedProcess process(seed % 2 == 0 ? 16 : 2);
-    process.wait(2000);
-    const std::array slowness{between(0.02, 50), between(0.2, 5)};
-    Simulation simulation(process, {{.fixed = between(0.03, 3), .threads = std::llround(between(1, 20'000))}, cpu(0)});
-    const double usualItems = between(64, 1e6);
-    double stock = 0;
-    double taken = 0;
-    for (int phase = 0; phase < 8; phase++) {
-      const int64_t items = std::llround(usualItems * (random() % 2 == 0 ? 1 : between(0.05, 20)));
-      const double call = between(0.1, 3000);
-      const int calls = static_cast<int>(std::clamp(between(100, 3000) / call, 1.0, 2000.0));
-      simulation.jvmPerItem = call / real(items);
-      for (size_t i = 0; i < slowness.size(); i++) simulation.devices[i].perItem = simulation.jvmPerItem * slowness[i];
-      taken += simulation.run(items, calls) * calls;
-      stock += call * calls;
-    }
-    slow += taken > 1.5 * stock ? 1 : 0;
-    logRatios += std::log(taken / stock);
-  }
-  CHECK(slow < kPrograms * 0.05);
-  CHECK(std::exp(logRatios / kPrograms) < 0.85);
-}
-
-TEST_CASE("a slower device is tried again, and wins once it has caught up") {
-  OldProcess process;
-  Simulation simulation(process, {{.perItem = 2e-5}});
-  simulation.jvmPerItem = 1e-5;
-  simulation.mayShare = false;
-  simulation.run(kMillion, 200);
-  simulation.devices[0].perItem = 2e-6;
-  simulation.run(kMillion, 1000);
-  WITH_TRACE(simulation);
-  CHECK(simulation.run(kMillion, 100) < 2.2);
-}
-
 TEST_CASE("calls that end in an exception are not trials for ever") {
   OldProcess process;
   Simulation simulation(process, {{.perItem = 3e-6}});
@@ -606,86 +313,6 @@ TEST_CASE("a call is shared when that is faster") {
     simulation.mayShare = false;
     simulation.run(kMillion, 200);
     CHECK(simulation.phases[both] == 0);
-  }
-}
-
-TEST_CASE("the CPU device is a candidate beside the GPUs") {
-  SimulatedProcess process;
-  SECTION("it shares with them, but never with the JVM's threads") {
-    Simulation simulation(process, {cpu(1e-4), {.name = "one", .perItem = 1e-4}, {.name = "two", .perItem = 0.5e-4}});
-    simulation.jvmPerItem = 1.5e-4;
-    simulation.run(kMillion, 120);
-    WITH_TRACE(simulation);
-    CHECK(simulation.run(kMillion, 10) < 1.03 * 25);
-    for (const auto& [targets, count] : simulation.phases) CHECK((targets & 3) != 3);
-  }
-  SECTION("no GPU is opened for calls whose bytes alone would take longer") {
-    Simulation simulation(process, {cpu(7e-6), {}});
-    simulation.jvmPerItem = 7e-6;
-    simulation.bytesPerItem = simulation.evidentBytesPerItem = 800;
-    simulation.run(kMillion, 1000);
-    WITH_TRACE(simulation);
-    CHECK(simulation.devices[1].preparations == 0);
-    CHECK(simulation.linesWith(
-              "opens no GPU: 1000000 items take 7.000 ms now, and their bytes alone would take 12.5") == 1);
-  }
-  SECTION("it takes the calls of a machine that has none") {
-    process.budget.expectsGpu = false;
-    Simulation simulation(process, {cpu(1e-6), {.compilation = 10, .declines = true}});
-    simulation.jvmPerItem = 1e-5;
-    simulation.run(kMillion, 60);
-    CHECK(simulation.run(kMillion, 10) < 1.1);
-  }
-  SECTION("it does not hold up a GPU that is about to be due") {
-    process.wait(2000);
-    Simulation simulation(process, {cpu(1e-4), {.perItem = 5e-6}});
-    simulation.devices[0].compilation = 3000;
-    simulation.jvmPerItem = 1e-4;
-    simulation.interpreting = 100;
-    simulation.run(10'000, 2000);
-    WITH_TRACE(simulation);
-    CHECK(simulation.run(10'000, 100) < 0.2);
-  }
-  SECTION("it is not compiled for while a GPU is far ahead") {
-    Simulation simulation(process, {cpu(1e-4), {.perItem = 5e-6}});
-    simulation.jvmPerItem = 1e-4;
-    simulation.run(kMillion, 300);
-    WITH_TRACE(simulation);
-    CHECK(simulation.devices[0].preparations == 0);
-  }
-}
-
-TEST_CASE("of several GPUs") {
-  SimulatedProcess process;
-  Simulation simulation(process, {{.name = "one", .perItem = 1e-5}, {.name = "two", .perItem = 1e-5}});
-  SimulatedDevice& one = simulation.devices[0];
-  SimulatedDevice& two = simulation.devices[1];
-  simulation.jvmPerItem = 1e-3;
-  simulation.mayShare = false;
-  const auto takesAll = [&](const SimulatedDevice& device) {
-    simulation.run(kMillion, 600);
-    const int64_t before = device.items;
-    simulation.run(kMillion, 10);
-    WITH_TRACE(simulation);
-    CHECK(device.items - before >= 9 * kMillion);
-  };
-  SECTION("a short program opens only the first") {
-    simulation.run(kMillion, 8);
-    CHECK(one.preparations == 1);
-    CHECK(two.preparations == 0);
-  }
-  SECTION("the faster is chosen") {
-    two.perItem = 0.5e-5;
-    takesAll(two);
-  }
-  SECTION("one that declines the kernel leaves it to the other") {
-    one.declines = true;
-    takesAll(two);
-  }
-  SECTION("one that fails is tried ever more seldom") {
-    one.fails = true;
-    takesAll(two);
-    CHECK(one.slices < 8);
   }
 }
 

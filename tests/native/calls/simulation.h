@@ -1,11 +1,14 @@
 // Pipelines under the adaptive policy, with a simulated JVM, devices and clock. Times are in milliseconds.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <map>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -262,6 +265,24 @@ class Simulation {
   size_t block_ = 0;
   std::map<size_t, double> timesSent_;
   std::mt19937 random_{1};  // NOLINT(cert-msc51-cpp,cert-msc32-c)
+};
+
+inline constexpr int64_t kMillion = 1'000'000;
+
+#define WITH_TRACE(simulation) \
+  INFO(fmt::format(            \
+      "{}", fmt::join(std::span((simulation).trace).first(std::min<size_t>((simulation).trace.size(), 30)), "\n")))
+
+inline SimulatedDevice cpu(double perItem) {
+  return {.name = "cpu", .onHost = true, .perItem = perItem, .firstRun = 1};
+}
+
+/// What the project promises of a whole process.
+inline double allowedFor(double stock) { return 1.05 * stock + 100; }
+
+/// One that has run for long enough to afford a GPU.
+struct OldProcess : SimulatedProcess {
+  OldProcess() { wait(10'000); }
 };
 
 }  // namespace sunda::test
