@@ -1,6 +1,7 @@
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.LongStream;
 import sunda.test.Check;
 import sunda.test.Launch;
 import sunda.test.Run;
@@ -29,7 +30,16 @@ public class NumberSortTest {
         }
     }
 
+    /** Its one array takes most of the heap. */
+    static class Crowded {
+        public static void main(String[] args) {
+            System.out.println(Arrays.hashCode(LongStream.range(0, 8_000_000).parallel().map(i -> i * i % 1001).sorted().toArray()));
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        Launch.of(Crowded.class).flags("-Xmx100m", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError", "-XX:ActiveProcessorCount=4")
+                .compareOn("cpu:mirrored");
         Launch.of(Program.class).compareOn("cpu:mirrored").siteNamed("sorted").items().assertExactly(ROUNDS * N, 0, 0);
         Run inPieces = Launch.of(Program.class).switches("GPUOffloadDeviceMemory=64m").compareOn("cpu:mirrored");
         inPieces.siteNamed("sorted").items().assertExactly(ROUNDS * N, 0, 0);

@@ -40,10 +40,17 @@ final class SundaNumberSort extends SundaStreams {
     /** The array is not needed afterwards. */
     static Node<?> sorted(Object array) {
         Node<?> numbers = SundaStore.of(array).node();
-        if (numbers.count() < FEWEST_NUMBERS || !Pipeline.expectsMirror()) {
+        if (numbers.count() < FEWEST_NUMBERS || !Pipeline.expectsMirror() || !hasRoomBeside(numbers)) {
             return sortedByJvm(array);
         }
         return (Node<?>) new SundaNumberSort(SundaReplay.head(numbers.getShape(), 0), numbers.spliterator(), array).evaluate();
+    }
+
+    /** The stock sort may need no second array. A third is for joining sorted parts. */
+    private static boolean hasRoomBeside(Node<?> numbers) {
+        Runtime runtime = Runtime.getRuntime();
+        long bytes = numbers.count() * (numbers.getShape() == StreamShape.INT_VALUE ? Integer.BYTES : Long.BYTES);
+        return 2 * bytes < runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory();
     }
 
     static Object arrayOf(Node<?> numbers) {
@@ -112,8 +119,10 @@ final class SundaNumberSort extends SundaStreams {
 
         @Override
         public Work work(SundaTerminal terminal, long from, long to) {
-            if (slices++ == 0) {
-                store = SundaStore.of(SundaStore.allocate(last.getOutputShape(), (int) terminal.source.size));
+            try {
+                store = slices++ > 0 ? store : SundaStore.of(SundaStore.allocate(last.getOutputShape(), (int) terminal.source.size));
+            } catch (OutOfMemoryError noRoom) {
+                throw new Abandoned(false);
             }
             return new SortingWork(terminal, store);
         }
