@@ -56,6 +56,8 @@ class CudaDriver final : public Driver {
   bool usable() const override { return !opened_ || !context_->retired(); }
 
   DriverTraits open() override {
+    auto movePtx = std::async(std::launch::async | std::launch::deferred,
+                              [target = target_] { return codegen::compileIr(moveKernelIr(), target); });
     Context& context = context_.emplace(owner_, device_);
     size_t granule = 0;
     if (attribute(DeviceAttribute::VirtualMemory) != 0) {
@@ -66,7 +68,7 @@ class CudaDriver final : public Driver {
     size_t free = 0;
     size_t total = 0;
     context(api_.memoryInfo, &free, &total);
-    resources_.emplace(context, codegen::compileIr(moveKernelIr(), target_));
+    resources_.emplace(context, std::move(movePtx));
     granule_ = granule;
     opened_ = true;
     return {.groupThreads = kWarpThreads,
@@ -83,7 +85,10 @@ class CudaDriver final : public Driver {
     const PtxModule::Entries entries{kItemsEntry, program.info.foldWords > 0 ? kCombineEntry : nullptr,
                                      program.info.callStackBytes()};
     return [this, entries, ptx = codegen::compile(program, target_, dump)] {
-      return std::make_unique<PtxModule>(*context_, ptx, entries);
+      auto module = std::make_unique<PtxModule>(*context_, ptx, entries);
+      // Not in the first slice, which holds the GC lock.
+      resources_->mover.get();
+      return module;
     };
   }
 

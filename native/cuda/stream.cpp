@@ -20,13 +20,16 @@ bool launchesBlock() {
 
 }  // namespace
 
-QueueResources::QueueResources(Context& context, const std::string& movePtx)
-    : context(context), mover(context, movePtx, {kMoveEntry}), isBlocking(launchesBlock()) {
+QueueResources::QueueResources(Context& context, std::future<std::string> movePtx)
+    : context(context), isBlocking(launchesBlock()) {
   int lowest = 0;
   int highest = 0;
   context(context.api.priorities, &lowest, &highest);
   context(context.api.createStream, &urgent, kNonBlockingStream, highest);
   destroyUrgent = context.undo(context.api.destroyStream, urgent);
+  mover = std::async(std::launch::async | std::launch::deferred, [&context, ptx = std::move(movePtx)]() mutable {
+    return std::make_unique<const PtxModule>(context, ptx.get(), PtxModule::Entries{kMoveEntry});
+  });
 }
 
 Stream::Stream(const QueueResources& resources)
@@ -52,7 +55,7 @@ void Stream::copyRowsToHost(uint64_t target, uint64_t source, uint64_t bytes, ui
 }
 
 void Stream::move(const MoveList& moves, uint32_t blocks) {
-  launches_.push_back({resources_.mover.main, blocks, moves.words()});
+  launches_.push_back({resources_.mover.get()->main, blocks, moves.words()});
 }
 
 void Stream::launch(const Module& module, Entry entry, uint32_t threads, std::span<const uint64_t> parameters) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <list>
 #include <optional>
 #include <vector>
@@ -11,10 +12,11 @@ namespace sunda::cuda {
 
 /// What the queues of one GPU share.
 struct QueueResources {
-  explicit QueueResources(Context& context, const std::string& movePtx);
+  QueueResources(Context& context, std::future<std::string> movePtx);
 
   Context& context;
-  const PtxModule mover;
+  /// It is compiled and loaded beside the first kernel.
+  std::shared_future<std::unique_ptr<const PtxModule>> mover;
   /// With CUDA_LAUNCH_BLOCKING, a launch returns only when its kernel has ended.
   const bool isBlocking;
   /// For stop flags. Its priority gives it a hardware queue of its own, where nothing waits for a kernel.

@@ -24,7 +24,8 @@ struct FreshDriver {
 
 struct Gpu : FreshDriver {
   Context context{std::make_shared<const Api>(), 0};
-  QueueResources resources{context, ""};
+  QueueResources resources{context, std::async(std::launch::deferred, [] { return std::string(); })};
+  const PtxModule& mover = *resources.mover.get();
   Stream stream{resources};
 
   void launch(const PtxModule& module, uint64_t argument = 0) {
