@@ -223,7 +223,8 @@ class Functions:
         passed = ", ".join(each.split()[-1] for each in declared[1:])
         text = (f"{result} {name}Again(double way, {', '.join(declared)}) {{\n"
                 f"if (way > depth) {name}(depth - 1, {passed});\n"
-                f"return depth > 1 && way < 0 ? {name}Again(-way, depth - 1, {passed}) : {name}(depth, {passed});\n}}\n")
+                f"return depth > 1 && way < 0 ? {name}Again(-way, depth - 1, {passed})\n"
+                f": {name}(depth, {passed});\n}}\n")
         self.data.definitions.append(Definition(f"{name}Again", fixed(text)))
 
     def helper(self, recursive: bool) -> None:

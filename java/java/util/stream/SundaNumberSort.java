@@ -4,7 +4,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Spliterator;
 import java.util.function.IntFunction;
-import sunda.runtime.Leaf;
 import sunda.runtime.Pipeline;
 import sunda.runtime.Work;
 
@@ -133,22 +132,12 @@ final class SundaNumberSort extends SundaStreams {
         }
     }
 
-    private final class Sorting extends SundaTerminal {
+    private final class Sorting extends SundaTerminal.OnlyOnDevices {
         private final Copies copies;
 
         Sorting(SundaOrigin origin, Copies copies) {
             super(origin, origin.source.size, last, copies);
             this.copies = copies;
-        }
-
-        @Override
-        Sink<Object> newSink(Leaf leaf) {
-            throw new UnsupportedOperationException("the JVM copies no number");
-        }
-
-        @Override
-        public void run(Leaf leaf, long from, long to) {
-            throw new Abandoned(false);
         }
 
         @Override

@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.concurrent.RecursiveAction;
 
-/** A stable sort of elements that have ranks. Each rank's upper bits and its element's position make one long, and those are sorted as numbers. */
+/** A stable sort of elements that have ranks. Each rank's upper bits and its element's position make one long, and those are sorted. */
 final class SundaRanks {
     /** For one task. */
     private static final int MOST_ELEMENTS = 1 << 14;

@@ -124,23 +124,13 @@ final class SundaSort extends SundaStreams {
     }
 
     /** The last leaf to end does the sorting, so that the policy compares all of it with the stock sort. */
-    private final class Sorting extends SundaTerminal {
+    private final class Sorting extends SundaTerminal.OnlyOnDevices {
         private final Ranking ranking;
         private final AtomicInteger ended = new AtomicInteger();
 
         Sorting(SundaOrigin origin, Ranking ranking) {
-            super(origin, last, ranking);
+            super(origin, AbstractTask.suggestTargetSize(elements.length), last, ranking);
             this.ranking = ranking;
-        }
-
-        @Override
-        Sink<Object> newSink(Leaf leaf) {
-            throw new UnsupportedOperationException("the JVM computes no rank");
-        }
-
-        @Override
-        public void run(Leaf leaf, long from, long to) {
-            throw new Abandoned(false);
         }
 
         @Override

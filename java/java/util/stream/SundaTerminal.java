@@ -77,4 +77,21 @@ abstract class SundaTerminal extends Job {
         String value = source.describe(item);
         return value != null ? value : "at index " + item;
     }
+
+    /** Its items are not the stock stream's, so it is abandoned as soon as the JVM is to run one. */
+    abstract static class OnlyOnDevices extends SundaTerminal {
+        OnlyOnDevices(SundaOrigin origin, long mostItemsOfLeaf, AbstractPipeline<?, Object, ?> stages, SundaOutput output) {
+            super(origin, mostItemsOfLeaf, stages, output);
+        }
+
+        @Override
+        final Sink<Object> newSink(Leaf leaf) {
+            throw new UnsupportedOperationException("the JVM runs no item");
+        }
+
+        @Override
+        public final void run(Leaf leaf, long from, long to) {
+            throw new SundaStreams.Abandoned(false);
+        }
+    }
 }
