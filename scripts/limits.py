@@ -12,6 +12,8 @@ KINDS = {"update": 1_000_000, "sum": 10_000_000, "particles": 100_000}
 ROWS, REWRITTEN_ROUNDS = 20_000, 200
 MOST_MICROS_FOR_FEW, MOST_MICROS_FOR_ROWS, MOST_REWRITTEN_RATIO = 20, 25, 1.05
 QUERIES, QUERY_ITEMS, LEAST_QUERY_SPEED_UP = ("sort", "count-10", "count-10k", "count-1m"), 100_000_000, 8
+# An item that brings a collector a late key is resumed.
+LEAST_DEVICE_SHARE = 0.99
 MOST_GROWTH, MOST_HOST_MEGABYTES = 12, 512
 
 
@@ -52,7 +54,7 @@ class Limits:
             sys.exit(f"{kind} of {items} items: {trouble}")
         millis, mean, megabytes, digest = outcome.stdout.split()
         sites, faults = outcome.sites or [], []
-        if Items.of(sites) != Items(device=items * rounds):
+        if Items.of(sites).device < LEAST_DEVICE_SHARE * items * rounds:
             faults.append(f"NOT OFFLOADED: {Items.of(sites)}")
         stock = self.jvm.stock(compiled(SAMPLE), *program).stdout.split() if self.compare else []
         if self.compare and stock[3:] != [digest]:
@@ -103,7 +105,7 @@ class Limits:
         items = QUERY_ITEMS if self.full else QUERY_ITEMS // 50
         roomy = copy(self)
         if self.full:
-            roomy.jvm = replace(self.jvm, flags=[*self.jvm.flags, "-Xms8g", "-Xmx8g"])
+            roomy.jvm = replace(self.jvm, flags=[*self.jvm.flags, "-Xms16g", "-Xmx16g"])
         tenth, whole = (roomy.run(kind, size, self.rounds) for size in (items // 10, items))
         growth = whole.millis / tenth.millis
         rows = [Row(f"{kind}, {items:,} longs: over a tenth of them",

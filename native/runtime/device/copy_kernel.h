@@ -1,5 +1,5 @@
-// The one helper kernel. It does all the small and scattered work on a mirror, so that a thousand pieces cost one
-// launch.
+// The one helper kernel. It sorts, and does all the small and scattered work on a mirror, so that a thousand pieces
+// cost one launch.
 #pragma once
 
 #include <array>
