@@ -30,7 +30,7 @@ void expectTemporaries(Compilation& unit) {
 }
 
 SortedResult sortedResultOf(const Compilation& unit) {
-  if (!unit.options.capabilities.spreads) throw Declined("the JDK sorts numbers as quickly on the same cores");
+  if (!unit.options.capabilities.spreads) throw Declined("only a GPU sorts numbers");
   SortedResult result;
   unit.program.forEachNode([&](const Node& node) {
     if (passes::fillsResult(unit.program, node))
