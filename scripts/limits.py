@@ -13,7 +13,7 @@ ROWS, REWRITTEN_ROUNDS = 20_000, 200
 MOST_MICROS_FOR_FEW, MOST_MICROS_FOR_ROWS, MOST_REWRITTEN_RATIO = 20, 25, 1.05
 QUERIES, QUERY_ITEMS, LEAST_QUERY_SPEED_UP = ("sort", "count-10", "count-10k", "count-1m"), 100_000_000, 8
 # An item that brings a collector a late key is resumed.
-LEAST_DEVICE_SHARE = 0.99
+MOST_RESUMED_SHARE_OF_COUNTS = 0.01
 MOST_GROWTH, MOST_HOST_MEGABYTES = 12, 512
 
 
@@ -54,8 +54,10 @@ class Limits:
             sys.exit(f"{kind} of {items} items: {trouble}")
         millis, mean, megabytes, digest = outcome.stdout.split()
         sites, faults = outcome.sites or [], []
-        if Items.of(sites).device < LEAST_DEVICE_SHARE * items * rounds:
-            faults.append(f"NOT OFFLOADED: {Items.of(sites)}")
+        ran = Items.of(sites)
+        most_resumed = MOST_RESUMED_SHARE_OF_COUNTS * ran.total if kind.startswith("count") else 0
+        if ran.jvm > 0 or ran.total != items * rounds or ran.resumed > most_resumed:
+            faults.append(f"NOT OFFLOADED: {ran}")
         stock = self.jvm.stock(compiled(SAMPLE), *program).stdout.split() if self.compare else []
         if self.compare and stock[3:] != [digest]:
             faults.append("DIFFERS from the JVM")

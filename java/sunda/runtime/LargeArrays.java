@@ -1,6 +1,5 @@
 package sunda.runtime;
 
-import java.lang.reflect.Array;
 import jdk.internal.misc.Unsafe;
 
 /**
@@ -22,7 +21,13 @@ public final class LargeArrays {
         }
         Object array = UNSAFE.allocateUninitializedArray(type, length);
         for (int at = length - 1; at >= 0; at -= PAGE_BYTES / (type == int.class ? Integer.BYTES : Long.BYTES)) {
-            Array.setInt(array, at, 0);
+            if (array instanceof int[] ints) {
+                ints[at] = 0;
+            } else if (array instanceof long[] longs) {
+                longs[at] = 0;
+            } else {
+                ((double[]) array)[at] = 0;
+            }
         }
         return array;
     }

@@ -7,7 +7,11 @@
 #include "runtime/support/scope_exit.h"
 
 namespace sunda {
+namespace {
+
 using Status = SliceOutcome::Status;
+
+}  // namespace
 
 Slice::Slice(const LoadedKernel& kernel, const SliceRequest& request, const SlicePlan& plan, const GcLock::Held& held,
              Preemption& preemption)

@@ -174,6 +174,7 @@ public class LearningTest {
             run.site("receivers").items().assertDeviceShareAbove(0.97).assertSomeResumed();
             run.site("tree").items().assertExactly(N, 0, 0);
             Check.equal(1, run.site("tree").json().get("compilations").getAsInt(), "compilations for a tree");
+            run.site("angles").items().assertDeviceShareAbove(0.97);
             Check.equal(2, run.site("angles").json().get("compilations").getAsInt(), "compilations for huge angles");
             run.site("arena").items().assertExactly(N, 0, 0);
             run.site("lengths").items().assertDeviceShareAbove(0.97);
