@@ -61,6 +61,7 @@ class CudaDriver final : public Driver {
   DriverTraits open() override {
     auto movePtx = std::async(std::launch::async | std::launch::deferred,
                               [target = target_] { return codegen::compileIr(moveKernelIr(), target); });
+    const bool hasWatchdog = attribute(DeviceAttribute::KernelTimeout) != 0;
     Context& context = context_.emplace(owner_, device_);
     size_t granule = 0;
     if (attribute(DeviceAttribute::VirtualMemory) != 0) {
@@ -71,6 +72,7 @@ class CudaDriver final : public Driver {
     size_t free = 0;
     size_t total = 0;
     context(api_.memoryInfo, &free, &total);
+    // Nothing may fail after this. It leaves a thread in the context, which another try or the JVM's exit would destroy.
     resources_.emplace(context, std::move(movePtx));
     granule_ = granule;
     opened_ = true;
@@ -82,7 +84,7 @@ class CudaDriver final : public Driver {
             .copiesRows = true,
             .hasBus = true,
             .hasStackArenas = target_.allowsStackArenas,
-            .hasWatchdog = attribute(DeviceAttribute::KernelTimeout) != 0};
+            .hasWatchdog = hasWatchdog};
   }
 
   Loader compile(const ir::Program& program, const Device::Dump& dump) override {
