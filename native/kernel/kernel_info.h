@@ -85,7 +85,8 @@ struct KernelInfo {
   /// beyond the entry's own.
   bool recursesInLoops = false;
   bool hasLoops = false;
-  bool hasEffects = false;  ///< Items write to memory of the program's.
+  bool drawsRandomBits = false;  ///< See LaunchHeader::seed.
+  bool hasEffects = false;       ///< Items write to memory of the program's.
   /// Running items again leaves the heap as running them once does, so even in place their slice can be dropped.
   bool isRepeatable = false;
   /// Set if every item must exit, with no work in a loop to keep, so that a device could do nothing useful.

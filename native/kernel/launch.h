@@ -57,7 +57,8 @@ struct LaunchHeader {
   /// times quicker.
   uint64_t arenas = 0;
   uint64_t arenaBytes = 0;
-  uint64_t seed = 0;  ///< Fresh random bits for each launch.
+  /// Fresh random bits for each launch, if the kernel draws any. A launch that is like the last is quicker to submit.
+  uint64_t seed = 0;
   /// 2 to this power of threads share each item; see KernelInfo::spread. Batches then count threads, not items:
   /// there are `(end - first) << laneShift`, and `batchItems` must be one.
   uint64_t laneShift = 0;

@@ -232,6 +232,7 @@ void describe(Program& program) {
   program.forEachNode([&](const Node& node) {
     info.usesArena = info.usesArena || node.op == Op::ArenaHas;
     info.usesCalls = info.usesCalls || node.op == Op::Call;
+    info.drawsRandomBits = info.drawsRandomBits || node.op == Op::Random;
   });
   info.hasLoops = info.recurses;
   info.rereadsStores = info.rereadsStores && info.usesArena;

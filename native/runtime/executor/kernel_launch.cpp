@@ -55,7 +55,7 @@ KernelLaunch::KernelLaunch(const Job& job, Workspace& workspace)
              .records = workspace.records.hold(shape.recordRoom * 8),
              .recordLimit = shape.recordLimit,
              .arenaBytes = shape.arenaBytes,
-             .seed = freshSeed(),
+             .seed = job.info.drawsRandomBits ? freshSeed() : 0,
              .laneShift = shape.laneShift,
              .regular = job.regular ? 1U : 0U,
              .tiles = shape.tiled ? shape.batches : 0,
