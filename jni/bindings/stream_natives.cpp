@@ -139,7 +139,7 @@ jlong openScheduler(JNIEnv* /*env*/, jclass /*type*/, jlong pipeline, jlong item
 }
 
 jlongArray toJava(JNIEnv* env, const Advice& advice) {
-  std::vector<jlong> words{advice.prepare};
+  std::vector<jlong> words{advice.prepare, advice.beside.target, advice.beside.items};
   for (const Partition& partition : advice.partitions) words.insert(words.end(), {partition.target, partition.items});
   return longArray(env, words);
 }
@@ -148,9 +148,8 @@ jlongArray advise(JNIEnv* env, jclass /*type*/, jlong scheduler, jlong itemsDone
   return toJava(env, at<CallScheduler>(scheduler).advise(itemsDone, offered));
 }
 
-jint supervise(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jlong itemsDone) {
-  const Advice advice = at<CallScheduler>(scheduler).supervise(itemsDone);
-  return advice.partitions.empty() ? -1 : static_cast<jint>(advice.prepare);
+jlongArray supervise(JNIEnv* env, jclass /*type*/, jlong scheduler, jlong itemsDone) {
+  return toJava(env, at<CallScheduler>(scheduler).supervise(itemsDone));
 }
 
 void ranShare(JNIEnv* /*env*/, jclass /*type*/, jlong scheduler, jint target, jlong items, jlong nanos) {
@@ -248,7 +247,7 @@ const Natives kPipelineNatives(
 
 const Natives kSchedulerNatives("sunda/runtime/CallScheduler",
                                 {native<isPreparing>("isPreparing", "()Z"), native<openScheduler>("open", "(JJZJ)J"),
-                                 native<advise>("advise", "(JJJ)[J"), native<supervise>("supervise", "(JJ)I"),
+                                 native<advise>("advise", "(JJJ)[J"), native<supervise>("supervise", "(JJ)[J"),
                                  native<ranShare>("ranShare", "(JIJJ)V"), native<closeScheduler>("close", "(JJ)V"),
                                  native<prepare>("prepare", "(JLsunda/runtime/Work;I)V")});
 

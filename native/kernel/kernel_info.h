@@ -89,6 +89,8 @@ struct KernelInfo {
   bool hasEffects = false;       ///< Items write to memory of the program's.
   /// Running items again leaves the heap as running them once does, so even in place their slice can be dropped.
   bool isRepeatable = false;
+  bool exitsAlways = false;
+  bool defersAlways = false;  ///< Every item that finishes leaves a DeferredStore.
   /// Set if every item must exit, with no work in a loop to keep, so that a device could do nothing useful.
   std::optional<uint32_t> certainExit;
   /// Set if every item must exit, and running one on the JVM may change that: an exit that starts the item again.

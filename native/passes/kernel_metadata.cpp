@@ -129,8 +129,23 @@ std::vector<const Node*> finalExits(const Program& program) {
   return exits;
 }
 
+bool defersAlways(Function& item) {
+  const ControlFlow flow(item);
+  std::vector<const Block*> defers;
+  std::vector<const Block*> returns;
+  item.forEachNode([&](const Node& node) {
+    if (node.isDeferred() && !node.holder()->stamp.arena) defers.push_back(node.block);
+    if (node.op == Op::Return) returns.push_back(node.block);
+  });
+  return std::ranges::all_of(returns, [&](const Block* end) {
+    return std::ranges::any_of(defers, [&](const Block* store) { return flow.dominates(store, end); });
+  });
+}
+
 void findCertainExits(Program& program) {
   KernelInfo& info = program.info;
+  info.exitsAlways = !program.functions.front()->returns();
+  info.defersAlways = defersAlways(*program.functions.front());
   const Node* chosen = nullptr;
   bool keepsWork = false;
   for (const Node* node : finalExits(program)) {

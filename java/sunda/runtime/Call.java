@@ -28,7 +28,7 @@ public final class Call {
         this.pipeline = pipeline;
         this.job = job;
         leaves = job.leaves;
-        scheduler = placement.targets[0] == Placement.POLICY ? CallScheduler.of(pipeline, job) : null;
+        scheduler = placement.targets[0] == Placement.POLICY ? CallScheduler.of(this, pipeline, job) : null;
     }
 
     /** Runs all items that are needed, and throws what they throw. */
@@ -106,10 +106,7 @@ public final class Call {
         new ParallelFor(leaves, 0, targets.length) {
             @Override
             void run(int k) {
-                // The scheduler stops the JVM when a trial beside it has ended.
-                long items = scheduler != null && targets[k].target == Placement.JVM && goesOn(leaves, starts[k], starts[k + 1])
-                        ? targets[k].advance(starts[k], starts[k + 1], Long.MAX_VALUE, scheduler)
-                        : targets[k].runAll(starts[k], starts[k + 1]);
+                long items = targets[k].runAll(starts[k], starts[k + 1]);
                 total.addAndGet(items);
                 if (scheduler != null && items > 0) {
                     scheduler.ranShare(targets[k].target, items, System.nanoTime() - started);
@@ -119,7 +116,7 @@ public final class Call {
         return total.get();
     }
 
-    private TargetRunner runnerOf(long target) {
+    synchronized TargetRunner runnerOf(long target) {
         for (TargetRunner runner : runners) {
             if (runner.target == target) {
                 return runner;

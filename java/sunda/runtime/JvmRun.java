@@ -1,7 +1,6 @@
 package sunda.runtime;
 
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 
@@ -26,7 +25,6 @@ final class JvmRun extends ParallelFor.OverLeaves {
     private static final AtomicBoolean IS_YIELDING = new AtomicBoolean();
 
     private final Job job;
-    private final int from;
     private final long mostItems;
     private final CallScheduler scheduler;
     private final boolean isCold;
@@ -34,7 +32,8 @@ final class JvmRun extends ParallelFor.OverLeaves {
     private final long started = System.nanoTime();
     private final AtomicLong finished = new AtomicLong();
     private final AtomicLong lastAsked = new AtomicLong(started);
-    private final AtomicInteger leavesWaiting;
+    private final AtomicLong tried = new AtomicLong();
+    private final WaitingLeaves waiting;
     private volatile boolean stopped;
     /** What the last leaf's batches had grown to. Only a hint, so races do no harm. */
     private long usualBatch;
@@ -48,11 +47,10 @@ final class JvmRun extends ParallelFor.OverLeaves {
     JvmRun(Job job, int from, int to, long mostItems, CallScheduler scheduler, boolean isCold) {
         super(job.leaves, from, to);
         this.job = job;
-        this.from = from;
         this.mostItems = mostItems;
         this.scheduler = scheduler;
         this.isCold = isCold;
-        leavesWaiting = new AtomicInteger(to - from);
+        waiting = new WaitingLeaves(leaves, from, to);
         usualBatch = isCold ? Math.min(COLD_BATCH, leaves.size() / leaves.count() / FIRST_COLD_BATCHES) : 1;
     }
 
@@ -60,21 +58,49 @@ final class JvmRun extends ParallelFor.OverLeaves {
         return finished.get();
     }
 
+    /** Those of them that a device had, in trials. */
+    long tried() {
+        return tried.get();
+    }
+
     @Override
     void run(int number) {
-        int last = from + leavesWaiting.decrementAndGet();
         // A device is quickest with items that have no gaps. Taken from the end, the untouched leaves stay together.
-        Leaf leaf = leaves.get(scheduler == null || job.shortCircuits() ? number : last);
+        Leaf leaf = scheduler == null || job.shortCircuits() ? waiting.take(number) : waiting.takeLast();
         try {
-            runInBatches(leaf);
+            for (CallScheduler.Trial trial; leaf != null && (trial = runInBatches(leaf)) != null; leaf = waiting.takeLast()) {
+                waiting.putBack(leaf.number, leaf.number + 1);
+                make(trial);
+            }
         } catch (Throwable thrown) {
             leaves.fail(leaf.number, thrown);
         }
     }
 
-    private void runInBatches(Leaf leaf) {
+    private void make(CallScheduler.Trial trial) {
+        long before = System.nanoTime();
+        WaitingLeaves.Stretch own = waiting.takeFirst(trial.items());
+        long items = 0;
+        for (long taken = 1; taken > 0 && Call.goesOn(leaves, own.from(), own.to()); items += taken) {
+            taken = trial.runner().advance(own.from(), own.to(), Long.MAX_VALUE, null);
+        }
+        scheduler.ranShare(trial.runner().target, items, System.nanoTime() - before);
+        tried.addAndGet(items);
+        waiting.putBack(own.from(), own.to());
+        // The threads that found no leaf meanwhile come back only for another run.
+        if (scheduler.stopsJvm(job, finished.addAndGet(items)) || waiting.hasRunOut()) {
+            stopped = true;
+        }
+    }
+
+    /** Leaves off if this thread is to make a trial, and returns that. */
+    private CallScheduler.Trial runInBatches(Leaf leaf) {
         long wanted = Math.min(usualBatch, mostItems);
         while (leaf.isOpen() && !stopped && leaves.needs(leaf) && !leaves.hasFailed()) {
+            CallScheduler.Trial trial = scheduler == null ? null : scheduler.takeTrial();
+            if (trial != null) {
+                return trial;
+            }
             if (mayYield() && IS_YIELDING.compareAndSet(false, true)) {
                 yieldCore();
                 continue;
@@ -90,6 +116,7 @@ final class JvmRun extends ParallelFor.OverLeaves {
             }
             progressed(finished.addAndGet(items), now);
         }
+        return null;
     }
 
     /** After a batch of so many items has taken so long. */
@@ -109,7 +136,7 @@ final class JvmRun extends ParallelFor.OverLeaves {
 
     /** One of the pool's threads leaves its core to a compiler, for as long as the others have leaves to begin. */
     private boolean mayYield() {
-        return scheduler != null && Thread.currentThread() != caller && leavesWaiting.get() > 0 && CallScheduler.needsACore();
+        return scheduler != null && Thread.currentThread() != caller && !waiting.isEmpty() && CallScheduler.needsACore();
     }
 
     private void yieldCore() {

@@ -135,7 +135,7 @@ final class TargetRunner {
         long nanos = System.nanoTime() - started;
         jvmNanos += nanos;
         pipeline.nanosOnJvm += nanos;
-        countOnJvm(run.finished());
+        countOnJvm(run.finished() - run.tried());
         return run.finished();
     }
 

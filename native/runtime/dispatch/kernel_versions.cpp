@@ -172,12 +172,22 @@ GpuLimits KernelVersions::screen(Classes& classes, Object work, Capabilities cap
     translations_ = {translation};
   }
   const KernelInfo& info = translation.program->info;
-  if (info.certainExit && !info.warmUpExit && !canAvoid(info.exits[*info.certainExit]))
-    throw Declined(certainExitOf(info));
+  const bool warmsUp = warmUpExitOf(info).has_value();
+  if (info.certainExit && !warmsUp && !canAvoid(info.exits[*info.certainExit])) throw Declined(certainExitOf(info));
   GpuLimits limits{leastBytesPerItem(info, pipeline_.dispatcher().options().residentData && !PageTracker::refusal())};
   // The code beyond such an exit has not been seen.
-  if (!info.spread && !info.warmUpExit && !info.certainExit) limits.threadsPerItem = info.hasGroups ? kWidestGroup : 1;
+  if (warmsUp || info.certainExit) return limits;
+  if (!info.spread) limits.threadsPerItem = info.hasGroups ? kWidestGroup : 1;
+  limits.jvmTimePerItem = info.exitsAlways ? kTimeToResume : info.defersAlways ? kTimeForObjects : 0;
   return limits;
+}
+
+// A class that the JVM's own items have left alone is not initialised by one more.
+std::optional<uint32_t> KernelVersions::warmUpExitOf(const KernelInfo& info) const {
+  const Policy* policy = pipeline_.policy();
+  const bool isInVain = info.warmUpExit && info.exits[*info.warmUpExit].reason == Reason::Uninitialised &&
+                        policy != nullptr && policy->hasMeasuredJvm();
+  return isInVain ? std::nullopt : info.warmUpExit;
 }
 
 void KernelVersions::translateAhead(Classes& classes, Object work, Capabilities capabilities, bool fixesAtOnce) {
@@ -260,14 +270,15 @@ std::shared_ptr<KernelVersion> KernelVersions::build(Classes& classes, Object wo
   const auto started = dispatcher.services().clock();
   const Device::Dump dump = dispatcher.newDump(pipeline_.site());
   Translation translation = translate(classes, work, device.capabilities(), std::move(profile), fixesAtOnce, dump);
+  const std::optional<uint32_t> warmUpExit = warmUpExitOf(translation.program->info);
 
   std::unique_lock lock(mutex_);
   deoptProfile_.expectArenas(translation.program->info.likelyArenaBytes, pipeline_.fewestItems());
   auto version = std::make_shared<KernelVersion>(std::move(translation.program), std::move(translation.profile), device,
                                                  deoptProfile_);
   const KernelInfo& info = version->info();
-  if (info.warmUpExit && (info.exits[*info.warmUpExit].reason == Reason::ThreadLocal || warmUpsLeft_-- > 0)) {
-    version->kernel = std::make_unique<ExitingKernel>(*info.warmUpExit);
+  if (warmUpExit && (info.exits[*warmUpExit].reason == Reason::ThreadLocal || warmUpsLeft_-- > 0)) {
+    version->kernel = std::make_unique<ExitingKernel>(*warmUpExit);
     version->warmsUp = true;
     return version;
   }

@@ -125,6 +125,7 @@ class KernelVersions {
 
   [[nodiscard]] Translation translate(Classes& classes, Object work, Capabilities capabilities, Profile profile,
                                       bool fixesAtOnce, const Device::Dump& dump);
+  [[nodiscard]] std::optional<uint32_t> warmUpExitOf(const KernelInfo& info) const;
   [[nodiscard]] Profile profileFor(Capabilities capabilities) const;
   [[nodiscard]] std::shared_ptr<KernelVersion> build(Classes& classes, Object work, Device& device, Profile profile,
                                                      bool fixesAtOnce);

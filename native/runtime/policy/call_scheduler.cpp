@@ -12,32 +12,51 @@ CallScheduler::CallScheduler(Policy& policy, int64_t items, bool mayShare, doubl
 
 Advice CallScheduler::advise(int64_t itemsDone, int64_t offered) {
   const std::lock_guard lock(policy_.mutex_);
-  const TargetSet before = choice_.targets;
-  const Progress at{itemsDone, before == 0 ? started_ : policy_.budget_.now()};
-  if (before == 0 || !goesOn(at)) {
-    if (before != 0) endPhase(at, false);
-    const Policy::Remainder rest{items_, items_ - at.item, excluded_, choice_.isTrial() ? 0 : before};
-    choice_ = policy_.choose(rest);
-    if (choice_.isTrial() || (before != 0 && before != choice_.targets)) policy_.traceChoice(choice_, rest);
-    start_ = older_ = newer_ = at;
-    state_ = State::Running;
-    slices_ = besideJvm_ = {};
-    sharedSpeed_ = 0;
-    resumed_ = 0;
-  }
-  if (choice_.isBesideJvm) {
-    const int64_t tried = std::min(choice_.items, offered);
-    return {{{static_cast<Target>(std::countr_zero(choice_.targets)), tried}, {kJvm, offered - tried}}};
-  }
-  return {partitions(std::min(offered, start_.item + choice_.items - at.item)), takeDue(at)};
+  const Progress at{itemsDone, choice_.targets == 0 ? started_ : policy_.budget_.now()};
+  if (choice_.targets == 0 || !goesOn(at)) beginPhase(at, chooseAt(at));
+  return adviceAt(at, offered);
 }
 
+// Threads that stop wait for the one with the longest item, so they do only if a device needs all that is left.
 Advice CallScheduler::supervise(int64_t itemsDone) {
   const std::lock_guard lock(policy_.mutex_);
   const Progress at{itemsDone, policy_.budget_.now()};
-  if (!isOnJvm()) return besideJvm_.items > 0 ? Advice{} : Advice{{{kJvm, items_ - at.item}}};
-  if (at.item < items_ && !goesOn(at)) return {};
-  return {{{kJvm, items_ - at.item}}, takeDue(at)};
+  if (isStopping_) return {};
+  if (at.item >= items_ || (!isOnJvm() && besideJvm_.time == 0)) return {{{kJvm, items_ - at.item}}};
+  if (goesOn(at)) return {{{kJvm, items_ - at.item}}, takeDue(at)};
+  const Policy::Choice next = chooseAt(at);
+  if (next.isBesideJvm || next.targets == setOf(kJvm)) {
+    beginPhase(at, next);
+    return adviceAt(at, items_ - at.item);
+  }
+  choice_ = {};
+  beginPhase(at, {.time = policy_.timeOf(setOf(kJvm), {items_, items_ - at.item}), .items = items_ - at.item});
+  isStopping_ = true;
+  return {};
+}
+
+/// Ends the present phase.
+Policy::Choice CallScheduler::chooseAt(Progress at) {
+  if (choice_.targets != 0) endPhase(at, false);
+  return policy_.choose({items_, items_ - at.item, excluded_, choice_.isTrial() ? 0 : choice_.targets});
+}
+
+void CallScheduler::beginPhase(Progress at, const Policy::Choice& choice) {
+  if (choice.isTrial() || (choice_.targets != 0 && choice_.targets != choice.targets))
+    policy_.traceChoice(choice, {items_, items_ - at.item});
+  choice_ = choice;
+  policy_.trialsUnderWay_ += triesDevice() ? 1 : 0;
+  start_ = older_ = newer_ = at;
+  state_ = State::Running;
+  slices_ = besideJvm_ = {};
+  sharedSpeed_ = 0;
+  resumed_ = 0;
+  isStopping_ = false;
+}
+
+Advice CallScheduler::adviceAt(Progress at, int64_t offered) {
+  if (!choice_.isBesideJvm) return {partitions(std::min(offered, start_.item + choice_.items - at.item)), takeDue(at)};
+  return {{{kJvm, offered}}, kJvm, {static_cast<Target>(std::countr_zero(choice_.targets)), choice_.items}};
 }
 
 /// Devices come first, so that they start first.
@@ -74,7 +93,8 @@ Sample CallScheduler::sampleAt(Progress at) const {
   sample.items = choice_.isBesideJvm ? besideJvm_.items : real(at.item - start_.item);
   sample.time = std::max(choice_.isBesideJvm ? besideJvm_.time : at.time - start_.time, 1.0);
   sample.wasAbandoned = state_ == State::Abandoned;
-  if (sharedSpeed_ > 0) sample.floor = sample.items / sharedSpeed_;
+  // The speed of an abandoned share is mostly the JVM's.
+  if (sharedSpeed_ > 0) sample.floor = slices_.wasAbandoned ? sample.time : sample.items / sharedSpeed_;
   return sample;
 }
 
@@ -82,7 +102,7 @@ bool CallScheduler::goesOn(Progress at) {
   const double elapsed = at.time - start_.time;
   const int64_t ran = at.item - start_.item;
   countJvmTime(at);
-  if (state_ != State::Running || ran >= choice_.items || choice_.isBesideJvm) return false;
+  if (state_ != State::Running || ran >= choice_.items || choice_.isBesideJvm || isStopping_) return false;
   if (choice_.isTrial() && (!isOnJvm() || policy_.jvm_.knowsWhole(items_)))
     return isOnJvm() || elapsed < choice_.limit || sampleAt(at).rate() * real(items_ - start_.item) < choice_.time;
   // Until each thread has ended an item, the count says nothing of the rate.
@@ -106,6 +126,7 @@ bool CallScheduler::goesOn(Progress at) {
 }
 
 void CallScheduler::endPhase(Progress at, bool isLast) {
+  policy_.trialsUnderWay_ -= triesDevice() ? 1 : 0;
   Sample sample = sampleAt(at);
   const double ran = real(at.item - start_.item);
   const double time = at.time - start_.time;
@@ -132,13 +153,16 @@ void CallScheduler::endPhase(Progress at, bool isLast) {
     if (isAttempt && std::has_single_bit(choice_.targets)) device().trialLoss += loss * policy_.weight_;
     if (state_ == State::Running && std::has_single_bit(choice_.targets)) device().failures.succeeded();
   }
-  if (wasAbandoned && !choice_.isTrial()) excluded_ |= choice_.targets;
+  if ((wasAbandoned && !choice_.isTrial()) || (choice_.isBesideJvm && sample.items == 0)) excluded_ |= choice_.targets;
   // The end of a call, when the JVM's threads run out of items, says less than what came before it.
   const Record* known = policy_.models_[choice_.targets].find(items_);
   const bool tellsMore = isWhole || isAttempt || known == nullptr || (!isOnJvm() && sample.items > known->mean.items);
-  if (known != nullptr && resumed_ >= kItemsToWarmResuming && real(resumed_) > sample.items / 2) {
+  const double warmItems = kItemsToWarmResuming * (known != nullptr ? 1 : kTrialGrowth);
+  if (real(resumed_) >= warmItems && real(resumed_) > sample.items / 2) {
+    // One thread resumes the items of each leaf, and a core has about four.
+    const double busy = choice_.isBesideJvm ? 0 : std::min(4 * sample.items / real(items_), 1.0);
     const double resuming = std::max(sample.time - sample.transfer - sample.work, 0.0);
-    sample.resuming = std::min(resuming / (choice_.isBesideJvm ? policy_.budget_.cores : 1),
+    sample.resuming = std::min(resuming * std::max(busy, 1 / policy_.budget_.cores),
                                policy_.timeOf(setOf(kJvm), {items_}) * sample.items / real(items_));
   }
   if (state_ != State::Refused && sample.items > 0 && tellsMore)
@@ -156,6 +180,7 @@ void CallScheduler::sliced(const Sample& slice, int64_t resumed, bool wasAbandon
   const std::lock_guard lock(policy_.mutex_);
   slices_.add(slice);
   slices_.overlapped = std::max(slices_.overlapped, slice.floor);
+  slices_.wasAbandoned = slices_.wasAbandoned || wasAbandoned;
   resumed_ += resumed;
   // The JVM finishes an abandoned share, so the call's time counts as it is.
   if (wasAbandoned && std::has_single_bit(choice_.targets)) state_ = State::Abandoned;
@@ -166,7 +191,7 @@ void CallScheduler::sliced(const Sample& slice, int64_t resumed, bool wasAbandon
 void CallScheduler::ranPartition(const Partition& partition, double time) {
   const std::lock_guard lock(policy_.mutex_);
   if (choice_.isBesideJvm) {
-    if (partition.target != kJvm) besideJvm_ = {.items = real(partition.items), .time = time};
+    besideJvm_ = {.items = real(partition.items), .time = std::max(time, 1.0)};
     return;
   }
   const double speed = real(partition.items) / std::max(time, 1.0);
@@ -196,7 +221,10 @@ void CallScheduler::finish(int64_t itemsDone) {
   const Progress at{itemsDone < 0 ? start_.item : itemsDone, policy_.budget_.now()};
   countJvmTime(at);
   // The time of a call that throws says nothing, but such calls must not be trials for ever.
-  if (itemsDone < 0 && choice_.isTrial() && !isOnJvm()) device().backOff(policy_.calls_);
+  if (itemsDone < 0 && triesDevice()) {
+    device().backOff(policy_.calls_);
+    policy_.trialsUnderWay_--;
+  }
   if (itemsDone >= 0) endPhase(at, true);
   policy_.endCall(items_, at.time - started_, 1);
 }

@@ -17,6 +17,9 @@ struct Advice {
   std::vector<Partition> partitions;
   /// Unless it is kJvm: compile for it in the background now, and then tell the Policy.
   Target prepare = kJvm;
+  /// Unless its target is kJvm: a trial for one of the JVM's threads to make, on leaves that none has begun, while the
+  /// others go on. That thread then calls `ranPartition`.
+  Partition beside;
 };
 
 class CallScheduler {
@@ -50,6 +53,9 @@ class CallScheduler {
 
   [[nodiscard]] Sample sampleAt(Progress at) const;
   [[nodiscard]] bool goesOn(Progress at);
+  [[nodiscard]] Policy::Choice chooseAt(Progress at);
+  void beginPhase(Progress at, const Policy::Choice& choice);
+  [[nodiscard]] Advice adviceAt(Progress at, int64_t offered);
   void endPhase(Progress at, bool isLast);
   [[nodiscard]] std::vector<Partition> partitions(int64_t items);
   [[nodiscard]] Target takeDue(Progress at);
@@ -58,6 +64,7 @@ class CallScheduler {
     policy_.jvm_.coldTime -= (at.time - std::exchange(counted_, at.time)) * (isOnJvm() ? 1 : 0);
   }
   [[nodiscard]] bool isOnJvm() const { return choice_.targets == setOf(kJvm); }
+  [[nodiscard]] bool triesDevice() const { return choice_.targets != 0 && choice_.isTrial() && !isOnJvm(); }
 
   Policy& policy_;
   int64_t items_;
@@ -70,7 +77,8 @@ class CallScheduler {
   Sample slices_;
   int64_t resumed_ = 0;
   double sharedSpeed_ = 0;
-  Sample besideJvm_;  ///< The items and time of such a trial, once it has ended.
+  Sample besideJvm_;         ///< The items and time of such a trial, once it has ended.
+  bool isStopping_ = false;  ///< The JVM's threads are ending the items in hand.
   /// The JVM's rate is taken from the older of these, so that it leaves out the time before the JIT had compiled the
   /// code.
   Progress older_;

@@ -29,6 +29,9 @@ inline constexpr double kCompileTime = 250 * kMillisecond;
 /// Opening a GPU keeps one core busy, besides that of the compilation.
 inline constexpr double kOpenTime = 400 * kMillisecond;
 inline constexpr double kLeastDeviceTime = 0.02 * kMillisecond;
+/// What the JVM takes to make an item's objects from its record, and to resume an item.
+inline constexpr double kTimeForObjects = 40;
+inline constexpr double kTimeToResume = 150;
 /// One of a GPU's threads takes at least so many times as long as a core.
 inline constexpr double kGpuThreadRatio = 4;
 /// The most that vector lanes gain over the JVM, and that an untried device is expected to lose.

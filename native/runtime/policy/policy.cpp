@@ -102,6 +102,7 @@ Policy::Choice Policy::choose(const Remainder& rest) {
   for (const TargetSet targets : all) {
     const double optimistic = optimisticTimeOf(targets, rest) * biasOf(targets, rest);
     if (targets == best.targets || (choice.isTrial() && !std::has_single_bit(targets))) continue;
+    if (trialsUnderWay_ > 0 && targets != setOf(kJvm)) continue;
     const bool mayWin = optimistic < least;
     auto trial = mayWin && latencyOf(targets, rest) < least ? trialOf(targets, rest, best) : std::nullopt;
     const auto beside = mayWin || !choice.isTrial() ? trialBesideJvm(targets, rest, best, mayWin) : std::nullopt;

@@ -34,6 +34,7 @@ using TargetSet = uint32_t;
 struct GpuLimits {
   double bytesPerItem = 0;                                          ///< That cross the bus, at least.
   double threadsPerItem = std::numeric_limits<double>::infinity();  ///< At most.
+  double jvmTimePerItem = 0;  ///< What one of the JVM's threads is left with, at least.
 };
 
 /// What one run of a program leaves the next about a pipeline.
@@ -82,6 +83,7 @@ class Policy {
   [[nodiscard]] bool preparesForLongCall() const;
   /// Whether a compilation that outlasts the budget is to be given up for now, and not just slowed.
   [[nodiscard]] bool mayPutOff(Target target) const;
+  [[nodiscard]] bool hasMeasuredJvm() const;
   [[nodiscard]] bool hasDevice() const;
   [[nodiscard]] bool hasGivenUp() const;
 
@@ -167,6 +169,7 @@ class Policy {
   [[nodiscard]] double biasOf(TargetSet targets, const Remainder& rest);
   [[nodiscard]] Choice fastest(const Remainder& rest, const std::vector<TargetSet>& candidates);
   [[nodiscard]] double uploadStake(Target device, const Remainder& rest, const Choice& best) const;
+  [[nodiscard]] double firstTimeOf(TargetSet device, double rival) const;
   [[nodiscard]] Stakes stakesOf(TargetSet targets, const Remainder& rest, const Choice& best) const;
   [[nodiscard]] std::optional<Choice> trialOf(TargetSet targets, const Remainder& rest, const Choice& best) const;
   [[nodiscard]] std::optional<Choice> trialBesideJvm(TargetSet gpu, const Remainder& rest, const Choice& best,
@@ -201,6 +204,7 @@ class Policy {
   CostModel& jvm_ = models_.begin()->second;
   std::map<int, SizeClass> classes_;
   bool mayShare_ = true;
+  int trialsUnderWay_ = 0;  ///< Of devices. Calls that run at the same time would all pay for the same finding.
   double compileTime_ = earlier_.compileTime;  ///< Of the latest kernel.
   GpuLimits gpuLimits_;
   int64_t preparedItems_ = 0;  ///< Of the call that last had something prepared.

@@ -31,7 +31,8 @@ double Policy::leastTimeOf(Target device, const Remainder& rest) const {
   const double bus = gpuLimits_.bytesPerItem * real(rest.left) / kUnmeasuredBusSpeed /
                      std::max(spent_ * kRetrialShare / (kOpenTime / 4), 1.0);
   const double itemOnCore = onJvm < kNever ? onJvm * std::min(budget_.cores * weight_ / real(rest.left), 1.0) : 0;
-  return std::max({bus, itemOnCore * kGpuThreadRatio / gpuLimits_.threadsPerItem, kLeastDeviceTime});
+  const double leftToJvm = gpuLimits_.jvmTimePerItem * real(rest.left) / (budget_.cores * weight_);
+  return std::max({bus, itemOnCore * kGpuThreadRatio / gpuLimits_.threadsPerItem, leftToJvm, kLeastDeviceTime});
 }
 
 double Policy::savable(int64_t items, double best, double least) const {
@@ -76,7 +77,9 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
   }
   Target onHost = kJvm;
   bool hasGpu = false;
-  const bool fillsGpu = real(rest.items) * gpuLimits_.threadsPerItem >= kFewestThreadsOfGpu;
+  // The less a GPU gains, the more threads it takes to show that it is well used.
+  const double gain = std::clamp(timeOf(setOf(kJvm), {rest.items}) / best / kTrialGrowth, 1 / kTrialGrowth, 1.0);
+  const bool fillsGpu = real(rest.items) * gpuLimits_.threadsPerItem * gain >= kFewestThreadsOfGpu;
   for (Target target = kJvm + 1; target < members_.size(); target++) {
     const Member& member = members_[target];
     if (member.isUseless) continue;
@@ -173,6 +176,11 @@ bool Policy::preparesForLongCall() const {
 bool Policy::mayPutOff(Target target) const {
   const std::lock_guard lock(mutex_);
   return members_.at(target).onHost && budget_.coreShare() < 0.5 && !earlier_.hasCpuKernel;
+}
+
+bool Policy::hasMeasuredJvm() const {
+  const std::lock_guard lock(mutex_);
+  return !jvm_.records.empty();
 }
 
 bool Policy::hasDevice() const {

@@ -19,9 +19,17 @@ double Policy::uploadStake(Target device, const Remainder& rest, const Choice& b
   return kMargin * least < onBest ? kUploadShare * savable(rest.items, onBest, least) : 0;
 }
 
+/// What a device that has not run may take for an item, for which its rival takes so long.
+double Policy::firstTimeOf(TargetSet device, double rival) const {
+  return kLargestRatio * rival + (isGpu(device) ? kTrialGrowth * gpuLimits_.jvmTimePerItem : 0);
+}
+
 Policy::Stakes Policy::stakesOf(TargetSet targets, const Remainder& rest, const Choice& best) const {
-  const double available = budget_.available(ahead(best.time)) / weight_;
+  double available = budget_.available(ahead(best.time)) / weight_;
   if (!isDevice(targets)) return {available, available};
+  // What others have gained is not staked on a small chance.
+  const double gain = savable(rest.items, timeOf(best.targets, {rest.items}), optimisticTimeOf(targets, {rest.items}));
+  available = std::min(available, std::max(gain / weight_, kLossAllowance));
   const Record* record = models_[targets].find(rest.items);
   const double common = models_[targets].knowsWhole(rest.items) ? available : available / 2;
   // A kernel is not left untried because compiling it took more than was expected.
@@ -49,10 +57,15 @@ std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder
     return rest.left == rest.items && isAffordable ? std::optional(trial) : std::nullopt;
   }
 
-  // A kernel can be abandoned, but the rest of a slice cannot, so that decides how many items it may have.
+  // The JVM's threads wait for each other's items as they stop, and later for one that a GPU has left to them.
   const double rival = best.time / real(rest.left);
+  const bool mayTryBeside = mayShare_ && weight_ == 1 && isGpu(targets);
+  const double waits = (rest.left < rest.items ? 0.5 : 0) + (mayTryBeside ? 1 : 0);
+  if (best.targets == setOf(kJvm) && waits * rival * budget_.cores * weight_ > stake) return std::nullopt;
+
+  // A kernel can be abandoned, but the rest of a slice cannot, so that decides how many items it may have.
   const double growth = std::min(stake / std::max(last.time - last.floor - rival * last.items, 1.0), kTrialGrowth);
-  const double items = record == nullptr ? std::max(stake / rival / kLargestRatio, 1.0) : growth * last.items;
+  const double items = record == nullptr ? std::max(stake / firstTimeOf(targets, rival), 1.0) : growth * last.items;
   trial.items = 2 * items > real(rest.left) ? rest.left : static_cast<int64_t>(std::max(items, 0.0));
   while (trial.items > 0 && 2 * models_[targets].optimistic(rest.items, real(trial.items), spent_) > kernelStake)
     trial.items /= 2;
@@ -72,14 +85,17 @@ std::optional<Policy::Choice> Policy::trialBesideJvm(TargetSet gpu, const Remain
     return std::nullopt;
   const Record* record = models_[gpu].find(rest.items);
   const Sample last = record != nullptr ? record->mean : Sample{};
+  if (kMargin * last.resuming * real(rest.left) > best.time * last.items) return std::nullopt;
   const double limit = std::min(stakesOf(gpu, rest, best).kernel * budget_.cores / 2, best.time / 2);
   const double left = real(rest.left);
   const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items
-                                           : limit / best.time * left / kLargestRatio;
+                                           : limit / firstTimeOf(gpu, best.time / left);
   // Targets that run at the same time have whole leaves, of which each core has about four.
   const double leaf = real(rest.items) / (4 * budget_.cores);
   const double untouched = left - (rest.left < rest.items ? 0.75 * leaf * budget_.cores : 0);
-  const double items = std::min({4 * fitting < leaf ? 0 : std::max(fitting, leaf), left / 2, untouched});
+  // However long they take, a few items have little data.
+  const bool fitsLeaf = 4 * fitting >= leaf || (record == nullptr && leaf * kMillisecond < limit);
+  const double items = std::min({fitsLeaf ? std::max(fitting, leaf) : 0, left / 2, untouched});
   if (items < std::max(leaf, 1.0)) return std::nullopt;
   const bool tellsMore = items >= 2 * last.items || (mayWin && record->warmRuns < kWarmUpRuns);
   const double needed = std::max(last.floor * (last.wasAbandoned ? 2 : kMargin * kMargin), kShortestPhase);

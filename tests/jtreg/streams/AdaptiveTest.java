@@ -59,6 +59,7 @@ public class AdaptiveTest {
         }
         Check.that(gains > 0, "the report shows no gain");
         learnsForTheNextRun();
+        triesBesideTheJvm();
 
         Run run = Launch.of(NewThreadLocals.class).flags("-Xint").switches("GPUOffloadPolicy=adaptive", "+TraceGPUOffload").on("cpu");
         Check.equal("250250000", run.output().assertSuccess().stdout().strip(), "output");
@@ -73,6 +74,31 @@ public class AdaptiveTest {
         if (measured.get("speedUp").isJsonNull()) return 0;
         Check.that(measured.get("speedUp").getAsDouble() > 1, "" + measured);
         return 1;
+    }
+
+    static class FewItems {
+        static final int ITEMS = 256;
+
+        public static void main(String[] args) {
+            int[] runs = new int[ITEMS];
+            long all = IntStream.range(0, ITEMS).parallel().mapToLong(i -> {
+                long same = i;
+                for (int round = 0; round < 5000; round++) same = Program.slowly(same);
+                runs[i]++;
+                return same << 32 | i + 1;
+            }).reduce(Program::join).orElseThrow();
+            System.out.println(all + " " + Arrays.stream(runs).allMatch(count -> count == 1));
+        }
+    }
+
+    /** The thread that makes the trial leaves its own leaf half done. */
+    private static void triesBesideTheJvm() throws Exception {
+        Run run = Launch.of(FewItems.class).flags("-Xint", "-XX:ActiveProcessorCount=8")
+                .switches("GPUOffloadPolicy=adaptive", "+TraceGPUOffload").on("cpu:mirrored");
+        Check.equal(FewItems.ITEMS + " true", run.output().assertSuccess().stdout().strip(), "output");
+        Check.that(run.output().stderr().contains("beside the JVM"), run.output().stderr());
+        Items items = run.sites().get(0).items().assertDeviceShareAbove(0);
+        Check.that(items.jvm() > 0 && items.total() == FewItems.ITEMS, "each item counts once: " + items);
     }
 
     /** No thread has a value when a call begins. */

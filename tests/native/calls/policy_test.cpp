@@ -169,6 +169,34 @@ TEST_CASE("a kernel whose items resume is soon left alone") {
   CHECK(simulation.linesWith("tries GPU") == 2);
 }
 
+TEST_CASE("the JVM's threads are not stopped for a trial while their items take long") {
+  SimulatedProcess process;
+  const int64_t items = GENERATE(128, 640);
+  Simulation simulation(process, {{.perItem = 10'000 / real(items), .threads = items}});
+  simulation.jvmPerItem = 8000 / real(items);
+  const double time = simulation.run(items);
+  WITH_TRACE(simulation);
+  CHECK(simulation.linesWith("tries GPU") > 0);
+  CHECK(simulation.linesWith("tries GPU") == simulation.linesWith("beside the JVM"));
+  CHECK(simulation.phases[setOf(kJvm)] == 1);
+  CHECK(time < allowedFor(8000));
+}
+
+TEST_CASE("of calls that run at the same time, only one is a trial") {
+  OldProcess process;
+  Simulation simulation(process, {{}}, {}, true);
+  simulation.jvmPerItem = 1e-5;
+  while (!simulation.policy.hasDevice()) simulation.run(kMillion);
+  CallScheduler first(simulation.policy, 2 * kMillion, true);
+  CallScheduler second(simulation.policy, 2 * kMillion, true);
+  CHECK(first.advise(0, 2 * kMillion).partitions.front().target == 1);
+  CHECK(second.advise(0, 2 * kMillion).partitions.front().target == kJvm);
+  first.finish(-1);
+  second.finish(-1);
+  simulation.run(kMillion, 100);
+  CHECK(simulation.run(kMillion, 10) < 1);
+}
+
 TEST_CASE("one long call is handed over in its middle") {
   SimulatedProcess process;
   Simulation simulation(process, {{}});

@@ -135,6 +135,16 @@ TEST_CASE("no GPU is opened for items that are too few for its slower threads, u
   CHECK(process.gpusOpened == (items > 6 || simulation.gpuLimits.threadsPerItem > 1 ? 1 : 0));
 }
 
+TEST_CASE("no GPU is opened for items that take the JVM less time than their records would") {
+  OldProcess process;
+  Simulation simulation(process, {{}});
+  simulation.jvmPerItem = GENERATE(1e-6, 1e-5);
+  simulation.gpuLimits.jvmTimePerItem = kTimeForObjects;
+  simulation.run(10 * kMillion, 100);
+  WITH_TRACE(simulation);
+  CHECK(process.gpusOpened == (simulation.jvmPerItem > 1e-6 ? 1 : 0));
+}
+
 TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about") {
   OldProcess process;
   Simulation simulation(process, {cpu(0), {}});
@@ -211,6 +221,14 @@ TEST_CASE("the CPU device is a candidate beside the GPUs") {
     simulation.run(10'000, 2000);
     WITH_TRACE(simulation);
     CHECK(simulation.run(10'000, 100) < 0.2);
+  }
+  SECTION("it gets its chance where a GPU gains little on few items") {
+    Simulation simulation(process, {cpu(0.5), {.perItem = 4, .threads = 64, .compilation = 800}});
+    simulation.jvmPerItem = 14;
+    simulation.gpuLimits.threadsPerItem = 64;
+    simulation.run(64, 15);
+    WITH_TRACE(simulation);
+    CHECK(simulation.run(64) < 40);
   }
   SECTION("it is not compiled for while a GPU is far ahead") {
     Simulation simulation(process, {cpu(1e-4), {.perItem = 5e-6}});

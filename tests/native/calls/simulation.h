@@ -206,35 +206,42 @@ class Simulation {
     return noisy(device.fixed + std::min(kernel, limit) + transfer + resuming_) * (isAlone ? 1 : device.whenShared);
   }
 
-  int64_t runInBatches(CallScheduler& scheduler, int64_t first, int64_t offered, int64_t items) {
+  /// It takes one core, and gives the others items to finish. Returns the items of all.
+  int64_t tryBeside(CallScheduler& scheduler, Partition trial, int64_t first, int64_t offered, int64_t items) {
+    phases[setOf(trial.target) | setOf(kJvm)]++;
+    const double time = runSlice(scheduler, trial, first, items, false);
+    scheduler.ranPartition(trial, time * kMillisecond);
+    process_.wait(time);
+    const double spare = (time - resuming_) * (1 - 1 / process_.budget.cores);
+    return std::min<int64_t>(offered, trial.items + std::llround(spare / jvmPerItem));
+  }
+
+  int64_t runInBatches(CallScheduler& scheduler, Advice advice, int64_t first, int64_t items) {
+    const int64_t offered = advice.partitions.front().items;
     int64_t done = 0;
-    while (done < offered) {
+    while (done < offered && !advice.partitions.empty()) {
       const double perItem = jvmPerItem * (interpreting > 0 ? 10 : 1);
       const int64_t batch = std::clamp<int64_t>(std::llround(4 / perItem), 1, offered - done);
-      runOnJvm(batch, items);
-      done += batch;
-      const Advice advice = scheduler.supervise(first + done);
+      if (advice.beside.target == kJvm) runOnJvm(batch, items);
+      done += advice.beside.target == kJvm ? batch
+                                           : tryBeside(scheduler, advice.beside, first + done, offered - done, items);
+      advice = scheduler.supervise(first + done);
       prepare(advice.prepare);
-      if (advice.partitions.empty()) break;
     }
+    // Its threads are half an item from their ends, and wait for the last of them.
+    if (done < offered) process_.wait(jvmPerItem * process_.budget.cores / 2);
     return done;
   }
 
-  int64_t follow(CallScheduler& scheduler, std::vector<Partition> partitions, int64_t first, int64_t items) {
+  int64_t follow(CallScheduler& scheduler, Advice advice, int64_t first, int64_t items) {
+    std::vector<Partition>& partitions = advice.partitions;
     TargetSet targets = 0;
     for (const Partition& partition : partitions) targets |= setOf(partition.target);
     phases[targets]++;
-    if (targets == setOf(kJvm)) return runInBatches(scheduler, first, partitions.front().items, items);
+    if (targets == setOf(kJvm)) return runInBatches(scheduler, advice, first, items);
     int64_t at = first;
     double longest = 0;
     for (Partition& partition : partitions) {
-      if (partition.target == kJvm && scheduler.supervise(first).partitions.empty()) {
-        // It is stopped when the device has ended, which took one core and gave it items to finish.
-        const double spare = (longest - resuming_) * (1 - 1 / process_.budget.cores);
-        const int64_t done = std::min<int64_t>(partition.items, std::llround(spare / jvmPerItem));
-        process_.wait(longest);
-        return at + done - first;
-      }
       const double time = partition.target == kJvm ? noisy(jvmPerItem * weight(at, partition.items, items))
                                                    : runSlice(scheduler, partition, at, items, partitions.size() == 1);
       if (partitions.size() > 1) scheduler.ranPartition(partition, time * kMillisecond);
@@ -251,7 +258,7 @@ class Simulation {
     for (int64_t done = 0; done < items;) {
       const Advice advice = scheduler.advise(done, items - done);
       prepare(advice.prepare);
-      done += follow(scheduler, advice.partitions, done, items);
+      done += follow(scheduler, advice, done, items);
     }
     scheduler.finish(throws ? -1 : items);
   }
