@@ -65,10 +65,9 @@ final class JvmRun extends ParallelFor.OverLeaves {
 
     @Override
     void run(int number) {
-        // A device is quickest with items that have no gaps. Taken from the end, the untouched leaves stay together.
-        Leaf leaf = scheduler == null || job.shortCircuits() ? waiting.take(number) : waiting.takeLast();
+        Leaf leaf = scheduler == null || job.shortCircuits() ? waiting.take(number) : waiting.takeHeavierEnd();
         try {
-            for (CallScheduler.Trial trial; leaf != null && (trial = runInBatches(leaf)) != null; leaf = waiting.takeLast()) {
+            for (CallScheduler.Trial trial; leaf != null && (trial = runInBatches(leaf)) != null; leaf = waiting.takeHeavierEnd()) {
                 waiting.putBack(leaf.number, leaf.number + 1);
                 make(trial);
             }
@@ -110,6 +109,7 @@ final class JvmRun extends ParallelFor.OverLeaves {
             job.run(leaf, leaf.next, leaf.next + items);
             long now = System.nanoTime();
             leaves.advance(leaf, leaf.next + items, job);
+            waiting.measured(leaf, (float) (now - before) / items);
             if (items >= wanted) {
                 wanted = Math.min(nextBatch(items, now - before, now - started, isCold), mostItems);
                 usualBatch = wanted;

@@ -2,10 +2,16 @@ package sunda.runtime;
 
 import java.util.BitSet;
 
-/** The leaves of a {@link JvmRun} that no thread has in hand. */
+/**
+ * The leaves of a {@link JvmRun} that no thread has in hand. A device is quickest with items that have no gaps, so threads take them from
+ * the two ends. They choose the one that looks heavier, since all would have to wait for a heavy leaf that came last.
+ */
 final class WaitingLeaves {
     private final Leaves leaves;
     private final BitSet numbers;
+    /** For an item of each leaf, lately; zero if none has ended. Only hints, so races do no harm. */
+    private final float[] nanos;
+    private boolean tookFirst;
     private volatile boolean isEmpty;
     private volatile boolean hasRunOut;
 
@@ -17,6 +23,11 @@ final class WaitingLeaves {
         this.leaves = leaves;
         numbers = new BitSet(to);
         numbers.set(from, to);
+        nanos = new float[to];
+    }
+
+    void measured(Leaf leaf, float nanosForItem) {
+        nanos[leaf.number] = nanosForItem;
     }
 
     boolean isEmpty() {
@@ -35,9 +46,26 @@ final class WaitingLeaves {
     }
 
     /** Null if there is none. */
-    synchronized Leaf takeLast() {
-        hasRunOut |= isEmpty;
-        return isEmpty ? null : take(numbers.length() - 1);
+    synchronized Leaf takeHeavierEnd() {
+        if (isEmpty) {
+            hasRunOut = true;
+            return null;
+        }
+        int first = numbers.nextSetBit(0);
+        int last = numbers.length() - 1;
+        int order = Float.compare(weightOf(first, -1), weightOf(last, 1));
+        tookFirst = order == 0 ? !tookFirst : order > 0;
+        return take(tookFirst ? first : last);
+    }
+
+    /** Judging by the nearest leaf in that direction of which items have ended. Infinite if there is none. */
+    private float weightOf(int number, int step) {
+        for (int near = number; near >= 0 && near < nanos.length; near += step) {
+            if (nanos[near] > 0) {
+                return nanos[near] * (leaves.get(number).end - leaves.get(number).next);
+            }
+        }
+        return Float.POSITIVE_INFINITY;
     }
 
     /** The first neighbouring leaves that come nearest to so many open items, and have some if they can. */

@@ -164,7 +164,7 @@ void KernelVersions::refuse(OfDevice& own, const std::exception& error) {
   throw Declined(error.what());
 }
 
-GpuLimits KernelVersions::screen(Classes& classes, Object work, Capabilities capabilities) {
+KernelLimits KernelVersions::screen(Classes& classes, Object work, Capabilities capabilities) {
   const NotReentrant notReentrant;
   const Translation translation = translate(classes, work, capabilities, profileFor(capabilities), false, {});
   {
@@ -174,7 +174,8 @@ GpuLimits KernelVersions::screen(Classes& classes, Object work, Capabilities cap
   const KernelInfo& info = translation.program->info;
   const bool warmsUp = warmUpExitOf(info).has_value();
   if (info.certainExit && !warmsUp && !canAvoid(info.exits[*info.certainExit])) throw Declined(certainExitOf(info));
-  GpuLimits limits{leastBytesPerItem(info, pipeline_.dispatcher().options().residentData && !PageTracker::refusal())};
+  KernelLimits limits{
+      leastBytesPerItem(info, pipeline_.dispatcher().options().residentData && !PageTracker::refusal())};
   // The code beyond such an exit has not been seen.
   if (warmsUp || info.certainExit) return limits;
   if (!info.spread) limits.threadsPerItem = info.hasGroups ? kWidestGroup : 1;

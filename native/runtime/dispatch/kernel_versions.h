@@ -84,7 +84,7 @@ class KernelVersions {
   void compile(Classes& classes, Object work, Device& device, const List& seen, KernelVersion* better,
                bool fixesAtOnce = false);
   /// Throws Declined if no such device could have a kernel for `work`. It opens none.
-  [[nodiscard]] GpuLimits screen(Classes& classes, Object work, Capabilities capabilities);
+  [[nodiscard]] KernelLimits screen(Classes& classes, Object work, Capabilities capabilities);
   /// Does the front end's part of a first `compile` for such a device, ahead of it.
   void translateAhead(Classes& classes, Object work, Capabilities capabilities, bool fixesAtOnce);
   /// What these three have translated serves the others, until this is called.

@@ -100,7 +100,12 @@ void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
   Policy::Outcome outcome = Policy::Outcome::Postponed;
   std::optional<std::string> failure;
   try {
-    if (targets_.at(target) != nullptr || findGpus(jvm, work, target)) outcome = compileFor(jvm, work, device(target));
+    const Device* known = targets_.at(target);
+    const bool isWorthIt = known == nullptr
+                               ? findGpus(jvm, work, target)
+                               : known->name() != "cpu" || !versions_.list()->empty() ||
+                                     policy_->isWorthPreparing(target, screen(jvm, work, known->capabilities()));
+    if (isWorthIt) outcome = compileFor(jvm, work, device(target));
   } catch (const TooLongForNow& postponed) {
     policy_->postpone(target, real((dispatcher_.services().effort().cpuTime - started + postponed.expected).count()));
   } catch (const NoGpu&) {
@@ -120,9 +125,9 @@ void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
   site_.update([](SiteStatistics& site) { site.preparations--; });
 }
 
-GpuLimits Pipeline::screen(Jvm& jvm, Object work, Capabilities capabilities) {
+KernelLimits Pipeline::screen(Jvm& jvm, Object work, Capabilities capabilities) {
   try {
-    const GpuLimits limits = versions_.screen(jvm.classes(), work, capabilities);
+    const KernelLimits limits = versions_.screen(jvm.classes(), work, capabilities);
     site_.update([&](SiteStatistics& site) { site.leastBytesPerItem = limits.bytesPerItem; });
     return limits;
   } catch (const std::exception& error) {
@@ -135,7 +140,8 @@ GpuLimits Pipeline::screen(Jvm& jvm, Object work, Capabilities capabilities) {
 bool Pipeline::findGpus(Jvm& jvm, Object work, Target target) {
   constexpr Capabilities kBehindBus{.spreads = true};
   const bool expectsGpu = dispatcher_.budget().expectsGpu;
-  if ((expectsGpu || dispatcher_.timesAll()) && !policy_->isWorthAGpu(screen(jvm, work, kBehindBus))) return false;
+  if ((expectsGpu || dispatcher_.timesAll()) && !policy_->isWorthPreparing(target, screen(jvm, work, kBehindBus)))
+    return false;
   auto devices = std::async(std::launch::async | std::launch::deferred, dispatcher_.services().devices);
   try {
     if (expectsGpu) versions_.translateAhead(jvm.classes(), work, kBehindBus, policy_->preparesForLongCall());

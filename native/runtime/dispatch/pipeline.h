@@ -74,7 +74,7 @@ class Pipeline {
 
  private:
   void setTarget(Target target, Device& device);
-  [[nodiscard]] GpuLimits screen(Jvm& jvm, Object work, Capabilities capabilities);
+  [[nodiscard]] KernelLimits screen(Jvm& jvm, Object work, Capabilities capabilities);
   /// Whether `target` now is a GPU. Throws if there will be none.
   [[nodiscard]] bool findGpus(Jvm& jvm, Object work, Target target);
   [[nodiscard]] Policy::Outcome compileFor(Jvm& jvm, Object work, Device& device);

@@ -30,8 +30,8 @@ inline constexpr Target kMostTargets = 32;
 using TargetSet = uint32_t;
 [[nodiscard]] constexpr TargetSet setOf(Target target) { return TargetSet{1} << target; }
 
-/// What a pipeline's code shows of its speed on any GPU.
-struct GpuLimits {
+/// What a pipeline's code shows of its speed. The first two are for any GPU.
+struct KernelLimits {
   double bytesPerItem = 0;                                          ///< That cross the bus, at least.
   double threadsPerItem = std::numeric_limits<double>::infinity();  ///< At most.
   double jvmTimePerItem = 0;  ///< What one of the JVM's threads is left with, at least.
@@ -77,8 +77,8 @@ class Policy {
   /// A call found no kernel for its objects, or one that asks for a better. With `keepsPresent`, later calls may use
   /// those that there are.
   void needsPreparing(Target target, bool keepsPresent);
-  /// Whether a GPU is still worth opening.
-  [[nodiscard]] bool isWorthAGpu(const GpuLimits& limits);
+  /// Whether the preparation under way is still worth a kernel, and opening a GPU.
+  [[nodiscard]] bool isWorthPreparing(Target target, const KernelLimits& limits);
   /// Whether the call that asked for a kernel is long enough to repay one of its own.
   [[nodiscard]] bool preparesForLongCall() const;
   /// Whether a compilation that outlasts the budget is to be given up for now, and not just slowed.
@@ -169,7 +169,7 @@ class Policy {
   [[nodiscard]] double biasOf(TargetSet targets, const Remainder& rest);
   [[nodiscard]] Choice fastest(const Remainder& rest, const std::vector<TargetSet>& candidates);
   [[nodiscard]] double uploadStake(Target device, const Remainder& rest, const Choice& best) const;
-  [[nodiscard]] double firstTimeOf(TargetSet device, double rival) const;
+  [[nodiscard]] double firstTimeOf(double rival) const;
   [[nodiscard]] Stakes stakesOf(TargetSet targets, const Remainder& rest, const Choice& best) const;
   [[nodiscard]] std::optional<Choice> trialOf(TargetSet targets, const Remainder& rest, const Choice& best) const;
   [[nodiscard]] std::optional<Choice> trialBesideJvm(TargetSet gpu, const Remainder& rest, const Choice& best,
@@ -206,7 +206,7 @@ class Policy {
   bool mayShare_ = true;
   int trialsUnderWay_ = 0;  ///< Of devices. Calls that run at the same time would all pay for the same finding.
   double compileTime_ = earlier_.compileTime;  ///< Of the latest kernel.
-  GpuLimits gpuLimits_;
+  KernelLimits limits_;
   int64_t preparedItems_ = 0;  ///< Of the call that last had something prepared.
   // Of the calls that a device could shorten.
   double spent_ = 0;

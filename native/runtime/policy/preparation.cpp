@@ -27,12 +27,12 @@ void Policy::setTarget(Target target, const std::string& name, bool onHost) {
 // The assumed speed of a bus is doubted in time like a measurement: it may be faster, or the GPU may work in place.
 double Policy::leastTimeOf(Target device, const Remainder& rest) const {
   const double onJvm = timeOf(setOf(kJvm), rest);
-  if (members_[device].onHost) return std::max(onJvm / kLargestRatio, kLeastDeviceTime);
-  const double bus = gpuLimits_.bytesPerItem * real(rest.left) / kUnmeasuredBusSpeed /
+  const double leftToJvm = limits_.jvmTimePerItem * real(rest.left) / (budget_.cores * weight_);
+  if (members_[device].onHost) return std::max({onJvm / kLargestRatio, leftToJvm, kLeastDeviceTime});
+  const double bus = limits_.bytesPerItem * real(rest.left) / kUnmeasuredBusSpeed /
                      std::max(spent_ * kRetrialShare / (kOpenTime / 4), 1.0);
   const double itemOnCore = onJvm < kNever ? onJvm * std::min(budget_.cores * weight_ / real(rest.left), 1.0) : 0;
-  const double leftToJvm = gpuLimits_.jvmTimePerItem * real(rest.left) / (budget_.cores * weight_);
-  return std::max({bus, itemOnCore * kGpuThreadRatio / gpuLimits_.threadsPerItem, leftToJvm, kLeastDeviceTime});
+  return std::max({bus, itemOnCore * kGpuThreadRatio / limits_.threadsPerItem, leftToJvm, kLeastDeviceTime});
 }
 
 double Policy::savable(int64_t items, double best, double least) const {
@@ -79,7 +79,7 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
   bool hasGpu = false;
   // The less a GPU gains, the more threads it takes to show that it is well used.
   const double gain = std::clamp(timeOf(setOf(kJvm), {rest.items}) / best / kTrialGrowth, 1 / kTrialGrowth, 1.0);
-  const bool fillsGpu = real(rest.items) * gpuLimits_.threadsPerItem * gain >= kFewestThreadsOfGpu;
+  const bool fillsGpu = real(rest.items) * limits_.threadsPerItem * gain >= kFewestThreadsOfGpu;
   for (Target target = kJvm + 1; target < members_.size(); target++) {
     const Member& member = members_[target];
     if (member.isUseless) continue;
@@ -155,15 +155,18 @@ void Policy::needsPreparing(Target target, bool keepsPresent) {
   member.hasKernel = member.hasKernel && keepsPresent;
 }
 
-bool Policy::isWorthAGpu(const GpuLimits& limits) {
+bool Policy::isWorthPreparing(Target target, const KernelLimits& limits) {
   const std::lock_guard lock(mutex_);
-  gpuLimits_ = limits;
+  const bool onHost = members_.at(target).onHost;
+  if (!onHost) limits_ = limits;
+  limits_.jvmTimePerItem = limits.jvmTimePerItem;
   const Remainder call{preparedItems_};
   const double best = fastest(call, candidates(call)).time;
-  const double least = leastTimeOf(static_cast<Target>(members_.size() - 1), call);
+  const double least = leastTimeOf(target, call);
   if (least < best) return true;
-  observer_.trace(fmt::format("opens no GPU: {} items take {:.3f} ms now, and would take {:.3f} ms there at least",
-                              call.items, best / kMillisecond, least / kMillisecond));
+  observer_.trace(fmt::format("{}: {} items take {:.3f} ms now, and would take {:.3f} ms there at least",
+                              onHost ? "passes over cpu" : "opens no GPU", call.items, best / kMillisecond,
+                              least / kMillisecond));
   return false;
 }
 

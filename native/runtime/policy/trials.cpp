@@ -20,9 +20,7 @@ double Policy::uploadStake(Target device, const Remainder& rest, const Choice& b
 }
 
 /// What a device that has not run may take for an item, for which its rival takes so long.
-double Policy::firstTimeOf(TargetSet device, double rival) const {
-  return kLargestRatio * rival + (isGpu(device) ? kTrialGrowth * gpuLimits_.jvmTimePerItem : 0);
-}
+double Policy::firstTimeOf(double rival) const { return kLargestRatio * rival + kTrialGrowth * limits_.jvmTimePerItem; }
 
 Policy::Stakes Policy::stakesOf(TargetSet targets, const Remainder& rest, const Choice& best) const {
   double available = budget_.available(ahead(best.time)) / weight_;
@@ -65,7 +63,7 @@ std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder
 
   // A kernel can be abandoned, but the rest of a slice cannot, so that decides how many items it may have.
   const double growth = std::min(stake / std::max(last.time - last.floor - rival * last.items, 1.0), kTrialGrowth);
-  const double items = record == nullptr ? std::max(stake / firstTimeOf(targets, rival), 1.0) : growth * last.items;
+  const double items = record == nullptr ? std::max(stake / firstTimeOf(rival), 1.0) : growth * last.items;
   trial.items = 2 * items > real(rest.left) ? rest.left : static_cast<int64_t>(std::max(items, 0.0));
   while (trial.items > 0 && 2 * models_[targets].optimistic(rest.items, real(trial.items), spent_) > kernelStake)
     trial.items /= 2;
@@ -89,7 +87,7 @@ std::optional<Policy::Choice> Policy::trialBesideJvm(TargetSet gpu, const Remain
   const double limit = std::min(stakesOf(gpu, rest, best).kernel * budget_.cores / 2, best.time / 2);
   const double left = real(rest.left);
   const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items
-                                           : limit / firstTimeOf(gpu, best.time / left);
+                                           : limit / firstTimeOf(best.time / left);
   // Targets that run at the same time have whole leaves, of which each core has about four.
   const double leaf = real(rest.items) / (4 * budget_.cores);
   const double untouched = left - (rest.left < rest.items ? 0.75 * leaf * budget_.cores : 0);

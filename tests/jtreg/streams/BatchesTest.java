@@ -1,4 +1,7 @@
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
+import java.util.Spliterator;
 import java.util.stream.IntStream;
 import sunda.test.Check;
 import sunda.test.Launch;
@@ -6,6 +9,7 @@ import sunda.test.Launch;
 /*
  * @test
  * @summary The JVM's threads take batches that let them stop soon, but that do not teach the JIT that the JDK's loops are short.
+ *          They leave no heavy leaf to the end.
  * @library /lib
  * @build sunda.test.*
  * @run main BatchesTest
@@ -30,7 +34,33 @@ public class BatchesTest {
         }
     }
 
+    /** The order in which one thread takes eight leaves, if an item of each takes so long. */
+    static class Order {
+        public static void main(String[] args) throws ReflectiveOperationException {
+            IntStream.range(0, 2).parallel().sum();
+            Class<?> leaves = Class.forName("sunda.runtime.Leaves");
+            Class<?> leaf = Class.forName("sunda.runtime.Leaf");
+            Class<?> type = Class.forName("sunda.runtime.WaitingLeaves");
+            Constructor<?> make = type.getDeclaredConstructor(leaves, int.class, int.class);
+            Method take = type.getDeclaredMethod("takeHeavierEnd");
+            Method measured = type.getDeclaredMethod("measured", leaf, float.class);
+            AccessibleObject.setAccessible(new AccessibleObject[] {make, take, measured}, true);
+            for (String weights : args) {
+                Object split = leaves.getConstructor(Spliterator.class, long.class).newInstance(IntStream.range(0, 80).spliterator(), 10);
+                Object waiting = make.newInstance(split, 0, weights.length());
+                for (Object next; (next = take.invoke(waiting)) != null;) {
+                    char weight = weights.charAt(leaf.getField("number").getInt(next));
+                    measured.invoke(waiting, next, (float) (weight - '0'));
+                    System.out.print(weight);
+                }
+                System.out.print(" ");
+            }
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        String order = Launch.of(Order.class, "87654321", "12345678", "13578642").on("cpu").output().assertSuccess().stdout();
+        Check.equal("81765432 18765432 12468753 ", order, "the weights of the leaves as they were taken");
         Check.contains(Launch.of(Program.class).on("cpu").output().assertSuccess().stdout(), "16384 50 1 100000\n");
     }
 }

@@ -129,20 +129,20 @@ TEST_CASE("no GPU is opened for items that are too few for its slower threads, u
   Simulation simulation(process, {{}});
   simulation.jvmPerItem = 10;
   const int64_t items = GENERATE(6, 600);
-  simulation.gpuLimits.threadsPerItem = GENERATE(1, 64);
+  simulation.limits.threadsPerItem = GENERATE(1, 64);
   simulation.run(items, 40);
   WITH_TRACE(simulation);
-  CHECK(process.gpusOpened == (items > 6 || simulation.gpuLimits.threadsPerItem > 1 ? 1 : 0));
+  CHECK(process.gpusOpened == (items > 6 || simulation.limits.threadsPerItem > 1 ? 1 : 0));
 }
 
-TEST_CASE("no GPU is opened for items that take the JVM less time than their records would") {
+TEST_CASE("nothing is compiled for items that take the JVM less time than their records would") {
   OldProcess process;
-  Simulation simulation(process, {{}});
+  Simulation simulation(process, {GENERATE(SimulatedDevice{}, cpu(0))});
   simulation.jvmPerItem = GENERATE(1e-6, 1e-5);
-  simulation.gpuLimits.jvmTimePerItem = kTimeForObjects;
+  simulation.limits.jvmTimePerItem = kTimeForObjects;
   simulation.run(10 * kMillion, 100);
   WITH_TRACE(simulation);
-  CHECK(process.gpusOpened == (simulation.jvmPerItem > 1e-6 ? 1 : 0));
+  CHECK(simulation.devices[0].preparations == (simulation.jvmPerItem > 1e-6 ? 1 : 0));
 }
 
 TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about") {
@@ -199,7 +199,7 @@ TEST_CASE("the CPU device is a candidate beside the GPUs") {
   SECTION("no GPU is opened for calls whose bytes alone would take longer") {
     Simulation simulation(process, {cpu(7e-6), {}});
     simulation.jvmPerItem = 7e-6;
-    simulation.bytesPerItem = simulation.gpuLimits.bytesPerItem = 800;
+    simulation.bytesPerItem = simulation.limits.bytesPerItem = 800;
     simulation.run(kMillion, 1000);
     WITH_TRACE(simulation);
     CHECK(simulation.devices[1].preparations == 0);
@@ -225,7 +225,7 @@ TEST_CASE("the CPU device is a candidate beside the GPUs") {
   SECTION("it gets its chance where a GPU gains little on few items") {
     Simulation simulation(process, {cpu(0.5), {.perItem = 4, .threads = 64, .compilation = 800}});
     simulation.jvmPerItem = 14;
-    simulation.gpuLimits.threadsPerItem = 64;
+    simulation.limits.threadsPerItem = 64;
     simulation.run(64, 15);
     WITH_TRACE(simulation);
     CHECK(simulation.run(64) < 40);

@@ -105,7 +105,7 @@ class Simulation {
   double interpreting = 0;
   /// They cross the bus in every call.
   double bytesPerItem = 0;
-  GpuLimits gpuLimits;
+  KernelLimits limits;
   /// They are sent slowly the first two times, and then stay.
   double residentBytesPerItem = 0;
   /// Calls take turns at so many sets of such data.
@@ -138,7 +138,7 @@ class Simulation {
   void prepare(Target target) {
     if (target == kJvm) return;
     SimulatedDevice& device = devices[target - 1];
-    if (!device.onHost && !policy.isWorthAGpu(gpuLimits)) return policy.prepared(target, Policy::Outcome::Postponed, 0);
+    if (!policy.isWorthPreparing(target, limits)) return policy.prepared(target, Policy::Outcome::Postponed, 0);
     const double allowed = process_.budget.fullSpeedUntil / kMillisecond - process_.now;
     if (device.knowsCompilation && device.compilation > allowed) {
       policy.postpone(target, device.compilation * kMillisecond);
