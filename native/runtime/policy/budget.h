@@ -12,7 +12,8 @@ namespace sunda {
 struct Budget {
   /// `ahead` is how much longer the process is sure to run.
   [[nodiscard]] double available(double ahead = 0) const {
-    return kLossAllowance + kLossShare * (now() + ahead) + balance;
+    const double share = kLossShare * (now() + ahead);
+    return std::max(share, std::min(share + kLossAllowance, kMostLossWhileYoung)) + balance;
   }
   void lose(double time) { balance -= time; }
   /// Half of a gain may be spent on finding more.

@@ -5,9 +5,11 @@ namespace sunda {
 
 inline constexpr double kMillisecond = 1e6;
 
-/// Set-up and trials together may cost the process this much, and this share of its time.
-inline constexpr double kLossAllowance = 50 * kMillisecond;
+/// Set-up and trials together may cost the process this share of its time. A young one has an allowance on top, as far
+/// as it takes to afford a first kernel.
 inline constexpr double kLossShare = 0.04;
+inline constexpr double kLossAllowance = 50 * kMillisecond;
+inline constexpr double kMostLossWhileYoung = 90 * kMillisecond;
 /// A target that has lost is measured again when that costs this share of the time since.
 inline constexpr double kRetrialShare = 0.01;
 /// A device whose kernel wins may lose this share of what it could have saved, while its data arrives.

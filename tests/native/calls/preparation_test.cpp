@@ -34,6 +34,12 @@ TEST_CASE("a process whose devices are of no use loses little, whenever it ends"
   CHECK(worst <= 1);
 }
 
+TEST_CASE("the allowance of a young process is gone after two seconds") {
+  SimulatedProcess process;
+  process.wait(GENERATE(2000, 3000, 60'000));
+  CHECK(process.budget.available() < 0.046 * process.now * kMillisecond);
+}
+
 TEST_CASE("a compilation that takes far longer than expected goes on at the budget's pace") {
   SimulatedProcess process(2);
   Simulation simulation(process, {cpu(1e-6)});
