@@ -142,7 +142,7 @@ void CallScheduler::endPhase(Progress at, bool isLast) {
   const double onJvm = isOnJvm() ? time : policy_.timeOf(setOf(kJvm), {items_}) * done / real(items_);
   const bool isAttempt = choice_.isTrial() || state_ != State::Running;
   const double loss = isAttempt ? std::max(time - rival * done, 0.0) : time - onJvm;
-  if (isAttempt) policy_.budget_.lose(loss * policy_.weight_);
+  if (isAttempt || isStopping_) policy_.budget_.lose(std::max(time - rival * done, 0.0) * policy_.weight_);
   if (!isAttempt || onJvm > time) policy_.budget_.gain((onJvm - time) * policy_.weight_);
   if (!isOnJvm()) {
     Policy::SizeClass& sized = policy_.classes_[sizeClassOf(items_)];

@@ -43,7 +43,13 @@ std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder
   const Record* record = models_[targets].find(rest.items);
   const bool takesAll = !isDevice(targets) || (record != nullptr && record->wholes > 0);
   const Sample last = record != nullptr ? record->mean : Sample{};
-  const auto [stake, kernelStake] = stakesOf(targets, rest, best);
+  // The JVM's threads wait for each other's items as they stop.
+  const double rival = best.time / real(rest.left);
+  const double itemOnCore = best.targets == setOf(kJvm) ? rival * budget_.cores * weight_ : 0;
+  const double stopping = rest.left < rest.items ? itemOnCore / 2 : 0;
+  const Stakes stakes = stakesOf(targets, rest, best);
+  const double stake = stakes.all - stopping;
+  const double kernelStake = stakes.kernel - stopping;
   Choice trial{targets, best.targets, best.time, rest.left};
   if (targets != setOf(kJvm)) trial.limit = std::max((isDevice(targets) ? 2 : 1) * best.time, kShortestPhase);
   if (takesAll) {
@@ -55,11 +61,8 @@ std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder
     return rest.left == rest.items && isAffordable ? std::optional(trial) : std::nullopt;
   }
 
-  // The JVM's threads wait for each other's items as they stop, and later for one that a GPU has left to them.
-  const double rival = best.time / real(rest.left);
-  const bool mayTryBeside = mayShare_ && weight_ == 1 && isGpu(targets);
-  const double waits = (rest.left < rest.items ? 0.5 : 0) + (mayTryBeside ? 1 : 0);
-  if (best.targets == setOf(kJvm) && waits * rival * budget_.cores * weight_ > stake) return std::nullopt;
+  // They would also wait for an item that exits. Beside them, a GPU can be tried without that.
+  if (mayShare_ && weight_ == 1 && isGpu(targets) && itemOnCore > stake) return std::nullopt;
 
   // A kernel can be abandoned, but the rest of a slice cannot, so that decides how many items it may have.
   const double growth = std::min(stake / std::max(last.time - last.floor - rival * last.items, 1.0), kTrialGrowth);
