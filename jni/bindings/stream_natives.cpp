@@ -1,9 +1,10 @@
-// The native methods of sunda.runtime.Pipeline, Call, CallScheduler, TargetRunner and Operator. Their handles are the
-// addresses of a Pipeline, a CallScheduler and a Call.
+// The native methods of sunda.runtime.Pipeline, Call, CallScheduler, TargetRunner, Operator and KeyComparison. Their
+// handles are the addresses of a Pipeline, a CallScheduler and a Call.
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "bytecode/key_comparison.h"
 #include "bytecode/reduction_operator.h"
 #include "jni/bindings/api_natives.h"
 #include "jni/bindings/wiring.h"
@@ -81,6 +82,7 @@ jobject toJava(JNIEnv* env, const Call::Slice& slice, jobject records) {
   for (const auto& [from, to] : slice.skipped) skipped.insert(skipped.end(), {from, to});
   std::vector<jlong> partials;
   for (const Partial& partial : slice.partials) {
+    partials.insert(partials.end(), {partial.first, partial.before});
     partials.insert(partials.end(), partial.words.begin(), partial.words.end());
   }
   const KernelInfo& info = slice.version->info();
@@ -180,12 +182,13 @@ std::vector<jlong> longsOf(JNIEnv* env, jlongArray array) {
 }
 
 jobject step(JNIEnv* env, jclass /*type*/, jlong call, jobject work, jlong from, jlong to, jlongArray leafStarts,
-             jlongArray gaps, jboolean mayEndEarly, jlong mostObjectBytes) {
+             jlongArray gaps, jboolean mayEndEarly, jlong mostObjectBytes, jboolean foldsByLeaf) {
   const std::vector<jlong> starts = longsOf(env, leafStarts);
   const std::vector<jlong> bounds = longsOf(env, gaps);
   LiveJvm jvm(env, at<Call>(call).pipeline());
   const auto slice = at<Call>(call).step(
-      jvm, objectOf(work), {from, to, starts, {bounds}, mayEndEarly != 0, static_cast<uint64_t>(mostObjectBytes)});
+      jvm, objectOf(work),
+      {from, to, starts, {bounds}, mayEndEarly != 0, static_cast<uint64_t>(mostObjectBytes), foldsByLeaf != 0});
   if (slice) return toJava(env, *slice, jvm.sliceRecords());
   // Whatever the JVM refused us, it may still be able to run the items.
   env->ExceptionClear();
@@ -210,13 +213,24 @@ void threw(JNIEnv* env, jclass /*type*/, jlong pipeline, jstring element, jstrin
 jlongArray readOperator(JNIEnv* env, jclass /*type*/, jclass function) {
   try {
     JvmClasses classes(env);
-    const Class& functionClass = classes.classFor(function);
-    const auto found = reductionOperatorOf(classes, functionClass);
-    if (!found) return choosesByKey(classes, functionClass) ? longArray(env, {}) : nullptr;
+    const auto found = reductionOperatorOf(classes, classes.classFor(function));
+    if (!found) return nullptr;
     const jlong type = found->type == Type::Int ? 'I' : found->type == Type::Long ? 'J' : 'D';
     return longArray(env, {static_cast<jlong>(found->kind), type, found->isPlain ? 1 : 0});
   } catch (const JvmError&) {
     // The stock grouping is right for any operator.
+    return nullptr;
+  }
+}
+
+jlongArray readKeyComparison(JNIEnv* env, jclass /*type*/, jclass function) {
+  try {
+    JvmClasses classes(env);
+    const auto found = keyComparisonOf(classes, classes.classFor(function));
+    if (!found) return nullptr;
+    const auto [less, equal, greater] = found->outcomes;
+    return longArray(env, {static_cast<jlong>(found->kind), less, equal, greater});
+  } catch (const JvmError&) {
     return nullptr;
   }
 }
@@ -236,6 +250,8 @@ const Natives kArrayNatives("sunda/runtime/LargeArrays", {native<allocateLarge>(
 const Natives kOperatorNatives("sunda/runtime/Operator", {native<readOperator>("read", "(Ljava/lang/Class;)[J"),
                                                           native<exactMath>("exactMath", "()Z")});
 
+const Natives kKeyNatives("sunda/runtime/KeyComparison", {native<readKeyComparison>("read", "(Ljava/lang/Class;)[J")});
+
 const Natives kCallNatives("sunda/runtime/Call", {native<forcedHandOver>("forcedHandOver", "()J")});
 
 const Natives kPipelineNatives(
@@ -253,7 +269,7 @@ const Natives kSchedulerNatives("sunda/runtime/CallScheduler",
 
 const Natives kRunnerNatives("sunda/runtime/TargetRunner",
                              {native<open>("open", "(JIJJZ)J"),
-                              native<step>("step", "(JLsunda/runtime/Work;JJ[J[JZJ)Lsunda/runtime/Slice;"),
+                              native<step>("step", "(JLsunda/runtime/Work;JJ[J[JZJZ)Lsunda/runtime/Slice;"),
                               native<close>("close", "(JJJJ)V"),
                               native<threw>("threw", "(JLjava/lang/String;Ljava/lang/String;)V")});
 

@@ -25,8 +25,4 @@ struct ReductionOperator {
 /// has a branch.
 [[nodiscard]] std::optional<ReductionOperator> reductionOperatorOf(Classes& classes, const Class& function);
 
-/// Whether the function returns the one of its two ints or longs that has the better key, by the same arithmetic on
-/// each: `(a, b) -> (b >> 32) > (a >> 32) ? b : a`. That is associative, but ties show the order.
-[[nodiscard]] bool choosesByKey(Classes& classes, const Class& function);
-
 }  // namespace sunda

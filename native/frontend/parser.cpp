@@ -239,6 +239,8 @@ class MethodParser {
         const Bytecode& bytecode = flow_.bytecodes[at];
         path.frame().at = at;
         begin(path);
+        if (auto& watched = path.unit().watched; watched.position == path.frame().position())
+          watched = {watched.position, &path.function(), path.peek(2)};
         if (bytecode.hasTarget() || !bytecode.fallsThrough()) return transfer(std::move(path), bytecode);
         interpret(path, bytecode);
         if (flow_.startsBlock(at + 1)) return goTo(std::move(path), at + 1);

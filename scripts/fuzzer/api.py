@@ -243,9 +243,15 @@ FLOATING_OPERATORS = """
     a + b ¦ a + b ¦ a + b ¦ a - b ¦ a * 0.999 + b ¦ (a + b) / 2 ¦ a + b * b ¦ Math.max(a, b) ¦ b
     Math.sqrt(a * a + b * b) ¦ Double.isNaN(b) ? a : a + b ¦ (double) (float) (a + b) ¦ a * (1 + b % 0.01)
 """
-CHOOSING_OPERATORS = "a ¦ b ¦ §i < §j ? a : b ¦ ((§i ^ §j) & 1) == 0 ? a : b\n"
+# The roots are NaN for a few.
+KEYED_OPERATORS = """
+    §i % 97 > §j % 97 ? a : b ¦ Math.sqrt(§i % 4999 - 1) < Math.sqrt(§j % 4999 - 1) ? a : b
+    Math.sqrt(§j % 1999 - 1) >= Math.sqrt(§i % 1999 - 1) ? b : a
+"""
+CHOOSING_OPERATORS = KEYED_OPERATORS + "a ¦ b ¦ §i < §j ? a : b ¦ ((§i ^ §j) & 1) == 0 ? a : b\n"
 OPERATORS = {
-    "int": INTEGRAL_OPERATORS + "a * 3 + #int", "long": INTEGRAL_OPERATORS + "compose(a, b) ¦ a * 3 + #long",
+    "int": INTEGRAL_OPERATORS + KEYED_OPERATORS + "a * 3 + #int",
+    "long": INTEGRAL_OPERATORS + "compose(a, b) ¦ a * 3 + #long",
     "double": FLOATING_OPERATORS, "Integer": INTEGRAL_OPERATORS, "Long": INTEGRAL_OPERATORS,
     "Double": FLOATING_OPERATORS, "String": CHOOSING_OPERATORS + "a.length() < 40 ? a.concat(b) : b",
     "Vec": CHOOSING_OPERATORS + "a.plus(b) ¦ a.plus(b) ¦ a.nearer(b) ¦ a.times(-1).plus(b)",
@@ -266,11 +272,13 @@ LABELS = """
     java.math.BigInteger.valueOf(§i).pow(5).mod(java.math.BigInteger.valueOf(211))
 """
 
-# The last five are not transitive, or not antisymmetric.
+# Several are not transitive, or not antisymmetric.
 ORDERS = """
     Comparator.comparingInt(‹=int›) ¦ Comparator.comparingLong(‹=long›) ¦ Comparator.comparingDouble(‹=double›)
     Comparator.comparing((‹E› a) -> "s" + §i % 500, Comparator.reverseOrder())
     Comparator.comparing(‹=key›) ¦ Comparator.comparingInt(‹=key›).reversed().thenComparingInt(‹=int›)
+    (‹E› a, ‹E› b) -> Double.compare(§j % 7 * -0.5, §i % 7 * -0.5)
+    (‹E› a, ‹E› b) -> Math.sqrt(§i % 4999 - 1) < Math.sqrt(§j % 4999 - 1) ? -1 : 1
     (‹E› a, ‹E› b) -> (§i & 3) - (§j & 3) ¦ (‹E› a, ‹E› b) -> Integer.compare(§i, §j)
     (‹E› a, ‹E› b) -> §i * 0x9E3779B9 - §j * 0x9E3779B9 ¦ (‹E› a, ‹E› b) -> Math.floorMod(§i - §j + 1, 3) - 1
     (‹E› a, ‹E› b) -> ((§i & 255) - (§j & 255)) / 40 ¦ (‹E› a, ‹E› b) -> (§i & 7) < (§j & 7) ? -1 : 1

@@ -7,12 +7,11 @@ public final class Operator {
     /** Whether floating sums and products may be grouped otherwise than the stock stream groups them. */
     public static final boolean REGROUPS_DOUBLES = !exactMath();
 
-    private static final Object CHOOSES_BY_KEY = new Object();
-    private static final ClassValue<Object> FORMS = new ClassValue<>() {
+    private static final ClassValue<Operator> FORMS = new ClassValue<>() {
         @Override
-        protected Object computeValue(Class<?> function) {
+        protected Operator computeValue(Class<?> function) {
             long[] found = read(function);
-            return found == null ? null : found.length == 0 ? CHOOSES_BY_KEY : new Operator(found);
+            return found == null ? null : new Operator(found);
         }
     };
 
@@ -30,12 +29,7 @@ public final class Operator {
 
     /** Null if the function has another form. */
     public static Operator of(Object function) {
-        return FORMS.get(function.getClass()) instanceof Operator operator ? operator : null;
-    }
-
-    /** Whether the function returns the one of its two ints or longs that has the better key. */
-    public static boolean choosesByKey(Object function) {
-        return FORMS.get(function.getClass()) == CHOOSES_BY_KEY;
+        return FORMS.get(function.getClass());
     }
 
     public boolean mayRegroup() {
@@ -96,7 +90,7 @@ public final class Operator {
         };
     }
 
-    /** The kind, the type's descriptor and whether it is plain; nothing if it chooses by a key; or null. */
+    /** The kind, the type's descriptor and whether it is plain; or null. */
     private static native long[] read(Class<?> function);
 
     private static native boolean exactMath();

@@ -62,7 +62,8 @@ final class PendingSlices implements AutoCloseable {
         for (int k = 0; work.output == Work.Output.FOLD && k < slice.partialCount(); k++) {
             work.deliver(leaves.containing(from), slice.partial(k));
         }
-        long[] items = slice.itemsForJvm(work);
+        boolean isWholeCall = work.offset + slice.end - from == leaves.size() && leaves.openItems() == leaves.size();
+        long[] items = work.selectsInEachLeaf(isWholeCall) ? slice.winnersOfLeaves(work, leaves) : slice.itemsForJvm(work);
         itemsForJvm += items.length;
         return items;
     }

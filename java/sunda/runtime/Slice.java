@@ -1,6 +1,7 @@
 package sunda.runtime;
 
 import java.util.Arrays;
+import java.util.stream.LongStream;
 
 /** What a device hands back for the items up to {@link #end}. Items are numbered as in their {@link Work}. */
 final class Slice {
@@ -16,6 +17,7 @@ final class Slice {
     /** Whether the kernel writes to memory of the program's. */
     final boolean hasEffects;
     private final int foldWords;
+    /** For each: its first item, the end of its items, and its words. */
     private final long[] partials;
 
     /** Called by the agent. */
@@ -32,12 +34,43 @@ final class Slice {
     }
 
     int partialCount() {
-        return foldWords == 0 ? 0 : partials.length / foldWords;
+        return foldWords == 0 ? 0 : partials.length / (2 + foldWords);
     }
 
     /** The fold of the words of some neighbouring items. */
     long[] partial(int k) {
-        return Arrays.copyOfRange(partials, k * foldWords, (k + 1) * foldWords);
+        return Arrays.copyOfRange(partials, k * (2 + foldWords) + 2, (k + 1) * (2 + foldWords));
+    }
+
+    /** Whether the JVM must run all items of a selection, in place of these. */
+    boolean selectsNothing(Work work, long[] items) {
+        return records != null && records.size() > 0 || items.length > 0 && items[0] == Work.NO_ITEM
+                || skipped.length > 0 && work.selectsInEachLeaf(false);
+    }
+
+    /** The best item of each leaf, and all those that were folded with another leaf's; ascending. */
+    long[] winnersOfLeaves(Work work, Leaves leaves) {
+        if (skipped.length > 0 || records != null && records.size() > 0) {
+            return new long[0];
+        }
+        LongStream.Builder items = LongStream.builder();
+        for (int k = 0; k < partialCount();) {
+            long first = partials[k * (2 + foldWords)];
+            long leafEnd = leaves.containing(work.offset + first).end - work.offset;
+            long last = endOf(k);
+            long[] best = partial(k++);
+            if (last > leafEnd) {
+                for (long item = first; item < last; item++) items.add(item);
+                continue;
+            }
+            while (k < partialCount() && endOf(k) <= leafEnd) best = work.combine(best, partial(k++));
+            items.add(best[0]);
+        }
+        return items.build().toArray();
+    }
+
+    private long endOf(int k) {
+        return partials[k * (2 + foldWords) + 1];
     }
 
     /** The items that exited and, for a search, the one that it found; ascending. */

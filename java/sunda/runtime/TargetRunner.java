@@ -96,7 +96,7 @@ final class TargetRunner {
     private long offer(PendingSlices pending, Work work, long from, long to, int retries) {
         long offset = work.offset;
         Slice slice = step(handle, work, from - offset, to - offset, leaves.startsBetween(from, to, offset),
-                leaves.gapsBetween(from, to, offset), job.shortCircuits(), work.mostObjectBytes());
+                leaves.gapsBetween(from, to, offset), job.shortCircuits(), work.mostObjectBytes(), work.selectsInEachLeaf(false));
         if (slice == null) {
             return from;
         }
@@ -104,7 +104,7 @@ final class TargetRunner {
         long[] itemsForJvm = pending.open(work, slice, from);
         resumeNanos += System.nanoTime() - started;
         long end = offset + slice.end;
-        if (work.output == Work.Output.SELECTION && slice.records != null && slice.records.size() > 0) {
+        if (work.output == Work.Output.SELECTION && slice.selectsNothing(work, itemsForJvm)) {
             pending.addSkipped(from, end);
             return end;
         }
@@ -143,7 +143,7 @@ final class TargetRunner {
 
     /** Null if the device leaves these items to others. */
     private static native Slice step(long call, Work work, long from, long to, long[] leafStarts, long[] gaps, boolean mayEndEarly,
-            long mostObjectBytes);
+            long mostObjectBytes, boolean foldsByLeaf);
 
     private static native void close(long call, long itemsOnJvm, long jvmNanos, long resumeNanos);
 

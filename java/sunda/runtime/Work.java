@@ -19,6 +19,9 @@ public abstract class Work {
         SELECTION
     }
 
+    /** In place of a selection's item: the JVM is to run all of the slice. */
+    public static final long NO_ITEM = -1;
+
     public final long offset;
     public final long end;
     final Output output;
@@ -50,6 +53,15 @@ public abstract class Work {
     /** Folds the words of two neighbouring stretches of items. Changes neither. */
     public long[] combine(long[] left, long[] right) {
         throw new UnsupportedOperationException("this call folds nothing");
+    }
+
+    /**
+     * Whether a {@link Output#SELECTION} needs the best item of each leaf, as values that no kernel has seen may have no order.
+     *
+     * @param isWholeCall whether a kernel has seen all items
+     */
+    public boolean selectsInEachLeaf(boolean isWholeCall) {
+        return false;
     }
 
     /** Gives a leaf the words of a {@link Output#FOLD}. */

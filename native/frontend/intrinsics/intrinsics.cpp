@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
+#include "bytecode/key_comparison.h"
 #include "bytecode/linking.h"
 #include "bytecode/translation.h"
 #include "frontend/intrinsics/mutability.h"
@@ -165,6 +167,28 @@ Result itemIndex(Path& path, const Method& /*method*/, const Values& /*in*/) {
 
 Result emit(Path& path, const Method& /*method*/, const Values& in) { returnWords(path, in[0]); }
 
+Result watchKeys(Path& path, const Method& /*method*/, const Values& in) {
+  checkNotNull(path, in[0]);
+  const Class* function = knownClass(path, in[0]);
+  const auto comparison = function ? keyComparisonOf(path.unit().classes, *function) : std::nullopt;
+  if (!comparison) path.exit(Reason::Unsupported, "compares by an unknown function");
+  path.unit().watched = {{comparison->method, comparison->bci}};
+  return nullptr;
+}
+
+Result key(Path& path, const Method& /*method*/, const Values& /*in*/) {
+  const auto [position, function, keys] = std::exchange(path.unit().watched, {});
+  if (function != &path.function()) path.exit(Reason::Unsupported, "compares its keys in a call that is not inlined");
+  ir::Builder ir = path.ir();
+  const auto wordOf = [&](Node* value) {
+    return isFloating(value->type) ? ir.pure(Op::Bits, Type::Long, {ir.convert(value, Type::Double)})
+                                   : ir.convert(value, Type::Long);
+  };
+  Node* word = wordOf(keys[0]);
+  path.guard(ir.test(Op::Equal, word, wordOf(keys[1])), Reason::Unsupported, "gets two keys from one value");
+  return word;
+}
+
 Result deferCall(Path& path, const Method& method, const Values& in) {
   const Field& queue = *resolveField(*method.owner, "queue", "L" + method.owner->name + ";");
   store(path, fieldPlace(path, mirrorOf(path, *method.owner), queue), in[0]);
@@ -291,6 +315,8 @@ const std::vector<Entry>& intrinsics() {
       {{"sunda/runtime/Item"}, "index", itemIndex},
       {{"sunda/runtime/Item"}, "emit", emit},
       {{"sunda/runtime/Item"}, "randomBits", randomBits},
+      {{"sunda/runtime/KeyComparison"}, "watch", watchKeys},
+      {{"sunda/runtime/KeyComparison"}, "key", key},
   };
   return kEntries;
 }

@@ -147,6 +147,14 @@ class Compilation {
     bool seesStores = false;  ///< It may run the program's code or throw, and so show the item's later stores.
   };
 
+  /// Where a function of the program compares two keys, and those that it had when it was last parsed: see
+  /// KeyComparison.java.
+  struct WatchedKeys {
+    BytecodePosition position;
+    const ir::Function* function = nullptr;
+    std::vector<ir::Node*> keys;
+  };
+
   /// All that undoing a stretch of parsing must restore.
   struct Mark {
     ir::Function* function;
@@ -199,6 +207,7 @@ class Compilation {
   std::vector<Continuation> continuations;  ///< Of the exits that are no exception's.
   std::vector<DeferredCall> deferredCalls;
   bool mayDeferMoreCalls = false;
+  WatchedKeys watched;
 
  private:
   std::map<const Class*, std::vector<const Field*>> fields_;

@@ -55,6 +55,7 @@ struct Partial {
   /// Orders it: it comes after the values of resumed or skipped items below `before`, and before all others.
   int64_t before = 0;
   std::vector<uint64_t> words;
+  int64_t first = 0;  ///< Of its items, if the slice has no records.
 };
 
 struct SliceCosts {
@@ -83,6 +84,7 @@ struct SliceRequest {
   /// The items after `first` at which one of the JDK's leaves begins, ascending; some may lie beyond `end`. On the JVM
   /// one thread runs each leaf, in order.
   std::span<const int64_t> leafStarts;
+  bool foldsByLeaf = false;  ///< A Partial has items of two leaves only if it is one batch's.
   Gaps gaps;
   uint64_t arenaBytes = 0;
   /// No new item starts once the records take this many words.

@@ -136,6 +136,7 @@ Call::Outcome Call::tryVersion(Jvm& jvm, Object work, Attempt& attempt) {
                      .trustedItems = limits.trustedItems,
                      .mostObjectBytes = attempt.mostObjectBytes,
                      .leafStarts = attempt.leafStarts,
+                     .foldsByLeaf = attempt.foldsByLeaf,
                      .gaps = attempt.gaps,
                      .arenaBytes = limits.arenaBytes,
                      .recordLimit = limits.recordWords,

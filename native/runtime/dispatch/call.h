@@ -27,6 +27,7 @@ class Call {
     Gaps gaps;
     bool mayEndEarly = false;               ///< One item can make the rest needless.
     uint64_t mostObjectBytes = UINT64_MAX;  ///< As in SliceRequest.
+    bool foldsByLeaf = false;               ///< Likewise.
   };
 
   /// A committed slice. What its records refer to is with the Jvm.

@@ -268,6 +268,9 @@ void KernelLaunch::collectPartials(SliceResult& result, const Supervisor& superv
     breaks.push_back(runOf(record.item));
     at += kRecordHeaderWords + record.payloadWords;
   }
+  for (const int64_t start : job_.foldStarts) {
+    if (start > job_.first && start < end()) breaks.insert(breaks.end(), {runOf(start), runOf(start - 1) + 1});
+  }
   std::ranges::sort(breaks);
   auto next = recorded.begin();
   const auto addRecorded = [&](int64_t upTo) {
@@ -285,7 +288,8 @@ void KernelLaunch::collectPartials(SliceResult& result, const Supervisor& superv
     for (uint64_t node = 1; node <= stretch.nodes.size(); node++, partial += 1 + foldWords) {
       const int64_t before = itemAfter(std::min(stretch.firstLeaf + node * stretch.leavesPerNode, runsTaken()));
       addRecorded(before - 1);
-      if (partial[0] != 0) result.partials.push_back({before, {partial + 1, partial + 1 + foldWords}});
+      const int64_t first = itemAfter(stretch.firstLeaf + (node - 1) * stretch.leavesPerNode);
+      if (partial[0] != 0) result.partials.push_back({before, {partial + 1, partial + 1 + foldWords}, first});
     }
   }
   addRecorded(INT64_MAX);

@@ -31,6 +31,7 @@ class KernelLaunch {
     LaunchConfig shape;
     /// Fold at once, without waiting to hear that all batches were taken and left no record.
     bool hopeful = false;
+    std::span<const int64_t> foldStarts;  ///< Items that are not to be folded with the batches before them.
     bool regular = false;
     const RegionPlaces* regions = nullptr;  ///< Null in place.
     const OwnerTags* tags = nullptr;        ///< Likewise.

@@ -169,9 +169,17 @@ bool Slice::walk(Chunk& chunk, Workspace& workspace) {
 
 KernelLaunch::Job Slice::job(const Chunk& chunk, uint64_t base) const {
   LaunchConfig shape = kernel_.configurer.shape(request_, plan_, chunk.end - chunk.first);
-
-  return {*kernel_.info, *kernel_.module, device_.traits,      request_.arguments, chunk.first, chunk.end,
-          base,          shape,           !plan_.recordsLikely};
+  const auto foldStarts = request_.foldsByLeaf ? request_.leafStarts : std::span<const int64_t>();
+  return {*kernel_.info,
+          *kernel_.module,
+          device_.traits,
+          request_.arguments,
+          chunk.first,
+          chunk.end,
+          base,
+          shape,
+          !plan_.recordsLikely && foldStarts.empty(),
+          foldStarts};
 }
 
 bool Slice::accept(Chunk& chunk) {

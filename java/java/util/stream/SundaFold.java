@@ -28,6 +28,11 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         return Work.Output.FOLD;
     }
 
+    /** As {@link Work#selectsInEachLeaf}. */
+    boolean selectsInEachLeaf(boolean isWholeCall) {
+        return false;
+    }
+
     /** The number of words. */
     int width() {
         return 1;
@@ -134,6 +139,11 @@ abstract class SundaFold implements Sink<Object>, SundaOutput {
         @Override
         public long[] combine(long[] left, long[] right) {
             return fold.combine(left, right);
+        }
+
+        @Override
+        public boolean selectsInEachLeaf(boolean isWholeCall) {
+            return fold.selectsInEachLeaf(isWholeCall);
         }
 
         @Override

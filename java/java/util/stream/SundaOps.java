@@ -17,6 +17,9 @@ import sunda.runtime.Operator;
 final class SundaOps {
     enum Kind { FOR_EACH, COUNT, MATCH, FIND, REDUCE, REDUCE_FROM_SEED, COLLECT, OTHER_REDUCE }
 
+    /** The JVM makes so many objects from a device's records in a few milliseconds. */
+    private static final long FEW_VALUES = 1 << 16;
+
     private static final ClassValue<Kind> KINDS = new ClassValue<>() {
         @Override
         protected Kind computeValue(Class<?> type) {
@@ -80,12 +83,12 @@ final class SundaOps {
 
     /** Whether a device can do any of the operation's own work, beyond that of the stages. */
     static boolean endsOnDevice(TerminalOp<Object, ?> op, SundaStages stages) {
-        return isUnorderedForEach(op) || onDevice(op, stages) != null || SundaCollector.of(op, stages) != null
+        return isUnorderedForEach(op) || onDevice(op, stages, Long.MAX_VALUE) != null || SundaCollector.of(op, stages) != null
                 || SundaContainers.hasOwnAccumulator(op) && SundaContainers.collectsNumbers(op);
     }
 
-    private static SundaOutput output(TerminalOp<Object, ?> op, SundaStages stages) {
-        SundaOutput output = onDevice(op, stages);
+    private static SundaOutput output(TerminalOp<Object, ?> op, SundaStages stages, long items) {
+        SundaOutput output = onDevice(op, stages, items);
         output = output != null ? output : SundaCollector.of(op, stages);
         if (output != null) {
             return output;
@@ -100,7 +103,7 @@ final class SundaOps {
 
     @SuppressWarnings("unchecked")
     static SundaTerminal terminal(TerminalOp<Object, ?> op, AbstractPipeline<?, Object, ?> last, SundaStages stages, SundaOrigin origin) {
-        SundaOutput output = output(op, stages);
+        SundaOutput output = output(op, stages, origin.source.size);
         if (isUnorderedForEach(op)) {
             return new SundaTerminals.ForEach(origin, last, output, (Sink<Object>) op);
         }
@@ -119,13 +122,13 @@ final class SundaOps {
         } else if (kind == Kind.MATCH || kind == Kind.FIND || stages.multiplies) {
             return null;
         }
-        SundaOutput output = onDevice(op, stages);
+        SundaOutput output = onDevice(op, stages, Long.MAX_VALUE);
         output = output != null ? output : SundaCollector.ofNumbers(op, stages);
         return output != null || inspectsValues(op) ? output : SundaBuffer.of(op.inputShape(), stages, null);
     }
 
     /** For reductions and searches. Null if the JVM has to do all of the operation. */
-    private static SundaOutput onDevice(TerminalOp<Object, ?> op, SundaStages stages) {
+    private static SundaOutput onDevice(TerminalOp<Object, ?> op, SundaStages stages, long items) {
         SundaOutput output = switch (kindOf(op)) {
             case COUNT -> new SundaFold.Count();
             case MATCH, FIND -> new SundaSearch.First(op);
@@ -134,6 +137,8 @@ final class SundaOps {
             case COLLECT -> SundaCollect.of(op);
             case FOR_EACH, OTHER_REDUCE -> null;
         };
+        // What peek does is most likely an effect, which a search may not have.
+        output = output != null || stages.peeks ? output : selection(op, items < FEW_VALUES && stages.maps && stages.haveFunction());
         return output instanceof SundaFold fold ? fold.after(stages) : output;
     }
 
@@ -141,14 +146,24 @@ final class SundaOps {
         Object function = Fields.reference(op, "val$operator");
         Operator operator = op.inputShape() == StreamShape.REFERENCE ? null : Operator.of(function);
         if (operator == null || !operator.isPlain || !operator.mayRegroup()) {
-            // What peek does is most likely an effect, which a search may not have.
-            return stages.peeks ? null : SundaSearch.forWinnerOf(function, op.inputShape());
+            return null;
         }
         return switch (op.inputShape()) {
             case INT_VALUE -> new SundaFold.IntReduction((IntBinaryOperator) function);
             case LONG_VALUE -> new SundaFold.LongReduction((LongBinaryOperator) function);
             default -> new SundaFold.DoubleReduction((DoubleBinaryOperator) function);
         };
+    }
+
+    private static SundaOutput selection(TerminalOp<Object, ?> op, boolean buffersWell) {
+        if (kindOf(op) == Kind.REDUCE) {
+            boolean hasSeed = Fields.has(op.getClass(), "val$identity");
+            return SundaSelection.of(Fields.reference(op, "val$operator"), op.inputShape(), hasSeed, buffersWell);
+        } else if (kindOf(op) != Kind.REDUCE_FROM_SEED) {
+            return null;
+        }
+        Object reducer = Fields.reference(op, "val$reducer");
+        return reducer == Fields.reference(op, "val$combiner") ? SundaSelection.of(reducer, op.inputShape(), true, buffersWell) : null;
     }
 
     private static SundaOutput boxedReduction(TerminalOp<Object, ?> op, SundaStages stages) {

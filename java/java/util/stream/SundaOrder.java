@@ -9,6 +9,7 @@ import java.util.function.ToDoubleFunction;
 import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
 import sunda.runtime.Fields;
+import sunda.runtime.KeyComparison;
 
 /**
  * A comparator that the JDK has put together from keys, taken apart. Such an order is total, which the program's own need not be. Kernels
@@ -29,6 +30,11 @@ abstract class SundaOrder {
     /** False if it can tell, without the program's code, that this element gets no rank. */
     boolean mayRank(Object element) {
         return true;
+    }
+
+    /** Whether a function gives its one key as a primitive. */
+    boolean hasPrimitiveKey() {
+        return this instanceof ByInt || this instanceof ByLong || this instanceof ByDouble;
     }
 
     /** Null for any other comparator. */
@@ -82,12 +88,6 @@ abstract class SundaOrder {
                 : null;
     }
 
-    /** Longs in the order of {@link Double#compare}. */
-    static long rankOf(double key) {
-        long bits = Double.doubleToLongBits(key);
-        return bits ^ bits >> 63 >>> 1;
-    }
-
     /** What the keys of one element come to. */
     static final class Keys {
         /** In place of {@link #types}. */
@@ -113,6 +113,11 @@ abstract class SundaOrder {
             return types < STRING;
         }
 
+        /** Whether elements with these types can be compared, and their ranks tell how. Enums might be of several classes. */
+        static boolean areNumbers(int types) {
+            return types > 0 && isWhole(types) && types != ENUM;
+        }
+
         private void add(int type, long keyRank) {
             rank = types == 0 ? keyRank : rank;
             types = types == UNORDERED || type == UNORDERED ? UNORDERED : types << TYPE_BITS | type;
@@ -127,7 +132,7 @@ abstract class SundaOrder {
             } else if (key instanceof Long number) {
                 keys.add(Keys.LONG, number.longValue() ^ mask);
             } else if (key instanceof Double number) {
-                keys.add(Keys.DOUBLE, rankOf(number.doubleValue()) ^ mask);
+                keys.add(Keys.DOUBLE, KeyComparison.rankOf(number.doubleValue()) ^ mask);
             } else if (key instanceof Character letter) {
                 keys.add(Keys.CHARACTER, letter.charValue() ^ mask);
             } else if (key instanceof Boolean truth) {
@@ -196,7 +201,7 @@ abstract class SundaOrder {
 
         @Override
         void addKeys(Object element, long mask, Keys keys) {
-            keys.add(Keys.DOUBLE, rankOf(key.applyAsDouble(element)) ^ mask);
+            keys.add(Keys.DOUBLE, KeyComparison.rankOf(key.applyAsDouble(element)) ^ mask);
         }
     }
 
