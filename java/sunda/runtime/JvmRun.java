@@ -20,6 +20,7 @@ final class JvmRun extends ParallelFor.OverLeaves {
     /** However heavy its items are, the first batch of cold code is this small a part of a leaf. */
     private static final int FIRST_COLD_BATCHES = 64;
     private static final int MOST_GROWTH = 8;
+    private static final int TURNS_OF_LEAF = 16;
     private static final long YIELD_NANOS = 200_000;
     /** One for all calls, of which nested streams have as many under way as there are threads. */
     private static final AtomicBoolean IS_YIELDING = new AtomicBoolean();
@@ -27,6 +28,8 @@ final class JvmRun extends ParallelFor.OverLeaves {
     private final Job job;
     private final long mostItems;
     private final CallScheduler scheduler;
+    /** Otherwise threads take them in the stock order. */
+    private final boolean choosesLeaves;
     private final boolean isCold;
     private final Thread caller = Thread.currentThread();
     private final long started = System.nanoTime();
@@ -35,7 +38,9 @@ final class JvmRun extends ParallelFor.OverLeaves {
     private final AtomicLong tried = new AtomicLong();
     private final WaitingLeaves waiting;
     private volatile boolean stopped;
-    /** What the last leaf's batches had grown to. Only a hint, so races do no harm. */
+    /** What each leaf's batches have grown to; zero at first. */
+    private final long[] batches;
+    /** The same of the latest. Only a hint, so races do no harm. */
     private long usualBatch;
 
     /**
@@ -49,8 +54,10 @@ final class JvmRun extends ParallelFor.OverLeaves {
         this.job = job;
         this.mostItems = mostItems;
         this.scheduler = scheduler;
+        choosesLeaves = scheduler != null && !job.shortCircuits();
         this.isCold = isCold;
-        waiting = new WaitingLeaves(leaves, from, to);
+        batches = new long[to];
+        waiting = new WaitingLeaves(leaves, from, to, Pools.threads());
         usualBatch = isCold ? Math.min(COLD_BATCH, leaves.size() / leaves.count() / FIRST_COLD_BATCHES) : 1;
     }
 
@@ -65,15 +72,27 @@ final class JvmRun extends ParallelFor.OverLeaves {
 
     @Override
     void run(int number) {
-        Leaf leaf = scheduler == null || job.shortCircuits() ? waiting.take(number) : waiting.takeHeavierEnd();
+        Leaf leaf = choosesLeaves ? waiting.takeHeavierEnd() : waiting.take(number);
         try {
-            for (CallScheduler.Trial trial; leaf != null && (trial = runInBatches(leaf)) != null; leaf = waiting.takeHeavierEnd()) {
-                waiting.putBack(leaf.number, leaf.number + 1);
-                make(trial);
+            while (leaf != null && goesOn(leaf)) {
+                CallScheduler.Trial trial = scheduler == null ? null : scheduler.takeTrial();
+                if (trial != null) {
+                    waiting.putBack(leaf.number, leaf.number + 1);
+                    make(trial);
+                    leaf = waiting.takeHeavierEnd();
+                } else if (mayYield(0) && IS_YIELDING.compareAndSet(false, true)) {
+                    leaf = yieldCore(leaf);
+                } else if (runBatch(leaf) && choosesLeaves && leaf.isOpen() && waiting.count() > 0) {
+                    leaf = waiting.exchange(leaf);
+                }
             }
         } catch (Throwable thrown) {
             leaves.fail(leaf.number, thrown);
         }
+    }
+
+    private boolean goesOn(Leaf leaf) {
+        return leaf.isOpen() && !stopped && leaves.needs(leaf) && !leaves.hasFailed();
     }
 
     private void make(CallScheduler.Trial trial) {
@@ -92,31 +111,23 @@ final class JvmRun extends ParallelFor.OverLeaves {
         }
     }
 
-    /** Leaves off if this thread is to make a trial, and returns that. */
-    private CallScheduler.Trial runInBatches(Leaf leaf) {
-        long wanted = Math.min(usualBatch, mostItems);
-        while (leaf.isOpen() && !stopped && leaves.needs(leaf) && !leaves.hasFailed()) {
-            CallScheduler.Trial trial = scheduler == null ? null : scheduler.takeTrial();
-            if (trial != null) {
-                return trial;
-            }
-            if (mayYield() && IS_YIELDING.compareAndSet(false, true)) {
-                yieldCore();
-                continue;
-            }
-            long items = Math.max(1, Math.min(wanted, leaf.end - leaf.next));
-            long before = System.nanoTime();
-            job.run(leaf, leaf.next, leaf.next + items);
-            long now = System.nanoTime();
-            leaves.advance(leaf, leaf.next + items, job);
-            waiting.measured(leaf, (float) (now - before) / items);
-            if (items >= wanted) {
-                wanted = Math.min(nextBatch(items, now - before, now - started, isCold), mostItems);
-                usualBatch = wanted;
-            }
-            progressed(finished.addAndGet(items), now);
+    /** Returns whether the leaf has ended a turn. */
+    private boolean runBatch(Leaf leaf) {
+        long wanted = Math.min(batches[leaf.number] > 0 ? batches[leaf.number] : usualBatch, mostItems);
+        long first = leaf.next;
+        long items = Math.max(1, Math.min(wanted, leaf.end - first));
+        long before = System.nanoTime();
+        job.run(leaf, first, first + items);
+        long now = System.nanoTime();
+        leaves.advance(leaf, first + items, job);
+        waiting.measured(leaf, (float) (now - before) / items);
+        if (items >= wanted) {
+            batches[leaf.number] = Math.max(1, nextBatch(items, now - before, now - started, isCold));
+            usualBatch = batches[leaf.number];
         }
-        return null;
+        progressed(finished.addAndGet(items), now);
+        long turn = (leaf.end - leaf.start) / TURNS_OF_LEAF + 1;
+        return first / turn != (first + items) / turn;
     }
 
     /** After a batch of so many items has taken so long. */
@@ -135,13 +146,18 @@ final class JvmRun extends ParallelFor.OverLeaves {
     }
 
     /** One of the pool's threads leaves its core to a compiler, for as long as the others have leaves to begin. */
-    private boolean mayYield() {
-        return scheduler != null && Thread.currentThread() != caller && !waiting.isEmpty() && CallScheduler.needsACore();
+    private boolean mayYield(int ownLeaves) {
+        return scheduler != null && Thread.currentThread() != caller && waiting.count() > ownLeaves && CallScheduler.needsACore();
     }
 
-    private void yieldCore() {
+    /** Returns the leaf to go on with, if any. */
+    private Leaf yieldCore(Leaf own) {
         try {
-            while (!stopped && !leaves.hasFailed() && mayYield()) LockSupport.parkNanos(YIELD_NANOS);
+            if (choosesLeaves) {
+                waiting.putBack(own.number, own.number + 1);
+            }
+            while (!stopped && !leaves.hasFailed() && mayYield(choosesLeaves ? 1 : 0)) LockSupport.parkNanos(YIELD_NANOS);
+            return choosesLeaves ? waiting.takeHeavierEnd() : own;
         } finally {
             IS_YIELDING.set(false);
         }

@@ -41,13 +41,13 @@ public class BatchesTest {
             Class<?> leaves = Class.forName("sunda.runtime.Leaves");
             Class<?> leaf = Class.forName("sunda.runtime.Leaf");
             Class<?> type = Class.forName("sunda.runtime.WaitingLeaves");
-            Constructor<?> make = type.getDeclaredConstructor(leaves, int.class, int.class);
+            Constructor<?> make = type.getDeclaredConstructor(leaves, int.class, int.class, int.class);
             Method take = type.getDeclaredMethod("takeHeavierEnd");
             Method measured = type.getDeclaredMethod("measured", leaf, float.class);
             AccessibleObject.setAccessible(new AccessibleObject[] {make, take, measured}, true);
             for (String weights : args) {
                 Object split = leaves.getConstructor(Spliterator.class, long.class).newInstance(IntStream.range(0, 80).spliterator(), 10);
-                Object waiting = make.newInstance(split, 0, weights.length());
+                Object waiting = make.newInstance(split, 0, weights.length(), 1);
                 for (Object next; (next = take.invoke(waiting)) != null;) {
                     char weight = weights.charAt(leaf.getField("number").getInt(next));
                     measured.invoke(waiting, next, (float) (weight - '0'));
@@ -55,12 +55,22 @@ public class BatchesTest {
                 }
                 System.out.print(" ");
             }
+            Method exchange = type.getDeclaredMethod("exchange", leaf);
+            exchange.setAccessible(true);
+            for (int threads = 2; threads <= 3; threads++) {
+                Object split = leaves.getConstructor(Spliterator.class, long.class).newInstance(IntStream.range(0, 80).spliterator(), 10);
+                Object waiting = make.newInstance(split, 0, 3, threads);
+                Object own = take.invoke(waiting);
+                measured.invoke(waiting, own, 1f);
+                measured.invoke(waiting, leaves.getMethod("get", int.class).invoke(split, 2), 5f);
+                System.out.print(leaf.getField("number").getInt(exchange.invoke(waiting, own)));
+            }
         }
     }
 
     public static void main(String[] args) throws Exception {
         String order = Launch.of(Order.class, "87654321", "12345678", "13578642").on("cpu").output().assertSuccess().stdout();
-        Check.equal("81765432 18765432 12468753 ", order, "the weights of the leaves as they were taken");
+        Check.equal("81765432 18765432 12468753 02", order, "the weights of the leaves as they were taken, and two exchanges");
         Check.contains(Launch.of(Program.class).on("cpu").output().assertSuccess().stdout(), "16384 50 1 100000\n");
     }
 }
