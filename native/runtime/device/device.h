@@ -141,6 +141,11 @@ class Device {
   [[nodiscard]] virtual uint64_t memoryBytes() const { return 0; }
   /// In bytes a nanosecond, as measured when it was opened. Zero before that, and if it has no bus to measure.
   [[nodiscard]] virtual double busSpeed() const { return 0; }
+  /// What SliceResult::disproved would be for all of the request's items, without any code or an open device.
+  [[nodiscard]] virtual std::vector<uint32_t> disprove(const KernelInfo& /*info*/, const SliceRequest& /*request*/,
+                                                       const GcLock::Held& /*held*/) const {
+    return {};
+  }
   /// Generates code and loads it, opening the device on first use. Throws Declined or DeviceError.
   [[nodiscard]] virtual std::unique_ptr<Kernel> load(std::shared_ptr<const ir::Program> program, const Dump& dump) = 0;
 };

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "kernel/declined_for_now.h"
+#include "runtime/dispatch/arguments.h"
 #include "runtime/dispatch/exiting_kernel.h"
 #include "runtime/dispatch/mapped_memory.h"
 #include "runtime/dispatch/pipeline.h"
@@ -28,6 +29,8 @@ constexpr auto kLongestWaitForAnother = 30s;
 /// With more items a GPU has no use for groups of threads; with a quarter as many, hardly any for one thread an item.
 constexpr int64_t kMostItemsForGroups = 16 << 10;
 constexpr int64_t kItemsForEachCore = 24;
+/// Items that meet mostly do so with their neighbours.
+constexpr int64_t kItemsToCheckAhead = 1024;
 /// Of so many for each core, one SIMD group is under a hundredth.
 constexpr int64_t kExpendableItems = 2000;
 /// About what it takes to compile a kernel again.
@@ -118,9 +121,10 @@ std::shared_ptr<const KernelVersions::List> KernelVersions::list() const {
   return list_;
 }
 
-void KernelVersions::compile(Classes& classes, Object work, Device& device, const List& seen, KernelVersion* better,
+void KernelVersions::compile(Jvm& jvm, Object work, Device& device, const List& seen, KernelVersion* better,
                              bool fixesAtOnce) {
   const NotReentrant notReentrant;
+  Classes& classes = jvm.classes();
   std::unique_lock lock(mutex_);
   OfDevice& own = devices_[&device];
   lock.unlock();
@@ -135,7 +139,7 @@ void KernelVersions::compile(Classes& classes, Object work, Device& device, cons
     forgetGoneReceivers(classes);
     Profile profile = nextProfile(device, better);
     event = pipeline_.dispatcher().services().beginEvent(Event::Kind::Compilation);
-    const auto version = build(classes, work, device, std::move(profile), fixesAtOnce && !own.hasCompiled);
+    const auto version = build(jvm, work, device, std::move(profile), fixesAtOnce && !own.hasCompiled);
     own.hasCompiled = own.hasCompiled || !version->warmsUp;
     add(version, better);
     if (version->warmsUp) event.reset();
@@ -265,12 +269,36 @@ KernelVersions::Translation KernelVersions::translate(Classes& classes, Object w
   return {work, capabilities, std::move(profile), std::move(program)};
 }
 
-std::shared_ptr<KernelVersion> KernelVersions::build(Classes& classes, Object work, Device& device, Profile profile,
+bool KernelVersions::dropFalseAssumptions(Jvm& jvm, Object work, const Device& device, const KernelInfo& info,
+                                          Profile& profile) {
+  const auto roots =
+      info.dependences.assumptions.empty() ? std::nullopt : ArgumentRoots::hold(info, work, jvm.classes());
+  if (!roots) return false;
+  std::vector<uint32_t> disproved;
+  jvm.withGcLock([&](const GcLock::Held& held) {
+    const int64_t items = std::min(pipeline_.fewestItems(), kItemsToCheckAhead);
+    if (const auto arguments = roots->read(jvm, held))
+      disproved = device.disprove(info, {.arguments = *arguments, .end = items}, held);
+  });
+  const std::lock_guard lock(mutex_);
+  const size_t known = profile.disproved.size();
+  for (const uint32_t number : disproved) {
+    const Exit& exit = info.exits[number];
+    if (deoptProfile_.canAvoid(exit) && deoptProfile_.learn(exit, profile))
+      profile.disproved.emplace(exit.cause, exit.reason);
+  }
+  if (profile.disproved.size() > known) deoptProfile_.recompiled();
+  return profile.disproved.size() > known;
+}
+
+std::shared_ptr<KernelVersion> KernelVersions::build(Jvm& jvm, Object work, Device& device, Profile profile,
                                                      bool fixesAtOnce) {
   Dispatcher& dispatcher = pipeline_.dispatcher();
   const auto started = dispatcher.services().clock();
   const Device::Dump dump = dispatcher.newDump(pipeline_.site());
-  Translation translation = translate(classes, work, device.capabilities(), std::move(profile), fixesAtOnce, dump);
+  Translation translation = translate(jvm.classes(), work, device.capabilities(), profile, fixesAtOnce, dump);
+  while (dropFalseAssumptions(jvm, work, device, translation.program->info, profile))
+    translation = translate(jvm.classes(), work, device.capabilities(), profile, fixesAtOnce, dump);
   const std::optional<uint32_t> warmUpExit = warmUpExitOf(translation.program->info);
 
   std::unique_lock lock(mutex_);

@@ -81,7 +81,7 @@ class KernelVersions {
   /// kernel which this one has asked for, and if there can be none, it stops asking. Otherwise throws Declined, which
   /// is DeclinedForNow if a later try may succeed. With `fixesAtOnce`, a device's first kernel has its divisors and
   /// trip counts compiled in.
-  void compile(Classes& classes, Object work, Device& device, const List& seen, KernelVersion* better,
+  void compile(Jvm& jvm, Object work, Device& device, const List& seen, KernelVersion* better,
                bool fixesAtOnce = false);
   /// Throws Declined if no such device could have a kernel for `work`. It opens none.
   [[nodiscard]] KernelLimits screen(Classes& classes, Object work, Capabilities capabilities);
@@ -127,7 +127,10 @@ class KernelVersions {
                                       bool fixesAtOnce, const Device::Dump& dump);
   [[nodiscard]] std::optional<uint32_t> warmUpExitOf(const KernelInfo& info) const;
   [[nodiscard]] Profile profileFor(Capabilities capabilities) const;
-  [[nodiscard]] std::shared_ptr<KernelVersion> build(Classes& classes, Object work, Device& device, Profile profile,
+  /// Before any code is made: whether the call's first items disprove some, which `profile` then says.
+  [[nodiscard]] bool dropFalseAssumptions(Jvm& jvm, Object work, const Device& device, const KernelInfo& info,
+                                          Profile& profile);
+  [[nodiscard]] std::shared_ptr<KernelVersion> build(Jvm& jvm, Object work, Device& device, Profile profile,
                                                      bool fixesAtOnce);
   void forgetGoneReceivers(Classes& classes);
   [[nodiscard]] Profile nextProfile(const Device& device, const KernelVersion* better);

@@ -178,7 +178,7 @@ Policy::Outcome Pipeline::compileFor(Jvm& jvm, Object work, Device& device) {
 void Pipeline::compile(Jvm& jvm, Object work, Device& device, const KernelVersions::List& seen, KernelVersion* better,
                        bool fixesAtOnce) {
   const uint64_t hits = dispatcher_.services().effort().cacheHits;
-  versions_.compile(jvm.classes(), work, device, seen, better, fixesAtOnce);
+  versions_.compile(jvm, work, device, seen, better, fixesAtOnce);
   if (dispatcher_.services().effort().cacheHits == hits) return;
   site_.update([](SiteStatistics& site) { site.cacheHits++; });
   trace("found that kernel's code in the cache");

@@ -98,6 +98,12 @@ class DriverDevice final : public Device {
 
   double busSpeed() const override { return isOpen_ ? opened_->busSpeed : 0; }
 
+  std::vector<uint32_t> disprove(const KernelInfo& info, const SliceRequest& request,
+                                 const GcLock::Held& /*held*/) const override {
+    Distinctness distinctness;
+    return disproveAssumptions(info, request, request.end - request.first, distinctness);
+  }
+
   std::unique_ptr<Kernel> load(std::shared_ptr<const ir::Program> program, const Dump& dump) override {
     // Opening a GPU takes as long as compiling for it.
     auto opening = std::async(isOpen_ ? std::launch::deferred : std::launch::async | std::launch::deferred,

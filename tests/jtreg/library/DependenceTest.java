@@ -49,6 +49,7 @@ public class DependenceTest {
         Run run = Launch.of(Program.class).compareOn("cpu:mirrored");
         Site meets = run.site("meets");
         Check.that(meets.items().device() == 0 && meets.declined().contains("its items depend on each other"), "not declined: " + meets);
+        Check.equal(1, meets.json().get("compilations").getAsInt(), "compilations where the first call's items meet");
         Site aliased = run.site("aliased");
         aliased.items().assertOffloaded();
         Check.that(aliased.json().get("compilations").getAsInt() == 2, "one more kernel should have been enough: " + aliased);
