@@ -72,7 +72,8 @@ class CudaDriver final : public Driver {
     size_t free = 0;
     size_t total = 0;
     context(api_.memoryInfo, &free, &total);
-    // Nothing may fail after this. It leaves a thread in the context, which another try or the JVM's exit would destroy.
+    // Nothing may fail after this. It leaves a thread in the context, which another try or the JVM's exit would
+    // destroy.
     resources_.emplace(context, std::move(movePtx));
     granule_ = granule;
     opened_ = true;

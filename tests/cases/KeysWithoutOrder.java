@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 public class KeysWithoutOrder {
     static final int COUNT = 100_000;
@@ -43,7 +44,8 @@ public class KeysWithoutOrder {
         System.out.println(Arrays.stream(plain).parallel().reduce((a, b) -> a.id % 9 == b.id % 9 ? a : b).get());
         System.out.println(Arrays.stream(plain).parallel().reduce((a, b) -> a.id % 9 < b.id % 9 ? a : a.x < b.x ? a : b).get());
         System.out.println(IntStream.range(0, COUNT).parallel().reduce(5, (a, b) -> points[a].x < points[b].x ? a : b));
-        System.out.println(IntStream.range(0, COUNT).parallel().mapToObj(Restless::new).reduce((a, b) -> a.key() > b.key() ? a : b).get().id);
+        Stream<Restless> restless = IntStream.range(0, COUNT).parallel().mapToObj(Restless::new);
+        System.out.println(restless.reduce((a, b) -> a.key() > b.key() ? a : b).get().id);
         // One NaN, at which a leaf or a whole branch of the tree forgets its best. Slices of later calls end elsewhere.
         for (int place = 0; place < plain.length; place += plain.length / 24) {
             Point[] spoilt = plain.clone();
