@@ -46,13 +46,6 @@ public class KeysWithoutOrder {
         System.out.println(IntStream.range(0, COUNT).parallel().reduce(5, (a, b) -> points[a].x < points[b].x ? a : b));
         Stream<Restless> restless = IntStream.range(0, COUNT).parallel().mapToObj(Restless::new);
         System.out.println(restless.reduce((a, b) -> a.key() > b.key() ? a : b).get().id);
-        // One NaN, at which a leaf or a whole branch of the tree forgets its best. Slices of later calls end elsewhere.
-        for (int place = 0; place < plain.length; place += plain.length / 24) {
-            Point[] spoilt = plain.clone();
-            spoilt[place] = points[5];
-            System.out.print(Arrays.stream(spoilt).parallel().reduce((a, b) -> a.x < b.x ? a : b).get().id + " ");
-            System.out.println(Arrays.stream(spoilt).parallel().reduce((a, b) -> a.x > b.x ? b : a).get().id);
-        }
         try {
             System.out.println(Arrays.stream(points).parallel().max(Comparator.comparing(KeysWithoutOrder::mixed)).get());
         } catch (ClassCastException expected) {

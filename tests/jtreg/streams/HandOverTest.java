@@ -2,6 +2,7 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import java.util.Arrays;
+import java.util.Random;
 import java.util.stream.IntStream;
 import sunda.test.Check;
 import sunda.test.Items;
@@ -48,6 +49,18 @@ public class HandOverTest {
         }
     }
 
+    /** A NaN at the start of a leaf hides a whole branch of the stock tree, with which a slice's best value may be lost. */
+    static class Unordered {
+        public static void main(String[] args) {
+            Random random = new Random(1);
+            for (int round = 0; round < 400; round++) {
+                double[] keys = random.doubles(1024).toArray();
+                keys[128 * (1 + round % 7)] = Double.NaN;
+                System.out.println(IntStream.range(0, keys.length).parallel().reduce((a, b) -> keys[a] > keys[b] ? b : a).getAsInt());
+            }
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         for (String device : new String[] {"cpu", "cpu:mirrored"}) {
             var run = Launch.of(Program.class).flags("-XX:ActiveProcessorCount=8").switches("GPUOffloadForcedHandOver=3").compareOn(device);
@@ -56,6 +69,8 @@ public class HandOverTest {
                 Check.that(items.device() > N && items.jvm() > N, "both sides ran items: " + items);
                 Check.equal((long) ROUNDS * N, items.total(), "items of " + site);
             }
+            Launch.of(Unordered.class).flags("-XX:ActiveProcessorCount=8").switches("GPUOffloadForcedHandOver=3").compareOn(device)
+                    .sites().get(0).items().assertDeviceShareAbove(0.2);
         }
     }
 }
