@@ -17,6 +17,8 @@ constexpr size_t kMostThrown = 16;
 
 struct NoGpu : std::exception {};
 
+bool isOnHost(const Device& device) { return device.name() == "cpu"; }
+
 }  // namespace
 
 Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Directives& directives,
@@ -43,7 +45,7 @@ Pipeline::Pipeline(Dispatcher& dispatcher, Site& site, uint64_t number, const Di
 void Pipeline::setTarget(Target target, Device& device) {
   if (target >= targets_.size()) return;
   targets_.at(target) = &device;
-  policy_->setTarget(target, device.name(), device.name() == "cpu");
+  policy_->setTarget(target, device.name(), isOnHost(device));
 }
 
 Device& Pipeline::device() const {
@@ -100,12 +102,8 @@ void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
   Policy::Outcome outcome = Policy::Outcome::Postponed;
   std::optional<std::string> failure;
   try {
-    const Device* known = targets_.at(target);
-    const bool isWorthIt = known == nullptr
-                               ? findGpus(jvm, work, target)
-                               : known->name() != "cpu" || !versions_.list()->empty() ||
-                                     policy_->isWorthPreparing(target, screen(jvm, work, known->capabilities()));
-    if (isWorthIt) outcome = compileFor(jvm, work, device(target));
+    if (targets_.at(target) != nullptr ? mayGain(jvm, work, target) : findGpus(jvm, work, target))
+      outcome = compileFor(jvm, work, device(target));
   } catch (const TooLongForNow& postponed) {
     policy_->postpone(target, real((dispatcher_.services().effort().cpuTime - started + postponed.expected).count()));
   } catch (const NoGpu&) {
@@ -134,6 +132,12 @@ KernelLimits Pipeline::screen(Jvm& jvm, Object work, Capabilities capabilities) 
     if (!mayPass(error)) throw;
     return {};  // The search is not repeated, so a transient failure must not end it.
   }
+}
+
+// A GPU's first kernel has been screened before the GPU was looked for.
+bool Pipeline::mayGain(Jvm& jvm, Object work, Target target) {
+  if (!isOnHost(device(target)) || !versions_.list()->empty()) return true;
+  return policy_->isWorthPreparing(target, screen(jvm, work, device(target).capabilities()));
 }
 
 // Loading a GPU's driver takes far longer than finding out that there will be nothing for it to run.

@@ -75,6 +75,8 @@ class Pipeline {
  private:
   void setTarget(Target target, Device& device);
   [[nodiscard]] KernelLimits screen(Jvm& jvm, Object work, Capabilities capabilities);
+  /// Whether code for a device that is known already is worth compiling.
+  [[nodiscard]] bool mayGain(Jvm& jvm, Object work, Target target);
   /// Whether `target` now is a GPU. Throws if there will be none.
   [[nodiscard]] bool findGpus(Jvm& jvm, Object work, Target target);
   [[nodiscard]] Policy::Outcome compileFor(Jvm& jvm, Object work, Device& device);

@@ -141,8 +141,9 @@ void CallScheduler::endPhase(Progress at, bool isLast) {
   // Trials and failures count against the fastest target, and the chosen one's calls against the JVM.
   const double onJvm = isOnJvm() ? time : policy_.timeOf(setOf(kJvm), {items_}) * done / real(items_);
   const bool isAttempt = choice_.isTrial() || state_ != State::Running;
-  const double loss = isAttempt ? std::max(time - rival * done, 0.0) : time - onJvm;
-  if (isAttempt || isStopping_) policy_.budget_.lose(std::max(time - rival * done, 0.0) * policy_.weight_);
+  const double overRival = std::max(time - rival * done, 0.0);
+  const double loss = isAttempt ? overRival : time - onJvm;
+  if (isAttempt || isStopping_) policy_.budget_.lose(overRival * policy_.weight_);
   if (!isAttempt || onJvm > time) policy_.budget_.gain((onJvm - time) * policy_.weight_);
   if (!isOnJvm()) {
     Policy::SizeClass& sized = policy_.classes_[sizeClassOf(items_)];
