@@ -8,6 +8,7 @@ import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
+import jdk.internal.misc.Unsafe;
 import sunda.runtime.Fields;
 import sunda.runtime.KeyComparison;
 
@@ -19,6 +20,11 @@ abstract class SundaOrder {
     private static final Class<?> REVERSED = Collections.reverseOrder(String.CASE_INSENSITIVE_ORDER).getClass();
     /** {@link Keys#types} has room for so many. */
     private static final int MOST_KEYS = 7;
+
+    static {
+        // A kernel must not meet it uninitialised, or its first items would exit.
+        Unsafe.getUnsafe().ensureClassInitialized(KeyComparison.class);
+    }
 
     /** @param mask all ones if the order is reversed, else zero */
     abstract void addKeys(Object element, long mask, Keys keys);
