@@ -97,7 +97,7 @@ final class JvmRun extends ParallelFor.OverLeaves {
 
     private void make(CallScheduler.Trial trial) {
         long before = System.nanoTime();
-        WaitingLeaves.Stretch own = waiting.takeFirst(trial.items());
+        WaitingLeaves.Stretch own = waiting.takeStretch(trial.items());
         long items = 0;
         for (long taken = 1; taken > 0 && Call.goesOn(leaves, own.from(), own.to()); items += taken) {
             taken = trial.runner().advance(own.from(), own.to(), Long.MAX_VALUE, null);

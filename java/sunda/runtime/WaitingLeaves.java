@@ -3,8 +3,8 @@ package sunda.runtime;
 import java.util.BitSet;
 
 /**
- * The leaves of a {@link JvmRun} that no thread has in hand. A device is quickest with items that have no gaps, so threads take them from
- * the two ends. They choose the one that looks heavier, since all would have to wait for a heavy leaf that came last.
+ * The open leaves of a {@link JvmRun} that no thread has in hand. A device is quickest with items that have no gaps, so threads take them
+ * from the two ends. They choose the one that looks heavier, since all would have to wait for a heavy leaf that came last.
  *
  * <p>A thread has only about four leaves, so one that has paused or made a trial would end the call that much later. Once the waiting
  * leaves are fewer than the threads, those with the most work left therefore take turns, and all end together.
@@ -89,9 +89,9 @@ final class WaitingLeaves {
         return Float.POSITIVE_INFINITY;
     }
 
-    /** The first neighbouring leaves that come nearest to so many open items, and have some if they can. */
-    synchronized Stretch takeFirst(long items) {
-        int from = Math.max(numbers.nextSetBit(0), 0);
+    /** The first leaves of the longest stretch, as many as come nearest to so many open items. None only if none is waiting. */
+    synchronized Stretch takeStretch(long items) {
+        int from = startOfLongestStretch();
         int to = from;
         for (long taken = 0; numbers.get(to); to++) {
             long open = leaves.get(to).end - leaves.get(to).next;
@@ -104,8 +104,21 @@ final class WaitingLeaves {
         return new Stretch(from, to);
     }
 
+    private int startOfLongestStretch() {
+        int best = 0;
+        int most = 0;
+        for (int start = numbers.nextSetBit(0); start >= 0; start = numbers.nextSetBit(numbers.nextClearBit(start))) {
+            int length = numbers.nextClearBit(start) - start;
+            best = length > most ? start : best;
+            most = Math.max(most, length);
+        }
+        return best;
+    }
+
     synchronized void putBack(int from, int to) {
-        numbers.set(from, to);
+        for (int number = from; number < to; number++) {
+            numbers.set(number, leaves.get(number).isOpen());
+        }
         count = numbers.cardinality();
     }
 }
