@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <bit>
 #include <cerrno>
 #include <cstring>
@@ -42,10 +43,6 @@ void drainMarks(const SideTable& table, Range indices, Take take) {
   }
 }
 
-SideTable levelOver(Range references, size_t level) {
-  return {roundOut(references, uint64_t{1} << CardTable::kLevelShifts.back()), CardTable::kLevelShifts.at(level)};
-}
-
 }  // namespace
 
 SideTable::SideTable(Range references, uint32_t shift)
@@ -65,16 +62,18 @@ void SideTable::release() {
 }
 
 CardTable::CardTable(Range references)
-    : levels_{levelOver(references, 0), levelOver(references, 1), levelOver(references, 2)} {}
+    : cards_(roundOut(references, uint64_t{1} << kStretchShift), kCardShift), stretches_(references, kStretchShift) {}
 
 void CardTable::drain(std::vector<Range>& runs) {
-  const auto below = [](size_t level, Range indices) {
-    const uint32_t shift = kLevelShifts.at(level) - (level > 0 ? kLevelShifts.at(level - 1) : 0);
-    return Range{indices.start << shift, indices.end << shift};
-  };
-  drainMarks(levels_[2], levels_[2].indices(), [&](Range coarse) {
-    drainMarks(levels_[1], below(2, coarse), [&](Range fine) {
-      drainMarks(levels_[0], below(1, fine), [&](Range cards) { append(runs, below(0, cards)); });
+  constexpr uint32_t kCardsShift = kStretchShift - kCardShift;
+  drainMarks(stretches_, stretches_.indices(), [&](Range stretches) {
+    drainMarks(cards_, {stretches.start << kCardsShift, stretches.end << kCardsShift}, [&](Range cards) {
+      const Range run{cards.start << kCardShift, cards.end << kCardShift};
+      if (!runs.empty() && runs.back().end == run.start) {
+        runs.back().end = run.end;
+      } else {
+        runs.push_back(run);
+      }
     });
   });
 }

@@ -1,7 +1,6 @@
 // Marks beside the heap, found from a Reference by a shift.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -35,31 +34,30 @@ class CardTable {
  public:
   static constexpr uint32_t kCardShift = 9;
   static constexpr uint64_t kCardBytes = uint64_t{1} << kCardShift;
-  /// Each further level tells which parts of the one before hold marks, so that finding a few is quick in any heap.
-  static constexpr std::array<uint32_t, 3> kLevelShifts{kCardShift, 16, 24};
-  using Origins = std::array<uintptr_t, kLevelShifts.size()>;
+  /// A second table tells which stretches of the first hold marks, so that finding them is quick in any heap.
+  static constexpr uint32_t kStretchShift = 21;
 
   explicit CardTable(Range references);
 
   void mark(Range references) {
     for (uint64_t card = references.start >> kCardShift; card <= (references.end - 1) >> kCardShift; card++) {
-      for (size_t level = 0; level < levels_.size(); level++) {
-        uint8_t* mark = levels_.at(level).at(card >> (kLevelShifts.at(level) - kCardShift));
-        // Looking first keeps threads from fighting over cache lines.
-        if (__atomic_load_n(mark, __ATOMIC_RELAXED) != 0) break;
-        __atomic_store_n(mark, 1, __ATOMIC_RELAXED);
-      }
+      // Looking first keeps threads from fighting over cache lines.
+      if (__atomic_load_n(cards_.at(card), __ATOMIC_RELAXED) != 0) continue;
+      __atomic_store_n(cards_.at(card), 1, __ATOMIC_RELAXED);
+      uint8_t* stretch = stretches_.at(card >> (kStretchShift - kCardShift));
+      if (__atomic_load_n(stretch, __ATOMIC_RELAXED) == 0) __atomic_store_n(stretch, 1, __ATOMIC_RELAXED);
     }
   }
 
   /// Appends the marked cards in ascending order, and unmarks them.
   void drain(std::vector<Range>& runs);
 
-  /// SideTable::origin of each level.
-  [[nodiscard]] Origins origins() const { return {levels_[0].origin(), levels_[1].origin(), levels_[2].origin()}; }
+  [[nodiscard]] const SideTable& cards() const { return cards_; }
+  [[nodiscard]] const SideTable& stretches() const { return stretches_; }
 
  private:
-  std::array<SideTable, kLevelShifts.size()> levels_;
+  SideTable cards_;
+  SideTable stretches_;
 };
 
 }  // namespace sunda

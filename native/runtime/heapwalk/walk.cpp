@@ -272,7 +272,8 @@ void Walk::addBatches(uint32_t node, std::span<const std::byte> slots) {
                         .batch = {.slots = slots.data() + row * layout_.referenceBytes,
                                   .count = std::min(kBatchSlots, count - row),
                                   .seen = seen_[node]->origin(),
-                                  .readCards = readCardsOf(node).origins()}});
+                                  .readCards = readCardsOf(node).cards().origin(),
+                                  .readStretches = readCardsOf(node).stretches().origin()}});
   }
 }
 

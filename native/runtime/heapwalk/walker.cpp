@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "runtime/device/device.h"
+#include "runtime/heapwalk/card_table.h"
 
 // Stands for stderr in AsmJit's archive: see CMakeLists.txt.
 extern "C" {
@@ -129,11 +130,10 @@ class VisitWriter {
       const asmjit::Label marked = code_.newLabel();
       const x86::Gp index = word();
       code_.lea(index, x86::ptr(reference_, static_cast<int32_t>(offset)));
-      size_t origin = offsetof(Walker::Batch, readCards);
-      for (uint32_t shifted = 0; const uint32_t shift : CardTable::kLevelShifts) {
-        code_.shr(index, shift - std::exchange(shifted, shift));
-        setUnlessSet(x86::byte_ptr(member(std::exchange(origin, origin + sizeof(uintptr_t))), index), marked);
-      }
+      code_.shr(index, CardTable::kCardShift);
+      setUnlessSet(x86::byte_ptr(member(offsetof(Walker::Batch, readCards)), index), marked);
+      code_.shr(index, CardTable::kStretchShift - CardTable::kCardShift);
+      setUnlessSet(x86::byte_ptr(member(offsetof(Walker::Batch, readStretches)), index), marked);
       code_.bind(marked);
     };
     for (uint64_t offset = 0; offset < end - 1; offset += CardTable::kCardBytes) markAt(offset);

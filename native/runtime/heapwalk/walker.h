@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "kernel/kernel_info.h"
-#include "runtime/heapwalk/card_table.h"
 
 namespace sunda {
 
@@ -19,8 +18,10 @@ class Walker {
     /// Columns of `count` slots each. The first gets the objects that are new to the node; then comes one for each of
     /// its edges, with where that leads from the object in the same row, or null.
     std::byte* columns = nullptr;
-    uintptr_t seen = 0;  ///< SideTable::origin of a bit for every eight bytes.
-    CardTable::Origins readCards{};
+    // SideTable::origin of each table.
+    uintptr_t seen = 0;  ///< A bit for every eight bytes.
+    uintptr_t readCards = 0;
+    uintptr_t readStretches = 0;
   };
 
   struct Edge {

@@ -8,7 +8,6 @@ namespace sunda {
 namespace {
 
 constexpr uint64_t kAlignment = 256;
-constexpr uint32_t kStretchShift = 21;
 static_assert(sizeof(TagTable) <= kAlignment);
 
 /// Covers many small places with few ranges: one for those that begin in each stretch of the heap.
@@ -16,7 +15,7 @@ class Cover {
  public:
   void add(Range place) {
     if (place.empty()) return;
-    const uint64_t stretch = place.start >> kStretchShift;
+    const uint64_t stretch = place.start >> CardTable::kStretchShift;
     if (last_ == hulls_.end() || last_->first != stretch) last_ = hulls_.try_emplace(stretch, place).first;
     last_->second = {std::min(last_->second.start, place.start), std::max(last_->second.end, place.end)};
   }
