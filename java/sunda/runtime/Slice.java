@@ -44,18 +44,17 @@ final class Slice {
 
     /** Whether the JVM must run all items of a selection, in place of these. */
     boolean selectsNothing(Work work, long[] items) {
-        return records != null && records.size() > 0 || items.length > 0 && items[0] == Work.NO_ITEM
-                || skipped.length > 0 && work.selectsInEachLeaf(false);
+        return exitCount() > 0 || items.length > 0 && items[0] == Work.NO_ITEM || skipped.length > 0 && work.selectsInEachLeaf(false);
     }
 
     /** The best item of each leaf, and all those that were folded with another leaf's; ascending. */
     long[] winnersOfLeaves(Work work, Leaves leaves) {
-        if (skipped.length > 0 || records != null && records.size() > 0) {
+        if (skipped.length > 0 || exitCount() > 0) {
             return new long[0];
         }
         LongStream.Builder items = LongStream.builder();
         for (int k = 0; k < partialCount();) {
-            long first = partials[k * (2 + foldWords)];
+            long first = firstOf(k);
             long leafEnd = leaves.containing(work.offset + first).end - work.offset;
             long last = endOf(k);
             long[] best = partial(k++);
@@ -69,13 +68,21 @@ final class Slice {
         return items.build().toArray();
     }
 
+    private int exitCount() {
+        return records == null ? 0 : records.size();
+    }
+
+    private long firstOf(int k) {
+        return partials[k * (2 + foldWords)];
+    }
+
     private long endOf(int k) {
         return partials[k * (2 + foldWords) + 1];
     }
 
     /** The items that exited and, for a search, the one that it found; ascending. */
     long[] itemsForJvm(Work work) {
-        int exited = records == null ? 0 : records.size();
+        int exited = exitCount();
         long[] items = new long[exited + (work.isSearch() && partialCount() > 0 ? 1 : 0)];
         if (records != null) {
             records.listItems(items);
