@@ -43,7 +43,11 @@ class JfrEvent final : public Event {
   JfrEvent(JNIEnv* env, jobject event) : event_(env, event) {}
 
   void commit(std::initializer_list<Field> fields) override {
-    JNIEnv* env = currentEnv();
+    if (const auto env = currentEnv()) commit(*env, fields);
+  }
+
+ private:
+  void commit(JNIEnv* env, std::initializer_list<Field> fields) {
     try {
       const LocalFrame frame(env);
       jobject event = event_.get();
@@ -62,7 +66,6 @@ class JfrEvent final : public Event {
     }
   }
 
- private:
   Global event_;
 };
 
@@ -71,8 +74,9 @@ class JfrEvent final : public Event {
 std::unique_ptr<Event> beginEvent(Event::Kind kind) {
   // Another agent's transformer may run a stream while the event classes are defined.
   static thread_local bool isBeginning = false;
-  if (hasFailed || std::exchange(isBeginning, true)) return nullptr;
-  JNIEnv* env = currentEnv();
+  const auto current = currentEnv();
+  if (hasFailed || !current || std::exchange(isBeginning, true)) return nullptr;
+  JNIEnv* env = *current;
   std::unique_ptr<Event> begun;
   try {
     const LocalFrame frame(env);

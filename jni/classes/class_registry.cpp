@@ -180,9 +180,10 @@ class Records {
 }  // namespace
 
 LiveClass::~LiveClass() {
-  JNIEnv* env = currentEnv();
-  env->DeleteWeakGlobalRef(mirror);
-  for (const auto& [index, string] : cache.strings) env->DeleteWeakGlobalRef(string);
+  const auto env = currentEnv();
+  if (!env) return;
+  (*env)->DeleteWeakGlobalRef(mirror);
+  for (const auto& [index, string] : cache.strings) (*env)->DeleteWeakGlobalRef(string);
 }
 
 const LiveClass& intern(JNIEnv* env, jclass mirror) {

@@ -62,9 +62,10 @@ std::string causeOf(JNIEnv* env, const std::exception& error) {
   return env->ExceptionCheck() != JNI_FALSE ? takeException(env) : error.what();
 }
 
-JNIEnv* currentEnv() {
+std::optional<JNIEnv*> currentEnv() {
   void* env = nullptr;
-  return javaVm()->GetEnv(&env, JNI_VERSION_10) == JNI_OK ? static_cast<JNIEnv*>(env) : nullptr;
+  if (javaVm()->GetEnv(&env, JNI_VERSION_10) != JNI_OK) return std::nullopt;
+  return static_cast<JNIEnv*>(env);
 }
 
 std::string toUtf8(JNIEnv* env, jstring text) {
@@ -137,8 +138,7 @@ Global::Global(JNIEnv* env, jobject object) : handle_(env->NewGlobalRef(object))
 }
 
 Global::~Global() {
-  // A thread has no JNIEnv once the JVM is gone, and then neither is there a handle to delete.
-  if (JNIEnv* env = handle_ ? currentEnv() : nullptr) env->DeleteGlobalRef(handle_);
+  if (const auto env = handle_ ? currentEnv() : std::nullopt) (*env)->DeleteGlobalRef(handle_);
 }
 
 void Global::replaceObject(JNIEnv* env, jobject object) const noexcept {

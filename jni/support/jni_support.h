@@ -6,6 +6,7 @@
 
 #include <exception>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -47,8 +48,8 @@ void check(jvmtiError error, std::string_view function);
 /// That, if an exception is pending, and otherwise the error's own text.
 [[nodiscard]] std::string causeOf(JNIEnv* env, const std::exception& error);
 
-/// Null on a thread that the JVM does not know.
-[[nodiscard]] JNIEnv* currentEnv();
+/// Nothing on a thread that the JVM does not know. Once it has been destroyed, it knows none of those that still run.
+[[nodiscard]] std::optional<JNIEnv*> currentEnv();
 
 inline jobject handleOf(Object object) { return reinterpret_cast<jobject>(object); }
 inline Object objectOf(jobject handle) { return reinterpret_cast<Object>(handle); }
