@@ -1,6 +1,7 @@
 import com.google.gson.JsonObject;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -64,7 +65,10 @@ public class AdaptiveTest {
         Run run = Launch.of(NewThreadLocals.class).flags("-Xint").switches("GPUOffloadPolicy=adaptive", "+TraceGPUOffload").on("cpu");
         Check.equal("250250000", run.output().assertSuccess().stdout().strip(), "output");
         run.sites().get(0).items().assertDeviceShareAbove(0);
-        Check.that(run.output().stderr().split("prepares cpu").length == 2, "one preparation is enough: " + run.output().stderr());
+        // A preparation that looks before any item has run finds no value, and compiles nothing.
+        List<String> steps = run.output().stderr().lines().filter(line -> line.matches(".*(prepares|compiled for) cpu.*"))
+                .dropWhile(line -> line.contains("prepares")).limit(10).toList();
+        Check.equal(1, steps.size(), "the first kernel serves all later calls: " + steps);
     }
 
     /** On a busy machine a trial can be held up, so that the items' work seems to change. The report then claims nothing. */
