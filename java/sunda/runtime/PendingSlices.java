@@ -17,6 +17,7 @@ final class PendingSlices implements AutoCloseable {
     private final Job job;
     private final Leaves leaves;
     private final TargetRunner runner;
+    private final WarmUp delivering;
     private final long started = System.nanoTime();
     /** Ascending. */
     private final List<Segment> segments = new ArrayList<>();
@@ -28,7 +29,8 @@ final class PendingSlices implements AutoCloseable {
     private long valuesWaiting;
     private boolean needsOwnThread;
 
-    PendingSlices(Job job, TargetRunner runner) {
+    PendingSlices(Job job, TargetRunner runner, WarmUp delivering) {
+        this.delivering = delivering;
         this.job = job;
         leaves = job.leaves;
         this.runner = runner;
@@ -92,10 +94,13 @@ final class PendingSlices implements AutoCloseable {
         ParallelFor loop = new ParallelFor.OverLeaves(leaves, first, last + 1) {
             @Override
             void run(int number) {
-                finish(leaves.get(number));
+                finish(leaves.get(number), Long.MAX_VALUE);
             }
         };
         if ((itemsForJvm > 1 || valuesWaiting >= VALUES_WORTH_FORKING) && !needsOwnThread) {
+            if (itemsForJvm == 0 && !delivering.isOver()) {
+                warmUp(first, last);
+            }
             loop.runInParallel();
         } else {
             loop.runInSequence();
@@ -113,12 +118,31 @@ final class PendingSlices implements AutoCloseable {
         }
     }
 
-    private void finish(Leaf leaf) {
+    private void warmUp(int first, int last) {
+        new ParallelFor.OverLeaves(leaves, first, last + 1) {
+            @Override
+            void run(int number) {
+                Leaf leaf = leaves.get(number);
+                delivering.run(new WarmUp.Loop() {
+                    @Override
+                    public boolean runBatch() {
+                        long end = leaf.next + WarmUp.BATCH;
+                        finish(leaf, end);
+                        return leaf.next == end;
+                    }
+                });
+            }
+        }.runInSequence();
+    }
+
+    /** Its items before {@code limit}. */
+    private void finish(Leaf leaf, long limit) {
+        long end = Math.min(leaf.end, limit);
         long reached = leaf.next;
-        for (int k = firstSegmentBeyond(leaf.start); k < segments.size() && segments.get(k).from < leaf.end; k++) {
+        for (int k = firstSegmentBeyond(leaf.start); k < segments.size() && segments.get(k).from < end; k++) {
             Segment segment = segments.get(k);
             long first = Math.max(segment.from, reached);
-            reached = Math.max(Math.min(segment.to, leaf.end), reached);
+            reached = Math.max(Math.min(segment.to, end), reached);
             if (first < reached) {
                 segment.finish(leaf, first, reached);
             }

@@ -38,6 +38,8 @@ public final class Pipeline {
     long nanosOnJvm;
     /** With GPUOffloadForcedHandOver. Likewise a hint. */
     long forcedCalls;
+    /** Of the loops that give a device's values to its terminal operation. */
+    final WarmUp delivering = new WarmUp();
     private final Part last;
     private final Map<Part, Pipeline> longer = new ConcurrentHashMap<>(2);
     /** The same as {@link #longer}, but quick enough to go unnoticed by the smallest streams. */

@@ -59,9 +59,21 @@ final class ResumeScript {
         this.points = new ResumePoint[methods.length];
     }
 
-    void makeStores() {
-        Reader reader = new Reader(0);
-        while (reader.at < finishedEnd) reader.runItem();
+    /** A loop over the items that lack only their stores. It is over once it has thrown. */
+    WarmUp.Loop stores() {
+        return new WarmUp.Loop() {
+            private final Reader reader = new Reader(0);
+            private boolean isInItem;
+
+            @Override
+            public boolean runBatch() {
+                if (isInItem) return false;
+                isInItem = true;
+                for (int k = 0; k < WarmUp.BATCH && reader.at < finishedEnd; k++) reader.runItem();
+                isInItem = false;
+                return reader.at < finishedEnd;
+            }
+        };
     }
 
     long item(int k) {

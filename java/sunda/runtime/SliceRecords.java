@@ -7,6 +7,8 @@ package sunda.runtime;
 final class SliceRecords implements AutoCloseable {
     private static final int FEW_ITEMS = 16;
 
+    private static final WarmUp STORING = new WarmUp();
+
     private final long handle;
     /** For each script, the number of exited items in those before it; and then of all. */
     private final int[] firstItems;
@@ -25,14 +27,27 @@ final class SliceRecords implements AutoCloseable {
 
     /** Completes the items that lack only their stores, in parallel in the current pool. This comes before all else. */
     void makeStores(Leaves leaves) {
-        if (hasStores) {
+        if (!hasStores) {
+            return;
+        }
+        WarmUp.Loop[] begun = new WarmUp.Loop[scripts.length];
+        if (scripts.length > 1 && !STORING.isOver()) {
             new ParallelFor(leaves, 0, scripts.length) {
                 @Override
                 void run(int number) {
-                    script(number).makeStores();
+                    begun[number] = script(number).stores();
+                    STORING.run(begun[number]);
                 }
-            }.runInParallel();
+            }.runInSequence();
         }
+        new ParallelFor(leaves, 0, scripts.length) {
+            @Override
+            void run(int number) {
+                WarmUp.Loop stores = begun[number] != null ? begun[number] : script(number).stores();
+                boolean hasMore = true;
+                while (hasMore) hasMore = stores.runBatch();
+            }
+        }.runInParallel();
     }
 
     /**

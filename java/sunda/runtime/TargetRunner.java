@@ -48,7 +48,7 @@ final class TargetRunner {
         if (target == Placement.JVM) {
             return runOnJvm(from, to, mostItems, scheduler);
         }
-        try (PendingSlices pending = new PendingSlices(job, this)) {
+        try (PendingSlices pending = new PendingSlices(job, this, pipeline.delivering)) {
             try {
                 return fill(pending, from, to, mostItems);
             } finally {
