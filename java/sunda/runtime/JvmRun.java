@@ -99,8 +99,10 @@ final class JvmRun extends ParallelFor.OverLeaves {
         long before = System.nanoTime();
         WaitingLeaves.Stretch own = waiting.takeStretch(trial.items());
         long items = 0;
-        for (long taken = 1; taken > 0 && Call.goesOn(leaves, own.from(), own.to()); items += taken) {
-            taken = trial.runner().advance(own.from(), own.to(), Long.MAX_VALUE, null);
+        // Whole leaves leave no gaps, but a first trial may have only a part of one.
+        long most = own.to() - own.from() > 1 ? Long.MAX_VALUE : trial.items();
+        for (long taken = 1; taken > 0 && items < most && Call.goesOn(leaves, own.from(), own.to()); items += taken) {
+            taken = trial.runner().advance(own.from(), own.to(), most - items, null);
         }
         scheduler.ranShare(trial.runner().target, items, System.nanoTime() - before);
         tried.addAndGet(items);

@@ -173,7 +173,7 @@ KernelLimits KernelVersions::screen(Classes& classes, Object work, Capabilities 
   const Translation translation = translate(classes, work, capabilities, profileFor(capabilities), false, {});
   {
     const std::lock_guard lock(mutex_);
-    translations_ = {translation};
+    translations_.push_back(translation);
   }
   const KernelInfo& info = translation.program->info;
   const bool warmsUp = warmUpExitOf(info).has_value();
@@ -202,10 +202,11 @@ void KernelVersions::translateAhead(Classes& classes, Object work, Capabilities 
   translations_.push_back(std::move(translation));
 }
 
-void KernelVersions::forgetTranslations() {
+void KernelVersions::forgetTranslations(Object work) {
   std::vector<Translation> old;  // Freed after the lock.
   const std::lock_guard lock(mutex_);
-  old.swap(translations_);
+  old = translations_;
+  std::erase_if(translations_, [&](const Translation& each) { return each.work == work; });
 }
 
 void KernelVersions::forgetGoneReceivers(Classes& classes) {

@@ -87,8 +87,8 @@ class KernelVersions {
   [[nodiscard]] KernelLimits screen(Classes& classes, Object work, Capabilities capabilities);
   /// Does the front end's part of a first `compile` for such a device, ahead of it.
   void translateAhead(Classes& classes, Object work, Capabilities capabilities, bool fixesAtOnce);
-  /// What these three have translated serves the others, until this is called.
-  void forgetTranslations();
+  /// What these three have translated for a `work` serves the others, until this is called.
+  void forgetTranslations(Object work);
 
   void drop(const KernelVersion& version);
   void dropDead(Classes& classes);

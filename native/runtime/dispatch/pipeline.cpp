@@ -95,7 +95,7 @@ void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
   const auto started = dispatcher_.services().effort().cpuTime;
   const Budget& budget = dispatcher_.budget();
   const std::chrono::nanoseconds allowed(std::llround(budget.fullSpeedUntil - budget.now()));
-  dispatcher_.services().limitEffort(allowed, budget.coreShare());
+  dispatcher_.services().limitEffort(allowed, policy_->coreShareOf(target));
   std::optional<ir::TimeLimit> limit;
   if (policy_->mayPutOff(target)) limit.emplace(allowed, ir::TimeLimit::Expiry::PutsOff);
   site_.update([](SiteStatistics& site) { site.preparations++; });
@@ -112,7 +112,7 @@ void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
     outcome = Policy::Outcome::Useless;
     failure = error.what();
   }
-  versions_.forgetTranslations();
+  versions_.forgetTranslations(work);
   policy_->prepared(target, outcome, real((dispatcher_.services().effort().cpuTime - started).count()));
   if (failure && !policy_->hasDevice()) {
     setDeclined(failure);

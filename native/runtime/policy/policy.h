@@ -81,6 +81,8 @@ class Policy {
   [[nodiscard]] bool isWorthPreparing(Target target, const KernelLimits& limits);
   /// Whether the call that asked for a kernel is long enough to repay one of its own.
   [[nodiscard]] bool preparesForLongCall() const;
+  /// Of one core: what its compilation may take once that has used up the budget.
+  [[nodiscard]] double coreShareOf(Target target) const;
   /// Whether a compilation that outlasts the budget is to be given up for now, and not just slowed.
   [[nodiscard]] bool mayPutOff(Target target) const;
   [[nodiscard]] bool hasMeasuredJvm() const;
@@ -190,6 +192,10 @@ class Policy {
   [[nodiscard]] bool opensGpu(Target target) const;
   [[nodiscard]] double compileTimeOf(Target target) const;
   [[nodiscard]] double setUpLossOf(Target target) const;
+  /// Whether it is being prepared, or may yet prove to take less than `best` for a call.
+  [[nodiscard]] bool hasItsChance(Target device, int64_t items, const Choice& choice, double best) const;
+  /// Whether the CPU device may be prepared during that chance.
+  [[nodiscard]] bool leavesTimeForHost(Target device, int64_t items, const Choice& choice, double best) const;
   /// kJvm if none is.
   [[nodiscard]] Target due(const Remainder& rest, const Choice& choice) const;
   void beginPreparing(Target target, int64_t items, double left);

@@ -58,22 +58,39 @@ double Policy::setUpLossOf(Target target) const {
   return compileTimeOf(target) / budget_.cores + (opensGpu(target) ? openingLoss(budget_.cores) : 0);
 }
 
+// Small parts of a call make a GPU look slow, even if it is chosen.
+bool Policy::hasItsChance(Target device, int64_t items, const Choice& choice, double best) const {
+  const Member& member = members_[device];
+  if (member.preparingSince) return true;
+  if (!member.hasKernel || member.wantsKernel || member.failures.hasFailed()) return false;
+  const Record* record = models_[setOf(device)].find(items);
+  const bool isWarmingUp = record == nullptr || record->warmRuns < kWarmUpRuns;
+  const bool isSettled =
+      setOf(device) == choice.targets && (member.onHost || models_[choice.targets].knowsWhole(items));
+  return isWarmingUp && !isSettled && kMargin * optimisticTimeOf(setOf(device), {items}) < best;
+}
+
+// A GPU takes far longer to open than the CPU device to compile for, and may take seconds to warm up and then lose.
+// But few heavy items need a trial beside the JVM's threads, which the CPU device would have replaced.
+bool Policy::leavesTimeForHost(Target device, int64_t items, const Choice& choice, double best) const {
+  if (members_[device].onHost || setOf(device) == choice.targets || budget_.coreShare() < 0.5) return false;
+  const Record* record = models_[setOf(device)].find(items);
+  const bool needsJvm = best > kOpenTime && real(items) < kTrialGrowth * kFewestThreadsOfGpu;
+  return needsJvm ? record != nullptr && !members_[device].preparingSince
+                  : record != nullptr || members_[device].preparingSince;
+}
+
 Target Policy::due(const Remainder& rest, const Choice& choice) const {
   if (choice.time == kNever || choice.isTrial() || budget_.preparations > budget_.cores / 4) return kJvm;
   // The pipeline around a nested one is tried first, and is measured only once some of these calls have ended.
   const bool awaitsOuter = budget_.preparations > 0 || (spent_ * weight_ < kJitWarmUp && earlier_.calls == 0);
   if (weight_ < 1 && real(rest.items) < kFewestThreadsOfGpu && awaitsOuter) return kJvm;
   const double best = choice.time * real(rest.items) / real(rest.left);
-  // One device at a time has its chance. Small parts of a call make a GPU look slow, even if it is chosen.
+  bool awaitsGpu = false;
   for (Target target = kJvm + 1; target < members_.size(); target++) {
-    const Member& member = members_[target];
-    if (member.preparingSince) return kJvm;
-    if (!member.hasKernel || member.wantsKernel || member.failures.hasFailed()) continue;
-    const Record* record = models_[setOf(target)].find(rest.items);
-    const bool isWarmingUp = record == nullptr || record->warmRuns < kWarmUpRuns;
-    const bool isSettled =
-        setOf(target) == choice.targets && (member.onHost || models_[choice.targets].knowsWhole(rest.items));
-    if (isWarmingUp && !isSettled && kMargin * optimisticTimeOf(setOf(target), {rest.items}) < best) return kJvm;
+    if (!hasItsChance(target, rest.items, choice, best)) continue;
+    if (!leavesTimeForHost(target, rest.items, choice, best)) return kJvm;
+    awaitsGpu = true;
   }
   Target onHost = kJvm;
   bool hasGpu = false;
@@ -85,6 +102,7 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     if (member.isUseless) continue;
     const bool isFurther = member.setUpTime == 0 && (member.onHost ? isGpu(choice.targets) && fillsGpu : hasGpu);
     hasGpu = hasGpu || !member.onHost;
+    if (awaitsGpu && !member.onHost) continue;
     // A device seldom beats a GPU that is well used. A nested pipeline waits, so that the one around it is tried first.
     const double setUp = std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1);
     const double cost = setUp + (weight_ < 1 ? std::max(setUp, kCompileTime) : 0);
@@ -98,7 +116,7 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     if (isDue) onHost = target;
     // The CPU device would use up the time and the budget that a GPU will soon need.
     if (!member.onHost && !isFurther && budget_.expectsGpu && !earlier_.mayWin[1] && kTrialGrowth * saving > cost &&
-        needed <= budget_.available(ahead(choice.time) + 4 * kOpenTime))
+        needed <= budget_.available(choice.time + 4 * kOpenTime))
       return kJvm;
   }
   return onHost;
@@ -175,10 +193,17 @@ bool Policy::preparesForLongCall() const {
   return preparedItems_ > 0 && timeOf(setOf(kJvm), {preparedItems_}) >= kShortestPhase;
 }
 
+// The CPU device's compilation gets what those of GPUs leave.
+double Policy::coreShareOf(Target target) const {
+  const std::lock_guard lock(mutex_);
+  return budget_.coreShare() / (members_.at(target).onHost ? std::max<int>(budget_.preparations, 1) : 1);
+}
+
 // Where cores are few, even a thread of low priority delays the short calls of a pool that needs them all.
 bool Policy::mayPutOff(Target target) const {
+  const bool isSlowed = coreShareOf(target) < 0.5;
   const std::lock_guard lock(mutex_);
-  return members_.at(target).onHost && budget_.coreShare() < 0.5 && !earlier_.hasCpuKernel;
+  return members_.at(target).onHost && isSlowed && !earlier_.hasCpuKernel;
 }
 
 bool Policy::hasMeasuredJvm() const {

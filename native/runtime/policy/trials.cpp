@@ -14,8 +14,9 @@ double Policy::uploadStake(Target device, const Remainder& rest, const Choice& b
   if (record == nullptr || record->warmRuns == kWarmUpRuns || record->mean.wasAbandoned) return 0;
   if (!record->mean.isUpload() && record->last.items == 0) return 0;
   const double onBest = timeOf(best.targets, {rest.items});
-  const double least =
-      std::max(optimisticTimeOf(setOf(device), {rest.items}), record->mean.time - record->mean.transfer);
+  // A first call also pays for the code that makes it.
+  const double withoutTransfer = record->wholes == 1 ? 0 : record->mean.time - record->mean.transfer;
+  const double least = std::max(optimisticTimeOf(setOf(device), {rest.items}), withoutTransfer);
   return kMargin * least < onBest ? kUploadShare * savable(rest.items, onBest, least) : 0;
 }
 
@@ -72,7 +73,7 @@ std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder
     trial.items /= 2;
   trial.limit = std::min(trial.limit, kernelStake);
   const bool tellsMore = trial.items == rest.items || real(trial.items) >= std::max(2 * last.items, 1.0);
-  const bool hasTime = kernelStake >= std::max(2 * last.floor, kShortestPhase) &&
+  const bool hasTime = kernelStake >= std::max(2 * last.floor, std::min(2 * best.time, kShortestPhase)) &&
                        (rest.left == rest.items || best.time > kShortestPhase);
   return tellsMore && hasTime ? std::optional(trial) : std::nullopt;
 }
@@ -91,14 +92,14 @@ std::optional<Policy::Choice> Policy::trialBesideJvm(TargetSet gpu, const Remain
   const double left = real(rest.left);
   const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items
                                            : limit / firstTimeOf(best.time / left);
-  // Targets that run at the same time have whole leaves, of which each core has about four.
+  // Each core has about four leaves.
   const double leaf = real(rest.items) / (4 * budget_.cores);
   const double untouched = left - (rest.left < rest.items ? 0.75 * leaf * budget_.cores : 0);
   // However long they take, a few items have little data.
   const bool fitsLeaf = 4 * fitting >= leaf || (record == nullptr && leaf * kMillisecond < limit);
-  const double items = std::min({fitsLeaf ? std::max(fitting, leaf) : 0, left / 2, untouched});
-  if (items < std::max(leaf, 1.0)) return std::nullopt;
-  const bool tellsMore = items >= 2 * last.items || (mayWin && record->warmRuns < kWarmUpRuns);
+  const double items = std::min({std::max(fitting, fitsLeaf ? leaf : 0), left / 2, untouched});
+  if (items < 1 || untouched < leaf) return std::nullopt;
+  const bool tellsMore = items >= 2 * last.items || (mayWin && items >= leaf && record->warmRuns < kWarmUpRuns);
   const double needed = std::max(last.floor * (last.wasAbandoned ? 2 : kMargin * kMargin), kShortestPhase);
   if (!tellsMore || limit < needed) return std::nullopt;
   return Choice{gpu, best.targets, best.time, static_cast<int64_t>(items), limit, true};

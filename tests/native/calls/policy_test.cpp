@@ -237,6 +237,16 @@ TEST_CASE("a GPU that takes long for one item, and no longer for all, is found a
   CHECK(settled < jvm / 4);
 }
 
+TEST_CASE("a GPU's first run in a long call does not stop the JVM's threads") {
+  SimulatedProcess process;
+  Simulation simulation(process, {{.perItem = 3e-5, .firstRun = 150}});
+  simulation.jvmPerItem = 3e-3;
+  simulation.run(kMillion);
+  WITH_TRACE(simulation);
+  CHECK(simulation.linesWith("tries GPU") == simulation.linesWith("beside the JVM"));
+  CHECK(simulation.devices[0].items > kMillion / 2);
+}
+
 TEST_CASE("a kernel that is ready just after a long call has begun takes most of it") {
   SimulatedProcess process;
   Simulation simulation(process, {{.perItem = 1e-5, .compilation = 4000}});

@@ -236,8 +236,29 @@ TEST_CASE("the CPU device is a candidate beside the GPUs") {
     WITH_TRACE(simulation);
     CHECK(simulation.run(64) < 40);
   }
-  SECTION("it is not compiled for while a GPU is far ahead") {
+  SECTION("it takes the calls while a GPU is being opened") {
+    process.opening = 2000;
+    Simulation simulation(process, {cpu(1e-5), {.perItem = 1e-6}});
+    simulation.devices[0].compilation = 60;
+    simulation.jvmPerItem = 1e-4;
+    simulation.run(kMillion, 100);
+    WITH_TRACE(simulation);
+    CHECK(process.now < 2000);
+    simulation.run(kMillion, 200);
+    CHECK(simulation.run(kMillion, 10) < 1.1);
+  }
+  SECTION("it does not wait for a GPU whose trial was abandoned") {
+    Simulation simulation(process, {cpu(1), {.perItem = 40, .threads = 1000}});
+    simulation.devices[0].compilation = 60;
+    simulation.jvmPerItem = 4;
+    simulation.run(1000, 6);
+    WITH_TRACE(simulation);
+    CHECK(simulation.run(1000) < 1100);
+  }
+  SECTION("a long compilation for it is put off while a GPU is opened, and dropped once that is far ahead") {
     Simulation simulation(process, {cpu(1e-4), {.perItem = 5e-6}});
+    simulation.devices[0].compilation = 1000;
+    simulation.devices[0].knowsCompilation = true;
     simulation.jvmPerItem = 1e-4;
     simulation.run(kMillion, 300);
     WITH_TRACE(simulation);
@@ -245,7 +266,7 @@ TEST_CASE("the CPU device is a candidate beside the GPUs") {
   }
 }
 
-TEST_CASE("the CPU device is not prepared because a GPU's first parts of a call make it look slow") {
+TEST_CASE("a GPU whose first parts of a call make it look slow is not displaced by the CPU device") {
   OldProcess process;
   const int64_t items = 16'000;
   const double jvm = GENERATE(2000.0, 8000.0);
@@ -258,7 +279,7 @@ TEST_CASE("the CPU device is not prepared because a GPU's first parts of a call 
   simulation.run(items, 4);
   WITH_TRACE(simulation);
   CHECK(simulation.devices[1].items > 2 * items);
-  CHECK(simulation.devices[0].preparations == 0);
+  CHECK(simulation.run(items) < 1.1 * gpu);
 }
 
 TEST_CASE("of several GPUs") {

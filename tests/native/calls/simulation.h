@@ -140,7 +140,7 @@ class Simulation {
     SimulatedDevice& device = devices[target - 1];
     if (!policy.isWorthPreparing(target, limits)) return policy.prepared(target, Policy::Outcome::Postponed, 0);
     const double allowed = process_.budget.fullSpeedUntil / kMillisecond - process_.now;
-    if (device.knowsCompilation && device.compilation > allowed) {
+    if (device.knowsCompilation && policy.coreShareOf(target) < 0.5 && device.compilation > allowed) {
       policy.postpone(target, device.compilation * kMillisecond);
       return policy.prepared(target, Policy::Outcome::Postponed, 0);
     }
@@ -174,13 +174,17 @@ class Simulation {
 
   double runOnJvm(int64_t taken, int64_t items) { return process_.work(jvmTime(taken, items)); }
 
+  /// Only in a shared call do the JVM's threads finish at once what a device leaves.
+  enum class Company : uint8_t { None, Jvm, Shares };
+
   /// As a real one does, a device that is alone ends a slice that takes half a second.
-  double runSlice(CallScheduler& scheduler, Partition& partition, int64_t first, int64_t items, bool isAlone) {
+  double runSlice(CallScheduler& scheduler, Partition& partition, int64_t first, int64_t items, Company company) {
+    const bool isAlone = company == Company::None;
     SimulatedDevice& device = devices[partition.target - 1];
     const double firstRun = device.slices++ == 0 ? device.firstRun : 0;
     if (device.fails) {
       scheduler.refused(partition.target, device.name + " has failed");
-      partition.items = isAlone ? 0 : partition.items;
+      partition.items = company == Company::Shares ? partition.items : 0;
       return jvmTime(partition.items, items);
     }
     while (isAlone && partition.items > device.threads && device.perItem * weight(first, partition.items, items) > 500)
@@ -192,7 +196,7 @@ class Simulation {
     const double uploaded = device.onHost || sent >= 2 ? 0 : residentBytesPerItem * real(partition.items);
     sent += device.onHost ? 0 : real(partition.items) / real(items);
     const double transfer = bytes / kBusBytes + uploaded / kUploadBytes + firstRun;
-    if (kernel > limit && isAlone) partition.items = 0;
+    if (kernel > limit && company != Company::Shares) partition.items = 0;
     device.items += kernel > limit ? 0 : partition.items;
     scheduler.sliced({.work = std::min(kernel, limit) * kMillisecond,
                       .floor = std::max(std::min(kernel, limit), bytes / kBusBytes) * kMillisecond,
@@ -209,7 +213,7 @@ class Simulation {
   /// It takes one core, and gives the others items to finish. Returns the items of all.
   int64_t tryBeside(CallScheduler& scheduler, Partition trial, int64_t first, int64_t offered, int64_t items) {
     phases[setOf(trial.target) | setOf(kJvm)]++;
-    const double time = runSlice(scheduler, trial, first, items, false);
+    const double time = runSlice(scheduler, trial, first, items, Company::Jvm);
     scheduler.ranPartition(trial, time * kMillisecond);
     process_.wait(time);
     const double spare = (time - resuming_) * (1 - 1 / process_.budget.cores);
@@ -239,11 +243,12 @@ class Simulation {
     for (const Partition& partition : partitions) targets |= setOf(partition.target);
     phases[targets]++;
     if (targets == setOf(kJvm)) return runInBatches(scheduler, advice, first, items);
+    const Company company = partitions.size() == 1 ? Company::None : Company::Shares;
     int64_t at = first;
     double longest = 0;
     for (Partition& partition : partitions) {
       const double time = partition.target == kJvm ? noisy(jvmPerItem * weight(at, partition.items, items))
-                                                   : runSlice(scheduler, partition, at, items, partitions.size() == 1);
+                                                   : runSlice(scheduler, partition, at, items, company);
       if (partitions.size() > 1) scheduler.ranPartition(partition, time * kMillisecond);
       longest = std::max(longest, time);
       at += partition.items;
