@@ -12,8 +12,9 @@ namespace {
 
 constexpr uint64_t kMostKeptBytes = 96 << 20;
 constexpr size_t kMostFindings = 64;
-/// So many are sorted in the time that it takes to map a table of marks, fault its pages in and give them back.
-constexpr size_t kMostSorted = 4096;
+/// So many are sorted in the time that it takes to map a table of marks and give it back, and to fault in a page of it.
+constexpr size_t kSortedForATable = 4096;
+constexpr size_t kSortedForAPage = 64;
 
 bool equals(const Distinctness::List& list, const std::vector<std::byte>& copy, uint32_t threads) {
   const std::byte* next = copy.data();
@@ -40,14 +41,15 @@ bool findsRepeatBySorting(const ObjectLayout& layout, const std::vector<std::byt
 /// Whether an object of `first` is also in `second`; or if that is empty, twice in `first`.
 bool findsRepeat(const ObjectLayout& layout, const std::vector<std::byte>& first,
                  const std::vector<std::byte>& second) {
-  if (first.size() + second.size() <= kMostSorted * layout.referenceBytes)
-    return findsRepeatBySorting(layout, first, second);
   Range hull{UINT64_MAX, 0};
   for (const Reference object : objectsIn(layout, first)) {
     if (object != 0) hull = {std::min(hull.start, object), std::max(hull.end, object + 1)};
   }
   if (hull.empty()) return false;
   constexpr uint32_t kShift = 6;  // A bit for every eight bytes.
+  const size_t objects = (first.size() + second.size()) / layout.referenceBytes;
+  if (objects <= kSortedForATable + kSortedForAPage * (hull.size() >> kShift) / kPageBytes)
+    return findsRepeatBySorting(layout, first, second);
   const SideTable marks(hull, kShift);
   const auto bitOf = [](Reference object) { return static_cast<uint8_t>(1U << (object / 8 % 8)); };
   const auto isMarked = [&](Reference object) {
