@@ -11,6 +11,7 @@ namespace {
 constexpr double kClearWin = 1.6;
 constexpr int kTrustedRuns = 8;
 constexpr double kFewestThreadsOfGpu = 4096;
+constexpr double kEarlyShare = 0.3;
 
 /// The driver also holds up the program's threads while it maps memory, and the process's exit.
 double openingLoss(double cores) { return kOpenTime / cores + kShortestPhase; }
@@ -107,11 +108,12 @@ Target Policy::due(const Remainder& rest, const Choice& choice) const {
     const double setUp = std::max(member.setUpTime, compileTimeOf(target)) * (isFurther ? kTrialGrowth : 1);
     const double cost = setUp + (weight_ < 1 ? std::max(setUp, kCompileTime) : 0);
     const double saving = savable(rest.items, best, leastTimeOf(target, {rest.items}));
-    if (!member.wantsKernel || !(jvm_.coldTime <= 0 || earlier_.mayWin.at(member.onHost)) ||
-        spent_ < earlier_.rest.at(member.onHost))
-      continue;
     const double needed = setUpLossOf(target) + kShortestPhase;
-    const bool isDue = saving > cost && needed <= budget_.available(ahead(choice.time));
+    // What other pipelines have gained pays for compiling while the JIT is still at work, and for less promise.
+    const double patience = jvm_.coldTime > 0 && budget_.balance > kTrialGrowth * needed ? kEarlyShare : 1;
+    const bool isWarm = jvm_.coldTime <= (1 - patience) * kJitWarmUp || earlier_.mayWin.at(member.onHost);
+    if (!member.wantsKernel || !isWarm || spent_ < earlier_.rest.at(member.onHost)) continue;
+    const bool isDue = saving > patience * cost && needed <= budget_.available(ahead(choice.time));
     if (isDue && !member.onHost) return target;
     if (isDue) onHost = target;
     // The CPU device would use up the time and the budget that a GPU will soon need.

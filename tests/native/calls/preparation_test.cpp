@@ -168,6 +168,16 @@ TEST_CASE("what cannot repay a compilation gets none, and is seldom asked about"
   CHECK(simulation.devices[0].preparations + simulation.devices[1].preparations == 0);
 }
 
+TEST_CASE("once one pipeline has gained, the next is compiled while the JIT is still at work on it") {
+  SimulatedProcess process;
+  std::deque<Simulation> sites;
+  for (int site = 0; site < 2; site++) sites.emplace_back(process, std::vector<SimulatedDevice>(1)).jvmPerItem = 4e-3;
+  sites[0].run(kMillion);
+  const double second = sites[1].run(kMillion);
+  WITH_TRACE(sites[1]);
+  CHECK(second < (kJitWarmUp + kCompileTime) / kMillisecond - 100);
+}
+
 TEST_CASE("of nested streams the outer one is prepared first") {
   OldProcess process;
   Simulation outer(process, {cpu(0)});
