@@ -31,6 +31,8 @@ inline constexpr double kCompileTime = 250 * kMillisecond;
 /// Opening a GPU keeps one core busy, besides that of the compilation.
 inline constexpr double kOpenTime = 400 * kMillisecond;
 inline constexpr double kLeastDeviceTime = 0.02 * kMillisecond;
+/// The CPU device's threads take so long to wake, which calls that follow each other closely are spared.
+inline constexpr double kWakeUpTime = 0.2 * kMillisecond;
 /// What the JVM takes to make an item's objects from its record, and to resume an item.
 inline constexpr double kTimeForObjects = 40;
 inline constexpr double kTimeToResume = 150;

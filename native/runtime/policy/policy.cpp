@@ -33,7 +33,9 @@ double Policy::optimisticTimeOf(TargetSet targets, const Remainder& rest) const 
   }
   const double least = model.optimistic(rest.items, real(rest.left), spent_);
   if (!std::has_single_bit(targets)) return model.knowsWhole(rest.items) ? least : 0;
-  return targets == setOf(kJvm) ? least : std::max(least, leastTimeOf(std::countr_zero(targets), rest));
+  if (targets == setOf(kJvm)) return least;
+  const double waking = !isGpu(targets) && model.coldTime > 0 ? kWakeUpTime : 0;
+  return std::max(least - waking, leastTimeOf(std::countr_zero(targets), rest));
 }
 
 /// Each target that is ready, and the set that should be quickest together, judging by what each takes alone.

@@ -133,6 +133,16 @@ TEST_CASE("a short call stays on the JVM in a near tie") {
   CHECK(simulation.devices[0].items < 20 * kMillion);
 }
 
+TEST_CASE("short calls go to the CPU device, which wins only while its threads are awake") {
+  OldProcess process;
+  Simulation simulation(process, {cpu(2e-5)});
+  simulation.devices[0].waking = 0.18;
+  simulation.jvmPerItem = 1.2e-4;
+  simulation.run(1000, 10'000);
+  WITH_TRACE(simulation);
+  CHECK(simulation.run(1000, 1000) < 0.06);
+}
+
 TEST_CASE("a near tie goes to a GPU that another pipeline gains on") {
   OldProcess process;
   Simulation tied(process, {{.perItem = 5.2e-6}});

@@ -25,6 +25,8 @@ struct SimulatedDevice {
   int64_t threads = 1;
   double compilation = 250;
   double firstRun = 10;
+  /// What a slice takes longer unless it follows another at once.
+  double waking = 0;
   /// Its slices take so many times as long while others run too.
   double whenShared = 1;
   bool knowsCompilation = false;  ///< Before it begins, as the CPU device does.
@@ -32,6 +34,7 @@ struct SimulatedDevice {
   bool fails = false;
   bool resumes = false;  ///< The JVM has to finish every item.
 
+  double lastEnd = -1;
   int preparations = 0;
   int slices = 0;
   int64_t items = 0;
@@ -190,7 +193,8 @@ class Simulation {
     while (isAlone && partition.items > device.threads && device.perItem * weight(first, partition.items, items) > 500)
       partition.items -= partition.items / 8 + 1;
     const double limit = scheduler.kernelLimit() / kMillisecond;
-    const double kernel = device.perItem * std::max(weight(first, partition.items, items), real(device.threads));
+    const double kernel = device.perItem * std::max(weight(first, partition.items, items), real(device.threads)) +
+                          (process_.now > device.lastEnd ? device.waking : 0);
     const double bytes = device.onHost ? 0 : bytesPerItem * real(partition.items);
     double& sent = timesSent_[block_];
     const double uploaded = device.onHost || sent >= 2 ? 0 : residentBytesPerItem * real(partition.items);
@@ -207,7 +211,10 @@ class Simulation {
     resuming_ = kernel > limit   ? jvmTime(partition.items, items)
                 : device.resumes ? 1.2 * jvmTime(partition.items, items)
                                  : 0;
-    return noisy(device.fixed + std::min(kernel, limit) + transfer + resuming_) * (isAlone ? 1 : device.whenShared);
+    const double time =
+        noisy(device.fixed + std::min(kernel, limit) + transfer + resuming_) * (isAlone ? 1 : device.whenShared);
+    device.lastEnd = firstRun > 0 ? -1 : process_.now + time;
+    return time;
   }
 
   /// It takes one core, and gives the others items to finish. Returns the items of all.
