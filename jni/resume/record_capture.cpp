@@ -65,7 +65,7 @@ std::vector<Captured::Part> writeScripts(const KernelInfo& info, std::span<const
   const size_t words = info.callQueue ? 0 : wordsOfEachArena(records);
   const size_t count = words > 0 ? records.size() / words : 0;
   std::vector<resume::RecordGroup> groups =
-      words > 0 ? std::vector<resume::RecordGroup>(resume::groupsFor(count)) : resume::divide(records);
+      words > 0 ? std::vector<resume::RecordGroup>(resume::groupsFor(count, records.size())) : resume::divide(records);
   std::vector<Captured::Part> parts(groups.size());
   const auto startOf = [&](size_t group) { return count * group / groups.size() * words; };
   ThreadPool::forEach(parts.size(), ThreadPool::processors(), [&](size_t i) {

@@ -82,7 +82,7 @@ class MalformedRecord : public std::runtime_error {
 [[nodiscard]] std::vector<RecordGroup> divide(std::span<const uint64_t> records);
 /// For whole records that need not be with their items' neighbours.
 [[nodiscard]] RecordGroup groupOf(std::span<const uint64_t> records);
-[[nodiscard]] size_t groupsFor(size_t records);
+[[nodiscard]] size_t groupsFor(size_t records, size_t words);
 
 /// Reads nothing but what it is given. Throws MalformedRecord.
 [[nodiscard]] Script writeScript(const KernelInfo& info, std::span<const uint64_t> arguments, RecordGroup group);

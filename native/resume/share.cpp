@@ -8,6 +8,7 @@ namespace {
 
 /// Fewer are not worth waking a thread for.
 constexpr size_t kRecordsInGroup = 2048;
+constexpr size_t kWordsInGroup = 16 * kRecordsInGroup;
 
 std::vector<RecordGroup::Entry> entriesOf(std::span<const uint64_t> records) {
   std::vector<RecordGroup::Entry> entries;
@@ -26,7 +27,10 @@ std::vector<RecordGroup::Entry> entriesOf(std::span<const uint64_t> records) {
 
 }  // namespace
 
-size_t groupsFor(size_t records) { return std::clamp<size_t>(records / kRecordsInGroup, 1, RecordGroup::kMost); }
+size_t groupsFor(size_t records, size_t words) {
+  const size_t wanted = std::max(records / kRecordsInGroup, std::min(words / kWordsInGroup, records));
+  return std::clamp<size_t>(wanted, 1, RecordGroup::kMost);
+}
 
 RecordGroup groupOf(std::span<const uint64_t> records) { return {entriesOf(records)}; }
 
@@ -37,7 +41,7 @@ std::vector<RecordGroup> divide(std::span<const uint64_t> records) {
   const auto distanceOf = [&](const RecordGroup::Entry& entry) {
     return static_cast<uint64_t>(entry.item - least.item);
   };
-  const size_t wanted = groupsFor(entries.size());
+  const size_t wanted = groupsFor(entries.size(), records.size());
   int shift = 0;
   while (distanceOf(most) >> shift >= wanted) shift++;
 

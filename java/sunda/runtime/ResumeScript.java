@@ -22,6 +22,7 @@ final class ResumeScript {
     private static final int CALL = 11;
     private static final int STEP_BITS = 4;
     private static final int STEP_MASK = (1 << STEP_BITS) - 1;
+    private static final int USUAL_INTS_OF_ITEM = 16;
     private static final int SLOT_BYTES = 4 * Integer.BYTES;
 
     // The native Script::Resumed.
@@ -69,7 +70,8 @@ final class ResumeScript {
             public boolean runBatch() {
                 if (isInItem) return false;
                 isInItem = true;
-                for (int k = 0; k < WarmUp.BATCH && reader.at < finishedEnd; k++) reader.runItem();
+                int end = Math.min(finishedEnd, reader.at + WarmUp.BATCH * USUAL_INTS_OF_ITEM);
+                while (reader.at < end) reader.runItem();
                 isInItem = false;
                 return reader.at < finishedEnd;
             }

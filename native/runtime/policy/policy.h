@@ -162,6 +162,7 @@ class Policy {
   [[nodiscard]] bool isGpu(TargetSet one) const {
     return std::has_single_bit(one) && !members_[std::countr_zero(one)].onHost;
   }
+  [[nodiscard]] static bool hasFewItems(int64_t call) { return real(call) < kTrialGrowth * kFewestThreadsOfGpu; }
   /// For how much longer a call with so much `left` will surely last. An early estimate can be a hundred times too
   /// long.
   [[nodiscard]] double ahead(double left) const {

@@ -10,7 +10,6 @@ namespace {
 // See Lesson::trustedRuns.
 constexpr double kClearWin = 1.6;
 constexpr int kTrustedRuns = 8;
-constexpr double kFewestThreadsOfGpu = 4096;
 constexpr double kEarlyShare = 0.3;
 
 /// The driver also holds up the program's threads while it maps memory, and the process's exit.
@@ -76,7 +75,7 @@ bool Policy::hasItsChance(Target device, int64_t items, const Choice& choice, do
 bool Policy::leavesTimeForHost(Target device, int64_t items, const Choice& choice, double best) const {
   if (members_[device].onHost || setOf(device) == choice.targets || budget_.coreShare() < 0.5) return false;
   const Record* record = models_[setOf(device)].find(items);
-  const bool needsJvm = best > kOpenTime && real(items) < kTrialGrowth * kFewestThreadsOfGpu;
+  const bool needsJvm = best > kOpenTime && hasFewItems(items);
   return needsJvm ? record != nullptr && !members_[device].preparingSince
                   : record != nullptr || members_[device].preparingSince;
 }

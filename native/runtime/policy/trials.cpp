@@ -90,14 +90,14 @@ std::optional<Policy::Choice> Policy::trialBesideJvm(TargetSet gpu, const Remain
   if (kMargin * last.resuming * real(rest.left) > best.time * last.items) return std::nullopt;
   const double limit = std::min(stakesOf(gpu, rest, best).kernel * budget_.cores / 2, best.time / 2);
   const double left = real(rest.left);
-  const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items
-                                           : limit / firstTimeOf(best.time / left);
+  // Of few items, a GPU takes as long for one as for all, so only their data limits a first trial.
+  const double first = hasFewItems(rest.items) ? std::min(kTimeForAnItemsData, firstTimeOf(best.time / left))
+                                               : firstTimeOf(best.time / left);
+  const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items : limit / first;
   // Each core has about four leaves.
   const double leaf = real(rest.items) / (4 * budget_.cores);
   const double untouched = left - (rest.left < rest.items ? 0.75 * leaf * budget_.cores : 0);
-  // However long they take, a few items have little data.
-  const bool fitsLeaf = 4 * fitting >= leaf || (record == nullptr && leaf * kMillisecond < limit);
-  const double items = std::min({std::max(fitting, fitsLeaf ? leaf : 0), left / 2, untouched});
+  const double items = std::min({std::max(fitting, 4 * fitting >= leaf ? leaf : 0), left / 2, untouched});
   if (items < 1 || untouched < leaf) return std::nullopt;
   const bool tellsMore = items >= 2 * last.items || (mayWin && items >= leaf && record->warmRuns < kWarmUpRuns);
   const double needed = std::max(last.floor * (last.wasAbandoned ? 2 : kMargin * kMargin), kShortestPhase);

@@ -217,6 +217,15 @@ TEST_CASE_METHOD(Slice, "many items are divided in order, each whole, and share 
   CHECK(std::ranges::is_sorted(resumed));
 }
 
+TEST_CASE_METHOD(Slice, "a few items that make many objects each are divided too") {
+  constexpr int64_t kItems = 16;
+  for (int64_t item = 0; item < kItems; item++) {
+    for (int k = 0; k < 4000; k++) store(kHolder, 16, newNode(0));
+    recordArena(item);
+  }
+  CHECK(divide(records).size() >= kItems / 2);
+}
+
 TEST_CASE_METHOD(Slice, "damaged records are refused") {
   SECTION("cut short") { records = {3ULL << 32, 0, 1}; }
   SECTION("unknown exit") { record(0, 0, {}); }
