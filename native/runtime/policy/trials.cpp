@@ -90,12 +90,13 @@ std::optional<Policy::Choice> Policy::trialBesideJvm(TargetSet gpu, const Remain
   if (kMargin * last.resuming * real(rest.left) > best.time * last.items) return std::nullopt;
   const double limit = std::min(stakesOf(gpu, rest, best).kernel * budget_.cores / 2, best.time / 2);
   const double left = real(rest.left);
-  // Of few items, a GPU takes as long for one as for all, so only their data limits a first trial.
-  const double first = hasFewItems(rest.items) ? std::min(kTimeForAnItemsData, firstTimeOf(best.time / left))
-                                               : firstTimeOf(best.time / left);
-  const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items : limit / first;
   // Each core has about four leaves.
   const double leaf = real(rest.items) / (4 * budget_.cores);
+  // Items that do not fill a GPU take it no longer than one, so only their data limits them.
+  const double atOnce = hasFewItems(rest.items) ? std::max(kFewestThreadsOfGpu / limits_.threadsPerItem, leaf) : 0;
+  const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items
+                                           : std::max(limit / firstTimeOf(best.time / left),
+                                                      std::min(limit / kTimeForAnItemsData, atOnce));
   const double untouched = left - (rest.left < rest.items ? 0.75 * leaf * budget_.cores : 0);
   const double items = std::min({std::max(fitting, 4 * fitting >= leaf ? leaf : 0), left / 2, untouched});
   if (items < 1 || untouched < leaf) return std::nullopt;
