@@ -18,6 +18,7 @@ struct Program {
   GroupUse groupUse = GroupUse::Never;
   bool trustsLoopTests = false;
   bool hasFewItems = false;
+  bool callsDiffer = false;
   std::unique_ptr<Pool> pool = std::make_unique<Pool>();
   /// The item first; then the fold's operator, if there is one; then the others.
   std::vector<std::unique_ptr<Function>> functions;

@@ -42,6 +42,7 @@ struct Profile {
   /// Compile time matters, or the items that would show a loop's test to be wrong do not: see loop_versioning.cpp.
   bool trustsLoopTests = false;
   bool hasFewItems = false;  ///< Too few to give each core a wide SIMD group.
+  bool callsDiffer = false;  ///< In size, and so most likely in the lengths of their rows, as a network's layers do.
 
   bool operator==(const Profile&) const = default;
 };

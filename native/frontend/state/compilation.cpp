@@ -16,7 +16,8 @@ Compilation::Compilation(Classes& classes, const Profile& profile, const Compile
               .disproved = profile.disproved,
               .groupUse = profile.groupUse,
               .trustsLoopTests = profile.trustsLoopTests,
-              .hasFewItems = profile.hasFewItems},
+              .hasFewItems = profile.hasFewItems,
+              .callsDiffer = profile.callsDiffer},
       arguments(classes, profile, program),
       samples(classes, arguments, facts.reachable) {}
 

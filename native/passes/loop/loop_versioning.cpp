@@ -29,7 +29,8 @@ class LoopVersioning {
         loop_(loop),
         invariants_(loop),
         ranges_(flow, loop, invariants_),
-        exits_(mayExit(program)) {
+        exits_(mayExit(program)),
+        longestRow_(exits_ && !program.callsDiffer ? INT32_MAX : kShortRow) {
     std::vector<Node*> conditional;
     const auto take = [&](Node* node) { (node->op == Op::Guard ? guards_ : loads_).push_back(node); };
     loop.forEachNode([&](Node& node) {
@@ -58,7 +59,7 @@ class LoopVersioning {
     const auto isAvailable = [&](const Node* node) { return !loop_.contains(node); };
     Speculation ahead = exits_ ? Speculation(function_, before, *guardAtEntry(function_, loop_, before), isAvailable)
                                : Speculation(function_, before, slow, isAvailable);
-    if (!isTile) fixRows(ahead, exits_ ? INT32_MAX : kShortRow);
+    if (!isTile) fixRows(ahead);
     for (Node* load : loads_) ahead.hoist(load);
     for (Node* guard : guards_) prove(ahead, std::exchange(guard->in[0], ahead.ir.truth(true)), true);
     ahead.check();
@@ -141,11 +142,11 @@ class LoopVersioning {
     }
   }
 
-  void fixRows(Speculation& ahead, int32_t longest) {
+  void fixRows(Speculation& ahead) {
     for (auto& [counter, counted] : ranges_.counters) {
       Node* length = counted.limit;
-      if (length->op != Op::Length || length->likely < 1 || length->likely > longest || !invariants_.contains(length) ||
-          !loop_.contains(counted.comparison)) {
+      if (length->op != Op::Length || length->likely < 1 || length->likely > longestRow_ ||
+          !invariants_.contains(length) || !loop_.contains(counted.comparison)) {
         continue;
       }
       counted.limit = ahead.ir.intConstant(length->likely);
@@ -200,6 +201,7 @@ class LoopVersioning {
   const Invariants invariants_;
   Ranges ranges_;
   const bool exits_;
+  const int32_t longestRow_;  ///< Whose length is taken from the samples.
   std::vector<Node*> guards_;
   std::vector<Node*> loads_;
   std::vector<std::pair<Node*, int64_t>> rows_;

@@ -251,7 +251,8 @@ Call::Slice Call::conclude(Jvm& jvm, Attempt& attempt) {
                             (attempt.wasCut && result.end == attempt.end) || result.endsAtExit, result.ranInGroups});
 
   // Each further slice would be as short, and its items would resume too.
-  if (role_.scheduler != nullptr && (attempt.wasCut || result.endsAtExit || version.warmsUp) &&
+  const bool mostExit = 2 * counts.exitedItems > itemsBegun;
+  if (role_.scheduler != nullptr && (attempt.wasCut || result.endsAtExit || version.warmsUp || mostExit) &&
       pipeline_.versions().asksForBetter(version))
     awaitKernel(false);
 

@@ -228,6 +228,7 @@ Profile KernelVersions::profileFor(Capabilities capabilities) const {
   profile.trustsLoopTests = pipeline_.dispatcher().options().policy == Options::Policy::Adaptive ||
                             items >= kExpendableItems * (capabilities.spreads ? 2 : ThreadPool::processors());
   profile.hasFewItems = items < kItemsForEachCore * ThreadPool::processors();
+  profile.callsDiffer = pipeline_.mostItems() / 3 > items / 2;
   return profile;
 }
 

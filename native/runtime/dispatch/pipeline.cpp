@@ -63,6 +63,7 @@ int Pipeline::plan(int64_t items, bool isPlaced) {
   if (refusal_) return mostCalls;
   if (items < 0) return 1;
   if (items < fewestItems_) fewestItems_ = items;
+  if (items > mostItems_) mostItems_ = items;
   if (policy_ && !isPlaced)
     return hasGivenUp_ ? mostCalls : policy_->plan(items, std::min(mostCalls, kMostCallsUntimed));
   const std::lock_guard lock(mutex_);

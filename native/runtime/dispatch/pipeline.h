@@ -32,6 +32,7 @@ class Pipeline {
   [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
   /// Of any call so far.
   [[nodiscard]] int64_t fewestItems() const { return fewestItems_; }
+  [[nodiscard]] int64_t mostItems() const { return mostItems_; }
   /// Null if every call is to be offloaded.
   [[nodiscard]] Policy* policy() const { return policy_.get(); }
   /// The first that a fault has not retired. Throws Declined.
@@ -98,6 +99,7 @@ class Pipeline {
   /// Each is set before the policy can choose it. The first GPU's is null until the drivers have been asked.
   std::array<Device*, kMostTargets> targets_{};
   std::atomic<int64_t> fewestItems_ = INT64_MAX;
+  std::atomic<int64_t> mostItems_ = 0;
   std::atomic<bool> hasGivenUp_ = false;  ///< As the policy has, but read without its lock.
   Backoff backoff_;                       ///< Of the calls that the policy does not schedule.
 };

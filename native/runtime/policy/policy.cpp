@@ -5,6 +5,8 @@ namespace {
 
 /// A shorter call gains nothing by leaving a core to the compiler.
 constexpr double kShortCall = kShortestPhase / 10;
+/// With fewer, the CPU device's threads sleep after every call.
+constexpr double kFewestCoresToSpin = 4;
 
 }  // namespace
 
@@ -34,7 +36,7 @@ double Policy::optimisticTimeOf(TargetSet targets, const Remainder& rest) const 
   const double least = model.optimistic(rest.items, real(rest.left), spent_);
   if (!std::has_single_bit(targets)) return model.knowsWhole(rest.items) ? least : 0;
   if (targets == setOf(kJvm)) return least;
-  const double waking = !isGpu(targets) && model.coldTime > 0 ? kWakeUpTime : 0;
+  const double waking = !isGpu(targets) && model.coldTime > 0 && budget_.cores >= kFewestCoresToSpin ? kWakeUpTime : 0;
   return std::max(least - waking, leastTimeOf(std::countr_zero(targets), rest));
 }
 

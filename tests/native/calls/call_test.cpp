@@ -196,6 +196,30 @@ TEST_CASE("the adaptive policy waits for a better kernel instead of cutting ever
   CHECK(scheduler.advise(done, 100'000 - done).partitions.at(0).target == kJvm);
 }
 
+TEST_CASE("the adaptive policy does not try a kernel again whose items exit where a better one's would not") {
+  Bench bench(Options::Policy::Adaptive);
+  bench.age = 100s;
+  bench.compiler = [](KernelInfo& info, const Profile&) { Bench::addExit(info, Reason::LoopTest, 1); };
+  bench.device.exitOf = [](auto&&...) { return 0; };
+  bench.pipeline.ranStock(1000, true, 300ms);
+  bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
+  CallScheduler scheduler(*bench.pipeline.policy(), 1000, true);
+  const int64_t end = scheduler.advise(0, 1000).partitions.at(0).items;
+  Call call(bench.pipeline, 2, {.scheduler = &scheduler, .target = 1});
+  REQUIRE(call.step(bench.jvm, bench.jvm.work(), {.end = end}));
+  CHECK_FALSE(bench.pipeline.policy()->hasDevice());
+}
+
+TEST_CASE("the compiler is told whether a pipeline's calls differ in size") {
+  Bench bench(Options::Policy::Adaptive);
+  const int64_t second = GENERATE(1100, 2000);
+  std::optional<bool> differ;
+  bench.compiler = [&](KernelInfo&, const Profile& profile) { differ = profile.callsDiffer; };
+  for (const int64_t items : {int64_t{1000}, second}) std::ignore = bench.pipeline.plan(items, false);
+  bench.pipeline.prepare(bench.jvm, bench.jvm.work(), 1);
+  CHECK(differ == (second == 2000));
+}
+
 TEST_CASE("a call that fits no kernel leaves the others to the calls that they fit") {
   Bench bench(Options::Policy::Adaptive);
   bench.age = 100s;
