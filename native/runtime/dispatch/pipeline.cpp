@@ -94,11 +94,11 @@ void Pipeline::countTime(std::chrono::nanoseconds time) {
 
 void Pipeline::prepare(Jvm& jvm, Object work, Target target) {
   const auto started = dispatcher_.services().effort().cpuTime;
-  const Budget& budget = dispatcher_.budget();
-  const std::chrono::nanoseconds allowed(std::llround(budget.fullSpeedUntil - budget.now()));
-  dispatcher_.services().limitEffort(allowed, policy_->coreShareOf(target));
+  const Policy::Allowance allowance = policy_->allowanceOf(target);
+  const std::chrono::nanoseconds allowed(std::llround(allowance.atFullSpeed));
+  dispatcher_.services().limitEffort(allowed, allowance.coreShare);
   std::optional<ir::TimeLimit> limit;
-  if (policy_->mayPutOff(target)) limit.emplace(allowed, ir::TimeLimit::Expiry::PutsOff);
+  if (allowance.mayPutOff) limit.emplace(allowed, ir::TimeLimit::Expiry::PutsOff);
   site_.update([](SiteStatistics& site) { site.preparations++; });
   Policy::Outcome outcome = Policy::Outcome::Postponed;
   std::optional<std::string> failure;

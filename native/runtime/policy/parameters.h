@@ -36,10 +36,6 @@ inline constexpr double kWakeUpTime = 0.2 * kMillisecond;
 /// What the JVM takes to make an item's objects from its record, and to resume an item.
 inline constexpr double kTimeForObjects = 40;
 inline constexpr double kTimeToResume = 150;
-/// What it may take to find and copy the data of a heavy item.
-inline constexpr double kTimeForAnItemsData = 0.1 * kMillisecond;
-/// Fewer leave most of a GPU idle.
-inline constexpr double kFewestThreadsOfGpu = 4096;
 /// One of a GPU's threads takes at least so many times as long as a core.
 inline constexpr double kGpuThreadRatio = 4;
 /// The most that vector lanes gain over the JVM, and that an untried device is expected to lose.

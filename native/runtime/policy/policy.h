@@ -81,10 +81,13 @@ class Policy {
   [[nodiscard]] bool isWorthPreparing(Target target, const KernelLimits& limits);
   /// Whether the call that asked for a kernel is long enough to repay one of its own.
   [[nodiscard]] bool preparesForLongCall() const;
-  /// Of one core: what its compilation may take once that has used up the budget.
-  [[nodiscard]] double coreShareOf(Target target) const;
-  /// Whether a compilation that outlasts the budget is to be given up for now, and not just slowed.
-  [[nodiscard]] bool mayPutOff(Target target) const;
+  /// What the preparation under way may take.
+  struct Allowance {
+    double atFullSpeed = 0;
+    double coreShare = 1;    ///< Of one core, after that time.
+    bool mayPutOff = false;  ///< It is then to be given up for now, and not just slowed.
+  };
+  [[nodiscard]] Allowance allowanceOf(Target target) const;
   [[nodiscard]] bool hasMeasuredJvm() const;
   [[nodiscard]] bool hasDevice() const;
   [[nodiscard]] bool hasGivenUp() const;
@@ -162,7 +165,6 @@ class Policy {
   [[nodiscard]] bool isGpu(TargetSet one) const {
     return std::has_single_bit(one) && !members_[std::countr_zero(one)].onHost;
   }
-  [[nodiscard]] static bool hasFewItems(int64_t call) { return real(call) < kTrialGrowth * kFewestThreadsOfGpu; }
   /// For how much longer a call with so much `left` will surely last. An early estimate can be a hundred times too
   /// long.
   [[nodiscard]] double ahead(double left) const {

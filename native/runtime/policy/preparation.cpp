@@ -10,6 +10,7 @@ namespace {
 // See Lesson::trustedRuns.
 constexpr double kClearWin = 1.6;
 constexpr int kTrustedRuns = 8;
+constexpr double kFewestThreadsOfGpu = 4096;
 constexpr double kEarlyShare = 0.3;
 
 /// The driver also holds up the program's threads while it maps memory, and the process's exit.
@@ -74,10 +75,10 @@ bool Policy::hasItsChance(Target device, int64_t items, const Choice& choice, do
 // But few heavy items need a trial beside the JVM's threads, which the CPU device would have replaced.
 bool Policy::leavesTimeForHost(Target device, int64_t items, const Choice& choice, double best) const {
   if (members_[device].onHost || setOf(device) == choice.targets || budget_.coreShare() < 0.5) return false;
-  const Record* record = models_[setOf(device)].find(items);
-  const bool needsJvm = best > kOpenTime && hasFewItems(items);
-  return needsJvm ? record != nullptr && !members_[device].preparingSince
-                  : record != nullptr || members_[device].preparingSince;
+  if (!members_[device].preparingSince) return models_[setOf(device)].find(items) != nullptr;
+  const bool needsJvm = best > kOpenTime && real(items) < kTrialGrowth * kFewestThreadsOfGpu;
+  return !needsJvm && opensGpu(device) &&
+         std::ranges::none_of(members_, [](auto& one) { return one.postponedTime > 0; });
 }
 
 Target Policy::due(const Remainder& rest, const Choice& choice) const {
@@ -194,17 +195,16 @@ bool Policy::preparesForLongCall() const {
   return preparedItems_ > 0 && timeOf(setOf(kJvm), {preparedItems_}) >= kShortestPhase;
 }
 
-// The CPU device's compilation gets what those of GPUs leave.
-double Policy::coreShareOf(Target target) const {
+Policy::Allowance Policy::allowanceOf(Target target) const {
   const std::lock_guard lock(mutex_);
-  return budget_.coreShare() / (members_.at(target).onHost ? std::max<int>(budget_.preparations, 1) : 1);
-}
-
-// Where cores are few, even a thread of low priority delays the short calls of a pool that needs them all.
-bool Policy::mayPutOff(Target target) const {
-  const bool isSlowed = coreShareOf(target) < 0.5;
-  const std::lock_guard lock(mutex_);
-  return members_.at(target).onHost && isSlowed && !earlier_.hasCpuKernel;
+  Allowance allowance{budget_.fullSpeedUntil - budget_.now(), budget_.coreShare()};
+  if (!members_.at(target).onHost) return allowance;
+  // Beside other preparations, only a kernel that is soon ready is of use.
+  if (const int all = budget_.preparations; all > 1)
+    allowance = {std::min(allowance.atFullSpeed, kCompileTime), allowance.coreShare / all};
+  // Where cores are few, even a thread of low priority delays the short calls of a pool that needs them all.
+  allowance.mayPutOff = allowance.coreShare < 0.5 && !earlier_.hasCpuKernel;
+  return allowance;
 }
 
 bool Policy::hasMeasuredJvm() const {

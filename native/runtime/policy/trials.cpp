@@ -90,15 +90,14 @@ std::optional<Policy::Choice> Policy::trialBesideJvm(TargetSet gpu, const Remain
   if (kMargin * last.resuming * real(rest.left) > best.time * last.items) return std::nullopt;
   const double limit = std::min(stakesOf(gpu, rest, best).kernel * budget_.cores / 2, best.time / 2);
   const double left = real(rest.left);
+  const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items
+                                           : limit / firstTimeOf(best.time / left);
   // Each core has about four leaves.
   const double leaf = real(rest.items) / (4 * budget_.cores);
-  // Items that do not fill a GPU take it no longer than one, so only their data limits them.
-  const double atOnce = hasFewItems(rest.items) ? std::max(kFewestThreadsOfGpu / limits_.threadsPerItem, leaf) : 0;
-  const double fitting = record != nullptr ? limit / std::max(last.time - last.floor, 1.0) * last.items
-                                           : std::max(limit / firstTimeOf(best.time / left),
-                                                      std::min(limit / kTimeForAnItemsData, atOnce));
   const double untouched = left - (rest.left < rest.items ? 0.75 * leaf * budget_.cores : 0);
-  const double items = std::min({std::max(fitting, 4 * fitting >= leaf ? leaf : 0), left / 2, untouched});
+  // However long they take, a few items have little data. Many would slow each other, and might all be abandoned.
+  const bool fitsLeaf = 4 * fitting >= leaf || (record == nullptr && leaf * kMillisecond < limit);
+  const double items = std::min({std::max(fitting, fitsLeaf ? leaf : 0), left / 2, untouched});
   if (items < 1 || untouched < leaf) return std::nullopt;
   const bool tellsMore = items >= 2 * last.items || (mayWin && items >= leaf && record->warmRuns < kWarmUpRuns);
   const double needed = std::max(last.floor * (last.wasAbandoned ? 2 : kMargin * kMargin), kShortestPhase);

@@ -247,17 +247,6 @@ TEST_CASE("a GPU that takes long for one item, and no longer for all, is found a
   CHECK(settled < jvm / 4);
 }
 
-TEST_CASE("a GPU that takes as long for one item as for all needs only one trial") {
-  SimulatedProcess process;
-  Simulation simulation(process, {{.perItem = 0.2, .threads = 1000}});
-  simulation.limits.threadsPerItem = 1;
-  simulation.jvmPerItem = 6;
-  simulation.run(1000);
-  WITH_TRACE(simulation);
-  CHECK(simulation.linesWith("tries GPU") == 1);
-  CHECK(process.now < 1300);
-}
-
 TEST_CASE("a GPU's first run in a long call does not stop the JVM's threads") {
   SimulatedProcess process;
   Simulation simulation(process, {{.perItem = 3e-5, .firstRun = 150}});

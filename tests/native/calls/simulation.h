@@ -142,8 +142,9 @@ class Simulation {
     if (target == kJvm) return;
     SimulatedDevice& device = devices[target - 1];
     if (!policy.isWorthPreparing(target, limits)) return policy.prepared(target, Policy::Outcome::Postponed, 0);
-    const double allowed = process_.budget.fullSpeedUntil / kMillisecond - process_.now;
-    if (device.knowsCompilation && policy.coreShareOf(target) < 0.5 && device.compilation > allowed) {
+    const Policy::Allowance allowance = policy.allowanceOf(target);
+    const double allowed = allowance.atFullSpeed / kMillisecond;
+    if (device.knowsCompilation && allowance.coreShare < 0.5 && device.compilation > allowed) {
       policy.postpone(target, device.compilation * kMillisecond);
       return policy.prepared(target, Policy::Outcome::Postponed, 0);
     }
