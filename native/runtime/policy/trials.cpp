@@ -62,8 +62,10 @@ std::optional<Policy::Choice> Policy::trialOf(TargetSet targets, const Remainder
     return rest.left == rest.items && isAffordable ? std::optional(trial) : std::nullopt;
   }
 
-  // They would also wait for an item that exits. Beside them, a GPU can be tried without that.
-  if (mayShare_ && weight_ == 1 && isGpu(targets) && itemOnCore > stake) return std::nullopt;
+  // They would also wait for an item that exits. Beside them, a GPU can be tried without that. Near a call's end no
+  // leaf is left for such a trial, and there is too little to gain to use up the next call's stake.
+  const bool isNearEnd = 4 * rest.left < rest.items && best.time < 2 * kOpenTime;
+  if (mayShare_ && weight_ == 1 && isGpu(targets) && (itemOnCore > stake || isNearEnd)) return std::nullopt;
 
   // A kernel can be abandoned, but the rest of a slice cannot, so that decides how many items it may have.
   const double growth = std::min(stake / std::max(last.time - last.floor - rival * last.items, 1.0), kTrialGrowth);

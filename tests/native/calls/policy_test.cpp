@@ -247,6 +247,19 @@ TEST_CASE("a GPU that takes long for one item, and no longer for all, is found a
   CHECK(settled < jvm / 4);
 }
 
+TEST_CASE("a kernel that is ready just before a long call ends takes the next") {
+  SimulatedProcess process;
+  process.wait(300);
+  const double compilation = GENERATE(range(1400, 2100, 100));
+  Simulation simulation(process, {{.perItem = 0.015, .threads = 8000, .compilation = compilation, .firstRun = 50}});
+  simulation.jvmPerItem = 0.15;
+  simulation.run(18'000);
+  const double second = simulation.run(18'000);
+  CAPTURE(compilation);
+  WITH_TRACE(simulation);
+  CHECK(second < 700);
+}
+
 TEST_CASE("a GPU's first run in a long call does not stop the JVM's threads") {
   SimulatedProcess process;
   Simulation simulation(process, {{.perItem = 3e-5, .firstRun = 150}});
