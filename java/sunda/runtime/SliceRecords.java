@@ -6,7 +6,6 @@ package sunda.runtime;
  */
 final class SliceRecords implements AutoCloseable {
     private static final int FEW_ITEMS = 16;
-
     private static final WarmUp STORING = new WarmUp();
 
     private final long handle;

@@ -2,14 +2,15 @@ package sunda.runtime;
 
 /**
  * The first batches of a loop that all of a pool's threads are about to run. Until HotSpot has optimised it, threads contend for its
- * profile's counters and lose most counts. Sixteen then take ten times as long as one, and the loop stays cold for longer.
+ * profile's counters and lose most counts. Many are then slower than one, and the loop stays cold for longer.
  */
 final class WarmUp {
+    static final int BATCH = 128;
+
     /** HotSpot optimises a method with a loop once it has profiled about 600 calls of it. */
     private static final int BATCHES = 1200;
     /** Heavy work gains more by the other threads than it loses to them. */
     private static final long MOST_NANOS = 15_000_000;
-    static final int BATCH = 128;
 
     // Concurrent calls race for these. At worst a loop is warmed up for somewhat longer.
     private int batchesLeft = BATCHES;

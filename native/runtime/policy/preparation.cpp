@@ -11,6 +11,7 @@ namespace {
 constexpr double kClearWin = 1.6;
 constexpr int kTrustedRuns = 8;
 constexpr double kFewestThreadsOfGpu = 4096;
+/// Of the usual wait before a preparation, once gains pay for it.
 constexpr double kEarlyShare = 0.3;
 
 /// The driver also holds up the program's threads while it maps memory, and the process's exit.
