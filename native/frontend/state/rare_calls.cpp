@@ -14,13 +14,16 @@ struct Call {
 };
 
 struct RareKind {
-  /// The beginnings of the callers' class names. Items that exit in any of them bring in all calls of the kind.
+  /// The beginnings of the callers' class names, or whole ones before a semicolon. Items that exit in any of them bring
+  /// in all calls of the kind.
   std::array<std::string_view, 4> callers;
   bool (*matches)(const Call& call);
 
   [[nodiscard]] bool isIn(const Method& method) const {
-    return std::ranges::any_of(
-        callers, [&](std::string_view name) { return !name.empty() && method.owner->name.starts_with(name); });
+    const std::string& owner = method.owner->name;
+    return std::ranges::any_of(callers, [&](std::string_view name) {
+      return name.ends_with(';') ? owner == name.substr(0, name.size() - 1) : !name.empty() && owner.starts_with(name);
+    });
   }
 };
 
@@ -72,7 +75,7 @@ constexpr std::array kRareKinds{
               "sunda/substitutes/Concatenation"},
              usesWideText},
     RareKind{{"java/util/TimSort", "java/util/ComparableTimSort"}, mergesRuns},
-    RareKind{{"java/util/stream/Nodes"}, growsDespiteSize},
+    RareKind{{"java/util/stream/Nodes;"}, growsDespiteSize},
     RareKind{{"java/util/stream/LongStream"}, halvesRange},
     RareKind{{"sunda/substitutes/System"}, checksElements},
 };

@@ -62,7 +62,14 @@ public class RareCallsTest {
             return IntStream.range(0, 3000).parallel();
         }
 
+        /** The first kernel guesses the array's length. */
+        static void arrays(int length) {
+            Rows.show("arrays", few().map(i -> IntStream.range(0, length).map(k -> k + i).toArray()[length / 2])); // site: arrays
+        }
+
         public static void main(String[] args) {
+            arrays(1);
+            arrays(40);
             Rows.show("table", few().map(i -> table(i, 1))); // site: table
             Rows.show("sort", few().map(i -> sort(i, 5 + i % 27))); // site: sort
             Rows.show("text", few().mapToLong(i -> WORDS[i % 3].chars().distinct().count())); // site: text
@@ -79,12 +86,12 @@ public class RareCallsTest {
 
     public static void main(String[] args) throws Exception {
         Run usual = Launch.of(Program.class, "usual").switches("+TraceGPUOffload").compareOn("cpu:mirrored");
-        for (String label : List.of("table", "sort", "text", "range")) {
+        for (String label : List.of("table", "sort", "text", "range", "arrays")) {
             usual.site(label).items().assertOffloaded();
             Pattern line = Pattern.compile(Pattern.quote(usual.site(label).name()) + ": compiled .* (\\d+) exits");
             List<MatchResult> kernels = line.matcher(usual.output().stderr()).results().toList();
-            Check.equal(1, kernels.size(), "the kernels of " + label);
-            Check.that(Integer.parseInt(kernels.get(0).group(1)) < 200, "a large kernel: " + kernels.get(0).group());
+            Check.equal(label.equals("arrays") ? 2 : 1, kernels.size(), "the kernels of " + label);
+            for (MatchResult kernel : kernels) Check.that(Integer.parseInt(kernel.group(1)) < 200, "a large kernel: " + kernel.group());
         }
         Run all = Launch.of(Program.class).compareOn("cpu:mirrored");
         Rows.check(Path.of(System.getProperty("test.file")), List.of(all), Machine.jdk());
