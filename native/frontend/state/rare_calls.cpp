@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "frontend/state/unusual_arguments.h"
+
 namespace sunda::frontend {
 namespace {
 
@@ -14,8 +16,8 @@ struct Call {
 };
 
 struct RareKind {
-  /// The beginnings of the callers' class names, or whole ones before a semicolon. Items that exit in any of them bring
-  /// in all calls of the kind.
+  /// The beginnings of the callers' class names, or whole ones before a semicolon. Items that meet a rare case in any
+  /// of them bring in all calls of the kind.
   std::array<std::string_view, 4> callers;
   bool (*matches)(const Call& call);
 
@@ -86,8 +88,9 @@ bool isRareCall(const Path& path, const Method& callee, const std::vector<Node*>
   Compilation& unit = path.unit();
   return std::ranges::any_of(kRareKinds, [&](const RareKind& kind) {
     return kind.isIn(path.method()) && kind.matches({unit.samples, unit.activations.back(), callee, arguments}) &&
-           std::ranges::none_of(unit.profile.classes,
-                                [&](const auto& learnt) { return kind.isIn(*learnt.first.method); });
+           std::ranges::none_of(unit.profile.classes, [&](const auto& learnt) {
+             return kind.isIn(*learnt.first.method) && standForUnusualArguments(learnt.second);
+           });
   });
 }
 

@@ -34,6 +34,10 @@ bool hasMetUnusualArguments(const Path& path) {
   });
 }
 
+bool standForUnusualArguments(std::span<const Class* const> receivers) {
+  return std::ranges::count(receivers, "java/lang/Class", &Class::name) > 0;
+}
+
 /// It is learnt as an unexpected receiver is, with the method's class standing for the argument.
 void guardUsualArgument(Path& path, Node* isUsual) {
   path.guard(isUsual, Reason::Receiver, "meets an unusual argument", mirrorOf(path, *path.method().owner));

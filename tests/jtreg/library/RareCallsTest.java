@@ -67,7 +67,18 @@ public class RareCallsTest {
             Rows.show("arrays", few().map(i -> IntStream.range(0, length).map(k -> k + i).toArray()[length / 2])); // site: arrays
         }
 
+        /** The first kernel knows only the first call's class of key. */
+        static void keys(Object[] keys) {
+            Rows.show("keys", few().map(i -> {
+                Map<Object, Integer> counts = new HashMap<>(); // site: keys
+                for (int k = 0; k < 3; k++) counts.merge(keys[(i + k) % keys.length], k, Integer::sum);
+                return counts.size();
+            }));
+        }
+
         public static void main(String[] args) {
+            keys(new Object[] {1, 2});
+            keys(new Object[] {1L, 2, 3L});
             arrays(1);
             arrays(40);
             Rows.show("table", few().map(i -> table(i, 1))); // site: table
@@ -86,11 +97,11 @@ public class RareCallsTest {
 
     public static void main(String[] args) throws Exception {
         Run usual = Launch.of(Program.class, "usual").switches("+TraceGPUOffload").compareOn("cpu:mirrored");
-        for (String label : List.of("table", "sort", "text", "range", "arrays")) {
+        for (String label : List.of("table", "sort", "text", "range", "arrays", "keys")) {
             usual.site(label).items().assertOffloaded();
             Pattern line = Pattern.compile(Pattern.quote(usual.site(label).name()) + ": compiled .* (\\d+) exits");
             List<MatchResult> kernels = line.matcher(usual.output().stderr()).results().toList();
-            Check.equal(label.equals("arrays") ? 2 : 1, kernels.size(), "the kernels of " + label);
+            Check.equal(label.equals("arrays") || label.equals("keys") ? 2 : 1, kernels.size(), "the kernels of " + label);
             for (MatchResult kernel : kernels) Check.that(Integer.parseInt(kernel.group(1)) < 200, "a large kernel: " + kernel.group());
         }
         Run all = Launch.of(Program.class).compareOn("cpu:mirrored");
