@@ -67,14 +67,8 @@ CardTable::CardTable(Range references)
 void CardTable::drain(std::vector<Range>& runs) {
   constexpr uint32_t kCardsShift = kStretchShift - kCardShift;
   drainMarks(stretches_, stretches_.indices(), [&](Range stretches) {
-    drainMarks(cards_, {stretches.start << kCardsShift, stretches.end << kCardsShift}, [&](Range cards) {
-      const Range run{cards.start << kCardShift, cards.end << kCardShift};
-      if (!runs.empty() && runs.back().end == run.start) {
-        runs.back().end = run.end;
-      } else {
-        runs.push_back(run);
-      }
-    });
+    drainMarks(cards_, {stretches.start << kCardsShift, stretches.end << kCardsShift},
+               [&](Range cards) { append(runs, {cards.start << kCardShift, cards.end << kCardShift}); });
   });
 }
 

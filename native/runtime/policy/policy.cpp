@@ -1,12 +1,12 @@
 #include "runtime/policy/policy.h"
 
+#include "runtime/support/thread_pool.h"
+
 namespace sunda {
 namespace {
 
 /// A shorter call gains nothing by leaving a core to the compiler.
 constexpr double kShortCall = kShortestPhase / 10;
-/// With fewer, the CPU device's threads sleep after every call.
-constexpr double kFewestCoresToSpin = 4;
 
 }  // namespace
 
@@ -36,7 +36,8 @@ double Policy::optimisticTimeOf(TargetSet targets, const Remainder& rest) const 
   const double least = model.optimistic(rest.items, real(rest.left), spent_);
   if (!std::has_single_bit(targets)) return model.knowsWhole(rest.items) ? least : 0;
   if (targets == setOf(kJvm)) return least;
-  const double waking = !isGpu(targets) && model.coldTime > 0 && budget_.cores >= kFewestCoresToSpin ? kWakeUpTime : 0;
+  const bool staysAwake = !isGpu(targets) && budget_.cores >= ThreadPool::kFewestProcessorsToSpin;
+  const double waking = staysAwake && model.coldTime > 0 ? kWakeUpTime : 0;
   return std::max(least - waking, leastTimeOf(std::countr_zero(targets), rest));
 }
 

@@ -31,8 +31,7 @@ void relax() {
   for (int i = 0; i < 16; i++) _mm_pause();
 }
 
-/// With few processors, a spinning thread would stand in the way of the one that it waits for.
-bool maySpin() { return ThreadPool::processors() >= 4; }
+bool maySpin() { return ThreadPool::processors() >= ThreadPool::kFewestProcessorsToSpin; }
 
 /// Copies are no quicker with more, and a thread of the JVM's that finds no idle processor would hold up one of the
 /// slice's for milliseconds.

@@ -28,6 +28,9 @@ class ThreadPool {
  public:
   using Task = std::function<void(size_t index)>;
 
+  /// With fewer, a spinning thread would stand in the way of the one that it waits for, so workers sleep at once.
+  static constexpr uint32_t kFewestProcessorsToSpin = 4;
+
   /// Runs the tasks [0, count), begun in that order, on the calling thread and on idle workers: `threads` at most in
   /// all. Tasks may call it too. Throws what the first task to fail threw, once the others have ended.
   static void forEach(size_t count, uint32_t threads, const Task& task);
